@@ -1,0 +1,1 @@
+"""foreshock: what a Terraform pull request will do to infrastructure that already exists."""

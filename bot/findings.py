@@ -1,0 +1,198 @@
+"""A finding, its place and its proposed edits, and the report that holds them, as plain data.
+
+Prose fields are plain sentences. Whatever comes from a repository enters them through `code`.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+MAX_QUOTED_CHARACTERS = 300
+
+RULES = {
+    "provider-orphaned": "A provider configuration goes while resources in the state still need it",
+    "provider-wiring": "A module or resource is not given the provider configuration that it names",
+    "provider-retargeted": "Existing resources are pointed at another region, account or cluster",
+    "provider-source-changed": "A provider that has resources changes its source address",
+    "missing-moved": "Something is renamed, moved or re-keyed without a moved block",
+    "invalid-moved": "A moved or removed block is rejected or cannot take effect",
+    "moved-dropped": "A published module loses a moved block that its users may still need",
+    "resource-protected": "An instance with prevent_destroy would be destroyed",
+    "data-destroyed": "A database, bucket, disk, key or DNS zone is deleted",
+    "state-abandoned": "A root is deleted or pointed at another state",
+    "nested-provider": "A child module configures its own provider",
+    "nested-provider-conflict": "A module with its own provider is under count, for_each or depends_on",
+    "provider-unknown-config": "A provider's settings depend on a managed resource",
+    "version-conflict": "No version meets every constraint",
+    "lockfile-mismatch": "The constraints exclude the locked version",
+    "version-downgrade": "A provider, module or lock entry goes back",
+    "version-unpinned": "What held a version is removed",
+    "version-capped": "A shared module puts an upper bound on a provider",
+    "invalid-config": "Terraform refuses to load the configuration",
+}
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+    @property
+    def rank(self) -> int:
+        return {Severity.NOTE: 0, Severity.WARNING: 1, Severity.ERROR: 2}[self]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line as it stands in the pull request's diff: in the head, or in the merge base if it was deleted."""
+
+    path: str
+    line: int
+    side: Literal["head", "base"] = "head"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replaces `count` lines of a head file, from `line` on, with `lines` (given without line ends).
+
+    With a count of 0 it inserts before `line`, which may be one past the end, or 1 in a file that does not exist.
+    """
+
+    path: str
+    line: int
+    count: int
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Move:
+    """A moved block that belongs in the directory `module`, with addresses relative to it."""
+
+    module: str
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Link:
+    """One arrow of a small diagram. All three texts are raw."""
+
+    source: str
+    target: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    # What the finding is about, free of lines and commits, so that its id survives a push or a rebase.
+    subject: str
+    severity: Severity
+    place: Place
+    # What will happen (one sentence), why we think so, and what to do. A line that starts with "- " is a list item.
+    consequence: str
+    evidence: str
+    cure: str
+    roots: tuple[str, ...] = ()
+    addresses: tuple[str, ...] = ()
+    moves: tuple[Move, ...] = ()
+    # In a report, these are present only if analysing the edited tree showed that they cure the finding.
+    edits: tuple[Edit, ...] = ()
+    diagram: tuple[Link, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(f"{self.rule}\0{self.subject}".encode(errors="replace")).hexdigest()[:12]
+
+    @property
+    def message(self) -> str:
+        return "\n\n".join(part for part in (self.consequence, self.evidence, self.cure) if part)
+
+
+@dataclass(frozen=True)
+class Waived:
+    finding: Finding
+    reason: str
+    # The login of whoever accepted it, or None for an ignore comment in the code.
+    by: str | None = None
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """Something that the change could affect and that could not be analysed. `reason` is raw text."""
+
+    path: str
+    reason: str
+    # An outage that a retry may get past.
+    temporary: bool = False
+
+
+@dataclass(frozen=True)
+class RootForecast:
+    """Instance addresses as Terraform prints them. A root with several deployments lists their union."""
+
+    path: str
+    destroyed: tuple[str, ...] = ()
+    undecided: tuple[str, ...] = ()
+    created: tuple[str, ...] = ()
+    moved: tuple[tuple[str, str], ...] = ()
+    forgotten: tuple[str, ...] = ()
+    imported: tuple[str, ...] = ()
+    published: bool = False
+    # The name of a deployment; and in a root that has some, the forecast of each.
+    deployment: str = ""
+    deployments: tuple[RootForecast, ...] = ()
+
+
+@dataclass(frozen=True)
+class Gate:
+    """What makes a report fail."""
+
+    # None never fails on a finding.
+    fail_on: Severity | None = Severity.ERROR
+    fail_on_unchecked: bool = False
+    advisory: bool = False
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    roots: tuple[RootForecast, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
+    waived: tuple[Waived, ...] = ()
+    gate: Gate = Gate()
+    # The severities that get a comment on their line; the rest stand in the summary alone.
+    inline: frozenset[Severity] = frozenset({Severity.ERROR, Severity.WARNING})
+
+    @property
+    def would_fail(self) -> bool:
+        level = self.gate.fail_on
+        blocking = level is not None and any(finding.severity.rank >= level.rank for finding in self.findings)
+        return blocking or (self.gate.fail_on_unchecked and bool(self.unchecked))
+
+    @property
+    def fails(self) -> bool:
+        return self.would_fail and not self.gate.advisory
+
+
+def code(raw: object) -> str:
+    """Repository text as one Markdown code span, which it cannot close or break out of."""
+    text = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in str(raw))
+    if len(text) > MAX_QUOTED_CHARACTERS:
+        text = f"{text[:MAX_QUOTED_CHARACTERS]}…"
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if text.startswith("`") or text.endswith("`") else ""
+    return f"{fence}{padding}{text or ' '}{padding}{fence}"
+
+
+def listing(items: Iterable[object], most: int = 4) -> str:
+    """ "`a`, `b` and 3 more"."""
+    quoted = [code(item) for item in dict.fromkeys(map(str, items))]
+    if len(quoted) > most:
+        quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))

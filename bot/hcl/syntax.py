@@ -1,0 +1,210 @@
+"""The syntax nodes that every front end builds. Lines count from 1, and ranges include their last line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import TypeAlias
+
+
+class HclSyntaxError(Exception):
+    def __init__(self, reason: str, line: int) -> None:
+        super().__init__(reason, line)
+        self.reason = reason
+        self.line = line
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    """Also a quoted string or a heredoc without interpolation. A whole number is always an int."""
+
+    value: bool | int | Decimal | str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class GetAttr:
+    target: Expression
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    """`a[key]`, and the legacy `a.0`."""
+
+    target: Expression
+    key: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class SplatItem:
+    """The current element within `Splat.each`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Splat:
+    """`a[*].b` is Splat(a, GetAttr(SplatItem(), "b"))."""
+
+    target: Expression
+    each: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    arguments: tuple[Expression, ...]
+    expand_last: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Unary:
+    operator: str
+    operand: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Binary:
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional:
+    condition: Expression
+    if_true: Expression
+    if_false: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class TupleOf:
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectItem:
+    """A bare name as a key is a Literal; `(name)` is a Variable; `aws.west` is a GetAttr."""
+
+    key: Expression
+    value: Expression
+    line: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectOf:
+    items: tuple[ObjectItem, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class For:
+    """Builds an object if `key` is set, else a tuple."""
+
+    key_name: str | None
+    value_name: str
+    collection: Expression
+    key: Expression | None
+    value: Expression
+    condition: Expression | None = None
+    grouped: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    """Parts joined as a string, with escapes, strip markers and heredoc indents already applied.
+
+    A lone `"${x}"` is just x. `%{if}` is a Conditional between templates, and `%{for}` is a TemplateJoin.
+    """
+
+    parts: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TemplateJoin:
+    loop: For
+
+
+Expression: TypeAlias = (
+    Literal
+    | Variable
+    | GetAttr
+    | Index
+    | SplatItem
+    | Splat
+    | Call
+    | Unary
+    | Binary
+    | Conditional
+    | TupleOf
+    | ObjectOf
+    | For
+    | Template
+    | TemplateJoin
+)
+
+
+class Attribute:
+    """`name = expression`. The expression is built on first use, as most are never looked at."""
+
+    def __init__(
+        self,
+        name: str,
+        line: int,
+        end_line: int,
+        build: Callable[[], Expression],
+        build_static: Callable[[], Expression] | None = None,
+    ) -> None:
+        self.name = name
+        self.line = line
+        self.end_line = end_line
+        self._build = build
+        self._build_static = build_static
+
+    @cached_property
+    def expression(self) -> Expression:
+        """May raise HclSyntaxError or LimitExceeded."""
+        return self._build()
+
+    @cached_property
+    def static_expression(self) -> Expression:
+        """For references and types, which JSON syntax writes inside strings: there `"a.b"` means `a.b`."""
+        return self._build_static() if self._build_static else self.expression
+
+
+@dataclass(slots=True)
+class Body:
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    blocks: list[Block] = field(default_factory=list)
+    # Later definitions of a name in `attributes`, which HCL forbids.
+    duplicates: list[Attribute] = field(default_factory=list)
+
+
+class Block:
+    """`type "label" { ... }`. The body is built on first use."""
+
+    def __init__(self, type: str, labels: tuple[str, ...], line: int, end_line: int, build: Callable[[], Body]) -> None:
+        self.type = type
+        self.labels = labels
+        self.line = line
+        self.end_line = end_line
+        self._build = build
+
+    @cached_property
+    def body(self) -> Body:
+        return self._build()
+
+
+@dataclass(frozen=True)
+class BlockShape:
+    """JSON syntax cannot tell a block from an object, so its reader is told which names are blocks."""
+
+    labels: int = 0
+    blocks: Mapping[str, BlockShape] = field(default_factory=dict)
