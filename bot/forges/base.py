@@ -1,0 +1,223 @@
+"""What the bot needs from a forge, and the plain data that passes either way.
+
+A client serves one job in one thread. It never retries and never waits out a limit: it raises, and its caller decides.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal, Protocol
+
+STATUS_NAME = "foreshock"
+REQUEST_TIMEOUT_SECONDS = 30
+PAGE_SIZE = 100
+
+ForgeName = Literal["github", "gitlab"]
+
+
+class ForgeError(Exception):
+    """The text names the cause and holds no secret."""
+
+
+class Temporary(ForgeError):
+    """An outage, or a forge that is not ready yet. If the call was a write, it may have taken effect."""
+
+
+class RateLimited(Temporary):
+    def __init__(self, reason: str, wait: float = 60) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
+class Refused(ForgeError):
+    """The forge understood and said no, so the same call will fail again."""
+
+    def __init__(self, reason: str, status: int = 0) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Where a forge is and who the bot is there: the owner of `token`, or a GitHub App."""
+
+    forge: ForgeName
+    # GitHub's API base, or GitLab's own address.
+    url: str
+    token: str = field(default="", repr=False)
+    app_id: str = ""
+    private_key: str = field(default="", repr=False)
+    # The gaps between calls that GitHub asks of its clients.
+    pauses: bool = True
+
+
+@dataclass(frozen=True)
+class PullRef:
+    # "owner/name", or a GitLab project's whole path.
+    repository: str
+    number: int
+
+
+@dataclass(frozen=True)
+class MergeGroupRef:
+    """An entry of GitHub's merge queue, with the fields of its event."""
+
+    repository: str
+    head_ref: str
+    head_sha: str
+    base_sha: str
+
+
+Ref = PullRef | MergeGroupRef
+
+
+@dataclass(frozen=True)
+class User:
+    login: str
+    id: int
+
+
+@dataclass(frozen=True)
+class Pull:
+    ref: PullRef
+    open: bool
+    author: User
+    head_sha: str
+    # The git refs, in the target repository, of the head and of the branch that it would join.
+    head_ref: str
+    base_ref: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Remote:
+    """A repository's git address, built from the configured forge, and what opens it."""
+
+    url: str
+    username: str
+    password: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: User
+    body: str
+    created: datetime
+    updated: datetime
+    edited: bool
+    # Written by the identity that the bot runs as.
+    own: bool
+    url: str
+    # The thread that it stands in, if it is on a line; and whether it opened that thread.
+    thread: str | None = None
+    opens_thread: bool = False
+    # None where the forge's list does not say.
+    resolved: bool | None = None
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A line of the diff. An added line has no `old_line`, and a removed one no `new_line`."""
+
+    old_path: str
+    new_path: str
+    old_line: int | None
+    new_line: int | None
+    # How many head lines a suggestion replaces, ending at `new_line`.
+    span: int = 1
+
+
+@dataclass(frozen=True)
+class Draft:
+    anchor: Anchor
+    body: str
+
+
+class State(StrEnum):
+    """Final states, from best to worst."""
+
+    SUCCESS = "success"
+    # Passes, with something unchecked or only advised.
+    NEUTRAL = "neutral"
+    ERROR = "error"
+    FAILURE = "failure"
+
+
+@dataclass(frozen=True)
+class Annotation:
+    path: str
+    line: int
+    level: Literal["notice", "warning", "failure"]
+    title: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    # One line of plain text.
+    title: str
+    # These two are shown only by a check run. `details` is Markdown.
+    details: str = ""
+    annotations: tuple[Annotation, ...] = ()
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One line of `foreshock doctor`. `remedy` says what to change."""
+
+    level: Literal["ok", "warning", "error"]
+    text: str
+    remedy: str = ""
+
+
+class Forge(Protocol):
+    connection: Connection
+    web_url: str
+
+    def repositories(self) -> Iterator[str]:
+        """Those that the bot is installed on or may write to, without the archived."""
+
+    def unfinished(self, repository: str) -> Iterator[PullRef]:
+        """The open pull requests whose head has no final status."""
+
+    def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
+        """The open ones."""
+
+    def diagnose(self) -> Sequence[Fact]:
+        """Checks the credentials and their permissions. Reports a failure as a fact, and does not raise."""
+
+    def pull(self, ref: PullRef) -> Pull: ...
+
+    def remote(self, repository: str) -> Remote: ...
+
+    def file_url(self, repository: str, sha: str, path: str, line: int) -> str: ...
+
+    def can_write(self, repository: str, user: User) -> bool: ...
+
+    def may_quote(self, repository: str, reader: User, into: str) -> bool:
+        """Whether a review of `reader`'s pull request in the repository `into` may draw on `repository`."""
+
+    def comments(self, pull: Pull) -> Sequence[Comment]:
+        """Everyone's, on lines and not, oldest first."""
+
+    def add_comment(self, pull: Pull, body: str) -> Comment: ...
+
+    def edit_comment(self, pull: Pull, comment: Comment, body: str) -> None: ...
+
+    def delete_comment(self, pull: Pull, comment: Comment) -> None: ...
+
+    def add_threads(self, pull: Pull, drafts: Sequence[Draft]) -> Sequence[Draft]:
+        """Returns the drafts whose place the forge refused."""
+
+    def set_resolved(self, pull: Pull, threads: Sequence[Comment], resolved: bool) -> None:
+        """Does nothing where the bot lacks the permission."""
+
+    def start_status(self, ref: Ref, sha: str) -> None: ...
+
+    def finish_status(self, ref: Ref, sha: str, status: Status) -> None: ...
