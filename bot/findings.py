@@ -104,6 +104,8 @@ class Finding:
     # In a report, these are present only if analysing the edited tree showed that they cure the finding.
     edits: tuple[Edit, ...] = ()
     diagram: tuple[Link, ...] = ()
+    # Whether init or plan fails. An error without this is a plan that succeeds and loses data.
+    breaks_plan: bool = False
 
     @property
     def id(self) -> str:
