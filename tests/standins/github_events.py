@@ -1,0 +1,94 @@
+"""GitHub's signed webhooks."""
+
+import hmac
+import json
+import uuid
+from dataclasses import dataclass
+
+from tests.standins.github_app import INSTALLATION_ID
+from tests.standins.server import Delivery
+
+_CHANGES = {"base": {"ref": {"from": ""}, "sha": {"from": ""}}, "body": {"from": ""}}
+
+
+@dataclass(frozen=True)
+class MergeGroup:
+    repo: object
+    head_ref: str
+    head_sha: str
+    base_ref: str
+    base_sha: str
+
+    @property
+    def status(self):
+        return self.repo.status_of(self.head_sha)
+
+
+class Events:
+    def deliver(self, event, payload):
+        body = json.dumps(payload).encode()
+        headers = {
+            "Content-Type": "application/json",
+            "X-GitHub-Event": event,
+            "X-GitHub-Delivery": str(uuid.uuid4()),
+            "X-Hub-Signature-256": "sha256=" + hmac.new(self.webhook_secret.encode(), body, "sha256").hexdigest(),
+        }
+        return Delivery("/webhooks/github", headers, body)
+
+    def _event(self, event, action, repo, sender, example, also=None, **fields):
+        owner, name = repo.name.split("/")
+        repository = {"id": repo.id, "name": name, "full_name": repo.name, "owner": {"login": owner}}
+        payload = {
+            "action": action,
+            "repository": repository | {"private": repo.private, "clone_url": f"{repo.url}.git"},
+            "sender": self.user(sender),
+            "installation": {"id": INSTALLATION_ID},
+            **fields,
+        }
+        if example:
+            also = {"installation": {"id": 1}, "changes": _CHANGES, **(also or {})}
+            self.problems += self.contract.check_example(payload, f"{event}.{example}", also)
+        return self.deliver(event, payload)
+
+    def pull_event(self, pull, action="opened"):
+        """`action` is opened, pushed, retargeted, reopened, ready or closed, on both stand-ins."""
+        name = {"pushed": "synchronize", "retargeted": "edited", "ready": "ready_for_review"}.get(action, action)
+        fields = {
+            "pushed": {"before": pull.previous_head, "after": pull.head},
+            "retargeted": {"changes": {"base": {"ref": {"from": pull.previous_base}, "sha": {"from": pull.start_sha}}}},
+        }.get(action, {})
+        fields |= {"number": pull.number, "pull_request": self.show_pull(pull)}
+        return self._event(
+            "pull_request", name, pull.repo, pull.author, "opened" if name == "edited" else name, **fields
+        )
+
+    def comment_event(self, pull, note, action="created"):
+        comment = {"id": note.id, "body": note.body, "user": self.user(note.author)}
+        if note.thread:
+            fields = {"comment": comment, "pull_request": self.show_pull(pull)}
+            return self._event("pull_request_review_comment", action, pull.repo, note.author, None, **fields)
+        link = {"pull_request": {"url": f"{self.api_url}/repos/{pull.repo.name}/pulls/{pull.number}"}}
+        issue = {"number": pull.number, "state": "open" if pull.open else "closed", **link}
+        return self._event(
+            "issue_comment", action, pull.repo, note.author, "created", {"issue": link}, issue=issue, comment=comment
+        )
+
+    def rerun_event(self, pull, event="check_run"):
+        """ "Re-run" on the check run or on its `check_suite`. As for a fork, neither names the pull request."""
+        subject = {"head_sha": pull.head, "pull_requests": [], "app": {"id": int(self.app_id)}}
+        if event == "check_run":
+            subject |= {"id": pull.status.id, "name": pull.status.name, "external_id": pull.status.external_id}
+        return self._event(event, "rerequested", pull.repo, pull.author, "rerequested", **{event: subject})
+
+    def enqueue(self, pull, behind=None):
+        """Puts it in the merge queue, first or behind another entry."""
+        base = behind.head_sha if behind else pull.repo.tip(pull.base)
+        ref = f"refs/heads/gh-readonly-queue/{pull.base}/pr-{pull.number}-{base}"
+        head = pull.repo.merge_commit(base, pull.head)
+        pull.repo.set_ref(ref, head)
+        return MergeGroup(pull.repo, ref, head, f"refs/heads/{pull.base}", base)
+
+    def merge_group_event(self, group):
+        fields = {name: getattr(group, name) for name in ("head_ref", "head_sha", "base_ref", "base_sha")}
+        action = "checks_requested"
+        return self._event("merge_group", action, group.repo, "maintainer", action, merge_group=fields)
