@@ -16,6 +16,14 @@ class Unavailable(Exception):
         self.temporary = temporary
 
 
+class NoSuchRef(Unavailable):
+    """A repository answered, and it has no such branch, tag or commit."""
+
+
+class SourceError(Exception):
+    """The change itself cannot be read. The text names the cause and the cure, and is fit for a user."""
+
+
 class Kind(Enum):
     FILE = "file"
     DIRECTORY = "directory"
@@ -45,10 +53,13 @@ class Tree(Protocol):
         """Where `path` leads once symlinks are followed; `path` itself if it leads nowhere."""
 
     def files(self, directory: str = ".") -> Sequence[str]:
-        """Every file at or below `directory`, sorted."""
+        """Every file at or below `directory`, sorted. Symlinks to directories below it are not entered."""
 
     def symlinks(self) -> Mapping[str, str]:
         """Each symlink that stays inside the tree, with its real path."""
 
     def search(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> Mapping[str, Sequence[str]]:
-        """Every match in the regular files with those suffixes, by path. Costs what changed since the last search."""
+        """Every match in the regular files with those suffixes, by path. Costs what changed since the last search.
+
+        A match is the text of the last group that took part in it, or else all of it.
+        """
