@@ -1,0 +1,5 @@
+"""Terragrunt units, worked out from their files. Nothing is run."""
+
+from bot.terraform.terragrunt.unit import Generated, Spot, Unit, UnitError
+
+__all__ = ["Generated", "Spot", "Unit", "UnitError"]

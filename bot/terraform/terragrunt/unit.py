@@ -1,0 +1,59 @@
+"""What Terragrunt would hand to Terraform in one directory."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bot.hcl.values import Unknown, Value
+
+
+class Spot(NamedTuple):
+    path: str
+    line: int
+    end_line: int
+
+
+class Generated(NamedTuple):
+    """A file written into the working directory. It replaces a file of that name."""
+
+    name: str
+    # What cannot be computed stands as a reference `unknown.u<digest>`, which is equal where the value is.
+    text: bytes
+    # `line` is that of the text's first line. Lines of a computed text may run past `end_line`.
+    spot: Spot
+
+
+class UnitError(NamedTuple):
+    spot: Spot
+    reason: str
+    # Terragrunt cannot read the file either.
+    fatal_syntax: bool = False
+
+
+@dataclass(frozen=True)
+class Unit:
+    """With `errors`, the other fields are incomplete, and nothing follows from what they lack."""
+
+    directory: str
+    source: str | None = None
+    # Set for a source within the repository, and for a unit without a source, which is its own module.
+    module_directory: str | None = None
+    # The revision of this repository at which `module_directory` is read, if not the unit's own.
+    own_ref: str | None = None
+    # The `source` line, then what went into it.
+    source_spots: tuple[Spot, ...] = ()
+    # They reach Terraform as TF_VAR_ variables, so any variable file overrides them.
+    inputs: Mapping[str, Value] = field(default_factory=dict)
+    input_spots: Mapping[str, Spot] = field(default_factory=dict)
+    # Set if there may be inputs beyond `inputs`.
+    open_inputs: Unknown | None = None
+    # Lowest precedence first.
+    var_files: tuple[str, ...] = ()
+    generated: tuple[Generated, ...] = ()
+    # Whether some generated configuration cannot be computed.
+    generates_unknown: bool = False
+    backend: tuple[str, Mapping[str, Value]] | None = None
+    backend_spot: Spot | None = None
+    errors: tuple[UnitError, ...] = ()
