@@ -1,0 +1,258 @@
+"""Types, conversion to a type, and unification of several values' types.
+
+A null, an unknown and the elements of an empty collection carry no type here. They fit any type and change no other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import Enum
+from typing import TypeAlias
+
+from bot.hcl.budget import active_budget, spend
+from bot.hcl.numbers import to_number
+from bot.hcl.terms import is_choice, on_branches
+from bot.hcl.values import (
+    EvaluationError,
+    LazyObject,
+    ListValue,
+    MapValue,
+    SetValue,
+    Unknown,
+    Value,
+    describe,
+    is_known,
+    to_text,
+)
+
+
+class Simple(Enum):
+    STRING = "string"
+    NUMBER = "number"
+    BOOL = "bool"
+    ANY = "any"
+    # Of a lazy object, which is left as it is, since finding its type would compute all of it.
+    OPAQUE = "opaque"
+
+
+STRING, NUMBER, BOOL, ANY, _OPAQUE = Simple
+
+
+@dataclass(frozen=True, slots=True)
+class ListType:
+    element: Type
+
+
+@dataclass(frozen=True, slots=True)
+class SetType:
+    element: Type
+
+
+@dataclass(frozen=True, slots=True)
+class MapType:
+    element: Type
+
+
+@dataclass(frozen=True, slots=True)
+class TupleType:
+    items: tuple[Type, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectType:
+    attributes: Mapping[str, Type]
+    # Has every optional attribute, with None where no default is given.
+    defaults: Mapping[str, Value] = field(default_factory=dict)
+
+
+Type: TypeAlias = Simple | ListType | SetType | MapType | TupleType | ObjectType
+
+_SIMPLE_TYPES: dict[type, Simple] = {
+    str: STRING,
+    int: NUMBER,
+    Decimal: NUMBER,
+    bool: BOOL,
+    type(None): ANY,
+    LazyObject: _OPAQUE,
+}
+
+
+def to_bool(value: Value) -> bool:
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, str) and value in ("true", "false", "1", "0"):
+        return value in ("true", "1")
+    raise EvaluationError(f"a bool is required, not {describe(value)}")
+
+
+def convert(value: Value, wanted: Type) -> Value:
+    """An unknown keeps its identity, except that a conditional has its branches converted."""
+    return active_budget().run(_convert, value, wanted)
+
+
+def _convert(value: Value, wanted: Type) -> Value:
+    if value is None or wanted is ANY or wanted is _OPAQUE:
+        return value
+    if isinstance(value, Unknown):
+        return _convert_unknown(value, wanted)
+    if isinstance(wanted, Simple):
+        return to_text(value) if wanted is STRING else to_number(value) if wanted is NUMBER else to_bool(value)
+    if isinstance(wanted, MapType | ObjectType):
+        if not isinstance(value, dict | LazyObject):
+            raise EvaluationError(f"a map or an object is required, not {describe(value)}")
+        return _to_map(value, wanted.element) if isinstance(wanted, MapType) else _to_object(value, wanted)
+    if not isinstance(value, tuple | SetValue):
+        raise EvaluationError(f"a list, a set or a tuple is required, not {describe(value)}")
+    if isinstance(wanted, SetType):
+        return SetValue(_elements(value, wanted.element))
+    if isinstance(value, SetValue) and not is_settled(value):
+        return Unknown("tolist", (SetValue(_elements(value, wanted.element)) if type(wanted) is ListType else value,))
+    if isinstance(wanted, ListType):
+        return ListValue(_elements(value, wanted.element))
+    if len(value) != len(wanted.items):
+        raise EvaluationError(f"a tuple of {len(wanted.items)} elements is required")
+    spend(len(value))
+    return tuple(map(_convert, value, wanted.items))
+
+
+def is_settled(members: SetValue) -> bool:
+    """Whether the set's length and order are known."""
+    return len(members) < 2 or is_known(members)
+
+
+def _convert_unknown(term: Unknown, wanted: Type) -> Value:
+    if term.op == "conditional":
+        spend(1)
+        return on_branches(term, lambda branch: _convert(branch, wanted))
+    element = term.element
+    if element is None:
+        return term
+
+    def converted_element(key: Value) -> Value:
+        if isinstance(wanted, ListType | MapType):
+            return convert(element(key), wanted.element)
+        if isinstance(wanted, ObjectType) and isinstance(key, str) and key in wanted.attributes:
+            return _attribute({key: element(key)}, wanted, key)
+        return Unknown("get", (term, key))
+
+    twin = Unknown(term.op, term.args, converted_element)
+    twin.symbol = term.symbol
+    twin._symbols = term._symbols
+    return twin
+
+
+def _to_map(value: Mapping[str, Value], element: Type) -> Value:
+    if isinstance(value, LazyObject):
+        return LazyObject(value, lambda key: convert(value[key], element))
+    return MapValue(zip(value, _elements(value.values(), element), strict=True))
+
+
+def _to_object(value: Mapping[str, Value], wanted: ObjectType) -> Value:
+    spend(len(wanted.attributes))
+    for name in wanted.attributes:
+        if name not in value and name not in wanted.defaults:
+            raise EvaluationError(f'the attribute "{name}" is required')
+    if isinstance(value, LazyObject):
+        return LazyObject(wanted.attributes, lambda name: _attribute(value, wanted, name))
+    return {name: _attribute(value, wanted, name) for name in wanted.attributes}
+
+
+def _attribute(value: Mapping[str, Value], wanted: ObjectType, name: str) -> Value:
+    given = value.get(name)
+    return wanted.defaults.get(name) if given is None else _convert(given, wanted.attributes[name])
+
+
+def _elements(values: Iterable[Value], element: Type) -> Sequence[Value]:
+    converted = [_convert(value, element) for value in values]
+    spend(len(converted))
+    return unify_values(converted) if _has_any(element) else converted
+
+
+def _has_any(wanted: Type) -> bool:
+    return wanted is ANY if isinstance(wanted, Simple) else any(map(_has_any, _inner_types(wanted)))
+
+
+def _inner_types(outer: Type) -> Iterable[Type]:
+    if isinstance(outer, TupleType):
+        return outer.items
+    if isinstance(outer, ObjectType):
+        return outer.attributes.values()
+    return () if isinstance(outer, Simple) else (outer.element,)
+
+
+def unify_values(values: Sequence[Value]) -> Sequence[Value]:
+    """The values, converted to the one type that fits them all."""
+    if len(values) < 2:
+        return values
+    types = [type_of(value) for value in values]
+    common = unify(types)
+    return [value if own == common else _convert(value, common) for value, own in zip(values, types, strict=True)]
+
+
+def converted_to_match(value: Value, other: Value) -> Value:
+    """The taken branch of a conditional, in the type that it shares with the other branch."""
+    own = type_of(value)
+    common = unify((own, type_of(other)))
+    return value if own == common else _convert(value, common)
+
+
+def type_of(value: Value) -> Type:
+    if simple := _SIMPLE_TYPES.get(type(value)):
+        return simple
+    if isinstance(value, Unknown):
+        return _type_of_choice(value) if is_choice(value) else ANY
+    if isinstance(value, dict):
+        spend(len(value))
+        attributes = {name: type_of(item) for name, item in value.items()}
+        return MapType(unify(list(attributes.values()))) if isinstance(value, MapValue) else ObjectType(attributes)
+    assert isinstance(value, tuple | SetValue)
+    spend(len(value))
+    items = tuple([type_of(item) for item in value])
+    if type(value) is tuple:
+        return TupleType(items)
+    return SetType(unify(items)) if isinstance(value, SetValue) else ListType(unify(items))
+
+
+def _type_of_choice(choice: Unknown) -> Type:
+    try:
+        return unify([type_of(branch) for branch in choice.args[1:]])
+    except EvaluationError:
+        return ANY
+
+
+def unify(types: Sequence[Type]) -> Type:
+    definite = [each for each in types if each is not ANY]
+    if not definite:
+        return ANY
+    first = definite[0]
+    if definite.count(first) == len(definite):
+        return first
+    if _OPAQUE in definite:
+        return _OPAQUE
+    kinds = set(map(type, definite))
+    # Numbers and bools meet only as strings, so a value of untold type among them has to be one.
+    if kinds == {Simple} and (STRING in definite or len(definite) < len(types)):
+        return STRING
+    inner = [part for each in definite for part in _inner_types(each)]
+    if isinstance(first, ObjectType) and kinds == {ObjectType}:
+        objects = [each.attributes for each in definite if isinstance(each, ObjectType)]
+        if all(each.keys() == first.attributes.keys() for each in objects):
+            return ObjectType({name: unify([each[name] for each in objects]) for name in first.attributes})
+    if kinds <= {ObjectType, MapType}:
+        return MapType(unify(inner))
+    if isinstance(first, TupleType) and kinds == {TupleType}:
+        tuples = [each.items for each in definite if isinstance(each, TupleType)]
+        if all(len(each) == len(first.items) for each in tuples):
+            return TupleType(tuple(map(unify, zip(*tuples, strict=True))))
+    if kinds <= {TupleType, ListType}:
+        return ListType(unify(inner))
+    if kinds == {SetType}:
+        return SetType(unify(inner))
+    if kinds <= {TupleType, ListType, SetType}:
+        # Beside a set, Terraform picks one of the given types and does not make a new one.
+        winner = ListType if ListType in kinds else SetType
+        element = unify([part for each in definite if isinstance(each, winner) for part in _inner_types(each)])
+        return winner(element)
+    raise EvaluationError("the values have no type in common")

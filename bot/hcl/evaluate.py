@@ -1,0 +1,280 @@
+"""Expressions to values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from bot.hcl import loops, operators, syntax, terms
+from bot.hcl.budget import Budget
+from bot.hcl.conversion import converted_to_match, is_settled
+from bot.hcl.scope import Function, Scope
+from bot.hcl.values import (
+    FAILURE,
+    EvaluationError,
+    LazyObject,
+    SetValue,
+    Unknown,
+    Value,
+    describe,
+    is_known,
+    to_text,
+)
+
+__all__ = ["Budget", "Function", "Scope", "evaluate"]
+
+# These succeed or fail by the structure of their arguments, whatever unknowns lie within.
+_STRUCTURAL_FUNCTIONS = frozenset(
+    {"coalescelist", "element", "flatten", "keys", "length", "lookup", "merge", "one", "reverse", "slice", "values"}
+)
+
+
+def evaluate(expression: syntax.Expression, scope: Scope) -> Value:
+    """Raises EvaluationError or LimitExceeded, besides whatever the scope's own callables raise."""
+    if type(expression) is syntax.Literal:
+        return expression.value
+    return scope.budget.run(_Evaluation().value, expression, scope)
+
+
+class _Evaluation:
+    __slots__ = ("risks",)
+
+    def __init__(self) -> None:
+        # Within `try` or `can`: the operations so far that could fail for some value of an unknown.
+        self.risks: list[Value] | None = None
+
+    def value(self, expression: syntax.Expression, scope: Scope) -> Value:
+        budget = scope.budget
+        budget.remaining -= 1
+        if budget.remaining < 0:
+            budget.refuse()
+        return _HANDLERS[type(expression)](self, expression, scope)
+
+    def later(self, expression: syntax.Expression, scope: Scope) -> Value:
+        """Evaluates apart from any enclosing `try`, which may be over by now."""
+        return evaluate(expression, scope)
+
+    def may_fail(self, term: Value) -> None:
+        if self.risks is not None:
+            self.risks.append(term)
+
+    def _outcome(self, result: Value, *operands: Value) -> Value:
+        if self.risks is not None and any(isinstance(operand, Unknown) for operand in operands):
+            self.risks.append(result if isinstance(result, Unknown) else operands)
+        return result
+
+    def literal(self, node: syntax.Literal, scope: Scope) -> Value:
+        return node.value
+
+    def variable(self, node: syntax.Variable, scope: Scope) -> Value:
+        if node.name not in scope.bindings:
+            return scope.variables(node.name)
+        bound = scope.bindings[node.name]
+        return bound() if callable(bound) else bound
+
+    def splat_item(self, node: syntax.SplatItem, scope: Scope) -> Value:
+        return self.variable(syntax.Variable(loops.SPLAT_ITEM), scope)
+
+    def attribute(self, node: syntax.GetAttr, scope: Scope) -> Value:
+        target = self.value(node.target, scope)
+        if type(target) is LazyObject or isinstance(target, dict):
+            if node.name in target:
+                return target[node.name]
+        elif isinstance(target, Unknown):
+            return self._index(target, node.name)
+        raise EvaluationError(f'{describe(target)} has no attribute "{node.name}"')
+
+    def index(self, node: syntax.Index, scope: Scope) -> Value:
+        return self._index(self.value(node.target, scope), self.value(node.key, scope))
+
+    def _index(self, target: Value, key: Value) -> Value:
+        result = operators.index(target, key)
+        if self.risks is not None and isinstance(target, Unknown) and target.element:
+            self.risks.append(Unknown("get", (terms.shape(target), key)))
+            return result
+        return self._outcome(result, target, key)
+
+    def splat(self, node: syntax.Splat, scope: Scope) -> Value:
+        return loops.splat(self, node, scope, self.value(node.target, scope))
+
+    def loop(self, node: syntax.For, scope: Scope) -> Value:
+        return loops.loop(self, node, scope, self.value(node.collection, scope))
+
+    def tuple_of(self, node: syntax.TupleOf, scope: Scope) -> Value:
+        return tuple([self.value(item, scope) for item in node.items])
+
+    def object_of(self, node: syntax.ObjectOf, scope: Scope) -> Value:
+        keys = [self.value(item.key, scope) for item in node.items]
+        values = [self.value(item.value, scope) for item in node.items]
+        if Unknown in map(type, keys):
+            return self._outcome(Unknown("object", (tuple(keys), tuple(values))), *keys)
+        return dict(zip(map(to_text, keys), values, strict=True))
+
+    def template(self, node: syntax.Template, scope: Scope) -> Value:
+        result = terms.template([self.value(part, scope) for part in node.parts])
+        return self._outcome(result, result)
+
+    def template_join(self, node: syntax.TemplateJoin, scope: Scope) -> Value:
+        parts = self.value(node.loop, scope)
+        result = terms.template(parts) if isinstance(parts, tuple) else Unknown("join", ("", parts))
+        return self._outcome(result, result)
+
+    def unary(self, node: syntax.Unary, scope: Scope) -> Value:
+        operand = self.value(node.operand, scope)
+        return self._outcome((operators.logical_not if node.operator == "!" else operators.negative)(operand), operand)
+
+    def binary(self, node: syntax.Binary, scope: Scope) -> Value:
+        # `a + b + c + ...` nests to the left, and may be longer than the stack is deep.
+        chain = [node]
+        while type(first := chain[-1].left) is syntax.Binary:
+            chain.append(first)
+        left = self._attempt(first, scope)
+        for link in reversed(chain):
+            try:
+                if link.operator in ("&&", "||"):
+                    left = self._logical(link, left, scope)
+                elif not isinstance(left, EvaluationError):
+                    right = self.value(link.right, scope)
+                    result = operators.BINARY[link.operator](left, right)
+                    left = result if link.operator in ("==", "!=") else self._outcome(result, left, right)
+            except EvaluationError as error:
+                left = error
+        if isinstance(left, EvaluationError):
+            raise left
+        return left
+
+    def _logical(self, node: syntax.Binary, given: Value | EvaluationError, scope: Scope) -> Value:
+        """An operand that settles the result hides an error in the other one."""
+        decisive = node.operator == "||"
+        left = given if isinstance(given, EvaluationError) else operators.truth(given)
+        if left is decisive:
+            return decisive
+        other = self._attempt(node.right, scope)
+        if isinstance(other, EvaluationError) and isinstance(left, bool):
+            raise other
+        right = FAILURE if isinstance(other, EvaluationError) else operators.truth(other)
+        if isinstance(left, EvaluationError):
+            if right is FAILURE or right is (not decisive):
+                raise left
+            left = FAILURE
+        return self._outcome(operators.logical(node.operator, left, right), left, right)
+
+    def _attempt(self, expression: syntax.Expression, scope: Scope) -> Value | EvaluationError:
+        try:
+            return self.value(expression, scope)
+        except EvaluationError as error:
+            return error
+
+    def conditional(self, node: syntax.Conditional, scope: Scope) -> Value:
+        condition = operators.truth(self.value(node.condition, scope))
+        if isinstance(condition, Unknown):
+            if_true = terms.or_failure(self.value, node.if_true, scope)
+            if_false = terms.or_failure(self.value, node.if_false, scope)
+            if_true, if_false = (
+                terms.or_failure(converted_to_match, if_true, if_false),
+                terms.or_failure(converted_to_match, if_false, if_true),
+            )
+            return self._outcome(terms.conditional(condition, if_true, if_false), condition)
+        taken = self.value(node.if_true if condition else node.if_false, scope)
+        # The other branch matters only for its type, and no type changes these.
+        if taken is None or type(taken) in (str, LazyObject) or (type(taken) is Unknown and not terms.is_choice(taken)):
+            return taken
+        other = terms.or_failure(self.later, node.if_false if condition else node.if_true, scope)
+        return taken if other is None or other is FAILURE else converted_to_match(taken, other)
+
+    def call(self, node: syntax.Call, scope: Scope) -> Value:
+        name = node.name.removeprefix("core::")
+        if name in ("try", "can") and not node.expand_last:
+            return self._try(node.arguments, scope) if name == "try" else self._can(node.arguments, scope)
+        arguments = [self.value(argument, scope) for argument in node.arguments]
+        if node.expand_last and arguments:
+            return self._expand(name, arguments[:-1], arguments[-1], scope)
+        return self._apply(name, arguments, scope)
+
+    def _expand(self, name: str, arguments: list[Value], rest: Value, scope: Scope) -> Value:
+        if isinstance(rest, Unknown) and terms.is_choice(rest):
+            self.may_fail(rest)
+            return terms.on_branches(rest, lambda branch: self._expand(name, arguments, branch, scope))
+        if isinstance(rest, Unknown) or (isinstance(rest, SetValue) and not is_settled(rest)):
+            term = Unknown(f"{name}...", (*arguments, rest))
+            return self._outcome(term, term)
+        if not isinstance(rest, tuple | SetValue):
+            raise EvaluationError(f"{describe(rest)} cannot be expanded into arguments")
+        scope.budget.spend(len(rest))
+        return self._apply(name, [*arguments, *rest], scope)
+
+    def _apply(self, name: str, arguments: list[Value], scope: Scope) -> Value:
+        function = scope.functions.get(name)
+        result = function(*arguments) if function else Unknown(name, tuple(arguments))
+        if self.risks is None:
+            return result
+        if isinstance(result, Unknown):
+            self.risks.append(result)
+        elif Unknown in map(type, arguments) if name in _STRUCTURAL_FUNCTIONS else not is_known(tuple(arguments)):
+            self.risks.append(tuple(arguments))
+        return result
+
+    def _guarded(self, expression: syntax.Expression, scope: Scope) -> tuple[Value | EvaluationError, list[Value]]:
+        outer = self.risks
+        risks: list[Value] = []
+        self.risks = risks
+        try:
+            return self._attempt(expression, scope), risks
+        finally:
+            self.risks = outer
+
+    def _try(self, choices: Sequence[syntax.Expression], scope: Scope) -> Value:
+        for position, choice in enumerate(choices[:-1]):
+            result, risks = self._guarded(choice, scope)
+            if isinstance(result, EvaluationError):
+                continue
+            if not risks:
+                return result
+            fallback = terms.or_failure(self._try, choices[position + 1 :], scope)
+            if terms.identical(result, fallback):
+                return result
+            term = Unknown("try", (result, fallback, *_not_shown_by(result, risks)))
+            if fallback is FAILURE:
+                self.may_fail(term)
+            return term
+        if not choices:
+            raise EvaluationError("try takes at least one argument")
+        return self.value(choices[-1], scope)
+
+    def _can(self, arguments: Sequence[syntax.Expression], scope: Scope) -> Value:
+        if len(arguments) != 1:
+            raise EvaluationError("can takes one argument")
+        result, risks = self._guarded(arguments[0], scope)
+        if isinstance(result, EvaluationError):
+            return False
+        return Unknown("can", (result, *_not_shown_by(result, risks))) if risks else True
+
+
+def _not_shown_by(result: Value, risks: list[Value]) -> list[Value]:
+    """The risks that are not parts of the result's own term."""
+    remaining = {id(risk): risk for risk in risks}
+    pending = [result]
+    while pending:
+        part = pending.pop()
+        if remaining.pop(id(part), None) is not None and isinstance(part, Unknown):
+            pending.extend(part.args)
+    return list(remaining.values())
+
+
+_HANDLERS: dict[type, Callable[[_Evaluation, Any, Scope], Value]] = {
+    syntax.Literal: _Evaluation.literal,
+    syntax.Variable: _Evaluation.variable,
+    syntax.GetAttr: _Evaluation.attribute,
+    syntax.Index: _Evaluation.index,
+    syntax.SplatItem: _Evaluation.splat_item,
+    syntax.Splat: _Evaluation.splat,
+    syntax.Call: _Evaluation.call,
+    syntax.Unary: _Evaluation.unary,
+    syntax.Binary: _Evaluation.binary,
+    syntax.Conditional: _Evaluation.conditional,
+    syntax.TupleOf: _Evaluation.tuple_of,
+    syntax.ObjectOf: _Evaluation.object_of,
+    syntax.For: _Evaluation.loop,
+    syntax.Template: _Evaluation.template,
+    syntax.TemplateJoin: _Evaluation.template_join,
+}

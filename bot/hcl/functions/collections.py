@@ -1,0 +1,316 @@
+"""Functions on lists and maps. They keep what is known of a value whose leaves are unknown."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+from bot.hcl import operators, terms
+from bot.hcl.budget import spend
+from bot.hcl.conversion import BOOL, STRING, ListType, MapType, convert, is_settled, type_of, unify_values
+from bot.hcl.functions.signature import (
+    Family,
+    Undetermined,
+    any_list,
+    anything,
+    determined,
+    integer,
+    known,
+    mapping,
+    ordered,
+    present,
+    sequence,
+    text,
+    text_list,
+)
+from bot.hcl.functions.strings import characters
+from bot.hcl.values import (
+    EvaluationError,
+    LazyObject,
+    ListValue,
+    MapValue,
+    SetValue,
+    Unknown,
+    Value,
+    describe,
+    fingerprint,
+)
+
+FUNCTIONS = Family()
+define = FUNCTIONS.define
+
+
+def _like(model: Value, items: Sequence[Value]) -> Value:
+    return ListValue(items) if isinstance(model, ListValue) else tuple(items)
+
+
+@define("length", anything)
+def length(value: Value) -> Value:
+    if isinstance(value, Unknown):
+        return _length_of_unknown(value)
+    if isinstance(value, str):
+        return len(characters(text(value)))
+    if not isinstance(value, tuple | dict | SetValue | LazyObject):
+        raise EvaluationError(f"{describe(value)} has no length")
+    if isinstance(value, SetValue) and not is_settled(value):
+        spend(len(value) ** 2 // 2)
+        if any(operators.equal(*pair) is not False for pair in itertools.combinations(value, 2)):
+            return Unknown("length", (value,))
+    return len(value)
+
+
+def _length_of_unknown(term: Unknown) -> Value:
+    match term.op, term.args:
+        case "for", (Unknown(args=(collection, _)), True, None, *_):
+            return length(collection)
+        case (("keys" | "values" | "tolist"), (collection,)):
+            return length(collection)
+    outline = terms.shape(term)
+    return terms.through_choice(length, "length", (outline,)) if isinstance(outline, Unknown) else length(outline)
+
+
+@define("keys", anything)
+def keys(value: Value) -> Value:
+    if isinstance(value, Unknown) and not terms.is_choice(value):
+        return Unknown("keys", (terms.shape(value),))
+    names = sorted(mapping(value))
+    return ListValue(names) if isinstance(value, MapValue) else tuple(names)
+
+
+@define("values", mapping)
+def values(value: Mapping[str, Value]) -> Value:
+    items = [value[key] for key in sorted(value)]
+    return ListValue(items) if isinstance(value, MapValue) else tuple(items)
+
+
+@define("lookup", mapping, text, rest=anything)
+def lookup(table: Mapping[str, Value], key: str, *default: Value) -> Value:
+    if len(default) > 1:
+        raise EvaluationError("lookup takes two or three arguments")
+    fallback = default[0] if default else None
+    if isinstance(table, MapValue) and fallback is not None and not (key in table and isinstance(fallback, str)):
+        wanted = type_of(table)
+        assert isinstance(wanted, MapType)
+        fallback = convert(fallback, wanted.element)
+    if key in table:
+        return table[key]
+    if not default:
+        raise EvaluationError("lookup found no such key")
+    return fallback
+
+
+@define("merge", rest=anything)
+def merge(*arguments: Value) -> Value:
+    given = [argument for argument in arguments if argument is not None]
+    tables = [mapping(argument) for argument in given if not isinstance(argument, Unknown)]
+    if len(tables) < len(given):
+        return _merge_unknown(given)
+    if any(isinstance(table, LazyObject) for table in tables):
+        owners = {key: table for table in tables for key in table}
+        spend(len(owners))
+        return LazyObject(owners, lambda key: owners[key][key])
+    all_maps = bool(tables) and all(isinstance(table, MapValue) for table in tables)
+    merged: dict[str, Value] = MapValue() if all_maps and _of_one_type(given) else {}
+    for table in tables:
+        merged.update(table)
+    return merged
+
+
+def _of_one_type(maps: Sequence[Value]) -> bool:
+    types = [type_of(each) for each in maps if each]
+    return all(each == types[0] for each in types)
+
+
+def _merge_unknown(given: Sequence[Value]) -> Value:
+    term = terms.through_choice(FUNCTIONS["merge"], "merge", [each for each in given if each])
+
+    def element(key: Value) -> Value:
+        for table in reversed(given):
+            if not isinstance(table, dict | LazyObject) or not isinstance(key, str):
+                break
+            if key in table:
+                return table[key]
+        return Unknown("get", (term, key))
+
+    if isinstance(term, Unknown) and term.op == "merge" and not isinstance(given[-1], Unknown):
+        return Unknown("merge", term.args, element)
+    return term
+
+
+@define("zipmap", text_list, sequence)
+def zipmap(names: Sequence[Value], items: Sequence[Value]) -> Value:
+    if len(names) != len(items):
+        raise EvaluationError("zipmap needs as many keys as values")
+    pairs = zip(map(text, names), items, strict=True)
+    return MapValue(pairs) if isinstance(items, ListValue) else dict(pairs)
+
+
+@define("transpose", known)
+def transpose(table: Value) -> Value:
+    lists = mapping(convert(table, MapType(ListType(STRING))))
+    result: dict[str, list[Value]] = {}
+    for key in sorted(lists):
+        for item in sequence(lists[key]):
+            result.setdefault(text(item), []).append(key)
+    return MapValue({key: ListValue(owners) for key, owners in result.items()})
+
+
+@define("concat", sequence, rest=sequence)
+def concat(*sequences: tuple[Value, ...]) -> Value:
+    spend(sum(map(len, sequences)))
+    if all(isinstance(each, ListValue) for each in sequences):
+        try:
+            return ListValue(item for each in unify_values(sequences) for item in sequence(each))
+        except EvaluationError:
+            pass  # Lists with no type in common make a tuple.
+    return tuple(itertools.chain.from_iterable(sequences))
+
+
+@define("flatten", ordered)
+def flatten(items: Sequence[Value]) -> Value:
+    return tuple(_leaves(items))
+
+
+def _leaves(items: Sequence[Value]) -> Iterator[Value]:
+    spend(len(items))
+    for item in items:
+        if isinstance(item, tuple | SetValue):
+            yield from _leaves(ordered(item))
+        elif isinstance(item, Unknown) and item.op == "template":
+            yield item
+        else:
+            yield determined(item)  # Any other unknown could be a list.
+
+
+@define("element", sequence, integer)
+def element(items: Sequence[Value], position: int) -> Value:
+    if not items:
+        raise EvaluationError("element cannot take from an empty list")
+    return items[position % len(items)]
+
+
+@define("slice", sequence, integer, integer)
+def slice_(items: tuple[Value, ...], start: int, end: int) -> Value:
+    if not 0 <= start <= end <= len(items):
+        raise EvaluationError("the bounds of slice are out of range")
+    return _like(items, items[start:end])
+
+
+@define("reverse", ordered)
+def reverse(items: tuple[Value, ...]) -> Value:
+    return _like(items, items[::-1])
+
+
+@define("chunklist", any_list, integer)
+def chunklist(items: Sequence[Value], size: int) -> Value:
+    if size < 0:
+        raise EvaluationError("the size of a chunk must not be negative")
+    size = size or len(items) or 1
+    return ListValue(ListValue(items[start : start + size]) for start in range(0, len(items), size))
+
+
+@define("one", ordered)
+def one(items: Sequence[Value]) -> Value:
+    if len(items) > 1:
+        raise EvaluationError("one takes a collection of at most one element")
+    return items[0] if items else None
+
+
+def _is_blank(value: Value) -> bool:
+    verdicts = (operators.equal(value, None), operators.equal(value, ""))
+    if True not in verdicts and None in verdicts:
+        raise Undetermined
+    return True in verdicts
+
+
+@define("compact", text_list)
+def compact(items: Sequence[Value]) -> Value:
+    return ListValue([item for item in items if not _is_blank(item)])
+
+
+@define("coalesce", rest=anything)
+def coalesce(*candidates: Value) -> Value:
+    for candidate in unify_values(candidates):
+        if not _is_blank(candidate):
+            return candidate
+    raise EvaluationError("every argument of coalesce is null or empty")
+
+
+@define("coalescelist", rest=anything)
+def coalescelist(*candidates: Value) -> Value:
+    for candidate in candidates:
+        if candidate is not None and not isinstance(candidate, Unknown):
+            sequence(candidate)
+    for candidate in candidates:
+        if determined(candidate):
+            return candidate
+    raise EvaluationError("every argument of coalescelist is null or empty")
+
+
+@define("distinct", any_list)
+def distinct(items: tuple[Value, ...]) -> Value:
+    if len(items) > 1:
+        known(items)
+    return ListValue({item if isinstance(item, str) else fingerprint(item): item for item in items}.values())
+
+
+@define("sort", text_list)
+def sort(items: Sequence[Value]) -> Value:
+    return ListValue(sorted(map(text, items)))
+
+
+@define("contains", present, anything)
+def contains(items: Value, wanted: Value) -> Value:
+    members = items.members if isinstance(items, SetValue) else sequence(items)
+    spend(len(members) >> 3)
+    if isinstance(wanted, str) and wanted in members:
+        return True
+    if isinstance(wanted, str) and Unknown not in map(type, members):
+        return False
+    spend(len(members))
+    verdicts = [operators.equal(member, wanted) for member in members]
+    if True not in verdicts and None in verdicts:
+        raise Undetermined
+    return True in verdicts
+
+
+@define("index", sequence, present)
+def index(items: Sequence[Value], wanted: Value) -> Value:
+    spend(len(items))
+    for position, item in enumerate(items):
+        verdict = operators.equal(item, wanted)
+        if verdict is None:
+            raise Undetermined
+        if verdict:
+            return position
+    raise EvaluationError("index found no such item")
+
+
+@define("matchkeys", any_list, any_list, any_list)
+def matchkeys(items: Sequence[Value], names: tuple[Value, ...], wanted: tuple[Value, ...]) -> Value:
+    if len(items) != len(names):
+        raise EvaluationError("matchkeys needs as many keys as values")
+    names, wanted = map(sequence, unify_values((known(names), known(wanted))))
+    sought = set(map(fingerprint, wanted))
+    return ListValue(item for item, name in zip(items, names, strict=True) if fingerprint(name) in sought)
+
+
+def _verdicts(items: Value) -> Sequence[Value]:
+    members = items.members if isinstance(items, SetValue) else items
+    return sequence(convert(members, ListType(BOOL)))
+
+
+@define("alltrue", _verdicts)
+def alltrue(items: tuple[Value, ...]) -> Value:
+    if False in items or None in items:
+        return False
+    known(items)
+    return True
+
+
+@define("anytrue", _verdicts)
+def anytrue(items: tuple[Value, ...]) -> Value:
+    if True in items:
+        return True
+    known(items)
+    return False

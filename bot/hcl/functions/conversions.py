@@ -1,0 +1,41 @@
+"""Functions that change a value's type or its marks. Marks are not tracked."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from bot.hcl import terms
+from bot.hcl.conversion import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, convert
+from bot.hcl.functions.signature import Family, Undetermined, anything
+from bot.hcl.values import Unknown, Value
+
+FUNCTIONS = Family()
+
+_TARGETS: dict[str, Type] = {
+    "tostring": STRING,
+    "tonumber": NUMBER,
+    "tobool": BOOL,
+    "tolist": ListType(ANY),
+    "toset": SetType(ANY),
+    "tomap": MapType(ANY),
+}
+
+
+def _conversion(name: str, value: Value) -> Value:
+    if not isinstance(value, Unknown):
+        return convert(value, _TARGETS[name])
+    if value.op == name or (name, value.op) == ("tostring", "template"):
+        return value
+    if name == "tobool" and value.op in terms.BOOLEAN_OPS:
+        return value
+    if value.op == "conditional":
+        return terms.on_branches(value, FUNCTIONS[name])
+    if name == "toset" and value.op in ("tolist", "distinct"):
+        return FUNCTIONS[name](value.args[0])
+    raise Undetermined
+
+
+for _name in _TARGETS:
+    FUNCTIONS.define(_name, anything)(partial(_conversion, _name))
+for _name in ("sensitive", "nonsensitive"):
+    FUNCTIONS.define(_name, anything)(anything)

@@ -1,0 +1,123 @@
+"""Functions that read files or render templates."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from functools import lru_cache, partial
+from typing import Protocol
+from unicodedata import normalize
+
+from bot.hcl import syntax
+from bot.hcl.budget import active_budget, spend, spend_on_text
+from bot.hcl.evaluate import evaluate
+from bot.hcl.functions.encoding import DIGESTS, base64_text, utf8_text
+from bot.hcl.functions.patterns import compiled
+from bot.hcl.functions.signature import Family, Undetermined, mapping, text
+from bot.hcl.functions.strings import clean_path
+from bot.hcl.scope import Function, Scope
+from bot.hcl.values import EvaluationError, SetValue, Value
+from bot.limits import LimitExceeded
+
+MAX_TEMPLATE_DEPTH = 16
+_GLOB_TOKEN = re.compile(r"(?<![^/{,])\*\*/|(?<![^/{,])\*\*(?![^},])|\\.|\[[^\]]+\]|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_template_depth: ContextVar[int] = ContextVar("template_depth", default=0)
+
+
+class OutOfReach(Exception):
+    """The path lies where foreshock does not look, so nothing is known of it."""
+
+
+class Files(Protocol):
+    """Paths are as the configuration wrote them, but cleaned. Both methods may raise OutOfReach."""
+
+    def read(self, path: str) -> bytes | None:
+        """None if there is no such file."""
+
+    def list(self, directory: str) -> Sequence[str]:
+        """Every file below the directory, relative to it."""
+
+
+def file_functions(files: Files, in_templates: Mapping[str, Function]) -> Mapping[str, Function]:
+    def read(path: str) -> bytes | None:
+        try:
+            return files.read(clean_path(path))
+        except OutOfReach:
+            raise Undetermined from None
+
+    def of_content(operation: Callable[[bytes], Value], path: str) -> Value:
+        content = read(path)
+        if content is None:
+            raise Undetermined  # A pipeline may write the file before Terraform runs.
+        spend_on_text(len(content))
+        return operation(content)
+
+    def templatefile(path: str, variables: Mapping[str, Value]) -> Value:
+        return of_content(lambda content: _render(in_templates, utf8_text(content), variables), path)
+
+    family = Family()
+    family.define("fileexists", text)(lambda path: read(path) is not None)
+    family.define("fileset", text, text)(partial(_fileset, files))
+    family.define("templatefile", text, mapping)(templatefile)
+    family.define("templatestring", text, mapping)(partial(_render, in_templates))
+    for name, operation in {"": utf8_text, "base64": base64_text, **DIGESTS}.items():
+        family.define(f"file{name}", text)(partial(of_content, operation))
+    return family
+
+
+def _fileset(files: Files, directory: str, pattern: str) -> Value:
+    # Listing from below the pattern's fixed directories keeps unrelated files out of it, and allows "../".
+    segments = clean_path(pattern.lstrip("/")).split("/")
+    fixed = next((at for at, segment in enumerate(segments) if set(segment) & set("*?[{\\")), len(segments) - 1)
+    prefix = "/".join(segments[:fixed])
+    expression = compiled(_glob_as_regex("/".join(segments[fixed:])))
+    try:
+        names = files.list(clean_path(posixpath.join(directory, prefix)))
+    except OutOfReach:
+        raise Undetermined from None
+    spend(len(names) * (1 + (expression.programsize >> 6)))
+    return SetValue(normalize("NFC", posixpath.join(prefix, name)) for name in names if expression.fullmatch(name))
+
+
+def _glob_as_regex(pattern: str) -> str:
+    pieces, depth = ["(?s)"], 0
+    for token in _GLOB_TOKEN.findall(pattern):
+        if token in _WILDCARDS:
+            pieces.append(_WILDCARDS[token])
+        elif token == "{" or (depth and token in ",}"):
+            depth += {"{": 1, ",": 0, "}": -1}[token]
+            pieces.append({"{": "(?:", ",": "|", "}": ")"}[token])
+        elif token.startswith("["):
+            pieces.append("[^" + token[2:] if token.startswith("[!") else token)
+        else:
+            pieces.append(f"\\x{{{ord(token[-1]):x}}}")
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=64)
+def _parsed(source: str) -> syntax.Expression:
+    from bot.hcl.parse import parse_template
+
+    return parse_template(source)
+
+
+def _render(functions: Mapping[str, Function], source: str, variables: Mapping[str, Value]) -> Value:
+    def variable(name: str) -> Value:
+        if name not in variables:
+            raise EvaluationError(f'the template needs the variable "{name}"')
+        return variables[name]
+
+    if _template_depth.get() >= MAX_TEMPLATE_DEPTH:
+        raise LimitExceeded(f"templates are nested more than {MAX_TEMPLATE_DEPTH} deep")
+    try:
+        template = _parsed(source)
+    except syntax.HclSyntaxError as error:
+        raise EvaluationError(f"the template is not valid: {error}") from None
+    token = _template_depth.set(_template_depth.get() + 1)
+    try:
+        return evaluate(template, Scope(variable, functions, active_budget()))
+    finally:
+        _template_depth.reset(token)

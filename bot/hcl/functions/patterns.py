@@ -1,0 +1,105 @@
+"""Functions on regular expressions. RE2 reads Go's syntax, and takes time linear in the text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from bot.hcl.budget import spend, spend_on_text
+from bot.hcl.functions.signature import Family, text
+from bot.hcl.terms import joined
+from bot.hcl.values import EvaluationError, ListValue, Value
+from bot.limits import LimitExceeded
+
+FUNCTIONS = Family()
+define = FUNCTIONS.define
+
+MAX_PATTERN_BYTES = 2 * 1024 * 1024
+_STEPS_PER_MATCH = 4
+_INSTRUCTIONS_PER_STEP = 4096
+_REFERENCE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
+
+
+@lru_cache(maxsize=128)
+def compiled(pattern: str) -> Any:
+    import re2  # type: ignore[import-untyped]
+
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = MAX_PATTERN_BYTES
+    try:
+        expression = re2.compile(pattern, options)
+    except re2.error as error:
+        if "too large" in str(error):
+            raise LimitExceeded(f"a regular expression needs more than {MAX_PATTERN_BYTES:,} bytes") from None
+        raise EvaluationError("the regular expression is not valid") from None
+    return expression
+
+
+def _matches(expression: Any, string: str) -> Iterator[Any]:
+    """As in Go, an empty match directly after another match does not count."""
+    # A search may read the whole text, with every instruction live, however short its match.
+    cost = _STEPS_PER_MATCH + len(string) * expression.programsize // _INSTRUCTIONS_PER_STEP
+    spend(cost + (expression.programsize >> 4))
+    previous_end = -1
+    for match in expression.finditer(string):
+        spend(cost)
+        if match.end() != previous_end:
+            yield match
+        previous_end = match.end()
+
+
+def _with_uniform_groups(pattern: str) -> Any:
+    expression = compiled(pattern)
+    if 0 < len(expression.groupindex) < expression.groups:
+        raise EvaluationError("a regular expression cannot mix named and unnamed groups")
+    return expression
+
+
+def _captures(expression: Any, match: Any) -> Value:
+    spend_on_text((match.end() - match.start()) * (expression.groups + 1))
+    if expression.groupindex:
+        return dict(match.groupdict())
+    return tuple(match.groups()) if expression.groups else str(match.group())
+
+
+@define("regex", text, text)
+def regex(pattern: str, string: str) -> Value:
+    expression = _with_uniform_groups(pattern)
+    for match in _matches(expression, string):
+        return _captures(expression, match)
+    raise EvaluationError("the regular expression does not match")
+
+
+@define("regexall", text, text)
+def regexall(pattern: str, string: str) -> Value:
+    expression = _with_uniform_groups(pattern)
+    return ListValue(_captures(expression, match) for match in _matches(expression, string))
+
+
+@define("replace", text, text, text)
+def replace(string: str, old: str, new: str) -> Value:
+    if not (len(old) > 1 and old[0] == old[-1] == "/"):
+        spend_on_text(len(string) + string.count(old) * (len(new) - len(old)))
+        return string.replace(old, new)
+    expression = compiled(old[1:-1])
+    pieces: list[str] = []
+    position = 0
+    for match in _matches(expression, string):
+        pieces += (string[position : match.start()], _expanded(new, expression, match))
+        position = match.end()
+    return joined([*pieces, string[position:]])
+
+
+def _expanded(replacement: str, expression: Any, match: Any) -> str:
+    def group(reference: re.Match[str]) -> str:
+        if reference[1]:
+            return "$"
+        name = reference[2] or reference[3]
+        position = int(name) if re.fullmatch("0|[1-9][0-9]{0,7}", name) else expression.groupindex.get(name)
+        return "" if position is None or position > expression.groups else match.group(position) or ""
+
+    spend_on_text(len(replacement) + replacement.count("$") * (match.end() - match.start()))
+    return _REFERENCE.sub(group, replacement)

@@ -1,0 +1,134 @@
+"""Declares functions: each parameter is a reader that converts its argument, or finds it not known well enough."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
+from unicodedata import normalize
+
+from bot.hcl import terms
+from bot.hcl.budget import spend, spend_on_text
+from bot.hcl.conversion import ANY, STRING, ListType, SetType, convert, is_settled
+from bot.hcl.numbers import Number, to_integer, to_number
+from bot.hcl.scope import Function
+from bot.hcl.values import (
+    EvaluationError,
+    LazyObject,
+    ListValue,
+    SetValue,
+    Unknown,
+    Value,
+    describe,
+    is_known,
+    to_text,
+)
+
+Reader: TypeAlias = Callable[[Value], Any]
+_Body = TypeVar("_Body", bound=Callable[..., Value])
+
+
+class Undetermined(Exception):
+    """The result depends on something unknown, so the call stays symbolic."""
+
+
+class Family(dict[str, Function]):
+    def define(self, name: str, *readers: Reader, rest: Reader | None = None) -> Callable[[_Body], _Body]:
+        def register(body: _Body) -> _Body:
+            self[name] = declared(name, body, readers, rest)
+            return body
+
+        return register
+
+
+def declared(name: str, body: Callable[..., Value], readers: Sequence[Reader], rest: Reader | None = None) -> Function:
+    def function(*arguments: Value) -> Value:
+        extra = len(arguments) - len(readers)
+        if extra < 0 or (extra and not rest):
+            raise EvaluationError(f"{name} takes {'at least ' if rest else ''}{len(readers)} argument(s)")
+        try:
+            read = [reader(argument) for reader, argument in zip(readers, arguments, strict=False)]
+            if rest:
+                read.extend(map(rest, arguments[len(readers) :]))
+            result = body(*read)
+        except Undetermined:
+            return terms.through_choice(function, name, arguments)
+        if isinstance(result, str):
+            spend_on_text(len(result))
+            return normalize("NFC", result)
+        if isinstance(result, tuple | dict | SetValue):
+            spend(len(result))
+        return result
+
+    return function
+
+
+def anything(value: Value) -> Value:
+    return value
+
+
+def determined(value: Value) -> Value:
+    """Its structure is known, though its parts may not be. It may be null."""
+    if isinstance(value, Unknown):
+        raise Undetermined
+    return value
+
+
+def present(value: Value) -> Value:
+    if determined(value) is None:
+        raise EvaluationError("an argument must not be null")
+    return value
+
+
+def known(value: Value) -> Value:
+    if not is_known(value):
+        raise Undetermined
+    return value
+
+
+def text(value: Value) -> str:
+    result = to_text(determined(value))
+    spend_on_text(len(result))
+    return result
+
+
+def number(value: Value) -> Number:
+    return to_number(determined(value))
+
+
+def integer(value: Value) -> int:
+    return to_integer(determined(value))
+
+
+def mapping(value: Value) -> Mapping[str, Value]:
+    if not isinstance(value, dict | LazyObject):
+        raise EvaluationError(f"a map or an object is required, not {describe(determined(value))}")
+    return value
+
+
+def sequence(value: Value) -> tuple[Value, ...]:
+    if not isinstance(value, tuple):
+        raise EvaluationError(f"a list or a tuple is required, not {describe(determined(value))}")
+    return value
+
+
+def ordered(value: Value) -> tuple[Value, ...]:
+    """A sequence, or a set as a list."""
+    if not isinstance(value, SetValue):
+        return sequence(value)
+    if not is_settled(value):
+        raise Undetermined
+    return ListValue(value)
+
+
+def any_list(value: Value) -> tuple[Value, ...]:
+    return sequence(convert(value, ListType(ANY)))
+
+
+def text_list(value: Value) -> tuple[Value, ...]:
+    return sequence(convert(value, ListType(STRING)))
+
+
+def any_set(value: Value) -> SetValue:
+    members = convert(present(value), SetType(ANY))
+    assert isinstance(members, SetValue)
+    return members

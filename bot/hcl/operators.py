@@ -1,0 +1,172 @@
+"""What the operators and indexing do to values."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from bot.hcl import terms
+from bot.hcl.budget import spend
+from bot.hcl.conversion import is_settled, to_bool
+from bot.hcl.numbers import EXACT_INTEGERS, exact, rounded, to_integer, to_number
+from bot.hcl.values import (
+    SCALAR_TYPES,
+    EvaluationError,
+    LazyObject,
+    SetValue,
+    Unknown,
+    Value,
+    describe,
+    to_text,
+)
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+}
+
+
+def index(target: Value, key: Value) -> Value:
+    if isinstance(target, Unknown):
+        if key is None:
+            raise EvaluationError("null is not an index")
+        if target.element:
+            return target.element(key)
+        return terms.through_choice(index, "get", (target, key))
+    if not isinstance(target, dict | tuple | LazyObject):
+        raise EvaluationError(f"{describe(target)} has no attributes or indexes")
+    if isinstance(key, Unknown):
+        return terms.through_choice(index, "get", (target, key))
+    if isinstance(target, tuple):
+        position = to_integer(key)
+        if not 0 <= position < len(target):
+            raise EvaluationError("the index is out of range")
+        return target[position]
+    name = to_text(key)
+    if name not in target:
+        raise EvaluationError("the key does not identify an element")
+    return target[name]
+
+
+def equal(left: Value, right: Value) -> bool | None:
+    """None if it depends on an unknown. Types count: a list is never equal to a tuple."""
+    if type(left) in SCALAR_TYPES and type(right) in SCALAR_TYPES:
+        return left == right and isinstance(left, bool) == isinstance(right, bool)
+    if isinstance(left, Unknown):
+        return None if _could_be(left, right) else False
+    if isinstance(right, Unknown):
+        return None if _could_be(right, left) else False
+    if isinstance(left, dict | LazyObject) and isinstance(right, dict | LazyObject):
+        if type(left) is not type(right) and LazyObject not in (type(left), type(right)):
+            return False
+        spend(len(left))
+        return set(left) == set(right) and _all_equal((left[key], right[key]) for key in left)
+    if type(left) is not type(right):
+        return False
+    assert isinstance(left, tuple | SetValue) and isinstance(right, tuple | SetValue)
+    if isinstance(left, SetValue) and isinstance(right, SetValue) and not (is_settled(left) and is_settled(right)):
+        return None if left and right else False
+    spend(len(left))
+    return len(left) == len(right) and _all_equal(zip(left, right, strict=True))
+
+
+def _all_equal(pairs: Iterable[tuple[Value, Value]]) -> bool | None:
+    verdict: bool | None = True
+    for left, right in pairs:
+        same = equal(left, right)
+        if same is False:
+            return False
+        verdict = verdict and same
+    return verdict
+
+
+def _could_be(term: Unknown, value: Value) -> bool:
+    if value is None:
+        return term.op not in terms.NEVER_NULL_OPS
+    return not (term.op == "template" and isinstance(value, str)) or terms.could_spell(term, value)
+
+
+def equals(left: Value, right: Value) -> Value:
+    if (verdict := equal(left, right)) is not None:
+        return verdict
+    if isinstance(right, Unknown) and not isinstance(left, Unknown):
+        left, right = right, left
+    if isinstance(left, Unknown) and left.op in terms.BOOLEAN_OPS and isinstance(right, bool):
+        return left if right else logical_not(left)
+    return terms.through_choice(equals, "==", (left, right))
+
+
+def less(left: Value, right: Value) -> Value:
+    if not isinstance(left, Unknown) and not isinstance(right, Unknown):
+        return to_number(left) < to_number(right)
+    left, right = _numeric(left), _numeric(right)
+    # `length(x) > 0`, `length(x) >= 1` and `length(x) != 0` are one test.
+    if isinstance(right, Unknown) and right.op == "length" and left == 0:
+        return logical_not(equals(right, 0))
+    if isinstance(left, Unknown) and left.op == "length" and right == 1:
+        return equals(left, 0)
+    return terms.through_choice(less, "<", (left, right))
+
+
+def _numeric(value: Value) -> Value:
+    return value if isinstance(value, Unknown) else to_number(value)
+
+
+def arithmetic(symbol: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return terms.through_choice(partial(arithmetic, symbol), symbol, (_numeric(left), _numeric(right)))
+    left, right = to_number(left), to_number(right)
+    if symbol in "/%" and not right:
+        if symbol == "%":
+            return left
+        if not left:
+            raise EvaluationError("zero cannot be divided by zero")
+        return Unknown("/", (left, right))  # Terraform has infinities, which these values cannot hold.
+    if isinstance(left, int) and isinstance(right, int) and max(abs(left), abs(right)) < EXACT_INTEGERS:
+        if symbol == "%":
+            return abs(left) % abs(right) * (-1 if left < 0 else 1)
+        if symbol == "/" and left % right == 0:
+            return left // right
+        if symbol != "/" and abs(whole := _ARITHMETIC[symbol](left, right)) < EXACT_INTEGERS:
+            return int(whole)
+    if symbol == "%":
+        quotient = int(exact(rounded(exact(left) / exact(right))))
+        return arithmetic("-", left, arithmetic("*", right, quotient))
+    return rounded(_ARITHMETIC[symbol](exact(left), exact(right)))
+
+
+def negative(value: Value) -> Value:
+    return value.copy_negate() if isinstance(value, Decimal) else arithmetic("-", 0, value)
+
+
+def logical_not(value: Value) -> Value:
+    return terms.negation(value) if isinstance(value, Unknown) else not to_bool(value)
+
+
+def truth(value: Value) -> bool | Unknown:
+    return value if isinstance(value, Unknown) else to_bool(value)
+
+
+def logical(symbol: str, left: bool | Unknown, right: bool | Unknown) -> bool | Unknown:
+    decisive = symbol == "||"
+    if isinstance(left, bool):
+        return left if left is decisive else right
+    if isinstance(right, bool):
+        return right if right is decisive else left
+    return left if left is right else Unknown(symbol, (left, right))
+
+
+BINARY: dict[str, Callable[[Value, Value], Value]] = {
+    "==": equals,
+    "!=": lambda left, right: logical_not(equals(left, right)),
+    "<": less,
+    ">": lambda left, right: less(right, left),
+    "<=": lambda left, right: logical_not(less(right, left)),
+    ">=": lambda left, right: logical_not(less(left, right)),
+    **{symbol: partial(arithmetic, symbol) for symbol in "+-*/%"},
+}

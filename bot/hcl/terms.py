@@ -1,0 +1,158 @@
+"""Builds symbolic terms in a normal form, so that common rewrites of an expression give the same term."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from unicodedata import normalize
+
+from bot.hcl.budget import spend, spend_on_text
+from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Unknown, Value, to_text
+
+BOOLEAN_OPS = frozenset(
+    {"!", "&&", "||", "==", "<", "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains"}
+)
+NEVER_NULL_OPS = BOOLEAN_OPS | {
+    *("+", "-", "*", "/", "%", "template", "for", "for_items", "object", "splat"),
+    *("coalesce", "compact", "concat", "distinct", "flatten", "format", "join", "jsonencode", "keys", "length"),
+    *("lower", "replace", "split", "upper", "values", "zipmap"),
+}
+
+
+def negation(term: Unknown) -> Value:
+    return term.args[0] if term.op == "!" else Unknown("!", (term,))
+
+
+def conditional(condition: Unknown, if_true: Value, if_false: Value) -> Value:
+    while condition.op in ("!", "tobool") and isinstance(inner := condition.args[0], Unknown):
+        if condition.op == "!":
+            if_true, if_false = if_false, if_true
+        condition = inner
+    if isinstance(if_true, Unknown) and if_true.op == "conditional" and if_true.args[0] == condition:
+        if_true = if_true.args[1]
+    if isinstance(if_false, Unknown) and if_false.op == "conditional" and if_false.args[0] == condition:
+        if_false = if_false.args[2]
+    if identical(if_true, if_false):
+        return if_true
+    if isinstance(if_true, bool) and isinstance(if_false, bool):
+        return condition if if_true else negation(condition)
+    return Unknown("conditional", (condition, if_true, if_false))
+
+
+def identical(left: Value, right: Value) -> bool:
+    """Whether the two are surely the same value. Does not look into lazy objects."""
+    if left is right:
+        return True
+    if type(left) is not type(right) or isinstance(left, LazyObject):
+        return False
+    if isinstance(left, dict) and isinstance(right, dict):
+        spend(len(left))
+        return left.keys() == right.keys() and all(identical(left[key], right[key]) for key in left)
+    if isinstance(left, tuple | SetValue) and isinstance(right, tuple | SetValue):
+        spend(len(left))
+        return len(left) == len(right) and all(map(identical, left, right))
+    return left == right
+
+
+def is_choice(value: Value) -> bool:
+    """Whether this is a conditional between two values of known structure."""
+    return (
+        type(value) is Unknown
+        and value.op == "conditional"
+        and type(value.args[1]) is not Unknown
+        and type(value.args[2]) is not Unknown
+    )
+
+
+def on_branches(term: Unknown, operation: Callable[[Value], Value]) -> Value:
+    """`f(c ? a : b)` as `c ? f(a) : f(b)`."""
+    condition, if_true, if_false = term.args
+    assert isinstance(condition, Unknown)
+    return conditional(condition, or_failure(operation, if_true), or_failure(operation, if_false))
+
+
+def through_choice(operation: Callable[..., Value], op: str, arguments: Sequence[Value]) -> Value:
+    """The result of an operation that its unknown arguments hold up."""
+    unknown = [(position, value) for position, value in enumerate(arguments) if isinstance(value, Unknown)]
+    if len(unknown) == 1 and is_choice(unknown[0][1]):
+        position, choice = unknown[0]
+        return on_branches(choice, lambda branch: operation(*arguments[:position], branch, *arguments[position + 1 :]))
+    return Unknown(op, tuple(arguments))
+
+
+def or_failure(operation: Callable[..., Value], *arguments: object) -> Value:
+    """For a part of a term that may never be needed, so that its error may never happen."""
+    try:
+        return operation(*arguments)
+    except EvaluationError:
+        return FAILURE
+
+
+def template(parts: Iterable[Value]) -> Value:
+    merged: list[Value] = []
+    texts: list[str] = []
+    for part in parts:
+        if isinstance(part, str):
+            texts.append(part)
+        elif not isinstance(part, Unknown):
+            texts.append(to_text(part))
+        else:
+            pieces = part.args if part.op in ("template", "tostring") else (part,)
+            spend(len(pieces))
+            for piece in pieces:
+                if isinstance(piece, str):
+                    texts.append(piece)
+                    continue
+                if text := joined(texts):
+                    merged.append(text)
+                merged.append(piece)
+                texts = []
+    text = joined(texts)
+    if not merged:
+        return text
+    return Unknown("template", (*merged, text) if text else tuple(merged))
+
+
+def joined(texts: Sequence[str], separator: str = "") -> str:
+    spend_on_text(sum(map(len, texts)) + len(separator) * len(texts))
+    return normalize("NFC", separator.join(texts))
+
+
+def could_spell(term: Unknown, text: str) -> bool:
+    """Whether a template could give this text, judged by its ASCII parts, which normalisation leaves alone."""
+    if not text.isascii():
+        return True
+    first, last = term.args[0], term.args[-1]
+    return (
+        (not isinstance(first, str) or text.startswith(first))
+        and (not isinstance(last, str) or text.endswith(last))
+        and all(part in text for part in term.args if isinstance(part, str))
+    )
+
+
+def shape(value: Value) -> Value:
+    """The collection without its elements' values, as far as they can be told apart from its keys.
+
+    Two collections of equal shape have the same keys and the same length.
+    """
+    spend(1)
+    if isinstance(value, dict | LazyObject):
+        return dict.fromkeys(value)
+    if isinstance(value, tuple):
+        return (None,) * len(value)
+    if not isinstance(value, Unknown):
+        return value
+    arguments = value.args
+    match value.op:
+        case "conditional":
+            return on_branches(value, shape)
+        case "tomap":
+            return shape(arguments[0])
+        case "merge" | "concat":
+            return Unknown(value.op, tuple(map(shape, arguments)))
+        case "zipmap" | "splat":
+            return Unknown(value.op, arguments[:1])
+        case "object":
+            return Unknown("object", arguments[:1])
+        case "for" | "for_items":
+            return Unknown(value.op, arguments[:3])
+    return value
