@@ -23,13 +23,17 @@ class ForgeError(Exception):
 
 
 class Temporary(ForgeError):
-    """An outage, or a forge that is not ready yet. If the call was a write, it may have taken effect."""
+    """An outage. If the call was a write, it may have taken effect."""
 
 
 class RateLimited(Temporary):
     def __init__(self, reason: str, wait: float = 60) -> None:
         super().__init__(reason)
         self.wait = wait
+
+
+class NotReady(Temporary):
+    """The forge has not yet caught up with a push."""
 
 
 class Refused(ForgeError):
@@ -90,6 +94,7 @@ class Pull:
     head_ref: str
     base_ref: str
     url: str
+    from_fork: bool
 
 
 @dataclass(frozen=True)
@@ -112,11 +117,8 @@ class Comment:
     # Written by the identity that the bot runs as.
     own: bool
     url: str
-    # The thread that it stands in, if it is on a line; and whether it opened that thread.
+    # The thread that it stands in, if any.
     thread: str | None = None
-    opens_thread: bool = False
-    # None where the forge's list does not say.
-    resolved: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -127,8 +129,9 @@ class Anchor:
     new_path: str
     old_line: int | None
     new_line: int | None
-    # How many head lines a suggestion replaces, ending at `new_line`.
-    span: int = 1
+    # The head lines around it that a suggestion replaces too.
+    above: int = 0
+    below: int = 0
 
 
 @dataclass(frozen=True)
@@ -194,14 +197,22 @@ class Forge(Protocol):
 
     def pull(self, ref: PullRef) -> Pull: ...
 
+    def peers(self, pull: Pull) -> Sequence[Pull]:
+        """The open pull requests that now share a status with this head, itself included if it still has that head."""
+
     def remote(self, repository: str) -> Remote: ...
 
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str: ...
 
     def can_write(self, repository: str, user: User) -> bool: ...
 
-    def may_quote(self, repository: str, reader: User, into: str) -> bool:
-        """Whether a review of `reader`'s pull request in the repository `into` may draw on `repository`."""
+    def can_read(self, repository: str, user: User) -> bool:
+        """False alike for a repository that does not exist and for one that the bot or the user cannot see."""
+
+    def is_private(self, repository: str) -> bool: ...
+
+    def suggestion_tag(self, anchor: Anchor) -> str:
+        """What follows the opening fence of a suggestion."""
 
     def comments(self, pull: Pull) -> Sequence[Comment]:
         """Everyone's, on lines and not, oldest first."""

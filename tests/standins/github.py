@@ -71,8 +71,8 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
             "draft": pull.draft,
             "html_url": self.pull_url(pull),
             "user": self.user(pull.author),
-            "head": {"sha": pull.head, "ref": pull.branch},
-            "base": {"sha": pull.start_sha, "ref": pull.base},
+            "head": {"sha": pull.head, "ref": pull.branch, "repo": {"id": 9 if pull.fork else pull.repo.id}},
+            "base": {"sha": pull.start_sha, "ref": pull.base, "repo": {"id": pull.repo.id}},
         }
 
     def _show_note(self, pull, note):

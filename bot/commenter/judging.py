@@ -1,0 +1,97 @@
+"""Fetches a pull request and analyses it, with the acceptances in its comments. It writes nothing to the forge."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+
+from bot.commenter.analysis import AuthorReads, Options, Request
+from bot.commenter.commands import Decisions, decide
+from bot.commenter.markers import Memory, recall
+from bot.commenter.positions import Diff
+from bot.commenter.verdict import failure, status_of
+from bot.findings import Place, Report
+from bot.forges.base import Forge, MergeGroupRef, NotReady, Pull, Refused, Remote, Status, Temporary
+from bot.limits import LimitExceeded
+from bot.policy import PolicyError, Trust
+from bot.report.markdown_finding import Linker
+from bot.sources.access import Access, Login
+from bot.sources.mirror import Mirror, mirror
+from bot.sources.tree import NoSuchRef, SourceError, Unavailable
+
+Analyse = Callable[[Request], Report]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    request: Request
+    report: Report
+    memory: Memory
+    decisions: Decisions
+    diff: Diff
+    link: Linker
+
+
+@dataclass(frozen=True)
+class Judge:
+    forge: Forge
+    options: Options
+    analyse: Analyse
+    last_attempt: bool
+
+    def verdict(self, pull: Pull, group: MergeGroupRef | None = None) -> tuple[Status, Judgement | None]:
+        """There is no judgement when the pull request itself stops the analysis; the status then says why."""
+        try:
+            judgement = self._judge(pull, group)
+        except (PolicyError, LimitExceeded, SourceError) as error:
+            return failure(str(error)), None
+        outage = next((gap for gap in judgement.report.unchecked if gap.temporary), None)
+        if outage and not self.last_attempt:
+            raise Temporary(f"{outage.path}: {outage.reason}")
+        return status_of(judgement.report, judgement.link), judgement
+
+    def _judge(self, pull: Pull, group: MergeGroupRef | None) -> Judgement:
+        forge, repository = self.forge, pull.ref.repository
+        can_write = functools.cache(functools.partial(forge.can_write, repository))
+        remote = forge.remote(repository)
+        login = Login(forge.web_url, remote.username, remote.password) if remote.password else None
+        refs = [group.head_sha] if group else [pull.base_ref, pull.head_ref]
+        with self._fetched(remote, login, refs) as clone:
+            base, head = (group.base_sha, group.head_sha) if group else (clone.commits[pull.base_ref], pull.head_sha)
+            if not clone.repository.has_commit(head):
+                raise NotReady(f"{pull.head_ref} does not yet hold the newest commit")
+            trust = Trust(pull.author.login, can_write(pull.author))
+            reads = AuthorReads(
+                replace(forge.connection, token=remote.password, app_id="", private_key=""), pull.author
+            )
+            insider = trust.author_can_write or forge.is_private(repository)
+            access = Access(self.options.allowed_hosts, [login] if login else [], reads, private_registries=insider)
+            request = Request(clone.repository.git_dir, remote.url, base, head, trust, access, self.options)
+            report = self.analyse(request)
+
+            # Comments are read after the slow part, so that what is written next rests on a fresh view of them.
+            memory = recall(forge.comments(pull))
+            decisions = decide(memory, report, can_write)
+            if {each.finding_id for each in decisions.acceptances} & {finding.id for finding in report.findings}:
+                report = self.analyse(replace(request, trust=replace(trust, acceptances=tuple(decisions.acceptances))))
+
+            commits = {"head": head, "base": clone.repository.merge_base(base, head)}
+            diff = Diff(clone.repository.diff(commits["base"], head) if report.findings else "")
+
+        def link(place: Place) -> str:
+            return forge.file_url(repository, commits[place.side], place.path, place.line)
+
+        return Judgement(request, report, memory, decisions, diff, link)
+
+    @contextmanager
+    def _fetched(self, remote: Remote, login: Login | None, refs: list[str]) -> Iterator[Mirror]:
+        with ExitStack() as stack:
+            try:
+                clone = stack.enter_context(mirror(self.options.mirrors, remote.url, refs, login))
+            except Unavailable as error:
+                # A new pull request's ref can come later than its webhook.
+                kind = NotReady if isinstance(error, NoSuchRef) else Temporary if error.temporary else Refused
+                raise kind(f"git could not fetch the commits: {error}") from None
+            yield clone

@@ -1,0 +1,117 @@
+"""Where in a pull request's diff a comment, and a suggestion, can stand."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from bot.findings import Edit, Finding, Place
+from bot.forges.base import Anchor
+
+# GitLab's own limit is 100 on either side of the comment.
+MAX_SUGGESTION_SPAN = 100
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+
+
+@dataclass(frozen=True)
+class Line:
+    old: int | None
+    new: int | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Hunk:
+    old_path: str
+    new_path: str
+    lines: list[Line] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """The head lines at `anchor`, and what takes their place."""
+
+    anchor: Anchor
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+
+
+class Diff:
+    def __init__(self, unified: str) -> None:
+        self._hunks = list(_hunks(unified))
+
+    def _find(self, place: Place) -> tuple[Hunk, Line] | None:
+        in_head = place.side == "head"
+        for hunk in self._hunks:
+            if place.path == (hunk.new_path if in_head else hunk.old_path):
+                for line in hunk.lines:
+                    if place.line == (line.new if in_head else line.old):
+                        return hunk, line
+        return None
+
+    def anchor(self, place: Place) -> Anchor | None:
+        found = self._find(place)
+        return found and Anchor(found[0].old_path, found[0].new_path, found[1].old, found[1].new)
+
+    def suggestion(self, finding: Finding) -> Suggestion | None:
+        """The whole cure as one replacement of head lines around the finding, if all of it is in the finding's hunk."""
+        found = self._find(finding.place)
+        if not found or not finding.edits:
+            return None
+        hunk, cause = found
+        head = {line.new: line for line in hunk.lines if line.new}
+        if not head or any(edit.path != hunk.new_path for edit in finding.edits):
+            return None
+        if any(edit.line < min(head) or edit.line + edit.count > max(head) + 1 for edit in finding.edits):
+            return None
+        # A deleted line takes no suggestion, so the comment goes to the head line where the cure begins.
+        at = cause.new or min(max(head), *(edit.line for edit in finding.edits))
+        first = min(at, *(edit.line for edit in finding.edits))
+        last = max(at, *(edit.line + edit.count - 1 for edit in finding.edits))
+        if last - first >= MAX_SUGGESTION_SPAN:
+            return None
+        before = tuple(head[number].text for number in range(first, last + 1))
+        anchor = Anchor(hunk.old_path, hunk.new_path, head[at].old, at, above=at - first, below=last - at)
+        return Suggestion(anchor, before, _edited(before, first, finding.edits))
+
+
+def _edited(lines: Sequence[str], first: int, edits: Sequence[Edit]) -> tuple[str, ...]:
+    result = list(lines)
+    for edit in sorted(edits, key=lambda edit: (edit.line, edit.count))[::-1]:
+        result[edit.line - first : edit.line - first + edit.count] = edit.lines
+    return tuple(result)
+
+
+def _hunks(unified: str) -> Iterator[Hunk]:
+    # Only "\n" ends a line for git. Hunks are read by their counts, since a changed line can look like a header.
+    rows = iter(unified.split("\n"))
+    old_path = new_path = ""
+    for row in rows:
+        if row.startswith("--- "):
+            old_path = _path(row[4:])
+        elif row.startswith("+++ "):
+            new_path = _path(row[4:])
+        elif header := _HUNK.match(row):
+            old, old_count, new, new_count = (int(number or 1) for number in header.groups())
+            old_end, new_end = old + old_count, new + new_count
+            hunk = Hunk(old_path or new_path, new_path or old_path)
+            while old < old_end or new < new_end:
+                row = next(rows)
+                if not row.startswith("\\"):
+                    in_old, in_new = not row.startswith("+"), not row.startswith("-")
+                    hunk.lines.append(
+                        Line(old if in_old else None, new if in_new else None, row[1:].removesuffix("\r"))
+                    )
+                    old, new = old + in_old, new + in_new
+            yield hunk
+
+
+def _path(written: str) -> str:
+    """Empty for the side on which the file does not exist."""
+    name = written.removesuffix("\t")
+    if name.startswith('"'):
+        name = os.fsdecode(os.fsencode(name[1:-1]).decode("unicode_escape").encode("latin-1"))
+    return "" if name == "/dev/null" else name[2:]

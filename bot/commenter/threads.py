@@ -1,0 +1,148 @@
+"""One thread for each finding, known by the finding's id and so unmoved by a push or a rebase."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from bot.commenter.markers import Memory, ThreadMarker, digest
+from bot.commenter.positions import Diff, Suggestion
+from bot.findings import Finding, Report
+from bot.forges.base import Comment, Draft, Forge, NotReady, Pull
+from bot.report.markdown import by_severity, waiver_text
+from bot.report.markdown_finding import Linker, render_finding
+from bot.report.markdown_text import folded, suggestion
+
+MAX_OPEN_THREADS = 20
+MAX_THREAD_CHARACTERS = 60_000
+
+_EARLIER = "What was found"
+_FOLDED = re.compile(rf"<details><summary>{_EARLIER}</summary>\n\n(.*)\n\n</details>\s*\Z", re.DOTALL)
+_NO_LONGER = "✅ **No longer found.** A later commit cured this."
+_MAYBE_UNCHECKED = "✅ **No longer found.** See the summary for what was not checked."
+_IN_SUMMARY = "**Now in the summary.**"
+
+
+@dataclass
+class Placed:
+    on_lines: set[str] = field(default_factory=set)
+    # As in the ledger.
+    unplaced: dict[str, str] = field(default_factory=dict)
+
+
+def without_lines(finding: Finding) -> Finding:
+    """What stays the same when a push only shifts the code."""
+    edits = tuple(replace(edit, line=0) for edit in finding.edits)
+    return replace(finding, place=replace(finding.place, line=0), edits=edits)
+
+
+@dataclass
+class Threads:
+    forge: Forge
+    pull: Pull
+    memory: Memory
+    diff: Diff
+    link: Linker
+
+    def update(self, report: Report, may_wait: bool) -> Placed:
+        """With `may_wait`, a forge that is not ready raises; without, its findings are left to the summary."""
+        existing = self._without_duplicates()
+        wanted = {f.id: f for f in by_severity(report.findings) if f.severity in report.inline and self._fits(f)}
+        self._close([thread for id, thread in existing.items() if id not in wanted], report)
+        kept = [(*existing[id], finding) for id, finding in wanted.items() if id in existing]
+        # Resolving comes before the edit that records it, so that a run which dies between the two is made good.
+        if reopened := [comment for comment, marker, _ in kept if marker.state == "closed"]:
+            self.forge.set_resolved(self.pull, reopened, False)
+        for comment, marker, finding in kept:
+            if marker.says != _says(finding):
+                self.forge.edit_comment(self.pull, comment, self._body(finding, marker.replaces))
+        placed = Placed(on_lines={finding.id for *_, finding in kept})
+        self._open([finding for id, finding in wanted.items() if id not in existing], placed, may_wait)
+        return placed
+
+    def _fits(self, finding: Finding) -> bool:
+        cure = self.diff.suggestion(finding)
+        return len(self._body(finding, _replaces(cure))) <= MAX_THREAD_CHARACTERS
+
+    def _without_duplicates(self) -> dict[str, tuple[Comment, ThreadMarker]]:
+        """Two runs at once can each open a thread. The later one goes, unless someone has answered it."""
+        first: dict[str, tuple[Comment, ThreadMarker]] = {}
+        for comment, marker in self.memory.threads:
+            if marker.finding not in first:
+                first[marker.finding] = comment, marker
+            elif sum(other.thread == comment.thread for other in self.memory.comments) == 1:
+                self.forge.delete_comment(self.pull, comment)
+        return first
+
+    def _close(self, threads: Sequence[tuple[Comment, ThreadMarker]], report: Report) -> None:
+        notices = {each.finding.id: f"☑️ **Waived.** {waiver_text(each)}" for each in report.waived}
+        notices |= {finding.id: _IN_SUMMARY for finding in report.findings}
+        # An outage hides findings without curing them.
+        if any(gap.temporary for gap in report.unchecked):
+            threads = [(comment, marker) for comment, marker in threads if marker.finding in notices]
+        if newly := [comment for comment, marker in threads if marker.state == "open"]:
+            self.forge.set_resolved(self.pull, newly, True)
+        for comment, marker in threads:
+            says = digest(notices.get(marker.finding))
+            if marker.says != says:
+                notice = notices.get(marker.finding, _MAYBE_UNCHECKED if report.unchecked else _NO_LONGER)
+                closed = marker.model_copy(update={"state": "closed", "says": says})
+                body = f"{closed.written()}\n{notice}\n\n{folded(_EARLIER, _earlier(comment.body))}"
+                self.forge.edit_comment(self.pull, comment, body)
+
+    def _open(self, findings: Sequence[Finding], placed: Placed, may_wait: bool) -> None:
+        drafts: dict[str, Draft] = {}
+        for finding in findings:
+            if draft := self._draft(finding):
+                if self.memory.ledger.unplaced.get(finding.id) == _place_of(draft):
+                    placed.unplaced[finding.id] = _place_of(draft)
+                elif len(placed.on_lines) + len(placed.unplaced) + len(drafts) < MAX_OPEN_THREADS:
+                    drafts[finding.id] = draft
+        if drafts:
+            try:
+                self._post(drafts, placed)
+            except NotReady:
+                if may_wait:
+                    raise
+
+    def _post(self, drafts: Mapping[str, Draft], placed: Placed) -> None:
+        refused = self.forge.add_threads(self.pull, list(drafts.values()))
+        placed.unplaced |= {id: _place_of(draft) for id, draft in drafts.items() if draft in refused}
+        placed.on_lines |= drafts.keys() - placed.unplaced.keys()
+
+    def _draft(self, finding: Finding) -> Draft | None:
+        cure = self.diff.suggestion(finding)
+        if cure and self._block(cure):
+            return Draft(cure.anchor, self._body(finding, _replaces(cure)))
+        anchor = self.diff.anchor(finding.place)
+        return anchor and Draft(anchor, self._body(finding, ""))
+
+    def _block(self, cure: Suggestion) -> str | None:
+        return suggestion(cure.after, self.forge.suggestion_tag(cure.anchor))
+
+    def _body(self, finding: Finding, replaces: str) -> str:
+        """A thread cannot move, so it offers a suggestion only for the very lines that it was opened on."""
+        cure = self.diff.suggestion(finding)
+        block = self._block(cure) if cure and _replaces(cure) == replaces else None
+        marker = ThreadMarker(finding=finding.id, says=_says(finding), replaces=replaces)
+        return f"{marker.written()}\n{render_finding(finding, self.link, block)}"
+
+
+def _says(finding: Finding) -> str:
+    return digest(render_finding(without_lines(finding)))
+
+
+def _replaces(cure: Suggestion | None) -> str:
+    return digest(cure.anchor.new_path, cure.anchor.above, cure.before) if cure else ""
+
+
+def _place_of(draft: Draft) -> str:
+    return digest(draft.anchor.new_path, draft.anchor.new_line is None, draft.anchor.above, draft.anchor.below)
+
+
+def _earlier(body: str) -> str:
+    """The finding as the thread told it, with nothing left to click."""
+    text = body.replace("\r\n", "\n").partition("\n")[2]
+    already = _FOLDED.search(text)
+    return already[1] if already else re.sub(r"^```suggestion.*", "```hcl", text, flags=re.MULTILINE)

@@ -1,0 +1,70 @@
+"""Whether GitHub accepts the credentials, and whether they are enough."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from bot.forges.base import PAGE_SIZE, Fact, ForgeError, Refused
+from bot.forges.github.api import Api
+from bot.forges.github.app import EVENTS, PERMISSIONS
+
+# GitHub sends these to every App that may write checks.
+_IMPLIED_EVENTS = {"check_run", "check_suite"}
+
+
+def diagnose(api: Api, repositories: Iterator[str]) -> list[Fact]:
+    facts: list[Fact] = []
+    try:
+        facts.extend(_app(api) if api.is_app else _token(api))
+        if found := list(islice(repositories, PAGE_SIZE)):
+            facts.append(Fact("ok", f"GitHub lets it review {found[0]}{' and others' if found[1:] else ''}"))
+        else:
+            remedy = "Install the App on a repository." if api.is_app else "Give the token's user write access to one."
+            facts.append(Fact("error", "GitHub lets it review no repository", remedy))
+    except Refused as refusal:
+        names = "FORESHOCK_GITHUB_APP_ID and FORESHOCK_GITHUB_PRIVATE_KEY" if api.is_app else "FORESHOCK_GITHUB_TOKEN"
+        facts.append(Fact("error", str(refusal), f"Check {names}, and FORESHOCK_GITHUB_URL."))
+    except ForgeError as error:
+        facts.append(Fact("error", str(error), "Check FORESHOCK_GITHUB_URL and the network, and try again."))
+    return facts
+
+
+def _token(api: Api) -> Iterator[Fact]:
+    user, headers = api.call(None, "GET", "/user")
+    yield Fact("ok", f"GitHub knows the token as {user['login']}")
+    if "x-oauth-scopes" not in headers:
+        remedy = "See that it may read contents, and write pull requests and commit statuses."
+        yield Fact("warning", "GitHub does not tell the permissions of a fine-grained token", remedy)
+    elif "repo" not in (scopes := headers["x-oauth-scopes"].split(", ")):
+        remedy = "Create a token that has it."
+        yield Fact("warning" if "public_repo" in scopes else "error", "The token lacks the repo scope", remedy)
+
+
+def _lacking(granted: Mapping[str, str]) -> list[str]:
+    return [name for name, (level, _) in PERMISSIONS.items() if granted.get(name) not in (level, "write")]
+
+
+def _app(api: Api) -> Iterator[Fact]:
+    app = api.call(None, "GET", "/app").data
+    yield Fact("ok", f"GitHub knows the App as {app['slug']}")
+    lacking = _lacking(app["permissions"])
+    for name in lacking:
+        level, purpose = PERMISSIONS[name]
+        remedy = f"Set it to {level} under Permissions & events in the App's settings."
+        yield Fact("error", f"The App lacks the permission {name}, for {purpose}", remedy)
+    for event in EVENTS:
+        if event not in {*app["events"], *_IMPLIED_EVENTS}:
+            remedy = "Subscribe to it under Permissions & events in the App's settings."
+            yield Fact("error", f"The App is not sent the event {event}", remedy)
+    if app["permissions"].get("contents") == "read":
+        yield Fact("ok", "Cured threads are marked but stay open, since resolving needs write access to contents")
+    for installation in api.pages(None, "/app/installations"):
+        owner = installation["account"].get("login")
+        if installation["suspended_at"]:
+            yield Fact(
+                "warning", f"The installation on {owner} is suspended", "Unsuspend it in that account's settings."
+            )
+        elif waiting := [name for name in _lacking(installation["permissions"]) if name not in lacking]:
+            remedy = "Have its owner approve the App's new permissions."
+            yield Fact("error", f"The installation on {owner} has not granted {', '.join(waiting)}", remedy)

@@ -1,0 +1,177 @@
+"""A report as Markdown: the verdict, the findings, the forecast, what was waived and what was not checked."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.findings import Finding, Report, RootForecast, Severity, Waived, code, listing
+from bot.report.markdown_finding import ICONS, Linker, render_finding, where
+from bot.report.markdown_text import counted, folded, inline, table
+
+MAX_ROWS = 100
+MAX_OPEN_FORECAST_ROWS = 6
+
+
+@dataclass(frozen=True)
+class _Room:
+    """How many findings are listed, how many of them are told in full, and the rows of each other section."""
+
+    findings: int | None = None
+    in_full: int | None = None
+    rows: int | None = None
+
+
+# Tried in turn until the text fits. Findings give way last.
+_ROOMS = (
+    _Room(MAX_ROWS, MAX_ROWS, 40),
+    _Room(MAX_ROWS, MAX_ROWS, 10),
+    _Room(MAX_ROWS, 25, 10),
+    _Room(MAX_ROWS, 8, 5),
+    _Room(30, 3, 3),
+    _Room(5, 0, 1),
+    _Room(0, 0, 0),
+)
+
+
+def render_markdown(report: Report) -> str:
+    return _render(report, _Room(), None, ()) + "\n"
+
+
+def render_summary(report: Report, link: Linker, on_lines: Collection[str], max_bytes: int) -> str:
+    """For a pull request. The findings whose ids are in `on_lines` are told there, and only listed here."""
+    texts = (_render(report, room, link, on_lines) for room in _ROOMS)
+    return next(text for text in texts if len(text.encode()) <= max_bytes)
+
+
+def tally(report: Report) -> str:
+    """Such as "1 error, 2 warnings, 3 unchecked"."""
+    severities = Counter(finding.severity for finding in report.findings)
+    parts = [counted(severities[severity], severity) for severity in Severity if severities[severity]]
+    gaps = {"waived": report.waived, "unchecked": report.unchecked}
+    return ", ".join([*(parts or ["no findings"]), *(f"{len(items)} {name}" for name, items in gaps.items() if items)])
+
+
+def by_severity(findings: Sequence[Finding]) -> list[Finding]:
+    # Not by line, which a push changes.
+    return sorted(findings, key=lambda finding: (-finding.severity.rank, finding.place.path, finding.rule, finding.id))
+
+
+def _render(report: Report, room: _Room, link: Linker | None, on_lines: Collection[str]) -> str:
+    findings = by_severity(report.findings)
+    sections = [
+        *_verdict(report),
+        *_findings(findings, room, link),
+        *_in_full([finding for finding in findings if finding.id not in on_lines], room, link),
+        *_forecast(report.roots, room),
+        *_waived(report.waived, room),
+        *_unchecked(report, room),
+    ]
+    return "\n\n".join(sections)
+
+
+def _verdict(report: Report) -> Iterator[str]:
+    calm = not report.unchecked and all(finding.severity is Severity.NOTE for finding in report.findings)
+    icon = "🛑" if report.fails else "✅" if calm else "⚠️"
+    yield f"### {icon} foreshock: {tally(report)}"
+    if report.fails and (level := report.gate.fail_on) and any(f.severity.rank >= level.rank for f in report.findings):
+        yield f"The check fails until each {'error' if level is Severity.ERROR else 'finding'} is cured or accepted."
+    elif report.fails:
+        yield "The check fails, because the policy demands that everything is checked."
+    elif report.would_fail:
+        yield "The check passes only because the policy is advisory."
+    elif not calm:
+        yield "Nothing here fails the check."
+
+
+def _rest(items: Sequence[object], most: int | None, noun: str) -> Iterator[str]:
+    if most is not None and len(items) > most:
+        yield f"And {counted(len(items) - most, f'more {noun}')}. `foreshock check` shows everything."
+
+
+def _findings(findings: Sequence[Finding], room: _Room, link: Linker | None) -> Iterator[str]:
+    rows = [
+        (ICONS[finding.severity], inline(finding.consequence), f"{where(finding.place, link)}<br>{_names(finding)}")
+        for finding in findings[: room.findings]
+    ]
+    if rows:
+        yield table(("", "What will happen", "Where"), rows)
+    yield from _rest(findings, room.findings, "finding")
+
+
+def _names(finding: Finding) -> str:
+    return f"<sub>{code(finding.rule)} `{finding.id}`</sub>"
+
+
+def _in_full(findings: Sequence[Finding], room: _Room, link: Linker | None) -> Iterator[str]:
+    shown = findings[: room.in_full]
+    texts = [f"---\n\nAt {where(finding.place, link)}:\n\n{render_finding(finding, link)}" for finding in shown]
+    errors = sum(finding.severity is Severity.ERROR for finding in shown)
+    yield from texts[:errors]
+    if others := texts[errors:]:
+        yield folded(
+            f"Evidence and cure for {counted(len(others), 'other finding' if errors else 'finding')}",
+            "\n\n".join(others),
+        )
+    if len(shown) < len(findings):
+        yield f"There is no room for the evidence of {len(findings) - len(shown)}. `foreshock check` shows it."
+
+
+def _changes(root: RootForecast) -> str:
+    """Creations are left out. They harm nothing that exists, and would have the summary rewritten on most pushes."""
+    kinds = {
+        "**Destroys**": root.destroyed,
+        "May destroy": root.undecided,
+        "Forgets": root.forgotten,
+        "Imports": root.imported,
+    }
+    lines = [f"{verb} {listing(addresses)}" for verb, addresses in kinds.items() if addresses]
+    if root.moved:
+        (source, target), *others = root.moved
+        lines.append(f"Moves {code(source)} to {code(target)}" + (f", and {len(others)} more" if others else ""))
+    return "<br>".join(lines)
+
+
+def _forecast(roots: Sequence[RootForecast], room: _Room) -> Iterator[str]:
+    alike: dict[str, list[str]] = defaultdict(list)
+    for root in sorted(roots, key=lambda root: (-len(root.destroyed), -len(root.undecided), root.path)):
+        for each in root.deployments or (root,):
+            if changes := _changes(each):
+                name = f"{root.path} ({each.deployment})" if each.deployment else root.path
+                alike[changes].append(f"users of {name}" if root.published else name)
+    if not alike:
+        return
+    rows = [(listing(names), changes) for changes, names in alike.items()]
+    body = "\n\n".join([table(("Root", "Existing resources"), rows[: room.rows]), *_rest(rows, room.rows, "row")])
+    destroyed = sum(len(each.destroyed) for root in roots for each in root.deployments or (root,))
+    title = f"Forecast: {destroyed} to destroy, in {counted(sum(map(len, alike.values())), 'changed root')}"
+    yield f"#### Forecast\n\n{body}" if len(rows) <= MAX_OPEN_FORECAST_ROWS else folded(title, body)
+
+
+def waiver_text(waived: Waived) -> str:
+    who = f"Accepted by {code(waived.by)}" if waived.by else "Ignored in the code"
+    return f"{who}: {inline(waived.reason)}"
+
+
+def _waived(waived: Sequence[Waived], room: _Room) -> Iterator[str]:
+    ordered = sorted(waived, key=lambda each: (each.finding.rule, each.finding.id))
+    rows = [
+        (f"{inline(each.finding.consequence)}<br>{_names(each.finding)}", waiver_text(each))
+        for each in ordered[: room.rows]
+    ]
+    if waived:
+        yield "#### Waived"
+        yield table(("Finding", "Why"), rows)
+        yield from _rest(waived, room.rows, "waiver")
+
+
+def _unchecked(report: Report, room: _Room) -> Iterator[str]:
+    paths: dict[str, list[str]] = defaultdict(list)
+    for gap in report.unchecked:
+        paths[gap.reason].append(gap.path)
+    rows = [(listing(paths[reason]), inline(reason)) for reason in paths]
+    if rows:
+        yield "#### Not checked"
+        yield table(("Where", "Why"), rows[: room.rows])
+        yield from _rest(rows, room.rows, "cause")
