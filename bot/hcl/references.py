@@ -1,0 +1,128 @@
+"""What an expression refers to, found without evaluating it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from bot.hcl.syntax import (
+    Binary,
+    Call,
+    Conditional,
+    Expression,
+    For,
+    GetAttr,
+    Index,
+    Literal,
+    ObjectOf,
+    Splat,
+    SplatItem,
+    Template,
+    TemplateJoin,
+    TupleOf,
+    Unary,
+    Variable,
+)
+
+Reference: TypeAlias = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """An index step of a traversal: the `"a"` of `x["a"]`, as opposed to the name in `x.a`."""
+
+    value: int | str
+
+
+def children(expression: Expression) -> Sequence[Expression]:
+    match expression:
+        case Literal() | Variable() | SplatItem():
+            return ()
+        case GetAttr(target):
+            return (target,)
+        case Template(parts) | TupleOf(parts) | Call(_, parts):
+            return parts
+        case ObjectOf(items):
+            return [part for item in items for part in (item.key, item.value)]
+        case Index(first, second) | Splat(first, second) | Binary(_, first, second):
+            return (first, second)
+        case Conditional(condition, if_true, if_false):
+            return (condition, if_true, if_false)
+        case For():
+            optional = (expression.collection, expression.key, expression.value, expression.condition)
+            return [part for part in optional if part is not None]
+        case Unary(_, inner) | TemplateJoin(inner):
+            return (inner,)
+
+
+def references(expression: Expression) -> list[Reference]:
+    """Each free variable with its static steps, once, in the order of the text.
+
+    A computed index or a splat is left out and the steps after it are kept: `a.b[i].c` gives ("a", "b", "c").
+    """
+    found: dict[Reference, None] = {}
+    pending: list[tuple[Expression, frozenset[str]]] = [(expression, frozenset())]
+    while pending:
+        node, bound = pending.pop()
+        if isinstance(node, Variable | GetAttr | Index | Splat):
+            steps: list[str | int] = []
+            inner: list[Expression] = []
+            root = _unwind(node, steps, inner)
+            if not isinstance(root, Variable):
+                inner.append(root)
+            elif root.name not in bound:
+                found[(root.name, *reversed(steps))] = None
+            pending.extend((part, bound) for part in inner)
+        elif isinstance(node, For):
+            in_loop = bound | {node.value_name, node.key_name or node.value_name}
+            pending.extend((part, in_loop) for part in reversed(children(node)[1:]))
+            pending.append((node.collection, bound))
+        else:
+            pending.extend((part, bound) for part in reversed(children(node)))
+    return list(found)
+
+
+def traversal(expression: Expression) -> tuple[str | Key, ...] | None:
+    """The steps of `a.b["c"]`, or None if anything in it has to be computed."""
+    steps: list[str | Key] = []
+    while not isinstance(expression, Variable):
+        if isinstance(expression, GetAttr):
+            steps.append(expression.name)
+        elif isinstance(expression, Index) and (key := _static_key(expression)) is not None:
+            steps.append(Key(key))
+        else:
+            return None
+        expression = expression.target
+    return (expression.name, *reversed(steps))
+
+
+def calls(expression: Expression) -> set[str]:
+    names = set()
+    pending = [expression]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Call):
+            names.add(node.name)
+        pending.extend(children(node))
+    return names
+
+
+def _unwind(node: Expression, steps: list[str | int], computed: list[Expression]) -> Expression:
+    """Returns what a chain of steps starts from, and collects its steps and computed keys, last first."""
+    while isinstance(node, GetAttr | Index | Splat):
+        if isinstance(node, GetAttr):
+            steps.append(node.name)
+        elif isinstance(node, Splat):
+            _unwind(node.each, steps, computed)
+        elif (key := _static_key(node)) is not None:
+            steps.append(key)
+        else:
+            computed.append(node.key)
+        node = node.target
+    return node
+
+
+def _static_key(index: Index) -> int | str | None:
+    value = index.key.value if isinstance(index.key, Literal) else None
+    return value if isinstance(value, int | str) and not isinstance(value, bool) else None
