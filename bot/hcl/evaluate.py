@@ -146,13 +146,13 @@ class _Evaluation:
     def _logical(self, node: syntax.Binary, given: Value | EvaluationError, scope: Scope) -> Value:
         """An operand that settles the result hides an error in the other one."""
         decisive = node.operator == "||"
-        left = given if isinstance(given, EvaluationError) else operators.truth(given)
+        left = given if isinstance(given, EvaluationError) else operators.truth(False if given is None else given)
         if left is decisive:
             return decisive
         other = self._attempt(node.right, scope)
         if isinstance(other, EvaluationError) and isinstance(left, bool):
             raise other
-        right = FAILURE if isinstance(other, EvaluationError) else operators.truth(other)
+        right = FAILURE if isinstance(other, EvaluationError) else operators.truth(False if other is None else other)
         if isinstance(left, EvaluationError):
             if right is FAILURE or right is (not decisive):
                 raise left
@@ -179,8 +179,22 @@ class _Evaluation:
         # The other branch matters only for its type, and no type changes these.
         if taken is None or type(taken) in (str, LazyObject) or (type(taken) is Unknown and not terms.is_choice(taken)):
             return taken
-        other = terms.or_failure(self.later, node.if_false if condition else node.if_true, scope)
+        other = self._sample(node.if_false if condition else node.if_true, scope)
         return taken if other is None or other is FAILURE else converted_to_match(taken, other)
+
+    def _sample(self, expression: syntax.Expression, scope: Scope) -> Value:
+        """A value of the expression's type, which its form often shows even if a part of it fails."""
+        scope.budget.spend(1)
+        match expression:
+            case syntax.Template():
+                return ""
+            case syntax.Unary(operator) | syntax.Binary(operator):
+                return 0 if operator in "+-*/%" else False
+            case syntax.TupleOf(items):
+                return tuple([self._sample(item, scope) for item in items])
+            case syntax.ObjectOf(items) if all(type(item.key) is syntax.Literal for item in items):
+                return {to_text(self.value(item.key, scope)): self._sample(item.value, scope) for item in items}
+        return terms.or_failure(self.later, expression, scope)
 
     def call(self, node: syntax.Call, scope: Scope) -> Value:
         name = node.name.removeprefix("core::")
