@@ -58,7 +58,8 @@ def within_nesting_limit(build: Callable[[], Expression], source_length: int) ->
     try:
         expression = build()
     except RecursionError:
-        raise too_deep() from None
+        # Each string within a string costs many frames, so the stack can end before the limit.
+        raise LimitExceeded(f"HCL is nested too deeply: {MAX_NESTING} levels at most, and fewer in strings") from None
     # Each level takes at least one character.
     if source_length > MAX_NESTING:
         level = [expression]

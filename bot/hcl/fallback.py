@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import TypeAlias, TypeVar
+from typing import NoReturn, TypeAlias, TypeVar
 
 from hcl2.parser import parser
 from lark import Token, Tree, UnexpectedInput
@@ -130,6 +130,10 @@ def _constant(value: _T) -> Callable[[], _T]:
     return lambda: value
 
 
+def _refuse(reason: str) -> NoReturn:
+    raise LimitExceeded(reason)
+
+
 class _Builder:
     def __init__(self, text: str, masked: str, read_expression: ExpressionReader, first_line: int) -> None:
         self._source = text
@@ -178,12 +182,11 @@ class _Builder:
         return self._first_line + bisect_right(self._line_starts, position)
 
     def _value(self, node: _Node) -> Callable[[], Expression]:
-        build = partial(within_nesting_limit, partial(self._expression, node), node.meta.end_pos - node.meta.start_pos)
         try:
-            return _constant(build())
-        except LimitExceeded:
+            return _constant(within_nesting_limit(partial(self._expression, node), len(self._text(node))))
+        except LimitExceeded as error:
             # As in the other front end, only whoever needs this attribute meets the limit.
-            return build
+            return partial(_refuse, str(error))
 
     def _expression(self, node: _Node) -> Expression:
         while node.data == "expr_term":

@@ -52,7 +52,7 @@ _Token: TypeAlias = str | _Tag
 def string(source: str, line: int, read: ExpressionReader) -> Expression:
     """A quoted string or a heredoc, given with its delimiters."""
     if source[0] == '"':
-        if "{" not in source and "\\" not in source:
+        if "{" not in source and "\\" not in source and "\n" not in source:
             return _text(source[1:-1])
         return _assemble(_tokens(source[1:-1], line, read, quoted=True))
     tokens = _tokens(source[source.index("\n") + 1 : source.rindex("\n") + 1], line + 1, read, quoted=False)
@@ -90,6 +90,8 @@ def _tokens(text: str, line: int, read: ExpressionReader, *, quoted: bool) -> li
         raw = raw.replace("$${", "${").replace("%%{", "%{")
         if not quoted:
             tokens.extend(_LINE.findall(raw))
+        elif "\n" in raw:
+            raise HclSyntaxError("this string is not closed on its line", line)
         elif raw:
             tokens.append(_ESCAPE.sub(lambda match: _unescape(match[1], line), raw))
 
@@ -126,7 +128,8 @@ def _tag(source: str, line: int, read: ExpressionReader) -> _Tag:
     tag = _Tag("", line, strips_before=inner.startswith("~"), strips_after=inner.endswith("~"))
     inner = inner.removeprefix("~").removesuffix("~")
     if source[0] == "$":
-        tag.expression = read(inner, line)
+        is_string = inner.startswith('"') and next(Scanner(inner, line).spans()).end == len(inner)
+        tag.expression = string(inner, line, read) if is_string else read(inner, line)
     elif directive := _DIRECTIVE.match(inner):
         tag.keyword = directive["end"] or ("for" if directive["value"] else "if")
         tag.key_name, tag.value_name = directive["key"], directive["value"]

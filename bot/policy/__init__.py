@@ -1,0 +1,17 @@
+"""`.foreshock.hcl` and waivers: what a repository makes of its findings."""
+
+from bot.policy.applying import apply_policy
+from bot.policy.loading import check_policy_change, load_policy
+from bot.policy.model import POLICY_FILE, Acceptance, DeploymentSetting, Policy, PolicyError, Trust
+
+__all__ = [
+    "POLICY_FILE",
+    "Acceptance",
+    "DeploymentSetting",
+    "Policy",
+    "PolicyError",
+    "Trust",
+    "apply_policy",
+    "check_policy_change",
+    "load_policy",
+]

@@ -1,0 +1,97 @@
+"""The policy, and who may waive a finding, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.findings import Finding, Gate, Report, Severity
+from bot.policy.globs import covers, matches, specificity
+
+POLICY_FILE = ".foreshock.hcl"
+
+
+class PolicyError(Exception):
+    def __init__(self, reason: str, line: int) -> None:
+        super().__init__(reason, line)
+        self.reason = reason
+        self.line = line
+
+    def __str__(self) -> str:
+        return f"{POLICY_FILE}:{self.line}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class RuleSetting:
+    rules: frozenset[str]
+    # None turns the rules off.
+    severity: Severity | None
+    paths: tuple[str, ...] = (".",)
+
+
+@dataclass(frozen=True)
+class DeploymentSetting:
+    root_glob: str
+    name: str
+    workspace: str | None = None
+    # Relative to the root.
+    var_files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Policy:
+    gate: Gate = Report.gate
+    inline: frozenset[Severity] = Report.inline
+    ignored: tuple[str, ...] = ()
+    roots: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+    rules: tuple[RuleSetting, ...] = ()
+    deployments: tuple[DeploymentSetting, ...] = ()
+    author_may_waive: bool = True
+
+    def role(self, directory: str) -> Literal["root", "module"] | None:
+        """Of two patterns that match, the one that spells out more decides."""
+        as_root, as_module = (
+            max((specificity(pattern) for pattern in patterns if matches(pattern, directory)), default=-1)
+            for patterns in (self.roots, self.modules)
+        )
+        if as_module > as_root:
+            return "module"
+        return "root" if as_root >= 0 else None
+
+    def ignores(self, path: str) -> bool:
+        return any(covers(pattern, path) for pattern in self.ignored)
+
+    def severity(self, finding: Finding, root: str) -> Severity | None:
+        """In one of the roots that the finding hits. The last setting that covers the root or the file decides."""
+        for setting in reversed(self.rules):
+            if finding.rule in setting.rules and any(
+                covers(pattern, root) or covers(pattern, finding.place.path) for pattern in setting.paths
+            ):
+                return setting.severity
+        return finding.severity
+
+    def deployments_of(self, directory: str) -> tuple[DeploymentSetting, ...]:
+        """Of two with one name, the later stands."""
+        by_name = {setting.name: setting for setting in self.deployments if matches(setting.root_glob, directory)}
+        return tuple(by_name.values())
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """An accept command from someone with write access, with what the finding covered at the time."""
+
+    finding_id: str
+    reason: str
+    by: str
+    addresses: tuple[str, ...]
+    roots: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trust:
+    """The default is a person at their own terminal."""
+
+    author: str | None = None
+    author_can_write: bool = True
+    acceptances: tuple[Acceptance, ...] = ()

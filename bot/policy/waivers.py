@@ -1,0 +1,98 @@
+"""Deciding whether a finding is waived, by a comment in the code or by someone's acceptance."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from difflib import get_close_matches
+
+from bot.findings import RULES, Finding, Place, Waived, code
+from bot.policy.ignore_comments import IgnoreComment, Item, Items
+from bot.policy.model import Acceptance, Policy, Trust
+from bot.sources.comparison import Comparison
+
+
+class Waivers:
+    def __init__(self, policy: Policy, comparison: Comparison, trust: Trust) -> None:
+        self._policy = policy
+        self._trust = trust
+        self._target = Items(comparison.target)
+        self._base = Items(comparison.shown_base)
+        self._head = Items(comparison.shown_head)
+
+    def judge(self, finding: Finding) -> Finding | Waived:
+        """A finding that stands comes back with the reason why an ignore comment on its block does not count."""
+        outcome = self._by_comment(finding)
+        if isinstance(outcome, Finding):
+            for acceptance in reversed(self._trust.acceptances):
+                if self._covers(acceptance, finding):
+                    return Waived(finding, acceptance.reason, acceptance.by)
+        return outcome
+
+    def _covers(self, acceptance: Acceptance, finding: Finding) -> bool:
+        by_author = acceptance.by.casefold() == (self._trust.author or "").casefold()
+        return (
+            acceptance.finding_id == finding.id
+            and set(finding.addresses) <= set(acceptance.addresses)
+            and set(finding.roots) <= set(acceptance.roots)
+            and (self._policy.author_may_waive or not by_author)
+        )
+
+    def _by_comment(self, finding: Finding) -> Finding | Waived:
+        item, ignores = self._comments_at(finding.place)
+        if item is None or not ignores:
+            return finding
+        comment = _for_rule(ignores, finding.rule)
+        if comment is None:
+            return _with_note(finding, _near_miss(ignores, finding.rule))
+        if merged := _for_rule(self._comments_at_target(item, finding.place.path), finding.rule):
+            return Waived(finding, comment.reason if self._objection() is None else merged.reason)
+        if objection := self._objection():
+            accept = code(f"/foreshock accept {finding.id} REASON")
+            return _with_note(finding, f"this pull request adds it, and {objection} can comment {accept}.")
+        return Waived(finding, comment.reason)
+
+    def _comments_at(self, place: Place) -> tuple[Item | None, list[IgnoreComment]]:
+        if place.side == "head":
+            item = self._head.at(place.path, place.line) if self._head.has_ignores_beside(place.path) else None
+            return item, item.ignores if item else []
+        mentioned = self._head.has_ignores_beside(place.path) or self._target.has_ignores_beside(place.path)
+        item = self._base.at(place.path, place.line) if mentioned else None
+        if item is None:
+            return None, []
+        # A block that only loses a line is still there to carry a comment. One that is gone had to have it before.
+        if kept := self._head.like(item, place.path):
+            return item, [comment for each in kept for comment in each.ignores]
+        return item, self._comments_at_target(item, place.path)
+
+    def _comments_at_target(self, item: Item, path: str) -> list[IgnoreComment]:
+        return [comment for each in self._target.like(item, path) for comment in each.ignores]
+
+    def _objection(self) -> str | None:
+        """Why the author's word is not enough, and whose would be."""
+        if not self._policy.author_may_waive:
+            return "the policy wants waivers from someone other than the author. Another person with write access"
+        if not self._trust.author_can_write:
+            return "its author has no write access. Someone who has"
+        return None
+
+
+def _for_rule(ignores: list[IgnoreComment], rule: str) -> IgnoreComment | None:
+    return next((comment for comment in ignores if comment.rule == rule and comment.reason), None)
+
+
+def _near_miss(ignores: list[IgnoreComment], rule: str) -> str | None:
+    """What is wrong with a comment that seems meant for this rule."""
+    form = code(f"# foreshock:ignore {rule} REASON")
+    for comment in ignores:
+        if comment.rule == rule:
+            return f"it gives no reason. Write {form}."
+        if comment.rule not in RULES and get_close_matches(comment.rule, RULES, n=1) in ([], [rule]):
+            problem = f"there is no rule {code(comment.rule)}" if comment.rule else "it names no rule"
+            return f"{problem}. Write {form}."
+    return None
+
+
+def _with_note(finding: Finding, why: str | None) -> Finding:
+    if why is None:
+        return finding
+    return replace(finding, cure=f"{finding.cure}\n\nThe ignore comment on this block does not count: {why}".lstrip())
