@@ -49,11 +49,17 @@ class Unit:
     input_spots: Mapping[str, Spot] = field(default_factory=dict)
     # Set if there may be inputs beyond `inputs`.
     open_inputs: Unknown | None = None
+    # The inputs that come from `-var`, and so override variable files after all.
+    overriding: frozenset[str] = frozenset()
     # Lowest precedence first.
     var_files: tuple[str, ...] = ()
     generated: tuple[Generated, ...] = ()
+    # The names in `generated` that give way to a file of a fetched module.
+    kept_if_present: frozenset[str] = frozenset()
     # Whether some generated configuration cannot be computed.
     generates_unknown: bool = False
     backend: tuple[str, Mapping[str, Value]] | None = None
     backend_spot: Spot | None = None
     errors: tuple[UnitError, ...] = ()
+    # Every attribute and file that went into the unit.
+    trail: tuple[Spot, ...] = ()

@@ -1,0 +1,149 @@
+"""Terragrunt's own functions. Those that are not here, such as `run_cmd` and `get_env`, give unknowns."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from bot.hcl.evaluate import Function, Scope, evaluate
+from bot.hcl.functions import STANDARD, OutOfReach, functions_for
+from bot.hcl.functions.signature import Undetermined, anything, declared, text
+from bot.hcl.parse import parse, parse_json_values
+from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
+from bot.terraform.files import join, parent_of
+from bot.terraform.terragrunt.session import FilesFrom, Session, absolute, locate, relative
+
+_DECODINGS_KEPT = 256
+_COMMANDS_THAT_NEED = {
+    "vars": ("apply", "console", "destroy", "import", "plan", "push", "refresh"),
+    "locking": ("apply", "destroy", "import", "plan", "refresh", "taint", "untaint"),
+    "input": ("apply", "import", "init", "plan", "refresh"),
+    "parallelism": ("apply", "plan", "destroy"),
+}
+
+
+class Place(NamedTuple):
+    """Where an expression is evaluated."""
+
+    session: Session
+    # Of the file that holds it. Terraform's file functions start here.
+    own: str
+    # Of the file that includes that one, if any does. Terragrunt's functions start here.
+    directory: str
+    # The directories of the included files, by label.
+    parents: Callable[[], Mapping[str, str]]
+    # Null if there is no such file.
+    read_config: Callable[[str], Value]
+
+
+def terragrunt_functions(place: Place) -> Mapping[str, Function]:
+    functions = {**functions_for(FilesFrom(place.session, place.own)), **_PLACELESS}
+    for name, (body, readers, rest) in _PLACED.items():
+        functions[name] = declared(name, partial(body, place), readers, rest)
+    return functions
+
+
+def _parent(place: Place, *label: str) -> str:
+    parents = place.parents()
+    if len(parents) < 2:
+        return next(iter(parents.values()), place.directory)
+    if len(label) != 1 or label[0] not in parents:
+        raise EvaluationError("with several includes, a path function needs the label of one")
+    return parents[label[0]]
+
+
+def _find_in_parent_folders(place: Place, *arguments: Value) -> Value:
+    name = text(arguments[0]) if arguments else ""
+    directory = place.directory
+    while directory != ".":
+        directory = parent_of(directory)
+        if not name:
+            if found := place.session.config_in(directory):
+                return absolute(found)
+        elif place.session.kind(found := join(directory, name.lstrip("/"))):
+            return absolute(found)
+    if len(arguments) > 1:
+        return arguments[1]
+    raise EvaluationError(f"no parent folder holds {name or 'terragrunt.hcl'}")
+
+
+def _inside(place: Place, written: str) -> str:
+    try:
+        return locate(place.directory, written)
+    except OutOfReach:
+        raise Undetermined from None
+
+
+def _read_terragrunt_config(place: Place, written: str, *default: Value) -> Value:
+    path = _inside(place, written)
+    if (config := place.read_config(path)) is not None:
+        return config
+    if not default:
+        raise EvaluationError(f"there is no file {path}")
+    return default[0]
+
+
+def _read_tfvars_file(place: Place, written: str) -> Value:
+    path = _inside(place, written)
+    try:
+        data = FilesFrom(place.session, ".").read(path)
+        if data is None:
+            raise EvaluationError(f"there is no file {path}")
+        attributes = (parse_json_values if path.endswith(".json") else parse)(data).attributes
+        scope = Scope(_no_variables, {}, place.session.budget)
+        return STANDARD["jsonencode"]({name: evaluate(one.expression, scope) for name, one in attributes.items()})
+    except OutOfReach:
+        return _secret(place, written)
+    except HclSyntaxError as error:
+        raise EvaluationError(f"{path} does not parse ({error})") from None
+
+
+def _no_variables(name: str) -> Value:
+    raise EvaluationError("a variable file cannot refer to anything")
+
+
+def _secret(place: Place, written: str) -> Value:
+    """The same for as long as the encrypted file is."""
+    path = _inside(place, written)
+    place.session.kind(path)
+    entry = place.session.tree.entry(path)
+    return Unknown("decrypted", (entry.id if entry else path,))
+
+
+def _abspath(place: Place, path: str) -> Value:
+    return posixpath.normpath(posixpath.join(absolute(place.session.unit), path))
+
+
+@lru_cache(maxsize=_DECODINGS_KEPT)
+def _decoded(function: str, source: str) -> Value:
+    """Every unit decodes the same shared files."""
+    return STANDARD[function](source)
+
+
+_Reader = Callable[[Value], object]
+_PLACED: dict[str, tuple[Callable[..., Value], tuple[_Reader, ...], _Reader | None]] = {
+    "abspath": (_abspath, (text,), None),
+    "find_in_parent_folders": (_find_in_parent_folders, (), anything),
+    "get_original_terragrunt_dir": (lambda place: absolute(place.session.unit), (), None),
+    "get_parent_terragrunt_dir": (lambda place, *label: absolute(_parent(place, *label)), (), text),
+    "get_path_from_repo_root": (lambda place: place.directory, (), None),
+    "get_path_to_repo_root": (lambda place: relative(".", place.directory), (), None),
+    "get_repo_root": (lambda place: absolute("."), (), None),
+    "get_terragrunt_dir": (lambda place: absolute(place.directory), (), None),
+    "path_relative_from_include": (lambda place, *label: relative(_parent(place, *label), place.directory), (), text),
+    "path_relative_to_include": (lambda place, *label: relative(place.directory, _parent(place, *label)), (), text),
+    "read_terragrunt_config": (_read_terragrunt_config, (text,), anything),
+    "read_tfvars_file": (_read_tfvars_file, (text,), None),
+    "sops_decrypt_file": (_secret, (text,), None),
+}
+_PLACELESS: dict[str, Function] = {
+    "mark_as_read": declared("mark_as_read", anything, (anything,)),
+    **{name: declared(name, partial(_decoded, name), (text,)) for name in ("jsondecode", "yamldecode")},
+    **{
+        f"get_terraform_commands_that_need_{need}": declared(need, partial(ListValue, commands), ())
+        for need, commands in _COMMANDS_THAT_NEED.items()
+    },
+}

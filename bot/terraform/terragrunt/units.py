@@ -1,0 +1,113 @@
+"""The Terragrunt units of one commit."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import Fingerprinter
+from bot.limits import LimitExceeded
+from bot.sources.tree import Tree
+from bot.terraform.files import is_config_name, is_within, parent_of
+from bot.terraform.terragrunt.config import Config, Library
+from bot.terraform.terragrunt.load import STACK_FILE, load_unit
+from bot.terraform.terragrunt.session import CONFIG_NAMES, Session
+from bot.terraform.terragrunt.unit import Spot, Unit
+
+_MARKERS = (*CONFIG_NAMES, STACK_FILE)
+_START = re.compile(rb"\A")
+
+
+class Units:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._force = Fingerprinter()
+        self._loaded: dict[str, tuple[Unit, Session]] = {}
+        self._verdicts: dict[str, bool] = {}
+        self._includes: dict[str, set[str]] = {}
+
+    def is_unit(self, directory: str) -> bool:
+        if directory not in self._verdicts:
+            self._verdicts[directory] = self._judge(directory)
+        return self._verdicts[directory]
+
+    def load(self, directory: str) -> Unit:
+        return self._load(directory)[0]
+
+    def directories(self) -> Sequence[str]:
+        return [directory for directory in self._marked if self.is_unit(directory)]
+
+    def reading(self, paths: Collection[str]) -> set[str]:
+        """The units whose configuration read, or looked for, one of these paths."""
+        if not self._marked:
+            return set()
+        wanted, folders = set(paths), {folder for path in paths for folder in _folders_above(path)}
+        sessions = (self._load(directory)[1] for directory in self.directories())
+        return {one.unit for one in sessions if not (one.asked.isdisjoint(wanted) and one.listed.isdisjoint(folders))}
+
+    def sourcing(self, directory: str) -> set[str]:
+        """The units whose `module_directory` this is."""
+        return set(self._by_module.get(directory, ()))
+
+    @cached_property
+    def _by_module(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for unit in map(self.load, self.directories()):
+            if unit.module_directory:
+                for spelling in (unit.module_directory, self._tree.real_path(unit.module_directory)):
+                    found.setdefault(spelling, set()).add(unit.directory)
+        return found
+
+    @cached_property
+    def _marked(self) -> list[str]:
+        """An empty file is not found, but its unit is no different from a plain root."""
+        paths = (*self._tree.search(_START, _MARKERS), *self._tree.symlinks())
+        return sorted({parent_of(path) for path in paths if posixpath.basename(path) in _MARKERS})
+
+    def _load(self, directory: str) -> tuple[Unit, Session]:
+        if directory not in self._loaded:
+            session = Session(self._tree, directory)
+            self._loaded[directory] = load_unit(session, self._force), session
+        return self._loaded[directory]
+
+    def _judge(self, directory: str) -> bool:
+        names = self._tree.entries(directory)
+        if not any(name in names for name in _MARKERS):
+            return False
+        if STACK_FILE in names or any(map(is_config_name, names)):
+            return True
+        config = self._open(directory)
+        if config and config.blocks("include"):
+            return True
+        if config and not config.source:
+            return False
+        # Whoever includes it most likely lies below it.
+        others = sorted(self._marked, key=lambda other: not is_within(other, directory))
+        return not any(directory in self._included_by(other) for other in others if other != directory)
+
+    def _open(self, directory: str) -> Config | None:
+        session = Session(self._tree, directory)
+        path = session.config_in(directory)
+        return Library(session).standalone(path, Spot(path, 1, 1)) if path else None
+
+    def _included_by(self, directory: str) -> set[str]:
+        """The directories whose terragrunt.hcl the one in `directory` includes, whether or not they can be read."""
+        if directory not in self._includes:
+            self._includes[directory] = set()
+            if config := self._open(directory):
+                with suppress(LimitExceeded, HclSyntaxError):
+                    config.session.budget.run(lambda: config.includes)
+                paths = config.library.included
+                self._includes[directory] = {parent_of(at) for at in paths if posixpath.basename(at) in CONFIG_NAMES}
+        return self._includes[directory]
+
+
+def _folders_above(path: str) -> list[str]:
+    folders = [parent_of(path)]
+    while folders[-1] != ".":
+        folders.append(parent_of(folders[-1]))
+    return folders
