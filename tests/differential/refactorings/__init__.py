@@ -1,0 +1,1 @@
+"""Seeded random refactorings, planned by the real tool and forecast by foreshock."""

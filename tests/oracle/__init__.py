@@ -1,0 +1,1 @@
+"""Real Terraform and OpenTofu as the judge of what foreshock says."""

@@ -1,0 +1,65 @@
+"""Where a report, or the plan of a fixed head, differs from what a case calls for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.findings import Finding, Report, Severity
+from tests.oracle.casefile import Case, Verdict
+
+
+def _finding_faults(case: Case, loud: list[Finding]) -> Iterator[str]:
+    rules = {finding.rule for finding in loud}
+    if missed := set(case.expect) - rules:
+        yield f"missed {sorted(missed)}"
+    if extra := rules - set(case.expect) - set(case.allow):
+        yield f"false alarm {sorted(extra)}"
+    for rule, place in case.at.items():
+        places = {f"{finding.place.path}:{finding.place.line}" for finding in loud if finding.rule == rule}
+        if places and not any(found == place or found.startswith(f"{place}:") for found in places):
+            yield f"{rule} is at {sorted(places)}, not at {place}"
+    said = " ".join(text for finding in loud for text in (finding.message, *finding.addresses, *finding.roots))
+    if unnamed := [text for text in case.mentions if text not in said]:
+        yield f"does not name {unnamed}"
+
+
+def _failure_faults(case: Case, report: Report) -> Iterator[str]:
+    errors = [finding for finding in report.findings if finding.severity == Severity.ERROR]
+    if report.fails != bool(errors):
+        yield "whether the check fails does not match the findings"
+    if not any("errors" in verdict for verdict in case.verdict.values()):
+        if breaking := [finding.rule for finding in report.findings if finding.breaks_plan]:
+            yield f"the plan succeeds, but {breaking} says that it fails"
+    elif case.expect and not any(finding.breaks_plan for finding in errors):
+        yield "the plan fails, but no error says so"
+
+
+def _forecast_faults(case: Case, report: Report) -> Iterator[str]:
+    forecasts = {root.path: root for root in report.roots}
+    for root, verdict in case.verdict.items():
+        if "errors" in verdict:
+            continue
+        forecast = forecasts.get(root)
+        ours, theirs = set(forecast.destroyed if forecast else ()), set(verdict.get("destroyed", []))
+        if ours - theirs or (case.static and theirs - ours):
+            yield f"{root}: forecasts {sorted(ours)} destroyed, the plan has {sorted(theirs)}"
+        elif theirs - ours and not (forecast and forecast.undecided):
+            yield f"{root}: the plan destroys {sorted(theirs - ours)}, and nothing is listed as undecided"
+
+
+def report_faults(case: Case, report: Report) -> list[str]:
+    loud = [finding for finding in report.findings if finding.severity != Severity.NOTE]
+    return [*_finding_faults(case, loud), *_failure_faults(case, report), *_forecast_faults(case, report)]
+
+
+def fix_faults(case: Case, verdicts: dict[str, Verdict]) -> list[str]:
+    def all_of(*kinds: str) -> list[str]:
+        return sorted(item for verdict in verdicts.values() for kind in kinds for item in verdict.get(kind, []))
+
+    if errors := all_of("errors"):
+        return [f"after fix the plan fails: {errors}"]
+    if (gone := all_of("destroyed")) != sorted(case.fix or []):
+        return [f"after fix the plan destroys {gone}, not {sorted(case.fix or [])}"]
+    if swapped := all_of("replaced", "forgotten"):
+        return [f"after fix the plan replaces or forgets {swapped}"]
+    return []
