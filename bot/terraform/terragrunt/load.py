@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ from bot.terraform.terragrunt.source import local_module
 from bot.terraform.terragrunt.unit import Spot, Unit, UnitError
 
 STACK_FILE = "terragrunt.stack.hcl"
+
+_FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{TOP}")
 
 
 def load_unit(session: Session, force: Fingerprinter) -> Unit:
@@ -58,7 +61,7 @@ def _with_source(config: Config) -> Unit:
         local = None
     if not local:
         return replace(unit, source=source, module_directory=None)
-    shown = source.replace(TOP, relative(".", session.unit), 1) if TOP in source.partition("//")[0] else source
+    shown = _FROM_TOP.sub(lambda match: f"{match[1] or ''}{relative('.', session.unit)}", source)
     return replace(unit, source=shown, module_directory=local[0], own_ref=local[1])
 
 
