@@ -1,0 +1,1 @@
+"""The webhook receiver, the queue and the workers."""

@@ -1,0 +1,1 @@
+"""Load runs against the stand-ins, on loopback. Each is a command: see docs/operations.md."""

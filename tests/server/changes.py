@@ -1,0 +1,30 @@
+"""Small pull requests whose right review is known."""
+
+from dataclasses import dataclass
+
+_PROVIDER = 'provider "aws" {{\n  alias  = "{}"\n  region = "us-east-1"\n}}\n'
+_CALL = 'module "app" {\n  source = "./modules/app"\n}\n'
+_QUEUE = 'resource "aws_sqs_queue" "jobs" {\n  name = "jobs"\n}\n'
+
+BASE = {
+    "providers.tf": _PROVIDER.format("cdn"),
+    "main.tf": _CALL,
+    "cdn.tf": 'resource "aws_acm_certificate" "cdn" {\n  provider    = aws.cdn\n  domain_name = "example.com"\n}\n',
+    "modules/app/main.tf": _QUEUE,
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    files: dict
+    state: str
+    rule: str | None = None
+
+
+CLEAN = Change(BASE | {"main.tf": f"# The application.\n{_CALL}"}, "success")
+WARNING = Change(
+    BASE | {"modules/app/main.tf": f'provider "aws" {{\n  region = "us-east-1"\n}}\n\n{_QUEUE}'},
+    "success",
+    "nested-provider",
+)
+ERROR = Change(BASE | {"providers.tf": _PROVIDER.format("ssl"), "cdn.tf": "\n"}, "failure", "provider-orphaned")

@@ -1,0 +1,69 @@
+import contextlib
+import os
+
+import pytest
+
+from bot.server.queue import Queue, database_url
+from bot.server.settings import Settings
+from tests.server.harness import Postgres, environment, tool
+from tests.standins import GitHubStandIn, GitLabStandIn
+
+
+@pytest.fixture(autouse=True)
+def no_settings_from_outside(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("FORESHOCK_") and name != "FORESHOCK_CONTRACTS":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def configure(tmp_path, monkeypatch):
+    """Loads settings as the server does, from the environment."""
+
+    def load(*forges, **settings):
+        for name, value in environment(tmp_path, *forges, **settings).items():
+            monkeypatch.setenv(name, value)
+        return Settings.load()
+
+    return load
+
+
+@pytest.fixture
+def github(tmp_path):
+    with GitHubStandIn(tmp_path) as forge:
+        yield forge
+
+
+@pytest.fixture
+def gitlab(tmp_path):
+    with GitLabStandIn(tmp_path) as forge:
+        yield forge
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def forge(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not (tool("initdb") and tool("postgres")):
+        pytest.skip("PostgreSQL's initdb and postgres are in neither $TF_TOOLS/bin nor PATH")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def _sqlite_queue(tmp_path_factory):
+    with contextlib.closing(
+        Queue(database_url(Settings(data_dir=tmp_path_factory.mktemp("queue"), queue_url="")))
+    ) as queue:
+        yield queue
+
+
+@pytest.fixture
+def queue(_sqlite_queue):
+    """Empty, and with no worker."""
+    client = _sqlite_queue.client
+    client.delete_workflows([row.workflow_id for row in client.list_workflows()])
+    return _sqlite_queue

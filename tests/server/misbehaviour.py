@@ -1,0 +1,32 @@
+"""Analyses that go wrong, in a module light enough for a child process to import."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+
+def hang_with_a_child(pid_file):
+    Path(pid_file).write_text(str(subprocess.Popen(["sleep", "60"]).pid))
+    time.sleep(60)
+
+
+def fill(megabytes):
+    return len([bytearray(2**20) for _ in range(megabytes)])
+
+
+def die(_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def pid(_):
+    return os.getpid()
+
+
+def fill_400_megabytes(_):
+    return fill(400)
+
+
+def crash(_):
+    raise KeyError("text from the repository")
