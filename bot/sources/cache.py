@@ -47,7 +47,6 @@ class Cache:
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory.absolute()
-        self.has_grown = False
 
     def load(self, key: Key) -> bytes | None:
         place = self.directory / "items" / _name(key)
@@ -65,7 +64,7 @@ class Cache:
             written = Path(partial) / "item"
             written.write_bytes(content)
             written.replace(self.area("items") / _name(key))
-            self.has_grown = True
+            self._prune_now_and_then()
 
     def load_json(self, key: Key) -> Any:
         try:
@@ -85,12 +84,12 @@ class Cache:
     def clone_dir(self, url: str) -> Path:
         return self.area("clones") / _name(("clone", url))
 
-    def prune_now_and_then(self) -> None:
-        stamp = self.directory / "pruned"
-        with suppress(OSError):
-            if not stamp.exists() or _age(stamp) > PRUNE_EVERY_SECONDS:
-                stamp.touch()
-                prune(self.directory, DEFAULT_MAX_BYTES, clones=False)
+    def _prune_now_and_then(self) -> None:
+        """At a terminal nothing else would. Clones are left to whoever keeps them."""
+        stamp = self.directory / "partial" / "pruned"
+        if not stamp.exists() or _age(stamp) > PRUNE_EVERY_SECONDS:
+            stamp.touch()
+            prune(self.directory, DEFAULT_MAX_BYTES, clones=False)
 
 
 @contextmanager

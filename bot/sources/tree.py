@@ -20,6 +20,11 @@ class NoSuchRef(Unavailable):
     """A repository answered, and it has no such branch, tag or commit."""
 
 
+class NotCached(Unavailable):
+    def __init__(self, reason: str = "it is not in the cache, and this run is offline") -> None:
+        super().__init__(reason)
+
+
 class SourceError(Exception):
     """The change itself cannot be read. The text names the cause and the cure, and is fit for a user."""
 
