@@ -15,7 +15,7 @@ from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.limits import LimitExceeded
 from bot.sources.tree import Kind
 from bot.terraform.files import join, parent_of
-from bot.terraform.terragrunt.functions import Place, terragrunt_functions
+from bot.terraform.terragrunt.functions import Functions, Place
 from bot.terraform.terragrunt.inputs import InputTable, table_of
 from bot.terraform.terragrunt.session import Session, locate, parse_config
 from bot.terraform.terragrunt.unit import Spot, UnitError
@@ -239,7 +239,7 @@ class Config:
     @cached_property
     def _scope(self) -> Scope:
         place = Place(self.session, parent_of(self.path), parent_of(self.top.path), self._parents, self._read_config)
-        return Scope(self._variable, terragrunt_functions(place), self.session.budget)
+        return Scope(self._variable, Functions(place), self.session.budget)
 
     def _parents(self) -> Mapping[str, str]:
         if self.top is not self:

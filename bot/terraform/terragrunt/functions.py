@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from bot.hcl.evaluate import Function, Scope, evaluate
@@ -39,11 +39,27 @@ class Place(NamedTuple):
     read_config: Callable[[str], Value]
 
 
-def terragrunt_functions(place: Place) -> Mapping[str, Function]:
-    functions = {**functions_for(FilesFrom(place.session, place.own)), **_PLACELESS}
-    for name, (body, readers, rest) in _PLACED.items():
-        functions[name] = declared(name, partial(body, place), readers, rest)
-    return functions
+class Functions(Mapping[str, Function]):
+    """Bound to the place on use: every unit has several files, and most of them call next to nothing."""
+
+    def __init__(self, place: Place) -> None:
+        self._place = place
+
+    def __getitem__(self, name: str) -> Function:
+        if name in _PLACED:
+            body, readers, rest = _PLACED[name]
+            return declared(name, partial(body, self._place), readers, rest)
+        return _PLACELESS.get(name) or STANDARD.get(name) or self._with_files[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self._with_files, **_PLACELESS, **_PLACED})
+
+    def __len__(self) -> int:
+        return len([*self.__iter__()])
+
+    @cached_property
+    def _with_files(self) -> Mapping[str, Function]:
+        return functions_for(FilesFrom(self._place.session, self._place.own))
 
 
 def _parent(place: Place, *label: str) -> str:

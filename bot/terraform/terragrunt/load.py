@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
+from bot.hcl.budget import spend
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import Fingerprinter, Unknown, Value
+from bot.hcl.values import SCALAR_TYPES, EvaluationError, LazyObject, SetValue, Unknown, Value
 from bot.limits import LimitExceeded
 from bot.terraform.files import join
 from bot.terraform.terragrunt.arguments import extra_arguments
@@ -24,8 +26,7 @@ STACK_FILE = "terragrunt.stack.hcl"
 _FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{TOP}")
 
 
-def load_unit(session: Session, force: Fingerprinter) -> Unit:
-    """`force` is shared between units, as it remembers the values that it has been through."""
+def load_unit(session: Session) -> Unit:
     unit = Unit(session.unit)
     stack, path = join(session.unit, STACK_FILE), session.config_in(session.unit)
     if session.kind(stack):
@@ -35,7 +36,7 @@ def load_unit(session: Session, force: Fingerprinter) -> Unit:
     try:
         if path and (config := Library(session).standalone(path, Spot(path, 1, 1))):
             unit = session.budget.run(_with_source, config)
-            unit = session.budget.run(_completed, unit, config, force)
+            unit = session.budget.run(_completed, unit, config)
     except (LimitExceeded, HclSyntaxError) as error:
         session.errors.append(UnitError(session.trail[-1] if session.trail else Spot(path or stack, 1, 1), str(error)))
     return replace(unit, errors=tuple(dict.fromkeys(session.errors)), trail=tuple(dict.fromkeys(session.trail)))
@@ -55,7 +56,7 @@ def _with_source(config: Config) -> Unit:
     if not source:
         return unit if len(session.errors) == errors else replace(unit, module_directory=None)
     try:
-        local = local_module(session.tree, session.unit, source)
+        local = local_module(session, source)
     except OutOfReach as error:
         session.errors.append(UnitError(owner.spot(attribute), f"terraform.source cannot be read: {error}"))
         local = None
@@ -65,7 +66,7 @@ def _with_source(config: Config) -> Unit:
     return replace(unit, source=shown, module_directory=local[0], own_ref=local[1])
 
 
-def _completed(unit: Unit, config: Config, force: Fingerprinter) -> Unit:
+def _completed(unit: Unit, config: Config) -> Unit:
     module = () if unit.own_ref or not unit.module_directory else (unit.module_directory,)
     directories = (unit.directory, *module)
     generation = generate(config, directories)
@@ -77,7 +78,7 @@ def _completed(unit: Unit, config: Config, force: Fingerprinter) -> Unit:
     backend, backend_spot = _backend(config)
 
     # Whatever these read must be noted before the session ends, and a local that nothing uses can still fail.
-    force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
+    _force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
     for layer in (*(include.config for include in config.includes), config):
         list(layer.locals.values())
     return replace(
@@ -93,6 +94,25 @@ def _completed(unit: Unit, config: Config, force: Fingerprinter) -> Unit:
         backend=backend,
         backend_spot=backend_spot,
     )
+
+
+def _force(value: Value) -> None:
+    """Computes every lazy part."""
+    pending, seen = [value], {}
+    while pending:
+        whole = pending.pop()
+        if type(whole) in SCALAR_TYPES or id(whole) in seen:
+            continue
+        seen[id(whole)] = whole
+        spend(1)
+        if isinstance(whole, LazyObject):
+            for name in whole:
+                with suppress(EvaluationError):
+                    pending.append(whole[name])
+        elif isinstance(whole, dict):
+            pending += whole.values()
+        elif isinstance(whole, tuple | SetValue | Unknown):
+            pending += whole.args if isinstance(whole, Unknown) else whole
 
 
 def _backend(config: Config) -> tuple[tuple[str, Mapping[str, Value]] | None, Spot | None]:

@@ -6,21 +6,20 @@ import re
 from urllib.parse import parse_qsl
 
 from bot.hcl.functions import OutOfReach
-from bot.sources.tree import Tree
 from bot.terraform.files import join, leaves_tree
-from bot.terraform.terragrunt.session import locate
+from bot.terraform.terragrunt.session import Session, locate
 
 # Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.
 _REMOTE = re.compile(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
 
 
-def local_module(tree: Tree, unit: str, source: str) -> tuple[str, str | None] | None:
+def local_module(session: Session, source: str) -> tuple[str, str | None] | None:
     """The module's directory and the revision named for it, or None if it is remote. Raises OutOfReach."""
     address, _, query = source.removeprefix("git::").removeprefix("file::").removeprefix("file://").partition("?")
-    if _REMOTE.match(address) and not tree.entry(join(unit, address.partition("/")[0])):
+    if _REMOTE.match(address) and not session.kind(join(session.unit, address.partition("/")[0])):
         return None
     package, _, inner = address.partition("//")
-    top = locate(unit, package)
+    top = locate(session.unit, package)
     if source.startswith("git::"):
         if top not in (".", ".git"):
             raise OutOfReach("it names a git repository on the disk other than this one")

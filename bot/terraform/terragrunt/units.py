@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import cached_property
 
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import Fingerprinter
 from bot.limits import LimitExceeded
 from bot.sources.tree import Tree
 from bot.terraform.files import is_config_name, is_within, parent_of
 from bot.terraform.terragrunt.config import Config, Library
+from bot.terraform.terragrunt.footprint import Footprint, recall, remember
 from bot.terraform.terragrunt.load import STACK_FILE, load_unit
 from bot.terraform.terragrunt.session import CONFIG_NAMES, Session
 from bot.terraform.terragrunt.unit import Spot, Unit
@@ -25,8 +25,7 @@ _START = re.compile(rb"\A")
 class Units:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._force = Fingerprinter()
-        self._loaded: dict[str, tuple[Unit, Session]] = {}
+        self._loaded: dict[str, Unit] = {}
         self._verdicts: dict[str, bool] = {}
         self._includes: dict[str, set[str]] = {}
 
@@ -36,7 +35,9 @@ class Units:
         return self._verdicts[directory]
 
     def load(self, directory: str) -> Unit:
-        return self._load(directory)[0]
+        if directory not in self._loaded:
+            self._loaded[directory] = load_unit(Session(self._tree, directory))
+        return self._loaded[directory]
 
     def directories(self) -> Sequence[str]:
         return [directory for directory in self._marked if self.is_unit(directory)]
@@ -46,8 +47,11 @@ class Units:
         if not self._marked:
             return set()
         wanted, folders = set(paths), {folder for path in paths for folder in _folders_above(path)}
-        sessions = (self._load(directory)[1] for directory in self.directories())
-        return {one.unit for one in sessions if not (one.asked.isdisjoint(wanted) and one.listed.isdisjoint(folders))}
+        return {
+            directory
+            for directory, footprint in self._footprints.items()
+            if not (wanted.isdisjoint(footprint.asked) and folders.isdisjoint(footprint.listed))
+        }
 
     def sourcing(self, directory: str) -> set[str]:
         """The units whose `module_directory` this is."""
@@ -56,11 +60,15 @@ class Units:
     @cached_property
     def _by_module(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
-        for unit in map(self.load, self.directories()):
-            if unit.module_directory:
-                for spelling in (unit.module_directory, self._tree.real_path(unit.module_directory)):
-                    found.setdefault(spelling, set()).add(unit.directory)
+        for directory, footprint in self._footprints.items():
+            if module := footprint.module_directory:
+                for spelling in (module, self._tree.real_path(module)):
+                    found.setdefault(spelling, set()).add(directory)
         return found
+
+    @cached_property
+    def _footprints(self) -> dict[str, Footprint]:
+        return {one: recall(self._tree, one) or self._trace(one) for one in self.directories()}
 
     @cached_property
     def _marked(self) -> list[str]:
@@ -68,11 +76,10 @@ class Units:
         paths = (*self._tree.search(_START, _MARKERS), *self._tree.symlinks())
         return sorted({parent_of(path) for path in paths if posixpath.basename(path) in _MARKERS})
 
-    def _load(self, directory: str) -> tuple[Unit, Session]:
-        if directory not in self._loaded:
-            session = Session(self._tree, directory)
-            self._loaded[directory] = load_unit(session, self._force), session
-        return self._loaded[directory]
+    def _trace(self, directory: str) -> Footprint:
+        """The unit is not kept: a change reaches few of them, and each holds on to all that it evaluated."""
+        session = Session(self._tree, directory)
+        return remember(load_unit(session), session)
 
     def _judge(self, directory: str) -> bool:
         names = self._tree.entries(directory)

@@ -314,3 +314,17 @@ def test_json_syntax(include):
     files = {f"{CONFIG}.json": json.dumps(config), "live/root.hcl": sourced("../../m")}
     unit = Units(MemoryTree(files)).load("live/app")
     assert (unit.module_directory, unit.inputs, unit.errors) == ("m", {"b": 1}, ())
+
+
+def test_what_one_commit_read_is_not_taken_for_another():
+    text = (
+        sourced('../../${trimspace(file("name"))}')
+        + 'inputs = { a = [for f in fileset(".", "*.ref") : file(file(f))] }'
+    )
+    files = {CONFIG: text, "live/app/name": "old"}
+    assert Units(MemoryTree(files)).sourcing("old") == {"live/app"}
+    files["live/app/name"] = "new"
+    assert Units(MemoryTree(files)).sourcing("old") == set()
+    assert Units(MemoryTree(files)).reading(["far"]) == set()
+    files["live/app/a.ref"] = "../../far"
+    assert Units(MemoryTree(files)).reading(["far"]) == {"live/app"}
