@@ -54,7 +54,6 @@ class Library:
     def __init__(self, session: Session) -> None:
         self.session = session
         self._standalone: dict[str, Config | None] = {}
-        self.included: list[str] = []
         # Those that were handed out as values, so that their text can be found again.
         self.generate_blocks: list[Section] = []
 
@@ -68,7 +67,7 @@ class Library:
         session = self.session
         real = session.tree.real_path(path)
         if child:
-            self.included.append(path)
+            session.included.append(path)
         try:
             data = session.read(path)
             if data is None:

@@ -1,55 +1,85 @@
-"""What a unit depends on. Two commits mostly agree on it, so it is worked out for one and verified for the other."""
+"""What each unit depends on. Evaluating them all is dear, so the answer is kept, and used while its files stand."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import lru_cache
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
+from bot.sources.cache import Cache, Key
 from bot.sources.tree import Kind, Tree
+from bot.terraform.terragrunt.load import load_unit
 from bot.terraform.terragrunt.session import Session
-from bot.terraform.terragrunt.unit import Unit
 
-_UNITS_KEPT = 16_384
+_FORMAT = "1"
 
 
-@dataclass(frozen=True)
-class Footprint:
+class Footprint(NamedTuple):
     module_directory: str | None
-    # Each path that was read or looked for, and each directory that was listed, with what was found.
-    asked: dict[str, Hashable]
-    listed: dict[str, Hashable]
+    # Which makes it a unit whatever other directories hold, as nothing may include it.
+    has_include: bool
+    # Each path that was read or looked for, and each directory that was listed.
+    asked: Sequence[str]
+    listed: Sequence[str]
 
 
-def remember(unit: Unit, session: Session) -> Footprint:
-    tree = session.tree
-    asked = {path: _state(tree, path) for path in session.asked}
-    listed: dict[str, Hashable] = {directory: _listing(tree, directory) for directory in session.listed}
-    footprint = Footprint(unit.module_directory, asked, listed)
-    # An error may be an object that could not be had this time, which no path's state shows.
-    _latest(unit.directory)[:] = [] if unit.errors else [footprint]
-    return footprint
+def footprints(
+    tree: Tree, candidates: Sequence[str], is_unit: Callable[[str], bool], cache: Cache | None
+) -> dict[str, Footprint]:
+    """Of those candidates that are units."""
+    if not candidates:
+        return {}
+    recalled = _recall(tree, cache, _key(candidates)) if cache else {}
+    found, doubtful = {}, set()
+    for directory in candidates:
+        footprint = recalled.get(directory)
+        if not (footprint and footprint.has_include) and not is_unit(directory):
+            continue
+        if not footprint:
+            session = Session(tree, directory)
+            unit = load_unit(session)
+            footprint = Footprint(unit.module_directory, bool(session.included), [*session.asked], [*session.listed])
+            # An error may be an object that could not be had this time, which no path's state shows.
+            if unit.errors:
+                doubtful.add(directory)
+        found[directory] = footprint
+    lasting = {directory: footprint for directory, footprint in found.items() if directory not in doubtful}
+    if cache and lasting.keys() - recalled.keys():
+        _store(tree, cache, _key(candidates), lasting)
+    return found
 
 
-def recall(tree: Tree, directory: str) -> Footprint | None:
-    for footprint in _latest(directory):
-        if all(_state(tree, path) == state for path, state in footprint.asked.items()) and all(
-            _listing(tree, listed) == state for listed, state in footprint.listed.items()
-        ):
-            return footprint
-    return None
+def _key(candidates: Sequence[str]) -> Key:
+    """Two repositories may share a key: it costs time, as all that is recalled is verified."""
+    from importlib.metadata import version
+
+    return "terragrunt footprints", _FORMAT, version("foreshock"), candidates[0]
 
 
-@lru_cache(maxsize=_UNITS_KEPT)
-def _latest(directory: str) -> list[Footprint]:
-    """A place for the last footprint of a unit in this directory, in whichever tree."""
-    return []
+def _store(tree: Tree, cache: Cache, key: Key, units: Mapping[str, Footprint]) -> None:
+    asked = {path: _state(tree, path) for path in {path for unit in units.values() for path in unit.asked}}
+    listed = {path: _listing(tree, path) for path in {path for unit in units.values() for path in unit.listed}}
+    cache.store_json(key, {"units": units, "asked": asked, "listed": listed})
 
 
-def _state(tree: Tree, path: str) -> Hashable:
+def _recall(tree: Tree, cache: Cache, key: Key) -> dict[str, Footprint]:
+    stored = cache.load_json(key)
+    if not stored:
+        return {}
+    changed = {path for path, state in stored["asked"].items() if _state(tree, path) != state}
+    relisted = {path for path, state in stored["listed"].items() if _listing(tree, path) != state}
+    units = ((directory, Footprint(*fields)) for directory, fields in stored["units"].items())
+    return {at: unit for at, unit in units if changed.isdisjoint(unit.asked) and relisted.isdisjoint(unit.listed)}
+
+
+def _state(tree: Tree, path: str) -> str | None:
     entry = tree.entry(path)
-    return entry and (tree.real_path(path), entry.kind, None if entry.kind is Kind.DIRECTORY else entry.id)
+    return (
+        f"{entry.kind.name} {'' if entry.kind is Kind.DIRECTORY else entry.id} {tree.real_path(path)}"
+        if entry
+        else None
+    )
 
 
-def _listing(tree: Tree, directory: str) -> Hashable:
-    return tree.real_path(directory), tuple(tree.files(directory))
+def _listing(tree: Tree, directory: str) -> str:
+    return hashlib.sha256(ascii((tree.real_path(directory), list(tree.files(directory)))).encode()).hexdigest()

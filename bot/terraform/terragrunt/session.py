@@ -42,6 +42,7 @@ class Session:
     # The paths that were read or looked for, and the directories that were listed.
     asked: set[str] = field(default_factory=set)
     listed: set[str] = field(default_factory=set)
+    included: list[str] = field(default_factory=list)
     # Each attribute evaluated and each file read, in order.
     trail: list[Spot] = field(default_factory=list)
     errors: list[UnitError] = field(default_factory=list)

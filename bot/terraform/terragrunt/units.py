@@ -10,10 +10,11 @@ from functools import cached_property
 
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
+from bot.sources.cache import Cache
 from bot.sources.tree import Tree
 from bot.terraform.files import is_config_name, is_within, parent_of
 from bot.terraform.terragrunt.config import Config, Library
-from bot.terraform.terragrunt.footprint import Footprint, recall, remember
+from bot.terraform.terragrunt.footprint import Footprint, footprints
 from bot.terraform.terragrunt.load import STACK_FILE, load_unit
 from bot.terraform.terragrunt.session import CONFIG_NAMES, Session
 from bot.terraform.terragrunt.unit import Spot, Unit
@@ -23,8 +24,9 @@ _START = re.compile(rb"\A")
 
 
 class Units:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, cache: Cache | None = None) -> None:
         self._tree = tree
+        self._cache = cache
         self._loaded: dict[str, Unit] = {}
         self._verdicts: dict[str, bool] = {}
         self._includes: dict[str, set[str]] = {}
@@ -40,7 +42,7 @@ class Units:
         return self._loaded[directory]
 
     def directories(self) -> Sequence[str]:
-        return [directory for directory in self._marked if self.is_unit(directory)]
+        return list(self._footprints)
 
     def reading(self, paths: Collection[str]) -> set[str]:
         """The units whose configuration read, or looked for, one of these paths."""
@@ -68,18 +70,13 @@ class Units:
 
     @cached_property
     def _footprints(self) -> dict[str, Footprint]:
-        return {one: recall(self._tree, one) or self._trace(one) for one in self.directories()}
+        return footprints(self._tree, self._marked, self.is_unit, self._cache)
 
     @cached_property
     def _marked(self) -> list[str]:
         """An empty file is not found, but its unit is no different from a plain root."""
         paths = (*self._tree.search(_START, _MARKERS), *self._tree.symlinks())
         return sorted({parent_of(path) for path in paths if posixpath.basename(path) in _MARKERS})
-
-    def _trace(self, directory: str) -> Footprint:
-        """The unit is not kept: a change reaches few of them, and each holds on to all that it evaluated."""
-        session = Session(self._tree, directory)
-        return remember(load_unit(session), session)
 
     def _judge(self, directory: str) -> bool:
         names = self._tree.entries(directory)
@@ -108,7 +105,7 @@ class Units:
             if config := self._open(directory):
                 with suppress(LimitExceeded, HclSyntaxError):
                     config.session.budget.run(lambda: config.includes)
-                paths = config.library.included
+                paths = config.session.included
                 self._includes[directory] = {parent_of(at) for at in paths if posixpath.basename(at) in CONFIG_NAMES}
         return self._includes[directory]
 

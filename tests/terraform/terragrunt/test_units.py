@@ -5,6 +5,7 @@ import pytest
 
 from bot.hcl.parse import parse
 from bot.hcl.values import Unknown
+from bot.sources.cache import Cache
 from bot.sources.memory import MemoryTree
 from bot.terraform.terragrunt import Spot, Units
 
@@ -316,15 +317,26 @@ def test_json_syntax(include):
     assert (unit.module_directory, unit.inputs, unit.errors) == ("m", {"b": 1}, ())
 
 
-def test_what_one_commit_read_is_not_taken_for_another():
-    text = (
-        sourced('../../${trimspace(file("name"))}')
-        + 'inputs = { a = [for f in fileset(".", "*.ref") : file(file(f))] }'
-    )
-    files = {CONFIG: text, "live/app/name": "old"}
-    assert Units(MemoryTree(files)).sourcing("old") == {"live/app"}
+def test_a_warm_cache_spares_reading_units_until_their_files_change(tmp_path):
+    class Watched(MemoryTree):
+        def read(self, path):
+            read.add(path)
+            return super().read(path)
+
+    def units():
+        read.clear()
+        return Units(Watched(files), Cache(tmp_path))
+
+    text = INCLUDE + sourced('../../${file("name")}')
+    text += 'inputs = { a = [for f in fileset(".", "*.ref") : file(file(f))] }'
+    files = {CONFIG: text, "live/app/name": "old", "live/db/terragrunt.hcl": INCLUDE, "root.hcl": ""}
+    read = set()
+    assert units().sourcing("old") == {"live/app"}
+    assert (units().sourcing("old"), read) == ({"live/app"}, set())
     files["live/app/name"] = "new"
-    assert Units(MemoryTree(files)).sourcing("old") == set()
-    assert Units(MemoryTree(files)).reading(["far"]) == set()
+    assert (units().sourcing("new"), read) == ({"live/app"}, {CONFIG, "live/app/name", "root.hcl"})
+    assert units().reading(["far"]) == set()
     files["live/app/a.ref"] = "../../far"
-    assert Units(MemoryTree(files)).reading(["far"]) == {"live/app"}
+    assert units().reading(["far"]) == {"live/app"}
+    files["live/root.hcl"] = 'locals { a = file("../far") }'
+    assert units().reading(["far"]) == {"live/app", "live/db"}
