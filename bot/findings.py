@@ -106,6 +106,8 @@ class Finding:
     diagram: tuple[Link, ...] = ()
     # Whether init or plan fails. An error without this is a plan that succeeds and loses data.
     breaks_plan: bool = False
+    # The roots again, once for each deployment that is hit: "envs/app (prod)".
+    deployments: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:

@@ -1,0 +1,89 @@
+"""The changed line that causes a finding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from bot.diff.change import Change
+from bot.diff.forecast import Outcome
+from bot.findings import Place
+from bot.terraform.addresses import block_path
+from bot.terraform.declarations import Argument, Repeatable
+from bot.terraform.files import Site
+from bot.terraform.root import Root
+from bot.terraform.trace import trace
+from bot.terraform.tree import Node
+
+_WHOLE_FILE = 1 << 31
+
+
+class Suspect(NamedTuple):
+    site: Site
+    in_base: bool = False
+
+
+def in_head(sites: Iterable[Site]) -> Iterator[Suspect]:
+    return (Suspect(site) for site in sites)
+
+
+def in_base(sites: Iterable[Site]) -> Iterator[Suspect]:
+    return (Suspect(site, True) for site in sites)
+
+
+def blame(change: Change, *groups: Iterable[Suspect]) -> Place:
+    """The first of the suspects that the change touched. Failing that, a data file, or the first suspect."""
+    seen = []
+    for suspect in chain(*groups, _data_files(change), in_head(change.head.trail), in_base(change.base.trail)):
+        site = suspect.site
+        seen.append(suspect)
+        if site.path not in change.changed:
+            continue
+        if suspect.in_base:
+            if line := change.base_file(site.path).first_deleted(site.line, site.end_line):
+                return Place(site.path, line, "base")
+        elif line := (diff := change.head_file(site.path)).first_added(site.line, site.end_line):
+            return Place(site.path, line)
+        elif not diff.new:
+            return Place(site.path, 1)  # A submodule, which has no lines.
+    for suspect in sorted(seen, key=lambda one: one.in_base):
+        return Place(suspect.site.path, suspect.site.line, "base" if suspect.in_base else "head")
+    return Place(min(change.changed, default=change.path), 1)
+
+
+def value_of(change: Change, root: Root, node: Node, arguments: Iterable[Argument]) -> Iterator[Suspect]:
+    """The arguments and all that goes into them."""
+    sites = trace(root, node, arguments).sites
+    yield from in_head(sites) if root is change.head else in_base(sites)
+
+
+def instances_of(change: Change, root: Root, node: Node, block: Repeatable | None) -> Iterator[Suspect]:
+    if block and block.repetition:
+        yield from value_of(change, root, node, [block.repetition[1]])
+
+
+def departure(change: Change, outcome: Outcome) -> Iterator[Suspect]:
+    """What makes an instance go: its block or a call above it is deleted, or has other keys."""
+    path = block_path(outcome.address[: outcome.kept_steps + 1])
+    node, block = change.head.nodes[path[:-1]], change.head.block_at(path)
+    yield from instances_of(change, change.head, node, block)
+
+    old_address = outcome.instance.address
+    lost_steps = len(outcome.address) - len(path)
+    old = change.base.instances[old_address[: max(1, len(old_address) - lost_steps)]]
+    if block:
+        yield from instances_of(change, change.base, old.scope.node, old.block)
+    elif old.block.site.local:
+        yield Suspect(old.block.site.header, True)
+    yield from in_head(node.call_sites())
+    yield from in_head(one.written.site for one in outcome.tracked.via if one.written and one.written.site.local)
+    yield from in_base(old.sites)
+
+
+def _data_files(change: Change) -> Iterator[Suspect]:
+    for root in (change.head, change.base):
+        workdir = root.environment.workdir
+        if workdir.asked:
+            read = sorted(path for path in change.changed if workdir.touches(path))
+            yield from (Suspect(Site(path, 1, _WHOLE_FILE), root is change.base) for path in read)

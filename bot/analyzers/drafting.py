@@ -1,0 +1,112 @@
+"""What the analyzers share in writing a finding, and the merging of one cause's findings from many roots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bot.diff.change import Change
+from bot.findings import Edit, Finding, Place, Severity, code, listing
+from bot.terraform.addresses import Address, BlockPath, show
+from bot.terraform.declarations import Problem
+from bot.terraform.files import parent_of
+from bot.terraform.root import Root
+from bot.terraform.tree import Node
+
+# Stands for the roots that a finding hits until all are known. `code` never lets a NUL through.
+ROOTS = "\0roots"
+
+
+def draft(change: Change, rule: str, subject: object, severity: Severity, place: Place, **fields: Any) -> Finding:
+    """Findings of one rule about one subject, caused in one directory, are one finding."""
+    return Finding(
+        rule,
+        f"{parent_of(change.head_path(place.path))} {subject}",
+        severity,
+        place,
+        roots=(change.path,),
+        deployments=(f"{change.path} ({change.head.deployment})" if change.head.deployment else change.path,),
+        **fields,
+    )
+
+
+def failure(change: Change, rule: str, subject: object, place: Place, **fields: Any) -> Finding:
+    """Init or plan fails."""
+    return draft(change, rule, subject, Severity.ERROR, place, breaks_plan=True, **fields)
+
+
+def hazard(change: Change, rule: str, subject: object, place: Place, **fields: Any) -> Finding:
+    return draft(change, rule, subject, Severity.WARNING, place, **fields)
+
+
+def fails(change: Change, command: str, error: str = "") -> str:
+    quoted = f' with "{error}"' if error else ""
+    return f"{run(change, command)} will fail in {ROOTS}{quoted}."
+
+
+def run(change: Change, command: str) -> str:
+    return f"`{'tofu' if change.head.tofu else 'terraform'} {command}`"
+
+
+def named(node: Node) -> str:
+    return code(show(node.path)) if node.path else "the root module"
+
+
+def shown(addresses: Iterable[Address | BlockPath]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(show, addresses)))
+
+
+def sentence(problem: Problem) -> str:
+    return problem.text.format(*(_prose(word) if isinstance(word, Exception) else code(word) for word in problem.words))
+
+
+def problems(root: Root) -> dict[tuple[str, str], tuple[Node, Problem]]:
+    """By a key that is the same for the same fault in both commits."""
+    found = [(root.top, one) for one in (*root.lock.problems, *root.inputs.problems, *root.unit_problems)]
+    for node in root.nodes.values():
+        found += [(node.parent or node, problem) for problem in node.problems]
+        found += [(node, problem) for problem in node.module.problems] if node.module else []
+    return {(home(node), problem.key): (node, problem) for node, problem in found}
+
+
+def home(node: Node) -> str:
+    """Tells modules apart, and stays the same when a root's directory moves."""
+    return node.origin if node.parent else ""
+
+
+def merge(findings: Iterable[Finding]) -> list[Finding]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.id, []).append(finding)
+    return [_merged(group) for group in groups.values()]
+
+
+def _merged(group: Sequence[Finding]) -> Finding:
+    worst = max(group, key=lambda finding: (finding.severity.rank, finding.breaks_plan))
+
+    def union(field: str) -> tuple[Any, ...]:
+        return tuple(dict.fromkeys(item for finding in group for item in getattr(finding, field)))
+
+    deployments = union("deployments")
+    roots = "the repository's root module" if deployments == (".",) else listing(deployments)
+    return replace(
+        worst,
+        consequence=worst.consequence.replace(ROOTS, roots),
+        evidence=worst.evidence.replace(ROOTS, roots),
+        cure=worst.cure.replace(ROOTS, roots),
+        roots=union("roots"),
+        deployments=deployments,
+        addresses=union("addresses"),
+        moves=union("moves"),
+        edits=_compatible(union("edits")),
+    )
+
+
+def _compatible(edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    """Of several rewrites of one line, the first."""
+    return tuple({(one.path, one.line) if one.count else one: one for one in reversed(edits)}.values())[::-1]
+
+
+def _prose(error: Exception) -> str:
+    return "".join(char if char.isprintable() and char != "`" else "'" for char in str(error).rstrip("."))

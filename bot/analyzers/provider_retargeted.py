@@ -1,0 +1,144 @@
+"""provider-retargeted: existing resources are looked for in another region, account or cluster."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from bot.analyzers.blame import blame, in_base, in_head, value_of
+from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.diff.change import Change
+from bot.findings import Finding, Severity, code, listing
+from bot.hcl.values import SetValue, Unknown, Value, fingerprint, is_known, symbols
+from bot.terraform.catalogue import target_settings, targets
+from bot.terraform.declarations import Argument
+from bot.terraform.files import Site
+from bot.terraform.providers import Binding, block_for
+from bot.terraform.root import Instance, Root
+from bot.terraform.trace import trace
+
+
+class Shift(NamedTuple):
+    setting: str
+    old: Value
+    new: Value
+    sure: bool
+
+
+def check(change: Change) -> Iterator[Finding]:
+    groups: dict[tuple[Binding, Binding], list[tuple[Instance, Instance]]] = {}
+    for old, new in change.survivors:
+        before, after = change.base.binding_of(old), change.head.binding_of(new)
+        if before.block and after.block and target_settings(after.config.provider.type):
+            groups.setdefault((before, after), []).append((old, new))
+    for (before, after), pairs in groups.items():
+        for shift in sorted(_shifts(change, before, after), key=lambda one: not one.sure):
+            if hit := [(old, new) for old, new in pairs if not _sets_it_itself(new, shift.setting)]:
+                yield _finding(change, before, after, shift, hit)
+                break
+
+
+def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
+    kind = after.config.provider.type
+    old, new = targets(kind, change.base.settings(before)), targets(kind, change.head.settings(after))
+    # Leaving one configuration for another that stands beside it is a choice of target, whatever the values.
+    old_node = change.head.nodes.get(before.config.module)
+    switched = before.config != after.config and bool(old_node and block_for(old_node, *before.config[1:]))
+    for setting, what in target_settings(kind).items():
+        was, now = old.get(setting), new.get(setting)
+        if was is None or now is None:
+            # An unset value comes from the environment, and may well be the same.
+            if switched and was is not now and what in ("role", "profile", "subscription", "project", "owner"):
+                yield Shift(setting, was, now, True)
+        elif fingerprint(was, change.respell) != fingerprint(now):
+            if is_known(was) and is_known(now):
+                if not _is_same_place(setting, was, now):
+                    yield Shift(setting, was, now, True)
+            else:
+                yield Shift(setting, was, now, switched or _differ_in_text(was, now))
+
+
+def _is_same_place(setting: str, was: Value, now: Value) -> bool:
+    if isinstance(was, str) and isinstance(now, str):
+        return was.casefold().rstrip("/") == now.casefold().rstrip("/")
+    # A list of allowed accounts that keeps one of them may still mean that one.
+    return isinstance(was, Collection) and isinstance(now, Collection) and any(one in now for one in was)
+
+
+def _differ_in_text(was: Value, now: Value) -> bool:
+    """Made from the same unknowns in the same way, with other words."""
+    if not isinstance(was, Unknown) or not isinstance(now, Unknown):
+        return False
+    return was.op == now.op and was.op != "get" and symbols(was) == symbols(now) and _words(was) != _words(now)
+
+
+def _words(term: Unknown) -> list[Value]:
+    return [part for part in term.args if is_known(part)]
+
+
+def _sets_it_itself(instance: Instance, setting: str) -> bool:
+    return setting in ("region", "project", "zone") and setting in instance.block.arguments
+
+
+def _finding(
+    change: Change, before: Binding, after: Binding, shift: Shift, pairs: Sequence[tuple[Instance, Instance]]
+) -> Finding:
+    what = target_settings(after.config.provider.type)[shift.setting]
+    addresses = shown(new.address for _, new in pairs)
+    old, new = pairs[0]
+    place = blame(
+        change,
+        in_head(_choice(new, after)),
+        value_of(change, change.head, after.node, _written(after, shift.setting)),
+        value_of(change, change.base, before.node, _written(before, shift.setting)),
+        in_base(_choice(old, before)),
+    )
+    was, now = (
+        _quoted(change.base, before, shift.setting, shift.old),
+        _quoted(change.head, after, shift.setting, shift.new),
+    )
+    if before.config == after.config:
+        cause = f"The {code(shift.setting)} of {code(after.config)} changes from {was} to {now}."
+    else:
+        cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} changes from {was} to {now}."
+    return draft(
+        change,
+        "provider-retargeted",
+        f"{after.node.origin} {before.config.alias} {after.config.provider} {after.config.alias}",
+        Severity.WARNING if shift.sure else Severity.NOTE,
+        place,
+        consequence=f"Terraform {'will' if shift.sure else 'may'} look for existing resources of {ROOTS} in another {what}.",
+        evidence=(
+            f"{cause} It manages {listing(addresses)}. What Terraform does not find there it plans to create again, "
+            "and the originals are left behind, unmanaged."
+        ),
+        cure=(
+            "If they should stay where they are, keep the old value. To move them, add the new ones under a second "
+            "provider alias, and delete the old ones while their alias is still there."
+        ),
+        addresses=addresses,
+    )
+
+
+def _choice(instance: Instance, binding: Binding) -> list[Site]:
+    """The lines that choose the configuration."""
+    written = instance.block.arguments.get("provider")
+    return [*(instance.scope.node.sites(written.site) if written else ()), *binding.wiring]
+
+
+def _written(binding: Binding, setting: str) -> list[Argument]:
+    names = setting.split(".")
+    return [one for one in binding.block.all_arguments() if one.attribute.name in names] if binding.block else []
+
+
+def _quoted(root: Root, binding: Binding, setting: str, value: Value) -> str:
+    if value is None:
+        return "what the environment gives"
+    if not is_known(value):
+        return "a value that cannot be computed"
+    if trace(root, binding.node, _written(binding, setting)).sensitive:
+        return "a sensitive value"
+    members = value if isinstance(value, tuple | SetValue) else [value]
+    # An address may carry credentials before its host or after its path.
+    return listing(re.sub(r"(?<=//)[^/]*@|^[^/]*:[^/]*@|\?.*", "", str(member)) for member in members)

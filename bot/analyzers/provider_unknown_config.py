@@ -1,0 +1,76 @@
+"""provider-unknown-config: a provider's settings are known only once a resource has been applied."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.analyzers.blame import blame, in_head, value_of
+from bot.analyzers.drafting import ROOTS, hazard, shown
+from bot.diff.change import Change
+from bot.findings import Finding, code, listing
+from bot.hcl.values import symbols
+from bot.terraform.addresses import MODULE, Address, LocalProvider
+from bot.terraform.root import Root
+from bot.terraform.scope import Managed
+from bot.terraform.tree import Node
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for node, module in change.head.loaded:
+        for local, block in module.providers.items():
+            awaited = _awaited(change.head, node, local)
+            if not awaited or _waited_before(change, node, local):
+                continue
+            addresses = shown(sorted((one for found in awaited.values() for one in found), key=str))
+            settings = [
+                one
+                for one in block.all_arguments()
+                if one.attribute.name not in block.arguments or one.attribute.name in awaited
+            ]
+            yield hazard(
+                change,
+                "provider-unknown-config",
+                f"{node.origin} {local}",
+                blame(change, value_of(change, change.head, node, settings), in_head(node.call_sites())),
+                consequence=f"In {ROOTS}, the provider {code(local)} cannot be configured until a resource is applied.",
+                evidence=(
+                    f"Its {listing(awaited)} depends on {listing(addresses)}. Whenever that is new or about to change, "
+                    "the value is unknown during the plan, and the provider fails or falls back to its default target."
+                ),
+                cure=(
+                    "Put what this provider manages in a root of its own, applied afterwards, or give the setting from "
+                    "a variable or from a data source that waits for no resource."
+                ),
+                addresses=addresses,
+            )
+
+
+def _awaited(root: Root, node: Node, local: LocalProvider) -> dict[str, list[Address]]:
+    """By setting, the resources that it depends on."""
+    found = {}
+    for name, value in root.settings(root.binding(node, local)).items():
+        addresses = [symbol.address for symbol in symbols(value) if isinstance(symbol, Managed)]
+        if resources := [address for address in addresses if address[-1].kind != MODULE]:
+            found[name] = resources
+    return found
+
+
+def _waited_before(change: Change, node: Node, local: LocalProvider) -> bool:
+    """Also under another alias or in another module, if it waits for the same resources."""
+    before = change.predecessors.get(node)
+    if before and before.module and local in before.module.providers:
+        values = change.base.settings(change.base.binding(before, local)).values()
+        if any(isinstance(symbol, Managed) for value in values for symbol in symbols(value)):
+            return True
+    now = {one for found in _awaited(change.head, node, local).values() for one in found}
+    return any(
+        now <= {change.respell_address(one) for found in _awaited(change.base, old, other).values() for one in found}
+        for old, module in change.base.loaded
+        for other in module.providers
+        if other.name == local.name and not _is_kept(change, old, other)
+    )
+
+
+def _is_kept(change: Change, old: Node, local: LocalProvider) -> bool:
+    node = change.head.nodes.get(old.path)
+    return bool(node and node.module and local in node.module.providers)

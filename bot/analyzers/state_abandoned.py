@@ -1,0 +1,68 @@
+"""state-abandoned: a state is left with no configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.analyzers.blame import blame, in_base, in_head
+from bot.analyzers.drafting import ROOTS, hazard, run
+from bot.diff.change import Change
+from bot.findings import Finding, code, listing
+from bot.hcl.values import fingerprint, is_known
+from bot.terraform.files import Site, parent_of
+from bot.terraform.root import Backend
+
+RULE = "state-abandoned"
+_SAME_SERVICE = {"remote", "cloud"}
+
+
+def check(change: Change) -> Iterator[Finding]:
+    old, new = change.base.backend, change.head.backend
+    if not old or change.head.published or not change.head.top.is_complete or not any(change.base.objects):
+        return
+    if change.is_deleted:
+        yield hazard(
+            change,
+            RULE,
+            "deleted",
+            blame(change, in_base([old.site]), in_base(_own_files(change))),
+            consequence=f"Whatever the state of {ROOTS} still holds will go on running, with nothing to manage it.",
+            evidence=f"This deletes the root, which has a {code(old.type)} backend. Deleting the files destroys nothing.",
+            cure=f"Unless that is done already, first run {run(change, 'destroy')} there, or move its resources to another root.",
+        )
+    elif difference := _difference(old, new):
+        yield hazard(
+            change,
+            RULE,
+            f"{change.path} backend",
+            blame(change, in_head([new.site] if new else ()), in_base([old.site]), in_head(_own_files(change))),
+            consequence=f"Terraform will use another state for {ROOTS}, and if that is empty, plan to create everything again.",
+            evidence=f"{difference} The old state, and all that is in it, is left behind.",
+            cure=f"Keep the old location, or run {run(change, 'init -migrate-state')} before the next apply.",
+        )
+
+
+def _difference(old: Backend, new: Backend | None) -> str:
+    """Names settings and never quotes them, as an address may hold a password."""
+    if new is None:
+        return (
+            "" if old.type == "local" and "path" not in old.settings else f"This removes the {code(old.type)} backend."
+        )
+    if old.type != new.type and {old.type, new.type} != _SAME_SERVICE:
+        return f"The backend changes from {code(old.type)} to {code(new.type)}."
+    # A setting that one side leaves out may come from -backend-config.
+    changed = [
+        name
+        for name, value in old.location.items()
+        if name in new.location
+        and fingerprint(value) != fingerprint(new.location[name])
+        and is_known(value) == is_known(new.location[name])
+        and (old.type == new.type or name != "workspaces")
+    ]
+    return f"The backend's {listing(changed)} changes." if changed else ""
+
+
+def _own_files(change: Change) -> Iterator[Site]:
+    """A Terragrunt unit's backend is often written elsewhere, in a file that stays."""
+    directory = change.base.path if change.is_deleted else change.path
+    return (Site(path, 1, 1) for path in sorted(change.changed) if parent_of(path) == directory)

@@ -1,0 +1,112 @@
+"""The gaps in a root that the change could affect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.diff.change import Change
+from bot.diff.forecast import Fate
+from bot.diff.statements import written_statements
+from bot.findings import Unchecked
+from bot.hcl.values import Fingerprinter, fingerprint
+from bot.terraform.addresses import BlockPath, ProviderConfig, block_path, show
+from bot.terraform.catalogue import target_settings, targets
+from bot.terraform.constraints import combined, core_demands
+from bot.terraform.root import Root
+from bot.terraform.tree import Node
+
+
+def gaps(change: Change) -> Iterator[Unchecked]:
+    base, head = change.base, change.head
+    for root, side in ((head, ""), (base, "at the base, ")):
+        for file, reason in root.unread:
+            if not side or all(file.path != other.file.path for other in head.unread):
+                where = file.path if file.local else change.path
+                yield Unchecked(where, f"{side}{reason}" if file.local else f"{side}{file.path} of a module: {reason}")
+    yield from (Unchecked(path, reason) for path, reason in dict.fromkeys([*head.unit_gaps, *base.unit_gaps]))
+    for provider, error in change.releases.unanswered.items():
+        reason = f"whether a release of {provider} meets the constraints: {error}"
+        yield Unchecked(change.path, reason, error.temporary)
+
+    old = {path: node for path, node in base.nodes.items() if node.gap}
+    new = {path: node for path, node in head.nodes.items() if node.gap}
+    if not old and not new:
+        return
+    affected = _affected_calls(change)
+    shared = _shared_settings_change(change)
+    for path, node in new.items():
+        before = change.predecessors.get(node)
+        if shared or path in affected or not before or _selection(before) != _selection(node):
+            if not node.problems and not (change.head.unit_gaps and not path):
+                yield _unchecked(change, node, "")
+    successors = {before: node for node, before in change.predecessors.items()}
+    for node in old.values():
+        if not change.is_deleted and not (node in successors and successors[node].gap):
+            yield _unchecked(change, node, " at the base")
+
+
+def _unchecked(change: Change, node: Node, side: str) -> Unchecked:
+    assert node.gap
+    sites = node.call_sites()
+    reason = f"{show(node.path) or 'its module'}{side}: {node.gap.reason}"
+    return Unchecked(sites[0].path if sites else change.path, reason, node.gap.temporary)
+
+
+def _selection(node: Node) -> tuple[object, ...]:
+    """What chooses an unloaded module's code, and what it is given besides its inputs."""
+    calls = [caller.call for caller in node.lineage() if caller.call]
+    wiring = [
+        (
+            {local: passed.local for local, passed in call.providers.items()},
+            bool(call.repetition),
+            "depends_on" in call.arguments,
+        )
+        for call in calls
+    ]
+    return node.source, node.constraint, node.gap and node.gap.reason, wiring
+
+
+def _affected_calls(change: Change) -> set[BlockPath]:
+    """The unloaded calls that gain or lose an instance, get other inputs, or are reached into by a move."""
+    forecast = change.forecast
+    affected = {block_path(instance.address) for instance in forecast.arrivals if instance.is_module}
+    before = Fingerprinter(change.respell if forecast.moved or forecast.departures else None)
+    for outcome in forecast.outcomes:
+        if outcome.instance.is_module and outcome.is_object:
+            same = (
+                outcome.fate is Fate.STAYS
+                and outcome.successor is not None
+                and (before(outcome.instance.arguments) == fingerprint(outcome.successor.arguments))
+            )
+            if not same:
+                affected.add(block_path(outcome.address))
+    known = {(one.node and one.node.path, one.written and one.written.ends) for one in written_statements(change.base)}
+    for statement in forecast.written:
+        if statement.node and statement.written and (statement.node.path, statement.written.ends) not in known:
+            for end in (block_path(statement.source), block_path(statement.target)):
+                affected |= {end[:length] for length in range(1, len(end))}
+    return affected
+
+
+def _shared_settings_change(change: Change) -> bool:
+    """Any module may clash with a narrower constraint or another lock, and any may use a default provider."""
+    base, head = change.base, change.head
+    if any(base.allowed(provider) & head.allowed(provider) != base.allowed(provider) for provider in head.demands):
+        return True
+    old_core = combined(core_demands(base.top))
+    if old_core & combined(core_demands(head.top)) != old_core:
+        return True
+    locked = [{provider: entry.version for provider, entry in root.lock.entries.items()} for root in (base, head)]
+    if not locked[1].items() <= locked[0].items():
+        return True
+    now = _places(head)
+    return any(now.get(config) != place for config, place in _places(base).items())
+
+
+def _places(root: Root) -> dict[ProviderConfig, bytes]:
+    bindings = (root.binding(node, local) for node, module in root.loaded for local in module.providers)
+    return {
+        one.config: fingerprint(targets(one.config.provider.type, root.settings(one)))
+        for one in bindings
+        if target_settings(one.config.provider.type)
+    }

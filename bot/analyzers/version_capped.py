@@ -1,0 +1,67 @@
+"""version-capped: a shared module puts an upper bound on a provider, or lowers it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.analyzers.blame import blame, in_head
+from bot.analyzers.drafting import hazard, named
+from bot.analyzers.edits import replace_string
+from bot.diff.change import Change
+from bot.findings import Finding, code
+from bot.terraform.addresses import Provider, show
+from bot.terraform.constraints import Demand
+from bot.terraform.module import Module
+from bot.versions import Bound
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for provider, demands in change.head.demands.items():
+        if change.head.allowed(provider).is_empty:
+            continue
+        for demand in demands:
+            ceiling, node = demand.constraint.ceiling, demand.node
+            if not ceiling or not (node.parent or change.head.published):
+                continue
+            before = change.predecessors.get(node)
+            if (before and before.origin == node.origin) or (before and node.directory):
+                old = _ceiling(before.module, provider) if before.module else None
+                is_lower = before.is_complete and (old is None or ceiling < old)
+            else:
+                # A first call to a module that was capped already is not what capped it.
+                is_lower = demand.site.local and demand.site.path in change.changed and _is_added(change, demand)
+            if is_lower:
+                yield _finding(change, provider, demand)
+
+
+def _ceiling(module: Module, provider: Provider) -> Bound | None:
+    ceilings = (bound.constraint.ceiling for bounded, bound in module.provider_bounds if bounded == provider)
+    return min(filter(None, ceilings), default=None)
+
+
+def _is_added(change: Change, demand: Demand) -> bool:
+    return not change.head_file(demand.site.path).old
+
+
+def _finding(change: Change, provider: Provider, demand: Demand) -> Finding:
+    constraint, node = demand.constraint, demand.node
+    module = f"the module in {code(node.directory)}" if node.directory else named(node)
+    floor = f">= {constraint.floor}" if constraint.floor else None
+    cure = f"Ask only for {code(floor)} here" if floor else "Ask only for a minimum here"
+    return hazard(
+        change,
+        "version-capped",
+        f"{node.origin} {provider}",
+        blame(change, in_head(demand.sites)),
+        consequence=f"No root that calls {module} can use a {code(provider)} outside {code(constraint.ceiling)}.",
+        evidence=f"The module now asks for {code(constraint.text)}, and a root gets one version for all its modules.",
+        cure=(
+            f"{cure}, and leave the upper bound to each root and its lock file."
+            if demand.site.local
+            else "Stay on the earlier release of the module, or ask its authors for a minimum only."
+        ),
+        addresses=(show(node.path),) if node.path else (),
+        edits=replace_string(change, demand.site, constraint.text, floor)
+        if floor and "!=" not in constraint.text
+        else (),
+    )

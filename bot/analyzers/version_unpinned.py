@@ -1,0 +1,84 @@
+"""version-unpinned: what held a version is removed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from bot.analyzers.blame import blame, in_base, in_head
+from bot.analyzers.drafting import ROOTS, hazard, named
+from bot.analyzers.pins import repinned_calls, restore_call, restore_requirement
+from bot.diff.change import Change
+from bot.diff.releases import version_in
+from bot.findings import Finding, code
+from bot.sources.address import GitSource
+from bot.terraform.addresses import show
+from bot.terraform.tree import Node
+
+RULE = "version-unpinned"
+
+
+def check(change: Change) -> Iterator[Finding]:
+    if not change.head.published and change.head.top.is_complete and not change.head.lock.unread:
+        yield from _providers(change)
+    for old, new in repinned_calls(change):
+        if _is_held(old) and not _is_held(new):
+            yield _module(change, old, new)
+
+
+def _providers(change: Change) -> Iterator[Finding]:
+    base, head = change.base, change.head
+    for provider in {**base.demands, **base.lock.entries}:
+        # A cap in a child module is no pin: dropping it is the advice, and the root never chose it.
+        own = [one for one in base.demands.get(provider, ()) if one.constraint.ceiling and not one.node.parent]
+        locked = base.lock.entries.get(provider)
+        if not (own or locked) or head.allowed(provider).ceiling or provider in head.lock.entries:
+            continue
+        if not head.uses(provider) or (not own and head.lock.entries):
+            continue
+        now = [site for demand in head.demands.get(provider, ()) if not demand.node.parent for site in demand.sites]
+        was = [site for demand in own for site in demand.sites] + ([locked.site] if locked else [])
+        held_by = code(own[0].constraint.text) if own else "the lock file"
+        yield hazard(
+            change,
+            RULE,
+            provider,
+            blame(change, in_head(now), in_base(was)),
+            consequence=f"The next init in {ROOTS} takes the newest {code(provider)}, even a new major version.",
+            evidence=f"This removes {held_by}, and neither another upper bound nor a lock file holds it.",
+            cure="Put the bound back, or commit `.terraform.lock.hcl`.",
+            edits=restore_requirement(change, provider),
+        )
+
+
+def _is_held(node: Node) -> bool:
+    if isinstance(node.source, GitSource):
+        ref = node.source.ref or ""
+        return bool(version_in(ref) or re.fullmatch(r"[0-9a-f]{7,64}|(refs/)?tags/.+|v?[\d.-]+", ref))
+    return bool(node.constraint and node.constraint.ceiling)
+
+
+def _module(change: Change, old: Node, new: Node) -> Finding:
+    if isinstance(old.source, GitSource) and isinstance(new.source, GitSource):
+        follows = f"{code(new.source.ref)}, which looks like a branch" if new.source.ref else "the default branch"
+        evidence = f"It was fixed at {code(old.source.ref)}, and now follows {follows}."
+    else:
+        now = f"{code(new.constraint.text)}, which has no upper bound" if new.constraint else "no `version`"
+        evidence = f"It had {code(old.constraint.text if old.constraint else '')}, and now has {now}."
+    written = new.call.arguments.get("version") if new.call else None
+    return hazard(
+        change,
+        RULE,
+        show(new.path[-1:]),
+        blame(
+            change,
+            in_head([written.site] if written else ()),
+            in_base(old.call_sites()[:1] if old.constraint else ()),
+            in_head(new.call_sites()),
+        ),
+        consequence=f"Every init in {ROOTS} may take another release of {named(new)}, with no pull request.",
+        evidence=f"{evidence} The lock file does not hold modules.",
+        cure="Pin it to a release, a tag or a commit.",
+        addresses=(show(new.path),) if new.path else (),
+        edits=restore_call(change, old, new),
+    )

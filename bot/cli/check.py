@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from bot.cli.options import base_option, offline_option, opened, path_argument, progress_bar
+from bot.findings import Severity
+from bot.pipeline import analyse
+from bot.report import FORMATS, render
+
+_NEVER = "never"
+
+
+@click.command()
+@path_argument
+@base_option
+@click.option("--head", metavar="REV", help="The change.  [default: the working tree]")
+@click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="text", show_default=True)
+@click.option(
+    "--fail-on",
+    type=click.Choice([*map(str, Severity), _NEVER], case_sensitive=False),
+    help="The lowest severity that fails.  [default: the policy's, or error]",
+)
+@offline_option
+def check(path: Path, base: str | None, head: str | None, form: str, fail_on: str | None, offline: bool) -> None:
+    """Report what a change will do to existing infrastructure.
+
+    PATH is a work tree, a bare repository or a plain directory. The exit status is 0 if the change passes, 1 if it
+    has findings at the failing level, and 2 if it could not be checked.
+    """
+    with opened(path, base, head, offline) as (comparison, fetcher):
+        with progress_bar("Roots") as progress:
+            report = analyse(comparison, fetcher, progress=progress)
+        if fail_on:
+            level = None if fail_on == _NEVER else Severity(fail_on)
+            report = replace(report, gate=replace(report.gate, fail_on=level, advisory=False))
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        click.echo(render(report, form, comparison, colour=colour).removesuffix("\n"), color=colour)
+    sys.exit(int(report.fails))

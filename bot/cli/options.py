@@ -1,0 +1,66 @@
+"""What the commands that read a repository share."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+from bot.cli import CannotRun
+from bot.limits import LimitExceeded
+from bot.pipeline.survey import Progress
+from bot.policy import PolicyError
+from bot.sources.cache import default_cache_dir
+from bot.sources.comparison import Comparison, compare
+from bot.sources.fetcher import Fetcher
+from bot.sources.tree import SourceError, Unavailable
+
+_QUIET_SECONDS = 1.0
+
+path_argument = click.argument("path", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path))
+base_option = click.option(
+    "--base",
+    metavar="REV|DIR",
+    help="The target branch, or a directory to compare with.  [default: the default branch]",
+)
+offline_option = click.option("--offline", is_flag=True, help="Take remote modules from the cache alone.")
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    try:
+        yield
+    except (SourceError, PolicyError, LimitExceeded, Unavailable, OSError) as error:
+        raise CannotRun(str(error)) from error
+
+
+@contextmanager
+def opened(path: Path, base: str | None, head: str | None, offline: bool) -> Iterator[tuple[Comparison, Fetcher]]:
+    with explained_errors():
+        cache = default_cache_dir()
+        with (
+            compare(path, base, head, cache) as comparison,
+            Fetcher(cache, offline=offline, own=comparison.repository) as fetcher,
+        ):
+            yield comparison, fetcher
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """Appears on a terminal, once the work has taken a second."""
+    start, bars = time.monotonic(), []
+    with ExitStack() as stack:
+
+        def report(done: int, total: int) -> None:
+            if not bars and sys.stderr.isatty() and time.monotonic() - start > _QUIET_SECONDS:
+                bars.append(
+                    stack.enter_context(click.progressbar(length=total, label=label, show_pos=True, file=sys.stderr))
+                )
+            for bar in bars:
+                bar.update(done - bar.pos)
+
+        yield report

@@ -1,0 +1,140 @@
+"""The roots and published modules that a change reaches."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
+
+from bot.diff.relocation import Target, follow_moved_roots
+from bot.sources.tree import Kind
+from bot.terraform.commit import Commit
+from bot.terraform.files import LOCK_FILE, is_config_name, join, parent_of
+from bot.terraform.inputs import TFVARS_SUFFIXES, is_automatic_name
+from bot.terraform.layout import is_tool_data
+
+_EXAMPLES = frozenset({"example", "examples", "_example", "_examples"})
+_TESTS = frozenset({"test", "tests", "fixture", "fixtures", "testdata"})
+
+
+def is_sample(directory: str) -> bool:
+    """An example or a test."""
+    return not (_EXAMPLES | _TESTS).isdisjoint(directory.lower().split("/"))
+
+
+class Reach:
+    def __init__(self, base: Commit, head: Commit, overrule: Callable[[str], Literal["root", "module"] | None]) -> None:
+        self._base, self._head = self._commits = base, head
+        self._overrule = overrule
+        self._roots: dict[str, bool] = {}
+
+    def targets(self, changed: Iterable[str]) -> list[Target]:
+        paths = {path for path in changed if not is_tool_data(path)}
+        paths |= {link for path in paths for commit in self._commits for link in commit.layout.links_to(path)}
+        configured = {parent_of(path) for path in paths if is_config_name(posixpath.basename(path))}
+        others = {path for path in paths if not is_config_name(posixpath.basename(path))}
+
+        certain = self._with_callers(configured | self._behind_pointers(others))
+        certain |= {parent_of(path) for path in others if _is_root_file(path) and self.is_root(parent_of(path))}
+        possible: set[str] = set()
+        for commit in self._commits:
+            certain |= commit.units.reading(paths)
+            certain |= {root for path in others for root in commit.deployments.roots_using(path) if self.is_root(root)}
+            possible |= self._may_read(commit, others)
+            possible |= self._with_callers(commit.layout.computing_sources if configured else ())
+
+        found = [self._target(directory, directory in certain) for directory in sorted(certain | possible)]
+        return follow_moved_roots([target for target in found if target], self._base, self._head)
+
+    def is_root(self, directory: str) -> bool:
+        if directory not in self._roots:
+            self._roots[directory] = self._decide(directory)
+        return self._roots[directory]
+
+    def _decide(self, directory: str) -> bool:
+        if role := self._overrule(directory):
+            return role == "root"
+        if any(commit.units.is_unit(directory) for commit in self._commits):
+            return True
+        parts = directory.lower().split("/")
+        if any(self._callers(directory, pinned=True)):
+            # An example that a test calls is still a root, unlike a module that an example brings along.
+            is_example = not _EXAMPLES.isdisjoint(parts[-2:]) and "modules" not in parts[-2:]
+            return is_example and all(not _TESTS.isdisjoint(one.split("/")) for one in self._callers(directory))
+        commit = self._base if self._base.layout.has_config(directory) else self._head
+        module, names = commit.module_at(directory), commit.tree.entries(directory)
+        if not _EXAMPLES.isdisjoint(parts) or module.backend or module.providers or LOCK_FILE in names:
+            return True
+        if any(name.endswith(TFVARS_SUFFIXES) for name in names):
+            return True
+        if any(deployment.var_files or deployment.workspace for deployment in commit.deployments_of(directory)):
+            return True
+        return not module.outputs and "modules" not in parts[:-1]
+
+    def _target(self, directory: str, certain: bool) -> Target | None:
+        base, head = (directory if commit.holds_root(directory) else None for commit in self._commits)
+        if not base and not head:
+            return None
+        if self.is_root(directory):
+            return Target(base, head, False, certain)
+        return None if self._serves_a_live_root(directory) else Target(base, head, True, certain)
+
+    def _serves_a_live_root(self, directory: str) -> bool:
+        return any(self.is_root(caller) and not is_sample(caller) for caller in self._all_callers([directory]))
+
+    def _callers(self, directory: str, pinned: bool = False) -> Iterator[str]:
+        """With `pinned`, also the units that take the directory from another ref, and so do not see it change."""
+        for commit in self._commits:
+            yield from (caller for caller in commit.layout.callers(directory) if caller != directory)
+            for unit in commit.units.sourcing(directory):
+                if unit != directory and (pinned or not commit.units.load(unit).own_ref):
+                    yield unit
+
+    def _all_callers(self, directories: Iterable[str]) -> Iterator[str]:
+        pending = list(directories)
+        seen = set(pending)
+        while pending:
+            for caller in self._callers(pending.pop()):
+                if caller not in seen:
+                    seen.add(caller)
+                    pending.append(caller)
+                    yield caller
+
+    def _with_callers(self, directories: Iterable[str]) -> set[str]:
+        return {*directories, *self._all_callers(directories)}
+
+    def _behind_pointers(self, paths: Iterable[str]) -> set[str]:
+        """The called directories that change because a submodule or a link to a directory does."""
+        found = set()
+        for commit in self._commits:
+            for path in paths:
+                if (entry := commit.tree.entry(path)) and entry.kind is not Kind.FILE:
+                    found |= {commit.tree.real_path(path), *commit.layout.called_within(path)}
+        return found
+
+    def _may_read(self, commit: Commit, paths: Iterable[str]) -> set[str]:
+        """The callers of file functions that could name one of the paths, and their callers."""
+        folders = {folder for path in paths if not _is_root_file(path) for folder in _ancestors(path)}
+        if not folders or not commit.layout.readers:
+            return set()
+        upward = commit.layout.upward_paths
+        found = set()
+        for reader in commit.layout.readers:
+            # A path may be written anywhere along the calls, and be relative to any of them.
+            chain = self._with_callers([reader])
+            written = {path for directory in chain for path in upward.get(directory, ())}
+            for directory in chain:
+                if directory in folders or any(join(directory, path) in folders for path in written):
+                    found |= chain if directory == reader else {directory}
+        return self._with_callers(found)
+
+
+def _is_root_file(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name == LOCK_FILE or is_automatic_name(name)
+
+
+def _ancestors(path: str) -> Iterator[str]:
+    while path != ".":
+        path = parent_of(path)
+        yield path

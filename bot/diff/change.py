@@ -1,0 +1,95 @@
+"""One deployment of one root, before and after. This is what the analyzers read."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.diff.affected import is_sample
+from bot.diff.forecast import Forecast
+from bot.diff.lines import FileDiff, TreeDiff
+from bot.diff.pairing import Pairing, pair_up
+from bot.diff.proposals import Proposal, propose
+from bot.diff.releases import Releases
+from bot.terraform.addresses import Address
+from bot.terraform.files import join, parent_of
+from bot.terraform.root import Instance, Root
+from bot.terraform.scope import Managed
+from bot.terraform.tree import Node
+
+
+@dataclass(eq=False)
+class Change:
+    base: Root
+    head: Root
+    trees: TreeDiff
+    releases: Releases
+    # The paths that differ between the two commits.
+    changed: frozenset[str]
+    is_new: bool = False
+    is_deleted: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.head.path
+
+    @property
+    def is_sample(self) -> bool:
+        """An example or a test with no state to lose."""
+        return is_sample(self.path) and not self.base.backend
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        return Forecast(self.base, self.head)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return pair_up(self.forecast)
+
+    @cached_property
+    def proposals(self) -> list[Proposal]:
+        return propose(self.pairing) if self.pairing.pairs else []
+
+    @cached_property
+    def survivors(self) -> list[tuple[Instance, Instance]]:
+        """One resource instance, before and after, for each pair of blocks that instances pass between."""
+        kept = ((one.instance, one.successor) for one in self.forecast.outcomes if one.successor)
+        by_blocks = {(old.scope.node, old.block, new.scope.node, new.block): (old, new) for old, new in kept}
+        return [(old, new) for old, new in by_blocks.values() if not old.is_module]
+
+    @cached_property
+    def predecessors(self) -> dict[Node, Node]:
+        """For each module call of the head, what it was in the base, through moves and renames."""
+        found = {node: self.base.nodes[path] for path, node in self.head.nodes.items() if path in self.base.nodes}
+        for outcome in self.pairing.forecast.outcomes:
+            if outcome.successor and outcome.instance.is_module:
+                found[outcome.successor.called] = outcome.instance.called
+        return found
+
+    @cached_property
+    def _successors(self) -> dict[Address, Address]:
+        found = {one.instance.address: one.successor.address for one in self.pairing.forecast.outcomes if one.successor}
+        return found | {pair.old.instance.address: pair.new.address for pair in self.pairing.pairs}
+
+    def respell_address(self, address: Address) -> Address:
+        """An instance of the base, as the head names it after moves and renames."""
+        return self._successors.get(address, address)
+
+    def respell(self, symbol: Hashable) -> Hashable:
+        return Managed(self.respell_address(symbol.address)) if isinstance(symbol, Managed) else symbol
+
+    def head_file(self, path: str) -> FileDiff:
+        return self.trees.file(_rebased(path, self.head.path, self.base.path), path)
+
+    def base_file(self, path: str) -> FileDiff:
+        return self.trees.file(path, self.head_path(path))
+
+    def head_path(self, base_path: str) -> str:
+        return _rebased(base_path, self.base.path, self.head.path)
+
+
+def _rebased(path: str, directory: str, other: str) -> str:
+    """Follows a file of a root whose directory moved."""
+    return join(other, posixpath.basename(path)) if parent_of(path) == directory else path

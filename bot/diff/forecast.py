@@ -1,0 +1,151 @@
+"""What becomes of each instance of the base."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from bot.diff.state import Tracked, apply_moves
+from bot.diff.statements import Statement, implied_statements, in_order, written_statements
+from bot.terraform.addresses import MODULE, Address, BlockPath, block_path
+from bot.terraform.imports import import_targets
+from bot.terraform.root import Instance, Root
+
+
+class Fate(Enum):
+    STAYS = auto()
+    # Whether it stays depends on something that cannot be computed.
+    UNDECIDED = auto()
+    # Where it would be, a file or a module could not be read.
+    HIDDEN = auto()
+    GOES = auto()
+    FORGOTTEN = auto()
+
+
+@dataclass(eq=False)
+class Outcome:
+    tracked: Tracked
+    fate: Fate
+    successor: Instance | None = None
+    # For one that goes, how many steps of its address the head still has.
+    kept_steps: int = 0
+
+    @property
+    def instance(self) -> Instance:
+        return self.tracked.instance
+
+    @property
+    def address(self) -> Address:
+        """After moves."""
+        return self.tracked.address
+
+    @property
+    def is_object(self) -> bool:
+        return not self.instance.is_module or not self.instance.called.module
+
+
+class Forecast:
+    def __init__(self, base: Root, head: Root, supposed: Sequence[Statement] = ()) -> None:
+        self.base, self.head = base, head
+        self.written = written_statements(head)
+        self.statements, self.cycles = in_order(
+            [*self.written, *implied_statements(base, head, self.written), *supposed]
+        )
+        # By the block that a removed block names, whether any such block forgets it.
+        self._removed: dict[BlockPath, bool] = {}
+        for node, module in head.loaded:
+            for removed in module.removed:
+                forgets = head.tofu if removed.destroy is None else not removed.destroy
+                path = node.path + removed.source
+                self._removed[path] = forgets or self._removed.get(path, False)
+        self.outcomes = [self._outcome(one) for one in apply_moves(base.instances.values(), self.statements)]
+
+    @cached_property
+    def departures(self) -> list[Outcome]:
+        """Module instances too."""
+        return [outcome for outcome in self.outcomes if outcome.fate is Fate.GOES]
+
+    @cached_property
+    def arrivals(self) -> list[Instance]:
+        """Module instances too."""
+        continued = {outcome.successor for outcome in self.outcomes}
+        # What appears where the base could not be read may have been there all along.
+        unseen = {
+            one.address for one in self.outcomes if one.instance.is_module and not one.instance.called.is_complete
+        }
+        if not self.base.top.is_complete:
+            return []
+        return [
+            instance
+            for address, instance in self.head.instances.items()
+            if instance not in continued and not any(address[:length] in unseen for length in range(1, len(address)))
+        ]
+
+    @property
+    def destroyed(self) -> list[Address]:
+        return [one.address for one in self.departures if not one.instance.is_module and one.instance.is_certain]
+
+    @property
+    def undecided(self) -> list[Address]:
+        return [
+            one.address
+            for one in self.outcomes
+            if one.is_object
+            and (
+                one.fate in (Fate.UNDECIDED, Fate.HIDDEN)
+                or (one.fate is Fate.GOES and (one.instance.is_module or not one.instance.is_certain))
+            )
+        ]
+
+    @property
+    def forgotten(self) -> list[Address]:
+        return [one.address for one in self.outcomes if one.fate is Fate.FORGOTTEN and one.is_object]
+
+    @property
+    def moved(self) -> list[tuple[Address, Address]]:
+        kept = (one for one in self.outcomes if one.is_object and one.successor)
+        return [(one.instance.address, one.address) for one in kept if one.instance.address != one.address]
+
+    @cached_property
+    def imported(self) -> set[Address]:
+        targets = {target.address for target in import_targets(self.head)}
+        return {instance.address for instance in self.arrivals if instance.address in targets}
+
+    @property
+    def created(self) -> list[Address]:
+        return [one.address for one in self.arrivals if not one.is_module and one.address not in self.imported]
+
+    def is_removed(self, path: BlockPath) -> bool:
+        return any(path[:length] in self._removed for length in range(1, len(path) + 1))
+
+    def _is_forgotten(self, path: BlockPath) -> bool:
+        return any(self._removed.get(path[:length]) for length in range(1, len(path) + 1))
+
+    def _outcome(self, tracked: Tracked) -> Outcome:
+        successor = self.head.instances.get(tracked.address)
+        if successor:
+            sure = successor.guard <= tracked.instance.guard and not (tracked.doubtful and not successor.is_module)
+            return Outcome(tracked, Fate.STAYS if sure else Fate.UNDECIDED, successor)
+        outcome = self._follow(tracked)
+        if outcome.fate is Fate.GOES:
+            if self._removed and self._is_forgotten(block_path(tracked.address)):
+                outcome.fate = Fate.FORGOTTEN
+            elif tracked.doubtful:
+                outcome.fate = Fate.UNDECIDED
+        return outcome
+
+    def _follow(self, tracked: Tracked) -> Outcome:
+        """Walks down the head as far as it has, or may have, the steps of the address."""
+        scope = self.head.scope
+        reached: Address = ()
+        for depth, step in enumerate(tracked.address):
+            block = scope.module.block(step.block)
+            keys = scope.expansion(block).that_may_be(step.key) if block else []
+            if not keys:
+                return Outcome(tracked, Fate.GOES if scope.node.is_complete else Fate.HIDDEN, None, depth)
+            reached = (*reached, step.keyed(keys[0]))
+            if step.kind == MODULE:
+                scope = scope.child(step.name, keys[0])
+        return Outcome(tracked, Fate.UNDECIDED, self.head.instances[reached])

@@ -1,0 +1,70 @@
+"""Which lines of a file two trees share."""
+
+from __future__ import annotations
+
+import codecs
+from bisect import bisect_right
+from functools import cached_property
+
+from bot.limits import LimitExceeded
+from bot.sources.tree import Tree, Unavailable
+
+
+class FileDiff:
+    def __init__(self, old: list[bytes], new: list[bytes]) -> None:
+        self.old, self.new = old, new
+
+    @cached_property
+    def new_by_old(self) -> dict[int, int]:
+        """Line numbers of the lines that are kept."""
+        if self.old == self.new:
+            return {line: line for line in range(1, len(self.old) + 1)}
+        if not self.old or not self.new:
+            return {}
+        from rapidfuzz.distance import Levenshtein
+
+        numbers: dict[bytes, int] = {}
+        old, new = ([numbers.setdefault(line, len(numbers)) for line in side] for side in (self.old, self.new))
+        shared = Levenshtein.editops(old, new, score_hint=32).as_matching_blocks()
+        return {block.a + step: block.b + step for block in shared for step in range(1, block.size + 1)}
+
+    @cached_property
+    def _kept_new(self) -> frozenset[int]:
+        return frozenset(self.new_by_old.values())
+
+    @cached_property
+    def _kept_old(self) -> list[int]:
+        return list(self.new_by_old)
+
+    def first_added(self, line: int, end_line: int) -> int | None:
+        return next((n for n in range(line, min(end_line, len(self.new)) + 1) if n not in self._kept_new), None)
+
+    def first_deleted(self, line: int, end_line: int) -> int | None:
+        return next((n for n in range(line, min(end_line, len(self.old)) + 1) if n not in self.new_by_old), None)
+
+    def nearest_new(self, old_line: int) -> int:
+        """Where a line stands now, or would."""
+        kept_above = bisect_right(self._kept_old, old_line)
+        above = self._kept_old[kept_above - 1] if kept_above else 0
+        return max(1, min(self.new_by_old.get(above, 0) + old_line - above, len(self.new)))
+
+
+class TreeDiff:
+    def __init__(self, old: Tree, new: Tree) -> None:
+        self.old, self.new = old, new
+        self._files: dict[tuple[str, str], FileDiff] = {}
+
+    def file(self, old_path: str, new_path: str | None = None) -> FileDiff:
+        paths = old_path, new_path or old_path
+        if paths not in self._files:
+            self._files[paths] = FileDiff(lines_of(self.old, paths[0]), lines_of(self.new, paths[1]))
+        return self._files[paths]
+
+
+def lines_of(tree: Tree, path: str) -> list[bytes]:
+    """Without line ends or a byte order mark; none for a file that cannot be had."""
+    try:
+        data = tree.read(path).removeprefix(codecs.BOM_UTF8)
+    except (OSError, Unavailable, LimitExceeded):
+        return []
+    return [line.removesuffix(b"\r") for line in data.removesuffix(b"\n").split(b"\n")] if data else []

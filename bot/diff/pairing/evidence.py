@@ -1,0 +1,206 @@
+"""Whether a departure and an arrival are one object, and why."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Mapping, ValuesView
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from bot.diff.pairing.profile import Leaf, Path, Profile
+from bot.hcl.values import SetValue, Unknown, Value, is_known, symbols
+from bot.terraform.addresses import block_path, repetition_of
+from bot.terraform.scope import Managed
+
+# Arguments that say where an object lives or whom it is about. With another value it is another object.
+_PLACING = re.compile(
+    r"location|region|zone|zone_id|zone_name|project|namespace|parent|scope|resource_group_name|bucket|repository"
+    r"|role|role_definition_name|role_definition_id|policy_arn|member|principal_id|user|username|group|type|service"
+)
+# Arguments that say nothing about which object it is.
+_INCIDENTAL = frozenset({"tags", "labels", "description", "comment", "timeouts"})
+_MOST_ATOMS = 400
+
+
+class Agreement(Enum):
+    EQUAL = auto()
+    DIFFERENT = auto()
+    # Each refers to another resource.
+    ELSEWHERE = auto()
+    UNCLEAR = auto()
+
+
+@dataclass(frozen=True)
+class Evidence:
+    # The share of their arguments that agree.
+    share: float
+    exact: bool
+    # The argument that names the real object, if it is the same on both sides.
+    same_name: str | None
+    same_users: float
+    # One block, with one instance before and one after.
+    rekeyed: bool = False
+
+    @property
+    def weight(self) -> float:
+        return self.share + 0.2 * self.exact + 0.5 * bool(self.same_name) + 0.3 * self.same_users + self.rekeyed
+
+    @property
+    def is_sure(self) -> bool:
+        return self.exact or self.rekeyed or bool(self.same_name)
+
+
+class Judge:
+    def __init__(self, rename: Callable[[Hashable], Hashable]) -> None:
+        self._rename = rename
+
+    def compare(self, old: Profile, new: Profile) -> Evidence | None:
+        """None if they are not the same object."""
+        if any(new.location.get(path, value) != value for path, value in old.location.items()):
+            return None
+        same_block = block_path(old.address) == block_path(new.address)
+        rekeyed = same_block and _is_only_instance_rekeyed(old, new)
+        agreements = {
+            path: self._agreement(leaf, new.leaves[path]) for path, leaf in old.leaves.items() if path in new.leaves
+        }
+        share, exact = self._share(old, new, agreements), old.signature == new.signature
+        naming = next((path for path in old.naming if path in agreements), None)
+        name = agreements[naming] if naming else Agreement.UNCLEAR
+        same_name = (
+            ".".join(step for step in naming or () if isinstance(step, str)) if name is Agreement.EQUAL else None
+        )
+
+        if old.instance.is_module:
+            overlap, named = self._contents(old, new)
+            if overlap < 0.5 and old.instance.called.origin != new.instance.called.origin:
+                return None
+            if named is not Agreement.UNCLEAR:
+                name, same_name = named, "name" if named is Agreement.EQUAL else None
+                share = max(share, overlap * 0.6) if same_name else share
+
+        users = len(old.users & new.users) / (len(old.users | new.users) or 1)
+        evidence = Evidence(share, exact, same_name, users, rekeyed)
+        if exact or rekeyed:
+            return evidence if rekeyed or name is not Agreement.DIFFERENT else None
+        clashes = [path for path, one in agreements.items() if one in (Agreement.DIFFERENT, Agreement.ELSEWHERE)]
+        if name in (Agreement.DIFFERENT, Agreement.ELSEWHERE) or any(map(_is_placing, clashes)):
+            return None
+        if same_name:
+            return evidence if share > 0.3 else None
+        if any(agreements[path] is Agreement.ELSEWHERE for path in clashes):
+            return None
+        # Instances of one block share all but what tells them apart, so a majority proves nothing.
+        if same_block and any(path[0] not in _INCIDENTAL for path in clashes):
+            return None
+        return evidence if share > 0.5 else None
+
+    def _share(self, old: Profile, new: Profile, agreements: Mapping[Path, Agreement]) -> float:
+        agreed = total = 0.0
+        for name in old.arguments.keys() | new.arguments.keys():
+            before, after = old.arguments.get(name, {}), new.arguments.get(name, {})
+            # An argument that only one side sets is weaker evidence against than one with another value.
+            weight = (1.0 if before and after else 0.5) * (0.5 if name in _INCIDENTAL else 1.0)
+            credit = sum(
+                self._closeness(leaf.value, after[path].value)
+                if agreements[path] is Agreement.UNCLEAR
+                else agreements[path] is Agreement.EQUAL
+                for path, leaf in before.items()
+                if path in after
+            )
+            agreed += weight * credit / len(before.keys() | after.keys())
+            total += weight
+        return agreed / total if total else 1.0
+
+    def _contents(self, old: Profile, new: Profile) -> tuple[float, Agreement]:
+        """The share of resource blocks that two module instances have in common, and whether their names agree."""
+        blocks = [{block_path(address) for address in side.contents} for side in (old, new)]
+        balance = 0
+        for address, before in old.contents.items():
+            after = new.contents.get(address)
+            if after and any(after.location.get(path, value) != value for path, value in before.location.items()):
+                return 0.0, Agreement.DIFFERENT
+            if after and (naming := next((path for path in before.naming if path in after.leaves), None)):
+                agreement = self._agreement(before.leaves[naming], after.leaves[naming])
+                # A name that the module's own text fixes is the same for every caller.
+                written = before.instance.block.arguments.get(str(naming[0]))
+                if agreement is Agreement.EQUAL and written and written.literal is None:
+                    balance += 1
+                balance -= 2 * (agreement is Agreement.DIFFERENT)
+        named = Agreement.UNCLEAR if not balance else Agreement.EQUAL if balance > 0 else Agreement.DIFFERENT
+        return len(blocks[0] & blocks[1]) / (len(blocks[0] | blocks[1]) or 1), named
+
+    def _agreement(self, old: Leaf, new: Leaf) -> Agreement:
+        if old.digest == new.digest:
+            return Agreement.EQUAL
+        if is_known(old.value) and is_known(new.value):
+            return Agreement.DIFFERENT
+        before = {self._rename(symbol) for symbol in symbols(old.value) if isinstance(symbol, Managed)}
+        after = {symbol for symbol in symbols(new.value) if isinstance(symbol, Managed)}
+        if before and after and before.isdisjoint(after):
+            return Agreement.ELSEWHERE
+        texts = _fixed_text(old.value), _fixed_text(new.value)
+        return Agreement.DIFFERENT if all(texts) and _contradict(*texts) else Agreement.UNCLEAR
+
+    def _closeness(self, old: Value, new: Value) -> float:
+        """For values that cannot be computed: how far they are made from the same things."""
+        before, after = {self._rename(atom) for atom in _atoms(old)}, _atoms(new)
+        return 0.8 * len(before & after) / (len(before | after) or 1)
+
+
+def name_likeness(old: Profile, new: Profile) -> float:
+    from rapidfuzz.fuzz import ratio
+
+    before, after = old.address[-1], new.address[-1]
+    spelling = ratio(before.name, after.name) / 100
+    return (
+        len(old.words & new.words) / (len(old.words | new.words) or 1)
+        + (spelling if spelling > 0.7 else 0.0)
+        + (before.key == after.key)
+        + (old.address[:-1] == new.address[:-1])
+        + 0.5 * (before.kind == after.kind)
+    )
+
+
+def _is_placing(path: Path) -> bool:
+    return (len(path) == 1 or path[0] == "metadata") and bool(_PLACING.fullmatch(str(path[-1])))
+
+
+def _is_only_instance_rekeyed(old: Profile, new: Profile) -> bool:
+    alone = all(len(side.instance.scope.expansion(side.instance.block)) == 1 for side in (old, new))
+    other_kind = repetition_of(old.address[-1].key) != repetition_of(new.address[-1].key)
+    return alone and other_kind and old.address[:-1] == new.address[:-1]
+
+
+def _fixed_text(value: Value) -> tuple[str, ...]:
+    """The known start and end of a string, or the string."""
+    if isinstance(value, str):
+        return (value,)
+    if isinstance(value, Unknown) and value.op == "template":
+        return tuple(part if isinstance(part, str) else "" for part in (value.args[0], value.args[-1]))
+    return ()
+
+
+def _contradict(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    starts, ends = (one[0], other[0]), (one[-1][::-1], other[-1][::-1])
+    return any(not a.startswith(b) and not b.startswith(a) for a, b in (starts, ends))
+
+
+def _atoms(value: Value) -> set[Hashable]:
+    """The symbols and strings nearest the top of a term."""
+    found: set[Hashable] = set()
+    pending, seen = [value], {id(value)}
+    for part in pending:
+        if isinstance(part, str):
+            found.add(part)
+        elif isinstance(part, Unknown) and part.op == "symbol":
+            found.add(part.symbol)
+        elif len(pending) < _MOST_ATOMS:
+            inner = part.args if isinstance(part, Unknown) else part.values() if isinstance(part, dict) else part
+            fresh = (
+                [one for one in inner if id(one) not in seen]
+                if isinstance(inner, tuple | SetValue | ValuesView)
+                else []
+            )
+            seen.update(map(id, fresh))
+            pending += fresh
+    return found

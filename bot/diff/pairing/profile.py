@@ -1,0 +1,161 @@
+"""What an instance looks like, for telling it from others."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+from bot.hcl.references import references
+from bot.hcl.syntax import HclSyntaxError, ObjectOf
+from bot.hcl.values import SetValue, Value, is_known, to_text
+from bot.terraform.addresses import MODULE, Address, Name
+from bot.terraform.catalogue import RENAMED_ARGUMENTS, SUCCESSORS, targets
+from bot.terraform.declarations import Declaration, literal_of
+from bot.terraform.module import Module
+from bot.terraform.root import Instance, Root
+
+Path: TypeAlias = tuple[str | int, ...]
+
+_DEEPEST_LEAF = 5
+_MOST_CONTENTS = 24
+# The arguments that name the real object, most telling first. Those made from the type come before all.
+_NAMING: tuple[Path, ...] = (
+    ("name",),
+    ("metadata", 0, "name"),
+    ("identifier",),
+    ("cluster_identifier",),
+    ("bucket_name",),
+    ("domain_name",),
+    ("name_prefix",),
+    ("alarm_name",),
+    ("zone_name",),
+    ("display_name",),
+)
+_NAMING_BY_TYPE: Mapping[str, Path] = {
+    "aws_s3_bucket": ("bucket",),
+    "aws_s3_object": ("key",),
+    "aws_ecs_task_definition": ("family",),
+    "cloudflare_zone": ("zone",),
+    "local_file": ("filename",),
+}
+
+
+class Leaf(NamedTuple):
+    value: Value
+    digest: bytes
+
+
+class Profile:
+    """`address` is where the instance stands after the moves known so far."""
+
+    def __init__(self, root: Root, instance: Instance, address: Address, digest: Callable[[Value], bytes]) -> None:
+        self.root = root
+        self.instance = instance
+        self.address = address
+        self.digest = digest
+        self.kind = family(address[-1].kind)
+
+    @cached_property
+    def arguments(self) -> dict[str, dict[Path, Leaf]]:
+        """Each argument taken apart, so that one changed tag does not outweigh the others."""
+        renamed = RENAMED_ARGUMENTS.get(self.address[-1].kind, {})
+        found = {}
+        for written, whole in self.instance.arguments.items():
+            name = renamed.get(written, written)
+            if leaves := {path: Leaf(value, self.digest(_plain(value))) for path, value in _leaves((name,), whole)}:
+                found[name] = leaves
+        return found
+
+    @cached_property
+    def leaves(self) -> dict[Path, Leaf]:
+        return {path: leaf for leaves in self.arguments.values() for path, leaf in leaves.items()}
+
+    @cached_property
+    def signature(self) -> frozenset[tuple[Path, bytes]]:
+        return frozenset((path, leaf.digest) for path, leaf in self.leaves.items())
+
+    @cached_property
+    def naming(self) -> list[Path]:
+        words = self.kind.split("_")
+        own = [("_".join((*words[start:], end)),) for start in range(1, len(words)) for end in ("name", "id")]
+        by_type = [_NAMING_BY_TYPE[self.kind]] if self.kind in _NAMING_BY_TYPE else []
+        return [path for path in (*by_type, _NAMING[0], *own, *_NAMING[1:]) if path in self.leaves]
+
+    @cached_property
+    def users(self) -> frozenset[str]:
+        return _users(self.instance.scope.module).get(self.instance.block.name, frozenset())
+
+    @cached_property
+    def location(self) -> dict[str, Value]:
+        """What is known of the region, account or cluster that it lives in."""
+        if self.instance.is_module:
+            return {}
+        binding = self.root.binding_of(self.instance)
+        found = targets(binding.config.provider.type, self.root.settings(binding))
+        return {path: value for path, value in found.items() if is_known(value)}
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        text = " ".join(f"{step.name} {step.key if isinstance(step.key, str) else ''}" for step in self.address)
+        return frozenset(re.findall(r"[^\W_]+", text.lower()))
+
+    @cached_property
+    def contents(self) -> dict[Address, Profile]:
+        """For a module, its first resources by their address within it."""
+        inner = islice(self.root.resources_within(self.instance), _MOST_CONTENTS)
+        depth = len(self.instance.address)
+        return {one.address[depth:]: Profile(self.root, one, one.address, self.digest) for one in inner}
+
+
+def family(kind: str) -> str:
+    """The same for a type and its successor."""
+    return kind if kind == MODULE else re.sub(r"_v\d+(?:beta\d+)?$", "", SUCCESSORS.get(kind, kind))
+
+
+def _plain(value: Value) -> Value:
+    """Providers convert 80 to "80" and a list to a set, so a change of spelling is no change of value."""
+    if isinstance(value, bool | int | Decimal):
+        return to_text(value)
+    if isinstance(value, tuple | SetValue):
+        return SetValue(map(_plain, value))
+    return value
+
+
+def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
+    if len(path) < _DEEPEST_LEAF and isinstance(value, Mapping):
+        for key in value:
+            yield from _leaves((*path, key), value[key])
+    elif len(path) < _DEEPEST_LEAF and isinstance(value, tuple) and all(isinstance(one, Mapping) for one in value):
+        for index, member in enumerate(value):
+            yield from _leaves((*path, index), member)
+    elif value is not None:
+        yield path, value
+
+
+@lru_cache(maxsize=64)
+def _users(module: Module) -> dict[Name, frozenset[str]]:
+    """For each block, the arguments of the module that refer to it."""
+    holders: list[tuple[str, Declaration]] = [(f"output.{name}", block) for name, block in module.outputs.items()]
+    holders += [(str(block.name), block) for block in (*module.resources.values(), *module.calls.values())]
+    arguments = [(f"{title}.{one.attribute.name}", one) for title, block in holders for one in block.all_arguments()]
+    arguments += [(f"local.{name}", argument) for name, argument in module.locals.items()]
+    found: dict[Name, set[str]] = {}
+    for title, argument in arguments:
+        with suppress(HclSyntaxError):
+            written = argument.expression
+            # Two keys of one map are two users.
+            items = (
+                [(f".{literal_of(item.key)}", item.value) for item in written.items]
+                if isinstance(written, ObjectOf)
+                else [("", written)]
+            )
+            for suffix, expression in items:
+                for reference in references(expression):
+                    if len(reference) > 1:
+                        found.setdefault(Name(str(reference[0]), str(reference[1])), set()).add(title + suffix)
+    return {name: frozenset(titles) for name, titles in found.items()}

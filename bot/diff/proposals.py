@@ -1,0 +1,119 @@
+"""The fewest moved blocks for a set of pairs, each in the module where it belongs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from bot.diff.pairing import Pair, Pairing
+from bot.terraform.addresses import (
+    MODULE,
+    Address,
+    BlockPath,
+    Key,
+    SomeKey,
+    block_path,
+    is_concrete,
+    repetition_of,
+    with_key,
+)
+from bot.terraform.catalogue import MOVABLE_TYPES
+from bot.terraform.root import Root
+from bot.terraform.tree import Node
+
+
+@dataclass
+class Proposal:
+    """One block that became another. All addresses are relative to `node`, a module of the head."""
+
+    node: Node
+    source: BlockPath
+    target: BlockPath
+    pairs: list[Pair] = field(default_factory=list)
+    moves: dict[tuple[Address, Address], None] = field(default_factory=dict)
+    # Whether some pair has keys that cannot be computed, or types that no moved block can join.
+    incomplete: bool = False
+
+
+def propose(pairing: Pairing) -> list[Proposal]:
+    base, head = pairing.forecast.base, pairing.forecast.head
+    occupied = {with_key(one.address, None) for one in pairing.forecast.outcomes if one.successor}
+    occupied -= {with_key(pair.new.address, None) for pair in pairing.pairs if pair.new.is_module}
+    by_source: dict[Address, list[Pair]] = {}
+    sources_of: dict[Address, set[Address]] = {}
+    for pair in pairing.pairs:
+        source = with_key(pair.old.address, None)
+        by_source.setdefault(source, []).append(pair)
+        sources_of.setdefault(with_key(pair.new.address, None), set()).add(source)
+
+    proposals: dict[tuple[Node, BlockPath, BlockPath], Proposal] = {}
+    for block, pairs in by_source.items():
+        target_block = with_key(pairs[0].new.address, None)
+        is_whole = (
+            head.lacks(block_path(block))
+            and target_block not in occupied
+            and sources_of[target_block] == {block}
+            and all(with_key(one.new.address, None) == target_block and _keeps_key(one) for one in pairs)
+        )
+        for pair in pairs:
+            source, target = (block, target_block) if is_whole else _instance_move(pair)
+            depth = next(depth for depth in _depths(source, target) if _may_declare(base, head, pair, depth, is_whole))
+            source, target = source[depth:], target[depth:]
+            node = head.nodes[block_path(pair.new.address[:depth])]
+            key = node, block_path(source), block_path(target)
+            proposal = proposals.setdefault(key, Proposal(*key))
+            proposal.pairs.append(pair)
+            kinds = source[-1].kind, target[-1].kind
+            if is_concrete(source + target) and (kinds[0] == kinds[1] or kinds in MOVABLE_TYPES):
+                proposal.moves[source, target] = None
+            else:
+                proposal.incomplete = True
+    return list(proposals.values())
+
+
+def _keeps_key(pair: Pair) -> bool:
+    old, new = pair.old.address[-1].key, pair.new.address[-1].key
+    return old == new or (SomeKey in (type(old), type(new)) and repetition_of(old) == repetition_of(new))
+
+
+def _instance_move(pair: Pair) -> tuple[Address, Address]:
+    """An unknown count opposite a single instance stands for its first."""
+
+    def settled(key: Key, other: Key) -> Key:
+        is_count = isinstance(key, SomeKey) and key.repetition == "count"
+        return 0 if is_count and other in (None, 0) else key
+
+    source, target = pair.old.address, pair.new.address
+    old, new = source[-1].key, target[-1].key
+    return with_key(source, settled(old, new)), with_key(target, settled(new, old))
+
+
+def _depths(source: Address, target: Address) -> Iterator[int]:
+    """The modules that hold both ends, innermost first."""
+    shared = 0
+    while shared < min(len(source), len(target)) - 1 and source[shared] == target[shared]:
+        shared += 1
+    return reversed(range(shared + 1))
+
+
+def _may_declare(base: Root, head: Root, pair: Pair, depth: int, is_whole: bool) -> bool:
+    """A moved block in a module acts for all its callers, so it must not name a key that one of them chose."""
+    if depth == 0:
+        return True
+    node = head.nodes[block_path(pair.new.address[:depth])]
+    if node.directory is None or not _has_own_keys(head, node, pair.new.address[depth:], is_whole):
+        return False
+    old, steps = pair.old.instance.address, len(pair.old.address) - depth
+    was_moved = old[-steps:] != pair.old.address[depth:]
+    return was_moved or _has_own_keys(base, base.nodes[block_path(old[:-steps])], old[-steps:], is_whole)
+
+
+def _has_own_keys(root: Root, node: Node, address: Address, but_last: bool) -> bool:
+    scope = root.detached(node)
+    for step in address[:-1] if but_last else address:
+        block = scope.module.block(step.block)
+        if not block or (step.key not in scope.expansion(block) and not isinstance(step.key, SomeKey)):
+            return False
+        if step.kind == MODULE:
+            scope = scope.child(step.name, step.key)
+    return True

@@ -1,0 +1,101 @@
+"""Questions that only a registry or a module's repository can answer."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import replace
+
+from bot.hcl.values import Unknown
+from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, GitSource, RegistrySource
+from bot.sources.tree import Unavailable
+from bot.terraform.addresses import BUILT_IN, Provider
+from bot.terraform.tree import Modules, Node
+from bot.versions import Constraint, Dialect, InvalidVersion, Version
+
+_TAG = re.compile(r"(?:[A-Za-z][\w./-]*?[/_-])?v?(?P<version>\d+(?:\.\d+)+(?:[-+][\w.+-]+)?|(?<=v)\d+)")
+
+
+class Releases:
+    def __init__(self, modules: Modules, tofu: bool) -> None:
+        self._modules = modules
+        self._tofu = tofu
+        # The questions that went unanswered, which the report lists as unchecked.
+        self.unanswered: dict[Provider, Unavailable] = {}
+
+    def none_fits(self, provider: Provider, constraint: Constraint) -> bool:
+        """True only if a fresh list of the provider's releases says so."""
+        if provider == BUILT_IN:
+            return False
+        host = provider.host or (OPENTOFU_REGISTRY if self._tofu else TERRAFORM_REGISTRY)
+        releases = self._modules.fetcher.provider_releases
+        try:
+            return not any(
+                constraint.select(releases(host, provider.namespace, provider.type, fresh=fresh))
+                for fresh in (False, True)
+            )
+        except Unavailable as error:
+            self.unanswered[provider] = error
+            return False
+
+    def oldest_newer(self, node: Node, is_new_enough: Callable[[Node], bool]) -> tuple[str, Node] | None:
+        """The first release after the node's that is new enough, with its tree. Later ones are taken to be so too."""
+        try:
+            newer = self._newer(node)
+            trees: dict[str, Node] = {}
+
+            def passes(release: str) -> bool:
+                trees[release] = self._load(node, release)
+                return is_new_enough(trees[release])
+
+            index = bisect_left(newer, True, key=passes)
+        except Unavailable:
+            return None
+        return (newer[index], trees[newer[index]]) if index < len(newer) else None
+
+    def _newer(self, node: Node) -> list[str]:
+        current = release_of(node)
+        if current is None:
+            return []
+        if isinstance(node.source, RegistrySource):
+            names = [str(one) for one in self._modules.fetcher.module_releases(node.source, tofu=self._tofu)]
+        else:
+            names = self._modules.fetcher.tags(node.source) if isinstance(node.source, GitSource) else []
+        by_version = {version: name for name in names if (version := version_in(name)) and not version.prerelease}
+        return [by_version[version] for version in sorted(by_version) if version > current]
+
+    def _load(self, node: Node, release: str) -> Node:
+        if isinstance(node.source, GitSource):
+            other = Node(source=replace(node.source, ref=release))
+        else:
+            other = Node(source=node.source, constraint=Constraint.parse(release, Dialect.MODULE))
+        self._modules.locate(other, self._tofu)
+        if other.code:
+            other.module = self._modules.at(other.code)
+            self._modules.grow(other, lambda *_: Unknown("unavailable", ()), self._tofu)
+        if not all(inner.module for inner in other.walk()):
+            raise Unavailable(f"release {release} cannot be had whole")
+        return other
+
+
+def release_of(node: Node) -> Version | None:
+    """The version of a remote module, as far as its call or its registry tells."""
+    if isinstance(node.source, GitSource):
+        return version_in(node.source.ref or "")
+    return node.version or (node.constraint.exact if node.constraint else None)
+
+
+def version_in(ref: str) -> Version | None:
+    """Of a tag such as `v1.2.0`, `tags/1.2.0` or `vpc/v1.2.0`."""
+    match = _TAG.fullmatch(ref.removeprefix("refs/").removeprefix("tags/"))
+    try:
+        return Version.parse(match["version"]) if match else None
+    except InvalidVersion:
+        return None
+
+
+def same_series(old: Node, new: Node) -> bool:
+    """A repository of several modules may number each one's tags by itself."""
+    refs = (node.source.ref or "" if isinstance(node.source, GitSource) else "" for node in (old, new))
+    return len({re.split(r"v?\d", ref.removeprefix("refs/").removeprefix("tags/"), maxsplit=1)[0] for ref in refs}) == 1

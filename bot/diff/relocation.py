@@ -1,0 +1,79 @@
+"""Following a root or a published module whose directory moves."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from bot.hcl.values import fingerprint
+from bot.terraform.commit import Commit
+from bot.terraform.deployments import Deployment
+
+# A trait that more directories share than this says nothing about any of them.
+_MOST_SHARING = 16
+
+
+@dataclass(frozen=True)
+class Target:
+    """One directory to analyse. A side is None if the directory holds nothing there."""
+
+    base: str | None
+    head: str | None
+    published: bool = False
+    # False if it merely may read or call a changed path, which only analysing it can tell.
+    certain: bool = True
+
+    @property
+    def path(self) -> str:
+        return self.head or self.base or "."
+
+
+def follow_moved_roots(targets: list[Target], base: Commit, head: Commit) -> list[Target]:
+    gone = [target for target in targets if not target.head]
+    new = [target for target in targets if not target.base]
+    if not gone or not new:
+        return targets
+    traits = {target: _traits(base if target.base else head, target.path) for target in (*gone, *new)}
+    holders: dict[Hashable, list[Target]] = {}
+    for target in new:
+        for trait in traits[target]:
+            holders.setdefault(trait, []).append(target)
+
+    matches = []
+    for old in gone:
+        telling = (holders[trait] for trait in traits[old] if 0 < len(holders.get(trait, ())) <= _MOST_SHARING)
+        for candidate, _ in Counter(one for group in telling for one in group).most_common(_MOST_SHARING):
+            if (likeness := _likeness(traits[old], traits[candidate])) > 0.5:
+                matches.append((-likeness, old.path, candidate.path, old, candidate))
+
+    remaining = dict.fromkeys(targets)
+    for *_, old, candidate in sorted(matches, key=lambda match: match[:3]):
+        if old in remaining and candidate in remaining:
+            del remaining[old], remaining[candidate]
+            remaining[Target(old.base, candidate.head, old.published)] = None
+    return sorted(remaining, key=lambda target: target.path)
+
+
+def _traits(commit: Commit, directory: str) -> set[tuple[str, Hashable]]:
+    module = commit.module_at(directory)
+    traits: set[tuple[str, Hashable]] = {("name", directory.rpartition("/")[2])}
+    traits |= {("block", block.name) for block in (*module.managed, *module.calls.values())}
+    traits |= {("file", entry.id) for entry in commit.tree.entries(directory).values() if entry.id}
+    if module.backend or commit.units.is_unit(directory):
+        root = commit.root(directory, Deployment())
+        traits |= {("block", block.name) for block in (root.top.module or module).managed}
+        if root.backend and (location := root.backend.location):
+            traits.add(("state", (root.backend.type, fingerprint(location))))
+    return traits
+
+
+def _likeness(old: set[tuple[str, Hashable]], new: set[tuple[str, Hashable]]) -> float:
+    def share(kind: str) -> float:
+        either = sum(trait[0] == kind for trait in old | new)
+        return sum(trait[0] == kind for trait in old & new) / (either or 1)
+
+    # Two roots made from one template have the same blocks, and differ in their files and their state.
+    other_state = share("state") == 0 and all(any(kind == "state" for kind, _ in side) for side in (old, new))
+    blocks = share("block") * (0.45 if other_state else 0.7)
+    return share("state") + blocks + 0.6 * share("file") + 0.1 * share("name")

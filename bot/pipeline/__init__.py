@@ -1,0 +1,70 @@
+"""Two snapshots in, one report out. The commands and the server's jobs all come through here."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from bot.findings import Finding, Report
+from bot.pipeline.cures import apply_edits, proven
+from bot.pipeline.placing import as_shown
+from bot.pipeline.survey import Progress, Survey
+from bot.policy import POLICY_FILE, Policy, PolicyError, Trust, apply_policy, check_policy_change, load_policy
+from bot.sources.comparison import Comparison
+from bot.sources.fetcher import Fetcher
+from bot.sources.memory import Overlay
+
+# One cure can bring another rename to light, as when a module's call is renamed and then something in it.
+_CURE_ROUNDS = 3
+_AT_A_TERMINAL = Trust()
+
+
+def analyse(
+    comparison: Comparison, fetcher: Fetcher, trust: Trust = _AT_A_TERMINAL, progress: Progress | None = None
+) -> Report:
+    policy = _policy(comparison)
+    survey = Survey(comparison.base, fetcher, policy)
+    report = survey.run(comparison.head, comparison.changed, progress)
+    findings = as_shown(proven(report, survey, comparison), comparison) + check_policy_change(comparison)
+    report = apply_policy(replace(report, findings=tuple(findings)), policy, comparison, trust)
+    return replace(report, findings=tuple(sorted(report.findings, key=_reading_order)))
+
+
+def cured_files(comparison: Comparison, fetcher: Fetcher) -> dict[str, bytes]:
+    """The files of the pull request's head that its cures change, with their new contents."""
+    return cure(comparison, fetcher)[0]
+
+
+def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], list[Finding], Report]:
+    """The cured files, the findings that they cure, and the report that is left."""
+    files: dict[str, bytes] = {}
+    cured: list[Finding] = []
+    report = analyse(comparison, fetcher)
+    for _ in range(_CURE_ROUNDS):
+        curable = [finding for finding in report.findings if finding.edits]
+        if not curable:
+            break
+        written = apply_edits(comparison.shown_head, (edit for finding in curable for edit in finding.edits))
+        files |= written
+        cured += curable
+        # A file that the target branch changed too would have to be merged again.
+        if any(comparison.head.entry(path) != comparison.shown_head.entry(path) for path in written):
+            return files, cured, replace(report, findings=tuple(one for one in report.findings if not one.edits))
+        head = Overlay(comparison.head, written)
+        shown = head if comparison.shown_head is comparison.head else Overlay(comparison.shown_head, written)
+        comparison = replace(comparison, head=head, shown_head=shown, changed=comparison.changed | written.keys())
+        report = analyse(comparison, fetcher)
+    return files, cured, report
+
+
+def _policy(comparison: Comparison) -> Policy:
+    try:
+        return load_policy(comparison.target)
+    except PolicyError:
+        # Otherwise nothing could ever repair a broken policy.
+        if POLICY_FILE in comparison.changed:
+            return Policy()
+        raise
+
+
+def _reading_order(finding: Finding) -> tuple[object, ...]:
+    return -finding.severity.rank, not finding.breaks_plan, finding.place.path, finding.place.line, finding.id

@@ -1,0 +1,147 @@
+"""Analysing one root, in each of its deployments."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from bot.analyzers import findings_of
+from bot.analyzers.between_roots import travellers
+from bot.analyzers.unchecked import gaps
+from bot.diff.change import Change
+from bot.diff.forecast import Forecast
+from bot.diff.lines import TreeDiff
+from bot.diff.releases import Releases
+from bot.diff.relocation import Target
+from bot.findings import Finding, RootForecast, Unchecked
+from bot.hcl.syntax import HclSyntaxError
+from bot.limits import LimitExceeded
+from bot.terraform.addresses import Address, show
+from bot.terraform.commit import Commit
+from bot.terraform.deployments import Deployment
+from bot.terraform.files import is_config_name, parent_of
+from bot.terraform.root import Root
+
+
+@dataclass
+class Result:
+    """Of one root, with all its deployments."""
+
+    findings: list[Finding] = field(default_factory=list)
+    forecast: RootForecast | None = None
+    unchecked: list[Unchecked] = field(default_factory=list)
+    # The resource types that leave it and that come to it, which may be passing between roots.
+    leaving: set[str] = field(default_factory=set)
+    coming: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Sides:
+    base: Commit
+    head: Commit
+    trees: TreeDiff
+    changed: frozenset[str]
+
+    def examine(self, target: Target) -> Result:
+        result, forecasts = Result(), []
+        try:
+            for change in self.changes(target):
+                change.head.environment.budget.run(self._add, change, target, result, forecasts)
+        except (LimitExceeded, HclSyntaxError) as error:
+            return Result(unchecked=[Unchecked(target.path, f"it was not analysed: {error}")])
+        if len(forecasts) == 1 and not forecasts[0].deployment:
+            result.forecast = forecasts[0]
+        elif forecasts:
+            result.forecast = _united(forecasts)
+        return result
+
+    def _add(self, change: Change, target: Target, result: Result, forecasts: list[RootForecast]) -> None:
+        if not target.certain and not _reads_a_changed_path(change):
+            return
+        result.findings += findings_of(change)
+        result.unchecked += gaps(change)
+        blank = RootForecast(change.path, published=target.published, deployment=change.head.deployment)
+        forecasts.append(blank if change.is_deleted else _filled(blank, change.forecast))
+        leaving, coming = travellers(change)
+        result.leaving |= leaving
+        result.coming |= coming
+
+    def changes(self, target: Target) -> Iterator[Change]:
+        for old, new in self._deployments(target):
+            base = self._load(self.base, target.base if old else None, old, target)
+            head = self._load(self.head, target.head, new, target)
+            releases = Releases(self.head.modules, head.tofu)
+            yield Change(base, head, self.trees, releases, self.changed, not (target.base and old), not target.head)
+
+    def exchanging(self, results: dict[Target, Result]) -> Iterator[Change]:
+        """The roots that lose a type of resource which another gains, or the reverse."""
+        losers = Counter(kind for result in results.values() for kind in result.leaving)
+        gainers = Counter(kind for result in results.values() for kind in result.coming)
+        for target, result in results.items():
+            gives = any(gainers[kind] > (kind in result.coming) for kind in result.leaving)
+            if gives or any(losers[kind] > (kind in result.leaving) for kind in result.coming):
+                yield from self.changes(target)
+
+    def _deployments(self, target: Target) -> Sequence[tuple[Deployment | None, Deployment]]:
+        """Each as it was, unless it is new and so has no state, and as it is."""
+        if target.published or not target.base or not target.head:
+            is_live = target.head and not target.published
+            return [
+                (Deployment(), one) for one in (self.head.deployments_of(target.path) if is_live else [Deployment()])
+            ]
+        old = {one.name: one for one in self.base.deployments_of(target.base)}
+        new = {one.name: one for one in self.head.deployments_of(target.head)}
+        # A root that gains its first variable file, or loses its last, still has the state that it had.
+        if old.keys().isdisjoint(new):
+            if len(old) == len(new) == 1 and "" not in old and "" not in new:
+                return list(zip(old.values(), new.values(), strict=True))
+            if "" in old:
+                new[""] = old[""]
+            elif "" in new:
+                new = {name: replace(one, var_files=()) for name, one in old.items()}
+        return [(old.get(name), one) for name, one in new.items()]
+
+    @staticmethod
+    def _load(commit: Commit, directory: str | None, deployment: Deployment | None, target: Target) -> Root:
+        if directory is None or deployment is None:
+            return commit.nothing(target.path)
+        return commit.published(directory) if target.published else commit.root(directory, deployment)
+
+
+def _reads_a_changed_path(change: Change) -> bool:
+    """Whether its modules, instances or provider settings come from one."""
+    directories = {parent_of(path) for path in change.changed if is_config_name(path.rpartition("/")[2])}
+    for root in (change.head, change.base):
+        if any(node.directory in directories for node in root.nodes.values()):
+            return True
+        for node, module in root.loaded:
+            for local in module.providers:
+                root.settings(root.binding(node, local))
+        if root.instances and any(map(root.environment.workdir.touches, change.changed)):
+            return True
+    return False
+
+
+def _filled(blank: RootForecast, forecast: Forecast) -> RootForecast:
+    def shown(addresses: Iterable[Address]) -> tuple[str, ...]:
+        return tuple(sorted(set(map(show, addresses))))
+
+    return replace(
+        blank,
+        destroyed=shown(forecast.destroyed),
+        undecided=shown(forecast.undecided),
+        created=shown(forecast.created),
+        moved=tuple(sorted({(show(old), show(new)) for old, new in forecast.moved})),
+        forgotten=shown(forecast.forgotten),
+        imported=shown(forecast.imported),
+    )
+
+
+def _united(forecasts: Sequence[RootForecast]) -> RootForecast:
+    lists = ("destroyed", "undecided", "created", "moved", "forgotten", "imported")
+    union: dict[str, Any] = {
+        name: tuple(sorted({one for each in forecasts for one in getattr(each, name)})) for name in lists
+    }
+    return RootForecast(forecasts[0].path, deployments=tuple(forecasts), **union)

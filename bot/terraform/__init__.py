@@ -1,0 +1,1 @@
+"""One commit: its modules, instances, provider bindings and roots."""

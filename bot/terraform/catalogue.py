@@ -1,0 +1,134 @@
+"""What is known of particular providers and resource types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from bot.hcl.values import Value
+
+# By provider type, the settings that say where resources live, with what each one names.
+TARGET_SETTINGS: Mapping[str, Mapping[str, str]] = {
+    "aws": {
+        "region": "region",
+        "profile": "profile",
+        "allowed_account_ids": "account",
+        "assume_role.role_arn": "role",
+        "assume_role_with_web_identity.role_arn": "role",
+    },
+    "awscc": {"region": "region", "profile": "profile", "assume_role.role_arn": "role"},
+    "google": {"project": "project", "region": "region", "zone": "zone", "impersonate_service_account": "account"},
+    "azurerm": {"subscription_id": "subscription", "tenant_id": "tenant", "environment": "cloud"},
+    "azapi": {"subscription_id": "subscription", "tenant_id": "tenant"},
+    "azuread": {"tenant_id": "tenant"},
+    "kubernetes": {"host": "cluster", "config_context": "cluster", "config_context_cluster": "cluster"},
+    "kubectl": {"host": "cluster", "config_context": "cluster"},
+    "helm": {"kubernetes.host": "cluster", "kubernetes.config_context": "cluster"},
+    "github": {"owner": "owner", "organization": "owner", "base_url": "server"},
+    "gitlab": {"base_url": "server"},
+    "cloudflare": {"account_id": "account", "api_hostname": "server", "base_url": "server"},
+    "vault": {"address": "server", "namespace": "namespace"},
+    "postgresql": {"host": "server"},
+    "datadog": {"api_url": "site"},
+    "oci": {"region": "region", "tenancy_ocid": "tenancy"},
+    "alicloud": {"region": "region", "assume_role.role_arn": "role"},
+    "databricks": {"host": "workspace", "account_id": "account"},
+}
+
+_HOLDERS = {
+    "database": """
+        aws_db_instance aws_rds_cluster aws_rds_global_cluster aws_dynamodb_table aws_dynamodb_global_table
+        aws_docdb_cluster aws_docdbelastic_cluster aws_neptune_cluster aws_redshift_cluster aws_qldb_ledger
+        aws_redshiftserverless_namespace aws_elasticsearch_domain aws_opensearch_domain aws_memorydb_cluster
+        aws_opensearchserverless_collection aws_elasticache_replication_group aws_keyspaces_table aws_msk_cluster
+        aws_timestreamwrite_database aws_timestreamwrite_table aws_lightsail_database aws_cognito_user_pool
+        google_sql_database_instance google_sql_database google_spanner_instance google_spanner_database
+        google_bigtable_instance google_bigtable_table google_bigquery_dataset google_bigquery_table
+        google_alloydb_cluster google_firestore_database google_redis_instance
+        azurerm_mssql_server azurerm_mssql_database azurerm_mssql_managed_instance azurerm_sql_server
+        azurerm_sql_database azurerm_postgresql_server azurerm_postgresql_database azurerm_postgresql_flexible_server
+        azurerm_postgresql_flexible_server_database azurerm_mysql_server azurerm_mysql_database
+        azurerm_mysql_flexible_server azurerm_mysql_flexible_database azurerm_mariadb_server azurerm_mariadb_database
+        azurerm_cosmosdb_account azurerm_cosmosdb_sql_database azurerm_cosmosdb_sql_container
+        azurerm_cosmosdb_mongo_database azurerm_redis_cache azurerm_storage_table azurerm_kusto_database
+        cloudflare_d1_database cloudflare_workers_kv_namespace digitalocean_database_cluster mongodbatlas_cluster
+        mongodbatlas_advanced_cluster postgresql_database mysql_database snowflake_database
+    """,
+    "bucket": """
+        aws_s3_bucket aws_s3_directory_bucket aws_glacier_vault aws_backup_vault google_storage_bucket
+        azurerm_storage_account azurerm_storage_container azurerm_recovery_services_vault cloudflare_r2_bucket
+        digitalocean_spaces_bucket oci_objectstorage_bucket alicloud_oss_bucket
+    """,
+    "disk": """
+        aws_ebs_volume aws_efs_file_system aws_fsx_lustre_file_system aws_fsx_windows_file_system
+        aws_fsx_ontap_file_system aws_fsx_openzfs_file_system google_compute_disk google_compute_region_disk
+        google_filestore_instance azurerm_managed_disk azurerm_storage_share azurerm_netapp_volume
+        kubernetes_persistent_volume kubernetes_persistent_volume_v1 kubernetes_persistent_volume_claim
+        kubernetes_persistent_volume_claim_v1 digitalocean_volume hcloud_volume oci_core_volume
+    """,
+    "key": """
+        aws_kms_key aws_kms_external_key aws_kms_replica_key google_kms_crypto_key azurerm_key_vault
+        azurerm_key_vault_key azurerm_key_vault_managed_hardware_security_module oci_kms_key
+    """,
+    "DNS zone": """
+        aws_route53_zone google_dns_managed_zone azurerm_dns_zone azurerm_private_dns_zone cloudflare_zone
+        digitalocean_domain
+    """,
+    "repository": "github_repository gitlab_project",
+}
+# By resource type, what kind of thing holds data that its destruction loses.
+DATA_HOLDERS: Mapping[str, str] = {type: kind for kind, types in _HOLDERS.items() for type in types.split()}
+
+# Types that replace others. A name that differs by a version suffix, as in Kubernetes, needs no entry.
+SUCCESSORS: Mapping[str, str] = {
+    "null_resource": "terraform_data",
+    "aws_alb": "aws_lb",
+    "aws_alb_listener": "aws_lb_listener",
+    "aws_alb_listener_rule": "aws_lb_listener_rule",
+    "aws_alb_target_group": "aws_lb_target_group",
+    "aws_s3_bucket_object": "aws_s3_object",
+    "aws_elasticsearch_domain": "aws_opensearch_domain",
+    "azurerm_app_service_plan": "azurerm_service_plan",
+    "azurerm_sql_server": "azurerm_mssql_server",
+    "azurerm_sql_database": "azurerm_mssql_database",
+    "cloudflare_record": "cloudflare_dns_record",
+    "cloudflare_worker_script": "cloudflare_workers_script",
+    "cloudflare_access_application": "cloudflare_zero_trust_access_application",
+}
+RENAMED_ARGUMENTS: Mapping[str, Mapping[str, str]] = {
+    "null_resource": {"triggers": "triggers_replace"},
+    "cloudflare_record": {"value": "content"},
+}
+# The changes of type that a moved block is known to manage. The others take a removed and an import block.
+MOVABLE_TYPES = frozenset({("null_resource", "terraform_data")})
+
+
+def is_credential(setting: str) -> bool:
+    return bool(
+        re.search("key|secret|token|password|credential|certificate|auth|args|env|header|url|host|address", setting)
+    )
+
+
+def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Value]:
+    """Those of a provider's settings that say where its resources live."""
+    found = {}
+    for path in target_settings(provider_type):
+        value: Value = dict(settings)
+        for name in path.split("."):
+            # Of several assume_role blocks, the last is the one that acts.
+            value = value[-1] if isinstance(value, tuple) and value else value
+            value = value.get(name) if isinstance(value, Mapping) else None
+        if value is not None:
+            found[path] = value
+    return found
+
+
+def target_settings(provider_type: str) -> Mapping[str, str]:
+    return TARGET_SETTINGS.get(provider_type.removesuffix("-beta"), {})
+
+
+def accepts_moved_type(source: str, target: str) -> bool:
+    """False only where it is known that the target's provider refuses the move."""
+    if source == target or (source, target) in MOVABLE_TYPES:
+        return True
+    return target.partition("_")[0] not in ("null", "random", "tls", "local", "time", "terraform")

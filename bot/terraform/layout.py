@@ -1,0 +1,93 @@
+"""Who calls and reads what in one commit, found by a cheap search and confirmed by parsing only where it matters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from bot.sources.tree import Tree
+from bot.terraform.files import CONFIG_SUFFIXES, is_config_name, is_within, join, parent_of
+from bot.terraform.inputs import TFVARS_SUFFIXES
+from bot.terraform.module import Module
+
+_LOCAL_SOURCE = re.compile(rb'source"?\s*[=:]\s*"(?:\.\.?[/\\][^"\n]*"|\$\{)|source\s*=\s*(?:var|local)\.')
+_FILE_FUNCTION = re.compile(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
+_UPWARD_PATH = re.compile(rb"\.\./[\w./-]*")
+_TOOL_DIRECTORIES = frozenset({".terraform", ".terragrunt-cache"})
+
+
+class Layout:
+    def __init__(self, tree: Tree, module_at: Callable[[str], Module]) -> None:
+        self.tree = tree
+        self._module_at = module_at
+
+    def has_config(self, directory: str) -> bool:
+        return not is_tool_data(directory) and any(map(is_config_name, self.tree.entries(directory)))
+
+    def callers(self, directory: str) -> Iterator[str]:
+        """The directories with a module call to this one."""
+        for caller, source in self._mentions.get(directory, ()):
+            module = self._module_at(caller)
+            written = (call.arguments.get("source") for call in module.calls.values())
+            if module.unread or any(one and _spelling(one.literal) == source for one in written):
+                yield caller
+
+    def called_within(self, directory: str) -> list[str]:
+        return [called for called in self._mentions if is_within(called, directory)]
+
+    @cached_property
+    def computing_sources(self) -> set[str]:
+        """The directories that may compute a module's source, and so may call anything."""
+        return {directory for directory, found in self._sources if not found.endswith('"')}
+
+    def links_to(self, path: str) -> Iterator[str]:
+        """The other paths under which a file is seen."""
+        for link, target in self.tree.symlinks().items():
+            if is_within(path, target):
+                yield link if path == target else join(link, path.removeprefix(f"{target}/"))
+
+    @cached_property
+    def readers(self) -> set[str]:
+        """The directories that call a file function."""
+        return {directory for directory, _ in self._search(_FILE_FUNCTION, CONFIG_SUFFIXES)}
+
+    @cached_property
+    def upward_paths(self) -> Mapping[str, set[str]]:
+        """The `../` paths written in each directory, through which it may read files that are not below it."""
+        found: dict[str, set[str]] = {}
+        for directory, path in self._search(_UPWARD_PATH, CONFIG_SUFFIXES + TFVARS_SUFFIXES):
+            # The last part may be only the start of a name.
+            found.setdefault(directory, set()).add(path if path.endswith("..") else path.rpartition("/")[0])
+        return found
+
+    @cached_property
+    def _sources(self) -> Sequence[tuple[str, str]]:
+        return list(self._search(_LOCAL_SOURCE, CONFIG_SUFFIXES))
+
+    @cached_property
+    def _mentions(self) -> Mapping[str, set[tuple[str, str]]]:
+        found: dict[str, set[tuple[str, str]]] = {}
+        has_links = bool(self.tree.symlinks())
+        for caller, text in self._sources:
+            if text.endswith('"'):
+                source = _spelling(text.split('"')[-2])
+                called = join(caller, source)
+                found.setdefault(self.tree.real_path(called) if has_links else called, set()).add((caller, source))
+        return found
+
+    def _search(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        found = self.tree.search(pattern, suffixes)
+        linked = {link: found[target] for link, target in self.tree.symlinks().items() if target in found}
+        for path, matches in {**found, **linked}.items():
+            if not is_tool_data(path):
+                directory = parent_of(path)
+                yield from ((directory, match) for match in matches)
+
+
+def is_tool_data(path: str) -> bool:
+    return ".terra" in path and not _TOOL_DIRECTORIES.isdisjoint(path.split("/"))
+
+
+def _spelling(source: object) -> str:
+    return re.sub(r"\\+", "/", str(source))

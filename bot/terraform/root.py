@@ -1,0 +1,252 @@
+"""One root at one commit: its module tree, its inputs and its instances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from bot.hcl.values import Value
+from bot.limits import LimitExceeded
+from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey, Step
+from bot.terraform.arguments import evaluate_arguments
+from bot.terraform.constraints import Demand, combined, provider_demands
+from bot.terraform.declarations import Problem, ProviderBlock, Repeatable, Resource
+from bot.terraform.expansion import CERTAIN, MAX_INSTANCES, Guard
+from bot.terraform.files import Site
+from bot.terraform.inputs import Inputs
+from bot.terraform.lockfile import Lock
+from bot.terraform.module import Module, Unread
+from bot.terraform.providers import Binding, bind
+from bot.terraform.scope import Environment, ModuleScope
+from bot.terraform.tree import Node
+from bot.versions import Constraint
+
+_LOCATION_SETTINGS = (
+    "address",
+    "bucket",
+    "container_name",
+    "hostname",
+    "key",
+    "namespace",
+    "organization",
+    "path",
+    "prefix",
+    "schema_name",
+    "secret_suffix",
+    "storage_account_name",
+    "workspace_key_prefix",
+    "workspaces",
+)
+
+
+@dataclass(eq=False)
+class Instance:
+    """An instance of a managed resource or of a module call. `scope` is the module that holds its block."""
+
+    address: Address
+    scope: ModuleScope
+    block: Repeatable
+    guard: Guard
+
+    @property
+    def is_module(self) -> bool:
+        return self.address[-1].kind == MODULE
+
+    @property
+    def called(self) -> Node:
+        return self.scope.node.children[self.block.name.name]
+
+    @property
+    def is_certain(self) -> bool:
+        return not self.guard and not any(isinstance(step.key, SomeKey) for step in self.address)
+
+    @cached_property
+    def arguments(self) -> dict[str, Value]:
+        return self.scope.arguments(self.block, self.address[-1].key)
+
+    @property
+    def sites(self) -> list[Site]:
+        return self.scope.node.sites(self.block.site)
+
+
+class Backend(NamedTuple):
+    type: str
+    settings: Mapping[str, Value]
+    site: Site
+
+    @property
+    def location(self) -> dict[str, Value]:
+        """The settings that say which state it is, as opposed to how it is reached or locked."""
+        return {name: self.settings[name] for name in _LOCATION_SETTINGS if name in self.settings}
+
+
+@dataclass(eq=False)
+class Root:
+    path: str
+    top: Node
+    environment: Environment
+    deployment: str = ""
+    lock: Lock = field(default_factory=Lock)
+    tofu: bool = False
+    # Whether provider configurations come from somewhere that cannot be seen.
+    providers_given: bool = False
+    # What Terragrunt adds.
+    unit_backend: Backend | None = None
+    trail: tuple[Site, ...] = ()
+    unit_problems: list[Problem] = field(default_factory=list)
+    unit_gaps: list[tuple[str, str]] = field(default_factory=list)
+    _bindings: dict[tuple[Node, LocalProvider], Binding] = field(default_factory=dict)
+
+    @property
+    def published(self) -> bool:
+        return self.environment.inputs is None
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.environment.inputs or Inputs()
+
+    @cached_property
+    def nodes(self) -> dict[BlockPath, Node]:
+        return {node.path: node for node in self.top.walk()}
+
+    @cached_property
+    def loaded(self) -> list[tuple[Node, Module]]:
+        return [(node, node.module) for node in self.nodes.values() if node.module]
+
+    @cached_property
+    def scope(self) -> ModuleScope:
+        return ModuleScope(self.top, self.environment)
+
+    @cached_property
+    def instances(self) -> dict[Address, Instance]:
+        """Of resources and of module calls, each module before what it holds."""
+        found = {}
+        for instance in _instances(self.scope, CERTAIN):
+            found[instance.address] = instance
+            if len(found) > MAX_INSTANCES:
+                raise LimitExceeded(f"the root has more than {MAX_INSTANCES:,} instances")
+        return found
+
+    @cached_property
+    def by_block(self) -> dict[BlockPath, list[Instance]]:
+        grouped: dict[BlockPath, list[Instance]] = {}
+        for instance in self.instances.values():
+            grouped.setdefault((*instance.scope.node.path, instance.block.name), []).append(instance)
+        return grouped
+
+    @property
+    def objects(self) -> Iterator[Instance]:
+        """What the state would hold: resource instances, with an unloaded module standing for all that is in it."""
+        return (one for one in self.instances.values() if not one.is_module or not one.called.module)
+
+    @cached_property
+    def backend(self) -> Backend | None:
+        block = self.top.module.backend if self.top.module else None
+        if self.unit_backend or not block:
+            return self.unit_backend
+        kind = block.block.labels[0] if block.block.labels else block.block.type
+        return Backend(kind, evaluate_arguments(block, self.scope.hcl), block.site)
+
+    @cached_property
+    def unread(self) -> list[Unread]:
+        in_modules = [unread for _, module in self.loaded for unread in module.unread]
+        return [*in_modules, *self.inputs.unread, *self.lock.unread]
+
+    @cached_property
+    def demands(self) -> dict[Provider, list[Demand]]:
+        return provider_demands(self.top)
+
+    def allowed(self, provider: Provider) -> Constraint:
+        return combined(self.demands.get(provider, ()))
+
+    def uses(self, provider: Provider) -> bool:
+        return any(provider in module.used_providers for _, module in self.loaded)
+
+    def block_at(self, path: BlockPath) -> Repeatable | None:
+        node = self.nodes.get(path[:-1])
+        return node.module.block(path[-1]) if node and node.module else None
+
+    def lacks(self, path: BlockPath) -> bool:
+        """Whether the block is certainly not declared, as opposed to hidden by something unread."""
+        node = self.top
+        for name in path:
+            if not node.module or not node.module.block(name):
+                return node.is_complete
+            if name.kind == MODULE:
+                node = node.children[name.name]
+        return False
+
+    def lacks_instance(self, address: Address) -> bool:
+        """Whether it certainly does not exist."""
+        scope = self.scope
+        for step in address:
+            block = scope.module.block(step.block)
+            keys = scope.expansion(block).that_may_be(step.key) if block else []
+            if not keys:
+                return scope.node.is_complete
+            if step.kind == MODULE:
+                scope = scope.child(step.name, keys[0])
+        return False
+
+    def resources_within(self, call: Instance) -> Iterator[Instance]:
+        scope = call.scope.child(call.block.name.name, call.address[-1].key)
+        return (self.instances[one.address] for one in _instances(scope, CERTAIN) if not one.is_module)
+
+    def binding(self, node: Node, local: LocalProvider) -> Binding:
+        if (node, local) not in self._bindings:
+            self._bindings[node, local] = bind(node, local)
+        return self._bindings[node, local]
+
+    def binding_of(self, instance: Instance) -> Binding:
+        assert isinstance(instance.block, Resource)
+        return self.binding(instance.scope.node, instance.block.provider)
+
+    def scope_of(self, node: Node) -> ModuleScope:
+        """Of the module's first instance, or of one that it would have."""
+        return first_scope(self.scope, node)
+
+    def scopes_of(self, node: Node) -> list[ModuleScope]:
+        if not node.parent:
+            return [self.scope]
+        calls = self.by_block.get(node.path, [])
+        return [call.scope.child(node.path[-1].name, call.address[-1].key) for call in calls]
+
+    def detached(self, node: Node) -> ModuleScope:
+        """The module as any caller would see it: with unknown inputs."""
+        if node not in self._detached:
+            self._detached[node] = ModuleScope(node, replace(self.environment, inputs=None))
+        return self._detached[node]
+
+    @cached_property
+    def _detached(self) -> dict[Node, ModuleScope]:
+        return {}
+
+    def settings(self, binding: Binding) -> dict[str, Value]:
+        if binding.block and (binding.node, binding.block) not in self._settings:
+            scope = self.scope_of(binding.node).hcl
+            self._settings[binding.node, binding.block] = evaluate_arguments(binding.block, scope)
+        return self._settings[binding.node, binding.block] if binding.block else {}
+
+    @cached_property
+    def _settings(self) -> dict[tuple[Node, ProviderBlock], dict[str, Value]]:
+        return {}
+
+
+def first_scope(top: ModuleScope, node: Node) -> ModuleScope:
+    scope = top
+    for name in node.path:
+        scope = scope.child(name.name, next(iter(scope.expansion(scope.module.calls[name.name])), None))
+    return scope
+
+
+def _instances(scope: ModuleScope, guard: Guard) -> Iterator[Instance]:
+    blocks: tuple[Repeatable, ...] = (*scope.module.managed, *scope.module.calls.values())
+    for block in blocks:
+        kind, name = block.name
+        for key, member in scope.expansion(block).items():
+            inner = guard | member.guard if member.guard else guard
+            yield Instance((*scope.address, Step(kind, name, key)), scope, block, inner)
+            if kind == MODULE:
+                yield from _instances(scope.child(name, key), inner)
