@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NoReturn, TypeAlias, TypeVar
 
 from hcl2.parser import parser
-from lark import Token, Tree, UnexpectedInput
+from lark import Token, Tree, UnexpectedInput, UnexpectedToken
 
 from bot.hcl import templates
 from bot.hcl.building import (
@@ -51,23 +51,26 @@ _T = TypeVar("_T")
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _NAME_PART = re.compile(r"(?<=\w) *:: *(?=\w)|[^\x00-\x7f]")
-_SPACED_SPLAT = re.compile(r"\[ *\* *\]|\. +\*")
+_SPACED_SPLAT = re.compile(r"\[[ \t\r]*\*[ \t\r]*\]|\.[ \t\r]+\*")
+_STACKED_UNARY = re.compile(r"([=(\[,:?{+/%<>&|] *+-|!)((?: *+[-!])+)")
+_NEGATIVE_KEY = re.compile(r"(?<=[^\s,{])\s(?=\s*+-)(?:(?<=\n)|(?=[^\S\n]*+\n))")
 # python-hcl2 lets an operator at the start of a line continue the line before.
 _LOOSE_OPERATOR = re.compile(r"\n[ \t\r]*(?:[?*/%+<>]|[=!]=|&&|\|\|)")
 _WORD = re.compile(r"[\w-]{1,40}|\S")
 _STEP_HOLDERS = ("index_expr_term", "get_attr_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
 
 
-def read(text: str, read_expression: ExpressionReader, first_line: int = 1) -> Body:
+def read(text: str, read_expression: ExpressionReader, first_line: int) -> Body:
     """Bytes that are not UTF-8 come as surrogates. Expressions are built at once, so that their errors are found."""
     scanner = Scanner(text, first_line)
     masked = _mask(scanner)
     if loose := _LOOSE_OPERATOR.search(masked):
         raise scanner.error("an expression continues on a new line only inside parentheses", loose.end())
     try:
-        tree = parser().parse(masked)
+        tree = parser().parse(_within_grammar(masked))
     except UnexpectedInput as error:
-        raise _explain(scanner, masked, error.pos_in_stream or 0) from None
+        at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+        raise _explain(scanner, masked, len(text) if at_end else error.pos_in_stream or 0) from None
     return _Builder(text, masked, read_expression, first_line).body(_parts(tree)[0], 0)
 
 
@@ -90,8 +93,13 @@ def _mask(scanner: Scanner) -> str:
         raise
     masked = "".join(pieces) + text[position:]
     _refuse_foreign_text(scanner, masked)
-    masked = _SPACED_SPLAT.sub(lambda match: match[0].replace(" ", "").ljust(len(match[0])), masked)
+    masked = _SPACED_SPLAT.sub(lambda match: "".join(match[0].split()).ljust(len(match[0])), masked)
     return _NAME_PART.sub(_mask_name_part, masked)
+
+
+def _within_grammar(masked: str) -> str:
+    """The grammar takes one unary operator at most, and would read a negative key as a subtraction."""
+    return _NEGATIVE_KEY.sub(",", _STACKED_UNARY.sub(lambda match: match[1] + " " * len(match[2]), masked))
 
 
 def _mask_name_part(match: re.Match[str]) -> str:
@@ -150,7 +158,7 @@ class _Builder:
         self._require_separators(items, "\n", "each attribute and block needs a line of its own")
         for item in items:
             first, *middle, last = _parts(item)
-            name, line, end_line = self._text(first), self._line(item), self._line_at(item.meta.end_pos - 1)
+            name, line, end_line = self._text(first), self._line(item), self._line_at(self._end(item) - 1)
             if item.data == "attribute":
                 add_attribute(body, Attribute(name, line, end_line, self._value(last)))
                 continue
@@ -168,9 +176,16 @@ class _Builder:
 
     def _require_separators(self, items: list[_Node], separators: str, reason: str) -> None:
         for before, after in pairwise(items):
-            gap = self._masked[before.meta.end_pos : after.meta.start_pos]
+            gap = self._masked[self._end(before) : after.meta.start_pos]
             if not any(separator in gap for separator in separators):
                 raise HclSyntaxError(reason, self._line(after))
+
+    def _end(self, node: _Node) -> int:
+        """The grammar counts the line breaks after an operation as part of it."""
+        end = node.meta.end_pos
+        while self._masked[end - 1].isspace():
+            end -= 1
+        return end
 
     def _text(self, node: _Node) -> str:
         return self._source[node.meta.start_pos : node.meta.end_pos]
@@ -207,7 +222,7 @@ class _Builder:
             case "conditional":
                 return Conditional(*[self._expression(part) for part in parts])
             case "unary_op":
-                return unary(str(node.children[0]), self._expression(parts[0]))
+                return self._unary(node)
             case "binary_op":
                 return self._chain(node)
             case "function_call":
@@ -225,6 +240,13 @@ class _Builder:
         return ObjectItem(
             Literal(self._text(key)) if is_name else self._expression(key), self._expression(value), self._line(node)
         )
+
+    def _unary(self, node: _Node) -> Expression:
+        (operand,) = _parts(node)
+        result = self._expression(operand)
+        for operator in reversed("".join(self._masked[node.meta.start_pos : operand.meta.start_pos].split())):
+            result = unary(operator, result)
+        return result
 
     def _chain(self, node: _Node) -> Expression:
         """Walks down the left side in a loop, as it is as deep as the chain is long."""

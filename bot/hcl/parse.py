@@ -65,9 +65,7 @@ def comments(data: bytes) -> list[Comment]:
 
 def warm_up() -> None:
     """Has python-hcl2 write its grammar cache, which a read-only installation cannot do later."""
-    from bot.hcl import fallback
-
-    fallback.read("", _read_expression)
+    _read_slowly("", 1)
 
 
 def _require_size(size: int) -> None:
@@ -93,8 +91,12 @@ def _decode_strictly(data: bytes) -> str:
 
 def _read(text: str, line: int) -> Body:
     with suppress(UnicodeEncodeError, HclSyntaxError):
-        if (body := sitter.read(text.encode(), _read_expression, line)) is not None:
+        if (body := sitter.read(text.encode(), _read_expression, _reread_expression, line)) is not None:
             return body
+    return _read_slowly(text, line)
+
+
+def _read_slowly(text: str, line: int) -> Body:
     from bot.hcl import fallback
 
     return fallback.read(text, _read_expression, line)
@@ -103,6 +105,10 @@ def _read(text: str, line: int) -> Body:
 def _read_expression(text: str, line: int) -> Expression:
     """The brackets in `text` are known to match, so it cannot break out of these."""
     return _read(f"a=({text}\n)", line).attributes["a"].expression
+
+
+def _reread_expression(text: str, line: int) -> Expression:
+    return _read_slowly(f"a={text}", line).attributes["a"].expression
 
 
 def _standalone_expression(text: str, line: int) -> Expression:

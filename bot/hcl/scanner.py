@@ -115,8 +115,7 @@ class Scanner:
         while match := _HEREDOC_TOKEN.search(self.text, position):
             position = self.interpolation_end(match.start(), depth) if match[0] in ("${", "%{") else match.end()
             if match[0] == "\n":
-                line = self.text[line_start:position].rstrip()
-                if line.lstrip() == marker:
-                    return line_start + len(line)
+                if self.text[line_start:position].strip() == marker:
+                    return match.start()
                 line_start = position
         raise self.error(f"this heredoc is never closed by a line with only {marker}", opening.start())

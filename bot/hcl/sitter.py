@@ -50,14 +50,14 @@ _SPLATS = {"[*]": SplatMark.FULL, ".*": SplatMark.ATTRIBUTES}
 _threads = threading.local()
 
 
-def read(data: bytes, read_expression: ExpressionReader, first_line: int = 1) -> Body | None:
-    """None if the text is not for this front end to judge. `data` is valid UTF-8."""
+def read(data: bytes, read_expression: ExpressionReader, reread: ExpressionReader, first_line: int) -> Body | None:
+    """None if this front end refuses the text. `reread` gets an expression that it comes to doubt only later."""
     if not hasattr(_threads, "parser"):
         _threads.parser = Parser(_LANGUAGE)
     root: Node = _threads.parser.parse(data).root_node
     if root.has_error or _child(root, "object") or not _is_laid_out_right(_child(root, "body"), -1, 0):
         return None
-    return _Builder(data, read_expression, first_line).body(root)
+    return _Builder(data, read_expression, reread, first_line).body(root)
 
 
 def _child(node: Node, kind: str) -> Node | None:
@@ -95,7 +95,7 @@ def _is_block_laid_out_right(block: Node, row: int, depth: int) -> bool:
         kind = part.type
         if kind == "block_start" and part.start_point[0] != row:
             return False
-        if kind == "template_interpolation" or (kind == "body" and not _is_laid_out_right(part, row, depth + 1)):
+        if kind == "body" and not _is_laid_out_right(part, row, depth + 1):
             return False
     return True
 
@@ -104,6 +104,8 @@ def _breaks_outside_brackets(attribute: Node) -> bool:
     row, in_parentheses = attribute.start_point[0], False
     for piece in _pieces(attribute):
         if piece.start_point[0] != row and not in_parentheses:
+            return True
+        if piece.type == "literal_value" and piece.end_point[0] != piece.start_point[0]:
             return True
         row = piece.end_point[0]
         in_parentheses = piece.type == "(" or (in_parentheses and piece.type != ")")
@@ -129,9 +131,12 @@ def _expressions(node: Node) -> list[Node]:
 
 
 class _Builder:
-    def __init__(self, data: bytes, read_expression: ExpressionReader, first_line: int) -> None:
+    def __init__(
+        self, data: bytes, read_expression: ExpressionReader, reread: ExpressionReader, first_line: int
+    ) -> None:
         self._data = data
         self._read_expression = read_expression
+        self._reread = reread
         self._first_line = first_line
 
     def body(self, owner: Node) -> Body:
@@ -225,7 +230,7 @@ class _Builder:
         if inner.type == "tuple":
             return TupleOf(tuple([self._expression(item) for item in _expressions(inner)]))
         if inner.type == "object":
-            return ObjectOf(tuple([self._item(item) for item in inner.children if item.type == "object_elem"]))
+            return self._object(inner)
         return self._for(inner)
 
     def _call(self, node: Node) -> Call:
@@ -234,6 +239,19 @@ class _Builder:
             return Call(name, ())
         values = tuple([self._expression(argument) for argument in _expressions(arguments)])
         return Call(name, values, _child(arguments, "ellipsis") is not None)
+
+    def _object(self, node: Node) -> Expression:
+        items, previous_row = [], -1
+        for part in node.children:
+            if part.type == ",":
+                previous_row = -1
+            elif part.type == "object_elem":
+                if part.start_point[0] == previous_row:
+                    # Either a comma is missing, or the grammar has cut `1e3` into a value and the next key.
+                    return self._reread(self._text(node), self._line(node))
+                previous_row = part.end_point[0]
+                items.append(part)
+        return ObjectOf(tuple([self._item(item) for item in items]))
 
     def _item(self, node: Node) -> ObjectItem:
         key, value = _expressions(node)

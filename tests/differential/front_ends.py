@@ -28,10 +28,11 @@ def outline(body):
 
 
 def by_tree_sitter(text, line=1):
-    body = sitter.read(text.encode(), _expression_reader(by_tree_sitter), line)
-    if body is None:
-        raise HclSyntaxError("tree-sitter refuses it", line)
-    return body
+    return sitter.read(text.encode(), _expression_reader(by_tree_sitter), _refuse, line) or _refuse(text, line)
+
+
+def _refuse(text, line):
+    raise HclSyntaxError("tree-sitter refuses it", line)
 
 
 def by_python_hcl2(text, line=1):
