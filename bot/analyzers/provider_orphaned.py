@@ -71,20 +71,18 @@ def _is_present(head: Root, binding: Binding) -> bool:
 
 
 def _loses_instance(change: Change, binding: Binding, outcome: Outcome) -> bool:
-    if not binding.block or "for_each" not in binding.block.arguments:
-        return False
-    successor = change.head.nodes.get(binding.config.module)
+    """In OpenTofu, what is destroyed needs the provider instance whose key the state holds."""
     path = block_path(outcome.address)
-    if (resource := change.head.block_at(path)) and isinstance(resource, Resource):
-        now = change.head.binding(change.head.nodes[path[:-1]], resource.provider)
-        successor, block = now.node, now.block
+    resource = change.head.block_at(path)
+    if isinstance(resource, Resource):
+        _, node, block, *_ = change.head.binding(change.head.nodes[path[:-1]], resource.provider)
     else:
-        block = block_for(successor, *binding.config[1:]) if successor else None
+        node = change.head.nodes.get(binding.config.module, change.head.top)
+        block = block_for(node, *binding.config[1:])
     key = instance_key(outcome.instance, binding)
-    if not successor or not block or not isinstance(key, str):
+    if not block or not isinstance(key, str | None) or (resource and "for_each" not in block.arguments):
         return False
-    keys = provider_keys(change.head, successor, block)
-    return key not in keys and not keys.symbolic
+    return not provider_keys(change.head, node, block).that_may_be(key)
 
 
 def _orphaned(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> Finding:

@@ -9,6 +9,7 @@ from bot.analyzers.drafting import ROOTS, hazard, run, shown
 from bot.diff.change import Change
 from bot.findings import Finding, code, listing
 from bot.terraform.addresses import Provider
+from bot.terraform.declarations import Resource
 from bot.terraform.files import Site
 from bot.terraform.root import Instance
 
@@ -21,6 +22,9 @@ def check(change: Change) -> Iterator[Finding]:
         ):
             continue
         was, now = change.base.binding_of(old).config.provider, change.head.binding_of(new).config.provider
+        # A configuration of the wrong provider being passed is a fault in the wiring.
+        if isinstance(new.block, Resource) and new.scope.module.provider_named(new.block.provider.name) != now:
+            continue
         # google and google-beta are made to be swapped.
         if was != now and (was.type == now.type or was.type.removesuffix("-beta") != now.type.removesuffix("-beta")):
             groups.setdefault((was, now), []).append((old, new))

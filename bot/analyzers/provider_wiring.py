@@ -11,6 +11,8 @@ from bot.analyzers.drafting import fails, failure, home, named
 from bot.diff.change import Change
 from bot.findings import Finding, code
 from bot.terraform.addresses import MODULE, LocalProvider, quote, show
+from bot.terraform.declarations import Resource
+from bot.terraform.provider_instances import instance_key, provider_keys
 from bot.terraform.files import Site
 from bot.terraform.module import Module
 from bot.terraform.providers import block_for, passed_to
@@ -66,6 +68,27 @@ def _faults(root: Root) -> Iterator[Fault]:
             yield from _undefined(root, node, module)
         if node.parent and node.parent.is_complete and node.is_complete:
             yield from _badly_passed(root, node, module)
+    if any("for_each" in block.arguments for _, module in root.loaded for block in module.providers.values()):
+        yield from _absent_instances(root)
+
+
+def _absent_instances(root: Root) -> Iterator[Fault]:
+    for instance in root.instances.values():
+        if isinstance(instance.block, Resource) and instance.is_certain and (binding := root.binding_of(instance)).block:
+            key = instance_key(instance, binding)
+            if isinstance(key, str) and not provider_keys(root, binding.node, binding.block).that_may_be(key):
+                user, local = show(instance.address), binding.block.local
+                yield Fault(
+                    f"instance {key}",
+                    binding.node,
+                    local,
+                    user,
+                    [*instance.sites, *binding.wiring, *binding.node.sites(binding.block.site)],
+                    "plan",
+                    "Provider instance not present",
+                    f"{code(user)} uses the instance {code(key)} of the provider {code(local)}, which has no such key.",
+                    "Add the key to the provider's `for_each`, or correct it where it is used.",
+                )
 
 
 def _undefined(root: Root, node: Node, module: Module) -> Iterator[Fault]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from bot.analyzers.blame import blame, in_base, in_head
 from bot.analyzers.drafting import ROOTS, hazard, run
 from bot.diff.change import Change
-from bot.findings import Finding, code, listing
-from bot.hcl.values import fingerprint, is_known
+from bot.findings import Finding, code
+from bot.hcl.values import Value, fingerprint, is_known
 from bot.terraform.files import Site, parent_of
 from bot.terraform.root import Backend
 
@@ -43,7 +43,6 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def _difference(old: Backend, new: Backend | None) -> str:
-    """Names settings and never quotes them, as an address may hold a password."""
     if new is None:
         return (
             "" if old.type == "local" and "path" not in old.settings else f"This removes the {code(old.type)} backend."
@@ -59,7 +58,13 @@ def _difference(old: Backend, new: Backend | None) -> str:
         and is_known(value) == is_known(new.location[name])
         and (old.type == new.type or name != "workspaces")
     ]
-    return f"The backend's {listing(changed)} changes." if changed else ""
+    return " ".join(_describe(name, old.location[name], new.location[name]) for name in changed)
+
+
+def _describe(name: str, was: Value, now: Value) -> str:
+    # An address may hold a password.
+    quotable = name != "address" and isinstance(was, str) and isinstance(now, str)
+    return f"The backend's {code(name)} changes{f' from {code(was)} to {code(now)}' if quotable else ''}."
 
 
 def _own_files(change: Change) -> Iterator[Site]:

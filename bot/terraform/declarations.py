@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from bot.hcl.references import traversal
-from bot.hcl.syntax import Attribute, Block, Expression, Index, Literal, ObjectOf
+from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, Index, Literal, ObjectOf, Variable
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.files import File, Site
 
@@ -107,12 +106,14 @@ class Repeatable(Declaration):
         self.name = name
 
     @cached_property
-    def repetition(self) -> tuple[str, Argument] | None:
-        for keyword in ("count", "for_each"):
-            if argument := self.arguments.get(keyword):
-                return keyword, argument
+    def repetitions(self) -> dict[str, Argument]:
+        found = {keyword: self.arguments[keyword] for keyword in ("count", "for_each") if keyword in self.arguments}
         enabled = self.nested_argument("lifecycle", "enabled")
-        return ("enabled", enabled) if enabled else None
+        return found | {"enabled": enabled} if enabled else found
+
+    @cached_property
+    def repetition(self) -> tuple[str, Argument] | None:
+        return next(iter(self.repetitions.items()), None)
 
 
 class Resource(Repeatable):
@@ -193,7 +194,14 @@ def provider_reference(expression: Expression) -> ProviderReference | None:
     key = None
     if isinstance(expression, Index):
         expression, key = expression.target, expression.key
-    text = literal_of(expression)
-    steps = text.split(".") if isinstance(text, str) else traversal(expression) or ()
-    names = [step for step in steps if isinstance(step, str)]
-    return ProviderReference(LocalProvider(*names), key) if 1 <= len(steps) == len(names) <= 2 else None
+    alias = ""
+    if isinstance(expression, GetAttr):
+        expression, alias = expression.target, expression.name
+    match expression:
+        case Variable(name):
+            return ProviderReference(LocalProvider(name, alias), key)
+        case Literal(None):  # The null provider's name is a keyword.
+            return ProviderReference(LocalProvider("null", alias), key)
+        case Literal(str(text)) if not alias:
+            return ProviderReference(LocalProvider(*text.split(".", 1)), key)
+    return None

@@ -139,9 +139,8 @@ class _Loader:
                 module.unread.append(Unread(file, str(error)))
         module.provider_bounds = list(self.provider_bounds())
         for block in (*module.resources.values(), *module.calls.values()):
-            if "count" in block.arguments and "for_each" in block.arguments:
-                text = "{} has both `count` and `for_each`."
-                self.refuse(block.site, text, block.name, cure="Keep one of them.")
+            if len(block.repetitions) > 1:
+                self.refuse(block.site, "{} has both {} and {}.", block.name, *block.repetitions, cure="Keep one of them.")
         return module
 
     def add_file(self, file: File, body: Body) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bot.hcl.evaluate import evaluate
-from bot.hcl.values import EvaluationError, Value
+from bot.hcl.values import FAILURE, EvaluationError, Value
 from bot.terraform.arguments import evaluate_or_unknown
 from bot.terraform.declarations import ProviderBlock, Resource
 from bot.terraform.expansion import SINGLE, Expansion, expand
@@ -29,4 +29,4 @@ def instance_key(instance: Instance, binding: Binding) -> Value:
     try:
         return evaluate(written, within) if written else None
     except EvaluationError:
-        return None
+        return FAILURE

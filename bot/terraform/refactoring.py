@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from bot.hcl.references import traversal
+from bot.hcl.references import references, traversal
 from bot.hcl.syntax import Expression, GetAttr, Index, Literal
 from bot.terraform.addresses import (
     MODULE,
@@ -79,6 +79,9 @@ def read_removed(block: Declaration) -> Removed:
         text = "A `removed` block cannot name {}, which is not managed."
         raise _rejected(block, text, (show(source),), "Delete the `removed` block.")
     destroy = block.nested_argument("lifecycle", "destroy")
+    if destroy and references(destroy.expression):
+        text = "The `destroy` of the `removed` block for {} is not a constant."
+        raise _rejected(block, text, (show(source),), "Write `true` or `false`.")
     return Removed(block_path(source), destroy.literal not in (False, "false") if destroy else None, block.site)
 
 

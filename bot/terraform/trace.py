@@ -53,7 +53,7 @@ def _sources(root: Root, node: Node, reference: Reference, found: Trace) -> Iter
             found.sensitive |= _is_sensitive(module.variables[name])
             if node.call and node.parent and name in node.call.arguments:
                 yield node.parent, node.call.arguments[name]
-                yield from ((node.parent, repeated) for repeated in _repetition(node.call))
+                yield from ((node.parent, repeated) for repeated in node.call.repetitions.values())
             elif not node.parent and (given := root.inputs.given.get(name)):
                 found.sites += node.sites(given.site) if given.site else []
             elif default := module.variables[name].arguments.get("default"):
@@ -66,11 +66,7 @@ def _sources(root: Root, node: Node, reference: Reference, found: Trace) -> Iter
         case ["data", kind, name, *_] if source := module.resources.get(Name(f"data.{kind}", name)):
             yield from ((node, argument) for argument in source.all_arguments())
         case [kind, name, *_] if resource := module.resources.get(Name(kind, name)):
-            yield from ((node, repeated) for repeated in _repetition(resource))
-
-
-def _repetition(block: Declaration) -> list[Argument]:
-    return [block.arguments[name] for name in ("count", "for_each") if name in block.arguments]
+            yield from ((node, repeated) for repeated in resource.repetitions.values())
 
 
 def _is_sensitive(block: Declaration) -> bool:
