@@ -13,7 +13,7 @@ from bot.commenter.markers import Memory, recall
 from bot.commenter.positions import Diff
 from bot.commenter.verdict import failure, status_of
 from bot.findings import Place, Report
-from bot.forges.base import Forge, MergeGroupRef, NotReady, Pull, Refused, Remote, Status, Temporary
+from bot.forges.base import Forge, MergeGroupRef, NotReady, Pull, Refused, Status, Temporary
 from bot.limits import LimitExceeded
 from bot.policy import PolicyError, Trust
 from bot.report.markdown_finding import Linker
@@ -58,7 +58,7 @@ class Judge:
         remote = forge.remote(repository)
         login = Login(forge.web_url, remote.username, remote.password) if remote.password else None
         refs = [group.head_sha] if group else [pull.base_ref, pull.head_ref]
-        with self._fetched(remote, login, refs) as clone:
+        with fetched(self.options, remote.url, login, refs) as clone:
             base, head = (group.base_sha, group.head_sha) if group else (clone.commits[pull.base_ref], pull.head_sha)
             if not clone.repository.has_commit(head):
                 raise NotReady(f"{pull.head_ref} does not yet hold the newest commit")
@@ -85,13 +85,14 @@ class Judge:
 
         return Judgement(request, report, memory, decisions, diff, link)
 
-    @contextmanager
-    def _fetched(self, remote: Remote, login: Login | None, refs: list[str]) -> Iterator[Mirror]:
-        with ExitStack() as stack:
-            try:
-                clone = stack.enter_context(mirror(self.options.mirrors, remote.url, refs, login))
-            except Unavailable as error:
-                # A new pull request's ref can come later than its webhook.
-                kind = NotReady if isinstance(error, NoSuchRef) else Temporary if error.temporary else Refused
-                raise kind(f"git could not fetch the commits: {error}") from None
-            yield clone
+
+@contextmanager
+def fetched(options: Options, url: str, login: Login | None, refs: list[str]) -> Iterator[Mirror]:
+    with ExitStack() as stack:
+        try:
+            clone = stack.enter_context(mirror(options.mirrors, url, refs, login))
+        except Unavailable as error:
+            # A new pull request's ref can come later than its webhook.
+            kind = NotReady if isinstance(error, NoSuchRef) else Temporary if error.temporary else Refused
+            raise kind(f"git could not fetch the commits: {error}") from None
+        yield clone

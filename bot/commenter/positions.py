@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bot.findings import Edit, Finding, Place
 from bot.forges.base import Anchor
+from bot.sources.nodes import decode
 
 # GitLab's own limit is 100 on either side of the comment.
 MAX_SUGGESTION_SPAN = 100
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+# How a byte that is not UTF-8 reads in the diff.
+_UNDECODED = re.compile(r"\\x[89a-f][0-9a-f]")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Diff:
         if last - first >= MAX_SUGGESTION_SPAN:
             return None
         before = tuple(head[number].text for number in range(first, last + 1))
+        if any(map(_UNDECODED.search, before)):
+            return None
         anchor = Anchor(hunk.old_path, hunk.new_path, head[at].old, at, above=at - first, below=last - at)
         return Suggestion(anchor, before, _edited(before, first, finding.edits))
 
@@ -113,5 +117,5 @@ def _path(written: str) -> str:
     """Empty for the side on which the file does not exist."""
     name = written.removesuffix("\t")
     if name.startswith('"'):
-        name = os.fsdecode(os.fsencode(name[1:-1]).decode("unicode_escape").encode("latin-1"))
+        name = decode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))
     return "" if name == "/dev/null" else name[2:]

@@ -1,0 +1,151 @@
+"""`/foreshock accept`, and the markers that remember it."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from bot.commenter import is_command
+from bot.commenter.analysis import compared
+from bot.commenter.commands import Command, parse
+from bot.commenter.markers import Granted, Ledger, Shown, ThreadMarker
+from bot.forges.base import Comment, User
+from bot.policy import Policy, apply_policy
+from tests.commenter.bench import TENTH_CHANGED, finding, report
+from tests.standins.model import AUTHOR, MAINTAINER, OUTSIDER
+
+two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)
+FOUND = finding()
+GROWN = replace(FOUND, roots=(".", "envs/prod"))
+ACCEPT = f"/foreshock accept {FOUND.id} moved with state mv"
+
+
+def under_policy(*findings, **policy):
+    def analyse(request):
+        with compared(request) as comparison:
+            return apply_policy(report(*findings), Policy(**policy), comparison, request.trust)
+
+    return analyse
+
+
+@pytest.fixture
+def pull(bench):
+    pull = bench.small_pull()
+    bench.review(pull, under_policy(FOUND))
+    return pull
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "/foreshock accept abc123 it is a cache",
+        "\ufeff/Foreshock  ACCEPT\tABC123  it is a cache \r\n",
+        "Thanks.\r\n\r\n /foreshock accept `abc123`: it is a cache",
+        "`/foreshock accept abc123 it is a cache`",
+        "```\n/foreshock accept other no\n```\n/foreshock\u00a0accept abc123 it is a cache",
+    ],
+)
+def test_a_command_is_read_as_people_type_it(body):
+    assert list(parse(body)) == [Command("accept", "abc123", "it is a cache")]
+
+
+@pytest.mark.parametrize(
+    "body", [f"> {ACCEPT}", f"Try {ACCEPT}", f"~~~\n{ACCEPT}\n~~~", f"    {ACCEPT}", "/foreshocks"]
+)
+def test_talk_about_a_command_is_none(body):
+    assert not is_command(body)
+    assert is_command("/foreshock recheck")
+
+
+@two_forges
+def test_an_acceptance_in_the_thread_holds_through_pushes_until_it_is_deleted(bench, pull):
+    command = pull.comment(MAINTAINER, ACCEPT, pull.threads[0])
+    bench.review(pull, under_policy(FOUND))
+    assert "Accepted by `maintainer`: moved with state mv" in pull.summary
+    assert (pull.status.state, pull.threads[0].resolved, "Waived" in pull.threads[0].body) == ("success", True, True)
+    assert not any(is_command(note.body) for note in pull.notes if note is not command)
+    pull.push({"main.tf": f"{TENTH_CHANGED}more\n"})
+    bench.review(pull, under_policy(FOUND))
+    assert (pull.status.state, bench.comment_writes) == ("success", [])
+    pull.delete(command)
+    bench.review(pull, under_policy(FOUND))
+    assert (pull.status.state, pull.threads[0].resolved) == ("failure", False)
+
+
+@two_forges
+def test_commands_that_do_not_count_are_told_why(bench, pull):
+    pull.comment(OUTSIDER, ACCEPT)
+    pull.comment(MAINTAINER, f"/foreshock accept {FOUND.id}")
+    pull.comment(MAINTAINER, "/foreshock accept 123 why not")
+    pull.comment(MAINTAINER, "/foreshock approve")
+    pull.edit(pull.comment(MAINTAINER, "Looks good"), ACCEPT)
+    bench.review(pull, under_policy(FOUND))
+    assert pull.status.state == "failure"
+    for why in ("takes write access", "gives no reason", "has the id `123`", "the commands are", "it was edited"):
+        assert why in pull.summary
+    bench.review(pull, under_policy(FOUND))
+    assert bench.comment_writes == []
+
+
+@two_forges
+def test_editing_a_command_withdraws_it(bench, pull):
+    command = pull.comment(MAINTAINER, ACCEPT)
+    bench.review(pull, under_policy(FOUND))
+    pull.edit(command, f"{ACCEPT}, and more")
+    bench.review(pull, under_policy(FOUND))
+    assert pull.status.state == "failure"
+
+
+@two_forges
+@pytest.mark.parametrize("recorded_first", [True, False], ids=["with a server", "seen only after the push"])
+def test_an_acceptance_does_not_cover_what_a_later_push_adds(bench, pull, recorded_first):
+    pull.comment(MAINTAINER, ACCEPT)
+    if recorded_first:
+        bench.review(pull, under_policy(FOUND))
+    for _ in range(2):
+        bench.review(pull, under_policy(GROWN))
+        assert pull.status.state == "failure"
+    assert ("has grown" if recorded_first else "had not yet been shown") in pull.summary
+    pull.comment(MAINTAINER, ACCEPT)
+    bench.review(pull, under_policy(GROWN))
+    assert pull.status.state == "success"
+
+
+@two_forges
+def test_the_policy_can_demand_a_second_person(bench, pull):
+    pull.comment(AUTHOR, ACCEPT)
+    bench.review(pull, under_policy(FOUND, author_may_waive=False))
+    assert (pull.status.state, "someone other than the author" in pull.summary) == ("failure", True)
+    pull.comment(MAINTAINER, ACCEPT)
+    bench.review(pull, under_policy(FOUND, author_may_waive=False))
+    assert pull.status.state == "success"
+
+
+@two_forges
+def test_a_record_in_someone_elses_comment_grants_nothing(bench, pull):
+    command = pull.comment(MAINTAINER, ACCEPT)
+    bench.review(pull, under_policy(FOUND))
+    command.author = pull.summaries[0].author = OUTSIDER
+    bench.review(pull, under_policy(FOUND))
+    assert pull.status.state == "failure"
+
+
+def own(body):
+    now = datetime.now(UTC)
+    return Comment(1, User("bot", 1), body, now, now, edited=False, own=True, url="")
+
+
+def test_markers_of_version_1_stay_readable():
+    granted = Granted(comment=7, text="t", finding="f", addresses=("a",), roots=(".",))
+    summary = (
+        "<!-- foreshock:1:summary:eNodjcEKwyAQRP9lzhJ6CQV/JeQguqZCs4praIv471l7GeYxzEyHuJ/AQmAgr/xh2I44RXwupIm"
+        "fSWKvfl0eYxgc1XGjALt1+HyexA32adDoqwZNCzFxSHwoRSUXQiUR0qMNDrtBzbn9acE+lC8ub+fnZsdsFYxxA/JbMME= -->"
+    )
+    thread = (
+        "<!-- foreshock:1:thread:eNqrVkrLzEvJzEtXslJKU9JRKi5JLEkFspNz8otTU0ACiZXFQH4xkFmUWpCTmJwK4hYp1QIAI1YSWQ== -->"
+    )
+    ledger = Ledger(says="s", shown={"f": Shown(scope="c", since=5)}, granted=[granted], unplaced={"g": "p"})
+    assert Ledger.read(own(f"{summary}\r\ntext")) == ledger
+    assert ThreadMarker.read(own(thread)) == ThreadMarker(finding="f", state="closed", says="s", replaces="r")
+    assert Ledger.read(own("<!-- foreshock:1:summary:damaged -->")) == Ledger()
+    assert Ledger.read(own(f"> {summary}")) is None

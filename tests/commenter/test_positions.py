@@ -1,0 +1,65 @@
+"""Diff positions and suggestions, against real git diffs of generated files."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.commenter.positions import Diff
+from bot.findings import Edit, Place
+from bot.sources.repository import Repository
+from tests.commenter.bench import finding
+from tests.standins import GitHubStandIn
+from tests.standins.model import changed_files
+
+# Lines that look like a diff's own syntax, or that Python would split and git does not.
+AWKWARD = ["", " ", "-- a/x", "++ b/x", "@@ -1 +1 @@", "\\ No newline at end of file", "a\rb", "a\x0cb\u2028c", "é\r"]
+lines = st.lists(st.sampled_from([*AWKWARD, *"abcdefgh"]), min_size=1, max_size=25)
+names = st.text(' a"\\\té\n#', max_size=4).map(lambda name: f"{name}.tf")
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory):
+    with GitHubStandIn(tmp_path_factory.mktemp("positions")) as forge:
+        yield forge.add_repo()
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(names, names, lines, st.data(), st.sampled_from(["", "\n"]))
+def test_anchors_and_suggestions_agree_with_git(repo, old_name, new_name, old, data, ending):
+    cut = data.draw(st.integers(0, len(old)))
+    new = [*old[:cut], *data.draw(lines)[:3], *old[cut + data.draw(st.integers(0, 3)) :], "last"]
+    base = repo.write("refs/heads/x", repo.tip(), {old_name: "\n".join(old) + "\n"})
+    head = repo.write("refs/heads/x", base, {old_name: None} | {new_name: "\n".join(new) + ending})
+    with Repository.open(repo.git_dir) as repository:
+        diff = Diff(repository.diff(base, head))
+
+    files = changed_files(repo.git_dir, base, head)
+    known = {(file.old_path, file.new_path, line.old, line.new) for file in files for line in file.lines}
+    places = [Place(old_name, n, "base") for n in range(1, 31)] + [Place(new_name, n) for n in range(1, 31)]
+    anchors = {place: diff.anchor(place) for place in places if diff.anchor(place)}
+    assert {(a.old_path, a.new_path, a.old_line, a.new_line) for a in anchors.values()} == known
+    assert all(place.line == (a.new_line if place.side == "head" else a.old_line) for place, a in anchors.items())
+
+    plain = [line.removesuffix("\r") for line in new]
+    hunks = {line.new: line.hunk for file in files for line in file.lines if line.new}
+    for place in anchors:
+        start = data.draw(st.integers(1, len(new) + 1))
+        edit = Edit(new_name, start, data.draw(st.integers(0, min(2, len(new) + 1 - start))), ("cure",))
+        if cure := diff.suggestion(finding(place=place, edits=(edit,))):
+            first, last = cure.anchor.new_line - cure.anchor.above, cure.anchor.new_line + cure.anchor.below
+            assert hunks[first] == hunks[last]
+            clicked = [*plain[: first - 1], *cure.after, *plain[last:]]
+            assert clicked == [*plain[: start - 1], "cure", *plain[start - 1 + edit.count :]]
+        else:
+            assert place.side == "base" or any(
+                hunks.get(n) != hunks[place.line] for n in range(start, start + max(edit.count, 1))
+            )
+
+
+def test_no_suggestion_rewrites_a_line_that_is_not_utf_8(repo):
+    base = repo.write("refs/heads/x", repo.tip(), {"main.tf": b"a\n# caf\xe9\nb\n"})
+    head = repo.write("refs/heads/x", base, {"main.tf": b"changed\n# caf\xe9\nb\n"})
+    with Repository.open(repo.git_dir) as repository:
+        diff = Diff(repository.diff(base, head))
+    assert diff.suggestion(finding(line=1, edits=(Edit("main.tf", 2, 0, ("cure",)),))).after == ("changed", "cure")
+    assert diff.suggestion(finding(line=1, edits=(Edit("main.tf", 3, 0, ("cure",)),))) is None
