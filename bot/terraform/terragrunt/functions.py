@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from bot.hcl.evaluate import Function, Scope, evaluate
 from bot.hcl.functions import STANDARD, OutOfReach, functions_for
-from bot.hcl.functions.signature import Undetermined, anything, declared, text
+from bot.hcl.functions.signature import Family, Reader, Undetermined, anything, text
 from bot.hcl.parse import parse, parse_json_values
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
@@ -48,7 +48,7 @@ class Functions(Mapping[str, Function]):
     def __getitem__(self, name: str) -> Function:
         if name in _PLACED:
             body, readers, rest = _PLACED[name]
-            return declared(name, partial(body, self._place), readers, rest)
+            return _declared(name, partial(body, self._place), readers, rest)
         return _PLACELESS.get(name) or STANDARD.get(name) or self._with_files[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -139,8 +139,13 @@ def _decoded(function: str, source: str) -> Value:
     return STANDARD[function](source)
 
 
-_Reader = Callable[[Value], object]
-_PLACED: dict[str, tuple[Callable[..., Value], tuple[_Reader, ...], _Reader | None]] = {
+def _declared(name: str, body: Callable[..., Value], readers: Sequence[Reader], rest: Reader | None = None) -> Function:
+    family = Family()
+    family.define(name, *readers, rest=rest)(body)
+    return family[name]
+
+
+_PLACED: dict[str, tuple[Callable[..., Value], tuple[Reader, ...], Reader | None]] = {
     "abspath": (_abspath, (text,), None),
     "find_in_parent_folders": (_find_in_parent_folders, (), anything),
     "get_original_terragrunt_dir": (lambda place: absolute(place.session.unit), (), None),
@@ -156,10 +161,10 @@ _PLACED: dict[str, tuple[Callable[..., Value], tuple[_Reader, ...], _Reader | No
     "sops_decrypt_file": (_secret, (text,), None),
 }
 _PLACELESS: dict[str, Function] = {
-    "mark_as_read": declared("mark_as_read", anything, (anything,)),
-    **{name: declared(name, partial(_decoded, name), (text,)) for name in ("jsondecode", "yamldecode")},
+    "mark_as_read": _declared("mark_as_read", anything, (anything,)),
+    **{name: _declared(name, partial(_decoded, name), (text,)) for name in ("jsondecode", "yamldecode")},
     **{
-        f"get_terraform_commands_that_need_{need}": declared(need, partial(ListValue, commands), ())
+        f"get_terraform_commands_that_need_{need}": _declared(need, partial(ListValue, commands), ())
         for need, commands in _COMMANDS_THAT_NEED.items()
     },
 }
