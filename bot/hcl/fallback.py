@@ -162,13 +162,21 @@ class _Builder:
             if item.data == "attribute":
                 add_attribute(body, Attribute(name, line, end_line, self._value(last)))
                 continue
-            if any(isinstance(child, Tree) and child.data == "new_line_or_comment" for child in item.children):
-                raise HclSyntaxError("a block's { belongs on the line of its name", line)
-            if depth and not self._starts_line(item):
-                raise HclSyntaxError("a nested block needs a line of its own", line)
+            self._require_block_layout(item, _parts(last))
             labels = tuple(templates.label(self._text(label), line, self._read_expression) for label in middle)
             body.blocks.append(Block(name, labels, line, end_line, _constant(self.body(last, depth + 1))))
         return body
+
+    def _require_block_layout(self, block: _Node, items: list[_Node]) -> None:
+        if any(isinstance(child, Tree) and child.data == "new_line_or_comment" for child in block.children):
+            raise HclSyntaxError("a block's { belongs on the line of its name", self._line(block))
+        if not items:
+            return
+        if not self._starts_line(items[0]):
+            if items[0].data == "block":
+                raise HclSyntaxError("a nested block needs a line of its own", self._line(block))
+        elif "\n" not in self._masked[self._end(items[-1]) : block.meta.end_pos]:
+            raise HclSyntaxError("a block's } needs a line of its own", self._line_at(block.meta.end_pos - 1))
 
     def _starts_line(self, node: _Node) -> bool:
         start = node.meta.start_pos

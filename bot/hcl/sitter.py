@@ -55,7 +55,7 @@ def read(data: bytes, read_expression: ExpressionReader, reread: ExpressionReade
     if not hasattr(_threads, "parser"):
         _threads.parser = Parser(_LANGUAGE)
     root: Node = _threads.parser.parse(data).root_node
-    if root.has_error or _child(root, "object") or not _is_laid_out_right(_child(root, "body"), -1, 0):
+    if root.has_error or _child(root, "object") or not _is_laid_out_right(_child(root, "body"), -1, -1, 0):
         return None
     return _Builder(data, read_expression, reread, first_line).body(root)
 
@@ -67,7 +67,7 @@ def _child(node: Node, kind: str) -> Node | None:
     return None
 
 
-def _is_laid_out_right(body: Node | None, brace_row: int, depth: int) -> bool:
+def _is_laid_out_right(body: Node | None, brace_row: int, closing_row: int, depth: int) -> bool:
     """The grammar ignores line breaks, which in HCL end each attribute and block."""
     if body is None:
         return True
@@ -87,7 +87,7 @@ def _is_laid_out_right(body: Node | None, brace_row: int, depth: int) -> bool:
                 return False
         elif row == brace_row or not _is_block_laid_out_right(item, row, depth):
             return False
-    return True
+    return previous_row != closing_row or body.start_point[0] == brace_row
 
 
 def _is_block_laid_out_right(block: Node, row: int, depth: int) -> bool:
@@ -95,7 +95,7 @@ def _is_block_laid_out_right(block: Node, row: int, depth: int) -> bool:
         kind = part.type
         if kind == "block_start" and part.start_point[0] != row:
             return False
-        if kind == "body" and not _is_laid_out_right(part, row, depth + 1):
+        if kind == "body" and not _is_laid_out_right(part, row, block.end_point[0], depth + 1):
             return False
     return True
 
