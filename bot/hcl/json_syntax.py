@@ -16,6 +16,7 @@ from bot.hcl.syntax import (
     Body,
     Expression,
     HclSyntaxError,
+    Literal,
     ObjectItem,
     ObjectOf,
     TupleOf,
@@ -98,7 +99,7 @@ class _Builder:
                 if name in shape.blocks:
                     body.blocks += self._blocks(name, (), key.line, item, shape.blocks[name])
                 elif name != _COMMENT_KEY:
-                    build = partial(self._value, item, self._read_string)
+                    build = partial(self._value, item, _literal if shape.literal_strings else self._read_string)
                     build_static = partial(self._value, item, self._read_static_string)
                     add_attribute(body, Attribute(name, key.line, item.end_line, build, build_static))
         return body
@@ -116,6 +117,10 @@ class _Builder:
 
     def _value(self, value: _Value, read_string: StringReader) -> Expression:
         return within_nesting_limit(partial(_expression, value, read_string), self._size)
+
+
+def _literal(text: str, line: int) -> Expression:
+    return Literal(text)
 
 
 def _built_block(name: str, labels: tuple[str, ...], line: int, end_line: int, body: Body) -> Block:

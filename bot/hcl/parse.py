@@ -14,7 +14,7 @@ from typing import NamedTuple
 from bot.hcl import json_syntax, sitter, templates
 from bot.hcl.building import within_nesting_limit
 from bot.hcl.scanner import Scanner
-from bot.hcl.syntax import BlockShape, Body, Expression, HclSyntaxError, Literal
+from bot.hcl.syntax import BlockShape, Body, Expression, HclSyntaxError
 from bot.limits import LimitExceeded
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
@@ -37,7 +37,7 @@ def parse_json(data: bytes, shape: BlockShape) -> Body:
 
 def parse_json_values(data: bytes) -> Body:
     """A `.tfvars.json` file, whose strings are no templates."""
-    return json_syntax.read(_decode_strictly(data), BlockShape(), _json_literal, _json_literal)
+    return parse_json(data, BlockShape(literal_strings=True))
 
 
 def parse_expression(text: str) -> Expression:
@@ -114,10 +114,6 @@ def _reread_expression(text: str, line: int) -> Expression:
 def _standalone_expression(text: str, line: int) -> Expression:
     Scanner(f"{text}\n", line).check()
     return _read_expression(text, line)
-
-
-def _json_literal(text: str, line: int) -> Expression:
-    return Literal(text)
 
 
 def _json_template(text: str, line: int) -> Expression:

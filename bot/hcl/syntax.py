@@ -208,3 +208,5 @@ class BlockShape:
 
     labels: int = 0
     blocks: Mapping[str, BlockShape] = field(default_factory=dict)
+    # Whether the strings of its own attributes are plain text, and no templates.
+    literal_strings: bool = False

@@ -60,6 +60,13 @@ def test_values_are_literal():
     assert parse_json_values(b'{"x": "${a"}').attributes["x"].expression == Literal("${a")
 
 
+def test_a_block_with_literal_strings_still_has_static_expressions():
+    shape = BlockShape(blocks={"variable": BlockShape(1, literal_strings=True)})
+    (block,) = parse_json(b'{"variable": {"v": {"default": "${a}", "type": "set(any)"}}}', shape).blocks
+    assert block.body.attributes["default"].expression == Literal("${a}")
+    assert block.body.attributes["type"].static_expression == parse_expression("set(any)")
+
+
 def test_a_repeated_attribute_is_listed():
     assert [each.line for each in parse_json(b'{"x": 1,\n"x": 2}', SHAPE).duplicates] == [2]
 
