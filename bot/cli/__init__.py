@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import os
+import traceback
 
 import click
 
@@ -22,6 +24,17 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            # Python's own status for a crash is 1, which would read as "has findings".
+            if os.environ.get("FORESHOCK_DEBUG"):
+                traceback.print_exc()
+            raise CannotRun(f"a fault in foreshock: {error!r}. FORESHOCK_DEBUG=1 shows where.") from error
 
 
 @click.group(cls=_Commands)

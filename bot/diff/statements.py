@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
-from bot.terraform.addresses import MODULE, Address, BlockPath, Key, SomeKey, Step, block_path, with_key
+from bot.terraform.addresses import MODULE, Address, BlockPath, Key, SomeKey, Step, block_path, repetition_of, with_key
 from bot.terraform.refactoring import Moved
-from bot.terraform.root import Root
+from bot.terraform.root import Instance, Root
 from bot.terraform.tree import Node
 
 # In a pattern, matches every key.
@@ -60,24 +60,34 @@ def written_statements(root: Root) -> list[Statement]:
     return statements
 
 
-def implied_statements(base: Root, head: Root, written: Iterable[Statement]) -> Iterator[Statement]:
-    """A resource takes or drops count by itself, unless a moved block names it. In OpenTofu a module does too."""
-    named = Patterns((end, statement) for statement in written for end in (statement.source, statement.target))
-    for address, instance in base.instances.items():
-        key = address[-1].key
-        is_first = key == 0 or (isinstance(key, SomeKey) and key.repetition == "count")
-        if (key is not None and not is_first) or (instance.is_module and not head.tofu):
-            continue
+def implied_statements(base: Root, head: Root, written: Sequence[Statement]) -> Iterator[Statement]:
+    """A resource takes or drops count by itself, unless a moved block names it."""
+    ends = [(end, statement) for statement in written for end in (statement.source, statement.target)]
+    named = Patterns(ends)
+    for instance, target in _recounted(base, head):
+        key = instance.address[-1].key
+        is_first = key in (None, 0) or (isinstance(key, SomeKey) and key.repetition == "count")
+        if not instance.is_module and is_first and not named.names(with_key(instance.address, ANY)):
+            yield Statement(instance.address, target)
+    if not head.tofu:
+        return
+    # So does a call in OpenTofu, if it holds resources itself and no moved block names it or one of them.
+    entered = Patterns((end if one.moves_module else end[:-1], one) for end, one in ends if one.moves_module or end[:-1])
+    holders = {instance.address[:-1] for instance in base.instances.values() if not instance.is_module}
+    for instance, target in _recounted(base, head):
+        holds = instance.is_module and (instance.address in holders or not instance.called.module)
+        if holds and not entered.names(instance.address):
+            yield Statement(instance.address, target)
+
+
+def _recounted(base: Root, head: Root) -> Iterator[tuple[Instance, Address]]:
+    """The instances whose block now has count, or no keys at all, with the address of its first instance."""
+    for instance in base.instances.values():
         node = head.nodes.get(instance.scope.node.path)
-        block = node.module.block(instance.block.name) if node and node.module else None
-        if not block:
-            continue
-        keyword = block.repetition[0] if block.repetition else "enabled"
-        if keyword != ("enabled" if is_first else "count"):
-            continue
-        whole = with_key(address, ANY)
-        if not any(len(pattern) == len(whole) for pattern, _ in named.around(whole)):
-            yield Statement(address, with_key(address, None if is_first else 0))
+        if node and node.module and (block := node.module.block(instance.block.name)):
+            was, now = repetition_of(instance.address[-1].key), block.repetition[0] if block.repetition else "enabled"
+            if now != "for_each" and now != (was or "enabled"):
+                yield instance, with_key(instance.address, 0 if now == "count" else None)
 
 
 class Patterns:
@@ -88,6 +98,9 @@ class Patterns:
         for pattern, statement in entries:
             by_key = self._entries.setdefault(block_path(pattern), {})
             by_key.setdefault(pattern[-1].key, []).append((pattern, statement))
+
+    def names(self, address: Address) -> bool:
+        return any(len(pattern) == len(address) for pattern, _ in self.around(address))
 
     def around(self, address: Address) -> Iterator[tuple[Address, Statement]]:
         path = block_path(address) if self._entries else ()

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from bot.hcl.references import Key as IndexStep
 from bot.hcl.values import Value
+from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY
 
 MODULE = "module"
-DEFAULT_REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 _NOT_MANAGED = ("data", "ephemeral")
 _PROVIDER_SOURCE = re.compile(r"(?:(?:([^/\s]+)/)?([^\W_]+(?:-[^\W_]+)*|-)/)?([^\W_]+(?:-[^\W_]+)*)")
 
@@ -77,7 +77,7 @@ class Provider(NamedTuple):
         if not match:
             raise InvalidAddress('a provider source is written "[hostname/][namespace/]name"')
         host, namespace, name = match.groups()
-        return cls("" if host in (None, *DEFAULT_REGISTRIES) else host, namespace or "hashicorp", name)
+        return cls("" if host in (None, TERRAFORM_REGISTRY, OPENTOFU_REGISTRY) else host, namespace or "hashicorp", name)
 
     @classmethod
     def implied(cls, local_name: str) -> Provider:

@@ -59,7 +59,7 @@ class Commit:
 
     def root(self, directory: str, deployment: Deployment) -> Root:
         code, inputs = Code(self.tree, directory), Inputs()
-        lock = read_lock(file_at(self.tree, join(directory, LOCK_FILE)))
+        lock = read_lock(file_at(self.tree, join(directory, LOCK_FILE)), self.module_at(directory).is_tofu_only)
         if self.units.is_unit(directory):
             root = self._unit_root(self.units.load(directory), inputs, lock.by_tofu)
         else:
@@ -77,6 +77,7 @@ class Commit:
 
         root.tofu = root.lock.by_tofu or bool(root.top.module and root.top.module.is_tofu_only)
         self.modules.grow(root.top, evaluate, root.tofu)
+        root.tofu |= any(module.is_tofu_only for _, module in root.loaded)
         return root
 
     def _unit_root(self, unit: Unit, inputs: Inputs, tofu: bool) -> Root:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from bot.hcl.parse import parse, parse_json, parse_json_values
 from bot.hcl.syntax import Attribute, Block, BlockShape, Body
 from bot.sources.tree import Kind, Tree
 
-CONFIG_SUFFIXES = (".tf", ".tofu", ".tf.json", ".tofu.json")
+TOFU_SUFFIXES = (".tofu", ".tofu.json")
+CONFIG_SUFFIXES = (".tf", ".tf.json", *TOFU_SUFFIXES)
 LOCK_FILE = ".terraform.lock.hcl"
 _PARSES_KEPT = 8192
 
@@ -64,6 +65,8 @@ class File:
     local: bool
     read: Callable[[], bytes] = field(compare=False)
     generated_at: Site | None = None
+    # A .tofu file that stands in for a .tf file, in a module written for both tools.
+    shadows: bool = False
 
     @property
     def is_override(self) -> bool:
@@ -134,6 +137,6 @@ def file_at(tree: Tree, path: str, local: bool = True) -> File | None:
 def config_files(tree: Tree, directory: str, local: bool = True) -> list[File]:
     """The configuration in a directory, without the .tf files that a .tofu file shadows."""
     names = {name for name in tree.entries(directory) if is_config_name(name)}
-    shadowed = {".tf".join(name.rsplit(".tofu", 1)) for name in names if name.endswith((".tofu", ".tofu.json"))}
-    files = (file_at(tree, join(directory, name), local) for name in sorted(names - shadowed))
-    return [file for file in files if file]
+    twins = {name: ".tf".join(name.rsplit(".tofu", 1)) for name in names if name.endswith(TOFU_SUFFIXES)}
+    files = (file_at(tree, join(directory, name), local) for name in sorted(names - {*twins.values()}))
+    return [replace(file, shadows=True) if twins.get(file.name) in names else file for file in files if file]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
+from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY
 from bot.sources.tree import Unavailable
 from bot.terraform.addresses import InvalidAddress, Provider
 from bot.terraform.declarations import Argument, Declaration, Problem
@@ -39,17 +40,22 @@ class Lock:
         self.problems.append(Problem(text.format(*words), site, text, words, _REFRESH))
 
 
-def read_lock(file: File | None) -> Lock:
+def read_lock(file: File | None, tofu: bool) -> Lock:
+    """Each tool reads only the entries for its own registry. A file with OpenTofu's alone is OpenTofu's."""
     lock = Lock()
     if file is None:
         return lock
     try:
         seen: set[str] = set()
-        for block in file.body().blocks:
-            if block.type == "provider" and len(block.labels) == 1:
-                if block.labels[0] in seen:
-                    lock.refuse(file.site(block.line), "The lock file has two entries for {}.", block.labels[0])
-                seen.add(block.labels[0])
+        entries = [block for block in file.body().blocks if block.type == "provider" and len(block.labels) == 1]
+        hosts = {block.labels[0].partition("/")[0] for block in entries}
+        lock.by_tofu = OPENTOFU_REGISTRY in hosts and TERRAFORM_REGISTRY not in hosts
+        foreign = TERRAFORM_REGISTRY if tofu or lock.by_tofu else OPENTOFU_REGISTRY
+        for block in entries:
+            if block.labels[0] in seen:
+                lock.refuse(file.site(block.line), "The lock file has two entries for {}.", block.labels[0])
+            seen.add(block.labels[0])
+            if not block.labels[0].startswith(f"{foreign}/"):
                 _add_entry(lock, Declaration(file, block))
     except HclSyntaxError as error:
         text = "The lock file does not parse: {}."
@@ -62,7 +68,6 @@ def read_lock(file: File | None) -> Lock:
 
 def _add_entry(lock: Lock, entry: Declaration) -> None:
     source = entry.block.labels[0]
-    lock.by_tofu |= source.startswith("registry.opentofu.org/")
     if recorded := entry.arguments.get("constraints"):
         _check_recorded(lock, recorded)
     written = entry.arguments.get("version")

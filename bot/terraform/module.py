@@ -14,7 +14,7 @@ from bot.limits import LimitExceeded
 from bot.sources.tree import Unavailable
 from bot.terraform.addresses import MODULE, Address, LocalProvider, Name, Provider, is_managed
 from bot.terraform.declarations import Argument, Declaration, ModuleCall, Problem, ProviderBlock, Repeatable, Resource
-from bot.terraform.files import File, Site
+from bot.terraform.files import TOFU_SUFFIXES, File, Site
 from bot.terraform.refactoring import Import, Moved, Rejected, Removed, read_import, read_moved, read_removed
 from bot.terraform.requirements import Bound, Requirement, read_bound, read_requirement
 from bot.versions import Dialect
@@ -104,7 +104,7 @@ class Module:
     def is_tofu_only(self) -> bool:
         repeatable: list[Repeatable] = [*self.managed, *self.calls.values()]
         return (
-            any(file.name.endswith((".tofu", ".tofu.json")) for file in self.files)
+            any(file.name.endswith(TOFU_SUFFIXES) and not file.shadows for file in self.files)
             or any("for_each" in block.arguments for block in self.providers.values())
             or any(block.repetition and block.repetition[0] == "enabled" for block in repeatable)
         )

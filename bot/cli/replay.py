@@ -1,0 +1,85 @@
+from __future__ import annotations
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from bot.cli import CannotRun
+from bot.cli.options import explained_errors, offline_option, path_argument, progress_bar
+from bot.findings import RULES, Severity
+from bot.pipeline.replay import Replayed, replay_commits
+from bot.report.json import render_json
+from bot.report.text import plain
+from bot.sources.cache import default_cache_dir
+from bot.sources.repository import Repository
+
+
+@click.command()
+@path_argument
+@click.option("-n", "--last", type=click.IntRange(min=1), default=100, show_default=True, help="How many changes.")
+@click.option("--branch", metavar="REV", help="Whose history to replay.  [default: the default branch]")
+@click.option("--format", "form", type=click.Choice(["text", "json"], case_sensitive=False), default="text")
+@offline_option
+def replay(path: Path, last: int, branch: str | None, form: str, offline: bool) -> None:
+    """Show what would have been said and blocked in a repository's last merged changes.
+
+    A change is a commit on the branch's first-parent line: a merge, a squashed pull request or a direct push.
+    """
+    with explained_errors():
+        cache = default_cache_dir()
+        with Repository.open(path, cache) as repository:
+            history = repository.history(branch or repository.default_branch(), last)
+        commits = [commit for commit in history if commit.parents]
+        if not commits:
+            raise CannotRun("there is no change to replay: the history has one commit, or the clone is shallow")
+        results = []
+        with progress_bar("Changes") as progress:
+            for result in replay_commits(path, commits, cache, offline):
+                results.append(result)
+                progress(len(results), len(commits))
+    click.echo(_as_json(results) if form == "json" else "\n".join(map(plain, _as_text(results))))
+    sys.exit(2 if any(result.error for result in results) else 0)
+
+
+def _as_json(results: Sequence[Replayed]) -> str:
+    changes = [
+        {
+            "commit": one.commit.id,
+            "subject": one.commit.subject,
+            "blocked": bool(one.report and one.report.would_fail),
+            "report": json.loads(render_json(one.report)) if one.report else None,
+            "error": one.error or None,
+        }
+        for one in results
+    ]
+    return json.dumps({"version": 1, "changes": changes}, indent=2)
+
+
+def _as_text(results: Sequence[Replayed]) -> Iterator[str]:
+    reports = [one.report for one in results if one.report]
+    for commit, report, error in ((one.commit, one.report, one.error) for one in results):
+        if error or (report and report.findings):
+            verdict = "not checked" if not report else "BLOCKED" if report.would_fail else "passed"
+            yield f"{commit.id[:10]}  {verdict}  {commit.subject}"
+            for finding in report.findings if report else ():
+                yield f"    {finding.severity} {finding.rule}  {finding.place.path}:{finding.place.line}"
+                yield f"        {finding.consequence}"
+            yield from [f"    {error}", ""] if error else [""]
+
+    counts = Counter((finding.rule, finding.severity) for report in reports for finding in report.findings)
+    changes = Counter(rule for report in reports for rule in {finding.rule for finding in report.findings})
+    if counts:
+        yield f"{'rule':<26}{'changes':>8}" + "".join(f"{f'{severity}s':>10}" for severity in Severity)
+        for rule in filter(changes.__contains__, RULES):
+            yield f"{rule:<26}{changes[rule]:>8}" + "".join(f"{counts[rule, severity]:>10}" for severity in Severity)
+        yield ""
+    yield (
+        f"Of {len(results)} changes, {sum(bool(report.roots) for report in reports)} reached a root, "
+        f"{sum(report.would_fail for report in reports)} would have been blocked, "
+        f"{sum(bool(report.unchecked) for report in reports)} left something unchecked, "
+        f"and {len(results) - len(reports)} could not be checked."
+    )

@@ -1,0 +1,55 @@
+"""What would have been said of each change in a repository's history."""
+
+from __future__ import annotations
+
+import multiprocessing.util
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from bot.findings import Report
+from bot.limits import LimitExceeded
+from bot.pipeline import analyse
+from bot.policy import PolicyError
+from bot.sources.comparison import compare_commits
+from bot.sources.fetcher import Fetcher
+from bot.sources.repository import Commit, Repository
+from bot.sources.tree import SourceError, Unavailable
+
+# Neighbouring commits share nearly all their files, and a process keeps what it has parsed.
+_COMMITS_IN_A_ROW = 10
+
+
+@dataclass(frozen=True)
+class Replayed:
+    commit: Commit
+    report: Report | None
+    # Why there is no report.
+    error: str = ""
+
+
+def replay_commits(path: Path, commits: Sequence[Commit], cache_dir: Path, offline: bool) -> Iterator[Replayed]:
+    """Each against its first parent, in the order given."""
+    workers = max(1, min(os.cpu_count() or 1, len(commits) // _COMMITS_IN_A_ROW))
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        yield from pool.map(partial(_replay, path, cache_dir, offline), commits, chunksize=_COMMITS_IN_A_ROW)
+
+
+def _replay(path: Path, cache_dir: Path, offline: bool, commit: Commit) -> Replayed:
+    repository, fetcher = _opened(path, cache_dir, offline)
+    try:
+        with compare_commits(repository, commit.parents[0], commit.id) as comparison:
+            return Replayed(commit, analyse(comparison, fetcher))
+    except (SourceError, PolicyError, LimitExceeded, Unavailable) as error:
+        return Replayed(commit, None, str(error))
+
+
+@cache
+def _opened(path: Path, cache_dir: Path, offline: bool) -> tuple[Repository, Fetcher]:
+    repository = Repository.open(path, cache_dir)
+    # A worker ends without running exit handlers, other than these.
+    multiprocessing.util.Finalize(None, repository.close, exitpriority=0)
+    return repository, Fetcher(cache_dir, offline=offline, own=repository)
