@@ -2,9 +2,20 @@
 
 import gc
 import importlib
+import pkgutil
 
-for _module in ("bot.cli", "bot.commenter", "bot.pipeline", "bot.server.isolation"):
-    importlib.import_module(_module)
+from bot.hcl.parse import warm_up
+
+# With every module inside them, since several are imported only on demand.
+_PARTS = ("bot.hcl", "bot.sources", "bot.terraform", "bot.diff", "bot.analyzers", "bot.pipeline", "bot.commenter")
+_OTHERS = ("bot.cli", "bot.server.isolation", "rapidfuzz", "requests", "yaml")
+
+for _part in _PARTS:
+    for _module in pkgutil.walk_packages(importlib.import_module(_part).__path__, f"{_part}."):
+        importlib.import_module(_module.name)
+for _name in _OTHERS:
+    importlib.import_module(_name)
+warm_up()
 
 # The collector would otherwise write to every shared page in every child.
 gc.freeze()

@@ -21,7 +21,7 @@ class StoredApp(BaseModel, frozen=True):
     def read(cls, path: Path) -> StoredApp | None:
         try:
             return cls.model_validate_json(path.read_text("utf-8-sig"))
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
@@ -30,6 +30,7 @@ class StoredApp(BaseModel, frozen=True):
 
     def write(self, path: Path) -> None:
         """Whole or not at all, readable by the owner only, and never over another App's secrets."""
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent) as file:
             file.write(self.model_dump_json(indent=2) + "\n")
             file.flush()

@@ -55,9 +55,9 @@ class Story:
             other.rule for other in (WARNING, ERROR) for thread in pull.threads if other.rule in thread.body
         )
         # GitLab shows an error as a failure, so the state alone could be right by accident.
-        gave_up = pull.status and any(word in pull.status.description for word in ("Gave up", "crashed"))
+        gave_up = pull.status and pull.status.description.startswith("Could not review")
         checks = {
-            f"status {pull.status}, not {self.change.state}": gave_up
+            f"status {pull.status and (pull.status.state, pull.status.description)}, not {self.change.state}": gave_up
             or not pull.status
             or pull.status.state != self.change.state,
             f"{len(pull.summaries)} summaries": len(pull.summaries) > 1,
@@ -179,9 +179,7 @@ def run(back_end, options):
             f"a job crashed: {line['exception']}" for process in fleet.all for line in process.events("the job crashed")
         ]
         given = Counter(kind for forge in bench.forges for kind in forge.faults.given)
-        print(
-            f"  deliveries: {len(answers)} over {len(stories)} pull requests; lost to kills: {len(answers) - len(times)}"
-        )
+        print(f"  deliveries: {len(answers)} over {len(stories)} pull requests; lost: {len(answers) - len(times)}")
         print(f"  answers: median {1000 * statistics.median(times):.0f} ms, slowest {1000 * times[-1]:.0f} ms")
         print(f"  kills: {dict(fleet.kills)}; jobs recovered: {fleet.count('recovered a lost job')}")
         print(f"  faults: {dict(given)}; retries: {fleet.count('will retry')}; reviews: {fleet.count('reviewed')}")
