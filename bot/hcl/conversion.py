@@ -1,11 +1,11 @@
 """Types, conversion to a type, and unification of several values' types.
 
-A null, an unknown and the elements of an empty collection carry no type here. They fit any type and change no other.
+A null and an unknown carry no type here. They fit any type and change no other.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum
@@ -69,6 +69,9 @@ class ObjectType:
 
 Type: TypeAlias = Simple | ListType | SetType | MapType | TupleType | ObjectType
 
+TypedCollection: TypeAlias = ListValue | SetValue | MapValue
+
+_COLLECTION_TYPES: dict[type, Callable[[Type], Type]] = {ListValue: ListType, SetValue: SetType, MapValue: MapType}
 _SIMPLE_TYPES: dict[type, Simple] = {
     str: STRING,
     int: NUMBER,
@@ -102,9 +105,13 @@ def _convert(value: Value, wanted: Type) -> Value:
     if isinstance(wanted, MapType | ObjectType):
         if not isinstance(value, dict | LazyObject):
             raise EvaluationError(f"a map or an object is required, not {describe(value)}")
-        return _to_map(value, wanted.element) if isinstance(wanted, MapType) else _to_object(value, wanted)
+        if isinstance(wanted, ObjectType):
+            return _to_object(value, wanted)
+        return _to_map(value, wanted.element) if value else _empty_as(MapValue, value, wanted.element)
     if not isinstance(value, tuple | SetValue):
         raise EvaluationError(f"a list, a set or a tuple is required, not {describe(value)}")
+    if not value and not isinstance(wanted, TupleType):
+        return _empty_as(SetValue if isinstance(wanted, SetType) else ListValue, value, wanted.element)
     if isinstance(wanted, SetType):
         return SetValue(_elements(value, wanted.element))
     if isinstance(value, SetValue) and not is_settled(value):
@@ -115,6 +122,33 @@ def _convert(value: Value, wanted: Type) -> Value:
         raise EvaluationError(f"a tuple of {len(wanted.items)} elements is required")
     spend(len(value))
     return tuple(map(_convert, value, wanted.items))
+
+
+def empty(kind: type[TypedCollection], element: Type) -> Value:
+    collection = kind()
+    collection.element_type = element
+    return collection
+
+
+def _empty_as(kind: type[TypedCollection], source: Value, element: Type) -> Value:
+    return empty(kind, element_type(source) if element is ANY else _without_defaults(element))
+
+
+def _without_defaults(declared: Type) -> Type:
+    if isinstance(declared, ObjectType):
+        return ObjectType({name: _without_defaults(inner) for name, inner in declared.attributes.items()})
+    if isinstance(declared, TupleType):
+        return TupleType(tuple(map(_without_defaults, declared.items)))
+    return declared if isinstance(declared, Simple) else type(declared)(_without_defaults(declared.element))
+
+
+def element_type(value: Value) -> Type:
+    """Of a list, a set or a map."""
+    if not isinstance(value, TypedCollection):
+        return ANY
+    spend(len(value))
+    items = value.values() if isinstance(value, MapValue) else value
+    return value.element_type or unify([type_of(item) for item in items])
 
 
 def is_settled(members: SetValue) -> bool:
@@ -203,16 +237,13 @@ def type_of(value: Value) -> Type:
         return simple
     if isinstance(value, Unknown):
         return _type_of_choice(value) if is_choice(value) else ANY
-    if isinstance(value, dict):
-        spend(len(value))
-        attributes = {name: type_of(item) for name, item in value.items()}
-        return MapType(unify(list(attributes.values()))) if isinstance(value, MapValue) else ObjectType(attributes)
-    assert isinstance(value, tuple | SetValue)
+    if isinstance(value, TypedCollection):
+        return _COLLECTION_TYPES[type(value)](element_type(value))
+    assert isinstance(value, tuple | dict)
     spend(len(value))
-    items = tuple([type_of(item) for item in value])
-    if type(value) is tuple:
-        return TupleType(items)
-    return SetType(unify(items)) if isinstance(value, SetValue) else ListType(unify(items))
+    if isinstance(value, dict):
+        return ObjectType({name: type_of(item) for name, item in value.items()})
+    return TupleType(tuple([type_of(item) for item in value]))
 
 
 def _type_of_choice(choice: Unknown) -> Type:

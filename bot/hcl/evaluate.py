@@ -23,6 +23,8 @@ from bot.hcl.values import (
 
 __all__ = ["Budget", "Function", "Scope", "evaluate"]
 
+_SPLAT_ITEM = syntax.Variable(loops.SPLAT_ITEM)
+
 # These succeed or fail by the structure of their arguments, whatever unknowns lie within.
 _STRUCTURAL_FUNCTIONS = frozenset(
     {"coalescelist", "element", "flatten", "keys", "length", "lookup", "merge", "one", "reverse", "slice", "values"}
@@ -73,7 +75,7 @@ class _Evaluation:
         return bound() if callable(bound) else bound
 
     def splat_item(self, node: syntax.SplatItem, scope: Scope) -> Value:
-        return self.variable(syntax.Variable(loops.SPLAT_ITEM), scope)
+        return self.variable(_SPLAT_ITEM, scope)
 
     def attribute(self, node: syntax.GetAttr, scope: Scope) -> Value:
         target = self.value(node.target, scope)
@@ -146,18 +148,15 @@ class _Evaluation:
     def _logical(self, node: syntax.Binary, given: Value | EvaluationError, scope: Scope) -> Value:
         """An operand that settles the result hides an error in the other one."""
         decisive = node.operator == "||"
-        left = given if isinstance(given, EvaluationError) else operators.truth(False if given is None else given)
+        left = _logical_operand(node.operator, given)
         if left is decisive:
             return decisive
-        other = self._attempt(node.right, scope)
-        if isinstance(other, EvaluationError) and isinstance(left, bool):
-            raise other
-        right = FAILURE if isinstance(other, EvaluationError) else operators.truth(False if other is None else other)
-        if isinstance(left, EvaluationError):
-            if right is FAILURE or right is (not decisive):
-                raise left
-            left = FAILURE
-        return self._outcome(operators.logical(node.operator, left, right), left, right)
+        right = _logical_operand(node.operator, self._attempt(node.right, scope))
+        for operand, other in ((left, right), (right, left)):
+            if isinstance(operand, EvaluationError) and other is not decisive and not isinstance(other, Unknown):
+                raise operand
+        first, second = (FAILURE if isinstance(operand, EvaluationError) else operand for operand in (left, right))
+        return self._outcome(operators.logical(node.operator, first, second), first, second)
 
     def _attempt(self, expression: syntax.Expression, scope: Scope) -> Value | EvaluationError:
         try:
@@ -200,10 +199,20 @@ class _Evaluation:
         name = node.name.removeprefix("core::")
         if name in ("try", "can") and not node.expand_last:
             return self._try(node.arguments, scope) if name == "try" else self._can(node.arguments, scope)
+        if name == "convert" and len(node.arguments) == 2:
+            return self._convert(node.arguments[0], node.arguments[1], scope)
         arguments = [self.value(argument, scope) for argument in node.arguments]
         if node.expand_last and arguments:
             return self._expand(name, arguments[:-1], arguments[-1], scope)
         return self._apply(name, arguments, scope)
+
+    def _convert(self, subject: syntax.Expression, wanted: syntax.Expression, scope: Scope) -> Value:
+        from bot.hcl.types import convert, parse_type  # A type may hold defaults, which are expressions.
+
+        result = convert(self.value(subject, scope), parse_type(wanted))
+        if self.risks is not None and not is_known(result):
+            self.risks.append(result)
+        return result
 
     def _expand(self, name: str, arguments: list[Value], rest: Value, scope: Scope) -> Value:
         if isinstance(rest, Unknown) and terms.is_choice(rest):
@@ -262,6 +271,12 @@ class _Evaluation:
         if isinstance(result, EvaluationError):
             return False
         return Unknown("can", (result, *_not_shown_by(result, risks))) if risks else True
+
+
+def _logical_operand(symbol: str, operand: Value | EvaluationError) -> bool | Unknown | EvaluationError:
+    if operand is None:
+        return False if symbol == "&&" else EvaluationError("an operand of || must not be null")
+    return operand if isinstance(operand, EvaluationError) else operators.truth(operand)
 
 
 def _not_shown_by(result: Value, risks: list[Value]) -> list[Value]:

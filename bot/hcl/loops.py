@@ -1,7 +1,7 @@
 """`for` expressions and splats, over known and unknown collections.
 
 A loop that cannot be carried out gives one of these terms, whose first three arguments fix its keys and length:
-"for" (current key, condition, key, value, grouped), and "for_items" (conditions, keys, set, values, grouped).
+"for" (current key, condition, key, value, grouped), and "for_items" (set, conditions, keys, values, grouped).
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from functools import partial
 from typing import Protocol
 
 from bot.hcl import syntax, terms
-from bot.hcl.conversion import is_settled
+from bot.hcl.conversion import ANY, ListType, convert, is_settled
 from bot.hcl.operators import index, truth
 from bot.hcl.scope import Binding, Scope
 from bot.hcl.values import (
@@ -93,7 +93,7 @@ def _known_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection
     if unsettled or not decided:
         whole = collection if unsettled else None
         keyed = None if node.key is None else tuple(keys)
-        term = Unknown("for_items", (tuple(conditions), keyed, whole, tuple(values), node.grouped))
+        term = Unknown("for_items", (whole, tuple(conditions), keyed, tuple(values), node.grouped))
         evaluator.may_fail(term)
         return term
     if node.key is None:
@@ -143,7 +143,9 @@ def splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Value)
     results = tuple([evaluator.value(node.each, scope.child({SPLAT_ITEM: item})) for item in items])
     if isinstance(target, SetValue) and not is_settled(target):
         return Unknown("splat", (target, results))
-    return results if type(items) is tuple else ListValue(results)
+    if type(items) is tuple:
+        return results
+    return ListValue(results) if results or node.each != syntax.SplatItem() else convert(items, ListType(ANY))
 
 
 def _symbolic_splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Unknown) -> Value:

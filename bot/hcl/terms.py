@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from unicodedata import normalize
 
 from bot.hcl.budget import spend, spend_on_text
@@ -129,30 +130,30 @@ def could_spell(term: Unknown, text: str) -> bool:
     )
 
 
-def shape(value: Value) -> Value:
-    """The collection without its elements' values, as far as they can be told apart from its keys.
+def shape(value: Value, sequences: bool = False) -> Value:
+    """A map without its values, as far as they can be told from its keys: equal shapes have equal keys.
 
-    Two collections of equal shape have the same keys and the same length.
+    A sequence keeps its elements, which become keys if it is made a set, unless only its length is of interest.
     """
     spend(1)
     if isinstance(value, dict | LazyObject):
+        spend(len(value))
         return dict.fromkeys(value)
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and sequences:
+        spend(len(value))
         return (None,) * len(value)
     if not isinstance(value, Unknown):
         return value
-    arguments = value.args
-    match value.op:
-        case "conditional":
-            return on_branches(value, shape)
-        case "tomap":
-            return shape(arguments[0])
-        case "merge" | "concat":
-            return Unknown(value.op, tuple(map(shape, arguments)))
-        case "zipmap" | "splat":
-            return Unknown(value.op, arguments[:1])
-        case "object":
-            return Unknown("object", arguments[:1])
-        case "for" | "for_items":
-            return Unknown(value.op, arguments[:3])
+    op, arguments = value.op, value.args
+    inner = partial(shape, sequences=sequences)
+    if op == "conditional":
+        return on_branches(value, inner)
+    if op == "tomap":
+        return inner(arguments[0])
+    if op == "merge" or (op == "concat" and sequences):
+        return Unknown(op, tuple(map(inner, arguments)))
+    if op in ("zipmap", "object") or (op == "splat" and sequences):
+        return Unknown(op, arguments[:1])
+    if op in ("for", "for_items") and (sequences or arguments[2] is not None):
+        return Unknown(op, arguments[:3])
     return value

@@ -18,17 +18,18 @@ class EvaluationError(Exception):
 
 
 class ListValue(tuple["Value", ...]):
-    __slots__ = ()
+    # Only an empty collection keeps the type of its elements, since it has none to show it.
+    element_type: Any = None
 
 
 class MapValue(dict[str, "Value"]):
-    __slots__ = ()
+    element_type: Any = None
 
 
 class SetValue(Collection["Value"]):
     """Iterates in Terraform's order. Members that are not wholly known may turn out to be one and the same."""
 
-    __slots__ = ("members",)
+    element_type: Any = None
 
     def __init__(self, members: Iterable[Value] = ()) -> None:
         distinct = {member if type(member) is str else fingerprint(member): member for member in members}

@@ -7,7 +7,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.hcl import operators, terms
 from bot.hcl.budget import spend
-from bot.hcl.conversion import BOOL, STRING, ListType, MapType, convert, is_settled, type_of, unify_values
+from bot.hcl.conversion import (
+    ANY,
+    BOOL,
+    STRING,
+    ListType,
+    MapType,
+    convert,
+    element_type,
+    is_settled,
+    type_of,
+    unify_values,
+)
 from bot.hcl.functions.signature import (
     Family,
     Undetermined,
@@ -65,11 +76,11 @@ def _length_of_unknown(term: Unknown) -> Value:
             return length(collection)
         case (("keys" | "values" | "tolist"), (collection,)):
             return length(collection)
-    outline = terms.shape(term)
+    outline = terms.shape(term, sequences=True)
     return terms.through_choice(length, "length", (outline,)) if isinstance(outline, Unknown) else length(outline)
 
 
-@define("keys", anything)
+@define("keys", anything, of=STRING)
 def keys(value: Value) -> Value:
     if isinstance(value, Unknown) and not terms.is_choice(value):
         return Unknown("keys", (terms.shape(value),))
@@ -88,10 +99,10 @@ def lookup(table: Mapping[str, Value], key: str, *default: Value) -> Value:
     if len(default) > 1:
         raise EvaluationError("lookup takes two or three arguments")
     fallback = default[0] if default else None
-    if isinstance(table, MapValue) and fallback is not None and not (key in table and isinstance(fallback, str)):
-        wanted = type_of(table)
-        assert isinstance(wanted, MapType)
-        fallback = convert(fallback, wanted.element)
+    if isinstance(table, MapValue) and fallback is not None:
+        # One string shows the type of them all, which spares reading the whole map.
+        of_strings = isinstance(next(iter(table.values()), None), str)
+        fallback = convert(fallback, STRING if of_strings else element_type(table))
     if key in table:
         return table[key]
     if not default:
@@ -117,7 +128,7 @@ def merge(*arguments: Value) -> Value:
 
 
 def _of_one_type(maps: Sequence[Value]) -> bool:
-    types = [type_of(each) for each in maps if each]
+    types = [type_of(each) for each in maps]
     return all(each == types[0] for each in types)
 
 
@@ -137,7 +148,7 @@ def _merge_unknown(given: Sequence[Value]) -> Value:
     return term
 
 
-@define("zipmap", text_list, sequence)
+@define("zipmap", text_list, sequence, of=ANY)
 def zipmap(names: Sequence[Value], items: Sequence[Value]) -> Value:
     if len(names) != len(items):
         raise EvaluationError("zipmap needs as many keys as values")
@@ -145,7 +156,7 @@ def zipmap(names: Sequence[Value], items: Sequence[Value]) -> Value:
     return MapValue(pairs) if isinstance(items, ListValue) else dict(pairs)
 
 
-@define("transpose", known)
+@define("transpose", known, of=ListType(STRING))
 def transpose(table: Value) -> Value:
     lists = mapping(convert(table, MapType(ListType(STRING))))
     result: dict[str, list[Value]] = {}
@@ -160,7 +171,8 @@ def concat(*sequences: tuple[Value, ...]) -> Value:
     spend(sum(map(len, sequences)))
     if all(isinstance(each, ListValue) for each in sequences):
         try:
-            return ListValue(item for each in unify_values(sequences) for item in sequence(each))
+            lists = unify_values(sequences)
+            return ListValue(item for each in lists for item in sequence(each)) or lists[0]
         except EvaluationError:
             pass  # Lists with no type in common make a tuple.
     return tuple(itertools.chain.from_iterable(sequences))
@@ -201,7 +213,7 @@ def reverse(items: tuple[Value, ...]) -> Value:
     return _like(items, items[::-1])
 
 
-@define("chunklist", any_list, integer)
+@define("chunklist", any_list, integer, of=ListType(ANY))
 def chunklist(items: Sequence[Value], size: int) -> Value:
     if size < 0:
         raise EvaluationError("the size of a chunk must not be negative")
@@ -223,14 +235,20 @@ def _is_blank(value: Value) -> bool:
     return True in verdicts
 
 
-@define("compact", text_list)
+@define("compact", text_list, of=STRING)
 def compact(items: Sequence[Value]) -> Value:
     return ListValue([item for item in items if not _is_blank(item)])
 
 
 @define("coalesce", rest=anything)
 def coalesce(*candidates: Value) -> Value:
-    for candidate in unify_values(candidates):
+    try:
+        unified = unify_values(candidates)
+    except EvaluationError:
+        if None not in candidates:
+            raise
+        unified = candidates  # A bare null lets any types stand together.
+    for candidate in unified:
         if not _is_blank(candidate):
             return candidate
     raise EvaluationError("every argument of coalesce is null or empty")
@@ -254,7 +272,7 @@ def distinct(items: tuple[Value, ...]) -> Value:
     return ListValue({item if isinstance(item, str) else fingerprint(item): item for item in items}.values())
 
 
-@define("sort", text_list)
+@define("sort", text_list, of=STRING)
 def sort(items: Sequence[Value]) -> Value:
     return ListValue(sorted(map(text, items)))
 

@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from typing import Protocol
-from unicodedata import normalize
 
 from bot.hcl import syntax
 from bot.hcl.budget import active_budget, spend, spend_on_text
+from bot.hcl.conversion import STRING
 from bot.hcl.evaluate import evaluate
-from bot.hcl.functions.encoding import DIGESTS, base64_text, utf8_text
+from bot.hcl.functions.encoding import DIGESTS, base64_text, clean_text, utf8_text
 from bot.hcl.functions.patterns import compiled
 from bot.hcl.functions.signature import Family, Undetermined, mapping, text
 from bot.hcl.functions.strings import clean_path
@@ -44,7 +44,7 @@ class Files(Protocol):
 def file_functions(files: Files, in_templates: Mapping[str, Function]) -> Mapping[str, Function]:
     def read(path: str) -> bytes | None:
         try:
-            return files.read(clean_path(path))
+            return files.read(_reachable(path))
         except OutOfReach:
             raise Undetermined from None
 
@@ -60,12 +60,18 @@ def file_functions(files: Files, in_templates: Mapping[str, Function]) -> Mappin
 
     family = Family()
     family.define("fileexists", text)(lambda path: read(path) is not None)
-    family.define("fileset", text, text)(partial(_fileset, files))
+    family.define("fileset", text, text, of=STRING)(partial(_fileset, files))
     family.define("templatefile", text, mapping)(templatefile)
     family.define("templatestring", text, mapping)(partial(_render, in_templates))
     for name, operation in {"": utf8_text, "base64": base64_text, **DIGESTS}.items():
         family.define(f"file{name}", text)(partial(of_content, operation))
     return family
+
+
+def _reachable(path: str) -> str:
+    if path.startswith("~"):
+        raise OutOfReach(path)
+    return clean_path(path)
 
 
 def _fileset(files: Files, directory: str, pattern: str) -> Value:
@@ -75,11 +81,11 @@ def _fileset(files: Files, directory: str, pattern: str) -> Value:
     prefix = "/".join(segments[:fixed])
     expression = compiled(_glob_as_regex("/".join(segments[fixed:])))
     try:
-        names = files.list(clean_path(posixpath.join(directory, prefix)))
+        names = files.list(_reachable(posixpath.join(directory, prefix)))
     except OutOfReach:
         raise Undetermined from None
     spend(len(names) * (1 + (expression.programsize >> 6)))
-    return SetValue(normalize("NFC", posixpath.join(prefix, name)) for name in names if expression.fullmatch(name))
+    return SetValue(posixpath.join(prefix, name) for name in map(clean_text, names) if expression.fullmatch(name))
 
 
 def _glob_as_regex(pattern: str) -> str:

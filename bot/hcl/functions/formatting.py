@@ -8,9 +8,9 @@ from decimal import Context, Decimal
 
 from bot.hcl import terms
 from bot.hcl.budget import spend, spend_on_text
-from bot.hcl.conversion import to_bool
+from bot.hcl.conversion import STRING, to_bool
 from bot.hcl.functions.encoding import jsonencode
-from bot.hcl.functions.signature import Family, anything, determined, integer, known, number, ordered, text
+from bot.hcl.functions.signature import Family, anything, big_integer, determined, known, number, ordered, text
 from bot.hcl.functions.strings import characters
 from bot.hcl.numbers import Number, exact
 from bot.hcl.values import EvaluationError, ListValue, SetValue, Unknown, Value, to_text
@@ -62,7 +62,7 @@ def format_(specification: str, *arguments: Value) -> Value:
     return terms.template(parts)
 
 
-@define("formatlist", text, rest=determined)
+@define("formatlist", text, rest=determined, of=STRING)
 def formatlist(specification: str, *arguments: Value) -> Value:
     columns = [ordered(argument) if isinstance(argument, SetValue) else argument for argument in arguments]
     lengths = {len(column) for column in columns if isinstance(column, tuple)}
@@ -90,7 +90,7 @@ def _formatted(verb: _Verb, value: Value) -> str:
             string = "".join(characters(text(value))[: verb.precision]) if verb.precision else text(value)
             return _padded(verb, jsonencode(string) if verb.letter == "q" else string)
         case "d" | "b" | "o" | "x" | "X":
-            return _integer(verb, integer(value))
+            return _integer(verb, big_integer(value))
         case "e" | "E" | "f" | "g" | "G":
             return _signed(verb, number(value) < 0, "", _float(verb.letter, verb.precision, number(value)), True)
     raise EvaluationError("the format has an invalid verb")

@@ -6,7 +6,8 @@ import ipaddress
 import re
 from typing import TypeAlias
 
-from bot.hcl.functions.signature import Family, Undetermined, integer, text
+from bot.hcl.conversion import STRING
+from bot.hcl.functions.signature import Family, Undetermined, big_integer, integer, text
 from bot.hcl.values import EvaluationError, ListValue, Value
 
 FUNCTIONS = Family()
@@ -34,7 +35,7 @@ def _subnet(network: _Network, offset: int, length: int) -> str:
     return f"{network.network_address + offset}/{length}"
 
 
-@define("cidrhost", _network, integer)
+@define("cidrhost", _network, big_integer)
 def cidrhost(network: _Network, host: int) -> Value:
     if not -network.num_addresses <= host < network.num_addresses:
         raise EvaluationError("the range has no host of that number")
@@ -48,7 +49,7 @@ def cidrnetmask(network: _Network) -> Value:
     return str(network.netmask)
 
 
-@define("cidrsubnet", _network, integer, integer)
+@define("cidrsubnet", _network, integer, big_integer)
 def cidrsubnet(network: _Network, new_bits: int, position: int) -> Value:
     if new_bits < 0 or position < 0:
         raise Undetermined  # Terraform accepts these, and answers with a range outside the network.
@@ -58,7 +59,7 @@ def cidrsubnet(network: _Network, new_bits: int, position: int) -> Value:
     return _subnet(network, position << (network.max_prefixlen - length), length)
 
 
-@define("cidrsubnets", _network, rest=integer)
+@define("cidrsubnets", _network, rest=integer, of=STRING)
 def cidrsubnets(network: _Network, *extensions: int) -> Value:
     subnets: list[Value] = []
     free = 0

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import partial, reduce
 
+from bot.hcl.conversion import NUMBER
 from bot.hcl.functions.signature import Family, Undetermined, integer, known, number, ordered, present
 from bot.hcl.numbers import MAX_EXPONENT, Number, tidy, to_number
 from bot.hcl.operators import arithmetic, negative
@@ -28,7 +29,6 @@ define("signum", integer)(lambda value: (value > 0) - (value < 0))
 define("min", number, rest=number)(lambda *values: min(values))
 define("max", number, rest=number)(lambda *values: max(values))
 define("pow", number, number)(lambda base, power: _in_doubles(math.pow, base, power))
-define("log", number, number)(lambda value, base: _in_doubles(math.log, value, base))
 
 
 def _bounded(value: Number) -> Number:
@@ -45,6 +45,15 @@ def _in_doubles(operation: Callable[[float, float], float], left: Number, right:
     return tidy(Decimal(repr(result)))
 
 
+@define("log", number, number)
+def log(value: Number, base: Number) -> Value:
+    result = _in_doubles(math.log, value, base)
+    # Go's logarithm and C's can differ in the last bit, which would tip `ceil` or `floor` at an exact power.
+    if base not in (2, 10) and value not in (1, base) and math.isclose(result, round(result)):
+        raise Undetermined
+    return result
+
+
 @define("sum", known)
 def sum_(items: Value) -> Value:
     addends: list[Value] = [to_number(item) for item in ordered(items)]
@@ -53,7 +62,7 @@ def sum_(items: Value) -> Value:
     return reduce(partial(arithmetic, "+"), addends)
 
 
-@define("range", number, rest=number)
+@define("range", number, rest=number, of=NUMBER)
 def range_(*bounds: Number) -> Value:
     if len(bounds) > 3:
         raise EvaluationError("range takes one, two or three arguments")

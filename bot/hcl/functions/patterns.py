@@ -19,6 +19,8 @@ define = FUNCTIONS.define
 MAX_PATTERN_BYTES = 2 * 1024 * 1024
 _STEPS_PER_MATCH = 4
 _INSTRUCTIONS_PER_STEP = 4096
+# RE2 has `\C`, which can cut a character in two. Go has not.
+_ANY_BYTE = re.compile(r"(?<!\\)(?:\\\\)*+\\C")
 _REFERENCE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
 
 
@@ -26,6 +28,8 @@ _REFERENCE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
 def compiled(pattern: str) -> Any:
     import re2  # type: ignore[import-untyped]
 
+    if _ANY_BYTE.search(pattern):
+        raise EvaluationError("the regular expression is not valid")
     options = re2.Options()
     options.log_errors = False
     options.max_mem = MAX_PATTERN_BYTES
@@ -41,8 +45,9 @@ def compiled(pattern: str) -> Any:
 def _matches(expression: Any, string: str) -> Iterator[Any]:
     """As in Go, an empty match directly after another match does not count."""
     # A search may read the whole text, with every instruction live, however short its match.
-    cost = _STEPS_PER_MATCH + len(string) * expression.programsize // _INSTRUCTIONS_PER_STEP
-    spend(cost + (expression.programsize >> 4))
+    worst = len(string) * expression.programsize
+    cost = _STEPS_PER_MATCH + worst // (16 * _INSTRUCTIONS_PER_STEP)
+    spend(worst // _INSTRUCTIONS_PER_STEP + (expression.programsize >> 4))
     previous_end = -1
     for match in expression.finditer(string):
         spend(cost)

@@ -8,7 +8,18 @@ from unicodedata import normalize
 
 from bot.hcl import terms
 from bot.hcl.budget import spend, spend_on_text
-from bot.hcl.conversion import ANY, STRING, ListType, SetType, convert, is_settled
+from bot.hcl.conversion import (
+    ANY,
+    STRING,
+    ListType,
+    SetType,
+    Type,
+    TypedCollection,
+    convert,
+    element_type,
+    empty,
+    is_settled,
+)
 from bot.hcl.numbers import Number, to_integer, to_number
 from bot.hcl.scope import Function
 from bot.hcl.values import (
@@ -32,15 +43,21 @@ class Undetermined(Exception):
 
 
 class Family(dict[str, Function]):
-    def define(self, name: str, *readers: Reader, rest: Reader | None = None) -> Callable[[_Body], _Body]:
+    def define(
+        self, name: str, *readers: Reader, rest: Reader | None = None, of: Type | None = None
+    ) -> Callable[[_Body], _Body]:
+        """`of` is the element type of an empty result, where it is not that of the first argument."""
+
         def register(body: _Body) -> _Body:
-            self[name] = declared(name, body, readers, rest)
+            self[name] = _declared(name, body, readers, rest, of)
             return body
 
         return register
 
 
-def declared(name: str, body: Callable[..., Value], readers: Sequence[Reader], rest: Reader | None = None) -> Function:
+def _declared(
+    name: str, body: Callable[..., Value], readers: Sequence[Reader], rest: Reader | None, of: Type | None
+) -> Function:
     def function(*arguments: Value) -> Value:
         extra = len(arguments) - len(readers)
         if extra < 0 or (extra and not rest):
@@ -57,6 +74,8 @@ def declared(name: str, body: Callable[..., Value], readers: Sequence[Reader], r
             return normalize("NFC", result)
         if isinstance(result, tuple | dict | SetValue):
             spend(len(result))
+        if isinstance(result, TypedCollection) and not result and not result.element_type:
+            return empty(type(result), of or element_type(arguments[0]))
         return result
 
     return function
@@ -95,8 +114,14 @@ def number(value: Value) -> Number:
     return to_number(determined(value))
 
 
-def integer(value: Value) -> int:
+def big_integer(value: Value) -> int:
     return to_integer(determined(value))
+
+
+def integer(value: Value) -> int:
+    if (whole := big_integer(value)).bit_length() > 63:
+        raise EvaluationError("the number does not fit in 64 bits")
+    return whole
 
 
 def mapping(value: Value) -> Mapping[str, Value]:
@@ -117,7 +142,7 @@ def ordered(value: Value) -> tuple[Value, ...]:
         return sequence(value)
     if not is_settled(value):
         raise Undetermined
-    return ListValue(value)
+    return ListValue(value) if value else any_list(value)
 
 
 def any_list(value: Value) -> tuple[Value, ...]:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 
 from bot.hcl import terms
 from bot.hcl.budget import spend, spend_on_text
-from bot.hcl.functions.signature import Family, integer, text, text_list
+from bot.hcl.conversion import STRING
+from bot.hcl.functions.signature import Family, Undetermined, integer, text, text_list
 from bot.hcl.values import EvaluationError, ListValue, Value
 
 FUNCTIONS = Family()
@@ -53,10 +54,11 @@ define("strrev", text)(lambda string: "".join(reversed(characters(string))))
 @define("substr", text, integer, integer)
 def substr(string: str, offset: int, length: int) -> Value:
     tail = characters(string)[offset:]
-    return "".join(tail if length < 0 else tail[:length])
+    # From an offset that counts from the end, Terraform also takes a length of zero for "all the rest".
+    return "".join(tail if length < 0 or (length == 0 and offset < 0) else tail[:length])
 
 
-@define("split", text, text)
+@define("split", text, text, of=STRING)
 def split(separator: str, string: str) -> Value:
     spend(string.count(separator))
     return ListValue(string.split(separator) if separator else string)
@@ -84,6 +86,20 @@ def basename(path: str) -> Value:
 @define("dirname", text)
 def dirname(path: str) -> Value:
     return clean_path(posixpath.dirname(path))
+
+
+@define("pathexpand", text)
+def pathexpand(path: str) -> Value:
+    if path.startswith("~"):
+        raise Undetermined  # The home directory is that of the machine that runs Terraform.
+    return path
+
+
+@define("abspath", text)
+def abspath(path: str) -> Value:
+    if not path.startswith("/"):
+        raise Undetermined
+    return clean_path(path)
 
 
 def clean_path(path: str) -> str:
