@@ -1,9 +1,10 @@
-"""Terragrunt's own functions. Those that are not here, such as `run_cmd` and `get_env`, give unknowns."""
+"""Terragrunt's own functions. Those that are not here, such as `get_env`, give unknowns."""
 
 from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
@@ -13,8 +14,10 @@ from bot.hcl.functions.signature import Family, Reader, Undetermined, anything, 
 from bot.hcl.parse import parse, parse_json_values
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
+from bot.sources.tree import Kind
 from bot.terraform.files import join, parent_of
 from bot.terraform.terragrunt.session import FilesFrom, Session, absolute, locate, relative
+from bot.terraform.terragrunt.unit import Opaque
 
 _DECODINGS_KEPT = 256
 _COMMANDS_THAT_NEED = {
@@ -129,6 +132,18 @@ def _secret(place: Place, written: str) -> Value:
     return Unknown("decrypted", (entry.id if entry else path,))
 
 
+def _run_cmd(place: Place, *words: Value) -> Value:
+    """Runs nothing, but notes the repository's files that the command names."""
+    session = place.session
+    for word in words:
+        with suppress(OutOfReach):
+            path = locate(place.directory, word) if isinstance(word, str) else None
+            if path and session.kind(path) is Kind.FILE and (entry := session.tree.entry(path)):
+                reason = "run_cmd is given this file, and no command is ever run"
+                session.opaque.add(Opaque(session.tree.real_path(path), reason, entry.id))
+    return Unknown("run_cmd", words)
+
+
 def _abspath(place: Place, path: str) -> Value:
     return posixpath.normpath(posixpath.join(absolute(place.session.unit), path))
 
@@ -158,6 +173,7 @@ _PLACED: dict[str, tuple[Callable[..., Value], tuple[Reader, ...], Reader | None
     "path_relative_to_include": (lambda place, *label: relative(place.directory, _parent(place, *label)), (), text),
     "read_terragrunt_config": (_read_terragrunt_config, (text,), anything),
     "read_tfvars_file": (_read_tfvars_file, (text,), None),
+    "run_cmd": (_run_cmd, (), anything),
     "sops_decrypt_file": (_secret, (text,), None),
 }
 _PLACELESS: dict[str, Function] = {

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.hcl import syntax
-from bot.hcl.values import Unknown, Value
+from bot.hcl.values import Unknown, Value, fingerprint
 from bot.terraform.files import is_config_name, join
 from bot.terraform.terragrunt.config import Config, Section, by_label, setting
 from bot.terraform.terragrunt.placeholders import with_placeholders
-from bot.terraform.terragrunt.unit import Generated, Spot, UnitError
+from bot.terraform.terragrunt.unit import Generated, Opaque, Spot, UnitError
 
 _VARIABLE_FILE = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
 _DECLARES_OBJECTS = re.compile(r'^\s*(resource|module|moved|removed)\s+["{]', re.MULTILINE)
@@ -47,7 +47,8 @@ def _requests(config: Config, result: Generation) -> dict[str, tuple[Section, Va
         labelled = by_label(section)
         if isinstance(labelled, Mapping):
             requests |= {label: (section, settings) for label, settings in labelled.items()}
-        result.unknown_config |= isinstance(labelled, Unknown)
+        elif isinstance(labelled, Unknown):
+            _give_up(result, section, "generate", labelled)
     return requests
 
 
@@ -73,10 +74,16 @@ def _write(result: Generation, section: Section, label: str, settings: Value, ex
     elif is_variables:
         result.unknown_variables.append((contents, disable))
     else:
-        result.unknown_config = True
+        _give_up(result, section, f'generate "{label}"', (path, contents, disable))
         if any(_DECLARES_OBJECTS.search(part) for part in _known_parts(contents)):
             reason = f'generate "{label}" declares resources or modules, and what it writes cannot be computed'
             session.errors.append(UnitError(section.spot, reason))
+
+
+def _give_up(result: Generation, section: Section, title: str, request: Value) -> None:
+    result.unknown_config = True
+    reason = f"what {title} writes cannot be computed"
+    section.config.session.opaque.add(Opaque(section.spot.path, reason, fingerprint(request).hex()))
 
 
 def _known_parts(contents: Value) -> Iterator[str]:

@@ -91,6 +91,7 @@ def _completed(unit: Unit, config: Config) -> Unit:
         generated=tuple(generation.files.values()),
         kept_if_present=frozenset(generation.kept_if_present),
         generates_unknown=generation.unknown_config,
+        opaque=frozenset(config.session.opaque),
         backend=backend,
         backend_spot=backend_spot,
     )

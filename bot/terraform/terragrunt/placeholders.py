@@ -40,6 +40,10 @@ def _placed(marked: str) -> str | None:
     """The parser tells where a mark stands: it reads those in expressions as references, and not those in strings."""
     try:
         bare = {name for _, attribute in _attributes(parse(marked.encode()), "") for name in _marks_read(attribute)}
+    except HclSyntaxError:
+        # If every unknown part is inside quotes, the text is broken whatever they hold, and is handed on as that.
+        return _MARK.sub("", marked) if all(map(_marks_are_quoted, marked.split("\n"))) else None
+    try:
         text = _MARK.sub(
             lambda mark: f"unknown.{mark[1]}" if f"{mark[1]}_{mark[2]}_" in bare else f"${{unknown.{mark[1]}}}", marked
         )
@@ -49,6 +53,10 @@ def _placed(marked: str) -> str | None:
     except HclSyntaxError:
         return None
     return None if any("${unknown." in label for block in body.blocks for label in block.labels) else text
+
+
+def _marks_are_quoted(line: str) -> bool:
+    return not any(map(_MARK.search, re.sub(r"\\.", "", line).split('"')[::2]))
 
 
 def _attributes(body: Body, block_type: str) -> Iterator[tuple[bool, Attribute]]:

@@ -13,7 +13,7 @@ from bot.hcl.parse import parse, parse_json
 from bot.hcl.syntax import BlockShape, Body, HclSyntaxError
 from bot.sources.tree import Kind, Tree, Unavailable
 from bot.terraform.files import is_within, join, leaves_tree
-from bot.terraform.terragrunt.unit import Spot, UnitError
+from bot.terraform.terragrunt.unit import Opaque, Spot, UnitError
 
 # In the order in which Terragrunt prefers them.
 CONFIG_NAMES = ("terragrunt.hcl.json", "terragrunt.hcl")
@@ -46,6 +46,7 @@ class Session:
     # Each attribute evaluated and each file read, in order.
     trail: list[Spot] = field(default_factory=list)
     errors: list[UnitError] = field(default_factory=list)
+    opaque: set[Opaque] = field(default_factory=set)
     # Why expressions could not be evaluated, in order.
     failures: list[str] = field(default_factory=list)
 

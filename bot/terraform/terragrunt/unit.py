@@ -32,6 +32,14 @@ class UnitError(NamedTuple):
     fatal_syntax: bool = False
 
 
+class Opaque(NamedTuple):
+    """Something whose effect cannot be worked out. That is a gap where the other commit has no equal one."""
+
+    path: str
+    reason: str
+    digest: str
+
+
 @dataclass(frozen=True)
 class Unit:
     """With `errors`, the other fields are incomplete, and nothing follows from what they lack."""
@@ -58,6 +66,7 @@ class Unit:
     kept_if_present: frozenset[str] = frozenset()
     # Whether some generated configuration cannot be computed.
     generates_unknown: bool = False
+    opaque: frozenset[Opaque] = frozenset()
     backend: tuple[str, Mapping[str, Value]] | None = None
     backend_spot: Spot | None = None
     errors: tuple[UnitError, ...] = ()

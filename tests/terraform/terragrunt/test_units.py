@@ -257,6 +257,16 @@ def test_which_files_are_generated(text, names):
     assert ([file.name for file in unit.generated], unit.generates_unknown) == (names, False)
 
 
+def test_what_cannot_be_computed_is_told_apart_from_commit_to_commit():
+    def opaque(start="", script="a", rest=""):
+        text = start + generating('${run_cmd("sh", "../make.sh")}' + rest)
+        return load(text, {"live/make.sh": script}).opaque
+
+    assert opaque() == opaque(start="\n")
+    assert [one.path for one in opaque(script="b") - opaque()] == ["live/make.sh"]
+    assert [one.path for one in opaque(rest="\n# more") - opaque()] == [CONFIG]
+
+
 def test_whether_a_fetched_module_has_the_file_is_left_open():
     unit = load(sourced("tfr:///a/b/c?version=1.0.0") + generating("", more='if_exists = "skip"'))
     assert unit.kept_if_present == {"provider.tf"}
