@@ -16,12 +16,16 @@ PUBLIC_HOSTS = (
     TERRAFORM_REGISTRY,
     OPENTOFU_REGISTRY,
     "github.com",
+    "api.github.com",
     "codeload.github.com",
     "objects.githubusercontent.com",
     "raw.githubusercontent.com",
     "release-assets.githubusercontent.com",
     "gitlab.com",
 )
+
+# The scope of what is fetched with a Login.
+BOT = "bot"
 
 # Nothing that another URL parser, or a server, could read as a different host or repository.
 _PLAIN_AUTHORITY = re.compile(r"(?:[\w.~%:+=!$&'()*,;-]*@)?(?:\w[\w.-]*|\[[0-9a-f:]+\])(?::[0-9]+)?", re.ASCII | re.I)
@@ -119,7 +123,7 @@ class Access:
         if not self.may_read(login.host, path[1:]):
             raise Unavailable(f"{login.host}{path} does not exist, or the pull request's author cannot read it")
         url = f"{login.base_url.rstrip('/')}{path}.git"
-        return Remote(url, login.authorization(url), scope="bot")
+        return Remote(url, login.authorization(url), scope=BOT)
 
 
 Access.OPEN = Access(private_registries=True, restricted=False)

@@ -84,11 +84,11 @@ class Fetcher:
         """`own` is the analysed repository, and `own_urls` its addresses, by default those of its remotes."""
         self.offline = offline
         self._access = access
-        self._cache = Cache(cache_dir)
+        self.cache = Cache(cache_dir)
         self._own = OwnRepository(own, own_urls)
         self._once = Once()
         self._web = Web(access)
-        self._git = GitPackages(self._cache, access, self._web, offline)
+        self._git = GitPackages(self.cache, access, self._web, offline)
         self._registries: list[Registry] = []
         # By the id() of a fetched tree: its repository, which relative submodule addresses start from.
         self._origins: dict[int, str] = {}
@@ -135,6 +135,10 @@ class Fetcher:
             raise Unavailable(f'"{namespace}/{type}" is not the name of a provider')
         registry = self._registry(host.lower(), host == OPENTOFU_REGISTRY)
         return sorted(registry.provider_releases(f"{namespace}/{type}", fresh=fresh))
+
+    def tags(self, source: GitSource) -> list[str]:
+        """The names of a git repository's tags, sorted as text."""
+        return self._ask(("tags", source.url), partial(self._git.tags, source.url))
 
     def submodule(self, tree: Tree, path: str) -> Package:
         """`path` is a git submodule of `tree`, or lies within one."""
@@ -188,7 +192,7 @@ class Fetcher:
 
         def connect() -> Registry:
             config = self._once(("config", tofu), partial(load_cli_config, tofu=tofu))
-            self._registries.append(registry := Registry(name, config, self._access, self._cache, self.offline))
+            self._registries.append(registry := Registry(name, config, self._access, self.cache, self.offline))
             return registry
 
         return self._once(("registry", name, tofu), connect)
@@ -249,17 +253,17 @@ class Fetcher:
     ) -> Package:
         """The cache holds only where an address led. A repository is then asked for again, with every check."""
         key = (*key, str(self._access.restricted))
-        record = self._cache.load_json(key) if immutable or self.offline else None
+        record = self.cache.load_json(key) if immutable or self.offline else None
         if record and "git" in record:
             with suppress(Unavailable):
                 package = self._from_git(GitSource(record["git"], record["ref"]))
                 return replace(package, directory=record["directory"])
-        elif record and (tree := read_snapshot(self._cache.load(("archive", record["archive"])))):
+        elif record and (tree := read_snapshot(self.cache.load(("archive", record["archive"])))):
             return Package(tree, record["directory"], record["identity"])
         if self.offline:
             raise NotCached
         package, record = download()
-        self._cache.store_json(key, record | {"directory": package.directory, "identity": package.identity})
+        self.cache.store_json(key, record | {"directory": package.directory, "identity": package.identity})
         return package
 
     def _follow(self, source: Source, web: Web, authorize: Authorize | None) -> tuple[Package, dict[str, Any]]:
@@ -278,7 +282,7 @@ class Fetcher:
             if source.format:
                 snapshot = download_archive(web, source, authorize)
                 digest = hashlib.sha256(snapshot).hexdigest()
-                self._cache.store(("archive", digest), snapshot)
+                self.cache.store(("archive", digest), snapshot)
                 tree = read_snapshot(snapshot)
                 assert tree
                 return self._descend(Package(tree, ".", f"{source.package}@{digest[:40]}"), subdir), {"archive": digest}

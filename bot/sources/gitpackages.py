@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from bot.sources import git
@@ -35,30 +37,40 @@ _ABBREVIATION = re.compile(r"[0-9a-fA-F]{4,40}")
 _RELEASE_TAG = re.compile(r"refs/tags/.*[0-9]+\.[0-9]+\.[0-9]+.*")
 _REFS_PAGE = "/info/refs?service=git-upload-pack"
 
+T = TypeVar("T")
+
 
 class GitPackages:
     def __init__(self, cache: Cache, access: Access, web: Web, offline: bool) -> None:
         self._cache = cache
-        self._access = access
+        self._access = replace(access, may_read=lambda *names: self._once(names, partial(access.may_read, *names)))
         self._web = web
         self._offline = offline
         self._once = Once()
         self._outages = Outages()
 
-    def remote(self, url: str) -> Remote:
-        return self._once(("remote", url), partial(self._access.remote, url))
-
     def fetch(self, source: GitSource) -> tuple[FlatTree, str]:
         """The files, and the commit."""
-        remote = self.remote(source.url)
+        remote = self._access.remote(source.url)
         ref = source.ref or "HEAD"
         if not PLAIN_REF.fullmatch(ref):
             raise Unavailable(f'"{ref}" is not the name of a branch, a tag or a commit')
+        return self._following(remote, lambda at: self._once(("ref", at, ref), partial(self._fetch, at, ref)))
+
+    def tags(self, url: str) -> list[str]:
+        remote = self._access.remote(url)
+        if self._offline:
+            stored: list[str] | None = self._cache.load_json(("tags", *_identity(remote)))
+            if stored is None:
+                raise NotCached
+            return stored
+        return _tags(self._following(remote, self._refs))
+
+    def _following(self, remote: Remote, request: Callable[[Remote], T]) -> T:
         try:
-            return self._once(("ref", remote, ref), partial(self._fetch, remote, ref))
+            return request(remote)
         except Redirected:
-            moved = self._once(("moved", remote), partial(self._new_address, remote))
-            return self._once(("ref", moved, ref), partial(self._fetch, moved, ref))
+            return request(self._once(("moved", remote), partial(self._new_address, remote)))
 
     def _fetch(self, remote: Remote, ref: str) -> tuple[FlatTree, str]:
         key = ("ref", *_identity(remote), ref)
@@ -90,7 +102,7 @@ class GitPackages:
 
     def _look_up(self, remote: Remote, ref: str) -> tuple[str, str | None]:
         """The name to fetch, and its commit if that can be told yet."""
-        refs = self._once(("refs", remote), partial(self._list_refs, remote))
+        refs = self._refs(remote)
         if _COMMIT.fullmatch(ref):
             return ref, ref
         for name in (ref, f"refs/{ref}", f"refs/tags/{ref}", f"refs/heads/{ref}", _without_origin(ref)):
@@ -103,10 +115,15 @@ class GitPackages:
             return described[1], None
         raise NoSuchRef(f'{public_url(remote.url)} has no branch or tag "{ref}"')
 
+    def _refs(self, remote: Remote) -> dict[str, str]:
+        return self._once(("refs", remote), partial(self._list_refs, remote))
+
     def _list_refs(self, remote: Remote) -> dict[str, str]:
         with self._empty_repository() as git_dir:
             output = self._run(git_dir, remote, ["ls-remote", "--", "source"], LISTING_TIMEOUT_SECONDS)
-        return {name: id for id, _, name in (line.partition("\t") for line in output.split("\n")) if name}
+        refs = {name: id for id, _, name in (line.partition("\t") for line in output.split("\n")) if name}
+        self._cache.store_json(("tags", *_identity(remote)), _tags(refs))
+        return refs
 
     def _download(self, remote: Remote, name: str, commit: str | None) -> tuple[FlatTree, str]:
         with self._empty_repository() as git_dir:
@@ -142,7 +159,7 @@ class GitPackages:
         if location == page.url or not location.startswith(("http://", "https://")):
             raise Unavailable(f"{public_url(remote.url)} redirects to no repository")
         with suppress(ValueError):
-            return self.remote(location.removesuffix(_REFS_PAGE))
+            return self._access.remote(location.removesuffix(_REFS_PAGE))
         raise Unavailable(f"{public_url(remote.url)} redirects to a malformed address")
 
     def _run(self, git_dir: Path, remote: Remote, arguments: Sequence[str], timeout: float) -> str:
@@ -164,6 +181,10 @@ class GitPackages:
 def _identity(remote: Remote) -> tuple[str, str, str]:
     parts = urlsplit(remote.url)
     return remote.scope, host_of(parts), parts.path.rstrip("/").removesuffix(".git" if parts.hostname else "")
+
+
+def _tags(refs: dict[str, str]) -> list[str]:
+    return sorted(ref.removeprefix("refs/tags/") for ref in refs if ref.startswith("refs/tags/") and ref[-1] != "}")
 
 
 def _without_origin(ref: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.sources import git
-from bot.sources.access import Login, Remote
+from bot.sources.access import BOT, Login, Remote
 from bot.sources.cache import Cache, discard, locked
 from bot.sources.repository import Repository
 from bot.sources.transport import fetch_command, run_remote
@@ -46,7 +46,7 @@ def mirror(
         if not _COMMIT.fullmatch(ref) and not _REF.fullmatch(ref):
             raise NoSuchRef(f'"{ref}" is neither a commit nor the full name of a ref')
     cache = Cache(cache_dir)
-    remote = Remote(url, login.authorization(url) if login else None)
+    remote = Remote(url, login.authorization(url), scope=BOT) if login else Remote(url)
     with ExitStack() as stack:
         try:
             clone = cache.clone_dir(url)

@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import weakref
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -28,15 +29,16 @@ _MODES = {b"40000": DIRECTORY, b"040000": DIRECTORY, b"120000": LINK, b"160000":
 class Objects:
     def __init__(self, git_dir: Path, algorithm: str = "sha1") -> None:
         self.algorithm = algorithm
-        self._scratch = tempfile.TemporaryDirectory(prefix="foreshock-")
-        self._git_dir = Path(self._scratch.name)
+        self._git_dir = Path(tempfile.mkdtemp(prefix="foreshock-"))
+        self._remove = weakref.finalize(self, _remove_if_ours, self._git_dir, os.getpid())
         git.create_bare(self._git_dir, algorithm)
         (self._git_dir / "objects/info/alternates").write_bytes(bytes(git_dir.absolute() / "objects") + b"\n")
         with suppress(FileNotFoundError):
             shutil.copyfile(git_dir / "shallow", self._git_dir / "shallow")
-        self._env = git.isolated_environment() | {"GIT_DIR": self._scratch.name}
+        self._env = git.isolated_environment() | {"GIT_DIR": str(self._git_dir)}
         self._lock = threading.Lock()
         self._reader: subprocess.Popen[bytes] | None = None
+        self._reader_parent = 0
         self._listings: dict[str, dict[str, Node]] = {}
         self._differences: dict[tuple[str, str], dict[str, Node | None]] = {}
         self._walked: tuple[str, dict[str, Node]] = ("", {})
@@ -44,14 +46,16 @@ class Objects:
     def close(self) -> None:
         with self._lock:
             self._stop_reader()
-        self._scratch.cleanup()
+        self._remove()
 
     def run(self, *arguments: str) -> git.Result:
         return git.run(arguments, self._env)
 
     def read(self, id: str) -> bytes:
         with self._lock:
-            if self._reader is None:
+            # A forked process that shared the pipe would get its parent's answers.
+            if self._reader is None or self._reader_parent != os.getpid():
+                self._reader_parent = os.getpid()
                 self._reader = git.start(
                     ["cat-file", "--batch"], self._env, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
                 )
@@ -153,10 +157,15 @@ class Objects:
         return self._differences[old, new]
 
     def _stop_reader(self) -> None:
-        if reader := self._reader:
+        if (reader := self._reader) and self._reader_parent == os.getpid():
             self._reader = None
             reader.kill()
             reader.communicate()
+
+
+def _remove_if_ours(directory: Path, creator: int) -> None:
+    if os.getpid() == creator:
+        shutil.rmtree(directory, ignore_errors=True)
 
 
 def _leaf_mode(mode: str) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from bot.sources import git
-from bot.sources.access import Remote
+from bot.sources.access import BOT, Remote
 from bot.sources.address import host_of, public_url
 from bot.sources.cache import disk_usage
 from bot.sources.nodes import decode
@@ -105,8 +105,8 @@ def _environment(git_dir: Path, remote: Remote) -> dict[str, str]:
     if remote.as_user:
         env = git.environment() | {"SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
     else:
-        env = git.isolated_environment() | {"GIT_ALLOW_PROTOCOL": "http:https", "GIT_ASKPASS": ""}
-    return git.configured(env | {"GIT_DIR": str(git_dir)}, settings)
+        env = git.isolated_environment() | {"GIT_ALLOW_PROTOCOL": "http:https"}
+    return git.configured(env | {"GIT_DIR": str(git_dir), "GIT_ASKPASS": ""}, settings)
 
 
 def _check_size(git_dir: Path, max_bytes: int | None) -> None:
@@ -127,6 +127,9 @@ def _failure(remote: Remote, errors: str, *, killed: bool) -> Unavailable:
         return Redirected(f"{url} redirects to another address")
     if cause := _UNREACHABLE.search(errors):
         return HostDown(f"{_place(remote)} cannot be reached ({cause[0].lower()})")
+    # A forge says 404 for what the bot may not see, and 403 when it limits the rate.
+    if remote.scope == BOT and "error: 403" in errors:
+        return Unavailable(f"{_place(remote)} refused to serve {url} (status 403)", temporary=True)
     if _REFUSED.search(errors):
         return Unavailable(f"{url} does not exist, or the credentials at hand cannot read it")
     if (cause := _INTERRUPTED.search(errors)) or killed:

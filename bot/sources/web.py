@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from bot.sources.access import Access
@@ -46,7 +47,7 @@ class Web:
     def __init__(self, access: Access) -> None:
         self._access = access
         self._outages = Outages()
-        self._sessions: dict[int, requests.Session] = {}
+        self._sessions: dict[tuple[int, int], requests.Session] = {}
 
     def close(self) -> None:
         for session in self._sessions.values():
@@ -80,7 +81,7 @@ class Web:
         session = self._session()
         try:
             request = session.prepare_request(requests.Request("GET", url, auth=auth))
-            options = session.merge_environment_settings(url, {}, True, None, None)
+            options: Any = session.merge_environment_settings(url, {}, True, None, None)
             # The adapter, unlike the session, does not read a redirect's body without a bound.
             with session.get_adapter(url).send(request, timeout=ANSWER_TIMEOUT_SECONDS, **options) as response:
                 headers = {name.lower(): value for name, value in response.headers.items()}
@@ -103,10 +104,12 @@ class Web:
     def _session(self) -> requests.Session:
         import requests
 
-        if threading.get_ident() not in self._sessions:
-            session = self._sessions[threading.get_ident()] = requests.Session()
+        # Neither a thread nor a forked process may share another's connections.
+        owner = os.getpid(), threading.get_ident()
+        if owner not in self._sessions:
+            session = self._sessions[owner] = requests.Session()
             session.headers["User-Agent"] = "foreshock"
-        return self._sessions[threading.get_ident()]
+        return self._sessions[owner]
 
 
 def _read_body(host: str, response: requests.Response, max_bytes: int) -> bytes:
