@@ -60,6 +60,8 @@ class NodeTree(ABC):
     def __init__(self) -> None:
         self._resolved: dict[str, tuple[str, Node | None]] = {".": (".", Node(DIRECTORY, ""))}
         self._entries: dict[str, dict[str, Entry]] = {}
+        self._symlinks: dict[str, str] | None = None
+        self._link_targets: dict[str, str] = {}
 
     @abstractmethod
     def listing(self, directory: str) -> Mapping[str, Node]:
@@ -120,7 +122,9 @@ class NodeTree(ABC):
         )
 
     def symlinks(self) -> Mapping[str, str]:
-        return {path: real for path in self._link_paths() if (real := self.real_path(path)) != path}
+        if self._symlinks is None:
+            self._symlinks = {path: real for path in self._link_paths() if (real := self.real_path(path)) != path}
+        return self._symlinks
 
     def search(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> Mapping[str, Sequence[str]]:
         found = {}
@@ -181,11 +185,13 @@ class NodeTree(ABC):
         return trail[-1]
 
     def _link_target(self, link: Node) -> str:
-        try:
-            target = self.blob(link.id)
-        except (Unavailable, LimitExceeded):
-            return ""
-        return decode(target) if len(target) <= MAX_PATH_BYTES else ""
+        if link.id not in self._link_targets:
+            try:
+                target = self.blob(link.id)
+            except (Unavailable, LimitExceeded):
+                target = b""
+            self._link_targets[link.id] = decode(target) if len(target) <= MAX_PATH_BYTES else ""
+        return self._link_targets[link.id]
 
 
 class FlatTree(NodeTree):

@@ -101,6 +101,11 @@ class Repository:
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
 
+    @property
+    def unsearched(self) -> list[str]:
+        """The files that searches of its trees have had to pass over: missing from a partial clone, or too large."""
+        return sorted(self._surveyor.unsearched)
+
     def find(self, revision: str) -> str | None:
         """The commit that `revision` names."""
         if "\0" in revision or revision.startswith("^"):

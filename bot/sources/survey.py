@@ -32,6 +32,7 @@ class Surveyor:
         self._anchors: dict[str, tuple[str, Answer, bool]] = {}
         self._kept: dict[str, bytes | None] = {}
         self._kept_bytes = 0
+        self.unsearched: set[str] = set()
 
     def search(self, tree: str, anchor: str, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> Answer:
         name = repr((pattern.pattern, pattern.flags, suffixes))
@@ -82,7 +83,8 @@ class Surveyor:
     ) -> tuple[Answer, bool]:
         files = {path: node.id for path, node in nodes.items() if node.mode == FILE and path.endswith(suffixes)}
         ids = dict.fromkeys(files.values())
-        hits = {id: matches(pattern, content) if content else [] for id, content in self._contents(ids)}
+        hits = {id: matches(pattern, content) for id, content in self._contents(ids) if content is not None}
+        self.unsearched.update(path for path, id in files.items() if id not in hits)
         return {path: hits[id] for path, id in sorted(files.items()) if hits.get(id)}, len(hits) == len(ids)
 
     def _contents(self, ids: Mapping[str, None]) -> Iterator[tuple[str, bytes | None]]:

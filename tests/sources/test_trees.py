@@ -122,6 +122,7 @@ def test_a_partial_clone_fetches_nothing(repo, tmp_path, cache):
     git(tmp_path, "clone", "-q", "--bare", "--filter=blob:none", f"file://{repo.path}", "partial")
     with Repository.open(tmp_path / "partial", cache) as repository:
         assert repository.tree("main").search(SOURCE, (".tf",)) == {}
+        assert repository.unsearched == ["main.tf"]
         with pytest.raises(Unavailable, match="partial clone"):
             repository.tree("main").read("main.tf")
     git(tmp_path / "partial", "show", "main:main.tf")
