@@ -27,6 +27,7 @@ from bot.hcl.values import (
 
 # No variable can have this name.
 SPLAT_ITEM = "*"
+_NO_ITEM = Unknown("no_item", ())
 
 
 class Evaluator(Protocol):
@@ -85,6 +86,10 @@ def _known_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection
             decided = decided and not isinstance(key, Unknown)
             keys.append(key if isinstance(key, Unknown) or condition is not True else to_text(key))
         values.append(part(node.value, inner))
+
+    if not collection and node.condition is not None:
+        # Terraform checks the condition once even if there is nothing to loop over.
+        truth(evaluator.later(node.condition, _bind(node, scope, _NO_ITEM, _NO_ITEM)))
 
     # Members that are partly unknown may change places or coincide, which only distinct keys rule out.
     unsettled = isinstance(collection, SetValue) and len(values) > 1 and not is_settled(collection)

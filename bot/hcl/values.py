@@ -336,7 +336,8 @@ def _set_text(value: Value) -> str:
         return "T" if value else "F"
     if isinstance(value, str):
         spend_on_text(len(value))
-        return json.dumps(value, ensure_ascii=False)
+        quoted = json.dumps(value, ensure_ascii=False)
+        return quoted if quoted.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in quoted)
     if isinstance(value, int | Decimal):
         return f"{float(Decimal(value)):.10g}"
     if isinstance(value, MapValue):

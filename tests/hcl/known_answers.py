@@ -36,9 +36,12 @@ toset(["a"])[0] ⇒ error
 {for k, v in toset(["b", "a"]) : k => v if v != "b"} ⇒ {"a":"a"}
 {for x in ["a", "b", "a"] : x => 1...} ⇒ {"a":[1,1],"b":[1]}
 {for x in ["a", "a"] : x => 1} ⇒ error
+[for x in [] : x if tobool("maybe")] ⇒ error
+[for x in [] : [][0] if x.a] ⇒ []
 [null[*], "a"[*], [{a = [1, 2]}][*].a[0], [{a = [1, 2]}].*.a[0]] ⇒ [[],["a"],[1],[1,2]]
 toset([10, 9, null]) ⇒ [9,10,null] ⇒ set
 toset([{n = 10}, {n = 9}, {n = 1}]) ⇒ [{"n":10},{"n":1},{"n":9}] ⇒ set
+[for x in toset([["é"], ["\u200d"]]) : x[0] == "é"] ⇒ [false,true]
 [try({}.a, [][0], 3), can({}.a), can(null)] ⇒ [3,false,true]
 max([1, 5]...) ⇒ 5
 core::length("e\u0301👩‍👩‍👧\r\n") ⇒ 3
