@@ -42,7 +42,7 @@ def render_text(report: Report, comparison: Comparison, *, colour: bool) -> str:
     return text if colour else click.unstyle(text)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """With nothing that a terminal or a CI runner would obey."""
     if not text.isprintable():
         text = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
@@ -51,7 +51,7 @@ def _plain(text: str) -> str:
 
 
 def _paint(text: str, colour: str | None = None, *, bold: bool = False) -> str:
-    return click.style(_plain(text), fg=colour, bold=bold or None)
+    return click.style(plain(text), fg=colour, bold=bold or None)
 
 
 def _wrap(text: str, first_width: int, width: int) -> list[str]:
@@ -72,7 +72,7 @@ def _finding(finding: Finding, diff: TreeDiff) -> Iterator[str]:
     yield from (f"  {_paint(line, bold=True)}" for line in rest)
     margin = " " * len(str(place.line))
     deleted = " (deleted by this change)" if place.side == "base" else ""
-    yield _paint(f"{margin}--> ", "blue") + _plain(f"{place.path}:{place.line}{deleted}")
+    yield _paint(f"{margin}--> ", "blue") + plain(f"{place.path}:{place.line}{deleted}")
     yield from _excerpt(place, diff, margin, colour)
     yield from _remark(margin, "why", finding.evidence)
     yield from _remark(margin, "cure", finding.cure)
@@ -91,7 +91,7 @@ def _remark(margin: str, label: str, text: str) -> Iterator[str]:
         hang = "  " if paragraph.startswith("- ") else ""
         width = WIDTH - len(indent)
         for position, line in enumerate(_wrap(paragraph, width, width - len(hang))):
-            yield f"{lead}{hang if position else ''}{_plain(line)}"
+            yield f"{lead}{hang if position else ''}{plain(line)}"
             lead = indent
 
 
@@ -99,7 +99,7 @@ def _source(line: str) -> str:
     """CI logs often have more readers than the repository, so what looks like a credential is left out."""
     shown = _SECRET_VALUE.sub(r"\1…", line[: 4 * MAX_SOURCE_COLUMNS].expandtabs(4).rstrip())
     shown = _URL_SECRET.sub(r"\1\2…", shown)
-    return _plain(shown if len(shown) <= MAX_SOURCE_COLUMNS else f"{shown[:MAX_SOURCE_COLUMNS]}…")
+    return plain(shown if len(shown) <= MAX_SOURCE_COLUMNS else f"{shown[:MAX_SOURCE_COLUMNS]}…")
 
 
 def _excerpt(place: Place, diff: TreeDiff, margin: str, colour: str) -> Iterator[str]:
@@ -164,7 +164,7 @@ def _changes(root: RootForecast) -> Iterator[str]:
     for verb, colour, addresses in kinds:
         shown = addresses if verb == "destroy" or len(addresses) <= MAX_ADDRESSES + 1 else addresses[:MAX_ADDRESSES]
         rest = [f"and {len(addresses) - len(shown)} more"] if len(shown) < len(addresses) else []
-        yield from (f"    {_paint(f'{verb:<11}', colour)} {_plain(address)}" for address in (*shown, *rest))
+        yield from (f"    {_paint(f'{verb:<11}', colour)} {plain(address)}" for address in (*shown, *rest))
 
 
 def _waived(report: Report) -> Iterator[str]:
@@ -173,14 +173,14 @@ def _waived(report: Report) -> Iterator[str]:
     for waived in report.waived:
         finding = waived.finding
         how = f"accepted by {waived.by}" if waived.by else "ignore comment"
-        yield _plain(f"  {finding.rule} at {finding.place.path}:{finding.place.line} ({how}): {waived.reason}")
+        yield plain(f"  {finding.rule} at {finding.place.path}:{finding.place.line} ({how}): {waived.reason}")
 
 
 def _unchecked(report: Report) -> Iterator[str]:
     if report.unchecked:
         yield _paint("Not checked", "yellow", bold=True)
     for gap in report.unchecked:
-        yield _plain(f"  {gap.path}: {gap.reason}")
+        yield plain(f"  {gap.path}: {gap.reason}")
 
 
 def _verdict(report: Report) -> Iterator[str]:
