@@ -28,6 +28,9 @@ from bot.limits import LimitExceeded
 MAX_NESTING = 128
 MAX_NUMBER_DIGITS = 1000
 
+# Short enough to be within the limit on nesting.
+DOTTED_NAME = r"[A-Za-z_][A-Za-z0-9_-]*+(?:\.[A-Za-z_][A-Za-z0-9_-]*+){0,16}"
+
 _ASSOCIATIVE = frozenset({"+", "*", "&&", "||"})
 _LONGEST_PLAIN_CHAIN = 32
 _KEYWORDS = {"true": Literal(True), "false": Literal(False), "null": Literal(None)}
@@ -77,6 +80,11 @@ def add_attribute(body: Body, attribute: Attribute) -> None:
 
 def name_or_keyword(name: str) -> Expression:
     return _KEYWORDS.get(name) or Variable(name)
+
+
+def dotted_name(text: str) -> Expression:
+    name, *steps = text.split(".")
+    return apply_steps(name_or_keyword(name), steps)
 
 
 def number(text: str, line: int) -> Literal:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from bot.hcl import json_syntax, sitter, templates
+from bot.hcl import json_syntax, sitter, sitter_expressions, templates
 from bot.hcl.building import within_nesting_limit
 from bot.hcl.scanner import Scanner
 from bot.hcl.syntax import BlockShape, Body, Expression, HclSyntaxError
@@ -27,7 +27,11 @@ class Comment(NamedTuple):
 
 
 def parse(data: bytes) -> Body:
-    return _read(_decode(data), 1)
+    text = _decode(data)
+    with suppress(UnicodeEncodeError, HclSyntaxError):
+        if (body := sitter.read(text.encode(), _read_expression)) is not None:
+            return body
+    return _read_slowly(text, 1)
 
 
 def parse_json(data: bytes, shape: BlockShape) -> Body:
@@ -89,13 +93,6 @@ def _decode_strictly(data: bytes) -> str:
         raise HclSyntaxError("the file is not UTF-8 text", data.count(b"\n", 0, error.start) + 1) from None
 
 
-def _read(text: str, line: int) -> Body:
-    with suppress(UnicodeEncodeError, HclSyntaxError):
-        if (body := sitter.read(text.encode(), _read_expression, _reread_expression, line)) is not None:
-            return body
-    return _read_slowly(text, line)
-
-
 def _read_slowly(text: str, line: int) -> Body:
     from bot.hcl import fallback
 
@@ -103,12 +100,12 @@ def _read_slowly(text: str, line: int) -> Body:
 
 
 def _read_expression(text: str, line: int) -> Expression:
-    """The brackets in `text` are known to match, so it cannot break out of these."""
-    return _read(f"a=({text}\n)", line).attributes["a"].expression
+    """The brackets in `text` are known to match, so it cannot break out of those that the front ends put round it."""
+    return sitter_expressions.read(text, line, _read_expression, _read_expression_slowly)
 
 
-def _reread_expression(text: str, line: int) -> Expression:
-    return _read_slowly(f"a={text}", line).attributes["a"].expression
+def _read_expression_slowly(text: str, line: int) -> Expression:
+    return _read_slowly(f"a=({text}\n)", line).attributes["a"].expression
 
 
 def _standalone_expression(text: str, line: int) -> Expression:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from bot.hcl.building import ExpressionReader, apply_steps, name_or_keyword
+from bot.hcl.building import DOTTED_NAME, ExpressionReader, dotted_name
 from bot.hcl.scanner import Scanner
 from bot.hcl.syntax import Conditional, Expression, For, HclSyntaxError, Literal, Template, TemplateJoin
 
@@ -22,7 +22,7 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.?)", re.DOTALL)
 _SIMPLE_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 # Most interpolations are a dotted name, which needs no parser.
-_DOTTED_NAME = re.compile(r"\$\{([A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*)*)\}", re.ASCII)
+_DOTTED_NAME = re.compile(rf"\$\{{({DOTTED_NAME})\}}")
 _GAP = r"(?:\s|(?:#|//)[^\n]*|/\*.*?\*/)*+"
 _DIRECTIVE = re.compile(
     rf"{_GAP}(?:(?P<end>else|endif|endfor){_GAP}\Z|if(?![\w-])"
@@ -103,8 +103,7 @@ def _tokens(text: str, line: int, read: ExpressionReader, *, quoted: bool) -> li
         add_text(text[position:start])
         line += text.count("\n", position, start)
         if dotted := _DOTTED_NAME.match(text, start):
-            name, *steps = dotted[1].split(".")
-            tokens.append(_Tag("", line, apply_steps(name_or_keyword(name), steps)))
+            tokens.append(_Tag("", line, dotted_name(dotted[1])))
             position = search_from = dotted.end()
         else:
             position = search_from = scanner.interpolation_end(start)

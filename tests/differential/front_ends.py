@@ -10,7 +10,7 @@ import sys
 import time
 from collections import Counter
 
-from bot.hcl import fallback, sitter
+from bot.hcl import fallback, sitter, sitter_expressions
 from bot.hcl.parse import parse
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
@@ -27,8 +27,12 @@ def outline(body):
     ]
 
 
-def by_tree_sitter(text, line=1):
-    return sitter.read(text.encode(), _expression_reader(by_tree_sitter), _refuse, line) or _refuse(text, line)
+def by_tree_sitter(text):
+    return sitter.read(text.encode(), _tree_sitter_expression) or _refuse(text, 1)
+
+
+def _tree_sitter_expression(text, line):
+    return sitter_expressions.read(text, line, _tree_sitter_expression, _refuse)
 
 
 def _refuse(text, line):
@@ -36,11 +40,11 @@ def _refuse(text, line):
 
 
 def by_python_hcl2(text, line=1):
-    return fallback.read(text, _expression_reader(by_python_hcl2), line)
+    return fallback.read(text, _python_hcl2_expression, line)
 
 
-def _expression_reader(front_end):
-    return lambda text, line: front_end(f"a=({text}\n)", line).attributes["a"].expression
+def _python_hcl2_expression(text, line):
+    return by_python_hcl2(f"a=({text}\n)", line).attributes["a"].expression
 
 
 def attempt(front_end, data):
