@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -129,10 +129,14 @@ class Config:
         except OutOfReach:
             return None
 
-    def required_text(self, attribute: Attribute, what: str) -> str | None:
-        """Notes the error if the value is neither text nor null."""
+    def required_text(
+        self, attribute: Attribute, what: str, settle: Callable[[Unknown], Value] | None = None
+    ) -> str | None:
+        """Notes the error if the value is neither text nor null, and `settle` cannot make it so."""
         earlier = len(self.session.failures)
         value = self.value(attribute)
+        if settle and isinstance(value, Unknown):
+            value = settle(value)
         if value is None or isinstance(value, str):
             return value
         cause = next(iter(self.session.failures[earlier:]), "it depends on something outside the repository's files")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from bot.hcl.budget import spend
 from bot.hcl.functions import OutOfReach
@@ -18,7 +19,7 @@ from bot.terraform.terragrunt.config import Config, Library, setting
 from bot.terraform.terragrunt.generate import generate
 from bot.terraform.terragrunt.inputs import InputTable
 from bot.terraform.terragrunt.session import TOP, Session, relative
-from bot.terraform.terragrunt.source import local_module
+from bot.terraform.terragrunt.source import local_choice, local_module
 from bot.terraform.terragrunt.unit import Spot, Unit, UnitError
 
 STACK_FILE = "terragrunt.stack.hcl"
@@ -50,7 +51,7 @@ def _with_source(config: Config) -> Unit:
         return unit
     owner, attribute = config.source
     start, errors = len(session.trail), len(session.errors)
-    source = owner.required_text(attribute, "terraform.source")
+    source = owner.required_text(attribute, "terraform.source", partial(local_choice, session, owner.spot(attribute)))
     included = (include.spot for include in config.includes if include.config is owner)
     unit = replace(unit, source_spots=tuple(dict.fromkeys((*session.trail[start:], *included))))
     if not source:

@@ -3,14 +3,41 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from urllib.parse import parse_qsl
 
 from bot.hcl.functions import OutOfReach
+from bot.hcl.values import Unknown, Value, fingerprint
 from bot.terraform.files import join, leaves_tree
 from bot.terraform.terragrunt.session import Session, locate
+from bot.terraform.terragrunt.unit import Opaque, Spot
 
 # Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.
 _REMOTE = re.compile(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
+
+
+def local_choice(session: Session, spot: Spot, source: Unknown) -> Value:
+    """Of sources that the environment chooses between, the one in this commit, if there is just one."""
+    local: dict[str, str] = {}
+    others: list[Value] = []
+    pending: list[Value] = [source]
+    while pending:
+        session.budget.spend(1)
+        branch = pending.pop()
+        if isinstance(branch, Unknown) and branch.op == "conditional":
+            others.append(branch.args[0])
+            pending += branch.args[1:]
+            continue
+        with suppress(OutOfReach):
+            if isinstance(branch, str) and (module := local_module(session, branch)) and not module[1]:
+                local[module[0]] = branch
+                continue
+        others.append(branch)
+    if len(local) != 1:
+        return source
+    reason = "the environment chooses terraform.source, and only the module in this repository is followed"
+    session.opaque.add(Opaque(spot.path, reason, fingerprint(tuple(others)).hex()))
+    return next(iter(local.values()))
 
 
 def local_module(session: Session, source: str) -> tuple[str, str | None] | None:

@@ -77,6 +77,16 @@ def test_sources(source, directory, ref):
     assert "/repository" not in (unit.source or "")
 
 
+def test_of_sources_that_the_environment_picks_the_local_one_is_followed():
+    def unit(other):
+        return load(sourced(f'${{get_env("STAGE") == "prod" ? "{other}" : "../../m"}}'))
+
+    pinned = unit("git::https://example.com/m.git?ref=v1")
+    assert (pinned.module_directory, pinned.errors) == ("m", ())
+    assert pinned.opaque != unit("git::https://example.com/m.git?ref=v2").opaque
+    assert "cannot be computed" in unit("../../n").errors[0].reason
+
+
 def test_the_lines_behind_a_source():
     root = 'locals {\n  other = 1\n  ref = trimspace(file("ref"))\n}\n' + sourced("git::../..//m?ref=${local.ref}")
     unit = load(INCLUDE, {"root.hcl": root, "ref": "v2\n"})
