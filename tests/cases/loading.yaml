@@ -244,8 +244,8 @@ override-of-a-missing-alias:
 
 moved-block-in-an-override-file:
   why: Override files may not hold moved blocks.
-  expect: [invalid-config]
-  allow: [invalid-moved, missing-moved]
+  expect: [invalid-moved]
+  allow: [invalid-config, missing-moved]
   base:
     main.tf: |
       resource "null_resource" "db" { triggers = { engine = "postgres" } }
