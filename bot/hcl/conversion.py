@@ -227,9 +227,29 @@ def unify_values(values: Sequence[Value]) -> Sequence[Value]:
 
 def converted_to_match(value: Value, other: Value) -> Value:
     """The taken branch of a conditional, in the type that it shares with the other branch."""
+    if isinstance(other, Unknown) and not is_choice(other):
+        return _of_open_kind(value)
     own = type_of(value)
     common = unify((own, type_of(other)))
     return value if own == common else _convert(value, common)
+
+
+def _of_open_kind(value: Value) -> Value:
+    """Marks the collections whose kind commonly shows: in `x == []`, and in the keys that a loop sees."""
+    collection: ListValue | MapValue
+    if type(value) is tuple and all(isinstance(item, str) for item in value):
+        spend(len(value))
+        collection = ListValue(value)
+    elif type(value) is dict and not value:
+        collection = MapValue()
+    else:
+        return value
+    collection.kind_is_open = True
+    return collection
+
+
+def has_open_kind(value: Value) -> bool:
+    return isinstance(value, ListValue | MapValue) and value.kind_is_open
 
 
 def type_of(value: Value) -> Type:

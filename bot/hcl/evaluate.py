@@ -169,10 +169,11 @@ class _Evaluation:
         if isinstance(condition, Unknown):
             if_true = terms.or_failure(self.value, node.if_true, scope)
             if_false = terms.or_failure(self.value, node.if_false, scope)
-            if_true, if_false = (
-                terms.or_failure(converted_to_match, if_true, if_false),
-                terms.or_failure(converted_to_match, if_false, if_true),
-            )
+            if if_true is not FAILURE and if_false is not FAILURE:
+                if_true, if_false = (
+                    terms.or_failure(converted_to_match, if_true, if_false),
+                    terms.or_failure(converted_to_match, if_false, if_true),
+                )
             return self._outcome(terms.conditional(condition, if_true, if_false), condition)
         taken = self.value(node.if_true if condition else node.if_false, scope)
         # The other branch matters only for its type, and no type changes these.

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Protocol
 
 from bot.hcl import syntax, terms
-from bot.hcl.conversion import ANY, ListType, convert, is_settled
+from bot.hcl.conversion import ANY, ListType, convert, has_open_kind, is_settled
 from bot.hcl.operators import index, truth
 from bot.hcl.scope import Binding, Scope
 from bot.hcl.values import (
@@ -51,6 +51,8 @@ def loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Value
 
 
 def _entries(collection: Value) -> Iterable[tuple[Value, Binding]]:
+    if isinstance(collection, tuple) and has_open_kind(collection):
+        return [(Unknown("position_or_member", entry), entry[1]) for entry in enumerate(collection)]
     if isinstance(collection, tuple):
         return enumerate(collection)
     if isinstance(collection, dict):

@@ -10,7 +10,7 @@ from typing import Any
 
 from bot.hcl import terms
 from bot.hcl.budget import spend
-from bot.hcl.conversion import ANY, TypedCollection, element_type, is_settled, to_bool
+from bot.hcl.conversion import ANY, TypedCollection, element_type, has_open_kind, is_settled, to_bool
 from bot.hcl.numbers import EXACT_INTEGERS, exact, rounded, to_integer, to_number
 from bot.hcl.values import (
     SCALAR_TYPES,
@@ -61,6 +61,8 @@ def equal(left: Value, right: Value) -> bool | None:
         return None if _could_be(left, right) else False
     if isinstance(right, Unknown):
         return None if _could_be(right, left) else False
+    if (has_open_kind(left) or has_open_kind(right)) and not {type(left), type(right)} & SCALAR_TYPES:
+        return None if bool(left) == bool(right) else False
     if isinstance(left, TypedCollection) and type(left) is type(right) and not left and not right:
         types = (element_type(left), element_type(right))
         return types[0] == types[1] or (None if ANY in types else False)

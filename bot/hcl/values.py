@@ -20,10 +20,13 @@ class EvaluationError(Exception):
 class ListValue(tuple["Value", ...]):
     # Only an empty collection keeps the type of its elements, since it has none to show it.
     element_type: Any = None
+    # Set where the type of an unknown decides whether this is really a list, a tuple or a set.
+    kind_is_open = False
 
 
 class MapValue(dict[str, "Value"]):
     element_type: Any = None
+    kind_is_open = False
 
 
 class SetValue(Collection["Value"]):

@@ -80,6 +80,7 @@ yamldecode("a: &x [*x]") ⇒ error
 yamldecode("a: !!python/name:os.getcwd ''") ⇒ error
 yamlencode({a = [1, {b = null}], c = "x\ny"}) ⇒ "\"a\":\n- 1\n- \"b\": null\n\"c\": |-\n  x\n  y\n"
 csvdecode("a,b\r\n1,\"x,y\"\r\n\r\n") ⇒ [{"a":"1","b":"x,y"}] ⇒ list
+csvdecode("a\nb\"c") ⇒ error
 [cidrhost("010.0.0.5/24", -1), cidrsubnet("fd00::/8", 40, 1)] ⇒ ["10.0.0.255","fd00:0:1::/48"]
 cidrsubnets("10.0.0.0/16", 4, 2, 8) ⇒ ["10.0.0.0/20","10.0.64.0/18","10.0.128.0/24"] ⇒ list
 formatdate("D MMM YY, H:mm aa 'o''clock'", timeadd("2020-01-31T23:00:00Z", "1.5h")) ⇒ "1 Feb 20, 12:30 am o'clock"

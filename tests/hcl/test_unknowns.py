@@ -42,6 +42,9 @@ from tests.hcl.evaluation import run
         ("length(concat([u], [v]))", "2"),
         ('zipmap(["a"], [u])', "{a = u}"),
         ('lookup({a = u}, "b", 1)', "1"),
+        ('lookup(tomap({a = 1, b = u}), "c", "x")', '"x"'),
+        ('[for x in (true ? ["a"] : u) : x]', '["a"]'),
+        ('(true ? ["a"] : u) == []', "false"),
         ('coalesce("a", u)', '"a"'),
         ('flatten([[{a = u}], "${v}-"])', '[{a = u}, "${v}-"]'),
         ('contains([u, "a"], "a")', "true"),
@@ -91,6 +94,13 @@ def test_different_terms(expression, other):
 )
 def test_stays_unknown(expression):
     assert run(expression).symbols == {"u"}
+
+
+@pytest.mark.parametrize(
+    "expression", ["(true ? [] : u) == []", "(true ? {} : u) == {}", '{for k, x in (true ? ["a"] : u) : k => x}']
+)
+def test_an_unknown_branch_leaves_the_kind_of_a_collection_open(expression):
+    assert isinstance(run(expression), Unknown)
 
 
 def test_a_loop_depends_only_on_what_its_body_reads():

@@ -45,6 +45,7 @@ from bot.hcl.values import (
     Value,
     describe,
     fingerprint,
+    is_known,
 )
 
 FUNCTIONS = Family()
@@ -102,7 +103,11 @@ def lookup(table: Mapping[str, Value], key: str, *default: Value) -> Value:
     if isinstance(table, MapValue) and fallback is not None:
         # One string shows the type of them all, which spares reading the whole map.
         of_strings = isinstance(next(iter(table.values()), None), str)
-        fallback = convert(fallback, STRING if of_strings else element_type(table))
+        try:
+            fallback = convert(fallback, STRING if of_strings else element_type(table))
+        except EvaluationError:
+            if is_known(table):  # Otherwise an unknown element may be what makes this a map of strings.
+                raise
     if key in table:
         return table[key]
     if not default:
@@ -245,7 +250,7 @@ def coalesce(*candidates: Value) -> Value:
     try:
         unified = unify_values(candidates)
     except EvaluationError:
-        if None not in candidates:
+        if not any(each is None or isinstance(each, Unknown) for each in candidates):
             raise
         unified = candidates  # A bare null lets any types stand together.
     for candidate in unified:

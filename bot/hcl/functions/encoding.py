@@ -25,6 +25,7 @@ define = FUNCTIONS.define
 
 _JSON_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_QUOTED_FIELD = re.compile(r'(?<![^,\n])"(?:[^"]|"")*+"')
 _UUID_NAMESPACES = {"dns": "6ba7b810", "url": "6ba7b811", "oid": "6ba7b812", "x500": "6ba7b814"}
 
 
@@ -155,6 +156,8 @@ def clean_text(string: str) -> str:
 @define("csvdecode", text)
 def csvdecode(source: str) -> Value:
     spend(source.count(",") + source.count("\n"))
+    if '"' in _QUOTED_FIELD.sub("", source):
+        raise EvaluationError("the CSV has a quote in a field that is not quoted")
     try:
         rows = [row for row in csv.reader(io.StringIO(source.replace("\r\n", "\n")), strict=True) if row]
     except csv.Error as error:
