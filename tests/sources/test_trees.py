@@ -24,7 +24,7 @@ FILES = {
     "env/back.tf": Link("all/../main.tf"),
     "bad/outside": Link("../../secret"),
     "bad/around": Link("../../repo/main.tf"),
-    "bad/absolute": Link("/main.tf"),
+    "bad/absolute": Link("/../main.tf"),
     "bad/loop": Link("loop"),
     "bad/dangling": Link("nothing"),
 }
