@@ -82,12 +82,12 @@ class Units:
         names = self._tree.entries(directory)
         if not any(name in names for name in _MARKERS):
             return False
-        if STACK_FILE in names or any(map(is_config_name, names)):
+        if STACK_FILE in names:
             return True
         config = self._open(directory)
         if config and config.blocks("include"):
             return True
-        if config and not config.source:
+        if config and not config.source and not any(map(is_config_name, names)):
             return False
         # Whoever includes it most likely lies below it.
         others = sorted(self._marked, key=lambda other: not is_within(other, directory))

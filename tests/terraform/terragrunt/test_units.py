@@ -30,6 +30,7 @@ def test_a_parent_is_no_unit():
     child = "include {\n  path = find_in_parent_folders()\n}\n"
     files = {
         "a/terragrunt.hcl": "inputs = {}",
+        "a/variables.tf": "# For the units to generate a file from.",
         "a/one/terragrunt.hcl": child,
         "b/terragrunt.hcl": sourced("../../m"),
         "b/two/terragrunt.hcl": child,
