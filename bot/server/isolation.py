@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import resource
 import signal
+import tempfile
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
@@ -33,8 +34,10 @@ class ProcessDied(Exception):
 def run_capped(function: Callable[[Argument], Result], argument: Argument, seconds: int, memory: int) -> Result:
     """Returns or raises what `function(argument)` does. Raises LimitExceeded past either cap."""
     reader, writer = _processes.Pipe(duplex=False)
-    process = _processes.Process(target=_child, args=(writer, function, argument, seconds, memory), daemon=True)
-    with reader:
+    # A process that is ended cannot remove its temporary files.
+    with reader, tempfile.TemporaryDirectory(prefix="foreshock-", ignore_cleanup_errors=True) as scratch:
+        arguments = writer, function, argument, seconds, memory, scratch
+        process = _processes.Process(target=_child, args=arguments, daemon=True)
         with writer:
             process.start()
         try:
@@ -59,8 +62,11 @@ def run_capped(function: Callable[[Argument], Result], argument: Argument, secon
     return cast(Result, result)
 
 
-def _child(writer: Connection, function: Callable[[Any], Any], argument: Any, seconds: int, memory: int) -> None:
+def _child(
+    writer: Connection, function: Callable[[Any], Any], argument: Any, seconds: int, memory: int, scratch: str
+) -> None:
     os.setsid()
+    tempfile.tempdir = os.environ["TMPDIR"] = scratch
     signal.alarm(seconds + ORPHAN_GRACE_SECONDS)
     # A core file would hold the forge's token.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -77,18 +77,16 @@ class Fleet:
         self.all = [process.started() for process in self.running]
         self.kills = Counter()
 
-    def kill_now_and_then(self, count, seconds, chance):
-        start = time.monotonic()
-        for done in range(count):
-            time.sleep(max(0, start + (done + 0.5) * seconds / count - time.monotonic()))
-            # One that is still starting holds nothing, so killing it would prove nothing.
-            up = eventually(lambda: [index for index, process in enumerate(self.running) if process.events("started")])
-            index = chance.choice(up)
-            assert self.running[index].popen.poll() is None, self.running[index].log
-            self.running[index].kill(children=chance.random() < 0.5)
-            self.kills[self.commands[index][0]] += 1
-            self.running[index] = self.bench.start(*self.commands[index], **SETTINGS)
-            self.all.append(self.running[index])
+    def kill_one(self, chance):
+        """Waits for the victim to be up, since only then does it hold anything. One receiver always stays."""
+        index = chance.randrange(len(self.running))
+        for other in range(RECEIVERS) if index < RECEIVERS else [index]:
+            self.running[other].started()
+        assert self.running[index].popen.poll() is None, self.running[index].log
+        self.running[index].kill(children=chance.random() < 0.5)
+        self.kills[self.commands[index][0]] += 1
+        self.running[index] = self.bench.start(*self.commands[index], **SETTINGS)
+        self.all.append(self.running[index])
 
     def deliver(self, delivery, first):
         """As through a load balancer, which knows who is up. Returns the time to the answer, or None if it is lost."""
@@ -107,36 +105,42 @@ class Fleet:
         return sum(len(process.events(event)) for process in self.all)
 
 
-def timeline(stories, deliveries, seconds, chance):
-    """(time, story, commit number, is it the push itself). Each push is delivered at least once, and late."""
+def timeline(stories, options, chance):
+    """(time, what, story, commit number). Each push is delivered at least once, and late."""
+    seconds = options.seconds
     pushes = [
-        (moment, story, number, True)
+        (moment, "push", story, number)
         for story in stories
         for number, moment in enumerate(sorted(chance.uniform(0, 0.9 * seconds) for _ in range(COMMITS_PER_PULL)))
     ]
-    sent = pushes + chance.choices(pushes, k=deliveries - len(pushes))
-    late = [(moment + chance.uniform(0.001, 0.1 * seconds), story, number, False) for moment, story, number, _ in sent]
-    return sorted(pushes + late, key=lambda event: event[0])
+    sent = pushes + chance.choices(pushes, k=options.deliveries - len(pushes))
+    late = [(moment + chance.uniform(0.001, 0.1 * seconds), "deliver", *about) for moment, _, *about in sent]
+    kills = [((index + 0.5) * seconds / options.kills, "kill", None, None) for index in range(options.kills)]
+    return sorted(pushes + late + kills, key=lambda event: event[0])
 
 
 def play(fleet, events, chance):
+    """On a slow machine the whole timeline stretches, so that the kills still fall among the deliveries."""
+
     def send(story, head, delivery, first):
         seconds = fleet.deliver(delivery, first)
         with lock:
             story.told |= seconds is not None and story.pull.head == head
         return seconds
 
-    lock, payloads, answers, start = threading.Lock(), {}, [], time.monotonic()
+    lock, payloads, answers, now = threading.Lock(), {}, [], 0
     with ThreadPoolExecutor(16) as senders:
-        for moment, story, number, is_push in events:
-            time.sleep(max(0, start + moment - time.monotonic()))
-            if is_push:
+        for moment, what, story, number in events:
+            time.sleep(moment - now)
+            now = moment
+            if what == "kill":
+                fleet.kill_one(chance)
+            elif what == "push":
                 with lock:
                     payloads[id(story), number] = story.advance(chance)
             else:
-                answers.append(
-                    senders.submit(send, story, story.pull.head, payloads[id(story), number], chance.randrange(2))
-                )
+                delivery = payloads[id(story), number]
+                answers.append(senders.submit(send, story, story.pull.head, delivery, chance.randrange(RECEIVERS)))
     return [answer.result() for answer in answers]
 
 
@@ -156,12 +160,7 @@ def run(back_end, options):
                 lambda: fleet.running[-1].log[-3000:],
             )
 
-        with ThreadPoolExecutor(1) as background:
-            killing = background.submit(
-                fleet.kill_now_and_then, options.kills, options.seconds, random.Random(options.seed)
-            )
-            answers = play(fleet, timeline(stories, options.deliveries, options.seconds, chance), chance)
-            killing.result()
+        answers = play(fleet, timeline(stories, options, chance), chance)
         settle()
         told = [story for story in stories if story.told]
         faults = [f"before the sweep: {fault}" for story in told for fault in story.faults()]

@@ -3,12 +3,13 @@
 import os
 import signal
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 
-def hang_with_a_child(pid_file):
-    Path(pid_file).write_text(str(subprocess.Popen(["sleep", "60"]).pid))
+def hang_with_a_child(record):
+    Path(record).write_text(f"{subprocess.Popen(['sleep', '60']).pid} {tempfile.mkdtemp()}")
     time.sleep(60)
 
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import psutil
 import pytest
@@ -30,8 +31,10 @@ def gone(pid):
 
 def test_the_time_cap_ends_the_analysis_and_what_it_started(tmp_path):
     with pytest.raises(LimitExceeded, match=r"longer than 1 s \(FORESHOCK_ANALYSIS_SECONDS\)"):
-        run_capped(misbehaviour.hang_with_a_child, tmp_path / "pid", 1, MEMORY)
-    eventually(lambda: gone(int((tmp_path / "pid").read_text())), seconds=5)
+        run_capped(misbehaviour.hang_with_a_child, tmp_path / "record", 1, MEMORY)
+    pid, temporary = (tmp_path / "record").read_text().split(" ", 1)
+    eventually(lambda: gone(int(pid)), seconds=5)
+    assert not Path(temporary).exists()
 
 
 def test_the_memory_cap_stops_only_what_passes_it():
