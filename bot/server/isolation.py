@@ -13,6 +13,8 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar, cast
 
+import psutil
+
 from bot.limits import LimitExceeded
 
 # How long past its time a process lives if its worker was killed and cannot end it.
@@ -42,6 +44,7 @@ def run_capped(function: Callable[[Argument], Result], argument: Argument, secon
             process.start()
         try:
             if not reader.poll(seconds):
+                _end_descendants(cast(int, process.pid))
                 raise LimitExceeded(f"The analysis took longer than {seconds} s (FORESHOCK_ANALYSIS_SECONDS)")
             result, error = reader.recv()
         except EOFError:
@@ -60,6 +63,16 @@ def run_capped(function: Callable[[Argument], Result], argument: Argument, secon
     if error is not None:
         raise error
     return cast(Result, result)
+
+
+def _end_descendants(pid: int) -> None:
+    """A git fetch has a session of its own, where the signal to the group does not reach."""
+    with contextlib.suppress(psutil.Error):
+        analysis = psutil.Process(pid)
+        analysis.suspend()
+        for descendant in analysis.children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                descendant.kill()
 
 
 def _child(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def hang_with_a_child(record):
-    Path(record).write_text(f"{subprocess.Popen(['sleep', '60']).pid} {tempfile.mkdtemp()}")
+    Path(record).write_text(f"{subprocess.Popen(['sleep', '60'], start_new_session=True).pid} {tempfile.mkdtemp()}")
     time.sleep(60)
 
 
