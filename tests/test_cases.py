@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.oracle import casefile, registry, score, subject, tool
+from tests.oracle import casefile, score, subject, tool
 
 CASES = [case for source in sorted(Path(__file__).with_name("cases").glob("*.yaml")) for case in casefile.load(source)]
 
@@ -14,23 +14,14 @@ def named(cases):
     return pytest.mark.parametrize("case", cases, ids=[case.name for case in cases])
 
 
-@pytest.fixture
-def case_registry(case, tmp_path, monkeypatch):
-    """Points foreshock at the case's registry as a user would, through the CLI configuration."""
-    with registry.serve(case) as hosts:
-        (tmp_path / "cli.tfrc").write_text(hosts)
-        monkeypatch.setenv("TF_CLI_CONFIG_FILE", str(tmp_path / "cli.tfrc"))
-        yield
-
-
 def test_each_case_has_its_own_name_and_a_verdict_for_each_root():
     assert [name for name, count in Counter(case.name for case in CASES).items() if count > 1] == []
     assert [case.name for case in CASES if set(case.verdict) != set(case.roots)] == []
 
 
 @named(CASES)
-def test_report(case, case_registry, tmp_path):
-    report = subject.report(case, case.head_tree, tmp_path / "cache", offline=False)
+def test_report(case, tmp_path):
+    report = subject.report(case, case.head_tree, tmp_path / "cache")
     said = "".join(f"\n\n{finding.severity} {finding.rule}: {finding.message}" for finding in report.findings)
     faults = score.report_faults(case, report)
     assert not faults, f"{'; '.join(faults)}\n{case.why}\n{case.verdict}{said}"
@@ -38,10 +29,10 @@ def test_report(case, case_registry, tmp_path):
 
 @named([case for case in CASES if case.fix is not None])
 @pytest.mark.real_tools
-def test_fix(case, case_registry, tmp_path):
+def test_fix(case, tmp_path):
     if reason := tool.why_unavailable(case.tool):
         pytest.skip(reason)
     if tool.needs_moto(case):
         pytest.importorskip("moto.server", reason="needs moto: install the oracle extra")
-    fixed = subject.cured(case, tmp_path / "cache", offline=False)
+    fixed = subject.cured(case, tmp_path / "cache")
     assert score.fix_faults(case, tool.judge_once(case, fixed)) == []

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-
-from bot.pipeline import analyse, cured_files
-from bot.sources.fetcher import Fetcher
+from unittest import mock
 
 from bot.findings import Report
+from bot.pipeline import analyse, cured_files
 from bot.sources.comparison import Comparison, compare_trees
+from bot.sources.fetcher import Fetcher
 from bot.sources.memory import MemoryTree
+from tests.oracle import registry
 from tests.oracle.casefile import Case, Tree
 
 
@@ -17,11 +22,23 @@ def _comparison(case: Case, head: Tree) -> Comparison:
     return compare_trees(MemoryTree(case.base), MemoryTree(head))
 
 
-def report(case: Case, head: Tree, cache: Path, offline: bool = True) -> Report:
-    return analyse(_comparison(case, head), Fetcher(cache, offline=offline))
+@contextmanager
+def _fetcher(case: Case, cache: Path) -> Iterator[Fetcher]:
+    """Points foreshock at the case's registry as a user would, through the CLI configuration."""
+    with registry.serve(case) as hosts, tempfile.TemporaryDirectory() as scratch:
+        config = Path(scratch, "cli.tfrc")
+        config.write_text(hosts)
+        with mock.patch.dict(os.environ, TF_CLI_CONFIG_FILE=str(config)):
+            yield Fetcher(cache)
 
 
-def cured(case: Case, cache: Path, offline: bool = True) -> Tree:
+def report(case: Case, head: Tree, cache: Path) -> Report:
+    with _fetcher(case, cache) as fetcher:
+        return analyse(_comparison(case, head), fetcher)
+
+
+def cured(case: Case, cache: Path) -> Tree:
     """The head as `foreshock fix` would leave it."""
-    written = cured_files(_comparison(case, case.head_tree), Fetcher(cache, offline=offline))
+    with _fetcher(case, cache) as fetcher:
+        written = cured_files(_comparison(case, case.head_tree), fetcher)
     return case.head_tree | {path: content.decode() for path, content in written.items()}

@@ -47,6 +47,8 @@ def forecast_faults(report: Report, verdict: Verdict) -> Iterator[Fault]:
         ours, theirs = set(getattr(root, action) if root else ()), set(verdict.get(action, ()))
         if ours != theirs:
             yield Fault(action, f"foreshock alone: {sorted(ours - theirs)}; the tool alone: {sorted(theirs - ours)}")
+    if report.unchecked:
+        yield Fault("unchecked", "; ".join(f"{gap.path}: {gap.reason}" for gap in report.unchecked))
 
 
 def _origins(verdict: Verdict, action: str) -> set[str]:
