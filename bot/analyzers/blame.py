@@ -63,6 +63,14 @@ def instances_of(change: Change, root: Root, node: Node, block: Repeatable | Non
         yield from value_of(change, root, node, [block.repetition[1]])
 
 
+def selection(change: Change, node: Node) -> Iterator[Suspect]:
+    """What chooses a module's release."""
+    if node.call and node.parent:
+        written = [node.call.arguments[name] for name in ("version", "source") if name in node.call.arguments]
+        yield from value_of(change, change.head, node.parent, written)
+    yield from in_head(node.call_sites())
+
+
 def departure(change: Change, outcome: Outcome) -> Iterator[Suspect]:
     """What makes an instance go: its block or a call above it is deleted, or has other keys."""
     path = block_path(outcome.address[: outcome.kept_steps + 1])
@@ -76,12 +84,13 @@ def departure(change: Change, outcome: Outcome) -> Iterator[Suspect]:
         yield from instances_of(change, change.base, old.scope.node, old.block)
     elif old.block.site.local:
         yield Suspect(old.block.site.header, True)
-    yield from in_head(node.call_sites())
+    yield from selection(change, node)
     yield from in_head(one.written.site for one in outcome.tracked.via if one.written and one.written.site.local)
     yield from in_base(old.sites)
 
 
 def _data_files(change: Change) -> Iterator[Suspect]:
+    yield from in_head(Site(file.path, 1, _WHOLE_FILE) for file, _ in change.head.inputs.unread)
     for root in (change.head, change.base):
         workdir = root.environment.workdir
         if workdir.asked:

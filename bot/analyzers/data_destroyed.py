@@ -23,14 +23,14 @@ def check(change: Change) -> Iterator[Finding]:
     for cause, outcomes in by_cause.items():
         addresses = shown(outcome.address for outcome in outcomes)
         kinds = " and a ".join(dict.fromkeys(DATA_HOLDERS[outcome.address[-1].kind] for outcome in outcomes))
-        certain = any(outcome.instance.is_certain for outcome in outcomes)
+        proviso = "" if any(outcome.instance.is_certain for outcome in outcomes) else ", where it exists"
         yield hazard(
             change,
             "data-destroyed",
             f"{change.head.nodes[cause[:-1]].origin} {cause[-1]}",
             blame(change, departure(change, outcomes[0])),
-            consequence=f"Terraform will destroy {listing(addresses)} in {ROOTS}{'' if certain else ', where it exists'}.",
-            evidence=f"That is a {kinds}, and what it holds goes with it. Nothing that arrives looks like its successor.",
+            consequence=f"Terraform will destroy {listing(addresses)} in {ROOTS}{proviso}.",
+            evidence=f"That is a {kinds}, and what it holds goes with it. Nothing new looks like its successor.",
             cure=(
                 "If that is meant, make sure that the data is no longer needed or has a backup. To keep the object and "
                 "only stop managing it, add a `removed` block with `destroy = false`."

@@ -10,7 +10,7 @@ from bot.diff.change import Change
 from bot.findings import Edit, Finding, Place, Severity, code, listing
 from bot.terraform.addresses import Address, BlockPath, show
 from bot.terraform.declarations import Problem
-from bot.terraform.files import parent_of
+from bot.terraform.files import Site, parent_of
 from bot.terraform.root import Root
 from bot.terraform.tree import Node
 
@@ -63,7 +63,11 @@ def sentence(problem: Problem) -> str:
 
 def problems(root: Root) -> dict[tuple[str, str], tuple[Node, Problem]]:
     """By a key that is the same for the same fault in both commits."""
-    found = [(root.top, one) for one in (*root.lock.problems, *root.inputs.problems, *root.unit_problems)]
+    found = [(root.top, one) for one in (*root.lock.problems, *root.inputs.problems)]
+    for spot, reason, is_fatal in root.unit.errors if root.unit else ():
+        if is_fatal:
+            text, cure = "Terragrunt cannot read {}: {}.", "Correct the syntax."
+            found.append((root.top, Problem(spot.path, Site(*spot), text, (spot.path, reason), cure)))
     for node in root.nodes.values():
         found += [(node.parent or node, problem) for problem in node.problems]
         found += [(node, problem) for problem in node.module.problems] if node.module else []

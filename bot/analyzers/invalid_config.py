@@ -70,13 +70,19 @@ def _finding(change: Change, node: Node, problem: Problem, place: Place, command
     )
 
 
+def is_newly_missing(change: Change, node: Node) -> bool:
+    """A directory that the base calls and lacks as well is filled in by the pipeline, if by anything."""
+    missing = node.gap.missing_directory if node.gap else None
+    return bool(missing) and not any(
+        old.gap and old.gap.missing_directory == missing for old in change.base.nodes.values()
+    )
+
+
 def _missing_modules(change: Change) -> Iterator[Finding]:
-    # A directory that the base calls and lacks as well is filled in by the pipeline, if by anything.
-    supplied = {node.gap.missing_directory for node in change.base.nodes.values() if node.gap}
     for node in change.head.nodes.values():
-        missing = node.gap.missing_directory if node.gap else None
-        if not missing or missing in supplied or not node.gap:
+        if not is_newly_missing(change, node) or not node.gap or not (missing := node.gap.missing_directory):
             continue
+        source = node.source or (change.head.unit.source if change.head.unit else "")
         deleted = (Site(path, 1, 1) for path in sorted(change.changed) if is_within(path, missing))
         yield failure(
             change,
@@ -84,7 +90,7 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
             f"missing {node.origin}",
             blame(change, in_head(node.call_sites()), in_base(deleted)),
             consequence=fails(change, "init", "Unreadable module directory"),
-            evidence=f"The source of {named(node)} is {code(node.source or node.origin)}, and {code(missing)} does not exist.",
+            evidence=f"The source of {named(node)} is {code(source)}, and {code(missing)} does not exist.",
             cure="Correct `source`, or add the module's files to the commit.",
             addresses=(show(node.path),) if node.path else (),
         )

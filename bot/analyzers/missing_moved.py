@@ -63,6 +63,7 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         shown(one.old.address for one in proposal.pairs),
         shown(one.new.address for one in proposal.pairs),
     )
+    became = "has become" if pair.sure else "seems to have become"
     blocks = "a `moved` block" if len(proposal.moves) == 1 else "`moved` blocks"
     cure = f"Add {blocks}: {_moves(proposal)}." if proposal.moves else ""
     if proposal.source[-1].kind != proposal.target[-1].kind and proposal.incomplete:
@@ -79,7 +80,7 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         Severity.ERROR if stake and not change.is_sample else Severity.WARNING,
         blame(change, _arrival(change, pair.new, len(proposal.node.path)), departure(change, pair.old)),
         consequence=_consequence(pair.old, sources),
-        evidence=f"It {'has' if pair.sure else 'seems to have'} become {listing(targets)} ({_why(pair)}). {stake}".strip(),
+        evidence=f"It {became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
         cure=cure.strip(),
         addresses=(*sources, *targets, *(shown(one.address for one in objects) if pair.new.is_module else ())),
         moves=moves_of(proposal),
@@ -138,7 +139,7 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
         f"{old.instance.scope.node.origin} {old.instance.block.name} ?",
         blame(change, departure(change, old)),
         consequence=f"Terraform will destroy {listing(sources)} in {ROOTS}. Was it renamed?",
-        evidence=f"It matches {listing(candidates)}, but so well in more than one way that nothing tells which is meant.",
+        evidence=f"It matches {listing(candidates)}, but the files allow more than one pairing.",
         cure="If it was, add a `moved` block to the right one. If it is meant to go, nothing needs to change.",
         addresses=(*sources, *candidates),
     )

@@ -17,9 +17,10 @@ def repinned_calls(change: Change) -> Iterator[tuple[Node, Node]]:
     """The calls, before and after, that this repository makes to one remote module with another version or ref."""
     for new, old in change.predecessors.items():
         is_ours = new.call.file.local if new.call else True
-        if is_ours and old.source and new.source and new.directory is None and old.source.package == new.source.package:
-            if (old.source, old.constraint) != (new.source, new.constraint):
-                yield old, new
+        same_package = old.source and new.source and old.source.package == new.source.package
+        is_repinned = (old.source, old.constraint) != (new.source, new.constraint)
+        if is_ours and same_package and is_repinned and new.directory is None:
+            yield old, new
 
 
 def lies_below(now: Constraint, was: Constraint) -> bool:

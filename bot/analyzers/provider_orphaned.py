@@ -63,10 +63,10 @@ def _is_present(head: Root, binding: Binding) -> bool:
     node = head.nodes.get(module)
     if node is None:
         return not head.lacks(module)
-    if head.published and not module and node.module:
-        # Whoever calls it now supplies the alias, under the same address as before only if they choose to.
-        if any(one.alias == alias for entry in node.module.requirements.values() for one in entry.aliases):
-            return True
+    # A published module that now asks for the alias may be handed it.
+    entries = node.module.requirements.values() if node.module and head.published and not module else ()
+    if any(one.alias == alias for entry in entries for one in entry.aliases):
+        return True
     return not node.is_complete or bool(block_for(node, provider, alias) or passed_to(node, provider, alias))
 
 

@@ -55,7 +55,7 @@ def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
             if is_known(was) and is_known(now):
                 if not _is_same_place(setting, was, now):
                     yield Shift(setting, was, now, True)
-            else:
+            elif not change.head.inputs.unread or switched:
                 yield Shift(setting, was, now, switched or _differ_in_text(was, now))
 
 
@@ -87,12 +87,14 @@ def _finding(
     what = target_settings(after.config.provider.type)[shift.setting]
     addresses = shown(new.address for _, new in pairs)
     old, new = pairs[0]
+    will = "will" if shift.sure else "may"
     place = blame(
         change,
         in_head(_choice(new, after)),
         value_of(change, change.head, after.node, _written(after, shift.setting)),
         value_of(change, change.base, before.node, _written(before, shift.setting)),
         in_base(_choice(old, before)),
+        in_head(after.node.sites(after.block.site) if after.block else ()),
     )
     was, now = (
         _quoted(change.base, before, shift.setting, shift.old),
@@ -101,14 +103,17 @@ def _finding(
     if before.config == after.config:
         cause = f"The {code(shift.setting)} of {code(after.config)} changes from {was} to {now}."
     else:
-        cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} changes from {was} to {now}."
+        cause = (
+            f"They pass from {code(before.config)} to {code(after.config)}, "
+            f"and so {code(shift.setting)} changes from {was} to {now}."
+        )
     return draft(
         change,
         "provider-retargeted",
         f"{after.node.origin} {before.config.alias} {after.config.provider} {after.config.alias}",
         Severity.WARNING if shift.sure else Severity.NOTE,
         place,
-        consequence=f"Terraform {'will' if shift.sure else 'may'} look for existing resources of {ROOTS} in another {what}.",
+        consequence=f"Terraform {will} look for existing resources of {ROOTS} in another {what}.",
         evidence=(
             f"{cause} It manages {listing(addresses)}. What Terraform does not find there it plans to create again, "
             "and the originals are left behind, unmanaged."

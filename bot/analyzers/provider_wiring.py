@@ -12,9 +12,9 @@ from bot.diff.change import Change
 from bot.findings import Finding, code
 from bot.terraform.addresses import MODULE, LocalProvider, quote, show
 from bot.terraform.declarations import Resource
-from bot.terraform.provider_instances import instance_key, provider_keys
 from bot.terraform.files import Site
 from bot.terraform.module import Module
+from bot.terraform.provider_instances import instance_key, provider_keys
 from bot.terraform.providers import block_for, passed_to
 from bot.terraform.root import Root
 from bot.terraform.tree import Node
@@ -74,7 +74,11 @@ def _faults(root: Root) -> Iterator[Fault]:
 
 def _absent_instances(root: Root) -> Iterator[Fault]:
     for instance in root.instances.values():
-        if isinstance(instance.block, Resource) and instance.is_certain and (binding := root.binding_of(instance)).block:
+        if (
+            isinstance(instance.block, Resource)
+            and instance.is_certain
+            and (binding := root.binding_of(instance)).block
+        ):
             key = instance_key(instance, binding)
             if isinstance(key, str) and not provider_keys(root, binding.node, binding.block).that_may_be(key):
                 user, local = show(instance.address), binding.block.local
@@ -124,7 +128,7 @@ def _undefined(root: Root, node: Node, module: Module) -> Iterator[Fault]:
             cure = f"Pass {code(local)} to this module in its own call's `providers`: a map does not inherit it."
             cure = cure if node.parent else f"Add {code(local)} to `required_providers`, or a provider block for it."
         elif node.parent:
-            cure = f"Declare {code(local)} in the module's `configuration_aliases`, and pass it in every call's `providers`."
+            cure = f"Add {code(local)} to the module's `configuration_aliases` and to each call's `providers`."
         evidence = f"{code(user)} uses the provider configuration {code(local)}, which {named(node)} does not have."
         error = "missing provider" if name.kind == MODULE else "Provider configuration not present"
         yield Fault("undefined", node, local, user, node.sites(site), "plan", error, evidence, cure)

@@ -9,7 +9,7 @@ from bot.analyzers.drafting import ROOTS, hazard, run
 from bot.diff.change import Change
 from bot.findings import Finding, code
 from bot.hcl.values import Value, fingerprint, is_known
-from bot.terraform.files import Site, parent_of
+from bot.terraform.files import Site, join
 from bot.terraform.root import Backend
 
 RULE = "state-abandoned"
@@ -25,18 +25,18 @@ def check(change: Change) -> Iterator[Finding]:
             change,
             RULE,
             "deleted",
-            blame(change, in_base([old.site]), in_base(_own_files(change))),
+            blame(change, in_base([old.site, Site(join(change.path, "terragrunt.hcl"), 1, 1)])),
             consequence=f"Whatever the state of {ROOTS} still holds will go on running, with nothing to manage it.",
-            evidence=f"This deletes the root, which has a {code(old.type)} backend. Deleting the files destroys nothing.",
-            cure=f"Unless that is done already, first run {run(change, 'destroy')} there, or move its resources to another root.",
+            evidence=f"This deletes a root with the backend {code(old.type)}. Deleting files destroys nothing.",
+            cure=f"Unless it is empty, first run {run(change, 'destroy')} there, or move its resources elsewhere.",
         )
     elif difference := _difference(old, new):
         yield hazard(
             change,
             RULE,
-            f"{change.path} backend",
-            blame(change, in_head([new.site] if new else ()), in_base([old.site]), in_head(_own_files(change))),
-            consequence=f"Terraform will use another state for {ROOTS}, and if that is empty, plan to create everything again.",
+            "backend",
+            blame(change, in_head([new.site] if new else ()), in_base([old.site])),
+            consequence=f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again.",
             evidence=f"{difference} The old state, and all that is in it, is left behind.",
             cure=f"Keep the old location, or run {run(change, 'init -migrate-state')} before the next apply.",
         )
@@ -65,9 +65,3 @@ def _describe(name: str, was: Value, now: Value) -> str:
     # An address may hold a password.
     quotable = name != "address" and isinstance(was, str) and isinstance(now, str)
     return f"The backend's {code(name)} changes{f' from {code(was)} to {code(now)}' if quotable else ''}."
-
-
-def _own_files(change: Change) -> Iterator[Site]:
-    """A Terragrunt unit's backend is often written elsewhere, in a file that stays."""
-    directory = change.base.path if change.is_deleted else change.path
-    return (Site(path, 1, 1) for path in sorted(change.changed) if parent_of(path) == directory)

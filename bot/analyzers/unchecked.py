@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from bot.analyzers.invalid_config import is_newly_missing
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
 from bot.diff.statements import written_statements
@@ -18,12 +19,8 @@ from bot.terraform.tree import Node
 
 def gaps(change: Change) -> Iterator[Unchecked]:
     base, head = change.base, change.head
-    for root, side in ((head, ""), (base, "at the base, ")):
-        for file, reason in root.unread:
-            if not side or all(file.path != other.file.path for other in head.unread):
-                where = file.path if file.local else change.path
-                yield Unchecked(where, f"{side}{reason}" if file.local else f"{side}{file.path} of a module: {reason}")
-    yield from (Unchecked(path, reason) for path, reason in dict.fromkeys([*head.unit_gaps, *base.unit_gaps]))
+    yield from _unread(change)
+    yield from _unit_gaps(change)
     for provider, error in change.releases.unanswered.items():
         reason = f"whether a release of {provider} meets the constraints: {error}"
         yield Unchecked(change.path, reason, error.temporary)
@@ -36,13 +33,41 @@ def gaps(change: Change) -> Iterator[Unchecked]:
     shared = _shared_settings_change(change)
     for path, node in new.items():
         before = change.predecessors.get(node)
-        if shared or path in affected or not before or _selection(before) != _selection(node):
-            if not node.problems and not (change.head.unit_gaps and not path):
-                yield _unchecked(change, node, "")
+        is_affected = shared or path in affected or not before or _selection(before) != _selection(node)
+        if is_affected and not _is_said_elsewhere(change, node):
+            yield _unchecked(change, node, "")
     successors = {before: node for node, before in change.predecessors.items()}
     for node in old.values():
         if not change.is_deleted and not (node in successors and successors[node].gap):
             yield _unchecked(change, node, " at the base")
+
+
+def _unread(change: Change) -> Iterator[Unchecked]:
+    at_head = {file.path for file, _ in change.head.unread}
+    for root, side in ((change.head, ""), (change.base, "at the base, ")):
+        for file, reason in root.unread:
+            # Unknown values that stay the same hide nothing, unless they leave something undecided.
+            is_idle = (file, reason) in root.inputs.unread and file.path not in change.changed
+            if (side and file.path in at_head) or (is_idle and (change.is_deleted or not change.forecast.undecided)):
+                continue
+            yield (
+                Unchecked(file.path, side + reason)
+                if file.local
+                else Unchecked(change.path, f"{side}{file.path} of a module: {reason}")
+            )
+
+
+def _unit_gaps(change: Change) -> Iterator[Unchecked]:
+    old, new = change.base.unit, change.head.unit
+    yield from (Unchecked(error.spot.path, error.reason) for unit in (new, old) if unit for error in unit.errors)
+    if old and new:
+        yield from (Unchecked(one.path, one.reason) for one in sorted(new.opaque - old.opaque))
+
+
+def _is_said_elsewhere(change: Change, node: Node) -> bool:
+    """By a finding, or by a gap in the Terragrunt unit."""
+    unit = change.head.unit
+    return bool(node.problems or is_newly_missing(change, node) or (unit and unit.errors and not node.parent))
 
 
 def _unchecked(change: Change, node: Node, side: str) -> Unchecked:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bot.analyzers.blame import blame, in_head
+from bot.analyzers.blame import blame, in_head, selection
 from bot.analyzers.drafting import fails, failure, named
 from bot.diff.change import Change
 from bot.diff.releases import release_of
@@ -31,9 +31,8 @@ def check(change: Change) -> Iterator[Finding]:
         old = base.demands.get(provider, [])
         if now.is_empty:
             yield _clash(change, code(provider), _PROVIDER_ERROR, old, demands, partial(_demands_on, provider))
-        elif provider not in head.lock.entries and change.releases.none_fits(provider, now):
-            if was == Constraint.ANY or not change.releases.none_fits(provider, was):
-                yield _no_release(change, provider, _introduced(old, demands)[0], demands)
+        elif provider not in head.lock.entries and _loses_all_releases(change, provider, was, now):
+            yield _no_release(change, provider, _introduced(old, demands)[0], demands)
 
     old, demands = core_demands(base.top), core_demands(head.top)
     if combined(demands).is_empty and not combined(old).is_empty:
@@ -43,6 +42,11 @@ def check(change: Change) -> Iterator[Finding]:
     for node in head.nodes.values():
         if node.gap and node.gap.absent and (node.origin, node.gap.reason) not in absent_before:
             yield _absent_module(change, node)
+
+
+def _loses_all_releases(change: Change, provider: Provider, was: Constraint, now: Constraint) -> bool:
+    none_fits = partial(change.releases.none_fits, provider)
+    return none_fits(now) and (was == Constraint.ANY or not none_fits(was))
 
 
 def _demands_on(provider: Provider, top: Node) -> list[Demand]:
@@ -180,7 +184,7 @@ def _absent_module(change: Change, node: Node) -> Finding:
         change,
         RULE,
         f"{node.origin} {show(node.path[-1:])}",
-        blame(change, in_head(node.call_sites())),
+        blame(change, selection(change, node)),
         consequence=fails(change, "init", error),
         evidence=f"{_capital(named(node))} comes from {code(node.origin)}, which has no {wanted}.",
         cure=cure,

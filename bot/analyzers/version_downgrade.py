@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.blame import blame, in_head
+from bot.analyzers.blame import blame, in_head, selection
 from bot.analyzers.drafting import ROOTS, hazard, named, run
 from bot.analyzers.pins import lies_below, repinned_calls, restore_call, restore_requirement
 from bot.diff.change import Change
@@ -34,7 +34,7 @@ def _locks(change: Change) -> Iterator[Finding]:
                 blame(change, in_head([now.site])),
                 consequence=f"In {ROOTS}, {code(provider)} goes back from {code(was.version)} to {code(now.version)}.",
                 evidence=f"That is what the lock file now holds, as it may after a merge. {_UNREADABLE}",
-                cure=f"Unless it is meant, take the lock file from the target branch, or run {run(change, 'init -upgrade')}.",
+                cure=f"Unless it is meant, restore the lock file or run {run(change, 'init -upgrade')}.",
             )
 
 
@@ -73,11 +73,11 @@ def _modules(change: Change) -> Iterator[Finding]:
             change,
             RULE,
             show(new.path[-1:]),
-            blame(change, in_head(new.call_sites())),
+            blame(change, selection(change, new)),
             consequence=f"In {ROOTS}, {named(new)} goes back from {code(texts[0])} to {code(texts[1])}.",
             evidence=(
-                f"An older release of {code(new.origin)} undoes whatever the newer one added, and has no `moved` blocks "
-                "that lead back from its renames."
+                f"An older release of {code(new.origin)} undoes whatever the newer one added, and has no `moved` "
+                "blocks that lead back from its renames."
             ),
             cure="Unless it is meant, put the old version back.",
             addresses=(show(new.path),) if new.path else (),

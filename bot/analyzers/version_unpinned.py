@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from bot.analyzers.blame import blame, in_base, in_head
+from bot.analyzers.blame import blame, in_base, in_head, selection
 from bot.analyzers.drafting import ROOTS, hazard, named
 from bot.analyzers.pins import repinned_calls, restore_call, restore_requirement
 from bot.diff.change import Change
@@ -74,7 +74,7 @@ def _module(change: Change, old: Node, new: Node) -> Finding:
             change,
             in_head([written.site] if written else ()),
             in_base(old.call_sites()[:1] if old.constraint else ()),
-            in_head(new.call_sites()),
+            selection(change, new),
         ),
         consequence=f"Every init in {ROOTS} may take another release of {named(new)}, with no pull request.",
         evidence=f"{evidence} The lock file does not hold modules.",

@@ -28,7 +28,8 @@ class Reach:
         self._overrule = overrule
         self._roots: dict[str, bool] = {}
 
-    def targets(self, changed: Iterable[str]) -> list[Target]:
+    def targets(self, changed: Iterable[str], known: Iterable[str] = ()) -> list[Target]:
+        """`known` are roots that the caller knows to be reached."""
         paths = {path for path in changed if not is_tool_data(path)}
         paths |= {link for path in paths for commit in self._commits for link in commit.layout.links_to(path)}
         configured = {parent_of(path) for path in paths if is_config_name(posixpath.basename(path))}
@@ -36,6 +37,7 @@ class Reach:
 
         certain = self._with_callers(configured | self._behind_pointers(others))
         certain |= {parent_of(path) for path in others if _is_root_file(path) and self.is_root(parent_of(path))}
+        certain.update(known)
         possible: set[str] = set()
         for commit in self._commits:
             certain |= commit.units.reading(paths)

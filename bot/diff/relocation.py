@@ -1,12 +1,13 @@
-"""Following a root or a published module whose directory moves."""
+"""Following a root whose directory moves, and a deployment whose name changes."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 
 from bot.hcl.values import fingerprint
+from bot.sources.tree import Tree
 from bot.terraform.commit import Commit
 from bot.terraform.deployments import Deployment
 
@@ -53,6 +54,39 @@ def follow_moved_roots(targets: list[Target], base: Commit, head: Commit) -> lis
             del remaining[old], remaining[candidate]
             remaining[Target(old.base, candidate.head, old.published)] = None
     return sorted(remaining, key=lambda target: target.path)
+
+
+def follow_deployments(
+    old: Sequence[Deployment], new: Sequence[Deployment], base: Tree, head: Tree
+) -> list[tuple[Deployment | None, Deployment]]:
+    """Each deployment as it was, unless it is new and so has no state, and as it is."""
+
+    def contents(tree: Tree, deployment: Deployment) -> Hashable:
+        return tuple(tree.entry(path) for path in deployment.var_files) or None
+
+    keys: tuple[Callable[[Tree, Deployment], Hashable], ...] = (
+        lambda _, deployment: (deployment.name,),
+        lambda _, deployment: deployment.workspace,
+        contents,
+    )
+    pairs: list[tuple[Deployment | None, Deployment]] = []
+    old, new = list(old), list(new)
+    for key in keys:
+        for after in list(new):
+            wanted = key(head, after)
+            if wanted and (before := next((one for one in old if key(base, one) == wanted), None)):
+                pairs.append((before, after))
+                old.remove(before)
+                new.remove(after)
+    plain = Deployment()
+    if old == [plain] and not pairs:
+        # Which of the first variable files serves the existing state is not known, so that goes on without any.
+        pairs.append((plain, plain))
+    elif new == [plain] and not pairs:
+        return [(before, replace(before, var_files=())) for before in old]
+    elif len(old) == len(new) == 1:
+        return [*pairs, (old[0], new[0])]
+    return [*pairs, *((None, after) for after in new)]
 
 
 def _traits(commit: Commit, directory: str) -> set[tuple[str, Hashable]]:

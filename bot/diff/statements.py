@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
-from bot.terraform.addresses import MODULE, Address, BlockPath, Key, SomeKey, Step, block_path, repetition_of, with_key
+from bot.terraform.addresses import MODULE, Address, BlockPath, Key, SomeKey, Step, block_path, with_key
 from bot.terraform.refactoring import Moved
 from bot.terraform.root import Instance, Root
 from bot.terraform.tree import Node
@@ -65,14 +65,14 @@ def implied_statements(base: Root, head: Root, written: Sequence[Statement]) -> 
     ends = [(end, statement) for statement in written for end in (statement.source, statement.target)]
     named = Patterns(ends)
     for instance, target in _recounted(base, head):
-        key = instance.address[-1].key
-        is_first = key in (None, 0) or (isinstance(key, SomeKey) and key.repetition == "count")
-        if not instance.is_module and is_first and not named.names(with_key(instance.address, ANY)):
+        if not instance.is_module and not named.names(with_key(instance.address, ANY)):
             yield Statement(instance.address, target)
     if not head.tofu:
         return
     # So does a call in OpenTofu, if it holds resources itself and no moved block names it or one of them.
-    entered = Patterns((end if one.moves_module else end[:-1], one) for end, one in ends if one.moves_module or end[:-1])
+    entered = Patterns(
+        (end if one.moves_module else end[:-1], one) for end, one in ends if one.moves_module or end[:-1]
+    )
     holders = {instance.address[:-1] for instance in base.instances.values() if not instance.is_module}
     for instance, target in _recounted(base, head):
         holds = instance.is_module and (instance.address in holders or not instance.called.module)
@@ -81,13 +81,15 @@ def implied_statements(base: Root, head: Root, written: Sequence[Statement]) -> 
 
 
 def _recounted(base: Root, head: Root) -> Iterator[tuple[Instance, Address]]:
-    """The instances whose block now has count, or no keys at all, with the address of its first instance."""
+    """The first instance of each block that takes or drops count, with the address that it would have now."""
     for instance in base.instances.values():
         node = head.nodes.get(instance.scope.node.path)
         if node and node.module and (block := node.module.block(instance.block.name)):
-            was, now = repetition_of(instance.address[-1].key), block.repetition[0] if block.repetition else "enabled"
-            if now != "for_each" and now != (was or "enabled"):
-                yield instance, with_key(instance.address, 0 if now == "count" else None)
+            key, now = instance.address[-1].key, block.repetition[0] if block.repetition else "enabled"
+            if key is None and now == "count":
+                yield instance, with_key(instance.address, 0)
+            elif now == "enabled" and (key == 0 or (isinstance(key, SomeKey) and key.repetition == "count")):
+                yield instance, with_key(instance.address, None)
 
 
 class Patterns:

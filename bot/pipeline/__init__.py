@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from bot.findings import Finding, Report
+from bot.findings import Finding, Report, Unchecked
 from bot.pipeline.cures import apply_edits, proven
 from bot.pipeline.placing import as_shown
 from bot.pipeline.survey import Progress, Survey
@@ -25,7 +25,8 @@ def analyse(
     survey = Survey(comparison.base, fetcher, policy)
     report = survey.run(comparison.head, comparison.changed, progress)
     findings = as_shown(proven(report, survey, comparison), comparison) + check_policy_change(comparison)
-    report = apply_policy(replace(report, findings=tuple(findings)), policy, comparison, trust)
+    unchecked = (*report.unchecked, *_unsearched(comparison))
+    report = apply_policy(replace(report, findings=tuple(findings), unchecked=unchecked), policy, comparison, trust)
     return replace(report, findings=tuple(sorted(report.findings, key=_reading_order)))
 
 
@@ -64,6 +65,12 @@ def _policy(comparison: Comparison) -> Policy:
         if POLICY_FILE in comparison.changed:
             return Policy()
         raise
+
+
+def _unsearched(comparison: Comparison) -> list[Unchecked]:
+    paths = sorted(comparison.repository.unsearched) if comparison.repository else []
+    reason = f"{len(paths)} file(s) are too large or not in this partial clone, so what they call is not known"
+    return [Unchecked(paths[0], reason)] if paths else []
 
 
 def _reading_order(finding: Finding) -> tuple[object, ...]:

@@ -14,7 +14,7 @@ from bot.diff.change import Change
 from bot.diff.forecast import Forecast
 from bot.diff.lines import TreeDiff
 from bot.diff.releases import Releases
-from bot.diff.relocation import Target
+from bot.diff.relocation import Target, follow_deployments
 from bot.findings import Finding, RootForecast, Unchecked
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
@@ -91,17 +91,8 @@ class Sides:
             return [
                 (Deployment(), one) for one in (self.head.deployments_of(target.path) if is_live else [Deployment()])
             ]
-        old = {one.name: one for one in self.base.deployments_of(target.base)}
-        new = {one.name: one for one in self.head.deployments_of(target.head)}
-        # A root that gains its first variable file, or loses its last, still has the state that it had.
-        if old.keys().isdisjoint(new):
-            if len(old) == len(new) == 1 and "" not in old and "" not in new:
-                return list(zip(old.values(), new.values(), strict=True))
-            if "" in old:
-                new[""] = old[""]
-            elif "" in new:
-                new = {name: replace(one, var_files=()) for name, one in old.items()}
-        return [(old.get(name), one) for name, one in new.items()]
+        old, new = self.base.deployments_of(target.base), self.head.deployments_of(target.head)
+        return follow_deployments(old, new, self.base.tree, self.head.tree)
 
     @staticmethod
     def _load(commit: Commit, directory: str | None, deployment: Deployment | None, target: Target) -> Root:

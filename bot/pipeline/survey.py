@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
+import posixpath
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import TypeAlias
 
 from bot.analyzers.between_roots import moves_between_roots
@@ -15,15 +17,18 @@ from bot.pipeline.sides import Sides
 from bot.policy import Policy
 from bot.sources.fetcher import Fetcher
 from bot.sources.tree import Tree
+from bot.terraform.atlantis import ATLANTIS_FILES
 from bot.terraform.commit import Commit
 from bot.terraform.deployments import Deployment
-from bot.terraform.files import join
+from bot.terraform.files import CONFIG_SUFFIXES, join, parent_of
 
 # Called with the number of roots that are done, and the number in all.
 Progress: TypeAlias = Callable[[int, int], None]
 
 # Each reference from one local to the next takes several frames.
 _STACK_DEPTH = 8000
+# Nearly all that is allocated stays in use, and at the default the collector would take most of the time.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class Survey:
@@ -31,17 +36,15 @@ class Survey:
 
     def __init__(self, base: Tree, fetcher: Fetcher, policy: Policy) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_DEPTH))
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self._fetcher = fetcher
         self._policy = policy
         self._base = Commit(base, fetcher, self._declared)
 
-    def run(
-        self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, only: Collection[str] | None = None
-    ) -> Report:
-        """With `only`, just the roots of those paths."""
+    def run(self, tree: Tree, changed: frozenset[str], progress: Progress | None = None) -> Report:
         head = Commit(tree, self._fetcher, self._declared)
-        targets = Reach(self._base, head, self._policy.role).targets(changed)
-        targets = [one for one in targets if (only is None or one.path in only) and not self._policy.ignores(one.path)]
+        targets = Reach(self._base, head, self._policy.role).targets(changed, self._declared_readers(tree, changed))
+        targets = [one for one in targets if not self._policy.ignores(one.path)]
         sides = Sides(self._base, head, TreeDiff(self._base.tree, tree), changed)
         results = {}
         for target in targets:
@@ -51,13 +54,22 @@ class Survey:
 
         findings = [finding for result in results.values() for finding in result.findings]
         unchecked = [gap for result in results.values() for gap in result.unchecked]
-        if targets and (problem := head.deployments.problem):
-            unchecked.append(Unchecked("atlantis.yaml", problem))
+        atlantis = next((name for name in ATLANTIS_FILES if tree.entry(name)), None)
+        if atlantis and (targets or atlantis in changed) and (problem := head.deployments.problem):
+            unchecked.append(Unchecked(atlantis, problem))
         return Report(
             findings=tuple(merge(moves_between_roots(findings, [*sides.exchanging(results)]))),
             roots=tuple(result.forecast for result in results.values() if result.forecast),
             unchecked=tuple(dict.fromkeys(unchecked)),
         )
+
+    def _declared_readers(self, tree: Tree, changed: frozenset[str]) -> set[str]:
+        """The roots for which the policy names a changed variable file."""
+        names = {posixpath.basename(path) for setting in self._policy.deployments for path in setting.var_files}
+        if names.isdisjoint(map(posixpath.basename, changed)):
+            return set()
+        directories = {parent_of(path) for path in tree.files() if path.endswith(CONFIG_SUFFIXES)}
+        return {one for one in directories if any(changed.intersection(each.var_files) for each in self._declared(one))}
 
     def _declared(self, directory: str) -> list[Deployment]:
         return [

@@ -77,7 +77,9 @@ class Provider(NamedTuple):
         if not match:
             raise InvalidAddress('a provider source is written "[hostname/][namespace/]name"')
         host, namespace, name = match.groups()
-        return cls("" if host in (None, TERRAFORM_REGISTRY, OPENTOFU_REGISTRY) else host, namespace or "hashicorp", name)
+        return cls(
+            "" if host in (None, TERRAFORM_REGISTRY, OPENTOFU_REGISTRY) else host, namespace or "hashicorp", name
+        )
 
     @classmethod
     def implied(cls, local_name: str) -> Provider:

@@ -11,7 +11,7 @@ from bot.sources.address import GitSource, InvalidSource, RegistrySource, parse_
 from bot.sources.fetcher import Fetcher, NoSuchRef
 from bot.sources.tree import Tree, Unavailable
 from bot.terraform.arguments import evaluate_or_unknown
-from bot.terraform.declarations import Argument, Problem
+from bot.terraform.declarations import Argument
 from bot.terraform.deployments import Deployment, Deployments
 from bot.terraform.files import LOCK_FILE, File, Site, config_files, file_at, is_config_name, join
 from bot.terraform.inputs import Given, Inputs, automatic_files, is_automatic_name
@@ -19,7 +19,7 @@ from bot.terraform.layout import Layout
 from bot.terraform.lockfile import read_lock
 from bot.terraform.module import Module, load_module
 from bot.terraform.requirements import parse_bound
-from bot.terraform.root import Backend, Root, first_scope
+from bot.terraform.root import Root, first_scope
 from bot.terraform.scope import Environment, ModuleScope
 from bot.terraform.terragrunt import Generated, Unit, Units
 from bot.terraform.tree import Code, Gap, Modules, Node
@@ -32,7 +32,7 @@ class Commit:
         self.tree = tree
         self.modules = Modules(fetcher)
         self.layout = Layout(tree, self.module_at)
-        self.units = Units(tree)
+        self.units = Units(tree, fetcher.cache)
         self.deployments = Deployments(tree, declared)
 
     def module_at(self, directory: str) -> Module:
@@ -110,17 +110,8 @@ class Commit:
         inputs.given |= {name: given[name] for name in unit.overriding}
 
         root = Root(unit.directory, top, Environment(WorkingDirectory(top.code or here, here), inputs))
-        root.trail = tuple(Site(*spot) for spot in unit.trail)
+        root.unit = unit
         root.providers_given = unit.generates_unknown
-        if unit.backend and unit.backend_spot:
-            root.unit_backend = Backend(*unit.backend, Site(*unit.backend_spot))
-        for error in unit.errors:
-            root.unit_gaps.append((error.spot.path, error.reason))
-            if error.fatal_syntax:
-                text, words = "Terragrunt cannot read {}: {}.", (error.spot.path, error.reason)
-                root.unit_problems.append(
-                    Problem(error.spot.path, Site(*error.spot), text, words, "Correct the syntax.")
-                )
         return root
 
     def _locate_source(self, unit: Unit, top: Node, tofu: bool) -> None:

@@ -30,7 +30,7 @@ _FILE_SHAPE = BlockShape(
         "ephemeral": _RESOURCE,
         "module": BlockShape(1, {"lifecycle": _LIFECYCLE}),
         "provider": _NAMED,
-        "variable": _NAMED,
+        "variable": BlockShape(1, literal_strings=True),
         "output": _NAMED,
         "locals": _PLAIN,
         "moved": _PLAIN,

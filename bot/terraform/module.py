@@ -140,7 +140,9 @@ class _Loader:
         module.provider_bounds = list(self.provider_bounds())
         for block in (*module.resources.values(), *module.calls.values()):
             if len(block.repetitions) > 1:
-                self.refuse(block.site, "{} has both {} and {}.", block.name, *block.repetitions, cure="Keep one of them.")
+                self.refuse(
+                    block.site, "{} has both {} and {}.", block.name, *block.repetitions, cure="Keep one of them."
+                )
         return module
 
     def add_file(self, file: File, body: Body) -> None:

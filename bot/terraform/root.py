@@ -12,7 +12,7 @@ from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey, Step
 from bot.terraform.arguments import evaluate_arguments
 from bot.terraform.constraints import Demand, combined, provider_demands
-from bot.terraform.declarations import Problem, ProviderBlock, Repeatable, Resource
+from bot.terraform.declarations import ProviderBlock, Repeatable, Resource
 from bot.terraform.expansion import CERTAIN, MAX_INSTANCES, Guard
 from bot.terraform.files import Site
 from bot.terraform.inputs import Inputs
@@ -20,6 +20,7 @@ from bot.terraform.lockfile import Lock
 from bot.terraform.module import Module, Unread
 from bot.terraform.providers import Binding, bind
 from bot.terraform.scope import Environment, ModuleScope
+from bot.terraform.terragrunt import Unit
 from bot.terraform.tree import Node
 from bot.versions import Constraint
 
@@ -92,11 +93,7 @@ class Root:
     tofu: bool = False
     # Whether provider configurations come from somewhere that cannot be seen.
     providers_given: bool = False
-    # What Terragrunt adds.
-    unit_backend: Backend | None = None
-    trail: tuple[Site, ...] = ()
-    unit_problems: list[Problem] = field(default_factory=list)
-    unit_gaps: list[tuple[str, str]] = field(default_factory=list)
+    unit: Unit | None = None
     _bindings: dict[tuple[Node, LocalProvider], Binding] = field(default_factory=dict)
 
     @property
@@ -143,11 +140,17 @@ class Root:
 
     @cached_property
     def backend(self) -> Backend | None:
-        block = self.top.module.backend if self.top.module else None
-        if self.unit_backend or not block:
-            return self.unit_backend
+        if self.unit and self.unit.backend and self.unit.backend_spot:
+            return Backend(*self.unit.backend, Site(*self.unit.backend_spot))
+        if not (block := self.top.module.backend if self.top.module else None):
+            return None
         kind = block.block.labels[0] if block.block.labels else block.block.type
         return Backend(kind, evaluate_arguments(block, self.scope.hcl), block.site)
+
+    @property
+    def trail(self) -> list[Site]:
+        """The lines of Terragrunt configuration that went into it."""
+        return [Site(*spot) for spot in self.unit.trail] if self.unit else []
 
     @cached_property
     def unread(self) -> list[Unread]:
