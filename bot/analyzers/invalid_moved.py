@@ -174,7 +174,7 @@ def _ineffective(change: Change) -> Iterator[Finding]:
                 f"{statement.node.origin} {show(source)} type",
                 blame(change, in_head(statement.node.sites(statement.written.site))),
                 consequence=fails(change, "plan"),
-                evidence=f"There is a move {_describe(statement)}, and its provider cannot convert between these types.",
+                evidence=f"There is a move {_describe(statement)}, and its provider cannot convert the type.",
                 cure="Forget the old address with a `removed` block and `import` the new one, or let it be replaced.",
                 addresses=(show(source), show(target)),
             )

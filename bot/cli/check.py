@@ -13,6 +13,8 @@ from bot.pipeline import analyse
 from bot.report import FORMATS, render
 
 _NEVER = "never"
+# Each reads the shared modules for itself, so more gain little and cost memory.
+_MOST_PROCESSES = 4
 
 
 @click.command()
@@ -34,7 +36,9 @@ def check(path: Path, base: str | None, head: str | None, form: str, fail_on: st
     """
     with opened(path, base, head, offline) as (comparison, fetcher):
         with progress_bar("Roots") as progress:
-            report = analyse(comparison, fetcher, progress=progress)
+            report = analyse(
+                comparison, fetcher, progress=progress, processes=min(os.cpu_count() or 1, _MOST_PROCESSES)
+            )
         if fail_on:
             level = None if fail_on == _NEVER else Severity(fail_on)
             report = replace(report, gate=replace(report.gate, fail_on=level, advisory=False))

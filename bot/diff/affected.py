@@ -14,6 +14,7 @@ from bot.terraform.inputs import TFVARS_SUFFIXES, is_automatic_name
 from bot.terraform.layout import is_tool_data
 
 _EXAMPLES = frozenset({"example", "examples", "_example", "_examples"})
+_NOT_DATA = (".md", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
 _TESTS = frozenset({"test", "tests", "fixture", "fixtures", "testdata"})
 
 
@@ -38,11 +39,13 @@ class Reach:
         certain = self._with_callers(configured | self._behind_pointers(others))
         certain |= {parent_of(path) for path in others if _is_root_file(path) and self.is_root(parent_of(path))}
         certain.update(known)
+        # Prose and pictures are listed, hashed or uploaded, so only their coming or going can change any key.
+        data = {path for path in others if not (path.lower().endswith(_NOT_DATA) and self._is_only_edited(path))}
         possible: set[str] = set()
         for commit in self._commits:
             certain |= commit.units.reading(paths)
             certain |= {root for path in others for root in commit.deployments.roots_using(path) if self.is_root(root)}
-            possible |= self._may_read(commit, others)
+            possible |= self._may_read(commit, data)
             possible |= self._with_callers(commit.layout.computing_sources if configured else ())
 
         found = [self._target(directory, directory in certain) for directory in sorted(certain | possible)]
@@ -72,6 +75,9 @@ class Reach:
         if any(deployment.var_files or deployment.workspace for deployment in commit.deployments_of(directory)):
             return True
         return not module.outputs and "modules" not in parts[:-1]
+
+    def _is_only_edited(self, path: str) -> bool:
+        return all(commit.tree.entry(path) for commit in self._commits)
 
     def _target(self, directory: str, certain: bool) -> Target | None:
         base, head = (directory if commit.holds_root(directory) else None for commit in self._commits)

@@ -19,10 +19,14 @@ _AT_A_TERMINAL = Trust()
 
 
 def analyse(
-    comparison: Comparison, fetcher: Fetcher, trust: Trust = _AT_A_TERMINAL, progress: Progress | None = None
+    comparison: Comparison,
+    fetcher: Fetcher,
+    trust: Trust = _AT_A_TERMINAL,
+    progress: Progress | None = None,
+    processes: int = 1,
 ) -> Report:
     policy = _policy(comparison)
-    survey = Survey(comparison.base, fetcher, policy)
+    survey = Survey(comparison.base, fetcher, policy, processes)
     report = survey.run(comparison.head, comparison.changed, progress)
     findings = as_shown(proven(report, survey, comparison), comparison) + check_policy_change(comparison)
     unchecked = (*report.unchecked, *_unsearched(comparison))

@@ -29,10 +29,11 @@ def proven(report: Report, survey: Survey, comparison: Comparison) -> list[Findi
         if not batch:
             break
         written = apply_edits(comparison.head, (edit for finding in (*accepted, *batch) for edit in finding.edits))
-        after = survey.run(Overlay(comparison.head, written), comparison.changed | written.keys())
+        after = survey.run(Overlay(comparison.head, written), comparison.changed | written.keys(), focus=written)
         left = {finding.id for finding in after.findings}
         is_harmless = left <= known and all(len(root.destroyed) <= destroyed.get(root.path, 0) for root in after.roots)
-        cured = [finding for finding in batch if finding.id not in left]
+        tried = {root.path for root in after.roots}
+        cured = [finding for finding in batch if finding.id not in left and tried.issuperset(finding.roots)]
         if is_harmless and len(cured) == len(batch):
             accepted += batch
         elif is_harmless and cured:

@@ -104,15 +104,15 @@ class Sides:
 def _reads_a_changed_path(change: Change) -> bool:
     """Whether its modules, instances or provider settings come from one."""
     directories = {parent_of(path) for path in change.changed if is_config_name(path.rpartition("/")[2])}
-    for root in (change.head, change.base):
-        if any(node.directory in directories for node in root.nodes.values()):
-            return True
-        for node, module in root.loaded:
-            for local in module.providers:
-                root.settings(root.binding(node, local))
-        if root.instances and any(map(root.environment.workdir.touches, change.changed)):
-            return True
-    return False
+    if any(node.directory in directories for root in (change.head, change.base) for node in root.nodes.values()):
+        return True
+    # The configuration is the same on both sides, so they read the same until one reads something that changed.
+    root = change.head
+    for node, module in root.loaded:
+        for local in module.providers:
+            root.settings(root.binding(node, local))
+    root.expand()
+    return any(map(root.environment.workdir.touches, change.changed))
 
 
 def _filled(blank: RootForecast, forecast: Forecast) -> RootForecast:

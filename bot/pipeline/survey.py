@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import posixpath
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from bot.analyzers.between_roots import moves_between_roots
@@ -13,6 +13,7 @@ from bot.analyzers.drafting import merge
 from bot.diff.affected import Reach
 from bot.diff.lines import TreeDiff
 from bot.findings import Report, Unchecked
+from bot.pipeline.parallel import spread
 from bot.pipeline.sides import Sides
 from bot.policy import Policy
 from bot.sources.fetcher import Fetcher
@@ -34,21 +35,29 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 class Survey:
     """Compares one base with any number of heads: the pull request's, and that with each cure."""
 
-    def __init__(self, base: Tree, fetcher: Fetcher, policy: Policy) -> None:
+    def __init__(self, base: Tree, fetcher: Fetcher, policy: Policy, processes: int = 1) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_DEPTH))
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self._fetcher = fetcher
         self._policy = policy
+        self._processes = processes
         self._base = Commit(base, fetcher, self._declared)
 
-    def run(self, tree: Tree, changed: frozenset[str], progress: Progress | None = None) -> Report:
+    def run(
+        self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
+    ) -> Report:
+        """With `focus`, only the roots that those of the changed paths reach."""
         head = Commit(tree, self._fetcher, self._declared)
-        targets = Reach(self._base, head, self._policy.role).targets(changed, self._declared_readers(tree, changed))
+        reach = Reach(self._base, head, self._policy.role)
+        targets = reach.targets(changed, self._declared_readers(tree, changed))
+        if focus is not None:
+            wanted = {target.path for target in reach.targets(focus)}
+            targets = [target for target in targets if target.path in wanted]
         targets = [one for one in targets if not self._policy.ignores(one.path)]
         sides = Sides(self._base, head, TreeDiff(self._base.tree, tree), changed)
         results = {}
-        for target in targets:
-            results[target] = sides.examine(target)
+        for target, result in zip(targets, spread(sides.examine, targets, self._processes), strict=True):
+            results[target] = result
             if progress:
                 progress(len(results), len(targets))
 

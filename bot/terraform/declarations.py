@@ -6,7 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from bot.hcl.budget import active_budget
+from bot.hcl.evaluate import Scope, evaluate
 from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, Index, Literal, ObjectOf, Variable
+from bot.hcl.types import Type, convert, parse_type
+from bot.hcl.values import EvaluationError, Value
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.files import File, Site
 
@@ -98,6 +102,28 @@ class Declaration:
                 yield from nested.all_arguments()
 
 
+class InputVariable(Declaration):
+    """Its type and default are worked out once for all instances. Both may raise EvaluationError."""
+
+    @cached_property
+    def type(self) -> Type | None:
+        written = self.arguments.get("type")
+        return parse_type(written.attribute.static_expression) if written else None
+
+    @cached_property
+    def default(self) -> tuple[Value] | None:
+        written = self.arguments.get("default")
+        return (self.converted(constant(written.attribute)),) if written else None
+
+    @property
+    def is_nullable(self) -> bool:
+        written = self.arguments.get("nullable")
+        return not written or written.literal not in (False, "false")
+
+    def converted(self, value: Value) -> Value:
+        return convert(value, self.type) if self.type else value
+
+
 class Repeatable(Declaration):
     """A resource, a data source or a module call."""
 
@@ -187,6 +213,15 @@ class ProviderBlock(Declaration):
     @property
     def is_configured(self) -> bool:
         return bool(self.blocks or self.arguments.keys() - {"alias"})
+
+
+def constant(attribute: Attribute) -> Value:
+    """A value that may refer to nothing."""
+    return evaluate(attribute.expression, Scope(_no_variables, {}, active_budget()))
+
+
+def _no_variables(name: str) -> Value:
+    raise EvaluationError("a constant cannot refer to anything")
 
 
 def provider_reference(expression: Expression) -> ProviderReference | None:

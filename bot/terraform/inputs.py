@@ -7,13 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from bot.hcl.budget import Budget
-from bot.hcl.evaluate import Scope, evaluate
-from bot.hcl.syntax import Attribute, HclSyntaxError
-from bot.hcl.values import EvaluationError, Unknown, Value
+from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import Unknown, Value
 from bot.limits import LimitExceeded
 from bot.sources.tree import Tree, Unavailable
-from bot.terraform.declarations import Problem
+from bot.terraform.declarations import Problem, constant
 from bot.terraform.files import File, Site, file_at, join
 from bot.terraform.module import Unread
 
@@ -70,7 +68,7 @@ class Inputs:
             for again in file.body().duplicates:
                 text, words = "{} sets {} twice.", (file.name, again.name)
                 self.problems.append(Problem(text.format(*words), file.site_of(again), text, words, "Keep one."))
-            self.given |= {name: Given(partial(_constant, at), file.site_of(at)) for name, at in attributes.items()}
+            self.given |= {name: Given(partial(constant, at), file.site_of(at)) for name, at in attributes.items()}
 
     def _hide(self, file: File, reason: str) -> None:
         self.unread.append(Unread(file, f"{reason}, so the values in it are unknown"))
@@ -92,11 +90,3 @@ def is_automatic_name(name: str) -> bool:
 
 def _unless(unread_blob: str, earlier: Given) -> Value:
     return Unknown("unread", (unread_blob, earlier.value()))
-
-
-def _constant(attribute: Attribute) -> Value:
-    return evaluate(attribute.expression, Scope(_no_variables, {}, Budget()))
-
-
-def _no_variables(name: str) -> Value:
-    raise EvaluationError("a variable file cannot refer to anything")

@@ -13,7 +13,16 @@ from bot.hcl.syntax import Block, Body, HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.tree import Unavailable
 from bot.terraform.addresses import MODULE, Address, LocalProvider, Name, Provider, is_managed
-from bot.terraform.declarations import Argument, Declaration, ModuleCall, Problem, ProviderBlock, Repeatable, Resource
+from bot.terraform.declarations import (
+    Argument,
+    Declaration,
+    InputVariable,
+    ModuleCall,
+    Problem,
+    ProviderBlock,
+    Repeatable,
+    Resource,
+)
 from bot.terraform.files import TOFU_SUFFIXES, File, Site
 from bot.terraform.refactoring import Import, Moved, Rejected, Removed, read_import, read_moved, read_removed
 from bot.terraform.requirements import Bound, Requirement, read_bound, read_requirement
@@ -34,7 +43,7 @@ class Unread(NamedTuple):
 @dataclass(eq=False)
 class Module:
     files: tuple[File, ...]
-    variables: dict[str, Declaration] = field(default_factory=dict)
+    variables: dict[str, InputVariable] = field(default_factory=dict)
     locals: dict[str, Argument] = field(default_factory=dict)
     outputs: dict[str, Declaration] = field(default_factory=dict)
     # Managed resources, data sources and ephemeral resources.
@@ -172,7 +181,7 @@ class _Loader:
                 else:
                     self.declare(module.providers, provider.local, provider, f"provider.{provider.local}")
             case "variable":
-                self.declare(module.variables, block.labels[0], Declaration(file, block), title)
+                self.declare(module.variables, block.labels[0], InputVariable(file, block), title)
                 return
             case "output":
                 self.declare(module.outputs, block.labels[0], Declaration(file, block), title)

@@ -126,6 +126,10 @@ class Root:
                 raise LimitExceeded(f"the root has more than {MAX_INSTANCES:,} instances")
         return found
 
+    def expand(self) -> None:
+        """Evaluates every count and for_each, for the files that this reads."""
+        _ = self.instances
+
     @cached_property
     def by_block(self) -> dict[BlockPath, list[Instance]]:
         grouped: dict[BlockPath, list[Instance]] = {}

@@ -9,11 +9,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from bot.hcl.budget import Budget
-from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.evaluate import Scope
 from bot.hcl.functions import functions_for
 from bot.hcl.references import references
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.types import convert, parse_type
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
 from bot.terraform.arguments import evaluate_arguments, evaluate_or_unknown
@@ -135,15 +134,9 @@ class ModuleScope:
         declaration = self.module.variables[name]
         try:
             given = self._given(name)
-            nullable = declaration.arguments.get("nullable")
-            if given and (given[0] is not None or not nullable or nullable.literal is not False):
-                value = given[0]
-            elif default := declaration.arguments.get("default"):
-                value = evaluate(default.expression, self.hcl)
-            else:
-                return Unknown.of(Input(f"var.{name}"))
-            written = declaration.arguments.get("type")
-            return convert(value, parse_type(written.attribute.static_expression)) if written else value
+            if given and (given[0] is not None or declaration.is_nullable):
+                return declaration.converted(given[0])
+            return declaration.default[0] if declaration.default else Unknown.of(Input(f"var.{name}"))
         except (EvaluationError, HclSyntaxError) as error:
             return Unknown("invalid", (name, str(error)))
 

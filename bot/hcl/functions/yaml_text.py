@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from bot.hcl.budget import spend, spend_on_text
@@ -35,6 +36,12 @@ _TIMESTAMP = re.compile(
 
 @define("yamldecode", text)
 def yamldecode(source: str) -> Value:
+    return _decoded(source)
+
+
+# Each instance of a module decodes its data files again, in both commits.
+@lru_cache(maxsize=256)
+def _decoded(source: str) -> Value:
     import yaml
 
     try:

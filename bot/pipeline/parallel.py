@@ -1,0 +1,51 @@
+"""Spreading a long list of roots over the cores."""
+
+from __future__ import annotations
+
+import gc
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+# Starting workers, and each reading the shared modules for itself, costs about this much.
+_WORTH_SHARING_SECONDS = 0.4
+_CHUNKS_PER_WORKER = 8
+
+# Set in each worker, which inherits the loaded commits and so need not be sent them.
+_inherited: Callable[[Any], Any]
+
+
+def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], processes: int) -> Iterator[_Result]:
+    """In order. Works alone until what is left looks long enough to share."""
+    start = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield work(item)
+        left = items[done:] if processes > 1 else ()
+        is_long = (time.monotonic() - start) / done * len(left) > _WORTH_SHARING_SECONDS
+        # A fork copies locks, but not the threads that hold them.
+        if len(left) > 1 and is_long and threading.active_count() == 1:
+            yield from _in_workers(work, left, min(processes, len(left)))
+            return
+
+
+def _in_workers(work: Callable[[_Item], _Result], items: Sequence[_Item], processes: int) -> Iterator[_Result]:
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    gc.freeze()
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _inherit, (work,)) as pool:
+        yield from pool.map(_call, items, chunksize=max(1, len(items) // (processes * _CHUNKS_PER_WORKER)))
+    gc.unfreeze()
+
+
+def _inherit(work: Callable[[Any], Any]) -> None:
+    global _inherited
+    _inherited = work
+
+
+def _call(item: object) -> Any:
+    return _inherited(item)
