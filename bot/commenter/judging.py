@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from bot.commenter.analysis import AuthorReads, Options, Request
 from bot.commenter.commands import Decisions, decide
 from bot.commenter.markers import Memory, recall
-from bot.commenter.positions import Diff
+from bot.commenter.positions import Diff, diff_of
 from bot.commenter.verdict import failure, status_of
 from bot.findings import Place, Report
-from bot.forges.base import Forge, MergeGroupRef, NotReady, Pull, Refused, Status, Temporary
+from bot.forges.base import Forge, MergeGroupRef, NotReady, Pull, Status, Temporary
 from bot.limits import LimitExceeded
 from bot.policy import PolicyError, Trust
 from bot.report.markdown_finding import Linker
@@ -78,7 +78,8 @@ class Judge:
                 report = self.analyse(replace(request, trust=replace(trust, acceptances=tuple(decisions.acceptances))))
 
             commits = {"head": head, "base": clone.repository.merge_base(base, head)}
-            diff = Diff(clone.repository.diff(commits["base"], head) if report.findings else "")
+            paths = {finding.place.path for finding in report.findings if finding.severity in report.inline}
+            diff = diff_of(clone.repository, commits["base"], head, paths)
 
         def link(place: Place) -> str:
             return forge.file_url(repository, commits[place.side], place.path, place.line)
@@ -92,7 +93,8 @@ def fetched(options: Options, url: str, login: Login | None, refs: list[str]) ->
         try:
             clone = stack.enter_context(mirror(options.mirrors, url, refs, login))
         except Unavailable as error:
-            # A new pull request's ref can come later than its webhook.
-            kind = NotReady if isinstance(error, NoSuchRef) else Temporary if error.temporary else Refused
+            # A new pull request's ref can come later than its webhook. And the API has just opened this repository to
+            # the same credentials, so what looks like a refusal is likely GitHub's rate limit, which is a 403 too.
+            kind = NotReady if isinstance(error, NoSuchRef) else Temporary
             raise kind(f"git could not fetch the commits: {error}") from None
         yield clone

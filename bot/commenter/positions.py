@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bot.findings import Edit, Finding, Place
 from bot.forges.base import Anchor
 from bot.sources.nodes import decode
+from bot.sources.repository import Repository
 
 # GitLab's own limit is 100 on either side of the comment.
 MAX_SUGGESTION_SPAN = 100
@@ -39,6 +41,18 @@ class Suggestion:
     anchor: Anchor
     before: tuple[str, ...]
     after: tuple[str, ...]
+
+
+def diff_of(repository: Repository, merge_base: str, head: str, paths: Collection[str]) -> Diff:
+    """As the forges show it, but only for `paths`, since the rest of a pull request can be of any size."""
+    if not paths:
+        return Diff("")
+    compare = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-r", "-M", merge_base, head)
+    fields = iter(repository.objects.run(*compare, "--name-status", "-z").checked().output.split(b"\0")[:-1])
+    # A renamed file is asked for under both its names, or it would seem new.
+    files = [[next(fields) for _ in range(2 if status.startswith(b"R") else 1)] for status in fields]
+    wanted = [os.fsdecode(name) for names in files if any(decode(each) in paths for each in names) for name in names]
+    return Diff(decode(repository.objects.run(*compare, "-p", "-U3", "--", *wanted).checked().output) if wanted else "")
 
 
 class Diff:

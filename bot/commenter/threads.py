@@ -116,7 +116,7 @@ class Threads:
         if cure and self._block(cure):
             return Draft(cure.anchor, self._body(finding, _replaces(cure)))
         anchor = self.diff.anchor(finding.place)
-        return anchor and Draft(anchor, self._body(finding, ""))
+        return Draft(anchor, self._body(finding, "")) if anchor else None
 
     def _block(self, cure: Suggestion) -> str | None:
         return suggestion(cure.after, self.forge.suggestion_tag(cure.anchor))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,10 @@ from bot.report.markdown_finding import ICONS, Linker, render_finding, where
 from bot.report.markdown_text import counted, folded, inline, table
 
 MAX_ROWS = 100
-MAX_OPEN_FORECAST_ROWS = 6
+# What can be taken in at a glance. The rest is folded.
+MAX_OPEN_ROWS = 6
+
+_ABOUT_A_MODULE = re.compile(r"(module\.\S+): (.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -92,12 +96,21 @@ def _rest(items: Sequence[object], most: int | None, noun: str) -> Iterator[str]
 
 def _findings(findings: Sequence[Finding], room: _Room, link: Linker | None) -> Iterator[str]:
     rows = [
-        (ICONS[finding.severity], inline(finding.consequence), f"{where(finding.place, link)}<br>{_names(finding)}")
+        (ICONS[finding.severity], _gist(finding), f"{where(finding.place, link)}<br>{_names(finding)}")
         for finding in findings[: room.findings]
     ]
+    heads = ("", "What will happen", "Where")
     if rows:
-        yield table(("", "What will happen", "Where"), rows)
+        yield table(heads, rows[:MAX_OPEN_ROWS])
+    if others := rows[MAX_OPEN_ROWS:]:
+        yield folded(counted(len(others), "more finding"), table(heads, others))
     yield from _rest(findings, room.findings, "finding")
+
+
+def _gist(finding: Finding) -> str:
+    """Several findings can make a plan fail in the same words, and their addresses tell them apart."""
+    named = not finding.addresses or any(code(address) in finding.consequence for address in finding.addresses)
+    return inline(finding.consequence) + ("" if named else f"<br>{listing(finding.addresses, 2)}")
 
 
 def _names(finding: Finding) -> str:
@@ -108,10 +121,11 @@ def _in_full(findings: Sequence[Finding], room: _Room, link: Linker | None) -> I
     shown = findings[: room.in_full]
     texts = [f"---\n\nAt {where(finding.place, link)}:\n\n{render_finding(finding, link)}" for finding in shown]
     errors = sum(finding.severity is Severity.ERROR for finding in shown)
-    yield from texts[:errors]
-    if others := texts[errors:]:
+    told = min(errors, MAX_OPEN_ROWS)
+    yield from texts[:told]
+    if others := texts[told:]:
         yield folded(
-            f"Evidence and cure for {counted(len(others), 'other finding' if errors else 'finding')}",
+            f"Evidence and cure for {counted(len(others), 'other finding' if told else 'finding')}",
             "\n\n".join(others),
         )
     if len(shown) < len(findings):
@@ -126,7 +140,11 @@ def _changes(root: RootForecast) -> str:
         "Forgets": root.forgotten,
         "Imports": root.imported,
     }
-    lines = [f"{verb} {listing(addresses)}" for verb, addresses in kinds.items() if addresses]
+    lines = [
+        f"{verb} {f'{len(addresses)}: ' if addresses[1:] else ''}{listing(addresses, 3)}"
+        for verb, addresses in kinds.items()
+        if addresses
+    ]
     if root.moved:
         (source, target), *others = root.moved
         lines.append(f"Moves {code(source)} to {code(target)}" + (f", and {len(others)} more" if others else ""))
@@ -146,7 +164,7 @@ def _forecast(roots: Sequence[RootForecast], room: _Room) -> Iterator[str]:
     body = "\n\n".join([table(("Root", "Existing resources"), rows[: room.rows]), *_rest(rows, room.rows, "row")])
     destroyed = sum(len(each.destroyed) for root in roots for each in root.deployments or (root,))
     title = f"Forecast: {destroyed} to destroy, in {counted(sum(map(len, alike.values())), 'changed root')}"
-    yield f"#### Forecast\n\n{body}" if len(rows) <= MAX_OPEN_FORECAST_ROWS else folded(title, body)
+    yield f"#### Forecast\n\n{body}" if len(rows) <= MAX_OPEN_ROWS else folded(title, body)
 
 
 def waiver_text(waived: Waived) -> str:
@@ -156,10 +174,7 @@ def waiver_text(waived: Waived) -> str:
 
 def _waived(waived: Sequence[Waived], room: _Room) -> Iterator[str]:
     ordered = sorted(waived, key=lambda each: (each.finding.rule, each.finding.id))
-    rows = [
-        (f"{inline(each.finding.consequence)}<br>{_names(each.finding)}", waiver_text(each))
-        for each in ordered[: room.rows]
-    ]
+    rows = [(f"{_gist(each.finding)}<br>{_names(each.finding)}", waiver_text(each)) for each in ordered[: room.rows]]
     if waived:
         yield "#### Waived"
         yield table(("Finding", "Why"), rows)
@@ -167,11 +182,17 @@ def _waived(waived: Sequence[Waived], room: _Room) -> Iterator[str]:
 
 
 def _unchecked(report: Report, room: _Room) -> Iterator[str]:
-    paths: dict[str, list[str]] = defaultdict(list)
+    """One row for each cause, since a registry that is out of reach leaves hundreds of modules unchecked."""
+    causes: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for gap in report.unchecked:
-        paths[gap.reason].append(gap.path)
-    rows = [(listing(paths[reason]), inline(reason)) for reason in paths]
+        found = _ABOUT_A_MODULE.fullmatch(gap.reason)
+        module, cause = found.groups() if found else ("", gap.reason)
+        causes[cause].append((gap.path, module))
+    rows = []
+    for cause, gaps in causes.items():
+        modules = listing((module for _, module in gaps if module), 3)
+        rows.append((listing((path for path, _ in gaps), 3), f"{modules}{': ' if modules else ''}{inline(cause)}"))
     if rows:
-        yield "#### Not checked"
-        yield table(("Where", "Why"), rows[: room.rows])
-        yield from _rest(rows, room.rows, "cause")
+        body = "\n\n".join([table(("Where", "Why"), rows[: room.rows]), *_rest(rows, room.rows, "cause")])
+        title = f"Not checked: {len(report.unchecked)}, for {counted(len(rows), 'cause')}"
+        yield f"#### Not checked\n\n{body}" if len(rows) <= MAX_OPEN_ROWS else folded(title, body)

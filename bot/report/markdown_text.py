@@ -19,7 +19,7 @@ _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _LETTERS = r"[A-Za-z0-9\x80-\U0010ffff]+"
 # A hyphen before a digit makes a reference to an issue (GH-1, or a tracker's KEY-1).
 _WORD = rf"{_LETTERS}(?:(?:['-](?!\d)|(?<=\d)[.,](?=\d)){_LETTERS})*"
-_PLAIN = re.compile(rf"[(\"']*(?:{_WORD})?[)\"'.,:;?]*")
+_PLAIN = re.compile(rf"[(\"']*(?:{_WORD})?[)\"'.,:;?]*|\(?[0-9]+%[).,]*")
 _WRAPPED = re.compile(r"([(\"']*)(.+?)([)\"'.,:;?]*)", re.DOTALL)
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 

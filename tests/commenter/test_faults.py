@@ -61,6 +61,14 @@ def test_a_rate_limit_is_raised_at_once_with_its_wait(bench):
 
 
 @two_forges
+def test_a_rate_limit_on_git_is_no_refusal(bench):
+    pull = bench.small_pull()
+    bench.forge.faults.once("rate limit", "GET", "/info/refs")
+    with pytest.raises(Temporary):
+        bench.review(pull, TWO)
+
+
+@two_forges
 def test_a_refused_place_loses_no_finding_and_is_not_tried_again(bench):
     pull = bench.small_pull()
     for path in {"github": ["/reviews", "/pulls/1/comments"], "gitlab": ["/discussions"]}[bench.kind]:
@@ -216,6 +224,15 @@ def test_a_pipeline_that_appears_during_the_review_gets_the_status(bench, kind):
     assert pull.status.state == "failure"
     assert [job.state for job in jobs] == ["failure", "failure"]
     assert former not in [job.pipeline for job in jobs]
+
+
+@on_gitlab
+def test_an_overtaken_run_opens_no_pipeline_for_its_old_commit(bench):
+    pull = bench.small_pull()
+    first = bench.forge.run_pipeline(pull)
+    bench.review(pull, lambda request: pull.push({"more": "text"}) and bench.forge.run_pipeline(pull) and TWO)
+    assert pull.repo.pipelines == [first, pull.head_pipeline]
+    assert (pull.repo.status_of(first.sha).state, pull.status) == ("failure", None)
 
 
 @on_gitlab

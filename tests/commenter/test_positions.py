@@ -4,17 +4,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.commenter.positions import Diff
+from bot.commenter.positions import diff_of
 from bot.findings import Edit, Place
+from bot.forges.base import Anchor
 from bot.sources.repository import Repository
-from tests.commenter.bench import finding
+from tests.commenter.bench import TENTH_CHANGED, TWENTY_LINES, finding
 from tests.standins import GitHubStandIn
 from tests.standins.model import changed_files
 
 # Lines that look like a diff's own syntax, or that Python would split and git does not.
 AWKWARD = ["", " ", "-- a/x", "++ b/x", "@@ -1 +1 @@", "\\ No newline at end of file", "a\rb", "a\x0cb\u2028c", "é\r"]
 lines = st.lists(st.sampled_from([*AWKWARD, *"abcdefgh"]), min_size=1, max_size=25)
-names = st.text(' a"\\\té\n#', max_size=4).map(lambda name: f"{name}.tf")
+names = st.text(' a"\\\té\n#*:', max_size=4).map(lambda name: f"{name}.tf")
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +32,7 @@ def test_anchors_and_suggestions_agree_with_git(repo, old_name, new_name, old, d
     base = repo.write("refs/heads/x", repo.tip(), {old_name: "\n".join(old) + "\n"})
     head = repo.write("refs/heads/x", base, {old_name: None} | {new_name: "\n".join(new) + ending})
     with Repository.open(repo.git_dir) as repository:
-        diff = Diff(repository.diff(base, head))
+        diff = diff_of(repository, base, head, {old_name, new_name})
 
     files = changed_files(repo.git_dir, base, head)
     known = {(file.old_path, file.new_path, line.old, line.new) for file in files for line in file.lines}
@@ -60,6 +61,15 @@ def test_no_suggestion_rewrites_a_line_that_is_not_utf_8(repo):
     base = repo.write("refs/heads/x", repo.tip(), {"main.tf": b"a\n# caf\xe9\nb\n"})
     head = repo.write("refs/heads/x", base, {"main.tf": b"changed\n# caf\xe9\nb\n"})
     with Repository.open(repo.git_dir) as repository:
-        diff = Diff(repository.diff(base, head))
+        diff = diff_of(repository, base, head, {"main.tf"})
     assert diff.suggestion(finding(line=1, edits=(Edit("main.tf", 2, 0, ("cure",)),))).after == ("changed", "cure")
     assert diff.suggestion(finding(line=1, edits=(Edit("main.tf", 3, 0, ("cure",)),))) is None
+
+
+def test_only_the_files_asked_for_are_read_and_a_rename_is_still_seen(repo):
+    base = repo.write("refs/heads/x", repo.tip(), {"old.tf": TWENTY_LINES})
+    head = repo.write("refs/heads/x", base, {"old.tf": None, "*.tf": TENTH_CHANGED, "other.tf": "new\n"})
+    with Repository.open(repo.git_dir) as repository:
+        diff = diff_of(repository, base, head, {"*.tf"})
+    assert diff.anchor(Place("*.tf", 9)) == Anchor("old.tf", "*.tf", 9, 9)
+    assert diff.anchor(Place("*.tf", 1)) is diff.anchor(Place("other.tf", 1)) is None

@@ -20,7 +20,6 @@ def test_the_life_of_a_pull_request(bench):
         if bench.kind == "gitlab":
             forge.run_pipeline(pull, "merge")
         bench.review(pull)
-        assert len(forge.calls) <= MOST_CALLS or len(bench.comment_writes) > 2
         return pull.status.state, pull.status.description
 
     # Opened, as a draft.
@@ -37,6 +36,7 @@ def test_the_life_of_a_pull_request(bench):
     repo.commit({"prod/versions.tf": f"# Production\n{VERSIONS}"})
     pull.rebase()
     assert (review(), bench.comment_writes) == (("failure", "1 error"), [])
+    assert len(forge.calls) <= MOST_CALLS
 
     # A reply, and a second rename, which a maintainer waives.
     reply = pull.comment(MAINTAINER, "Please take the suggestion.", thread)

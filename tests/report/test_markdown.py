@@ -19,7 +19,7 @@ PIECES = [
 awkward = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 seeded = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 # What either forge acts on in text outside code.
-LIVE = re.compile(r"[@#!&~%$^<>\[\]*_\\]|://|www\.|:\w+:|\w-\d")
+LIVE = re.compile(r"[@#!&~$^<>\[\]*_\\]|%[\w\"]|://|www\.|:\w+:|\w-\d")
 
 
 def report_with(text):
@@ -77,7 +77,7 @@ def test_a_diagrams_labels_hold_nothing_that_mermaid_reads(text):
 
 
 def test_ordinary_prose_is_left_alone():
-    sentence = 'The plan fails with "Provider configuration not present" (in `a`, and `b`\'s re-keyed 2.5 blocks).'
+    sentence = 'The plan fails with "Provider configuration not present" (in `a`, and `b`\'s re-keyed 2.5 blocks, 68%).'
     assert inline(sentence) == sentence
     assert inline("module.vpc: ask @bob (see #12).") == "`module.vpc`: ask `@bob` (see `#12`)."
 
@@ -107,3 +107,9 @@ def test_the_verdict_comes_first(gate, opening):
 
 def test_a_clean_report_is_one_line():
     assert render_markdown(Report(roots=(RootForecast("."),))) == "### ✅ foreshock: no findings\n"
+
+
+def test_modules_that_are_unchecked_for_one_cause_share_a_row():
+    gaps = tuple(Unchecked("main.tf", f"module.{name}: the registry did not answer") for name in "ab")
+    row = "| `main.tf` | `module.a` and `module.b`: the registry did not answer |"
+    assert render_markdown(Report(unchecked=gaps)).endswith(f"| :-- | :-- |\n{row}\n")

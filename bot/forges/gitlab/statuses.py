@@ -78,7 +78,9 @@ class Statuses:
         }
         if 0 < len(status.url) <= MAX_FIELD_CHARACTERS:
             fields["target_url"] = status.url
-        place = self._post_first(self._places(request, sha), fields)
+        # For a commit that is no longer the head, a new pipeline would become the newest of its branch.
+        former = request["sha"] != sha and sha in self._started
+        place = self._post_first([self._started[sha]] if former else self._places(request, sha), fields)
         # The merge request's pipeline may have appeared since the start.
         if (started := self._started.pop(sha, place)) != place:
             self._post_first([started], fields)
