@@ -72,7 +72,7 @@ def _compare(old: Profile, new: Profile) -> Evidence | None:
     """Roots often look alike, so only a name that is written out and equal will do."""
     if old.root.path == new.root.path or not old.naming or not isinstance(old.leaves[old.naming[0]].value, str):
         return None
-    evidence = Judge(lambda symbol: symbol).compare(old, new)
+    evidence = Judge().compare(old, new)
     return evidence if evidence and evidence.same_name and not evidence.rekeyed and evidence.share > 0.5 else None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from bot.diff.pairing import Pair, Pairing
 from bot.terraform.addresses import (
@@ -11,6 +12,7 @@ from bot.terraform.addresses import (
     Address,
     BlockPath,
     Key,
+    Name,
     SomeKey,
     block_path,
     is_concrete,
@@ -19,6 +21,7 @@ from bot.terraform.addresses import (
 )
 from bot.terraform.catalogue import MOVABLE_TYPES
 from bot.terraform.root import Root
+from bot.terraform.scope import ModuleScope
 from bot.terraform.tree import Node
 
 
@@ -109,11 +112,28 @@ def _may_declare(base: Root, head: Root, pair: Pair, depth: int, is_whole: bool)
 
 
 def _has_own_keys(root: Root, node: Node, address: Address, but_last: bool) -> bool:
-    scope = root.detached(node)
-    for step in address[:-1] if but_last else address:
+    steps = address[:-1] if but_last else address
+    return _has_keys(root.detached(node), steps) or (
+        len(address) == 1 and _has_default_keys(root, node, address[0].block)
+    )
+
+
+def _has_keys(scope: ModuleScope, steps: Address) -> bool:
+    for step in steps:
         block = scope.module.block(step.block)
         if not block or (step.key not in scope.expansion(block) and not isinstance(step.key, SomeKey)):
             return False
         if step.kind == MODULE:
             scope = scope.child(step.name, step.key)
     return True
+
+
+@lru_cache(maxsize=64)
+def _has_default_keys(root: Root, node: Node, name: Name) -> bool:
+    """Whether no call of the module, in this root, changes the keys that its defaults give the block."""
+    block = node.module.block(name) if node.module else None
+    if not block:
+        return False
+    keys = root.detached(node, with_defaults=True).expansion(block).keys()
+    scopes = (scope for other, module in root.loaded if module is node.module for scope in root.scopes_of(other))
+    return all(scope.expansion(block).keys() == keys for scope in scopes)

@@ -66,7 +66,11 @@ def _members(repetition: str, value: Value) -> _Members:
 
 def key_value(key: Key) -> Value:
     """count.index or each.key."""
-    return Unknown("key", (key.term,)) if isinstance(key, SomeKey) else key
+    if not isinstance(key, SomeKey):
+        return key
+    if isinstance(key.term, SetValue) and len(key.term) == 1:
+        return key.term.members[0]
+    return Unknown("key", (key.term,))
 
 
 def _count(value: Value) -> _Members:

@@ -94,6 +94,8 @@ class Root:
     # Whether provider configurations come from somewhere that cannot be seen.
     providers_given: bool = False
     unit: Unit | None = None
+    _detached: dict[tuple[Node, bool], ModuleScope] = field(default_factory=dict)
+    _settings: dict[tuple[Node, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
     _bindings: dict[tuple[Node, LocalProvider], Binding] = field(default_factory=dict)
 
     @property
@@ -220,25 +222,25 @@ class Root:
         calls = self.by_block.get(node.path, [])
         return [call.scope.child(node.path[-1].name, call.address[-1].key) for call in calls]
 
-    def detached(self, node: Node) -> ModuleScope:
-        """The module as any caller would see it: with unknown inputs."""
-        if node not in self._detached:
-            self._detached[node] = ModuleScope(node, replace(self.environment, inputs=None))
-        return self._detached[node]
+    def arguments_by_default(self, instance: Instance) -> dict[str, Value]:
+        """In a published module, what they are for a caller who sets only what has no default."""
+        scope = first_scope(self.detached(self.top, with_defaults=True), instance.scope.node)
+        keys = scope.expansion(instance.block)
+        key = instance.address[-1].key
+        return scope.arguments(instance.block, key) if key in keys or not isinstance(key, str | SomeKey) else {}
 
-    @cached_property
-    def _detached(self) -> dict[Node, ModuleScope]:
-        return {}
+    def detached(self, node: Node, with_defaults: bool = False) -> ModuleScope:
+        """The module apart from its callers: with unknown inputs, or with defaults where it has them."""
+        if (node, with_defaults) not in self._detached:
+            environment = replace(self.environment, inputs=Inputs() if with_defaults else None)
+            self._detached[node, with_defaults] = ModuleScope(node, environment)
+        return self._detached[node, with_defaults]
 
     def settings(self, binding: Binding) -> dict[str, Value]:
         if binding.block and (binding.node, binding.block) not in self._settings:
             scope = self.scope_of(binding.node).hcl
             self._settings[binding.node, binding.block] = evaluate_arguments(binding.block, scope)
         return self._settings[binding.node, binding.block] if binding.block else {}
-
-    @cached_property
-    def _settings(self) -> dict[tuple[Node, ProviderBlock], dict[str, Value]]:
-        return {}
 
 
 def first_scope(top: ModuleScope, node: Node) -> ModuleScope:

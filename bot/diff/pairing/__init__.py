@@ -95,6 +95,7 @@ class _Round:
         self.departures = [one for one in departures if family(one.address[-1].kind) in kinds]
         self.arrivals = [one for one in arrivals if family(one.address[-1].kind) in kinds]
         self.renamed: dict[Address, Address] = {}
+        self.being_matched: set[Address] = set()
 
     def run(self) -> bool:
         """Whether a module call was paired, which changes the forecast."""
@@ -102,7 +103,7 @@ class _Round:
             return False
         self.renamed = {one.instance.address: one.successor.address for one in self.forecast.outcomes if one.successor}
         self.renamed |= {pair.old.instance.address: pair.new.address for pair in self.pairing.pairs}
-        head, judge, known = self.forecast.head, Judge(self.rename), len(self.pairing.pairs)
+        head, judge, known = self.forecast.head, Judge(self.rename, self.is_open), len(self.pairing.pairs)
         arrivals = Arrivals(Profile(head, one, one.address, fingerprint) for one in self.arrivals)
 
         def compare(old: Profile, new: Profile) -> Evidence | None:
@@ -116,6 +117,7 @@ class _Round:
                 digest = Fingerprinter(self.rename)
                 waiting = (one for one in level if one.instance.address not in self.renamed)
                 outcomes = {Profile(self.forecast.base, one.instance, one.address, digest): one for one in waiting}
+                self.being_matched = {one.instance.address for one in outcomes}
                 matches, tied = assign(list(outcomes), arrivals, compare, exact)
                 for old, new, evidence, _, by_name in matches:
                     self.accept(Pair(outcomes[old], new.instance, evidence, evidence.is_sure and not by_name))
@@ -137,6 +139,10 @@ class _Round:
                 if target := self.renamed.get(symbol.address[:length]):
                     return Managed(target + symbol.address[length:])
         return symbol
+
+    def is_open(self, symbol: Hashable) -> bool:
+        """Two module calls may each refer to the other, so that neither can be settled first."""
+        return isinstance(symbol, Managed) and not self.being_matched.isdisjoint(enclosing(symbol.address))
 
     def is_plausible(self, old: Profile, new: Profile, evidence: Evidence) -> bool:
         """Two uses of one module have parts in common, though they were found to be different things."""

@@ -51,8 +51,14 @@ class Evidence:
 
 
 class Judge:
-    def __init__(self, rename: Callable[[Hashable], Hashable]) -> None:
+    def __init__(
+        self,
+        rename: Callable[[Hashable], Hashable] = lambda symbol: symbol,
+        is_open: Callable[[Hashable], bool] = lambda _: False,
+    ) -> None:
+        """`rename` spells a symbol of the base as the head does; `is_open` says that this is still to be found out."""
         self._rename = rename
+        self._is_open = is_open
 
     def compare(self, old: Profile, new: Profile) -> Evidence | None:
         """None if they are not the same object."""
@@ -60,11 +66,9 @@ class Judge:
             return None
         same_block = block_path(old.address) == block_path(new.address)
         rekeyed = same_block and _is_only_instance_rekeyed(old, new)
-        agreements = {
-            path: self._agreement(leaf, new.leaves[path]) for path, leaf in old.leaves.items() if path in new.leaves
-        }
+        agreements = {path: self._agreement(old, new, path) for path in old.leaves if path in new.leaves}
         share, exact = self._share(old, new, agreements), old.signature == new.signature
-        naming = next((path for path in old.naming if path in agreements), None)
+        naming = next((path for path in old.naming if path in agreements and not old.is_unset(path)), None)
         name = agreements[naming] if naming else Agreement.UNCLEAR
         same_name = (
             ".".join(step for step in naming or () if isinstance(step, str)) if name is Agreement.EQUAL else None
@@ -120,7 +124,7 @@ class Judge:
             if after and any(after.location.get(path, value) != value for path, value in before.location.items()):
                 return 0.0, Agreement.DIFFERENT
             if after and (naming := next((path for path in before.naming if path in after.leaves), None)):
-                agreement = self._agreement(before.leaves[naming], after.leaves[naming])
+                agreement = self._agreement(before, after, naming)
                 # A name that the module's own text fixes is the same for every caller.
                 written = before.instance.block.arguments.get(str(naming[0]))
                 if agreement is Agreement.EQUAL and written and written.literal is None:
@@ -129,14 +133,25 @@ class Judge:
         named = Agreement.UNCLEAR if not balance else Agreement.EQUAL if balance > 0 else Agreement.DIFFERENT
         return len(blocks[0] & blocks[1]) / (len(blocks[0] | blocks[1]) or 1), named
 
-    def _agreement(self, old: Leaf, new: Leaf) -> Agreement:
+    def _agreement(self, old: Profile, new: Profile, path: Path) -> Agreement:
+        before, after = old.leaves[path], new.leaves[path]
+        agreement = self._compare_values(before, after)
+        if agreement is Agreement.UNCLEAR and path in old.by_default and path in new.by_default:
+            if old.by_default[path] == new.by_default[path]:
+                return Agreement.EQUAL
+            # A value that becomes a variable would keep its default; two variables may just have other defaults.
+            if is_known(before.value):
+                return Agreement.DIFFERENT
+        return agreement
+
+    def _compare_values(self, old: Leaf, new: Leaf) -> Agreement:
         if old.digest == new.digest:
             return Agreement.EQUAL
         if is_known(old.value) and is_known(new.value):
             return Agreement.DIFFERENT
         before = {self._rename(symbol) for symbol in symbols(old.value) if isinstance(symbol, Managed)}
         after = {symbol for symbol in symbols(new.value) if isinstance(symbol, Managed)}
-        if before and after and before.isdisjoint(after):
+        if before and after and before.isdisjoint(after) and not any(map(self._is_open, before)):
             return Agreement.ELSEWHERE
         texts = _fixed_text(old.value), _fixed_text(new.value)
         return Agreement.DIFFERENT if all(texts) and _contradict(*texts) else Agreement.UNCLEAR

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from bot.hcl.references import references
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
-from bot.hcl.values import SetValue, Value, is_known, to_text
+from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
 from bot.terraform.addresses import MODULE, Address, Name
 from bot.terraform.catalogue import RENAMED_ARGUMENTS, SUCCESSORS, targets
 from bot.terraform.declarations import Declaration, literal_of
@@ -74,6 +74,21 @@ class Profile:
     @cached_property
     def leaves(self) -> dict[Path, Leaf]:
         return {path: leaf for leaves in self.arguments.values() for path, leaf in leaves.items()}
+
+    @cached_property
+    def by_default(self) -> dict[Path, bytes]:
+        """Digests of the values that a published module's defaults determine."""
+        if not self.root.published or any(step.key not in (None, 0) for step in self.instance.address[:-1]):
+            return {}
+        arguments = self.root.arguments_by_default(self.instance)
+        leaves = dict(leaf for name, whole in arguments.items() for leaf in _leaves((name,), whole))
+        set_names = {path[0] for path in leaves}
+        leaves |= {path: None for path in self.leaves if arguments and path[0] not in set_names}
+        return {path: fingerprint(_plain(value)) for path, value in leaves.items() if is_known(value)}
+
+    def is_unset(self, path: Path) -> bool:
+        """By default, as `name` is where `name_prefix` stands in for it."""
+        return not is_known(self.leaves[path].value) and self.by_default.get(path) == fingerprint(None)
 
     @cached_property
     def signature(self) -> frozenset[tuple[Path, bytes]]:
