@@ -186,8 +186,9 @@ class Forge(Protocol):
     def repositories(self) -> Iterator[str]:
         """Those that the bot is installed on or may write to, without the archived."""
 
-    def unfinished(self, repository: str) -> Iterator[PullRef]:
-        """The open pull requests whose head has no final status."""
+    def open_pulls(self, repository: str) -> Iterator[Pull]: ...
+
+    def has_final_status(self, ref: PullRef, sha: str) -> bool: ...
 
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
         """The open ones."""

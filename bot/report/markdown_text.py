@@ -20,7 +20,6 @@ _LETTERS = r"[A-Za-z0-9\x80-\U0010ffff]+"
 # A hyphen before a digit makes a reference to an issue (GH-1, or a tracker's KEY-1).
 _WORD = rf"{_LETTERS}(?:(?:['-](?!\d)|(?<=\d)[.,](?=\d)){_LETTERS})*"
 _PLAIN = re.compile(rf"[(\"']*(?:{_WORD})?[)\"'.,:;?]*|\(?[0-9]+%[).,]*")
-_WRAPPED = re.compile(r"([(\"']*)(.+?)([)\"'.,:;?]*)", re.DOTALL)
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 
 
@@ -51,8 +50,10 @@ def _words(text: str) -> Iterator[str]:
             yield " "
         elif word.isprintable() and _PLAIN.fullmatch(word):
             yield word
-        elif parts := _WRAPPED.fullmatch(word):
-            yield f"{parts[1]}{code(parts[2])}{parts[3]}"
+        else:
+            core = word.lstrip("(\"'").rstrip(")\"'.,:;?") or word
+            before, _, after = word.partition(core)
+            yield f"{before}{code(core)}{after}"
 
 
 def prose(text: str) -> str:

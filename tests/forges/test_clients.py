@@ -37,16 +37,21 @@ def test_the_sweep_finds_what_lacks_a_final_status(bench):
     closed.open = False
     bench.forge.add_repo("acme/old").archived = True
     client = connect(bench.connection)
+
+    def unfinished():
+        pulls = client.open_pulls("acme/infra")
+        return [pull.ref.number for pull in pulls if not client.has_final_status(pull.ref, pull.head_sha)]
+
     for pull in (done, running):
         client.start_status(client.pull(PullRef("acme/infra", pull.number)).ref, pull.head)
     client.finish_status(PullRef("acme/infra", 1), done.head, Status(State.ERROR, "No"))
     assert list(client.repositories()) == ["acme/infra"]
-    assert [ref.number for ref in client.unfinished("acme/infra")] == [2, 3]
+    assert unfinished() == [2, 3]
     assert client.pulls_with_head("acme/infra", untouched.head) == [PullRef("acme/infra", 3)]
     if bench.kind == "gitlab":
         done.fork = False
         bench.forge.run_pipeline(done, "merge")
-        assert [ref.number for ref in client.unfinished("acme/infra")] == [1, 2, 3]
+        assert unfinished() == [1, 2, 3]
 
 
 def test_who_may_read_and_write(bench):

@@ -52,15 +52,14 @@ class GitHub:
         listed = self._api.pages(repository, f"/repos/{repository}{path}", None, **query)
         return (_pull(repository, fields) for fields in listed)
 
-    def _open_pulls(self, repository: str) -> Iterator[Pull]:
+    def open_pulls(self, repository: str) -> Iterator[Pull]:
         return self._pulls(repository, "/pulls", state="open")
 
-    def unfinished(self, repository: str) -> Iterator[PullRef]:
-        pulls = self._open_pulls(repository)
-        return (pull.ref for pull in pulls if not self._statuses.is_final(repository, pull.head_sha))
+    def has_final_status(self, ref: PullRef, sha: str) -> bool:
+        return self._statuses.is_final(ref.repository, sha)
 
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
-        return [pull.ref for pull in _with_head(self._open_pulls(repository), sha)]
+        return [pull.ref for pull in _with_head(self.open_pulls(repository), sha)]
 
     def peers(self, pull: Pull) -> Sequence[Pull]:
         repository, sha = pull.ref.repository, pull.head_sha
@@ -69,7 +68,7 @@ class GitHub:
             found = [] if pull.from_fork else _with_head(self._pulls(repository, f"/commits/{sha}/pulls"), sha)
             if pull in found:
                 return found
-        return _with_head(self._open_pulls(repository), sha)
+        return _with_head(self.open_pulls(repository), sha)
 
     def diagnose(self) -> Sequence[Fact]:
         return diagnose(self._api, self.repositories())

@@ -50,10 +50,12 @@ class GitLab:
     def _open(self, repository: str, **query: str) -> Iterator[Any]:
         return self._api.pages(f"{project(repository)}/merge_requests", state="opened", **query)
 
-    def unfinished(self, repository: str) -> Iterator[PullRef]:
-        # The list leaves out each one's pipeline.
-        refs = (PullRef(repository, fields["iid"]) for fields in self._open(repository) if fields["sha"])
-        return (ref for ref in refs if not self._statuses.is_final(self._api.get(_path(ref))))
+    def open_pulls(self, repository: str) -> Iterator[Pull]:
+        return (_pull(repository, fields) for fields in self._open(repository) if fields["sha"])
+
+    def has_final_status(self, ref: PullRef, sha: str) -> bool:
+        # The list of merge requests leaves out each one's pipeline.
+        return self._statuses.is_final(self._api.get(_path(ref)))
 
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
         return [PullRef(repository, fields["iid"]) for fields in self._open(repository) if fields["sha"] == sha]
