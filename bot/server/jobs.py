@@ -69,7 +69,19 @@ class SweepTarget(BaseModel, frozen=True):
         return self.repository or "*"
 
 
-Target = PullTarget | MergeGroupTarget | CommitTarget | SweepTarget
+class StatusTarget(BaseModel, frozen=True):
+    """One pull request of a sweep. Each is a job, so that a fault or a rate limit does not undo the sweep so far."""
+
+    kind: Literal["status"] = "status"
+    repository: Repository
+    number: int
+    sha: Sha
+
+    def __str__(self) -> str:
+        return f"{self.repository}#status-{self.number}"
+
+
+Target = PullTarget | MergeGroupTarget | CommitTarget | SweepTarget | StatusTarget
 
 
 def target_of(ref: Ref) -> Target:

@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import structlog
 
 from bot import commenter
 from bot.findings import Report
 from bot.forges import connect
-from bot.forges.base import Connection, ForgeName, RateLimited, Ref, Refused, Temporary
+from bot.forges.base import Connection, Forge, ForgeName, PullRef, RateLimited, Ref, Refused, Temporary
 from bot.server import metrics
 from bot.server.isolation import ProcessDied, run_capped
-from bot.server.jobs import CommitTarget, Job, SweepTarget, Target, target_of
+from bot.server.jobs import (
+    CommitTarget,
+    Job,
+    MergeGroupTarget,
+    PullTarget,
+    StatusTarget,
+    SweepTarget,
+    Target,
+    target_of,
+)
 from bot.server.logs import redact
 from bot.server.settings import Settings
 from bot.sources.cache import prune
@@ -96,13 +105,9 @@ class Tasks:
 
     def _do(self, job: Job, connection: Connection, still_held: Callable[[], bool]) -> Following:
         target = job.target
-        if isinstance(target, CommitTarget):
-            return _for_each(job, map(target_of, connect(connection).pulls_with_head(target.repository, target.sha)))
-        if isinstance(target, SweepTarget):
-            if target.repository:
-                return _for_each(job, map(target_of, connect(connection).unfinished(target.repository)))
-            served = filter(self._settings.serves, connect(connection).repositories())
-            return _for_each(job, (SweepTarget(repository=name) for name in served))
+        if not isinstance(target, PullTarget | MergeGroupTarget):
+            found = self._look_up(target, connect(connection))
+            return [(Job(forge=job.forge, target=each, delivery=job.delivery), 0) for each in found]
         if job.failure is not None:
             commenter.report_failure(connection, target.ref, job.failure)
             metrics.REVIEWS.labels(job.forge, "error").inc()
@@ -112,6 +117,16 @@ class Tasks:
             return self._review(job, connection, target.ref, still_held)
         finally:
             self._prune_cache()
+
+    def _look_up(self, target: CommitTarget | SweepTarget | StatusTarget, forge: Forge) -> list[Target]:
+        if isinstance(target, CommitTarget):
+            return [target_of(ref) for ref in forge.pulls_with_head(target.repository, target.sha)]
+        if isinstance(target, StatusTarget):
+            ref = PullRef(target.repository, target.number)
+            return [] if forge.has_final_status(ref, target.sha) else [target_of(ref)]
+        if target.repository:
+            return [StatusTarget(**vars(pull.ref), sha=pull.head_sha) for pull in forge.open_pulls(target.repository)]
+        return [SweepTarget(repository=name) for name in forge.repositories() if self._settings.serves(name)]
 
     def _review(self, job: Job, connection: Connection, ref: Ref, still_held: Callable[[], bool]) -> Following:
         settings = self._settings
@@ -155,7 +170,3 @@ class Tasks:
 def sweep(forge: ForgeName) -> Job:
     """Each one queues the next, and absorbs any other that waits, so there is one series however many workers start."""
     return Job(forge=forge, target=SweepTarget(), delivery="sweep")
-
-
-def _for_each(job: Job, targets: Iterable[Target]) -> Following:
-    return [(Job(forge=job.forge, target=target, delivery=job.delivery), 0) for target in targets]

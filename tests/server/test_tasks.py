@@ -98,6 +98,15 @@ def test_the_sweep_reviews_what_lacks_a_status_for_the_listed_owners(configure, 
     assert foreign.status is None
 
 
+def test_a_sweep_of_many_pull_requests_gets_through_a_forge_that_often_fails(configure, forge, monkeypatch):
+    repo = forge.add_repo(files=BASE)
+    pulls = [repo.open_pull({"README.md": str(number)}) for number in range(12)]
+    monkeypatch.setattr(Tasks, "_review", lambda *arguments: [])
+    forge.faults = Faults(rate=0.4, seed=1, kinds=("error",))
+    jobs = run_out(configure(forge.environment()), Job(forge=forge.name, target=SweepTarget()))
+    assert {job.target for job in jobs if job.is_review} == {job_for(pull).target for pull in pulls}
+
+
 @pytest.mark.parametrize("fault", [None, 401])
 def test_a_sweep_schedules_the_next_whatever_comes_of_it(configure, github, fault):
     if fault:
