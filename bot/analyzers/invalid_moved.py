@@ -218,7 +218,8 @@ def _useless(change: Change, statement: Statement, lost: Sequence[Outcome], evid
         change,
         RULE,
         f"{statement.node.origin} {' '.join(ends)}",
-        Severity.ERROR,
+        # One that moves nothing of the base, under any inputs, is only dead text.
+        Severity.WARNING if not lost and change.base.lacks(block_path(statement.source)) else Severity.ERROR,
         blame(change, in_head(statement.node.sites(statement.written.site))),
         consequence=(
             f"Terraform will destroy {destroyed} in {ROOTS}, in spite of its `moved` block."

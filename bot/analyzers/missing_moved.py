@@ -63,6 +63,10 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         shown(one.old.address for one in proposal.pairs),
         shown(one.new.address for one in proposal.pairs),
     )
+    subject = f"{proposal.node.origin} {show(proposal.source)} {show(proposal.target)}"
+    if proposal.source == proposal.target:
+        # A module that changes its keys is one cause, though each caller needs moved blocks of its own.
+        subject = f"{pair.new.scope.node.origin} {pair.new.block.name}"
     became = "has become" if pair.sure else "seems to have become"
     blocks = "a `moved` block" if len(proposal.moves) == 1 else "`moved` blocks"
     cure = f"Add {blocks}: {_moves(proposal)}." if proposal.moves else ""
@@ -76,7 +80,7 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
     return draft(
         change,
         RULE,
-        f"{proposal.node.origin} {show(proposal.source)} {show(proposal.target)}",
+        subject,
         Severity.ERROR if stake and not change.is_sample else Severity.WARNING,
         blame(change, _arrival(change, pair.new, len(proposal.node.path)), departure(change, pair.old)),
         consequence=_consequence(pair.old, sources),

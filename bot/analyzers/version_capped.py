@@ -53,7 +53,7 @@ def _finding(change: Change, provider: Provider, demand: Demand) -> Finding:
         "version-capped",
         f"{node.origin} {provider}",
         blame(change, in_head(demand.sites)),
-        consequence=f"No root that calls {module} can use a {code(provider)} outside {code(constraint.ceiling)}.",
+        consequence=f"Every root that calls {module} is now held to {code(provider)} {code(constraint.ceiling)}.",
         evidence=f"The module now asks for {code(constraint.text)}, and a root gets one version for all its modules.",
         cure=(
             f"{cure}, and leave the upper bound to each root and its lock file."
