@@ -1,6 +1,7 @@
 """GitHub's credentials: tokens, an App with its installation, and the manifest flow that creates one."""
 
 import functools
+import itertools
 import json
 import secrets
 import time
@@ -28,6 +29,8 @@ EVENT_NEEDS = {
     "check_run": "checks",
     "check_suite": "checks",
 }
+
+_APP_IDS = itertools.count(4242)
 
 
 @functools.cache
@@ -57,7 +60,8 @@ class AppRoutes:
         self.callers = {self.token: Caller(self.bot_login)}
         self.token_scopes = "repo"
         self.token_lifetime = 3600
-        self.app_id, self.app_slug = "4242", "foreshock"
+        # A later stand-in can get the same port, and the bot would then try the token that it kept from this one.
+        self.app_id, self.app_slug = str(next(_APP_IDS)), "foreshock"
         self.app_permissions = {"metadata": "read", "contents": "read", "issues": "read", "merge_queues": "read"}
         self.app_permissions |= {"pull_requests": "write", "checks": "write"}
         self.app_events = list(EVENT_NEEDS)
