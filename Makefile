@@ -18,7 +18,7 @@ run: install
 	$(BIN)/foreshock serve
 
 test: install
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadscope
 
 lint: install
 	$(BIN)/ruff check .

@@ -54,7 +54,7 @@ def blame(change: Change, *groups: Iterable[Suspect]) -> Place:
 
 def value_of(change: Change, root: Root, node: Node, arguments: Iterable[Argument]) -> Iterator[Suspect]:
     """The arguments and all that goes into them."""
-    sites = trace(root, node, arguments).sites
+    sites = trace(root, node, arguments)
     yield from in_head(sites) if root is change.head else in_base(sites)
 
 

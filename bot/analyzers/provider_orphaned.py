@@ -12,11 +12,12 @@ from bot.diff.forecast import Fate, Outcome
 from bot.diff.pairing import enclosing
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Finding, Link, code, listing
-from bot.hcl.references import references
+from bot.hcl.references import children, references
+from bot.hcl.syntax import Expression
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import ProviderConfig, block_path, show
 from bot.terraform.catalogue import is_credential
-from bot.terraform.declarations import Declaration, ModuleCall, ProviderBlock, Resource
+from bot.terraform.declarations import Declaration, ModuleCall, ProviderBlock, Resource, literal_of
 from bot.terraform.files import Site, parent_of
 from bot.terraform.provider_instances import instance_key, provider_keys
 from bot.terraform.providers import Binding, block_for, passed_to
@@ -216,7 +217,7 @@ def _restore(change: Change, binding: Binding, near: ProviderBlock | None) -> tu
         return ()
     for argument in block.all_arguments():
         # A suggestion would publish a secret that is written out.
-        if is_credential(argument.attribute.name) and not references(argument.expression):
+        if is_credential(argument.attribute.name) and _has_text(argument.expression):
             return ()
         if not all(map(node.module.declares, references(argument.expression))):
             return ()
@@ -230,6 +231,10 @@ def _restore(change: Change, binding: Binding, near: ProviderBlock | None) -> tu
     if file and following:
         return (insert_block(change, node, Declaration(file, following), lines),)
     return (append_block(change, path, lines),)
+
+
+def _has_text(expression: Expression) -> bool:
+    return isinstance(literal_of(expression), str) or any(map(_has_text, children(expression)))
 
 
 def _alias_site(block: ProviderBlock) -> Site:

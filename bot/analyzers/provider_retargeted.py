@@ -7,16 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.analyzers.blame import blame, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.drafting import ROOTS, hazard, shown
 from bot.diff.change import Change
-from bot.findings import Finding, Severity, code, listing
+from bot.findings import Finding, Unchecked, code, listing
 from bot.hcl.values import SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.terraform.catalogue import target_settings, targets
 from bot.terraform.declarations import Argument
 from bot.terraform.files import Site
 from bot.terraform.providers import Binding, block_for
-from bot.terraform.root import Instance, Root
-from bot.terraform.trace import trace
+from bot.terraform.root import Instance
 
 
 class Shift(NamedTuple):
@@ -27,15 +26,28 @@ class Shift(NamedTuple):
 
 
 def check(change: Change) -> Iterator[Finding]:
+    return (_finding(change, *found) for found in _retargeted(change) if found[2].sure)
+
+
+def unclear_targets(change: Change) -> Iterator[Unchecked]:
+    """Values that change and cannot be computed may well be equal."""
+    for _, after, shift, _ in _retargeted(change):
+        if not shift.sure and after.block:
+            reason = f"whether {after.config} keeps its {shift.setting}: the value changes and cannot be computed"
+            yield Unchecked(after.block.site.path if after.block.site.local else change.path, reason)
+
+
+def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[tuple[Instance, Instance]]]]:
     groups: dict[tuple[Binding, Binding], list[tuple[Instance, Instance]]] = {}
     for old, new in change.survivors:
         before, after = change.base.binding_of(old), change.head.binding_of(new)
-        if before.block and after.block and target_settings(after.config.provider.type):
+        may_differ = before.config != after.config or not change.keeps_values
+        if before.block and after.block and may_differ and target_settings(after.config.provider.type):
             groups.setdefault((before, after), []).append((old, new))
     for (before, after), pairs in groups.items():
         for shift in sorted(_shifts(change, before, after), key=lambda one: not one.sure):
             if hit := [(old, new) for old, new in pairs if not _sets_it_itself(new, shift.setting)]:
-                yield _finding(change, before, after, shift, hit)
+                yield before, after, shift, hit
                 break
 
 
@@ -87,7 +99,6 @@ def _finding(
     what = target_settings(after.config.provider.type)[shift.setting]
     addresses = shown(new.address for _, new in pairs)
     old, new = pairs[0]
-    will = "will" if shift.sure else "may"
     place = blame(
         change,
         in_head(_choice(new, after)),
@@ -96,10 +107,7 @@ def _finding(
         in_base(_choice(old, before)),
         in_head(after.node.sites(after.block.site) if after.block else ()),
     )
-    was, now = (
-        _quoted(change.base, before, shift.setting, shift.old),
-        _quoted(change.head, after, shift.setting, shift.new),
-    )
+    was, now = _quoted(shift.old), _quoted(shift.new)
     if before.config == after.config:
         cause = f"The {code(shift.setting)} of {code(after.config)} changes from {was} to {now}."
     else:
@@ -107,13 +115,12 @@ def _finding(
             f"They pass from {code(before.config)} to {code(after.config)}, "
             f"and so {code(shift.setting)} changes from {was} to {now}."
         )
-    return draft(
+    return hazard(
         change,
         "provider-retargeted",
         f"{after.node.origin} {before.config.alias} {after.config.provider} {after.config.alias}",
-        Severity.WARNING if shift.sure else Severity.NOTE,
         place,
-        consequence=f"Terraform {will} look for existing resources of {ROOTS} in another {what}.",
+        consequence=f"Terraform will look for existing resources of {ROOTS} in another {what}.",
         evidence=(
             f"{cause} It manages {listing(addresses)}. What Terraform does not find there it plans to create again, "
             "and the originals are left behind, unmanaged."
@@ -137,13 +144,11 @@ def _written(binding: Binding, setting: str) -> list[Argument]:
     return [one for one in binding.block.all_arguments() if one.attribute.name in names] if binding.block else []
 
 
-def _quoted(root: Root, binding: Binding, setting: str, value: Value) -> str:
+def _quoted(value: Value) -> str:
     if value is None:
         return "what the environment gives"
     if not is_known(value):
-        return "a value that cannot be computed"
-    if trace(root, binding.node, _written(binding, setting)).sensitive:
-        return "a sensitive value"
+        return "a sensitive or unknown value"
     members = value if isinstance(value, tuple | SetValue) else [value]
     # An address may carry credentials before its host or after its path.
     return listing(re.sub(r"(?<=//)[^/]*@|^[^/]*:[^/]*@|\?.*", "", str(member)) for member in members)

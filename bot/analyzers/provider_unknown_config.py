@@ -18,6 +18,9 @@ from bot.terraform.tree import Node
 def check(change: Change) -> Iterator[Finding]:
     for node, module in change.head.loaded:
         for local, block in module.providers.items():
+            before = change.base.nodes.get(node.path)
+            if before and before.module and local in before.module.providers and change.keeps_values:
+                continue
             awaited = _awaited(change.head, node, local)
             if not awaited or _waited_before(change, node, local):
                 continue

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.invalid_config import is_newly_missing
+from bot.analyzers.provider_retargeted import unclear_targets
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
 from bot.diff.statements import written_statements
@@ -13,6 +14,7 @@ from bot.hcl.values import Fingerprinter, fingerprint
 from bot.terraform.addresses import BlockPath, ProviderConfig, block_path, show
 from bot.terraform.catalogue import target_settings, targets
 from bot.terraform.constraints import combined, core_demands
+from bot.terraform.providers import Binding
 from bot.terraform.root import Root
 from bot.terraform.tree import Node
 
@@ -21,6 +23,7 @@ def gaps(change: Change) -> Iterator[Unchecked]:
     base, head = change.base, change.head
     yield from _unread(change)
     yield from _unit_gaps(change)
+    yield from () if change.is_deleted else unclear_targets(change)
     for provider, error in change.releases.unanswered.items():
         reason = f"whether a release of {provider} meets the constraints: {error}"
         yield Unchecked(change.path, reason, error.temporary)
@@ -101,7 +104,10 @@ def _affected_calls(change: Change) -> set[BlockPath]:
             same = (
                 outcome.fate is Fate.STAYS
                 and outcome.successor is not None
-                and (before(outcome.instance.arguments) == fingerprint(outcome.successor.arguments))
+                and (
+                    change.keeps_values
+                    or before(outcome.instance.arguments) == fingerprint(outcome.successor.arguments)
+                )
             )
             if not same:
                 affected.add(block_path(outcome.address))
@@ -124,14 +130,18 @@ def _shared_settings_change(change: Change) -> bool:
     locked = [{provider: entry.version for provider, entry in root.lock.entries.items()} for root in (base, head)]
     if not locked[1].items() <= locked[0].items():
         return True
-    now = _places(head)
-    return any(now.get(config) != place for config, place in _places(base).items())
+    if change.keeps_values:
+        return False
+    old, new = _targeting(base), _targeting(head)
+    return any(
+        config not in new or _place(base, binding) != _place(head, new[config]) for config, binding in old.items()
+    )
 
 
-def _places(root: Root) -> dict[ProviderConfig, bytes]:
+def _targeting(root: Root) -> dict[ProviderConfig, Binding]:
     bindings = (root.binding(node, local) for node, module in root.loaded for local in module.providers)
-    return {
-        one.config: fingerprint(targets(one.config.provider.type, root.settings(one)))
-        for one in bindings
-        if target_settings(one.config.provider.type)
-    }
+    return {one.config: one for one in bindings if target_settings(one.config.provider.type)}
+
+
+def _place(root: Root, binding: Binding) -> bytes:
+    return fingerprint(targets(binding.config.provider.type, root.settings(binding)))

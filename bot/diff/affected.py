@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import replace
 from typing import Literal
 
 from bot.diff.relocation import Target, follow_moved_roots
+from bot.diff.sameness import PROSE_SUFFIXES
 from bot.sources.tree import Kind
 from bot.terraform.commit import Commit
 from bot.terraform.files import LOCK_FILE, is_config_name, join, parent_of
@@ -14,7 +16,6 @@ from bot.terraform.inputs import TFVARS_SUFFIXES, is_automatic_name
 from bot.terraform.layout import is_tool_data
 
 _EXAMPLES = frozenset({"example", "examples", "_example", "_examples"})
-_NOT_DATA = (".md", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
 _TESTS = frozenset({"test", "tests", "fixture", "fixtures", "testdata"})
 
 
@@ -40,7 +41,7 @@ class Reach:
         certain |= {parent_of(path) for path in others if _is_root_file(path) and self.is_root(parent_of(path))}
         certain.update(known)
         # Prose and pictures are listed, hashed or uploaded, so only their coming or going can change any key.
-        data = {path for path in others if not (path.lower().endswith(_NOT_DATA) and self._is_only_edited(path))}
+        data = {path for path in others if not (path.lower().endswith(PROSE_SUFFIXES) and self._is_only_edited(path))}
         possible: set[str] = set()
         for commit in self._commits:
             certain |= commit.units.reading(paths)
@@ -50,6 +51,13 @@ class Reach:
 
         found = [self._target(directory, directory in certain) for directory in sorted(certain | possible)]
         return follow_moved_roots([target for target in found if target], self._base, self._head)
+
+    def with_role(self, target: Target) -> Target | None:
+        """None for a module that is analysed through its roots. This parses, so it is left until the target's turn."""
+        if self.is_root(target.base or target.path):
+            return target
+        directories = filter(None, (target.base, target.head))
+        return None if any(map(self._serves_a_live_root, directories)) else replace(target, published=True)
 
     def is_root(self, directory: str) -> bool:
         if directory not in self._roots:
@@ -81,19 +89,15 @@ class Reach:
 
     def _target(self, directory: str, certain: bool) -> Target | None:
         base, head = (directory if commit.holds_root(directory) else None for commit in self._commits)
-        if not base and not head:
-            return None
-        if self.is_root(directory):
-            return Target(base, head, False, certain)
-        return None if self._serves_a_live_root(directory) else Target(base, head, True, certain)
+        return Target(base, head, certain=certain) if base or head else None
 
     def _serves_a_live_root(self, directory: str) -> bool:
         return any(self.is_root(caller) and not is_sample(caller) for caller in self._all_callers([directory]))
 
-    def _callers(self, directory: str, pinned: bool = False) -> Iterator[str]:
+    def _callers(self, directory: str, pinned: bool = False, but: Container[str] = ()) -> Iterator[str]:
         """With `pinned`, also the units that take the directory from another ref, and so do not see it change."""
         for commit in self._commits:
-            yield from (caller for caller in commit.layout.callers(directory) if caller != directory)
+            yield from (caller for caller in commit.layout.callers(directory, but) if caller != directory)
             for unit in commit.units.sourcing(directory):
                 if unit != directory and (pinned or not commit.units.load(unit).own_ref):
                     yield unit
@@ -102,7 +106,7 @@ class Reach:
         pending = list(directories)
         seen = set(pending)
         while pending:
-            for caller in self._callers(pending.pop()):
+            for caller in self._callers(pending.pop(), but=seen):
                 if caller not in seen:
                     seen.add(caller)
                     pending.append(caller)

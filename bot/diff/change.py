@@ -13,6 +13,7 @@ from bot.diff.lines import FileDiff, TreeDiff
 from bot.diff.pairing import Pairing, pair_up
 from bot.diff.proposals import Proposal, propose
 from bot.diff.releases import Releases
+from bot.diff.sameness import keeps_values
 from bot.terraform.addresses import Address
 from bot.terraform.files import join, parent_of
 from bot.terraform.root import Instance, Root
@@ -39,6 +40,11 @@ class Change:
     def is_sample(self) -> bool:
         """An example or a test with no state to lose."""
         return is_sample(self.path) and not self.base.backend
+
+    @cached_property
+    def keeps_values(self) -> bool:
+        """Whether whatever the base computes, the head surely computes the same."""
+        return keeps_values(self.base, self.head, self.changed)
 
     @cached_property
     def forecast(self) -> Forecast:

@@ -52,7 +52,7 @@ def follow_moved_roots(targets: list[Target], base: Commit, head: Commit) -> lis
     for *_, old, candidate in sorted(matches, key=lambda match: match[:3]):
         if old in remaining and candidate in remaining:
             del remaining[old], remaining[candidate]
-            remaining[Target(old.base, candidate.head, old.published)] = None
+            remaining[Target(old.base, candidate.head)] = None
     return sorted(remaining, key=lambda target: target.path)
 
 

@@ -56,7 +56,7 @@ def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], li
             return files, cured, replace(report, findings=tuple(one for one in report.findings if not one.edits))
         head = Overlay(comparison.head, written)
         shown = head if comparison.shown_head is comparison.head else Overlay(comparison.shown_head, written)
-        comparison = replace(comparison, head=head, shown_head=shown, changed=comparison.changed | written.keys())
+        comparison = replace(comparison, head=head, shown_head=shown, changed=comparison.changed.union(written))
         report = analyse(comparison, fetcher)
     return files, cured, report
 

@@ -29,7 +29,7 @@ def proven(report: Report, survey: Survey, comparison: Comparison) -> list[Findi
         if not batch:
             break
         written = apply_edits(comparison.head, (edit for finding in (*accepted, *batch) for edit in finding.edits))
-        after = survey.run(Overlay(comparison.head, written), comparison.changed | written.keys(), focus=written)
+        after = survey.run(Overlay(comparison.head, written), comparison.changed.union(written), focus=written)
         left = {finding.id for finding in after.findings}
         is_harmless = left <= known and all(len(root.destroyed) <= destroyed.get(root.path, 0) for root in after.roots)
         tried = {root.path for root in after.roots}

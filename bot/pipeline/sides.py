@@ -10,6 +10,7 @@ from typing import Any
 from bot.analyzers import findings_of
 from bot.analyzers.between_roots import travellers
 from bot.analyzers.unchecked import gaps
+from bot.diff.affected import Reach
 from bot.diff.change import Change
 from bot.diff.forecast import Forecast
 from bot.diff.lines import TreeDiff
@@ -43,14 +44,16 @@ class Sides:
     head: Commit
     trees: TreeDiff
     changed: frozenset[str]
+    reach: Reach
 
-    def examine(self, target: Target) -> Result:
+    def examine(self, candidate: Target) -> Result:
         result, forecasts = Result(), []
         try:
-            for change in self.changes(target):
-                change.head.environment.budget.run(self._add, change, target, result, forecasts)
+            if target := self.reach.with_role(candidate):
+                for change in self.changes(target):
+                    change.head.environment.budget.run(self._add, change, target, result, forecasts)
         except (LimitExceeded, HclSyntaxError) as error:
-            return Result(unchecked=[Unchecked(target.path, f"it was not analysed: {error}")])
+            return Result(unchecked=[Unchecked(candidate.path, f"it was not analysed: {error}")])
         if len(forecasts) == 1 and not forecasts[0].deployment:
             result.forecast = forecasts[0]
         elif forecasts:

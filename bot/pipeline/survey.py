@@ -13,6 +13,7 @@ from bot.analyzers.drafting import merge
 from bot.diff.affected import Reach
 from bot.diff.lines import TreeDiff
 from bot.findings import Report, Unchecked
+from bot.limits import LimitExceeded
 from bot.pipeline.parallel import spread
 from bot.pipeline.sides import Sides
 from bot.policy import Policy
@@ -54,7 +55,7 @@ class Survey:
             wanted = {target.path for target in reach.targets(focus)}
             targets = [target for target in targets if target.path in wanted]
         targets = [one for one in targets if not self._policy.ignores(one.path)]
-        sides = Sides(self._base, head, TreeDiff(self._base.tree, tree), changed)
+        sides = Sides(self._base, head, TreeDiff(self._base.tree, tree), changed, reach)
         results = {}
         for target, result in zip(targets, spread(sides.examine, targets, self._processes), strict=True):
             results[target] = result
@@ -66,8 +67,12 @@ class Survey:
         atlantis = next((name for name in ATLANTIS_FILES if tree.entry(name)), None)
         if atlantis and (targets or atlantis in changed) and (problem := head.deployments.problem):
             unchecked.append(Unchecked(atlantis, problem))
+        try:
+            findings = moves_between_roots(findings, [*sides.exchanging(results)])
+        except LimitExceeded as error:
+            unchecked.append(Unchecked(".", f"moves between roots were not looked for: {error}"))
         return Report(
-            findings=tuple(merge(moves_between_roots(findings, [*sides.exchanging(results)]))),
+            findings=tuple(merge(findings)),
             roots=tuple(result.forecast for result in results.values() if result.forecast),
             unchecked=tuple(dict.fromkeys(unchecked)),
         )

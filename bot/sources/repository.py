@@ -194,11 +194,5 @@ class Repository:
         records.sort(key=lambda record: not record.startswith("remote.origin.url\n"))
         return [record.partition("\n")[2] for record in records]
 
-    def diff(self, merge_base: str, head: str) -> str:
-        """As the forges show it: unified, with three lines of context and renames detected."""
-        commits = self.resolve(merge_base), self.resolve(head)
-        result = self.objects.run("-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-U3", "-M", *commits)
-        return decode(result.checked().output)
-
     def _run(self, *arguments: str) -> git.Result:
         return git.run(arguments, self._env)

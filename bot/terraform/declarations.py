@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from bot.hcl.budget import active_budget
 from bot.hcl.evaluate import Scope, evaluate
-from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, Index, Literal, ObjectOf, Variable
+from bot.hcl.secrets import conceal
+from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, HclSyntaxError, Index, Literal, ObjectOf, Variable
 from bot.hcl.types import Type, convert, parse_type
 from bot.hcl.values import EvaluationError, Value
 from bot.terraform.addresses import MODULE, LocalProvider, Name
@@ -46,7 +47,10 @@ class Argument(NamedTuple):
     @property
     def literal(self) -> object:
         """Its value if that is written out, else None."""
-        return literal_of(self.expression)
+        try:
+            return literal_of(self.expression)
+        except HclSyntaxError:
+            return None
 
 
 def literal_of(expression: Expression) -> object:
@@ -90,6 +94,12 @@ class Declaration:
             merged |= layer
         return merged
 
+    @property
+    def is_sensitive(self) -> bool:
+        """Of a variable or an output."""
+        marks = (self.arguments.get(name) for name in ("sensitive", "ephemeral"))
+        return any(mark and mark.literal not in (False, "false") for mark in marks)
+
     def nested_argument(self, block_type: str, name: str) -> Argument | None:
         blocks = self.blocks.get(block_type)
         return blocks[0].arguments.get(name) if blocks else None
@@ -121,7 +131,8 @@ class InputVariable(Declaration):
         return not written or written.literal not in (False, "false")
 
     def converted(self, value: Value) -> Value:
-        return convert(value, self.type) if self.type else value
+        value = convert(value, self.type) if self.type else value
+        return conceal(value) if self.is_sensitive else value
 
 
 class Repeatable(Declaration):

@@ -85,6 +85,13 @@ class File:
 
     def body(self) -> Body:
         """Raises HclSyntaxError, or what `Tree.read` raises."""
+        return self._parsed()[1]
+
+    def text(self) -> bytes:
+        """Of a file that parses, without reading it again."""
+        return self._parsed()[0]
+
+    def _parsed(self) -> tuple[bytes, Body]:
         if not self.name.endswith(".json"):
             return _parse(_Blob(self.id, parse, self.read))
         reader = parse_json_values if self.name.endswith(".tfvars.json") else _parse_json_config
@@ -99,8 +106,9 @@ class _Blob:
 
 
 @lru_cache(maxsize=_PARSES_KEPT)
-def _parse(blob: _Blob) -> Body:
-    return blob.reader(blob.read())
+def _parse(blob: _Blob) -> tuple[bytes, Body]:
+    data = blob.read()
+    return data, blob.reader(data)
 
 
 def _parse_json_config(data: bytes) -> Body:

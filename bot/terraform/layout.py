@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from bot.sources.tree import Tree
@@ -25,9 +25,11 @@ class Layout:
     def has_config(self, directory: str) -> bool:
         return not is_tool_data(directory) and any(map(is_config_name, self.tree.entries(directory)))
 
-    def callers(self, directory: str) -> Iterator[str]:
+    def callers(self, directory: str, but: Container[str] = ()) -> Iterator[str]:
         """The directories with a module call to this one."""
-        for caller, source in self._mentions.get(directory, ()):
+        for caller, source in sorted(self._mentions.get(directory, ())):
+            if caller in but:
+                continue
             module = self._module_at(caller)
             written = (call.arguments.get("source") for call in module.calls.values())
             if module.unread or any(one and _spelling(one.literal) == source for one in written):

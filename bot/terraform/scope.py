@@ -12,6 +12,7 @@ from bot.hcl.budget import Budget
 from bot.hcl.evaluate import Scope
 from bot.hcl.functions import functions_for
 from bot.hcl.references import references
+from bot.hcl.secrets import conceal
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
@@ -185,8 +186,9 @@ class ModuleScope:
         return Unknown(block.name.kind, (self.arguments(block, key), alias, tuple(self._awaited(block))))
 
     def _output(self, name: str) -> Value:
-        argument = self.module.outputs[name].arguments.get("value")
-        return evaluate_or_unknown(argument, self.hcl) if argument else None
+        output = self.module.outputs[name]
+        value = evaluate_or_unknown(output.arguments["value"], self.hcl) if "value" in output.arguments else None
+        return conceal(value) if output.is_sensitive else value
 
     def _awaited(self, block: Declaration) -> Iterator[Value]:
         """The resources that depends_on, here or on a call above, makes a data source wait for."""

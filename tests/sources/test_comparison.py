@@ -99,7 +99,6 @@ def test_no_hook_filter_or_driver_runs(diverged, cache, tmp_path, home):
     diverged.write({"sub/a.tf": "b", "crlf.tf": "a\r\n", ".git/hooks/post-index-change": Link(script)})
     with compare(diverged.path, None, None, cache) as change:
         assert change.head.read("main.tf").decode() == f"main\n{LINES}feature\n"
-        assert "+feature" in change.repository.diff("main~1", "feature")
     assert not (tmp_path / "ran").exists()
 
 
@@ -207,9 +206,9 @@ def test_a_repository_without_commits(repo, cache):
         pass
 
 
-def test_history_and_diff(diverged):
+def test_history(diverged):
     diverged.git("merge", "-q", "-m", "Merge it", "main")
-    renamed = diverged.commit({"sub/a.tf": None, "sub/é.tf": "a"}, "Rename")
+    diverged.commit({"sub/a.tf": None, "sub/é.tf": "a"}, "Rename")
     with Repository.open(diverged.path) as repository:
         history = repository.history("HEAD", 3)
         assert [(commit.subject, len(commit.parents)) for commit in history] == [
@@ -217,6 +216,5 @@ def test_history_and_diff(diverged):
             ("Merge it", 2),
             ("change", 1),
         ]
-        assert "rename from sub/a.tf\nrename to sub/é.tf" in repository.diff(history[0].parents[0], renamed)
         with pytest.raises(SourceError, match='unknown revision "nope"'):
             repository.history("nope..HEAD")

@@ -7,6 +7,7 @@ from functools import partial
 from bot.hcl import terms
 from bot.hcl.conversion import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, convert
 from bot.hcl.functions.signature import Family, Undetermined, anything
+from bot.hcl.secrets import conceal, reveal
 from bot.hcl.values import Unknown, Value
 
 FUNCTIONS = Family()
@@ -37,5 +38,5 @@ def _conversion(name: str, value: Value) -> Value:
 
 for _name in _TARGETS:
     FUNCTIONS.define(_name, anything)(partial(_conversion, _name))
-for _name in ("sensitive", "nonsensitive"):
-    FUNCTIONS.define(_name, anything)(anything)
+FUNCTIONS.define("sensitive", anything)(conceal)
+FUNCTIONS.define("nonsensitive", anything)(reveal)
