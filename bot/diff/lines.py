@@ -61,10 +61,15 @@ class TreeDiff:
         return self._files[paths]
 
 
-def lines_of(tree: Tree, path: str) -> list[bytes]:
-    """Without line ends or a byte order mark; none for a file that cannot be had."""
+def text_of(tree: Tree, path: str) -> bytes:
+    """Empty for a file that cannot be had."""
     try:
-        data = tree.read(path).removeprefix(codecs.BOM_UTF8)
+        return tree.read(path)
     except (OSError, Unavailable, LimitExceeded):
-        return []
+        return b""
+
+
+def lines_of(tree: Tree, path: str) -> list[bytes]:
+    """Without line ends or a byte order mark."""
+    data = text_of(tree, path).removeprefix(codecs.BOM_UTF8)
     return [line.removesuffix(b"\r") for line in data.removesuffix(b"\n").split(b"\n")] if data else []

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from bot.analyzers.between_roots import moves_between_roots
 from bot.analyzers.drafting import merge
 from bot.diff.affected import Reach
-from bot.diff.lines import TreeDiff
+from bot.diff.lines import TreeDiff, text_of
 from bot.findings import Report, Unchecked
 from bot.limits import LimitExceeded
 from bot.pipeline.parallel import spread
@@ -48,14 +48,17 @@ class Survey:
         self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
     ) -> Report:
         """With `focus`, only the roots that those of the changed paths reach."""
-        head = Commit(tree, self._fetcher, self._declared)
+        trees = TreeDiff(self._base.tree, tree)
+        head = Commit(
+            tree, self._fetcher, self._declared, lambda path: text_of(trees.old, path) if path in changed else None
+        )
         reach = Reach(self._base, head, self._policy.role)
         targets = reach.targets(changed, self._declared_readers(tree, changed))
         if focus is not None:
             wanted = {target.path for target in reach.targets(focus)}
             targets = [target for target in targets if target.path in wanted]
         targets = [one for one in targets if not self._policy.ignores(one.path)]
-        sides = Sides(self._base, head, TreeDiff(self._base.tree, tree), changed, reach)
+        sides = Sides(self._base, head, trees, changed, reach)
         results = {}
         for target, result in zip(targets, spread(sides.examine, targets, self._processes), strict=True):
             results[target] = result

@@ -28,9 +28,15 @@ from bot.versions import Dialect
 
 
 class Commit:
-    def __init__(self, tree: Tree, fetcher: Fetcher, declared: Callable[[str], Sequence[Deployment]]) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        fetcher: Fetcher,
+        declared: Callable[[str], Sequence[Deployment]],
+        earlier: Callable[[str], bytes | None] = lambda _: None,
+    ) -> None:
         self.tree = tree
-        self.modules = Modules(fetcher)
+        self.modules = Modules(fetcher, earlier)
         self.layout = Layout(tree, self.module_at)
         self.units = Units(tree, fetcher.cache)
         self.deployments = Deployments(tree, declared)
@@ -92,7 +98,8 @@ class Commit:
             )
             by_name = {one.name: _generated_file(one) for one in unit.generated}
             by_name |= {file.name: file for layer in layers for file in layer}
-            top.module = load_module(tuple(file for name, file in sorted(by_name.items()) if is_config_name(name)))
+            files = (file for name, file in sorted(by_name.items()) if is_config_name(name))
+            top.module = load_module(tuple(map(self.modules.with_history, files)))
 
         inputs.hidden = unit.open_inputs
         spots = {name: Site(*spot) for name, spot in unit.input_spots.items()}

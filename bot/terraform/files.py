@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from bot.hcl.parse import parse, parse_json, parse_json_values
 from bot.hcl.syntax import Attribute, Block, BlockShape, Body
+from bot.limits import LimitExceeded
 from bot.sources.tree import Kind, Tree
 
 TOFU_SUFFIXES = (".tofu", ".tofu.json")
@@ -67,6 +70,8 @@ class File:
     generated_at: Site | None = None
     # A .tofu file that stands in for a .tf file, in a module written for both tools.
     shadows: bool = False
+    # For a file that the change touches, its text before.
+    earlier: bytes | None = field(default=None, repr=False)
 
     @property
     def is_override(self) -> bool:
@@ -86,6 +91,22 @@ class File:
     def body(self) -> Body:
         """Raises HclSyntaxError, or what `Tree.read` raises."""
         return self._parsed()[1]
+
+    def build_new_expressions(self) -> None:
+        """Some mistakes show only when an expression is built, which otherwise waits until it is needed."""
+        if self.earlier is None:
+            return
+        lines, known = (self.text() + b"\n").split(b"\n"), {*pairwise(self.earlier.split(b"\n"))}
+        # A block is new, or edited, if two of its lines did not follow each other before.
+        pending = [
+            one for one in self.body().blocks if not known.issuperset(pairwise(lines[one.line - 1 : one.end_line + 1]))
+        ]
+        while pending:
+            body = pending.pop().body
+            pending += body.blocks
+            for attribute in body.attributes.values():
+                with suppress(LimitExceeded):
+                    _ = attribute.expression
 
     def text(self) -> bytes:
         """Of a file that parses, without reading it again."""

@@ -134,6 +134,7 @@ class _Loader:
         module = self.module
         for file in sorted(module.files, key=lambda file: (file.is_override, file.name)):
             try:
+                file.build_new_expressions()
                 self.add_file(file, file.body())
             except HclSyntaxError as error:
                 module.unread.append(Unread(file, f"it does not parse ({error})"))
@@ -155,6 +156,9 @@ class _Loader:
         return module
 
     def add_file(self, file: File, body: Body) -> None:
+        # In JSON, a kind of block that is not known here reads as an argument.
+        if not file.name.endswith(".json") and (stray := next(iter(body.attributes.values()), None)):
+            raise HclSyntaxError(f"the argument {stray.name} stands outside any block", stray.line)
         for block in body.blocks:
             if len(block.labels) != _LABELS.get(block.type, len(block.labels)):
                 text = f"A {{}} block takes {_LABELS[block.type]} label(s), and {{}} has {len(block.labels)}."
@@ -268,6 +272,8 @@ class _Loader:
         for again in block.body.duplicates:
             first = block.body.attributes[again.name]
             self.refuse_duplicate(f"{title}.{again.name}", file.site(again.line), file.site(first.line))
+            # To Terraform this is a syntax error, so it reads nothing of the file.
+            self.module.unread.append(Unread(file, f"it does not parse (it sets {again.name} twice)"))
 
     def refuse_duplicate(self, title: str, site: Site, earlier: Site) -> None:
         text, cure = "{} is declared in {} and again in {}.", "Delete or rename one of them."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from bot.sources.fetcher import Fetcher, NoSuchRef, NoSuchVersion
 from bot.sources.tree import Kind, Tree, Unavailable
 from bot.terraform.addresses import BlockPath
 from bot.terraform.declarations import Argument, ModuleCall, Problem
-from bot.terraform.files import Site, config_files, join, leaves_tree, parent_of
+from bot.terraform.files import File, Site, config_files, join, leaves_tree, parent_of
 from bot.terraform.module import Module, load_module
 from bot.terraform.requirements import parse_bound
 from bot.versions import Constraint, Dialect, Version
@@ -108,14 +108,25 @@ class Node:
 class Modules:
     """Loads the modules of one commit and of the packages that it calls."""
 
-    def __init__(self, fetcher: Fetcher) -> None:
+    def __init__(self, fetcher: Fetcher, earlier: Callable[[str], bytes | None]) -> None:
+        """`earlier` gives the text that a file of the repository had before the change, if that touches it."""
         self.fetcher = fetcher
+        self._earlier = earlier
         self._loaded: dict[Code, Module] = {}
 
     def at(self, code: Code) -> Module:
         if code not in self._loaded:
-            self._loaded[code] = load_module(tuple(config_files(code.tree, code.directory, not code.package)))
+            files = config_files(code.tree, code.directory, not code.package)
+            self._loaded[code] = load_module(tuple(map(self.with_history, files)))
         return self._loaded[code]
+
+    def with_history(self, file: File) -> File:
+        earlier = (
+            self._earlier(file.path)
+            if file.local and not file.generated_at and not file.name.endswith(".json")
+            else None
+        )
+        return file if earlier is None else replace(file, earlier=earlier)
 
     def grow(self, top: Node, evaluate: Callable[[Node, Argument], Value], tofu: bool) -> None:
         """Loads everything below `top`, a level at a time so that each level is fetched in parallel."""

@@ -111,4 +111,4 @@ def test_a_file_that_is_not_valid_never_forecasts_a_deletion(sample):
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("valid/*.tf")), ids=lambda path: path.stem)
 def test_a_valid_file_never_blocks(sample):
-    assert not review("", {"sample.tf": sample.read_bytes()}).fails
+    assert not review({"m/main.tf": ""}, {"sample.tf": sample.read_bytes()}).fails
