@@ -14,7 +14,7 @@ x-foreshock: &foreshock
   depends_on:
     queue:
       condition: service_healthy
-  tmpfs: [/tmp]
+  tmpfs: ["/tmp:size=2g"]
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]

@@ -16,7 +16,7 @@ services:
     volumes:
       - data:/var/lib/foreshock
       - cache:/var/cache/foreshock
-    tmpfs: [/tmp]
+    tmpfs: ["/tmp:size=2g"]
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]

@@ -84,7 +84,9 @@ def _child(
     # A core file would hold the forge's token.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Unlike the address space, this leaves out the pack files that git maps and what malloc only reserves.
-    resource.setrlimit(resource.RLIMIT_DATA, (memory, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+    # It cannot be set where a lower cap already holds, nor on macOS.
+    with contextlib.suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     try:
         writer.send((function(argument), None))
         return

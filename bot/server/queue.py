@@ -119,6 +119,10 @@ class Queue:
         with _database():
             self.client.enqueue(options, job.model_dump(mode="json"))
 
+    def has(self, id: str) -> bool:
+        with _database():
+            return bool(self.client.list_workflows(workflow_ids=[id], load_input=False, load_output=False))
+
     def absorb_waiting(self, job: Job) -> bool:
         """Drops the waiting jobs whose work the running `job` will do. False if it should give way to one of them."""
         rows = self.client.list_workflows(

@@ -24,6 +24,7 @@ from bot.server.jobs import (
     target_of,
 )
 from bot.server.logs import redact
+from bot.server.queue import QueueError
 from bot.server.settings import Settings
 from bot.sources.cache import prune
 
@@ -71,6 +72,8 @@ class Tasks:
         except _LeaseLost:
             log.warning("left a job that another worker has taken over")
             return []
+        except QueueError:
+            return self._retry(job, "the queue's database did not answer")
         except RateLimited as error:
             metrics.FORGE_ERRORS.labels(job.forge, "rate_limited").inc()
             wait = min(max(error.wait, self._settings.retry_seconds), MAX_RATE_LIMIT_WAIT_SECONDS)

@@ -96,14 +96,10 @@ class Worker:
         try:
             with structlog.contextvars.bound_contextvars(delivery=job.delivery, job=job.key, attempt=job.attempt + 1):
                 if self._queue.absorb_waiting(job):
-                    for following, delay in self._perform(job, lambda: self._holds(id)):
+                    for following, delay in self._perform(job, lambda: self._queue.has(id)):
                         self._queue.put(following, delay, after=id)
         finally:
             self._held.discard(id)
-
-    def _holds(self, id: str) -> bool:
-        rows = self._queue.client.list_workflows(workflow_ids=[id], load_input=False, load_output=False)
-        return bool(rows)
 
     def _keep(self) -> None:
         for beat in itertools.count():

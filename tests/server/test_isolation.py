@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import psutil
@@ -37,6 +38,7 @@ def test_the_time_cap_ends_the_analysis_and_what_it_started(tmp_path):
     assert not Path(temporary).exists()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
 def test_the_memory_cap_stops_only_what_passes_it():
     assert run_capped(misbehaviour.fill, 50, 30, MEMORY) == 50
     with pytest.raises(LimitExceeded, match=r"more than 256 MiB \(FORESHOCK_ANALYSIS_MEMORY\)"):

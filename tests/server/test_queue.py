@@ -141,6 +141,24 @@ class TestWorker:
         bench.settle()
         assert bench.runs(job) == [job]
 
+    @pytest.mark.parametrize("idle", ["postgresql"], indirect=True)
+    def test_a_job_outlives_a_restart_of_the_database(self, bench, postgres):
+        job, back = review(), threading.Event()
+
+        def outage(still_held):
+            postgres.stop()
+            try:
+                still_held()
+            finally:
+                postgres.start()
+                back.set()
+
+        bench.behaviour[job.key] = outage
+        bench.queue.put(job)
+        assert back.wait(60)
+        bench.settle()
+        assert [run.attempt for run in bench.runs(job)] == [0, 1]
+
 
 def test_a_queue_stored_in_format_1_still_runs(tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "queue.sqlite")) as database:

@@ -1,5 +1,7 @@
 """What follows each job, against the stand-ins, with no queue in between."""
 
+import sys
+
 import pytest
 
 from bot.server import tasks
@@ -73,6 +75,7 @@ def test_a_crash_ends_in_an_error_status_that_quotes_nothing(configure, github, 
     assert "crashed (KeyError). Its log has the details, under delivery d-1" in pull.status.description
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
 def test_the_caps_apply_to_a_review_and_the_status_names_them(configure, github, pull, monkeypatch):
     monkeypatch.setattr(tasks.commenter, "run", misbehaviour.fill_400_megabytes)
     assert len(run_out(configure(github.environment(), analysis_memory="256MiB"), job_for(pull))) == 1
