@@ -81,7 +81,7 @@ def _clash(
     if others:
         sought = list(dict.fromkeys(filter(None, (_upgradable(one.node) for one in others))))[:_MOST_UPGRADES_SOUGHT]
         upgrades = {node: _upgrade(change, node, cause.constraint, demands_in) for node in sought}
-        listed = [f"- {_describe(one)}{upgrades.get(_upgradable(one.node) or one.node, '')}" for one in others]
+        listed = [f"- {_describe(one)}{upgrades.pop(_upgradable(one.node) or one.node, '')}" for one in others]
         more = [f"- and {len(listed) - _MOST_LISTED} more"] if len(listed) > _MOST_LISTED else []
         evidence = "\n".join((f"{evidence} These stand against it:", *listed[:_MOST_LISTED], *more))
         cure = f"Upgrade or loosen each of those, or do without {code(cause.constraint.text)} for now."

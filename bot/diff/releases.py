@@ -52,7 +52,9 @@ class Releases:
             index = bisect_left(newer, True, key=passes)
         except Unavailable:
             return None
-        return (newer[index], trees[newer[index]]) if index < len(newer) else None
+        # A part that is missing could still stand in the way.
+        is_whole = index < len(newer) and all(inner.module for inner in trees[newer[index]].walk())
+        return (newer[index], trees[newer[index]]) if is_whole else None
 
     def _newer(self, node: Node) -> list[str]:
         current = release_of(node)
@@ -71,11 +73,10 @@ class Releases:
         else:
             other = Node(source=node.source, constraint=Constraint.parse(release, Dialect.MODULE))
         self._modules.locate(other, self._tofu)
-        if other.code:
-            other.module = self._modules.at(other.code)
-            self._modules.grow(other, lambda *_: Unknown("unavailable", ()), self._tofu)
-        if not all(inner.module for inner in other.walk()):
-            raise Unavailable(f"release {release} cannot be had whole")
+        if not other.code:
+            raise Unavailable(f"release {release} cannot be had")
+        other.module = self._modules.at(other.code)
+        self._modules.grow(other, lambda *_: Unknown("unavailable", ()), self._tofu)
         return other
 
 
