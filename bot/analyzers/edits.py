@@ -18,8 +18,8 @@ from bot.terraform.tree import Node
 _ASSIGNMENT = re.compile(r"(\s*)([\w-]+)\s*= (.*)")
 
 
-def head_lines(change: Change, path: str) -> list[str]:
-    return [line.decode(errors="replace") for line in change.head_file(path).new]
+def head_lines(change: Change, path: str) -> Sequence[str]:
+    return change.head_file(path).new_text
 
 
 def base_lines(change: Change, site: Site) -> list[str]:

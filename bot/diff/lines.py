@@ -29,6 +29,10 @@ class FileDiff:
         return {block.a + step: block.b + step for block in shared for step in range(1, block.size + 1)}
 
     @cached_property
+    def new_text(self) -> list[str]:
+        return [line.decode(errors="replace") for line in self.new]
+
+    @cached_property
     def _kept_new(self) -> frozenset[int]:
         return frozenset(self.new_by_old.values())
 

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 
 from bot.findings import Finding, Report, RootForecast, Severity, Waived, code, listing
 from bot.report.markdown_finding import ICONS, Linker, render_finding, where
-from bot.report.markdown_text import counted, folded, inline, table
+from bot.report.markdown_text import counted, fenced, folded, inline, table
 
 MAX_ROWS = 100
 # What can be taken in at a glance. The rest is folded.
 MAX_OPEN_ROWS = 6
+_NAMED_IN_A_ROW = 3
+_ADDRESSES_FOR_A_ROW = 5
 
 _ABOUT_A_MODULE = re.compile(r"(module\.\S+): (.*)", re.DOTALL)
 
@@ -141,7 +143,7 @@ def _changes(root: RootForecast) -> str:
         "Imports": root.imported,
     }
     lines = [
-        f"{verb} {f'{len(addresses)}: ' if addresses[1:] else ''}{listing(addresses, 3)}"
+        f"{verb} {f'{len(addresses)}: ' if addresses[1:] else ''}{listing(addresses, _NAMED_IN_A_ROW)}"
         for verb, addresses in kinds.items()
         if addresses
     ]
@@ -152,19 +154,29 @@ def _changes(root: RootForecast) -> str:
 
 
 def _forecast(roots: Sequence[RootForecast], room: _Room) -> Iterator[str]:
-    alike: dict[str, list[str]] = defaultdict(list)
+    alike: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
     for root in sorted(roots, key=lambda root: (-len(root.destroyed), -len(root.undecided), root.path)):
         for each in root.deployments or (root,):
             if changes := _changes(each):
                 name = f"{root.path} ({each.deployment})" if each.deployment else root.path
-                alike[changes].append(f"users of {name}" if root.published else name)
+                alike[changes, _every_address(each)].append(f"users of {name}" if root.published else name)
     if not alike:
         return
-    rows = [(listing(names), changes) for changes, names in alike.items()]
+    rows = [(listing(names), changes) for (changes, _), names in alike.items()]
     body = "\n\n".join([table(("Root", "Existing resources"), rows[: room.rows]), *_rest(rows, room.rows, "row")])
     destroyed = sum(len(each.destroyed) for root in roots for each in root.deployments or (root,))
     title = f"Forecast: {destroyed} to destroy, in {counted(sum(map(len, alike.values())), 'changed root')}"
     yield f"#### Forecast\n\n{body}" if len(rows) <= MAX_OPEN_ROWS else folded(title, body)
+    lines = [line for (_, addresses), names in alike.items() for line in (f"# {', '.join(names[:3])}", *addresses)]
+    if room.rows != 0 and any(len(addresses) > 1 for _, addresses in alike):
+        most = room.rows and room.rows * _ADDRESSES_FOR_A_ROW
+        yield folded("Every address", "\n\n".join([fenced(lines[:most], "text"), *_rest(lines, most, "line")]))
+
+
+def _every_address(root: RootForecast) -> tuple[str, ...]:
+    kinds = {"destroy": root.destroyed, "undecided": root.undecided, "forget": root.forgotten, "import": root.imported}
+    moves = (f"{'move':<10}{source} -> {target}" for source, target in root.moved)
+    return (*(f"{verb:<10}{address}" for verb, addresses in kinds.items() for address in addresses), *moves)
 
 
 def waiver_text(waived: Waived) -> str:

@@ -41,7 +41,7 @@ def renames(count):
     return {"main.tf": base}, {"main.tf": head}, count
 
 
-SIZES = {roots: 200, resources: 3000, instances: 15000, renames: 400}
+SIZES = {roots: 150, resources: 2000, instances: 15000, renames: 500}
 
 
 def build(scratch, shape, count):
