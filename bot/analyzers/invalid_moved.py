@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bot.analyzers.blame import blame, in_head, instances_of
 from bot.analyzers.drafting import ROOTS, draft, fails, failure, home
-from bot.analyzers.edits import is_new_move
+from bot.analyzers.edits import is_new_move, moves_of
 from bot.analyzers.invalid_config import new_problems
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, Outcome
@@ -46,6 +47,27 @@ def check(change: Change) -> Iterator[Finding]:
         yield from (_rejected(change, one) for one in rejections if one.key not in old)
     else:
         yield from _ineffective(change)
+
+
+def absorb_renames(findings: list[Finding], change: Change) -> list[Finding]:
+    """A misspelled target also leaves its rename undeclared. That is one cause, and the rename tells the cure."""
+    dead_ends = {finding.addresses: finding for finding in findings if finding.rule == RULE and not finding.breaks_plan}
+    replaced: dict[str, Finding | None] = {}
+    for proposal in change.proposals if dead_ends else ():
+        carriers = {pair.old.tracked.via[-1].written if pair.old.tracked.via else None for pair in proposal.pairs}
+        written = carriers.pop()
+        dead_end = dead_ends.get(tuple(map(show, written.ends))) if written and not carriers else None
+        moves = moves_of(proposal)
+        rename = next((one for one in findings if one.rule == "missing-moved" and one.moves == moves), None)
+        if written and dead_end and rename and [source for source, _ in proposal.moves] == [written.target]:
+            (move,) = moves
+            cure = f"It seems to have become {code(move.target)}: correct the `to`."
+            correct = replace(move, source=show(written.source))
+            replaced |= {
+                dead_end.id: replace(dead_end, cure=cure, moves=(correct,), edits=rename.edits),
+                rename.id: None,
+            }
+    return [kept for finding in findings if (kept := replaced.get(finding.id, finding))]
 
 
 def _rejections(root: Root, written: Sequence[Statement], cycles: list[list[Statement]]) -> Iterator[Rejection]:

@@ -10,8 +10,10 @@ import click
 
 from bot.cli import CannotRun
 from bot.cli.options import base_option, offline_option, opened, path_argument
+from bot.diff.lines import text_of
 from bot.findings import Finding, Severity, code
 from bot.pipeline import cure
+from bot.sources.tree import Tree
 
 
 @click.command()
@@ -28,16 +30,12 @@ def fix(path: Path, base: str | None, diff: bool, offline: bool) -> None:
         if comparison.work_tree is None:
             raise CannotRun(f"{path} has no working tree to write to")
         files, cured, left = cure(comparison, fetcher)
-        for name, new in sorted(files.items()):
-            file = comparison.work_tree / name
-            old = file.read_bytes() if file.exists() else b""
-            # git may have read the file with other line ends than it has on the disk.
-            if b"\r\n" in old and b"\r\n" not in new:
-                new = new.replace(b"\n", b"\r\n")
+        writes = [_as_on_disk(comparison.work_tree, comparison.shown_head, *file) for file in sorted(files.items())]
+        for name, old, new in writes:
             if diff:
-                click.echo(b"".join(_patch(name, old if file.exists() else None, new)), nl=False)
+                click.echo(b"".join(_patch(name, old, new)), nl=False)
             else:
-                file.write_bytes(new)
+                (comparison.work_tree / name).write_bytes(new)
     for finding in cured:
         click.echo(f"{'would cure' if diff else 'cured'}  {_line(finding)}", err=True)
     for finding in left.findings:
@@ -46,6 +44,14 @@ def fix(path: Path, base: str | None, diff: bool, offline: bool) -> None:
     if not cured:
         click.echo("Nothing to write.", err=True)
     sys.exit(int(left.fails))
+
+
+def _as_on_disk(top: Path, analysed: Tree, name: str, new: bytes) -> tuple[str, bytes | None, bytes]:
+    """git may have read a file with other line ends than it has on the disk, or not at all."""
+    old = (top / name).read_bytes() if (top / name).exists() else None
+    if (old or b"").replace(b"\r\n", b"\n") != text_of(analysed, name).replace(b"\r\n", b"\n"):
+        raise CannotRun(f"{code(name)} is ignored by git or has just changed, so nothing was written")
+    return name, old, new.replace(b"\n", b"\r\n") if old and b"\r\n" in old and b"\r\n" not in new else new
 
 
 def _line(finding: Finding) -> str:

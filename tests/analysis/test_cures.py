@@ -61,6 +61,14 @@ def test_line_ends_and_a_byte_order_mark_are_kept():
     assert cured(OLD, {"main.tf": windows(NEW).encode()}) == {"main.tf": windows(f"{moved('old', 'new')}\n{NEW}")}
 
 
+def test_a_misspelled_target_is_one_finding():
+    (finding,) = review(OLD, NEW + moved("old", "nwe")).findings
+    assert (finding.rule, finding.cure) == (
+        "invalid-moved",
+        "It seems to have become `aws_sqs_queue.new`: correct the `to`.",
+    )
+
+
 def test_a_cap_becomes_a_floor():
     base = {"modules/m/main.tf": requires(">= 5.1")}
     assert cured(base, {"modules/m/main.tf": requires("~> 5.2")}) == {"modules/m/main.tf": requires(">= 5.2.0")}

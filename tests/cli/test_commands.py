@@ -105,6 +105,16 @@ def test_fix_diff_writes_nothing_and_applies(checkout):
     assert checkout.run("check").exit_code == 0
 
 
+def test_fix_never_overwrites_a_file_that_git_ignores(checkout):
+    (checkout.path / ".gitignore").write_text("moved.tf\n")
+    (checkout.path / "moved.tf").write_text("# mine\n")
+    (checkout.path / "main.tf").write_text(PADDING)
+    (checkout.path / "new.tf.json").write_text('{"resource": {"aws_s3_bucket": {"new": {"bucket": "logs"}}}}')
+    result = checkout.run("fix")
+    assert (result.exit_code, "moved.tf" in result.stderr) == (2, True)
+    assert (checkout.path / "moved.tf").read_text() == "# mine\n"
+
+
 def test_replay(checkout):
     checkout.commit(PADDING + NEW, "Rename the \x1b[31mbucket")
     checkout.commit(NEW)
