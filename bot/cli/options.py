@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -52,7 +53,8 @@ def opened(path: Path, base: str | None, head: str | None, offline: bool) -> Ite
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
     """Appears on a terminal, once the work has taken a second."""
-    start, bars = time.monotonic(), []
+    start = time.monotonic()
+    bars: list[Any] = []
     with ExitStack() as stack:
 
         def report(done: int, total: int) -> None:

@@ -135,7 +135,7 @@ def in_order(statements: Sequence[Statement]) -> tuple[list[Statement], list[lis
                 if _is_inside(end, pattern):
                     nest(other, statement)
 
-    cycles = []
+    cycles: list[list[Statement]] = []
     while True:
         try:
             return list(TopologicalSorter(earlier).static_order()), cycles

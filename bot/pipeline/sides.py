@@ -47,7 +47,8 @@ class Sides:
     reach: Reach
 
     def examine(self, candidate: Target) -> Result:
-        result, forecasts = Result(), []
+        result = Result()
+        forecasts: list[RootForecast] = []
         try:
             if target := self.reach.with_role(candidate):
                 for change in self.changes(target):

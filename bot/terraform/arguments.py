@@ -24,7 +24,7 @@ def evaluate_or_unknown(argument: Argument, scope: Scope) -> Value:
 
 def evaluate_arguments(block: Declaration, scope: Scope) -> dict[str, Value]:
     """Nested blocks become tuples of objects. Meta-arguments, and nulls, which mean "not set", are left out."""
-    values = {
+    values: dict[str, Value] = {
         name: value
         for name, argument in block.arguments.items()
         if name not in block.meta and (value := evaluate_or_unknown(argument, scope)) is not None

@@ -126,8 +126,8 @@ def _plan(workflow: Mapping[str, object]) -> _Plan:
                 words += _shell_words(" ".join(map(_text, arguments)))
             elif kind == "run":
                 words += _plan_commands(_text(settings.get("command") if isinstance(settings, dict) else settings))
-            elif kind == "env" and "value" in _expect(settings, dict, "an env step"):
-                environment[_text(settings.get("name"))] = _text(settings["value"])
+            elif kind == "env" and "value" in (variable := _expect(settings, dict, "an env step")):
+                environment[_text(variable.get("name"))] = _text(variable["value"])
     implied = _shell_words(" ".join(environment.get(name, "") for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_plan")))
     return _Plan(list(flag_values([*implied, *words], "var-file")), environment, is_built_in)
 

@@ -111,7 +111,7 @@ def is_credential(setting: str) -> bool:
 
 def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Value]:
     """Those of a provider's settings that say where its resources live."""
-    found = {}
+    found: dict[str, Value] = {}
     for path in target_settings(provider_type):
         value: Value = dict(settings)
         for name in path.split("."):

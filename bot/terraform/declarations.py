@@ -144,7 +144,9 @@ class Repeatable(Declaration):
 
     @cached_property
     def repetitions(self) -> dict[str, Argument]:
-        found = {keyword: self.arguments[keyword] for keyword in ("count", "for_each") if keyword in self.arguments}
+        found: dict[str, Argument] = {
+            keyword: self.arguments[keyword] for keyword in ("count", "for_each") if keyword in self.arguments
+        }
         enabled = self.nested_argument("lifecycle", "enabled")
         return found | {"enabled": enabled} if enabled else found
 
@@ -239,10 +241,10 @@ def provider_reference(expression: Expression) -> ProviderReference | None:
     """`aws`, `aws.west`, `aws.by_region[key]`, or the first two in quotes, as before Terraform 0.12."""
     key = None
     if isinstance(expression, Index):
-        expression, key = expression.target, expression.key
+        key, expression = expression.key, expression.target
     alias = ""
     if isinstance(expression, GetAttr):
-        expression, alias = expression.target, expression.name
+        alias, expression = expression.name, expression.target
     match expression:
         case Variable(name):
             return ProviderReference(LocalProvider(name, alias), key)

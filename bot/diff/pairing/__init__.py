@@ -45,7 +45,7 @@ class Pairing:
     @property
     def deleted(self) -> list[Outcome]:
         """The departures that are no rename."""
-        explained = {one.old.instance for one in (*self.pairs, *self.ties)}
+        explained = {pair.old.instance for pair in self.pairs} | {tie.old.instance for tie in self.ties}
         in_question = {tie.old.address for tie in self.ties}
         return [
             one
