@@ -127,3 +127,12 @@ def test_a_code_that_github_refuses_leaves_the_page_open(site):
     answer = site.http.get(f"/setup/done?code=stale&{urlsplit(site.confirm()[0]).query}")
     assert (answer.status_code, site.settings.app_file.exists()) == (502, False)
     assert site.http.get(site.link).status_code == 200
+
+
+def test_the_pages_are_closed_after_use(site):
+    action, manifest = site.confirm()
+    offer = requests.post(action, {"manifest": json.dumps(manifest)}, timeout=10).text
+    callback = "/setup/done?" + html.unescape(re.search(r'action=".*?\?(.*?)"', offer)[1])
+    assert site.http.get(callback).status_code == 200
+    assert site.settings.app_file.stat().st_mode & 0o777 == 0o600
+    assert [site.http.get(used).status_code for used in (site.link, callback)] == [404, 404]
