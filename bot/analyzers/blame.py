@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from bot.diff.change import Change
 from bot.diff.forecast import Outcome
 from bot.findings import Place
-from bot.terraform.addresses import block_path
+from bot.terraform.addresses import Key, block_path
 from bot.terraform.declarations import Argument, Repeatable
 from bot.terraform.files import Site
 from bot.terraform.root import Root
@@ -75,18 +76,30 @@ def departure(change: Change, outcome: Outcome) -> Iterator[Suspect]:
     """What makes an instance go: its block or a call above it is deleted, or has other keys."""
     path = block_path(outcome.address[: outcome.kept_steps + 1])
     node, block = change.head.nodes[path[:-1]], change.head.block_at(path)
-    yield from instances_of(change, change.head, node, block)
-
     old_address = outcome.instance.address
     lost_steps = len(outcome.address) - len(path)
     old = change.base.instances[old_address[: max(1, len(old_address) - lost_steps)]]
     if block:
-        yield from instances_of(change, change.base, old.scope.node, old.block)
+        before = list(instances_of(change, change.base, old.scope.node, old.block))
+        yield from _lines_with_key(change, old.address[-1].key, [*before, *_data_files(change)])
+        yield from instances_of(change, change.head, node, block)
+        yield from before
     elif old.block.site.local:
         yield Suspect(old.block.site.header, True)
     yield from selection(change, node)
     yield from in_head(one.written.site for one in outcome.tracked.via if one.written and one.written.site.local)
     yield from in_base(old.sites)
+
+
+def _lines_with_key(change: Change, key: Key, suspects: Iterable[Suspect]) -> Iterator[Suspect]:
+    """In a long list or map, the line of the key that goes, rather than the first that changed."""
+    if not isinstance(key, str):
+        return
+    word = re.compile(rb"(?<![\w-])" + re.escape(key.encode(errors="replace")) + rb"(?![\w-])")
+    for site, is_old in suspects:
+        if is_old and site.end_line > site.line and site.path in change.changed:
+            lines = enumerate(change.base_file(site.path).old[site.line - 1 : site.end_line], site.line)
+            yield from in_base(Site(site.path, number, number) for number, line in lines if word.search(line))
 
 
 def _data_files(change: Change) -> Iterator[Suspect]:

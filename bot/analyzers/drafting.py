@@ -20,9 +20,11 @@ ROOTS = "\0roots"
 
 def draft(change: Change, rule: str, subject: object, severity: Severity, place: Place, **fields: Any) -> Finding:
     """Findings of one rule about one subject, caused in one directory, are one finding."""
+    # The place already says which root it is, unless several share the line through a link.
+    words = [word for word in str(subject).split(" ") if word != change.path or change.head.published]
     return Finding(
         rule,
-        f"{parent_of(change.head_path(place.path))} {subject}",
+        " ".join((parent_of(change.head_path(place.path)), *words)),
         severity,
         place,
         roots=(change.path,),

@@ -16,6 +16,7 @@ from bot.terraform.refactoring import Moved
 from bot.terraform.tree import Node
 
 _ASSIGNMENT = re.compile(r"(\s*)([\w-]+)\s*= (.*)")
+_COMMENTED = re.compile(r'(\s*[^\s"#/](?:[^"#/]|/(?!/)|"(?:[^"\\]|\\.)*")*+)((?:#|//).*)')
 
 
 def head_lines(change: Change, path: str) -> Sequence[str]:
@@ -82,7 +83,7 @@ def insert_block(change: Change, node: Node, near: Name | Declaration | None, li
         and not block.file.is_override
     ):
         text, line = head_lines(change, block.site.path), block.site.line
-        while line > 1 and text[line - 2].startswith(("#", "//")):
+        while line > 1 and text[line - 2].startswith(("#", "//")) and "*/" not in text[line - 2]:
             line -= 1
         return Edit(block.site.path, line, 0, (*lines, ""))
     name = "moved.tf" if lines[0].startswith("moved") else "providers.tf"
@@ -101,11 +102,14 @@ def replace_string(change: Change, site: Site, old: str, new: str) -> tuple[Edit
     if len(found) != 1:
         return ()
     number, line = found[0]
-    return (Edit(site.path, number, 1, (pattern.sub(lambda _: quote(new), line),)),)
+    changed = pattern.sub(lambda _: quote(new), line)
+    if is_editable(site) and _COMMENTED.fullmatch(line):
+        return replace_lines(change, site.path, number, 1, [changed])
+    return (Edit(site.path, number, 1, (changed,)),)
 
 
 def replace_lines(change: Change, path: str, line: int, count: int, new: Iterable[str]) -> tuple[Edit, ...]:
-    """Also realigns the equals signs of the lines around."""
+    """Also realigns the equals signs and the comments of the lines around."""
     before = head_lines(change, path)
     after = [*before[: line - 1], *new, *before[line - 1 + count :]]
     start, end = line - 1, line - 1 + count + len(after) - len(before)
@@ -113,7 +117,14 @@ def replace_lines(change: Change, path: str, line: int, count: int, new: Iterabl
         start -= 1
     while end < len(after) and _is_aligned(after[end]):
         end += 1
-    return (Edit(path, start + 1, end - start + len(before) - len(after), tuple(_aligned(after[start:end]))),)
+    return (
+        Edit(
+            path,
+            start + 1,
+            end - start + len(before) - len(after),
+            tuple(_comments_aligned([*_aligned(after[start:end])])),
+        ),
+    )
 
 
 def _aligned(lines: Sequence[str]) -> Iterator[str]:
@@ -124,6 +135,16 @@ def _aligned(lines: Sequence[str]) -> Iterator[str]:
         parts = [match.groups() for match in map(_ASSIGNMENT.fullmatch, run) if match]
         width = max(len(indent + name) for indent, name, _ in parts)
         yield from (f"{indent + name:<{width}} = {value}" for indent, name, value in parts)
+
+
+def _comments_aligned(lines: Sequence[str]) -> Iterator[str]:
+    for is_commented, run in groupby(lines, lambda line: bool(_COMMENTED.fullmatch(line))):
+        if not is_commented:
+            yield from run
+            continue
+        parts = [(match[1].rstrip(), match[2]) for match in map(_COMMENTED.fullmatch, run) if match]
+        width = max(len(text) for text, _ in parts)
+        yield from (f"{text:<{width}} {comment}" for text, comment in parts)
 
 
 def _is_aligned(line: str) -> bool:

@@ -91,7 +91,7 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
             blame(change, in_head(node.call_sites()), in_base(deleted)),
             consequence=fails(change, "init", "Unreadable module directory"),
             evidence=f"The source of {named(node)} is {code(source)}, and {code(missing)} does not exist.",
-            cure="Correct `source`, or add the module's files to the commit.",
+            cure="Correct `source`, or see that the directory is there.",
             addresses=(show(node.path),) if node.path else (),
         )
 

@@ -58,7 +58,8 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
     surely_lost = [
         one for one in objects if not sure.isdisjoint((one.instance.address, *enclosing(one.instance.address)))
     ]
-    stake = at_stake(change, surely_lost)
+    sure_stake = at_stake(change, surely_lost)
+    stake = sure_stake or at_stake(change, objects)
     sources, targets = (
         shown(one.old.address for one in proposal.pairs),
         shown(one.new.address for one in proposal.pairs),
@@ -81,7 +82,7 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         change,
         RULE,
         subject,
-        Severity.ERROR if stake and not change.is_sample else Severity.WARNING,
+        Severity.ERROR if sure_stake and not change.is_sample else Severity.WARNING,
         blame(change, _arrival(change, pair.new, len(proposal.node.path)), departure(change, pair.old)),
         consequence=_consequence(pair.old, sources),
         evidence=f"It {became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
@@ -166,7 +167,7 @@ def at_stake(change: Change, objects: Iterable[Outcome]) -> str:
 
 def _why(pair: Pair) -> str:
     evidence = pair.evidence
-    noun = "inputs" if pair.new.is_module else "arguments"
+    noun = "settings" if pair.new.is_module else "arguments"
     same_kind = pair.old.address[-1].kind == pair.new.address[-1].kind
     reasons = [
         "the same block with another key" if evidence.rekeyed else "",

@@ -9,13 +9,15 @@ from typing import NamedTuple
 from bot.analyzers.blame import blame, in_base, in_head, value_of
 from bot.analyzers.drafting import ROOTS, hazard, shown
 from bot.diff.change import Change
+from bot.diff.wording import differ_in_text
 from bot.findings import Finding, Unchecked, code, listing
-from bot.hcl.values import SetValue, Unknown, Value, fingerprint, is_known, symbols
+from bot.hcl.values import SetValue, Value, fingerprint, is_known, symbols
 from bot.terraform.catalogue import target_settings, targets
 from bot.terraform.declarations import Argument
 from bot.terraform.files import Site
 from bot.terraform.providers import Binding, block_for
 from bot.terraform.root import Instance
+from bot.terraform.scope import Managed
 
 
 class Shift(NamedTuple):
@@ -42,7 +44,7 @@ def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[
     for old, new in change.survivors:
         before, after = change.base.binding_of(old), change.head.binding_of(new)
         may_differ = before.config != after.config or not change.keeps_values
-        if before.block and after.block and may_differ and target_settings(after.config.provider.type):
+        if after.block and may_differ and target_settings(after.config.provider.type):
             groups.setdefault((before, after), []).append((old, new))
     for (before, after), pairs in groups.items():
         for shift in sorted(_shifts(change, before, after), key=lambda one: not one.sure):
@@ -56,7 +58,9 @@ def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
     old, new = targets(kind, change.base.settings(before)), targets(kind, change.head.settings(after))
     # Leaving one configuration for another that stands beside it is a choice of target, whatever the values.
     old_node = change.head.nodes.get(before.config.module)
-    switched = before.config != after.config and bool(old_node and block_for(old_node, *before.config[1:]))
+    switched = before.config != after.config and bool(
+        not before.block or (old_node and block_for(old_node, *before.config[1:]))
+    )
     for setting, what in target_settings(kind).items():
         was, now = old.get(setting), new.get(setting)
         if was is None or now is None:
@@ -68,7 +72,9 @@ def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
                 if not _is_same_place(setting, was, now):
                     yield Shift(setting, was, now, True)
             elif not change.head.inputs.unread or switched:
-                yield Shift(setting, was, now, switched or _differ_in_text(was, now))
+                yield Shift(
+                    setting, was, now, switched or differ_in_text(was, now) or _from_other_resources(change, was, now)
+                )
 
 
 def _is_same_place(setting: str, was: Value, now: Value) -> bool:
@@ -78,19 +84,18 @@ def _is_same_place(setting: str, was: Value, now: Value) -> bool:
     return isinstance(was, Collection) and isinstance(now, Collection) and any(one in now for one in was)
 
 
-def _differ_in_text(was: Value, now: Value) -> bool:
-    """Made from the same unknowns in the same way, with other words."""
-    if not isinstance(was, Unknown) or not isinstance(now, Unknown):
-        return False
-    return was.op == now.op and was.op != "get" and symbols(was) == symbols(now) and _words(was) != _words(now)
-
-
-def _words(term: Unknown) -> list[Value]:
-    return [part for part in term.args if is_known(part)]
+def _from_other_resources(change: Change, was: Value, now: Value) -> bool:
+    before = {change.respell(symbol) for symbol in symbols(was) if isinstance(symbol, Managed)}
+    after = {symbol for symbol in symbols(now) if isinstance(symbol, Managed)}
+    return bool(before and after) and before.isdisjoint(after)
 
 
 def _sets_it_itself(instance: Instance, setting: str) -> bool:
-    return setting in ("region", "project", "zone") and setting in instance.block.arguments
+    return (
+        setting in ("region", "project", "zone")
+        and setting in instance.block.arguments
+        and setting in instance.arguments
+    )
 
 
 def _finding(

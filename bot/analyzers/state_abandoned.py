@@ -56,7 +56,6 @@ def _difference(old: Backend, new: Backend | None) -> str:
         if name in new.location
         and fingerprint(value) != fingerprint(new.location[name])
         and is_known(value) == is_known(new.location[name])
-        and (old.type == new.type or name != "workspaces")
     ]
     return " ".join(_describe(name, old.location[name], new.location[name]) for name in changed)
 

@@ -12,6 +12,7 @@ from bot.findings import Finding, code
 from bot.terraform.addresses import Provider, show
 from bot.terraform.constraints import Demand
 from bot.terraform.module import Module
+from bot.terraform.tree import Node
 from bot.versions import Bound
 
 
@@ -23,24 +24,24 @@ def check(change: Change) -> Iterator[Finding]:
             ceiling, node = demand.constraint.ceiling, demand.node
             if not ceiling or not (node.parent or change.head.published):
                 continue
-            before = change.predecessors.get(node)
-            if (before and before.origin == node.origin) or (before and node.directory):
-                old = _ceiling(before.module, provider) if before.module else None
-                is_lower = before.is_complete and (old is None or ceiling < old)
-            else:
-                # A first call to a module that was capped already is not what capped it.
-                is_lower = demand.site.local and demand.site.path in change.changed and _is_added(change, demand)
-            if is_lower:
+            before = _module_before(change, node)
+            if before and not before.unread and ((old := _ceiling(before, provider)) is None or ceiling < old):
                 yield _finding(change, provider, demand)
+
+
+def _module_before(change: Change, node: Node) -> Module | None:
+    """A first call to a module that was capped already is not what capped it."""
+    call = change.predecessors.get(node)
+    if node.directory is None:
+        return call.module if call and call.origin == node.origin else None
+    same_place = change.base_module(node.directory)
+    # A directory that is new may have been moved, or copied in.
+    return call.module if call and not same_place.files else same_place
 
 
 def _ceiling(module: Module, provider: Provider) -> Bound | None:
     ceilings = (bound.constraint.ceiling for bounded, bound in module.provider_bounds if bounded == provider)
     return min(filter(None, ceilings), default=None)
-
-
-def _is_added(change: Change, demand: Demand) -> bool:
-    return not change.head_file(demand.site.path).old
 
 
 def _finding(change: Change, provider: Provider, demand: Demand) -> Finding:

@@ -14,7 +14,7 @@ from bot.sources.fetcher import NoSuchVersion
 from bot.terraform.addresses import Provider, show
 from bot.terraform.constraints import Demand, combined, core_demands, provider_demands
 from bot.terraform.tree import Node
-from bot.versions import Bound, Constraint, Version
+from bot.versions import Bound, Constraint, Dialect, Version
 
 RULE = "version-conflict"
 _MOST_LISTED = 20
@@ -33,6 +33,14 @@ def check(change: Change) -> Iterator[Finding]:
             yield _clash(change, code(provider), _PROVIDER_ERROR, old, demands, partial(_demands_on, provider))
         elif provider not in head.lock.entries and _loses_all_releases(change, provider, was, now):
             yield _no_release(change, provider, _introduced(old, demands)[0], demands)
+
+    for provider, locked in head.lock.entries.items():
+        before = base.lock.entries.get(provider)
+        is_new = not before or before.version != locked.version
+        exact = Constraint.parse(str(locked.version), Dialect.PROVIDER) if is_new and head.uses(provider) else None
+        if exact and head.allowed(provider).allows(locked.version) and change.releases.none_fits(provider, exact):
+            demand = Demand(head.top, exact, locked.site)
+            yield _no_release(change, provider, demand, [demand])
 
     old, demands = core_demands(base.top), core_demands(head.top)
     if combined(demands).is_empty and not combined(old).is_empty:

@@ -40,8 +40,7 @@ class Reach:
         certain = self._with_callers(configured | self._behind_pointers(others))
         certain |= {parent_of(path) for path in others if _is_root_file(path) and self.is_root(parent_of(path))}
         certain.update(known)
-        # Prose and pictures are listed, hashed or uploaded, so only their coming or going can change any key.
-        data = {path for path in others if not (path.lower().endswith(PROSE_SUFFIXES) and self._is_only_edited(path))}
+        data = {path for path in others if not self._is_idle_prose(path)}
         possible: set[str] = set()
         for commit in self._commits:
             certain |= commit.units.reading(paths)
@@ -56,6 +55,8 @@ class Reach:
         """None for a module that is analysed through its roots. This parses, so it is left until the target's turn."""
         if self.is_root(target.base or target.path):
             return target
+        if self._is_linked_only(target.path):
+            return None
         directories = filter(None, (target.base, target.head))
         return None if any(map(self._serves_a_live_root, directories)) else replace(target, published=True)
 
@@ -70,11 +71,19 @@ class Reach:
         if any(commit.units.is_unit(directory) for commit in self._commits):
             return True
         parts = directory.lower().split("/")
-        if any(self._callers(directory, pinned=True)):
-            # An example that a test calls is still a root, unlike a module that an example brings along.
-            is_example = not _EXAMPLES.isdisjoint(parts[-2:]) and "modules" not in parts[-2:]
-            return is_example and all(not _TESTS.isdisjoint(one.split("/")) for one in self._callers(directory))
         commit = self._base if self._base.layout.has_config(directory) else self._head
+        if any(self._callers(directory, pinned=True)):
+            # An example, or a root with a backend, stays one if only tests call it.
+            is_example = not _EXAMPLES.isdisjoint(parts[-2:]) and "modules" not in parts[-2:]
+            only_tests = all(
+                not _TESTS.isdisjoint(one.split("/")) and self._is_stateless(one)
+                for one in self._callers(directory, pinned=True)
+            )
+            return (only_tests and (is_example or bool(commit.module_at(directory).backend))) or self._is_absorbed(
+                directory
+            )
+        if self._is_linked_only(directory):
+            return False
         module, names = commit.module_at(directory), commit.tree.entries(directory)
         if not _EXAMPLES.isdisjoint(parts) or module.backend or module.providers or LOCK_FILE in names:
             return True
@@ -84,15 +93,36 @@ class Reach:
             return True
         return not module.outputs and "modules" not in parts[:-1]
 
-    def _is_only_edited(self, path: str) -> bool:
-        return all(commit.tree.entry(path) for commit in self._commits)
+    def _is_linked_only(self, directory: str) -> bool:
+        """A store of files for other directories is neither a root nor a module."""
+        commit = self._base if self._base.layout.has_config(directory) else self._head
+        if not commit.layout.is_only_linked(directory) or commit.module_at(directory).backend:
+            return False
+        return not any(map(_is_root_file, commit.tree.entries(directory))) and not any(self._callers(directory))
+
+    def _is_idle_prose(self, path: str) -> bool:
+        """Prose and pictures are listed, hashed or uploaded, so as a rule only their coming or going changes a key."""
+        is_edited = path.lower().endswith(PROSE_SUFFIXES) and all(commit.tree.entry(path) for commit in self._commits)
+        return is_edited and not self._head.layout.reads_prose
 
     def _target(self, directory: str, certain: bool) -> Target | None:
         base, head = (directory if commit.holds_root(directory) else None for commit in self._commits)
+        head = None if base and head and self._is_absorbed(directory) else head
         return Target(base, head, certain=certain) if base or head else None
 
+    def _is_absorbed(self, directory: str) -> bool:
+        """A root that gives up its backend to become a module: its state is left, or passes to its caller."""
+        if not any(self._head.layout.callers(directory)) or any(self._base.layout.callers(directory)):
+            return False
+        return bool(self._base.module_at(directory).backend) and not self._head.module_at(directory).backend
+
     def _serves_a_live_root(self, directory: str) -> bool:
-        return any(self.is_root(caller) and not is_sample(caller) for caller in self._all_callers([directory]))
+        return any(self.is_root(caller) and not self._is_stateless(caller) for caller in self._all_callers([directory]))
+
+    def _is_stateless(self, directory: str) -> bool:
+        """`envs/test` is no test."""
+        has_state = (commit.units.is_unit(directory) or commit.module_at(directory).backend for commit in self._commits)
+        return is_sample(directory) and not any(has_state)
 
     def _callers(self, directory: str, pinned: bool = False, but: Container[str] = ()) -> Iterator[str]:
         """With `pinned`, also the units that take the directory from another ref, and so do not see it change."""

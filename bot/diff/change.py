@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from bot.diff.releases import Releases
 from bot.diff.sameness import keeps_values
 from bot.terraform.addresses import Address
 from bot.terraform.files import join, parent_of
+from bot.terraform.module import Module
 from bot.terraform.root import Instance, Root
 from bot.terraform.scope import Managed
 from bot.terraform.tree import Node
@@ -29,6 +30,8 @@ class Change:
     releases: Releases
     # The paths that differ between the two commits.
     changed: frozenset[str]
+    # The configuration in any directory of the base.
+    base_module: Callable[[str], Module]
     is_new: bool = False
     is_deleted: bool = False
 

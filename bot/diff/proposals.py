@@ -22,6 +22,7 @@ from bot.terraform.addresses import (
 from bot.terraform.catalogue import MOVABLE_TYPES
 from bot.terraform.root import Root
 from bot.terraform.scope import ModuleScope
+from bot.terraform.trace import trace
 from bot.terraform.tree import Node
 
 
@@ -130,10 +131,10 @@ def _has_keys(scope: ModuleScope, steps: Address) -> bool:
 
 @lru_cache(maxsize=64)
 def _has_default_keys(root: Root, node: Node, name: Name) -> bool:
-    """Whether no call of the module, in this root, changes the keys that its defaults give the block."""
+    """Whether no call of the module, in this root, has a say in the block's count or for_each."""
     block = node.module.block(name) if node.module else None
-    if not block:
+    if not block or not node.module:
         return False
-    keys = root.detached(node, with_defaults=True).expansion(block).keys()
-    scopes = (scope for other, module in root.loaded if module is node.module for scope in root.scopes_of(other))
-    return all(scope.expansion(block).keys() == keys for scope in scopes)
+    own = {file.path for file in node.module.files}
+    calls = (other for other, module in root.loaded if module is node.module)
+    return all(site.path in own for call in calls for site in trace(root, call, block.repetitions.values()))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from bot.hcl.values import fingerprint
 from bot.sources.tree import Tree
 from bot.terraform.commit import Commit
+from bot.terraform.declarations import Repeatable
 from bot.terraform.deployments import Deployment
 
 # A trait that more directories share than this says nothing about any of them.
@@ -92,7 +93,10 @@ def follow_deployments(
 def _traits(commit: Commit, directory: str) -> set[tuple[str, Hashable]]:
     module = commit.module_at(directory)
     traits: set[tuple[str, Hashable]] = {("name", directory.rpartition("/")[2])}
-    traits |= {("block", block.name) for block in (*module.managed, *module.calls.values())}
+    blocks: list[Repeatable] = [*module.managed, *module.calls.values()]
+    traits |= {("block", block.name) for block in blocks}
+    written = ((block.name.kind, name, one.literal) for block in blocks for name, one in block.arguments.items())
+    traits |= {("value", value) for value in written if value[-1] is not None}
     traits |= {("file", entry.id) for entry in commit.tree.entries(directory).values() if entry.id}
     if module.backend or commit.units.is_unit(directory):
         root = commit.root(directory, Deployment())
@@ -107,7 +111,8 @@ def _likeness(old: set[tuple[str, Hashable]], new: set[tuple[str, Hashable]]) ->
         either = sum(trait[0] == kind for trait in old | new)
         return sum(trait[0] == kind for trait in old & new) / (either or 1)
 
-    # Two roots made from one template have the same blocks, and differ in their files and their state.
+    # Two roots made from one template have the same blocks, and differ in their values, files and state.
     other_state = share("state") == 0 and all(any(kind == "state" for kind, _ in side) for side in (old, new))
-    blocks = share("block") * (0.45 if other_state else 0.7)
+    values = share("value" if any(kind == "value" for kind, _ in old | new) else "block")
+    blocks = (0.25 * share("block") + 0.5 * values) * (0.6 if other_state else 1)
     return share("state") + blocks + 0.6 * share("file") + 0.1 * share("name")

@@ -77,7 +77,16 @@ class Sides:
             base = self._load(self.base, target.base if old else None, old, target)
             head = self._load(self.head, target.head, new, target)
             releases = Releases(self.head.modules, head.tofu)
-            yield Change(base, head, self.trees, releases, self.changed, not (target.base and old), not target.head)
+            yield Change(
+                base,
+                head,
+                self.trees,
+                releases,
+                self.changed,
+                self.base.module_at,
+                not (target.base and old),
+                not target.head,
+            )
 
     def exchanging(self, results: dict[Target, Result]) -> Iterator[Change]:
         """The roots that lose a type of resource which another gains, or the reverse."""

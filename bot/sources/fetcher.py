@@ -37,7 +37,7 @@ from bot.sources.registry import Registry
 from bot.sources.repository import Repository
 from bot.sources.snapshot import read_snapshot
 from bot.sources.submodules import declared_submodules, enclosing_submodule, submodule_source
-from bot.sources.tree import Kind, NoSuchRef, NotCached, SourceError, Tree, Unavailable
+from bot.sources.tree import Kind, NoSuchDirectory, NoSuchRef, NotCached, SourceError, Tree, Unavailable
 from bot.sources.web import Authorize, Web
 from bot.versions import Constraint, Dialect, InvalidConstraint, Version
 
@@ -306,7 +306,8 @@ class Fetcher:
                 found = [posixpath.normpath(join(parent, name)) for parent in found]
         found = [path for path in found if tree.entries(path) or enclosing_submodule(tree, path)]
         if len(found) != 1:
-            raise Unavailable(f'the package has {"more than one" if found else "no"} directory "{subdir.rstrip("/")}"')
+            error = Unavailable if found else NoSuchDirectory
+            raise error(f'the package has {"more than one" if found else "no"} directory "{subdir.rstrip("/")}"')
         return replace(package, directory=found[0])
 
 

@@ -16,6 +16,10 @@ class Unavailable(Exception):
         self.temporary = temporary
 
 
+class NoSuchDirectory(Unavailable):
+    """A package was had, and lacks the directory that is asked for."""
+
+
 class NoSuchRef(Unavailable):
     """A repository answered, and it has no such branch, tag or commit."""
 

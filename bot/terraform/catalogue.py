@@ -21,10 +21,15 @@ TARGET_SETTINGS: Mapping[str, Mapping[str, str]] = {
     "azurerm": {"subscription_id": "subscription", "tenant_id": "tenant", "environment": "cloud"},
     "azapi": {"subscription_id": "subscription", "tenant_id": "tenant"},
     "azuread": {"tenant_id": "tenant"},
-    "kubernetes": {"host": "cluster", "config_context": "cluster", "config_context_cluster": "cluster"},
+    "kubernetes": {
+        "host": "cluster",
+        "config_context": "cluster",
+        "config_context_cluster": "cluster",
+        "config_path": "cluster",
+    },
     "kubectl": {"host": "cluster", "config_context": "cluster"},
     "helm": {"kubernetes.host": "cluster", "kubernetes.config_context": "cluster"},
-    "github": {"owner": "owner", "organization": "owner", "base_url": "server"},
+    "github": {"owner": "owner", "base_url": "server"},
     "gitlab": {"base_url": "server"},
     "cloudflare": {"account_id": "account", "api_hostname": "server", "base_url": "server"},
     "vault": {"address": "server", "namespace": "namespace"},
@@ -113,7 +118,8 @@ def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Valu
     """Those of a provider's settings that say where its resources live."""
     found: dict[str, Value] = {}
     for path in target_settings(provider_type):
-        value: Value = dict(settings)
+        # GitHub's `organization` is the old name of `owner`.
+        value: Value = {"owner": settings.get("organization"), **settings}
         for name in path.split("."):
             # Of several assume_role blocks, the last is the one that acts.
             value = value[-1] if isinstance(value, tuple) and value else value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -11,9 +12,13 @@ from bot.terraform.files import CONFIG_SUFFIXES, is_config_name, is_within, join
 from bot.terraform.inputs import TFVARS_SUFFIXES
 from bot.terraform.module import Module
 
-_LOCAL_SOURCE = re.compile(rb'source"?\s*[=:]\s*"(?:\.\.?[/\\][^"\n]*"|\$\{)|source\s*=\s*(?:var|local)\.')
+# A local path, or the start of a computed source. The word comes first, as a literal start is found fastest.
+_LOCAL_SOURCE = re.compile(
+    rb'source(?<![\w-]source)"?\s*[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.)|var\.|local\.)'
+)
 _FILE_FUNCTION = re.compile(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
-_UPWARD_PATH = re.compile(rb"\.\./[\w./-]*")
+_UPWARD_PATH = re.compile(rb'\.\./[\w./-]*|"\.\."|dirname\(')
+_PROSE_READ = re.compile(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 _TOOL_DIRECTORIES = frozenset({".terraform", ".terragrunt-cache"})
 
 
@@ -41,7 +46,7 @@ class Layout:
     @cached_property
     def computing_sources(self) -> set[str]:
         """The directories that may compute a module's source, and so may call anything."""
-        return {directory for directory, found in self._sources if not found.endswith('"')}
+        return {directory for directory, found in self._sources if "${" in found or not found.endswith('"')}
 
     def links_to(self, path: str) -> Iterator[str]:
         """The other paths under which a file is seen."""
@@ -59,9 +64,23 @@ class Layout:
         """The `../` paths written in each directory, through which it may read files that are not below it."""
         found: dict[str, set[str]] = {}
         for directory, path in self._search(_UPWARD_PATH, CONFIG_SUFFIXES + TFVARS_SUFFIXES):
-            # The last part may be only the start of a name.
-            found.setdefault(directory, set()).add(path if path.endswith("..") else path.rpartition("/")[0])
+            if path.startswith("../"):
+                # The last part may be only the start of a name.
+                found.setdefault(directory, set()).add(path if path.endswith("..") else path.rpartition("/")[0])
+            else:
+                # A path that is put together may lead anywhere.
+                found.setdefault(directory, set()).add(posixpath.relpath("/", f"/{directory}"))
         return found
+
+    @cached_property
+    def reads_prose(self) -> bool:
+        return any(self._search(_PROSE_READ, CONFIG_SUFFIXES))
+
+    def is_only_linked(self, directory: str) -> bool:
+        """Whether each of its configuration files is there for other directories to link to."""
+        linked = {target for link, target in self.tree.symlinks().items() if parent_of(link) != directory}
+        names = [name for name in self.tree.entries(directory) if is_config_name(name)] if linked else []
+        return bool(names) and all(join(directory, name) in linked for name in names)
 
     @cached_property
     def _sources(self) -> Sequence[tuple[str, str]]:

@@ -38,7 +38,6 @@ _LOCATION_SETTINGS = (
     "secret_suffix",
     "storage_account_name",
     "workspace_key_prefix",
-    "workspaces",
 )
 
 
@@ -80,7 +79,14 @@ class Backend(NamedTuple):
     @property
     def location(self) -> dict[str, Value]:
         """The settings that say which state it is, as opposed to how it is reached or locked."""
-        return {name: self.settings[name] for name in _LOCATION_SETTINGS if name in self.settings}
+        found = {name: self.settings[name] for name in _LOCATION_SETTINGS if name in self.settings}
+        workspaces = self.settings.get("workspaces")
+        workspaces = workspaces[0] if isinstance(workspaces, tuple) and workspaces else workspaces
+        if isinstance(workspaces, Mapping):
+            found |= {
+                f"workspaces.{name}": workspaces[name] for name in ("name", "prefix", "tags") if name in workspaces
+            }
+        return found
 
 
 @dataclass(eq=False)

@@ -19,6 +19,7 @@ from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
 from bot.terraform.arguments import evaluate_arguments, evaluate_or_unknown
 from bot.terraform.declarations import Declaration, Repeatable
 from bot.terraform.expansion import SINGLE, Expansion, expand, key_value
+from bot.terraform.files import join
 from bot.terraform.inputs import Input, Inputs
 from bot.terraform.module import Module
 from bot.terraform.tree import Node
@@ -45,7 +46,21 @@ class Environment:
 
     @cached_property
     def functions(self) -> Mapping[str, Callable[..., Value]]:
-        return functions_for(self.workdir)
+        functions = functions_for(self.workdir)
+        unknown = functions["abspath"]
+
+        def abspath(*paths: Value) -> Value:
+            if isinstance(self.cwd, str) and len(paths) == 1 and isinstance(paths[0], str):
+                return join(self.cwd, paths[0])
+            return unknown(*paths)
+
+        return {**functions, "abspath": abspath}
+
+    @property
+    def cwd(self) -> Value:
+        """Unknown for a published module, and for a unit, which Terragrunt copies elsewhere."""
+        is_in_place = self.inputs is not None and not self.workdir.is_copy
+        return self.workdir.absolute if is_in_place else Unknown.of(Input("path.cwd"))
 
 
 class ModuleScope:
@@ -113,7 +128,7 @@ class ModuleScope:
                 return self._object(name, kinds, lambda kind: self._lookup(f"{name}.{kind}"))
             case "path":
                 here = self.environment.workdir.path_of(self.node)
-                return {"module": here, "root": ".", "cwd": Unknown.of(Input("path.cwd"))}
+                return {"module": here, "root": ".", "cwd": self.environment.cwd}
             case "terraform" | "tofu":
                 workspace = self.environment.workspace or Unknown.of(Input("terraform.workspace"))
                 return {"workspace": workspace, "env": workspace, "applying": Unknown.of(Input("terraform.applying"))}

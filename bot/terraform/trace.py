@@ -47,11 +47,17 @@ def _sources(root: Root, node: Node, reference: Reference) -> Iterator[tuple[Nod
                 yield from [(node, given.site)] if given.site else []
             elif default := module.variables[name].arguments.get("default"):
                 yield node, default
+            # A type has defaults of its own.
+            if written := module.variables[name].arguments.get("type"):
+                yield node, written.site
         case ["module", name, *rest] if name in node.children and (child := node.children[name]).module:
             outputs = child.module.outputs
             for output in [outputs[step] for step in rest if step in outputs][:1] or outputs.values():
                 yield from [(child, output.arguments["value"])] if "value" in output.arguments else []
         case ["data", kind, name, *_] if source := module.resources.get(Name(f"data.{kind}", name)):
             yield from ((node, argument) for argument in source.all_arguments())
+            for caller in node.lineage():
+                if caller.parent and caller.call and "depends_on" in caller.call.arguments:
+                    yield caller.parent, caller.call.arguments["depends_on"].site
         case [kind, name, *_] if resource := module.resources.get(Name(kind, name)):
             yield from ((node, repeated) for repeated in resource.repetitions.values())

@@ -11,7 +11,7 @@ from bot.hcl.values import Value, to_text
 from bot.limits import LimitExceeded
 from bot.sources.address import InvalidSource, LocalSource, RegistrySource, Source, parse_source
 from bot.sources.fetcher import Fetcher, NoSuchRef, NoSuchVersion
-from bot.sources.tree import Kind, Tree, Unavailable
+from bot.sources.tree import Kind, NoSuchDirectory, Tree, Unavailable
 from bot.terraform.addresses import BlockPath
 from bot.terraform.declarations import Argument, ModuleCall, Problem
 from bot.terraform.files import File, Site, config_files, join, leaves_tree, parent_of
@@ -158,6 +158,8 @@ class Modules:
             self.settle(node, code)
         except (NoSuchVersion, NoSuchRef) as absent:
             node.gap = Gap(str(absent), absent=absent)
+        except NoSuchDirectory as error:
+            node.gap = Gap(str(error), missing_directory=node.origin)
         except Unavailable as error:
             node.gap = Gap(str(error), error.temporary)
         except LimitExceeded as error:

@@ -10,6 +10,8 @@ from bot.sources.tree import Tree, Unavailable
 from bot.terraform.files import is_within, join, leaves_tree
 from bot.terraform.tree import Code, Node
 
+# Stands for wherever the repository is checked out.
+_CHECKOUT = "/checkout"
 _PACKAGES = ".terraform/modules"
 
 
@@ -20,6 +22,7 @@ class WorkingDirectory:
         self._top = top
         # Terragrunt copies a unit's own files over its module.
         self._unit = unit
+        self.is_copy = unit is not None
         self._packages: dict[str, Tree] = {}
         self.asked: set[str] = set()
 
@@ -34,6 +37,10 @@ class WorkingDirectory:
         while self._packages.setdefault(mount, code.tree) is not code.tree:
             mount += "_"
         return join(mount, code.directory)
+
+    @property
+    def absolute(self) -> str:
+        return join(_CHECKOUT, self._top.directory)
 
     def read(self, path: str) -> bytes | None:
         for tree, inside in self._locate(path):
@@ -58,6 +65,8 @@ class WorkingDirectory:
 
     def _locate(self, path: str) -> Sequence[tuple[Tree, str]]:
         path = posixpath.normpath(path)
+        if is_within(path, _CHECKOUT):
+            path = posixpath.relpath(path, self.absolute)
         for mount, tree in self._packages.items():
             if is_within(path, mount):
                 return [(tree, join(".", f".{path.removeprefix(mount)}"))]

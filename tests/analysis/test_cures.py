@@ -32,6 +32,11 @@ CURES = {
     ),
     "a version is put back": (PINNED, call("vpc", "acme/vpc/aws", a=1), PINNED),
     "a downgrade is undone": (PINNED, PINNED.replace("2.0.0", "1.0.0"), PINNED),
+    "comments stay aligned": (
+        'module "m" {\n  source  = "acme/m/aws" # ours\n  version = "10.0.0"     # tested\n}\n',
+        'module "m" {\n  source  = "acme/m/aws" # ours\n  version = "9.0.0"      # tested\n}\n',
+        'module "m" {\n  source  = "acme/m/aws" # ours\n  version = "10.0.0"     # tested\n}\n',
+    ),
     "a bound is put back": (requires("~> 5.0"), requires(">= 5.0"), requires("~> 5.0")),
     "a requirement is put back": (requires("~> 5.0") + OLD, OLD, f"{OLD}\n{requires('~> 5.0')}"),
 }

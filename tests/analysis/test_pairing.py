@@ -42,6 +42,16 @@ def test_a_rename_with_edits_is_known_by_the_real_name():
             queue("b", "mail") + resource("aws_x", "b", url="aws_sqs_queue.b.id", p=1, q=2),
             id="belongs to another object",
         ),
+        pytest.param(
+            resource("google_sql_user", "a", name='"app"', instance='"pg13"', a=1),
+            resource("google_sql_user", "b", name='"app"', instance='"pg16"', a=1),
+            id="the same name on another server",
+        ),
+        pytest.param(
+            resource("aws_sqs_queue", "a", name='lower("${var.env}-jobs-${var.env}")', **QUEUE),
+            resource("aws_sqs_queue", "b", name='lower("${var.env}-mail-${var.env}")', **QUEUE),
+            id="another word within a computed name",
+        ),
     ],
 )
 def test_no_move_is_invented(before, after):
@@ -155,3 +165,17 @@ def test_a_move_between_roots_gets_steps(extra, severity):
     assert placed(report) == [("missing-moved", severity, "one/main.tf:1")]
     assert "`from = aws_s3_bucket.a`" in report.findings[0].cure
     assert report.findings[0].edits == ()
+
+
+def test_a_key_that_nothing_depends_on_may_be_another_object_and_never_blocks():
+    before, after = (resource("aws_kms_key", "k", for_each=f'toset(["{key}"])') for key in ("acme", "globex"))
+    (finding,) = review(before, after).findings
+    assert (finding.rule, finding.severity) == ("missing-moved", "warning")
+    assert "would be lost" in finding.evidence
+
+
+def test_the_real_name_is_enough_where_nothing_speaks_against_it():
+    before = resource("aws_s3_bucket", "a", bucket='"logs"', **{f"inline_{n}": n for n in range(8)})
+    assert moves(review(before, resource("aws_s3_bucket", "b", bucket='"logs"'))) == [
+        (".", "aws_s3_bucket.a", "aws_s3_bucket.b")
+    ]

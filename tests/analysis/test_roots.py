@@ -1,5 +1,7 @@
 import pytest
 
+from bot.sources.memory import MemoryTree
+from bot.terraform.layout import Layout
 from tests.analysis.reviewing import BACKEND, call, placed, requires, resource, review
 
 QUEUE = resource("aws_sqs_queue", "jobs", name='"jobs"')
@@ -90,3 +92,38 @@ def test_workers_give_what_one_process_does(monkeypatch):
     alone = review(base, head)
     assert len(alone.roots) == 9
     assert review(base, head, processes=2) == alone
+
+
+def test_a_linked_file_is_analysed_where_it_is_linked_and_is_one_cause():
+    alias = BACKEND + 'provider "aws" {\n  alias = "us"\n}\n'
+    base = {"shared/main.tf": QUEUE, "a/own.tf": alias, "b/own.tf": alias}
+    links = {"a/main.tf": "../shared/main.tf", "b/main.tf": "../shared/main.tf"}
+    head = resource("aws_sqs_queue", "work", name='"jobs"') + resource("aws_x", "x", provider="aws.us")
+    report = review(base, {"shared/main.tf": head}, links)
+    assert [(one.rule, one.roots) for one in report.findings] == [("missing-moved", ("a", "b"))]
+
+
+def test_a_root_that_hands_its_backend_to_a_new_caller_is_followed():
+    bucket = resource("aws_s3_bucket", "logs", bucket='"logs"')
+    head = {"app/backend.tf": None, "envs/prod/main.tf": BACKEND + call("app", "../../app")}
+    (finding,) = review({"app/main.tf": bucket, "app/backend.tf": BACKEND}, head).findings
+    assert (finding.rule, finding.severity, finding.roots) == ("missing-moved", "error", ("envs/prod",))
+    assert finding.addresses == ("aws_s3_bucket.logs", "module.app.aws_s3_bucket.logs")
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"envs/test/main.tf": BACKEND + call("a", "../../app")}, {"envs/test": "root"}),
+        ({"test/main.tf": call("a", "../app"), "app/backend.tf": BACKEND}, {"app": "root", "test": "root"}),
+    ],
+)
+def test_a_backend_makes_a_root_live(others, expected):
+    assert roots(review({"app/main.tf": "", **others}, {"app/main.tf": QUEUE})) == expected
+
+
+def test_an_argument_that_only_ends_in_source_computes_no_source():
+    tree = MemoryTree(
+        {"a/main.tf": 'Resource = "${var.arn}/*"\nsource = "${path.module}/x"', "b/main.tf": "source = var.x"}
+    )
+    assert Layout(tree, None).computing_sources == {"b"}

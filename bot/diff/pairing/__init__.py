@@ -6,7 +6,7 @@ explains the next. Equal arguments are matched first, and edited ones among what
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -18,7 +18,7 @@ from bot.diff.pairing.matching import Arrivals, assign
 from bot.diff.pairing.profile import Profile, family
 from bot.diff.statements import Statement
 from bot.hcl.values import Fingerprinter, fingerprint, symbols
-from bot.terraform.addresses import Address
+from bot.terraform.addresses import Address, block_path
 from bot.terraform.root import Instance
 from bot.terraform.scope import Managed
 
@@ -79,7 +79,9 @@ class _Round:
         self.pairing, self.forecast = pairing, pairing.forecast
         in_question = [tie for tie in pairing.ties if inside_modules and tie.old.instance.is_module]
         pairing.ties = in_question
-        departures, arrivals = pairing.deleted, pairing.added
+        # What a removed block names is meant to go.
+        departures = [one for one in pairing.deleted if not self.forecast.is_removed(block_path(one.address))]
+        arrivals = pairing.added
         self.leaving = {one.address: one.instance for one in departures if one.instance.is_module}
         self.coming = {one.address: one for one in arrivals if one.is_module}
         if not inside_modules:
@@ -104,7 +106,9 @@ class _Round:
         self.renamed = {one.instance.address: one.successor.address for one in self.forecast.outcomes if one.successor}
         self.renamed |= {pair.old.instance.address: pair.new.address for pair in self.pairing.pairs}
         head, judge, known = self.forecast.head, Judge(self.rename, self.is_open), len(self.pairing.pairs)
-        arrivals = Arrivals(Profile(head, one, one.address, fingerprint) for one in self.arrivals)
+        leaving = _fellows([one.instance for one in self.departures], self.rename)
+        coming = _fellows(self.arrivals, lambda symbol: symbol)
+        arrivals = Arrivals(Profile(head, one, one.address, fingerprint, coming[one]) for one in self.arrivals)
 
         def compare(old: Profile, new: Profile) -> Evidence | None:
             evidence = judge.compare(old, new)
@@ -116,7 +120,10 @@ class _Round:
             for level in levels:
                 digest = Fingerprinter(self.rename)
                 waiting = (one for one in level if one.instance.address not in self.renamed)
-                outcomes = {Profile(self.forecast.base, one.instance, one.address, digest): one for one in waiting}
+                outcomes = {
+                    Profile(self.forecast.base, one.instance, one.address, digest, leaving[one.instance]): one
+                    for one in waiting
+                }
                 self.being_matched = {one.instance.address for one in outcomes}
                 matches, tied = assign(list(outcomes), arrivals, compare, exact)
                 for old, new, evidence, _, by_name in matches:
@@ -152,6 +159,26 @@ class _Round:
             return True
         written = old.instance.block.arguments.get(evidence.same_name or "")
         return evidence.exact and bool(written and written.literal is None)
+
+
+def _fellows(instances: Sequence[Instance], rename: Callable[[Hashable], Hashable]) -> dict[Instance, set[Hashable]]:
+    """For each, the others that refer to it, described without the names of any. This tells twins apart."""
+    by_address = {one.address: one for one in instances}
+
+    def blur(symbol: Hashable) -> Hashable:
+        if isinstance(symbol, Managed) and symbol.address in by_address:
+            return family(symbol.address[-1].kind)
+        return rename(symbol)
+
+    digest = Fingerprinter(blur)
+    found: dict[Instance, set[Hashable]] = {one: set() for one in instances}
+    for user in instances:
+        for name, value in user.arguments.items():
+            for key, part in value.items() if isinstance(value, dict) else [("", value)]:
+                for symbol in symbols(part):
+                    if isinstance(symbol, Managed) and (used := by_address.get(symbol.address)):
+                        found[used].add((family(user.address[-1].kind), name, key, digest(user.arguments)))
+    return found
 
 
 def _by_reference(departures: Sequence[Outcome]) -> list[list[Outcome]]:

@@ -7,8 +7,10 @@ from collections.abc import Callable, Hashable, Mapping, ValuesView
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bot.diff.pairing.profile import Leaf, Path, Profile
-from bot.hcl.values import SetValue, Unknown, Value, is_known, symbols
+from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile
+from bot.diff.wording import differ_in_text
+from bot.hcl.references import references
+from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.terraform.addresses import block_path, repetition_of
 from bot.terraform.scope import Managed
 
@@ -16,6 +18,9 @@ from bot.terraform.scope import Managed
 _PLACING = re.compile(
     r"location|region|zone|zone_id|zone_name|project|namespace|parent|scope|resource_group_name|bucket|repository"
     r"|role|role_definition_name|role_definition_id|policy_arn|member|principal_id|user|username|group|type|service"
+    r"|instance|server_id|server_name|key_ring|key_vault_id|dataset_id|database|storage_account_(name|id)|cluster(_id|_name)?"
+    r"|vpc_id|virtual_network_name|route_table_id|availability_zone|(destination_)?cidr_block|ip_cidr_range|address_prefixes"
+    r"|(from_|to_)?port"
 )
 # Arguments that say nothing about which object it is.
 _INCIDENTAL = frozenset({"tags", "labels", "description", "comment", "timeouts"})
@@ -40,6 +45,8 @@ class Evidence:
     same_users: float
     # One block, with one instance before and one after.
     rekeyed: bool = False
+    # Something speaks against it, though not enough to rule it out.
+    doubt: bool = False
 
     @property
     def weight(self) -> float:
@@ -47,7 +54,7 @@ class Evidence:
 
     @property
     def is_sure(self) -> bool:
-        return self.exact or self.rekeyed or bool(self.same_name)
+        return (self.exact or self.rekeyed or bool(self.same_name)) and not self.doubt
 
 
 class Judge:
@@ -81,17 +88,22 @@ class Judge:
             if named is not Agreement.UNCLEAR:
                 name, same_name = named, "name" if named is Agreement.EQUAL else None
                 share = max(share, overlap * 0.6) if same_name else share
+            if not exact and self._hold_the_same(old, new):
+                share, exact = 1.0, True
 
-        users = len(old.users & new.users) / (len(old.users | new.users) or 1)
-        evidence = Evidence(share, exact, same_name, users, rekeyed)
+        clashes = [path for path, one in agreements.items() if one in (Agreement.DIFFERENT, Agreement.ELSEWHERE)]
+        refers_elsewhere = not exact and Agreement.ELSEWHERE in agreements.values()
+        # Where the arguments do not depend on the key, one key going and another coming may be just that.
+        is_key_swap = same_block and not same_name and _has_idle_keys(old, new)
+        users = _overlap(old.users, new.users) + _overlap(old.fellows, new.fellows)
+        evidence = Evidence(share, exact, same_name, users, rekeyed, not rekeyed and (refers_elsewhere or is_key_swap))
         if exact or rekeyed:
             return evidence if rekeyed or name is not Agreement.DIFFERENT else None
-        clashes = [path for path, one in agreements.items() if one in (Agreement.DIFFERENT, Agreement.ELSEWHERE)]
         if name in (Agreement.DIFFERENT, Agreement.ELSEWHERE) or any(map(_is_placing, clashes)):
             return None
         if same_name:
-            return evidence if share > 0.3 else None
-        if any(agreements[path] is Agreement.ELSEWHERE for path in clashes):
+            return evidence if share > 0.3 or not clashes else None
+        if refers_elsewhere:
             return None
         # Instances of one block share all but what tells them apart, so a majority proves nothing.
         if same_block and any(path[0] not in _INCIDENTAL for path in clashes):
@@ -133,6 +145,21 @@ class Judge:
         named = Agreement.UNCLEAR if not balance else Agreement.EQUAL if balance > 0 else Agreement.DIFFERENT
         return len(blocks[0] & blocks[1]) / (len(blocks[0] | blocks[1]) or 1), named
 
+    def _hold_the_same(self, old: Profile, new: Profile) -> bool:
+        """Whether two module instances come to the same resources, whatever their inputs are called."""
+        if not 0 < len(old.contents) < MOST_CONTENTS or old.contents.keys() != new.contents.keys():
+            return False
+        depth = len(old.instance.address)
+
+        def rename(symbol: Hashable) -> Hashable:
+            if isinstance(symbol, Managed) and symbol.address[:depth] == old.instance.address:
+                return Managed(new.address + symbol.address[depth:])
+            return self._rename(symbol)
+
+        digest = Fingerprinter(rename)
+        sides = ((one.instance, new.contents[address].instance) for address, one in old.contents.items())
+        return all(digest(before.arguments) == fingerprint(after.arguments) for before, after in sides)
+
     def _agreement(self, old: Profile, new: Profile, path: Path) -> Agreement:
         before, after = old.leaves[path], new.leaves[path]
         agreement = self._compare_values(before, after)
@@ -153,8 +180,11 @@ class Judge:
         after = {symbol for symbol in symbols(new.value) if isinstance(symbol, Managed)}
         if before and after and before.isdisjoint(after) and not any(map(self._is_open, before)):
             return Agreement.ELSEWHERE
-        texts = _fixed_text(old.value), _fixed_text(new.value)
-        return Agreement.DIFFERENT if all(texts) and _contradict(*texts) else Agreement.UNCLEAR
+        return (
+            Agreement.DIFFERENT
+            if differ_in_text(old.value, new.value, Fingerprinter(self._rename))
+            else Agreement.UNCLEAR
+        )
 
     def _closeness(self, old: Value, new: Value) -> float:
         """For values that cannot be computed: how far they are made from the same things."""
@@ -186,18 +216,17 @@ def _is_only_instance_rekeyed(old: Profile, new: Profile) -> bool:
     return alone and other_kind and old.address[:-1] == new.address[:-1]
 
 
-def _fixed_text(value: Value) -> tuple[str, ...]:
-    """The known start and end of a string, or the string."""
-    if isinstance(value, str):
-        return (value,)
-    if isinstance(value, Unknown) and value.op == "template":
-        return tuple(part if isinstance(part, str) else "" for part in (value.args[0], value.args[-1]))
-    return ()
+def _has_idle_keys(old: Profile, new: Profile) -> bool:
+    keys = old.address[-1].key, new.address[-1].key
+    if not all(isinstance(key, str) for key in keys) or keys[0] == keys[1]:
+        return False
+    return not any(
+        one[0] == "each" for written in new.instance.block.all_arguments() for one in references(written.expression)
+    )
 
 
-def _contradict(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    starts, ends = (one[0], other[0]), (one[-1][::-1], other[-1][::-1])
-    return any(not a.startswith(b) and not b.startswith(a) for a, b in (starts, ends))
+def _overlap(one: frozenset[Hashable], other: frozenset[Hashable]) -> float:
+    return len(one & other) / (len(one | other) or 1)
 
 
 def _atoms(value: Value) -> set[Hashable]:

@@ -121,4 +121,5 @@ def _traits(profile: Profile) -> Iterator[Hashable]:
         yield kind, "source", profile.instance.called.origin
     yield from ((kind, "value", path, leaf.digest) for path, leaf in profile.leaves.items())
     yield from ((kind, "user", user) for user in sorted(profile.users))
+    yield from ((kind, "fellow", fellow) for fellow in sorted(profile.fellows, key=repr))
     yield from ((kind, "word", word) for word in sorted(profile.words))

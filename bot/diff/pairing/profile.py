@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -22,7 +22,7 @@ from bot.terraform.root import Instance, Root
 Path: TypeAlias = tuple[str | int, ...]
 
 _DEEPEST_LEAF = 5
-_MOST_CONTENTS = 24
+MOST_CONTENTS = 24
 # The arguments that name the real object, most telling first. Those made from the type come before all.
 _NAMING: tuple[Path, ...] = (
     ("name",),
@@ -34,6 +34,8 @@ _NAMING: tuple[Path, ...] = (
     ("name_prefix",),
     ("alarm_name",),
     ("zone_name",),
+    ("bucket_prefix",),
+    ("identifier_prefix",),
     ("display_name",),
 )
 _NAMING_BY_TYPE: Mapping[str, Path] = {
@@ -53,7 +55,16 @@ class Leaf(NamedTuple):
 class Profile:
     """`address` is where the instance stands after the moves known so far."""
 
-    def __init__(self, root: Root, instance: Instance, address: Address, digest: Callable[[Value], bytes]) -> None:
+    def __init__(
+        self,
+        root: Root,
+        instance: Instance,
+        address: Address,
+        digest: Callable[[Value], bytes],
+        fellows: Collection[Hashable] = (),
+    ) -> None:
+        # The other instances that leave, or arrive, and refer to it, known by their arguments.
+        self.fellows = frozenset(fellows)
         self.root = root
         self.instance = instance
         self.address = address
@@ -122,7 +133,7 @@ class Profile:
     @cached_property
     def contents(self) -> dict[Address, Profile]:
         """For a module, its first resources by their address within it."""
-        inner = islice(self.root.resources_within(self.instance), _MOST_CONTENTS)
+        inner = islice(self.root.resources_within(self.instance), MOST_CONTENTS)
         depth = len(self.instance.address)
         return {one.address[depth:]: Profile(self.root, one, one.address, self.digest) for one in inner}
 
