@@ -102,7 +102,8 @@ class Judge:
         if name in (Agreement.DIFFERENT, Agreement.ELSEWHERE) or any(map(_is_placing, clashes)):
             return None
         if same_name:
-            return evidence if share > 0.3 or not clashes else None
+            # A call may name an object that it only adds to, so its other inputs must agree as well.
+            return evidence if share > 0.3 or not (clashes or old.instance.is_module) else None
         if refers_elsewhere:
             return None
         # Instances of one block share all but what tells them apart, so a majority proves nothing.
