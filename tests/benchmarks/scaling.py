@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.scaling [--only roots]
 
-The smaller size of each is large enough for the work to outweigh start-up, which is reported too.
+Times are of the whole command, so each includes start-up, which is reported too.
 """
 
 import argparse
