@@ -34,13 +34,8 @@ def analyse(
     return replace(report, findings=tuple(sorted(report.findings, key=_reading_order)))
 
 
-def cured_files(comparison: Comparison, fetcher: Fetcher) -> dict[str, bytes]:
-    """The files of the pull request's head that its cures change, with their new contents."""
-    return cure(comparison, fetcher)[0]
-
-
 def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], list[Finding], Report]:
-    """The cured files, the findings that they cure, and the report that is left."""
+    """The new contents of the files that the cures change, the findings that they cure, and the report that is left."""
     files: dict[str, bytes] = {}
     cured: list[Finding] = []
     report = analyse(comparison, fetcher)

@@ -276,7 +276,8 @@ class _Loader:
             self.module.unread.append(Unread(file, f"it does not parse (it sets {again.name} twice)"))
 
     def refuse_duplicate(self, title: str, site: Site, earlier: Site) -> None:
-        text, cure = "{} is declared in {} and again in {}.", "Delete or rename one of them."
+        text = "{0} is declared twice in {1}." if earlier.path == site.path else "{} is declared in {} and again in {}."
+        cure = "Delete or rename one of them."
         words = (title, posixpath.basename(earlier.path), posixpath.basename(site.path))
         problem = Problem(f"duplicate {title}", site, text, words, cure, related=(earlier,))
         self.module.problems.append(problem)

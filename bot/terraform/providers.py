@@ -23,8 +23,6 @@ class Binding(NamedTuple):
     node: Node
     block: ProviderBlock | None
     hops: tuple[Hop, ...] = ()
-    # False for an alias that nothing defines.
-    defined: bool = True
 
     @property
     def wiring(self) -> list[Site]:
@@ -41,9 +39,7 @@ def bind(node: Node, local: LocalProvider) -> Binding:
             hops.append(Hop(node, passed))
             provider, alias = node.parent.module.provider_named(passed.local.name), passed.local.alias
         elif block or alias or not node.parent:
-            return Binding(
-                ProviderConfig(node.path, provider, alias), node, block, tuple(hops), bool(block or not alias)
-            )
+            return Binding(ProviderConfig(node.path, provider, alias), node, block, tuple(hops))
         node = node.parent
 
 

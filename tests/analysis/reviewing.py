@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import dedent
 
-from bot.pipeline import analyse, cured_files
+from bot.pipeline import analyse, cure
 from bot.sources.comparison import compare_trees
 from bot.sources.fetcher import Fetcher
 from bot.sources.memory import MemoryTree
@@ -30,7 +30,7 @@ def review(base, changes, links=None, **options):
 
 
 def cured(base, changes):
-    return {path: data.decode() for path, data in _run(cured_files, base, changes, None).items()}
+    return {path: data.decode() for path, data in _run(cure, base, changes, None)[0].items()}
 
 
 def placed(report):

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from bot.findings import Report
-from bot.pipeline import analyse, cured_files
+from bot.pipeline import analyse, cure
 from bot.sources.comparison import Comparison, compare_trees
 from bot.sources.fetcher import Fetcher
 from bot.sources.memory import MemoryTree
@@ -40,5 +40,5 @@ def report(case: Case, head: Tree, cache: Path) -> Report:
 def cured(case: Case, cache: Path) -> Tree:
     """The head as `foreshock fix` would leave it."""
     with _fetcher(case, cache) as fetcher:
-        written = cured_files(_comparison(case, case.head_tree), fetcher)
+        written, *_ = cure(_comparison(case, case.head_tree), fetcher)
     return case.head_tree | {path: content.decode() for path, content in written.items()}
