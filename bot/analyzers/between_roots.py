@@ -65,7 +65,7 @@ def _leaving(change: Change) -> list[Outcome]:
 def _coming(change: Change) -> list[Instance]:
     if change.is_deleted or change.is_sample or change.head.published:
         return []
-    return [one for one in change.pairing.added if not one.is_module or not one.called.module]
+    return [one for one in change.pairing.added if one.is_object]
 
 
 def _compare(old: Profile, new: Profile) -> Evidence | None:

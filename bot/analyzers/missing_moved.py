@@ -11,10 +11,10 @@ from bot.analyzers.edits import moves_of, write_moves
 from bot.analyzers.resource_protected import is_protected
 from bot.diff.change import Change
 from bot.diff.forecast import Outcome
-from bot.diff.pairing import Pair, Tie, enclosing
+from bot.diff.pairing import Pair, Tie
 from bot.diff.proposals import Proposal
 from bot.findings import Finding, Severity, code, listing
-from bot.terraform.addresses import Address, BlockPath, block_path, repetition_of, show, with_key
+from bot.terraform.addresses import Address, BlockPath, block_path, enclosing, repetition_of, show, with_key
 from bot.terraform.catalogue import DATA_HOLDERS
 from bot.terraform.declarations import Resource
 from bot.terraform.root import Instance

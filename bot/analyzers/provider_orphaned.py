@@ -9,13 +9,12 @@ from bot.analyzers.drafting import ROOTS, fails, failure, hazard, named, run, sh
 from bot.analyzers.edits import append_block, base_lines, insert_block, is_editable, moves_of, write_moves
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, Outcome
-from bot.diff.pairing import enclosing
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Finding, Link, code, listing
 from bot.hcl.references import children, references
 from bot.hcl.syntax import Expression
 from bot.hcl.values import fingerprint
-from bot.terraform.addresses import ProviderConfig, block_path, show
+from bot.terraform.addresses import ProviderConfig, block_path, enclosing, show
 from bot.terraform.catalogue import is_credential
 from bot.terraform.declarations import Declaration, ModuleCall, ProviderBlock, Resource, literal_of
 from bot.terraform.files import Site, parent_of

@@ -79,8 +79,7 @@ class Change:
 
     @cached_property
     def _successors(self) -> dict[Address, Address]:
-        found = {one.instance.address: one.successor.address for one in self.pairing.forecast.outcomes if one.successor}
-        return found | {pair.old.instance.address: pair.new.address for pair in self.pairing.pairs}
+        return self.pairing.successors()
 
     def respell_address(self, address: Address) -> Address:
         """An instance of the base, as the head names it after moves and renames."""

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from bot.diff.state import Tracked, apply_moves
 from bot.diff.statements import Statement, implied_statements, in_order, written_statements
-from bot.terraform.addresses import MODULE, Address, BlockPath, block_path
+from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
 from bot.terraform.imports import import_targets
 from bot.terraform.root import Instance, Root
 
@@ -43,7 +43,7 @@ class Outcome:
 
     @property
     def is_object(self) -> bool:
-        return not self.instance.is_module or not self.instance.called.module
+        return self.instance.is_object
 
 
 class Forecast:
@@ -80,7 +80,7 @@ class Forecast:
         return [
             instance
             for address, instance in self.head.instances.items()
-            if instance not in continued and not any(address[:length] in unseen for length in range(1, len(address)))
+            if instance not in continued and unseen.isdisjoint(enclosing(address))
         ]
 
     @property
@@ -137,15 +137,7 @@ class Forecast:
         return outcome
 
     def _follow(self, tracked: Tracked) -> Outcome:
-        """Walks down the head as far as it has, or may have, the steps of the address."""
-        scope = self.head.scope
-        reached: Address = ()
-        for depth, step in enumerate(tracked.address):
-            block = scope.module.block(step.block)
-            keys = scope.expansion(block).that_may_be(step.key) if block else []
-            if not keys:
-                return Outcome(tracked, Fate.GOES if scope.node.is_complete else Fate.HIDDEN, None, depth)
-            reached = (*reached, step.keyed(keys[0]))
-            if step.kind == MODULE:
-                scope = scope.child(step.name, keys[0])
+        reached, scope = self.head.scope.follow(tracked.address)
+        if len(reached) < len(tracked.address):
+            return Outcome(tracked, Fate.GOES if scope.node.is_complete else Fate.HIDDEN, None, len(reached))
         return Outcome(tracked, Fate.UNDECIDED, self.head.instances[reached])

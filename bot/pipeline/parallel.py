@@ -24,11 +24,11 @@ def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], processes: 
     start = time.monotonic()
     for done, item in enumerate(items, 1):
         yield work(item)
-        left = items[done:] if processes > 1 else ()
-        is_long = (time.monotonic() - start) / done * len(left) > _WORTH_SHARING_SECONDS
+        left = len(items) - done
+        is_long = (time.monotonic() - start) / done * left > _WORTH_SHARING_SECONDS
         # A fork copies locks, but not the threads that hold them.
-        if len(left) > 1 and is_long and threading.active_count() == 1:
-            yield from _in_workers(work, left, min(processes, len(left)))
+        if processes > 1 and left > 1 and is_long and threading.active_count() == 1:
+            yield from _in_workers(work, items[done:], min(processes, left))
             return
 
 

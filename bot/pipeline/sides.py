@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from bot.analyzers import findings_of
@@ -46,6 +47,11 @@ class Sides:
     changed: frozenset[str]
     reach: Reach
 
+    @cached_property
+    def _configured(self) -> set[str]:
+        """The directories whose configuration changes."""
+        return {parent_of(path) for path in self.changed if is_config_name(path.rpartition("/")[2])}
+
     def examine(self, candidate: Target) -> Result:
         result = Result()
         forecasts: list[RootForecast] = []
@@ -62,7 +68,7 @@ class Sides:
         return result
 
     def _add(self, change: Change, target: Target, result: Result, forecasts: list[RootForecast]) -> None:
-        if not target.certain and not _reads_a_changed_path(change):
+        if not target.certain and not _reads_a_changed_path(change, self._configured):
             return
         result.findings += findings_of(change)
         result.unchecked += gaps(change)
@@ -74,7 +80,7 @@ class Sides:
 
     def changes(self, target: Target) -> Iterator[Change]:
         for old, new in self._deployments(target):
-            base = self._load(self.base, target.base if old else None, old, target)
+            base = self._load(self.base, target.base, old, target)
             head = self._load(self.head, target.head, new, target)
             releases = Releases(self.head.modules, head.tofu)
             yield Change(
@@ -114,9 +120,8 @@ class Sides:
         return commit.published(directory) if target.published else commit.root(directory, deployment)
 
 
-def _reads_a_changed_path(change: Change) -> bool:
+def _reads_a_changed_path(change: Change, directories: set[str]) -> bool:
     """Whether its modules, instances or provider settings come from one."""
-    directories = {parent_of(path) for path in change.changed if is_config_name(path.rpartition("/")[2])}
     if any(node.directory in directories for root in (change.head, change.base) for node in root.nodes.values()):
         return True
     # The configuration is the same on both sides, so they read the same until one reads something that changed.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -142,6 +143,11 @@ def show(address: Address | BlockPath) -> str:
 
 def block_path(address: Address) -> BlockPath:
     return tuple(Name(step.kind, step.name) for step in address)
+
+
+def enclosing(address: Address) -> Iterator[Address]:
+    """The module instances around an address, innermost first."""
+    return (address[:length] for length in range(len(address) - 1, 0, -1))
 
 
 def is_concrete(address: Address) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bot.hcl.values import Value
 from bot.limits import LimitExceeded
-from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey, Step
+from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey, Step, is_concrete
 from bot.terraform.arguments import evaluate_arguments
 from bot.terraform.constraints import Demand, combined, provider_demands
 from bot.terraform.declarations import ProviderBlock, Repeatable, Resource
@@ -59,8 +59,13 @@ class Instance:
         return self.scope.node.children[self.block.name.name]
 
     @property
+    def is_object(self) -> bool:
+        """Whether the state would hold it. An unloaded module stands for all that is in it."""
+        return not self.is_module or not self.called.module
+
+    @property
     def is_certain(self) -> bool:
-        return not self.guard and not any(isinstance(step.key, SomeKey) for step in self.address)
+        return not self.guard and is_concrete(self.address)
 
     @cached_property
     def arguments(self) -> dict[str, Value]:
@@ -147,8 +152,7 @@ class Root:
 
     @property
     def objects(self) -> Iterator[Instance]:
-        """What the state would hold: resource instances, with an unloaded module standing for all that is in it."""
-        return (one for one in self.instances.values() if not one.is_module or not one.called.module)
+        return (one for one in self.instances.values() if one.is_object)
 
     @cached_property
     def backend(self) -> Backend | None:
@@ -195,15 +199,8 @@ class Root:
 
     def lacks_instance(self, address: Address) -> bool:
         """Whether it certainly does not exist."""
-        scope = self.scope
-        for step in address:
-            block = scope.module.block(step.block)
-            keys = scope.expansion(block).that_may_be(step.key) if block else []
-            if not keys:
-                return scope.node.is_complete
-            if step.kind == MODULE:
-                scope = scope.child(step.name, keys[0])
-        return False
+        reached, scope = self.scope.follow(address)
+        return len(reached) < len(address) and scope.node.is_complete
 
     def resources_within(self, call: Instance) -> Iterator[Instance]:
         scope = call.scope.child(call.block.name.name, call.address[-1].key)

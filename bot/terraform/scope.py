@@ -96,6 +96,20 @@ class ModuleScope:
             self._expansions[block.name] = expand(keyword, value)
         return self._expansions[block.name]
 
+    def follow(self, address: Address) -> tuple[Address, ModuleScope]:
+        """The steps of the address that are, or may be, here, and the module instance in which they end."""
+        scope = self
+        reached: Address = ()
+        for step in address:
+            block = scope.module.block(step.block)
+            keys = scope.expansion(block).that_may_be(step.key) if block else []
+            if not keys:
+                break
+            reached = (*reached, step.keyed(keys[0]))
+            if step.kind == MODULE:
+                scope = scope.child(step.name, keys[0])
+        return reached, scope
+
     def within(self, block: Repeatable, key: Key) -> Scope:
         """The scope of one instance's arguments."""
         keyword = block.repetition[0] if block.repetition else None

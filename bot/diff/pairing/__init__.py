@@ -18,7 +18,7 @@ from bot.diff.pairing.matching import Arrivals, assign
 from bot.diff.pairing.profile import Profile, family
 from bot.diff.statements import Statement
 from bot.hcl.values import Fingerprinter, fingerprint, symbols
-from bot.terraform.addresses import Address, block_path
+from bot.terraform.addresses import Address, block_path, enclosing
 from bot.terraform.root import Instance
 from bot.terraform.scope import Managed
 
@@ -53,15 +53,15 @@ class Pairing:
             if one.instance not in explained and in_question.isdisjoint(enclosing(one.address))
         ]
 
+    def successors(self) -> dict[Address, Address]:
+        """Where the head has each instance of the base, through moves and the pairs so far."""
+        found = {one.instance.address: one.successor.address for one in self.forecast.outcomes if one.successor}
+        return found | {pair.old.instance.address: pair.new.address for pair in self.pairs}
+
     @property
     def added(self) -> list[Instance]:
         explained = {pair.new for pair in self.pairs}
         return [instance for instance in self.forecast.arrivals if instance not in explained]
-
-
-def enclosing(address: Address) -> Iterator[Address]:
-    """The module instances around an address, innermost first."""
-    return (address[:length] for length in range(len(address) - 1, 0, -1))
 
 
 def pair_up(forecast: Forecast) -> Pairing:
@@ -103,8 +103,7 @@ class _Round:
         """Whether a module call was paired, which changes the forecast."""
         if not self.departures:
             return False
-        self.renamed = {one.instance.address: one.successor.address for one in self.forecast.outcomes if one.successor}
-        self.renamed |= {pair.old.instance.address: pair.new.address for pair in self.pairing.pairs}
+        self.renamed = self.pairing.successors()
         head, judge, known = self.forecast.head, Judge(self.rename, self.is_open), len(self.pairing.pairs)
         leaving = _fellows([one.instance for one in self.departures], self.rename)
         coming = _fellows(self.arrivals, lambda symbol: symbol)
