@@ -184,6 +184,16 @@ class Report:
         return self.would_fail and not self.gate.advisory
 
 
+def joined(edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    """Insertions at one place become one edit. Findings keep theirs apart, so that one that two share is made once."""
+    by_place: dict[tuple[str, int, int], list[str]] = {}
+    for edit in dict.fromkeys(edits):
+        lines = by_place.setdefault((edit.path, edit.line, edit.count), [])
+        if not edit.count or not lines:
+            lines += edit.lines
+    return tuple(Edit(*place, tuple(lines)) for place, lines in sorted(by_place.items()))
+
+
 def code(raw: object) -> str:
     """Repository text as one Markdown code span, which it cannot close or break out of."""
     text = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in str(raw))

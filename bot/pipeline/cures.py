@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 
-from bot.findings import Edit, Finding, Report
+from bot.findings import Edit, Finding, Report, joined
 from bot.pipeline.survey import Survey
 from bot.sources.comparison import Comparison
 from bot.sources.memory import Overlay
@@ -41,17 +41,7 @@ def proven(report: Report, survey: Survey, comparison: Comparison) -> list[Findi
         elif not is_harmless and len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
     good = {finding.id for finding in accepted}
-    return [replace(one, edits=joined(one.edits) if one.id in good else ()) for one in report.findings]
-
-
-def joined(edits: Iterable[Edit]) -> tuple[Edit, ...]:
-    """Insertions at one place become one edit."""
-    by_place: dict[tuple[str, int, int], list[str]] = {}
-    for edit in dict.fromkeys(edits):
-        lines = by_place.setdefault((edit.path, edit.line, edit.count), [])
-        if not edit.count or not lines:
-            lines += edit.lines
-    return tuple(Edit(*place, tuple(lines)) for place, lines in sorted(by_place.items()))
+    return [one if one.id in good else replace(one, edits=()) for one in report.findings]
 
 
 def apply_edits(tree: Tree, edits: Iterable[Edit]) -> dict[str, bytes]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from bot.findings import Finding, Report, RootForecast
+from bot.findings import Finding, Report, RootForecast, joined
 
 VERSION = 1
 
@@ -35,7 +35,8 @@ def _finding(finding: Finding) -> dict[str, object]:
         "addresses": finding.addresses,
         "moves": [{"module": move.module, "from": move.source, "to": move.target} for move in finding.moves],
         "edits": [
-            {"path": edit.path, "line": edit.line, "count": edit.count, "lines": edit.lines} for edit in finding.edits
+            {"path": edit.path, "line": edit.line, "count": edit.count, "lines": edit.lines}
+            for edit in joined(finding.edits)
         ],
     }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from bot.findings import Edit, Finding, Place, Severity, code, listing
+from bot.findings import Edit, Finding, Place, Severity, code, joined, listing
 from bot.report.markdown_text import diagram, fenced, inline, prose
 
 MAX_COPIED_LINES = 200
@@ -31,7 +31,7 @@ def render_finding(finding: Finding, link: Linker | None = None, suggested: str 
         prose(finding.evidence),
         diagram(finding.diagram) if finding.diagram else "",
         prose(finding.cure),
-        suggested or _to_copy(finding.edits, link),
+        suggested or _to_copy(joined(finding.edits), link),
         _footer(finding, on_forge=link is not None),
     ]
     return "\n\n".join(filter(None, parts))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from bot.diff.lines import TreeDiff
-from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity
+from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity, joined
 from bot.report.markdown import by_severity, tally
 from bot.report.markdown_text import counted
 from bot.sources.comparison import Comparison
@@ -78,7 +78,7 @@ def _finding(finding: Finding, diff: TreeDiff) -> Iterator[str]:
     yield from _remark(margin, "cure", finding.cure)
     if finding.edits:
         yield from _remark(margin, "fix", "`foreshock fix` makes this change:")
-        for edit in finding.edits:
+        for edit in joined(finding.edits):
             yield from (f"{margin}   {line}" for line in _edit(edit, diff))
     yield from _remark(margin, "more", f"`foreshock explain {finding.rule}` (finding {finding.id})")
 

@@ -101,3 +101,12 @@ def test_a_cure_that_would_bring_a_new_finding_is_not_offered():
 def test_a_provider_block_that_refers_to_something_gone_is_not_put_back():
     base = 'variable "r" {}\n' + ALIAS.replace('"us-east-1"', "var.r") + resource("aws_x", "x", provider="aws.us")
     assert [(one.rule, one.edits) for one in review(base, "").findings] == [("provider-orphaned", ())]
+
+
+def test_moves_that_cure_two_findings_are_written_once():
+    def queues(**more):
+        return "".join(resource("aws_sqs_queue", label, name=f'"{label}"', **more) for label in "ab")
+
+    main = ALIAS.replace('"us"', '"east"') + call("m", "./m", providers="{ aws = aws.east }")
+    written = cured(ALIAS + queues(provider="aws.us"), {"main.tf": main, "m/main.tf": queues()})["main.tf"]
+    assert [written.count(f"from = aws_sqs_queue.{label}") for label in "ab"] == [1, 1]
