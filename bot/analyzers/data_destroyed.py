@@ -30,10 +30,17 @@ def check(change: Change) -> Iterator[Finding]:
             f"{change.head.nodes[cause[:-1]].origin} {cause[-1]}",
             blame(change, departure(change, outcomes[0])),
             consequence=f"Terraform will destroy {listing(addresses)} in {ROOTS}{proviso}.",
-            evidence=f"That is a {kinds}, and what it holds goes with it. Nothing new looks like its successor.",
+            evidence=f"That is a {kinds}, and what it holds goes with it. {_successor(change)}",
             cure=(
                 "If that is meant, make sure that the data is no longer needed or has a backup. To keep the object and "
                 "only stop managing it, add a `removed` block with `destroy = false`."
             ),
             addresses=addresses,
         )
+
+
+def _successor(change: Change) -> str:
+    unloaded = shown(one.address for one in change.pairing.added if one.is_module and one.is_object)
+    if not unloaded:
+        return "Nothing new looks like its successor."
+    return f"If it has gone into {listing(unloaded)}, which could not be loaded, it needs a `moved` block."

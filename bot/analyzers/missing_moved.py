@@ -78,6 +78,8 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         )
     elif proposal.incomplete:
         cure += " The keys cannot be computed from the files: write one `moved` block for each instance in the state."
+    if name := pair.evidence.respelled:
+        cure += f" Its {code(name)} changes too, which the provider may only manage by replacing it."
     return draft(
         change,
         RULE,

@@ -12,7 +12,7 @@ from bot.diff.change import Change
 from bot.diff.wording import differ_in_text
 from bot.findings import Finding, Unchecked, code, listing
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, symbols
-from bot.terraform.catalogue import target_settings, targets
+from bot.terraform.catalogue import OWN_TARGETS, target_settings, targets
 from bot.terraform.declarations import Argument
 from bot.terraform.files import Site
 from bot.terraform.providers import Binding, block_for
@@ -91,11 +91,7 @@ def _from_other_resources(change: Change, was: Value, now: Value) -> bool:
 
 
 def _sets_it_itself(instance: Instance, setting: str) -> bool:
-    return (
-        setting in ("region", "project", "zone")
-        and setting in instance.block.arguments
-        and setting in instance.arguments
-    )
+    return setting in OWN_TARGETS and setting in instance.block.arguments and setting in instance.arguments
 
 
 def _finding(

@@ -40,6 +40,9 @@ TARGET_SETTINGS: Mapping[str, Mapping[str, str]] = {
     "databricks": {"host": "workspace", "account_id": "account"},
 }
 
+# Those that a resource can set for itself, over its provider's.
+OWN_TARGETS = ("region", "project", "zone")
+
 _HOLDERS = {
     "database": """
         aws_db_instance aws_rds_cluster aws_rds_global_cluster aws_dynamodb_table aws_dynamodb_global_table
@@ -83,6 +86,44 @@ _HOLDERS = {
 }
 # By resource type, what kind of thing holds data that its destruction loses.
 DATA_HOLDERS: Mapping[str, str] = {type: kind for kind, types in _HOLDERS.items() for type in types.split()}
+
+# Most of these are settings of which their parent can have only one, so the parent names them.
+_NAMED_BY = {
+    "bucket": """
+        aws_s3_bucket aws_s3_bucket_accelerate_configuration aws_s3_bucket_acl aws_s3_bucket_cors_configuration
+        aws_s3_bucket_lifecycle_configuration aws_s3_bucket_logging aws_s3_bucket_notification
+        aws_s3_bucket_object_lock_configuration aws_s3_bucket_ownership_controls aws_s3_bucket_policy
+        aws_s3_bucket_public_access_block aws_s3_bucket_replication_configuration aws_s3_bucket_versioning
+        aws_s3_bucket_request_payment_configuration aws_s3_bucket_server_side_encryption_configuration
+        aws_s3_bucket_website_configuration google_storage_bucket_iam_policy
+    """,
+    "arn": "aws_sns_topic_policy",
+    "certificate_arn": "aws_acm_certificate_validation",
+    "cluster_name": "aws_ecs_cluster_capacity_providers",
+    "family": "aws_ecs_task_definition",
+    "file_system_id": "aws_efs_backup_policy aws_efs_file_system_policy",
+    "filename": "local_file local_sensitive_file",
+    "key": "aws_s3_object",
+    "key_id": "aws_kms_key_policy",
+    "primary_key_arn": "aws_kms_replica_key",
+    "queue_url": "aws_sqs_queue_policy aws_sqs_queue_redrive_allow_policy aws_sqs_queue_redrive_policy",
+    "repository": "aws_ecr_lifecycle_policy aws_ecr_repository_policy github_branch_default",
+    "resource_arn": "aws_wafv2_web_acl_association aws_wafv2_web_acl_logging_configuration",
+    "secret_arn": "aws_secretsmanager_secret_policy",
+    "secret_id": "aws_secretsmanager_secret_rotation",
+    "storage_account_id": "azurerm_storage_account_network_rules azurerm_storage_management_policy",
+    "subnet_id": """
+        aws_route_table_association azurerm_subnet_nat_gateway_association azurerm_subnet_route_table_association
+        azurerm_subnet_network_security_group_association
+    """,
+    "zone": "cloudflare_zone",
+}
+# By resource type, the argument that says which real object it is, where that is not `name` or the like.
+NAMING_ARGUMENTS: Mapping[str, str] = {type: name for name, types in _NAMED_BY.items() for type in types.split()}
+# By resource type, the argument that its `id` repeats.
+ID_ARGUMENTS: Mapping[str, str] = {"aws_s3_bucket": "bucket"} | dict.fromkeys(
+    ("aws_iam_group", "aws_iam_role", "aws_iam_user", "aws_cloudwatch_log_group", "aws_ecr_repository"), "name"
+)
 
 # Types that replace others. A name that differs by a version suffix, as in Kubernetes, needs no entry.
 SUCCESSORS: Mapping[str, str] = {

@@ -179,3 +179,85 @@ def test_the_real_name_is_enough_where_nothing_speaks_against_it():
     assert moves(review(before, resource("aws_s3_bucket", "b", bucket='"logs"'))) == [
         (".", "aws_s3_bucket.a", "aws_s3_bucket.b")
     ]
+
+
+def test_a_reference_to_an_argument_matches_its_value():
+    network = resource("azurerm_virtual_network", "main", name='"core"', location='"uksouth"')
+    before = resource("azurerm_network_security_group", "a", name='"core-nsg"', location='"uksouth"')
+    after = resource(
+        "azurerm_network_security_group",
+        "b",
+        name='"${azurerm_virtual_network.main.name}-nsg"',
+        location="azurerm_virtual_network.main.location",
+    )
+    (finding,) = review(network + before, network + after).findings
+    assert "same `name`" in finding.evidence
+    assert review(network + before.replace("core-nsg", "edge-nsg"), network + after).findings == ()
+
+
+@pytest.mark.parametrize(("bucket", "expected"), [("aws_s3_bucket.logs.bucket", 1), ('"logs"', 1), ('"assets"', 0)])
+def test_a_setting_that_its_parent_has_once_is_known_by_the_parent(bucket, expected):
+    logs = resource("aws_s3_bucket", "logs", bucket='"logs"')
+    before = resource("aws_s3_bucket_policy", "a", bucket="aws_s3_bucket.logs.id", policy='"old"')
+    after = resource("aws_s3_bucket_policy", "b", bucket=bucket, policy='"new"')
+    assert len(moves(review(logs + before, logs + after))) == expected
+
+
+def test_a_region_that_the_resource_sets_tells_twins_apart():
+    after = queue("b", "jobs", region='"us-east-1"') + queue("c", "jobs", region='"eu-west-1"')
+    report = review({"main.tf": queue("a", "jobs"), "other.tf": PROVIDERS}, after)
+    assert moves(report) == [(".", "aws_sqs_queue.a", "aws_sqs_queue.c")]
+
+
+@pytest.mark.parametrize("swap", [False, True])
+@pytest.mark.parametrize("kind", ["resource", "module"])
+def test_a_block_whose_keys_are_known_on_one_side_moves_whole(kind, swap):
+    def block(label, keys):
+        if kind == "module":
+            return call(label, "./m", for_each=keys, name="each.key", size=1, tier=2)
+        return resource("aws_sqs_queue", label, for_each=keys, name="each.key", **QUEUE)
+
+    keys = ['toset(["jobs", "mail"])', "var.names"][:: -1 if swap else 1]
+    module = 'variable "size" {}\nvariable "tier" {}\n' + STORE
+    base = {"main.tf": block("a", keys[0]), "names.tf": 'variable "names" {}\n', "m/main.tf": module}
+    prefix = "module" if kind == "module" else "aws_sqs_queue"
+    report = review(base, block("b", keys[1]))
+    assert moves(report) == [(".", f"{prefix}.a", f"{prefix}.b")]
+    assert placed(report) == [("missing-moved", "warning", "main.tf:1")]
+
+
+@pytest.mark.parametrize(("label", "expected"), [("jobs_eu", 1), ("mail_eu", 0), ("this", 0)])
+def test_a_label_that_lives_on_in_a_module_backs_values_that_cannot_be_compared(label, expected):
+    inputs = 'variable "a" {}\nvariable "b" {}\n'
+    before = resource("aws_sqs_queue", label, name="var.a", policy="var.a", fifo_queue="true")
+    inner = resource("aws_sqs_queue", "jobs", name="var.b", policy="var.b", fifo_queue="true")
+    head = {"main.tf": inputs + call("eu", "./region", b="var.b"), "region/main.tf": 'variable "b" {}\n' + inner}
+    assert len(moves(review(inputs + before, head))) == expected
+
+
+def test_a_name_that_is_spelled_out_with_its_label_is_a_rename_that_may_replace():
+    (finding,) = review(queue("form_api", "form-api"), queue("forms_api", "forms-api")).findings
+    assert (finding.severity, finding.moves[0].target) == ("warning", "aws_sqs_queue.forms_api")
+    assert "Its `name` changes too" in finding.cure
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        pytest.param(queue("form_api_2", "form-api-2"), id="the next of a series"),
+        pytest.param(queue("other", "forms-api"), id="an unrelated label"),
+        pytest.param(queue("forms_api", "forms-api", delay_seconds=9), id="another setting too"),
+    ],
+)
+def test_a_similar_name_alone_is_no_rename(after):
+    assert review(queue("form_api", "form-api"), after).findings == ()
+
+
+def test_no_move_hides_that_another_name_loses_data():
+    before, after = (resource("aws_s3_bucket", name, bucket=f'"{name}"', a=1, b=2) for name in ("report", "reports"))
+    assert [one.rule for one in review(before, after).findings] == ["data-destroyed"]
+
+
+def test_a_bucket_may_have_gone_into_a_module_that_was_not_loaded():
+    report = review(resource("aws_s3_bucket", "logs", bucket='"logs"'), call("logs", "acme/bucket/aws"))
+    assert "If it has gone into `module.logs`" in report.findings[0].evidence

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from bot.diff.forecast import Forecast, Outcome
 from bot.diff.pairing.evidence import Evidence, Judge
-from bot.diff.pairing.matching import Arrivals, assign
+from bot.diff.pairing.matching import Arrivals, assign, between_blocks
 from bot.diff.pairing.profile import Profile, family
-from bot.diff.statements import Statement
+from bot.diff.statements import ANY, Statement
 from bot.hcl.values import Fingerprinter, fingerprint, symbols
-from bot.terraform.addresses import Address, block_path, enclosing
+from bot.terraform.addresses import Address, SomeKey, block_path, enclosing, repetition_of, with_key
 from bot.terraform.root import Instance
 from bot.terraform.scope import Managed
 
@@ -68,10 +68,19 @@ def pair_up(forecast: Forecast) -> Pairing:
     pairing = Pairing(forecast)
     # A module's inputs may refer to resources, and theirs to modules, so both kinds share the first rounds.
     while _Round(pairing, inside_modules=False).run():
-        supposed = [Statement(one.old.address, one.new.address) for one in pairing.pairs if one.new.is_module]
-        pairing.forecast = Forecast(forecast.base, forecast.head, supposed)
+        supposed = dict.fromkeys(_as_move(one) for one in pairing.pairs if one.new.is_module)
+        pairing.forecast = Forecast(forecast.base, forecast.head, [Statement(*move) for move in supposed])
     _Round(pairing, inside_modules=True).run()
     return pairing
+
+
+def _as_move(pair: Pair) -> tuple[Address, Address]:
+    old, new = pair.old.address, pair.new.address
+    keys = old[-1].key, new[-1].key
+    # Keys that are known on one side only are taken to stay.
+    if isinstance(keys[0], SomeKey) != isinstance(keys[1], SomeKey) and len(set(map(repetition_of, keys))) == 1:
+        return with_key(old, ANY), with_key(new, ANY)
+    return old, new
 
 
 class _Round:
@@ -97,7 +106,7 @@ class _Round:
         self.departures = [one for one in departures if family(one.address[-1].kind) in kinds]
         self.arrivals = [one for one in arrivals if family(one.address[-1].kind) in kinds]
         self.renamed: dict[Address, Address] = {}
-        self.being_matched: set[Address] = set()
+        self.unsettled: set[Address] = set()
 
     def run(self) -> bool:
         """Whether a module call was paired, which changes the forecast."""
@@ -123,11 +132,16 @@ class _Round:
                     Profile(self.forecast.base, one.instance, one.address, digest, leaving[one.instance]): one
                     for one in waiting
                 }
-                self.being_matched = {one.instance.address for one in outcomes}
+                self.unsettled = {one.instance.address for one in (*outcomes.values(), *ties)}
                 matches, tied = assign(list(outcomes), arrivals, compare, exact)
                 for old, new, evidence, _, by_name in matches:
                     self.accept(Pair(outcomes[old], new.instance, evidence, evidence.is_sure and not by_name))
                 if not exact:
+                    for old, new in [*between_blocks(tied)]:
+                        if likeness := compare(old, new):
+                            self.accept(Pair(outcomes[old], new.instance, likeness, False))
+                            for candidate in tied.pop(old):
+                                arrivals.take(candidate)
                     ties |= {outcomes[old]: [one.instance for one in candidates] for old, candidates in tied.items()}
         taken = {pair.new for pair in self.pairing.pairs}
         still_open = ((old, [one for one in candidates if one not in taken]) for old, candidates in ties.items())
@@ -147,8 +161,8 @@ class _Round:
         return symbol
 
     def is_open(self, symbol: Hashable) -> bool:
-        """Two module calls may each refer to the other, so that neither can be settled first."""
-        return isinstance(symbol, Managed) and not self.being_matched.isdisjoint(enclosing(symbol.address))
+        """Two module calls may each refer to the other, so that neither can be settled first. A tie stays open."""
+        return isinstance(symbol, Managed) and not self.unsettled.isdisjoint(enclosing(symbol.address))
 
     def is_plausible(self, old: Profile, new: Profile, evidence: Evidence) -> bool:
         """Two uses of one module have parts in common, though they were found to be different things."""

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Mapping, ValuesView
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile
+from bot.diff.pairing.spelling import is_respelled, keeps_label
 from bot.diff.wording import differ_in_text
 from bot.hcl.references import references
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.terraform.addresses import block_path, repetition_of
+from bot.terraform.catalogue import DATA_HOLDERS
 from bot.terraform.scope import Managed
 
 # Arguments that say where an object lives or whom it is about. With another value it is another object.
@@ -47,6 +49,8 @@ class Evidence:
     rekeyed: bool = False
     # Something speaks against it, though not enough to rule it out.
     doubt: bool = False
+    # The argument that names the real object, if it is spelled out or shortened along with the label.
+    respelled: str | None = None
 
     @property
     def weight(self) -> float:
@@ -77,9 +81,8 @@ class Judge:
         share, exact = self._share(old, new, agreements), old.signature == new.signature
         naming = next((path for path in old.naming if path in agreements and not old.is_unset(path)), None)
         name = agreements[naming] if naming else Agreement.UNCLEAR
-        same_name = (
-            ".".join(step for step in naming or () if isinstance(step, str)) if name is Agreement.EQUAL else None
-        )
+        name_argument = ".".join(step for step in naming or () if isinstance(step, str))
+        same_name = name_argument if name is Agreement.EQUAL else None
 
         if old.instance.is_module:
             overlap, named = self._contents(old, new)
@@ -99,6 +102,8 @@ class Judge:
         evidence = Evidence(share, exact, same_name, users, rekeyed, not rekeyed and (refers_elsewhere or is_key_swap))
         if exact or rekeyed:
             return evidence if rekeyed or name is not Agreement.DIFFERENT else None
+        if naming and name is Agreement.DIFFERENT and _is_only_respelled(old, new, naming, agreements):
+            return replace(evidence, respelled=name_argument)
         if name in (Agreement.DIFFERENT, Agreement.ELSEWHERE) or any(map(_is_placing, clashes)):
             return None
         if same_name:
@@ -109,7 +114,9 @@ class Judge:
         # Instances of one block share all but what tells them apart, so a majority proves nothing.
         if same_block and any(path[0] not in _INCIDENTAL for path in clashes):
             return None
-        return evidence if share > 0.5 else None
+        # Values that cannot be compared are not values that differ.
+        is_backed = not clashes and not _is_one_declaration(old, new) and (users >= 0.5 or keeps_label(old, new))
+        return evidence if share > (0.25 if is_backed else 0.5) else None
 
     def _share(self, old: Profile, new: Profile, agreements: Mapping[Path, Agreement]) -> float:
         agreed = total = 0.0
@@ -164,6 +171,10 @@ class Judge:
     def _agreement(self, old: Profile, new: Profile, path: Path) -> Agreement:
         before, after = old.leaves[path], new.leaves[path]
         agreement = self._compare_values(before, after)
+        if agreement in (Agreement.UNCLEAR, Agreement.ELSEWHERE):
+            echoed = self._compare_values(old.resolved(path), new.resolved(path))
+            if echoed is Agreement.EQUAL or (echoed is Agreement.DIFFERENT and path in old.naming):
+                return echoed
         if agreement is Agreement.UNCLEAR and path in old.by_default and path in new.by_default:
             if old.by_default[path] == new.by_default[path]:
                 return Agreement.EQUAL
@@ -179,7 +190,8 @@ class Judge:
             return Agreement.DIFFERENT
         before = {self._rename(symbol) for symbol in symbols(old.value) if isinstance(symbol, Managed)}
         after = {symbol for symbol in symbols(new.value) if isinstance(symbol, Managed)}
-        if before and after and before.isdisjoint(after) and not any(map(self._is_open, before)):
+        is_comparable = _is_looked_up(old.value) == _is_looked_up(new.value) and not any(map(self._is_open, before))
+        if before and after and before.isdisjoint(after) and is_comparable:
             return Agreement.ELSEWHERE
         return (
             Agreement.DIFFERENT
@@ -193,18 +205,29 @@ class Judge:
         return 0.8 * len(before & after) / (len(before | after) or 1)
 
 
-def name_likeness(old: Profile, new: Profile) -> float:
-    from rapidfuzz.fuzz import ratio
-
-    before, after = old.address[-1], new.address[-1]
-    spelling = ratio(before.name, after.name) / 100
+def _is_only_respelled(old: Profile, new: Profile, naming: Path, agreements: Mapping[Path, Agreement]) -> bool:
+    """A provider may replace an object to rename it, so for one that holds data a move would hide the loss."""
+    if old.instance.is_module or old.address[-1].kind in DATA_HOLDERS or new.address[-1].kind in DATA_HOLDERS:
+        return False
+    others = [path for path in old.leaves.keys() | new.leaves.keys() if path != naming and path[0] not in _INCIDENTAL]
     return (
-        len(old.words & new.words) / (len(old.words | new.words) or 1)
-        + (spelling if spelling > 0.7 else 0.0)
-        + (before.key == after.key)
-        + (old.address[:-1] == new.address[:-1])
-        + 0.5 * (before.kind == after.kind)
+        len(others) > 1
+        and all(agreements.get(path) is Agreement.EQUAL for path in others)
+        and is_respelled(old.address[-1].name, new.address[-1].name)
+        and is_respelled(old.leaves[naming].value, new.leaves[naming].value)
     )
+
+
+def _is_one_declaration(old: Profile, new: Profile) -> bool:
+    """Every use of a module gives its blocks the same labels and users."""
+    return len({(side.instance.scope.node.origin, side.instance.block.name) for side in (old, new)}) == 1
+
+
+def _is_looked_up(value: Value) -> bool:
+    """Whether it is an attribute of a data source, which may find the object that a resource manages."""
+    while isinstance(value, Unknown) and value.op == "get":
+        value = value.args[0]
+    return isinstance(value, Unknown) and value.op.startswith("data.")
 
 
 def _is_placing(path: Path) -> bool:

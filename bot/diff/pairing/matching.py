@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from bot.diff.pairing.evidence import Evidence, name_likeness
+from bot.diff.pairing.evidence import Evidence
 from bot.diff.pairing.profile import Profile
-from bot.terraform.addresses import block_path
+from bot.diff.pairing.spelling import name_likeness
+from bot.terraform.addresses import Address, SomeKey, block_path, repetition_of, with_key
 
 _MOST_CANDIDATES = 16
 # Smaller leads than these do not decide between two candidates.
@@ -97,6 +98,21 @@ def assign(
     return matches, ties
 
 
+def between_blocks(ties: Mapping[Profile, Sequence[Profile]]) -> Iterator[tuple[Profile, Profile]]:
+    """Ties that lie between two blocks, one of whose keys cannot be computed. Moving the whole block settles them."""
+    sources: dict[Address, set[Address]] = {}
+    targets: dict[Address, set[Address]] = {}
+    for old, candidates in ties.items():
+        for new in candidates:
+            sources.setdefault(with_key(new.address, None), set()).add(with_key(old.address, None))
+            targets.setdefault(with_key(old.address, None), set()).add(with_key(new.address, None))
+    for old, (new, *_) in ties.items():
+        keys = old.address[-1].key, new.address[-1].key
+        is_alone = len(targets[with_key(old.address, None)]) == len(sources[with_key(new.address, None)]) == 1
+        if is_alone and SomeKey in map(type, keys) and repetition_of(keys[0]) == repetition_of(keys[1]):
+            yield old, new
+
+
 def _rivals(match: Match, involving: dict[Profile, list[Match]], settled: set[Profile]) -> list[Match]:
     floor = match.evidence.weight - _EVIDENCE_MARGIN
     nearby = (*involving[match.old], *involving[match.new][: 4 * _MOST_CANDIDATES])
@@ -120,6 +136,7 @@ def _traits(profile: Profile) -> Iterator[Hashable]:
     if profile.instance.is_module:
         yield kind, "source", profile.instance.called.origin
     yield from ((kind, "value", path, leaf.digest) for path, leaf in profile.leaves.items())
+    yield from ((kind, "value", path, profile.resolved(path).digest) for path in profile.naming)
     yield from ((kind, "user", user) for user in sorted(profile.users))
     yield from ((kind, "fellow", fellow) for fellow in sorted(profile.fellows, key=repr))
     yield from ((kind, "word", word) for word in sorted(profile.words))

@@ -10,11 +10,12 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+from bot.diff.pairing.echoes import resolved
 from bot.hcl.references import references
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
 from bot.terraform.addresses import MODULE, Address, Name
-from bot.terraform.catalogue import RENAMED_ARGUMENTS, SUCCESSORS, targets
+from bot.terraform.catalogue import NAMING_ARGUMENTS, OWN_TARGETS, RENAMED_ARGUMENTS, SUCCESSORS, targets
 from bot.terraform.declarations import Declaration, literal_of
 from bot.terraform.module import Module
 from bot.terraform.root import Instance, Root
@@ -38,13 +39,6 @@ _NAMING: tuple[Path, ...] = (
     ("identifier_prefix",),
     ("display_name",),
 )
-_NAMING_BY_TYPE: Mapping[str, Path] = {
-    "aws_s3_bucket": ("bucket",),
-    "aws_s3_object": ("key",),
-    "aws_ecs_task_definition": ("family",),
-    "cloudflare_zone": ("zone",),
-    "local_file": ("filename",),
-}
 
 
 class Leaf(NamedTuple):
@@ -70,6 +64,7 @@ class Profile:
         self.address = address
         self.digest = digest
         self.kind = family(address[-1].kind)
+        self._resolved: dict[Path, Leaf] = {}
 
     @cached_property
     def arguments(self) -> dict[str, dict[Path, Leaf]]:
@@ -85,6 +80,13 @@ class Profile:
     @cached_property
     def leaves(self) -> dict[Path, Leaf]:
         return {path: leaf for leaves in self.arguments.values() for path, leaf in leaves.items()}
+
+    def resolved(self, path: Path) -> Leaf:
+        if path not in self._resolved:
+            leaf = self.leaves[path]
+            value = resolved(self.root, leaf.value)
+            self._resolved[path] = leaf if value is leaf.value else Leaf(value, self.digest(value))
+        return self._resolved[path]
 
     @cached_property
     def by_default(self) -> dict[Path, bytes]:
@@ -109,7 +111,7 @@ class Profile:
     def naming(self) -> list[Path]:
         words = self.kind.split("_")
         own = [("_".join((*words[start:], end)),) for start in range(1, len(words)) for end in ("name", "id")]
-        by_type = [_NAMING_BY_TYPE[self.kind]] if self.kind in _NAMING_BY_TYPE else []
+        by_type = [(NAMING_ARGUMENTS[self.kind],)] if self.kind in NAMING_ARGUMENTS else []
         return [path for path in (*by_type, _NAMING[0], *own, *_NAMING[1:]) if path in self.leaves]
 
     @cached_property
@@ -123,12 +125,14 @@ class Profile:
             return {}
         binding = self.root.binding_of(self.instance)
         found = targets(binding.config.provider.type, self.root.settings(binding))
+        own = self.instance.arguments
+        found |= {name: own[name] for name in OWN_TARGETS if name in own and name in found}
         return {path: value for path, value in found.items() if is_known(value)}
 
     @cached_property
     def words(self) -> frozenset[str]:
         text = " ".join(f"{step.name} {step.key if isinstance(step.key, str) else ''}" for step in self.address)
-        return frozenset(re.findall(r"[^\W_]+", text.lower()))
+        return frozenset(words_of(text))
 
     @cached_property
     def contents(self) -> dict[Address, Profile]:
@@ -141,6 +145,10 @@ class Profile:
 def family(kind: str) -> str:
     """The same for a type and its successor."""
     return kind if kind == MODULE else re.sub(r"_v\d+(?:beta\d+)?$", "", SUCCESSORS.get(kind, kind))
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
 
 
 def _plain(value: Value) -> Value:
