@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.blame import blame, in_base, in_head
+from bot.analyzers.blame import Suspect, blame, in_base, in_head, value_of
 from bot.analyzers.drafting import ROOTS, hazard, run
 from bot.diff.change import Change
 from bot.findings import Finding, code
@@ -35,7 +35,7 @@ def check(change: Change) -> Iterator[Finding]:
             change,
             RULE,
             "backend",
-            blame(change, in_head([new.site] if new else ()), in_base([old.site])),
+            blame(change, _changed_settings(change, old, new), in_head([new.site] if new else ()), in_base([old.site])),
             consequence=f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again.",
             evidence=f"{difference} The old state, and all that is in it, is left behind.",
             cure=f"Keep the old location, or run {run(change, 'init -migrate-state')} before the next apply.",
@@ -49,15 +49,26 @@ def _difference(old: Backend, new: Backend | None) -> str:
         )
     if old.type != new.type and {old.type, new.type} != _SAME_SERVICE:
         return f"The backend changes from {code(old.type)} to {code(new.type)}."
+    return " ".join(_describe(name, old.location[name], new.location[name]) for name in _changed(old, new))
+
+
+def _changed(old: Backend, new: Backend) -> list[str]:
     # A setting that one side leaves out may come from -backend-config.
-    changed = [
+    return [
         name
         for name, value in old.location.items()
         if name in new.location
         and fingerprint(value) != fingerprint(new.location[name])
         and is_known(value) == is_known(new.location[name])
     ]
-    return " ".join(_describe(name, old.location[name], new.location[name]) for name in changed)
+
+
+def _changed_settings(change: Change, old: Backend, new: Backend | None) -> Iterator[Suspect]:
+    top = change.head.top
+    if new and new.type == old.type and top.module and top.module.backend:
+        names = {name.rpartition(".")[2] for name in _changed(old, new)}
+        written = [one for one in top.module.backend.all_arguments() if one.attribute.name in names]
+        yield from value_of(change, change.head, top, written)
 
 
 def _describe(name: str, was: Value, now: Value) -> str:

@@ -32,9 +32,9 @@ class Target:
 
 
 def follow_moved_roots(targets: list[Target], base: Commit, head: Commit) -> list[Target]:
-    gone = [target for target in targets if not target.head]
     new = [target for target in targets if not target.base]
-    if not gone or not new:
+    gone = [one for one in targets if new and one.base and (not one.head or _leaves_its_state(one.base, base, head))]
+    if not gone:
         return targets
     traits = {target: _traits(base if target.base else head, target.path) for target in (*gone, *new)}
     holders: dict[Hashable, list[Target]] = {}
@@ -44,9 +44,11 @@ def follow_moved_roots(targets: list[Target], base: Commit, head: Commit) -> lis
 
     matches = []
     for old in gone:
+        # Where files stay behind, the new directory must have the state, and more of the rest than they do.
+        least = 1 + _likeness(traits[old], _traits(head, old.head)) if old.head else 0.5
         telling = (holders[trait] for trait in traits[old] if 0 < len(holders.get(trait, ())) <= _MOST_SHARING)
         for candidate, _ in Counter(one for group in telling for one in group).most_common(_MOST_SHARING):
-            if (likeness := _likeness(traits[old], traits[candidate])) > 0.5:
+            if (likeness := _likeness(traits[old], traits[candidate])) > least:
                 matches.append((-likeness, old.path, candidate.path, old, candidate))
 
     remaining = dict.fromkeys(targets)
@@ -54,6 +56,8 @@ def follow_moved_roots(targets: list[Target], base: Commit, head: Commit) -> lis
         if old in remaining and candidate in remaining:
             del remaining[old], remaining[candidate]
             remaining[Target(old.base, candidate.head)] = None
+            if old.head:
+                remaining[Target(None, old.head)] = None
     return sorted(remaining, key=lambda target: target.path)
 
 
@@ -99,11 +103,25 @@ def _traits(commit: Commit, directory: str) -> set[tuple[str, Hashable]]:
     traits |= {("value", value) for value in written if value[-1] is not None}
     traits |= {("file", entry.id) for entry in commit.tree.entries(directory).values() if entry.id}
     if module.backend or commit.units.is_unit(directory):
-        root = commit.root(directory, Deployment())
-        traits |= {("block", block.name) for block in (root.top.module or module).managed}
-        if root.backend and (location := root.backend.location):
-            traits.add(("state", (root.backend.type, fingerprint(location))))
+        traits |= {
+            ("block", block.name) for block in (commit.root(directory, Deployment()).top.module or module).managed
+        }
+    if state := _state(commit, directory):
+        traits.add(("state", state))
     return traits
+
+
+def _state(commit: Commit, directory: str) -> Hashable:
+    if commit.module_at(directory).backend or commit.units.is_unit(directory):
+        backend = commit.root(directory, Deployment()).backend
+        if backend and backend.location:
+            return backend.type, fingerprint(backend.location)
+    return None
+
+
+def _leaves_its_state(directory: str, base: Commit, head: Commit) -> bool:
+    state = _state(base, directory)
+    return bool(state) and state != _state(head, directory)
 
 
 def _likeness(old: set[tuple[str, Hashable]], new: set[tuple[str, Hashable]]) -> float:

@@ -64,6 +64,26 @@ def test_a_root_whose_directory_moves_is_followed():
     assert placed(report) == [("missing-moved", "error", "new/main.tf:9")]
 
 
+@pytest.mark.parametrize("left", [OUTPUT, requires("~> 5.0"), BACKEND.replace('"app"', '"other"')])
+def test_a_root_is_followed_though_files_stay_behind(left):
+    before = BACKEND + QUEUE + resource("aws_s3_bucket", "a", bucket='"logs"')
+    head = {"old/main.tf": None, "old/rest.tf": left, "new/main.tf": before.replace('"a"', '"b"')}
+    assert placed(review({"old/main.tf": before, "old/rest.tf": ""}, head)) == [
+        ("missing-moved", "error", "new/main.tf:9")
+    ]
+
+
+def test_a_root_that_keeps_its_resources_is_not_taken_to_follow_its_old_state():
+    head = {"old/backend.tf": BACKEND.replace('"app"', '"other"'), "new/main.tf": BACKEND + resource("aws_x", "x")}
+    report = review({"old/main.tf": QUEUE, "old/backend.tf": BACKEND}, head)
+    assert placed(report) == [("state-abandoned", "warning", "old/backend.tf:3")]
+
+
+def test_another_state_is_blamed_on_the_setting_that_names_it():
+    after = BACKEND.replace('key = "app"', 'encrypt = true\n    key = "other"')
+    assert placed(review(BACKEND + QUEUE, after + QUEUE)) == [("state-abandoned", "warning", "main.tf:4")]
+
+
 def test_a_root_made_from_the_same_template_is_another_root():
     other = BACKEND.replace('"app"', '"other"') + QUEUE
     report = review({"old/main.tf": BACKEND + QUEUE}, {"old/main.tf": None, "new/main.tf": other})
