@@ -118,7 +118,10 @@ def _peers_and_their_worst(judge: Judge, pull: Pull) -> tuple[Sequence[Pull], St
     if len(others) > MAX_PEERS:
         return peers, failure(f"more than {MAX_PEERS} other open pull requests have this head; close some")
     worst, peer = max(((judge.verdict(peer)[0], peer) for peer in others), key=lambda pair: _badness(pair[0]))
-    details = f"This is the verdict on [another pull request]({peer.url}) that has the same head commit."
+    details = (
+        f"This is the verdict on [another pull request]({peer.url}) that has the same head commit. "
+        "Once that has moved on, comment `/foreshock recheck`."
+    )
     shared = Status(worst.state, f"In pull request {peer.ref.number}: {worst.title}", details, url=peer.url)
     return judge.forge.peers(pull), shared
 

@@ -5,6 +5,7 @@ A client serves one job in one thread. It never retries and never waits out a li
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,6 +17,12 @@ REQUEST_TIMEOUT_SECONDS = 30
 PAGE_SIZE = 100
 
 ForgeName = Literal["github", "gitlab"]
+# How far the bot's status on a commit has come.
+Stage = Literal["missing", "running", "final"]
+
+# GitHub names a merge queue's branch after its pull request and the commit that it is built on.
+QUEUE_BRANCHES = "heads/gh-readonly-queue/"
+_QUEUE_BRANCH = re.compile(rf"refs/{QUEUE_BRANCHES}.+/pr-\d+-([0-9a-f]{{40}})")
 
 
 class ForgeError(Exception):
@@ -73,6 +80,11 @@ class MergeGroupRef:
     head_ref: str
     head_sha: str
     base_sha: str
+
+    @classmethod
+    def of_branch(cls, repository: str, head_ref: str, head_sha: str) -> MergeGroupRef | None:
+        branch = _QUEUE_BRANCH.fullmatch(head_ref)
+        return cls(repository, head_ref, head_sha, branch[1]) if branch else None
 
 
 Ref = PullRef | MergeGroupRef
@@ -188,7 +200,9 @@ class Forge(Protocol):
 
     def open_pulls(self, repository: str) -> Iterator[Pull]: ...
 
-    def has_final_status(self, ref: PullRef, sha: str) -> bool: ...
+    def merge_groups(self, repository: str) -> Iterator[MergeGroupRef]: ...
+
+    def status_stage(self, ref: Ref, sha: str) -> Stage: ...
 
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
         """The open ones."""

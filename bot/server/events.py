@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from bot.commenter import is_command
-from bot.forges.base import STATUS_NAME
+from bot.forges.base import STATUS_NAME, MergeGroupRef
 from bot.forges.github import ref_of_check_run
-from bot.server.jobs import CommitTarget, MergeGroupTarget, PullTarget, SweepTarget, Target, target_of
+from bot.server.jobs import CommitTarget, MergeGroupTarget, PipelineTarget, PullTarget, SweepTarget, Target, target_of
 
-# GitHub names a merge queue's branch after the commit that it is built on.
-_QUEUE_BRANCH = re.compile(r"gh-readonly-queue/.+/pr-\d+-([0-9a-f]{40})")
+# The sources of pipelines that a merge request can show as its own. An external one is made by a status.
+_PIPELINE_SOURCES = ("merge_request_event", "push", "web", "api", "trigger", "schedule", "pipeline")
 
 
 class Malformed(Exception):
@@ -71,14 +70,9 @@ def github_target(event: str, payload: Payload) -> Target | None:
             ref = ref_of_check_run(payload["repository.full_name"], payload.text("check_run.external_id"))
             return target_of(ref) if ref else commit("check_run.head_sha")
         case "check_suite", "rerequested":
-            if branch := _QUEUE_BRANCH.fullmatch(payload.text("check_suite.head_branch")):
-                return MergeGroupTarget(
-                    repository=payload["repository.full_name"],
-                    head_ref=f"refs/heads/{branch[0]}",
-                    head_sha=payload["check_suite.head_sha"],
-                    base_sha=branch[1],
-                )
-            return commit("check_suite.head_sha")
+            branch = f"refs/heads/{payload.text('check_suite.head_branch')}"
+            group = MergeGroupRef.of_branch(payload["repository.full_name"], branch, payload["check_suite.head_sha"])
+            return target_of(group) if group else commit("check_suite.head_sha")
         case ("installation", "created" | "unsuspend") | ("installation_repositories", "added"):
             return SweepTarget()
     return None
@@ -101,6 +95,15 @@ def gitlab_target(payload: Payload) -> Target | None:
             return pull("object_attributes.iid")
         case "merge_request", "close" | "merge" if sha := payload.get("object_attributes.last_commit.id"):
             return CommitTarget(repository=payload["project.path_with_namespace"], sha=sha)
+        case "pipeline", _ if payload.get("object_attributes.source") in _PIPELINE_SOURCES:
+            # In a fork, the number is that of a merge request of another project.
+            if payload.get("merge_request.target_project_id") not in (None, payload.get("project.id")):
+                return None
+            return PipelineTarget(
+                repository=payload["project.path_with_namespace"],
+                sha=payload["object_attributes.sha"],
+                number=payload.get("merge_request.iid"),
+            )
         case "note", _ if payload.get("object_attributes.noteable_type") == "MergeRequest":
             return pull("merge_request.iid") if is_command(payload.text("object_attributes.note")) else None
     return None

@@ -81,7 +81,31 @@ class StatusTarget(BaseModel, frozen=True):
         return f"{self.repository}#status-{self.number}"
 
 
-Target = PullTarget | MergeGroupTarget | CommitTarget | SweepTarget | StatusTarget
+class MergeQueueTarget(BaseModel, frozen=True):
+    """The part of a sweep that looks for merge groups with no final status."""
+
+    kind: Literal["merge_queue"] = "merge_queue"
+    repository: Repository
+
+    def __str__(self) -> str:
+        return f"{self.repository}#queue"
+
+
+class PipelineTarget(BaseModel, frozen=True):
+    """A GitLab pipeline, which lacks the status if it started after the review. A branch's names no merge request."""
+
+    kind: Literal["pipeline"] = "pipeline"
+    repository: Repository
+    sha: Sha
+    number: int | None = Field(default=None, gt=0, lt=2**63, strict=True)
+
+    def __str__(self) -> str:
+        return f"{self.repository}#pipeline-{self.number or self.sha}"
+
+
+# These only find out what there is to review.
+Lookup = CommitTarget | SweepTarget | StatusTarget | MergeQueueTarget | PipelineTarget
+Target = PullTarget | MergeGroupTarget | Lookup
 
 
 def target_of(ref: Ref) -> Target:
@@ -111,6 +135,10 @@ class Job(BaseModel, frozen=True):
     @property
     def is_review(self) -> bool:
         return isinstance(self.target, PullTarget | MergeGroupTarget)
+
+    @property
+    def is_sweep(self) -> bool:
+        return isinstance(self.target, SweepTarget | StatusTarget | MergeQueueTarget)
 
     @property
     def is_last_attempt(self) -> bool:

@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
-from bot.server.jobs import Job, StatusTarget, SweepTarget
+from bot.server.jobs import Job
 from bot.server.settings import Settings, SettingsError
 
 # These are written into every stored job, and DBOS runs only the jobs that match them. They must never change.
@@ -110,7 +110,7 @@ class Queue:
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
             "app_version": APPLICATION_VERSION,
-            "queue_name": SWEEPS if isinstance(job.target, SweepTarget | StatusTarget) else REVIEWS,
+            "queue_name": SWEEPS if job.is_sweep else REVIEWS,
             "queue_partition_key": job.key,
             "workflow_id": f"{job.key} {unique}",
         }

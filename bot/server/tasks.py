@@ -10,20 +10,17 @@ import structlog
 from bot import commenter
 from bot.findings import Report
 from bot.forges import connect
-from bot.forges.base import Connection, Forge, ForgeName, PullRef, RateLimited, Ref, Refused, Temporary
+from bot.forges.base import Connection, ForgeName, RateLimited, Ref, Refused, Temporary
 from bot.server import metrics
 from bot.server.isolation import ProcessDied, run_capped
 from bot.server.jobs import (
-    CommitTarget,
     Job,
     MergeGroupTarget,
     PullTarget,
-    StatusTarget,
     SweepTarget,
-    Target,
-    target_of,
 )
 from bot.server.logs import redact
+from bot.server.lookups import look_up
 from bot.server.queue import QueueError
 from bot.server.settings import Settings
 from bot.sources.cache import prune
@@ -109,7 +106,7 @@ class Tasks:
     def _do(self, job: Job, connection: Connection, still_held: Callable[[], bool]) -> Following:
         target = job.target
         if not isinstance(target, PullTarget | MergeGroupTarget):
-            found = self._look_up(target, connect(connection))
+            found = look_up(target, connect(connection), self._settings.serves)
             return [(Job(forge=job.forge, target=each, delivery=job.delivery), 0) for each in found]
         if job.failure is not None:
             commenter.report_failure(connection, target.ref, job.failure)
@@ -120,16 +117,6 @@ class Tasks:
             return self._review(job, connection, target.ref, still_held)
         finally:
             self._prune_cache()
-
-    def _look_up(self, target: CommitTarget | SweepTarget | StatusTarget, forge: Forge) -> list[Target]:
-        if isinstance(target, CommitTarget):
-            return [target_of(ref) for ref in forge.pulls_with_head(target.repository, target.sha)]
-        if isinstance(target, StatusTarget):
-            ref = PullRef(target.repository, target.number)
-            return [] if forge.has_final_status(ref, target.sha) else [target_of(ref)]
-        if target.repository:
-            return [StatusTarget(**vars(pull.ref), sha=pull.head_sha) for pull in forge.open_pulls(target.repository)]
-        return [SweepTarget(repository=name) for name in forge.repositories() if self._settings.serves(name)]
 
     def _review(self, job: Job, connection: Connection, ref: Ref, still_held: Callable[[], bool]) -> Following:
         settings = self._settings

@@ -40,7 +40,7 @@ def test_the_sweep_finds_what_lacks_a_final_status(bench):
 
     def unfinished():
         pulls = client.open_pulls("acme/infra")
-        return [pull.ref.number for pull in pulls if not client.has_final_status(pull.ref, pull.head_sha)]
+        return [pull.ref.number for pull in pulls if client.status_stage(pull.ref, pull.head_sha) != "final"]
 
     for pull in (done, running):
         client.start_status(client.pull(PullRef("acme/infra", pull.number)).ref, pull.head)

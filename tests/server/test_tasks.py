@@ -1,10 +1,12 @@
 """What follows each job, against the stand-ins, with no queue in between."""
 
+import json
 import sys
 
 import pytest
 
 from bot.server import tasks
+from bot.server.events import Payload, gitlab_target
 from bot.server.jobs import MAX_ATTEMPTS, CommitTarget, Job, PullTarget, SweepTarget
 from bot.server.tasks import MAX_CRASHES, Tasks
 from tests.server import misbehaviour
@@ -99,6 +101,43 @@ def test_the_sweep_reviews_what_lacks_a_status_for_the_listed_owners(configure, 
     assert (missed.status.state, closed.status, foreign.status) == ("failure", None, None)
     assert len(run_out(settings, job_for(foreign))) == 1
     assert foreign.status is None
+
+
+def test_the_sweep_finds_a_merge_group_whose_delivery_was_missed(configure, github, pull):
+    settings, sweep = configure(github.environment(app=True)), Job(forge="github", target=SweepTarget())
+    group = github.enqueue(pull)
+    run_out(settings, sweep)
+    assert pull.repo.status_of(group.head_sha).state == "failure"
+    assert not any(job.is_review for job in run_out(settings, sweep))
+
+
+@pytest.mark.parametrize("kind", ["branch", "head", "merge", "train"])
+def test_a_pipeline_that_starts_after_the_review_gets_the_status_once(configure, gitlab, kind):
+    def answer(source):
+        target = gitlab_target(Payload(json.loads(gitlab.pipeline_event(pull, source).body)))
+        return [job for job in run_out(settings, Job(forge="gitlab", target=target)) if job.is_review] if target else []
+
+    settings, pull = configure(gitlab.environment()), gitlab.add_repo(files=BASE).open_pull(ERROR.files)
+    run_out(settings, job_for(pull))
+    gitlab.run_pipeline(pull, kind)
+    assert (answer("external"), pull.status) == ([], None)
+    source = "web" if kind == "branch" else "merge_request_event"
+    assert (answer(source), pull.status.state) == ([job_for(pull)], "failure")
+    assert answer(source) == []
+
+
+def test_a_pipeline_in_a_fork_names_no_merge_request_of_that_fork(gitlab):
+    pull = gitlab.add_repo(files=BASE).open_pull(ERROR.files, fork=True)
+    gitlab.run_pipeline(pull)
+    assert gitlab_target(Payload(json.loads(gitlab.pipeline_event(pull).body))) is None
+
+
+def test_a_pipeline_event_caused_by_the_running_status_starts_no_review(configure, gitlab):
+    settings, pull = configure(gitlab.environment()), gitlab.add_repo(files=BASE).open_pull(ERROR.files)
+    gitlab.run_pipeline(pull)
+    Tasks(settings).perform(job_for(pull), lambda: False)
+    job = Job(forge="gitlab", target=gitlab_target(Payload(json.loads(gitlab.pipeline_event(pull).body))))
+    assert (pull.status.state, run_out(settings, job)) == ("pending", [job])
 
 
 def test_a_sweep_of_many_pull_requests_gets_through_a_forge_that_often_fails(configure, forge, monkeypatch):

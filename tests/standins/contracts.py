@@ -13,7 +13,9 @@ from pathlib import Path
 import jsonschema
 
 # Documented endpoints that the descriptions in that directory leave out.
-UNDESCRIBED = {"/api/graphql", "/api/v3/installation/repositories", "/api/v3/user/repos", "/api/v4/projects"}
+UNDESCRIBED = re.compile(
+    r"/api/(graphql|v3/installation/repositories|v3/user/repos|v3/repos/.+/git/matching-refs/.+|v4/projects)"
+)
 
 
 @functools.cache
@@ -63,7 +65,7 @@ class Contract:
         return strays(value, _merged(load(f"{self.forge}/{name}.json"), also or {}), name) if self.active else []
 
     def check_call(self, request, status, answer):
-        if not self.active or request.path in UNDESCRIBED:
+        if not self.active or UNDESCRIBED.fullmatch(request.path):
             return []
         path, method = request.path.removeprefix(self.prefix), request.method.lower()
         for template, item in self.description["paths"].items():

@@ -111,6 +111,12 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
         level = repo.members.get(login, "none" if repo.private else "read")
         return 200, {"permission": level, "role_name": level}
 
+    @route("GET", f"{REPO}/git/matching-refs/<path:prefix>")
+    def list_refs(self, request, prefix, **where):
+        repo = self.repo(request, **where, permission="contents")
+        lines = repo.git("for-each-ref", "--format=%(refname) %(objectname)", f"refs/{prefix}").splitlines()
+        return 200, [{"ref": ref, "object": {"type": "commit", "sha": sha}} for ref, sha in map(str.split, lines)]
+
     @route("GET", f"{REPO}/pulls")
     def list_pulls(self, request, **where):
         pulls = self.repo(request, **where, permission="pull_requests").pulls.values()

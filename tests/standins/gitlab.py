@@ -49,10 +49,11 @@ class GitLabStandIn(Events, StandIn):
         return f"{pull.repo.url}/-/merge_requests/{pull.number}"
 
     def run_pipeline(self, pull, kind="head"):
-        """Starts the merge request's own pipeline: on its `head`, or on the result of a `merge` or a `train`."""
-        sha = pull.head if kind == "head" else pull.repo.merge_commit(pull.repo.tip(pull.base), pull.head)
+        """Starts its own pipeline: on its `branch` or `head`, or on the result of a `merge` or a `train`."""
+        ref = pull.branch if kind == "branch" else f"refs/merge-requests/{pull.number}/{kind}"
+        sha = pull.head if kind in ("branch", "head") else pull.repo.merge_commit(pull.repo.tip(pull.base), pull.head)
         project = FORK_PROJECT_ID if pull.fork else pull.repo.id
-        pull.head_pipeline = Pipeline(self.next_id(), project, sha, f"refs/merge-requests/{pull.number}/{kind}")
+        pull.head_pipeline = Pipeline(self.next_id(), project, sha, ref)
         pull.pipeline_head = pull.head
         pull.repo.pipelines.append(pull.head_pipeline)
         return pull.head_pipeline

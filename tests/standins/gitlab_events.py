@@ -56,6 +56,18 @@ class Events:
         fields = {"object_attributes": attributes, "changes": changes}
         return self._event("Merge Request Hook", "merge_request", pull.repo, pull.author, also, **fields)
 
+    def pipeline_event(self, pull, source="merge_request_event"):
+        """The contracts have no example of this one."""
+        pipeline = pull.head_pipeline
+        request = {"iid": pull.number, "target_project_id": pull.repo.id}
+        payload = {
+            "object_kind": "pipeline",
+            "object_attributes": {"id": pipeline.id, "sha": pipeline.sha, "source": source, "status": "running"},
+            "merge_request": request if source == "merge_request_event" else None,
+            "project": {"id": pipeline.project_id, "path_with_namespace": pull.repo.name},
+        }
+        return self.deliver("Pipeline Hook", payload)
+
     def comment_event(self, pull, note, action="created"):
         attributes = {"id": note.id, "note": note.body, "noteable_type": "MergeRequest", "system": False}
         attributes |= {"author_id": self.user_ids[note.author], "action": "create" if action == "created" else "update"}

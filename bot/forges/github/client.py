@@ -10,7 +10,23 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
-from bot.forges.base import Anchor, Comment, Connection, Draft, Fact, Pull, PullRef, Ref, Refused, Remote, Status, User
+from bot.forges.base import (
+    QUEUE_BRANCHES,
+    Anchor,
+    Comment,
+    Connection,
+    Draft,
+    Fact,
+    MergeGroupRef,
+    Pull,
+    PullRef,
+    Ref,
+    Refused,
+    Remote,
+    Stage,
+    Status,
+    User,
+)
 from bot.forges.github.api import Api, web_url
 from bot.forges.github.doctor import diagnose
 from bot.forges.github.statuses import CheckRuns, CommitStatuses
@@ -55,8 +71,13 @@ class GitHub:
     def open_pulls(self, repository: str) -> Iterator[Pull]:
         return self._pulls(repository, "/pulls", state="open")
 
-    def has_final_status(self, ref: PullRef, sha: str) -> bool:
-        return self._statuses.is_final(ref.repository, sha)
+    def merge_groups(self, repository: str) -> Iterator[MergeGroupRef]:
+        branches = self._api.repo(repository, "GET", f"/git/matching-refs/{QUEUE_BRANCHES}")
+        groups = (MergeGroupRef.of_branch(repository, each["ref"], each["object"]["sha"]) for each in branches)
+        return filter(None, groups)
+
+    def status_stage(self, ref: Ref, sha: str) -> Stage:
+        return self._statuses.stage(ref.repository, sha)
 
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
         return [pull.ref for pull in _with_head(self.open_pulls(repository), sha)]

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from bot.forges.answers import one_line
-from bot.forges.base import STATUS_NAME, Annotation, MergeGroupRef, PullRef, Ref, State, Status
+from bot.forges.base import STATUS_NAME, Annotation, MergeGroupRef, PullRef, Ref, Stage, State, Status
 from bot.forges.github.api import Api
 
 MAX_DESCRIPTION_CHARACTERS = 140
@@ -40,10 +40,11 @@ class CommitStatuses:
     def __init__(self, api: Api) -> None:
         self._api = api
 
-    def is_final(self, repository: str, sha: str) -> bool:
+    def stage(self, repository: str, sha: str) -> Stage:
         newest_first = self._api.pages(repository, f"/repos/{repository}/commits/{sha}/statuses")
         states = (status["state"] for status in newest_first if status["context"].lower() == STATUS_NAME)
-        return next(states, "pending") != "pending"
+        state = next(states, None)
+        return "missing" if state is None else "running" if state == "pending" else "final"
 
     def start(self, ref: Ref, sha: str) -> None:
         self._post(ref, sha, "pending", RUNNING)
@@ -76,9 +77,9 @@ class CheckRuns:
         run = self._latest(repository, sha)
         return run["id"] if run and run["status"] != "completed" else None
 
-    def is_final(self, repository: str, sha: str) -> bool:
+    def stage(self, repository: str, sha: str) -> Stage:
         run = self._latest(repository, sha)
-        return run is not None and run["status"] == "completed"
+        return "missing" if run is None else "final" if run["status"] == "completed" else "running"
 
     def start(self, ref: Ref, sha: str) -> None:
         fields = {"name": STATUS_NAME, "head_sha": sha, "external_id": _external_id(ref), "status": "in_progress"}

@@ -17,12 +17,14 @@ from bot.forges.base import (
     Draft,
     Fact,
     ForgeError,
+    MergeGroupRef,
     NotReady,
     Pull,
     PullRef,
     Ref,
     Refused,
     Remote,
+    Stage,
     Status,
     User,
 )
@@ -53,9 +55,14 @@ class GitLab:
     def open_pulls(self, repository: str) -> Iterator[Pull]:
         return (_pull(repository, fields) for fields in self._open(repository) if fields["sha"])
 
-    def has_final_status(self, ref: PullRef, sha: str) -> bool:
+    def merge_groups(self, repository: str) -> Iterator[MergeGroupRef]:
+        # A merge train runs as a pipeline of each merge request.
+        return iter(())
+
+    def status_stage(self, ref: Ref, sha: str) -> Stage:
+        assert isinstance(ref, PullRef)
         # The list of merge requests leaves out each one's pipeline.
-        return self._statuses.is_final(self._api.get(_path(ref)))
+        return self._statuses.stage(self._api.get(_path(ref)))
 
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
         return [PullRef(repository, fields["iid"]) for fields in self._open(repository) if fields["sha"] == sha]

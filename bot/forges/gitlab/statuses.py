@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.forges.answers import one_line
-from bot.forges.base import STATUS_NAME, Refused, State, Status
+from bot.forges.base import STATUS_NAME, Refused, Stage, State, Status
 from bot.forges.gitlab.api import Api, project
 
 MAX_FIELD_CHARACTERS = 255
@@ -58,15 +58,17 @@ class Statuses:
             self._parents[pipeline["sha"]] = commit["parent_ids"] if commit else []
         return sha in self._parents[pipeline["sha"]][1:]
 
-    def is_final(self, request: dict[str, Any]) -> bool:
+    def stage(self, request: dict[str, Any]) -> Stage:
         for place in self._places(request, request["sha"]):
             path = f"{project(place.project_id)}/repository/commits/{place.sha}/statuses"
             where = {"pipeline_id": place.pipeline_id} if place.pipeline_id else {"ref": place.ref}
             with suppress(Refused):
                 jobs = list(self._api.pages(path, name=STATUS_NAME, **where))
-                if jobs or place.project_id == request["target_project_id"]:
-                    return bool(jobs) and max(jobs, key=lambda job: job["id"])["status"] not in _UNFINISHED
-        return False
+                if jobs:
+                    return "running" if max(jobs, key=lambda job: job["id"])["status"] in _UNFINISHED else "final"
+                if place.project_id == request["target_project_id"]:
+                    break
+        return "missing"
 
     def start(self, request: dict[str, Any], sha: str) -> None:
         self._started[sha] = self._post_first(self._places(request, sha), {"state": "running"})
