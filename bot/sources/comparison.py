@@ -29,7 +29,6 @@ class Comparison:
     repository: Repository | None = None
     # The directory that shown_head was read from, if it was.
     work_tree: Path | None = None
-    conflicted: bool = False
 
 
 def compare_trees(base: NodeTree, head: NodeTree) -> Comparison:
@@ -112,4 +111,4 @@ def _merged(repository: Repository, target: str, head: str, merge_base: str) -> 
     merged = shown_head.id if merge_base == target else repository.merge(target, head)
     old, new = (tip, tree(merged)) if merged else (shown_base, shown_head)
     changed = frozenset(objects.difference(old.id, new.id))
-    return Comparison(tip, old, new, shown_base, shown_head, changed, repository, conflicted=merged is None)
+    return Comparison(tip, old, new, shown_base, shown_head, changed, repository)

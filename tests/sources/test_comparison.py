@@ -37,13 +37,12 @@ def test_the_tip_is_compared_with_the_merge_result(diverged, cache):
         assert change.head.read("main.tf").decode() == f"main\n{LINES}feature\n"
         assert change.shown_base.read("main.tf").decode() == LINES
         assert change.shown_head.read("main.tf").decode() == f"{LINES}feature\n"
-        assert (change.conflicted, change.work_tree) == (False, None)
+        assert change.work_tree is None
 
 
 def test_a_conflict_falls_back_to_the_merge_base(diverged, cache):
     diverged.write({"main.tf": "mine\n" + LINES})
     with compare(diverged.path, None, None, cache) as change:
-        assert change.conflicted
         assert (change.base, change.head) == (change.shown_base, change.shown_head)
         assert change.changed == {"main.tf"}
         assert change.target.entry("later.tf")
@@ -116,7 +115,7 @@ def test_a_merge_in_progress_brings_only_the_branch(diverged, cache):
     diverged.git("merge", "--no-commit", "main")
     diverged.write({"later.tf": "resolved"})
     with compare(diverged.path, None, None, cache) as change:
-        assert (change.conflicted, change.shown_base) == (False, change.target)
+        assert change.shown_base == change.target
 
 
 def test_sparse_and_linked_work_trees(diverged, cache, tmp_path):
