@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bot.analyzers.blame import blame, in_base, in_head, selection
 from bot.analyzers.drafting import ROOTS, hazard, named
 from bot.analyzers.pins import repinned_calls, restore_call, restore_requirement
 from bot.diff.change import Change
 from bot.diff.releases import version_in
-from bot.findings import Finding, code
+from bot.findings import Finding, code, listing
 from bot.sources.address import GitSource
-from bot.terraform.addresses import show
+from bot.terraform.addresses import Provider, show
 from bot.terraform.tree import Node
 
 RULE = "version-unpinned"
@@ -28,6 +28,7 @@ def check(change: Change) -> Iterator[Finding]:
 
 def _providers(change: Change) -> Iterator[Finding]:
     base, head = change.base, change.head
+    unlocked: list[Provider] = []
     for provider in {**base.demands, **base.lock.entries}:
         # A cap in a child module is no pin: dropping it is the advice, and the root never chose it.
         own = [one for one in base.demands.get(provider, ()) if one.constraint.ceiling and not one.node.parent]
@@ -36,19 +37,35 @@ def _providers(change: Change) -> Iterator[Finding]:
             continue
         if not head.uses(provider) or (not own and head.lock.entries):
             continue
+        if not own:
+            unlocked.append(provider)
+            continue
         now = [site for demand in head.demands.get(provider, ()) if not demand.node.parent for site in demand.sites]
         was = [site for demand in own for site in demand.sites] + ([locked.site] if locked else [])
-        held_by = code(own[0].constraint.text) if own else "the lock file"
         yield hazard(
             change,
             RULE,
             provider,
             blame(change, in_head(now), in_base(was)),
-            consequence=f"The next init in {ROOTS} takes the newest {code(provider)}, even a new major version.",
-            evidence=f"This removes {held_by}, and neither another upper bound nor a lock file holds it.",
+            consequence=_takes_the_newest([provider]),
+            evidence=f"This removes {code(own[0].constraint.text)}, and no other upper bound or lock file holds it.",
             cure="Put the bound back, or commit `.terraform.lock.hcl`.",
             edits=restore_requirement(change, provider),
         )
+    if unlocked:
+        yield hazard(
+            change,
+            RULE,
+            "lock",
+            blame(change, in_base(base.lock.entries[provider].site for provider in unlocked)),
+            consequence=_takes_the_newest(unlocked),
+            evidence="This removes the lock file, and no upper bound takes its place.",
+            cure="Commit `.terraform.lock.hcl`, or give each provider an upper bound.",
+        )
+
+
+def _takes_the_newest(providers: Iterable[Provider]) -> str:
+    return f"The next init in {ROOTS} takes the newest {listing(map(str, providers))}, even a new major version."
 
 
 def _is_held(node: Node) -> bool:

@@ -207,7 +207,7 @@ class _Loader:
                 declared[key] = new
 
     def admits(self, title: str, file: File, site: Site, earlier: Site | None) -> bool:
-        if file.is_override and not earlier:
+        if file.is_override and not earlier and not self.module.unread:
             text = "An override file changes {}, which no other file declares."
             self.refuse(site, text, title, cure="Delete the override, or move it to an ordinary file.")
         elif earlier and not file.is_override:

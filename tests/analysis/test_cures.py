@@ -110,3 +110,11 @@ def test_moves_that_cure_two_findings_are_written_once():
     main = ALIAS.replace('"us"', '"east"') + call("m", "./m", providers="{ aws = aws.east }")
     written = cured(ALIAS + queues(provider="aws.us"), {"main.tf": main, "m/main.tf": queues()})["main.tf"]
     assert [written.count(f"from = aws_sqs_queue.{label}") for label in "ab"] == [1, 1]
+
+
+def test_the_dropped_moves_of_one_block_are_one_finding_and_all_come_back():
+    block = resource("aws_x", "new", for_each='toset(["a", "b"])')
+    moved = "".join(f'moved {{\n  from = aws_x.old["{key}"]\n  to   = aws_x.new["{key}"]\n}}\n\n' for key in "ab")
+    base, head = {"modules/m/main.tf": moved + block}, {"modules/m/main.tf": block}
+    assert [finding.rule for finding in review(base, head).findings] == ["moved-dropped"]
+    assert cured(base, head) == base

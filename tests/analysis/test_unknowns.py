@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.analysis.reviewing import call, placed, requires, resource, review
+from tests.analysis.reviewing import BACKEND, call, placed, requires, resource, review
 
 SAMPLES = Path(__file__).parents[1] / "hcl" / "samples"
 VARIABLES = 'variable "a" {}\nvariable "b" {}\n'
@@ -112,3 +112,17 @@ def test_a_file_that_is_not_valid_never_forecasts_a_deletion(sample):
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("valid/*.tf")), ids=lambda path: path.stem)
 def test_a_valid_file_never_blocks(sample):
     assert not review({"m/main.tf": ""}, {"sample.tf": sample.read_bytes()}).fails
+
+
+@pytest.mark.parametrize(
+    ("unread", "links", "rules"),
+    [
+        pytest.param({}, {"main.tf": "../outside/main.tf"}, [], id="a link that leaves the repository"),
+        pytest.param({"main.tf": b"\0GITCRYPT\0"}, None, [], id="encrypted"),
+        pytest.param({"main.tf": ""}, None, ["invalid-config"], id="read"),
+    ],
+)
+def test_an_override_may_have_its_target_in_a_file_that_could_not_be_read(unread, links, rules):
+    report = review({"backend.tf": BACKEND, **unread}, {"override.tf": resource("aws_x", "a", size=2)}, links)
+    assert [finding.rule for finding in report.findings] == rules
+    assert bool(report.unchecked) != bool(rules)

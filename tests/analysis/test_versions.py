@@ -1,7 +1,7 @@
 import pytest
 
 from bot.diff.releases import version_in
-from tests.analysis.reviewing import call, placed, requires, review
+from tests.analysis.reviewing import call, placed, requires, resource, review
 from tests.oracle import subject
 from tests.oracle.casefile import Case
 
@@ -54,3 +54,12 @@ def test_a_clash_of_three_is_found():
 def test_an_old_clash_stays_quiet():
     base = {"main.tf": requires("~> 5.0") + call("a", "./a"), "a/main.tf": requires("~> 4.0")}
     assert review(base, requires("~> 5.1") + call("a", "./a")).findings == ()
+
+
+def test_a_deleted_lock_file_is_one_finding():
+    lock = "".join(
+        f'provider "registry.terraform.io/hashicorp/{name}" {{\n  version = "3.0.0"\n}}\n' for name in ("aws", "tls")
+    )
+    base = {"main.tf": resource("aws_x", "a") + resource("tls_x", "a"), ".terraform.lock.hcl": lock}
+    (finding,) = review(base, {".terraform.lock.hcl": None}).findings
+    assert "`hashicorp/aws` and `hashicorp/tls`" in finding.consequence
