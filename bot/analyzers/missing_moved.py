@@ -7,7 +7,7 @@ from itertools import islice
 
 from bot.analyzers.blame import Suspect, blame, departure, in_head, instances_of
 from bot.analyzers.drafting import ROOTS, draft, hazard, shown
-from bot.analyzers.edits import moves_of, write_moves
+from bot.analyzers.edits import is_new_move, moves_of, write_moves
 from bot.analyzers.resource_protected import is_protected
 from bot.diff.change import Change
 from bot.diff.forecast import Outcome
@@ -37,7 +37,7 @@ def check(change: Change) -> Iterator[Finding]:
 
     rekeyed = _rekeyed(change)
     for proposal in change.proposals:
-        if objects := lost(pair.old for pair in proposal.pairs):
+        if objects := lost(pair.old for pair in proposal.pairs if not _has_skipped_move(change, pair.old)):
             yield _renamed(change, proposal, objects)
     for outcomes, arrival in rekeyed:
         if objects := lost(outcomes):
@@ -50,6 +50,12 @@ def check(change: Change) -> Iterator[Finding]:
             questions.setdefault(block_path(tie.old.address), []).append(tie)
     for ties in questions.values():
         yield _question(change, ties)
+
+
+def _has_skipped_move(change: Change, outcome: Outcome) -> bool:
+    """invalid-moved tells of it, and another block would be skipped too."""
+    move = outcome.tracked.blocked
+    return bool(move and move.node and move.written and is_new_move(change, move.node, move.written))
 
 
 def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> Finding:

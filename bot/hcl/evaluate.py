@@ -257,6 +257,8 @@ class _Evaluation:
             fallback = terms.or_failure(self._try, choices[position + 1 :], scope)
             if terms.identical(result, fallback):
                 return result
+            if fallback is not FAILURE and terms.fails_only_by_branch(result, risks):
+                return terms.with_fallback(result, fallback)
             term = Unknown("try", (result, fallback, *_not_shown_by(result, risks)))
             if fallback is FAILURE:
                 self.may_fail(term)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -13,6 +14,7 @@ from bot.hcl.budget import spend
 from bot.hcl.conversion import ANY, TypedCollection, element_type, has_open_kind, is_settled, to_bool
 from bot.hcl.numbers import EXACT_INTEGERS, exact, rounded, to_integer, to_number
 from bot.hcl.values import (
+    FAILURE,
     SCALAR_TYPES,
     EvaluationError,
     LazyObject,
@@ -29,6 +31,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "/": operator.truediv,
 }
+_CONVERTED_KEY = re.compile(r"true|false|-?[\d.]+")
 
 
 def index(target: Value, key: Value) -> Value:
@@ -41,6 +44,8 @@ def index(target: Value, key: Value) -> Value:
     if not isinstance(target, dict | tuple | LazyObject):
         raise EvaluationError(f"{describe(target)} has no attributes or indexes")
     if isinstance(key, Unknown):
+        if isinstance(target, dict) and is_table(target, key):
+            return row_of(target, key)
         return terms.through_choice(index, "get", (target, key))
     if isinstance(target, tuple):
         position = to_integer(key)
@@ -51,6 +56,25 @@ def index(target: Value, key: Value) -> Value:
     if name not in target:
         raise EvaluationError("the key does not identify an element")
     return target[name]
+
+
+def is_table(rows: Mapping[str, Value], key: Unknown) -> bool:
+    """Whether `row_of` applies. A name that a number or a bool converts to could not be tested with `==`."""
+    return (
+        isinstance(rows, dict)
+        and 0 < len(rows) <= terms.MOST_CHOICES
+        and not terms.is_choice(key)
+        and not any(isinstance(row, Unknown) or _CONVERTED_KEY.fullmatch(name) for name, row in rows.items())
+    )
+
+
+def row_of(rows: Mapping[str, Value], key: Unknown, otherwise: Value = FAILURE) -> Value:
+    """`rows[key]` as a chain of conditionals, so that what is taken from a row depends on nothing else in it."""
+    spend(len(rows))
+    for name in sorted(rows, reverse=True):
+        if isinstance(chosen := equals(key, name), Unknown):
+            otherwise = terms.conditional(chosen, rows[name], otherwise)
+    return otherwise
 
 
 def equal(left: Value, right: Value) -> bool | None:

@@ -18,6 +18,9 @@ NEVER_NULL_OPS = BOOLEAN_OPS | {
     *("lower", "replace", "split", "upper", "values", "zipmap"),
 }
 
+# Of conditionals within each other, how many are followed branch by branch.
+MOST_CHOICES = 32
+
 
 def negation(term: Unknown) -> Value:
     return term.args[0] if term.op == "!" else Unknown("!", (term,))
@@ -55,20 +58,43 @@ def identical(left: Value, right: Value) -> bool:
 
 
 def is_choice(value: Value) -> bool:
-    """Whether this is a conditional between two values of known structure."""
-    return (
-        type(value) is Unknown
-        and value.op == "conditional"
-        and type(value.args[1]) is not Unknown
-        and type(value.args[2]) is not Unknown
-    )
+    """Whether this is a conditional, or a few within each other, between values of known structure."""
+    undecided = [value]
+    for term in undecided:
+        if type(term) is not Unknown or term.op != "conditional" or len(undecided) > MOST_CHOICES:
+            return False
+        undecided += [branch for branch in term.args[1:] if type(branch) is Unknown and branch is not FAILURE]
+    return True
 
 
 def on_branches(term: Unknown, operation: Callable[[Value], Value]) -> Value:
     """`f(c ? a : b)` as `c ? f(a) : f(b)`."""
-    condition, if_true, if_false = term.args
+    condition, *branches = term.args
     assert isinstance(condition, Unknown)
-    return conditional(condition, or_failure(operation, if_true), or_failure(operation, if_false))
+    if_true, if_false = (branch if branch is FAILURE else or_failure(operation, branch) for branch in branches)
+    return conditional(condition, if_true, if_false)
+
+
+def fails_only_by_branch(result: Value, risks: Sequence[Value]) -> bool:
+    """Whether all that may fail is one chain that ends in a failure, as looking up a row does, or is made from it."""
+    tests = set()
+    for term in (result, *risks):
+        conditions = []
+        while isinstance(term, Unknown) and is_choice(term):
+            conditions.append(term.args[0])
+            term = term.args[2]
+        if term is not FAILURE or not conditions:
+            return False
+        tests.add(tuple(conditions))
+    return len(tests) == 1
+
+
+def with_fallback(choice: Value, fallback: Value) -> Value:
+    if choice is FAILURE or not isinstance(choice, Unknown):
+        return fallback if choice is FAILURE else choice
+    condition, *branches = choice.args
+    assert isinstance(condition, Unknown)
+    return conditional(condition, *(with_fallback(branch, fallback) for branch in branches))
 
 
 def through_choice(operation: Callable[..., Value], op: str, arguments: Sequence[Value]) -> Value:

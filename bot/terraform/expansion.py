@@ -7,8 +7,8 @@ from decimal import Decimal
 from functools import cached_property, partial
 from typing import Literal, NamedTuple, TypeAlias
 
-from bot.hcl.terms import shape
-from bot.hcl.values import SetValue, Unknown, Value, fingerprint, to_text
+from bot.hcl.terms import conditional, shape
+from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_text
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import Key, SomeKey, repetition_of
 
@@ -58,9 +58,13 @@ def _members(repetition: str, value: Value) -> _Members:
     collection = value.args[0] if isinstance(value, Unknown) and value.op in ("toset", "tomap") else value
     if isinstance(collection, Unknown) and collection.op == "conditional":
         condition, *branches = collection.args
+        # Where it fails, nothing was ever applied, and nothing will be.
+        if len(working := [arm for arm in branches if arm is not FAILURE]) == 1:
+            branches = working
         if collection is not value and isinstance(value, Unknown):
             branches = [Unknown(value.op, (arm,)) if isinstance(arm, Unknown) else arm for arm in branches]
-        return _either(condition, *(_members(repetition, branch) for branch in branches))
+        members = [_members(repetition, branch) for branch in branches]
+        return _either(condition, *members) if len(members) == 2 else members[0]
     return _count(value) if repetition == "count" else _for_each(value)
 
 
@@ -123,7 +127,8 @@ def _either(condition: Value, if_true: _Members, if_false: _Members) -> _Members
 
 
 def _choice(condition: Value, one: Member, other: Member) -> Value:
-    return Unknown("conditional", (condition, one.value(), other.value()))
+    assert isinstance(condition, Unknown)
+    return conditional(condition, one.value(), other.value())
 
 
 def _guard(condition: Value, holds: bool) -> Guard:

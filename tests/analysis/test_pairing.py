@@ -261,3 +261,9 @@ def test_no_move_hides_that_another_name_loses_data():
 def test_a_bucket_may_have_gone_into_a_module_that_was_not_loaded():
     report = review(resource("aws_s3_bucket", "logs", bucket='"logs"'), call("logs", "acme/bucket/aws"))
     assert "If it has gone into `module.logs`" in report.findings[0].evidence
+
+
+def test_a_move_that_is_written_and_skipped_is_not_also_missing():
+    moved = "moved {\n  from = aws_sqs_queue.a\n  to   = aws_sqs_queue.b\n}\n"
+    report = review(queue("a", "jobs") + queue("b", "mail", count=1), queue("b", "jobs") + moved)
+    assert [one.rule for one in report.findings if "aws_sqs_queue.a" in one.addresses] == ["invalid-moved"]

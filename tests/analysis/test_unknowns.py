@@ -126,3 +126,31 @@ def test_an_override_may_have_its_target_in_a_file_that_could_not_be_read(unread
     report = review({"backend.tf": BACKEND, **unread}, {"override.tf": resource("aws_x", "a", size=2)}, links)
     assert [finding.rule for finding in report.findings] == rules
     assert bool(report.unchecked) != bool(rules)
+
+
+def by_workspace(prod='["logs", "assets"]', dev='["logs"]', size=1):
+    table = f"{{ prod = {{ buckets = {prod}, size = {size}, id = 1 }}, dev = {{ buckets = {dev}, id = 2 }} }}"
+    provider = 'provider "aws" {\n  assume_role {\n    role_arn = "arn:${local.env.id}"\n  }\n}\n'
+    buckets = resource("aws_s3_bucket", "b", for_each="toset(local.env.buckets)", bucket="each.value")
+    return f"locals {{\n  env = {table}[terraform.workspace]\n}}\n" + provider + buckets
+
+
+def test_an_edit_to_a_table_of_workspaces_leaves_alone_what_does_not_read_it():
+    report = review(by_workspace(), by_workspace(size=2, dev='["logs", "assets"]'))
+    assert (report.findings, report.unchecked, report.roots[0].undecided) == ((), (), ())
+
+
+@pytest.mark.parametrize(
+    ("changes", "rules", "destroyed", "undecided"),
+    [
+        pytest.param({"prod": '["logs"]'}, ["data-destroyed"], [], ["assets"], id="from its only workspace"),
+        pytest.param({"prod": '["assets"]', "dev": "[]"}, ["data-destroyed"], ["logs"], [], id="from all"),
+        pytest.param({"dev": "[]"}, [], [], ["logs"], id="from one of two"),
+    ],
+)
+def test_a_key_that_leaves_a_table_of_workspaces(changes, rules, destroyed, undecided):
+    report = review(by_workspace(), by_workspace(**changes))
+    assert [finding.rule for finding in report.findings] == rules
+    assert [list(report.roots[0].destroyed), list(report.roots[0].undecided)] == [
+        [f'aws_s3_bucket.b["{key}"]' for key in keys] for keys in (destroyed, undecided)
+    ]

@@ -36,6 +36,7 @@ from bot.hcl.functions.signature import (
 )
 from bot.hcl.functions.strings import characters
 from bot.hcl.values import (
+    FAILURE,
     EvaluationError,
     LazyObject,
     ListValue,
@@ -95,10 +96,12 @@ def values(value: Mapping[str, Value]) -> Value:
     return ListValue(items) if isinstance(value, MapValue) else tuple(items)
 
 
-@define("lookup", mapping, text, rest=anything)
-def lookup(table: Mapping[str, Value], key: str, *default: Value) -> Value:
+@define("lookup", mapping, anything, rest=anything)
+def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
     if len(default) > 1:
         raise EvaluationError("lookup takes two or three arguments")
+    if isinstance(given, Unknown) and not operators.is_table(table, given):
+        raise Undetermined
     fallback = default[0] if default else None
     if isinstance(table, MapValue) and fallback is not None:
         # One string shows the type of them all, which spares reading the whole map.
@@ -108,7 +111,9 @@ def lookup(table: Mapping[str, Value], key: str, *default: Value) -> Value:
         except EvaluationError:
             if is_known(table):  # Otherwise an unknown element may be what makes this a map of strings.
                 raise
-    if key in table:
+    if isinstance(given, Unknown):
+        return operators.row_of(table, given, fallback if default else FAILURE)
+    if (key := text(given)) in table:
         return table[key]
     if not default:
         raise EvaluationError("lookup found no such key")
