@@ -109,13 +109,11 @@ def _finding(
         in_head(after.node.sites(after.block.site) if after.block else ()),
     )
     was, now = _quoted(shift.old), _quoted(shift.new)
+    changes = "changes" if was == now else f"changes from {was} to {now}"
     if before.config == after.config:
-        cause = f"The {code(shift.setting)} of {code(after.config)} changes from {was} to {now}."
+        cause = f"The {code(shift.setting)} of {code(after.config)} {changes}."
     else:
-        cause = (
-            f"They pass from {code(before.config)} to {code(after.config)}, "
-            f"and so {code(shift.setting)} changes from {was} to {now}."
-        )
+        cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} {changes}."
     return hazard(
         change,
         "provider-retargeted",

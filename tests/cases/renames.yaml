@@ -1751,3 +1751,61 @@ call-renamed-and-given-more-inputs:
         b      = 1
         c      = 1
       }
+
+key-renamed-in-a-table-of-workspaces:
+  why: The keys of each row are known, though the row is not.
+  expect: [missing-moved]
+  fix: []
+  static: false
+  base:
+    main.tf: |
+      locals {
+        environments = {
+          default = { users = { ann = 20, bob = 24 }, size = 1 }
+          staging = { users = { ann = 20 }, size = 2 }
+        }
+      }
+      resource "random_password" "user" {
+        for_each = local.environments[terraform.workspace].users
+        length   = each.value
+      }
+  head:
+    main.tf: |
+      locals {
+        environments = {
+          default = { users = { ann = 20, robert = 24 }, size = 1 }
+          staging = { users = { ann = 20 }, size = 3 }
+        }
+      }
+      resource "random_password" "user" {
+        for_each = local.environments[terraform.workspace].users
+        length   = each.value
+      }
+
+row-of-a-table-takes-optional-defaults:
+  why: A row that is chosen by the workspace is converted to the variable's type like any other value.
+  expect: [resource-protected]
+  static: false
+  base:
+    m/main.tf: |
+      variable "settings" {
+        type = object({ names = optional(set(string), ["a", "b"]) })
+      }
+      resource "null_resource" "n" {
+        for_each = var.settings.names
+        triggers = { name = each.key }
+        lifecycle {
+          prevent_destroy = true
+        }
+      }
+    main.tf: |
+      module "m" {
+        source   = "./m"
+        settings = { default = {}, staging = { names = ["a"] } }[terraform.workspace]
+      }
+  head:
+    main.tf: |
+      module "m" {
+        source   = "./m"
+        settings = { default = { names = ["a"] }, staging = { names = ["a"] } }[terraform.workspace]
+      }
