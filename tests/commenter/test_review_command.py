@@ -13,7 +13,7 @@ from bot.findings import Place
 from bot.forges.base import Connection, PullRef
 from tests.commenter.bench import finding, report
 from tests.commenter.terraform import BASE, RENAMED
-from tests.standins import GitHubStandIn
+from tests.standins import Faults, GitHubStandIn
 from tests.standins.model import MAINTAINER
 
 two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)
@@ -166,6 +166,15 @@ def test_addresses(url, connection, repository):
 def test_what_is_no_address(url):
     with pytest.raises(NotLocated):
         from_url(url, KNOWN)
+
+
+@on_github
+def test_a_long_rate_limit_is_not_waited_out(bench, pull, foreshock, monkeypatch):
+    monkeypatch.setattr("bot.cli.review.MAX_RATE_LIMIT_WAIT_SECONDS", 0)
+    bench.forge.faults = Faults(rate=1, kinds=("rate limit",), retry_after=1)
+    result = foreshock(bench.forge.environment(), bench.forge.pull_url(pull))
+    assert (result.exit_code, len(bench.forge.calls)) == (2, 1)
+    assert "the limit ends in" in result.output
 
 
 def test_an_annotation_is_one_command_whatever_it_quotes():

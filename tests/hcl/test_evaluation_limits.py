@@ -32,6 +32,8 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         ('format("%999999999s", "a")', "width"),
         ("1e900 * 1e900", "digits"),
         ('tonumber("1e999999999999999999999")', "digits"),
+        ('parseint(replace(substr(long, 0, 2000), "a", "1"), 2)', "digits"),
+        ('yamldecode("${replace(substr(long, 0, 201), "a", "- ")}1")', "YAML document is nested"),
         ("yamldecode(aliases)", "aliases expanded"),
         ('yamldecode(replace(long, "a", "- "))', "nested"),
         ('jsondecode(replace(long, "a", "["))', "nested"),
@@ -40,6 +42,10 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
 def test_refused(expression, limit):
     with pytest.raises(LimitExceeded, match=limit):
         run(expression, budget=Budget(50_000), huge=doubled(1, 60), long="a" * 100_000, aliases=ALIASES)
+
+
+def test_a_duration_past_what_terraform_holds_is_an_error():
+    assert run('can(timeadd("2020-01-01T00:00:00Z", "3000000h"))') is False
 
 
 def test_a_pattern_that_would_backtrack_is_answered():

@@ -205,6 +205,12 @@ def test_a_file_past_a_limit(data):
         parse(data)
 
 
+@pytest.mark.parametrize("front_end", [lambda text: parse(text.encode()), by_python_hcl2])
+def test_blocks_just_past_the_limit(front_end):
+    with pytest.raises(LimitExceeded):
+        front_end("b {\n" * (MAX_NESTING + 1) + "a = 1\n" + "}\n" * (MAX_NESTING + 1))
+
+
 def test_threads_share_a_body():
     data = b"".join(b'b "%d" {\n  x = "${f(%d)}"\n}\n' % (n, n) for n in range(100))
     body = parse(data)

@@ -262,6 +262,23 @@ def test_bad_archives_are_refused(server, cache, monkeypatch, name, content, rea
         module(Fetcher(cache), server.serve(f"/{name}", content))
 
 
+def test_empty_directories_count_towards_an_archives_files(server, cache, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_PACKAGE_FILES", 3)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name in "abcd":
+            archive.mkdir(name)
+    with pytest.raises(Unavailable, match="limit of 3 files"):
+        module(Fetcher(cache), server.serve("/a.zip", packed.getvalue()))
+
+
+def test_a_repository_with_too_many_files(server, repo, cache, monkeypatch):
+    repo.commit({f"{name}.tf": "" for name in "abcd"})
+    monkeypatch.setattr(snapshot, "MAX_PACKAGE_FILES", 3)
+    with pytest.raises(Unavailable, match="limit of 3 files"):
+        module(Fetcher(cache), f"git::file://{repo.path}")
+
+
 def test_symlinks_in_an_archive_stay_inside(server, cache, home):
     files = {"a.tf": "1", "main.tf": Link("a.tf"), "out": Link(str(home)), "away": Link(str(home)), "away/x": ""}
     package = module(Fetcher(cache), server.serve("/a.tgz", tar_gz(files)))

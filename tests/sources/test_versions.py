@@ -117,7 +117,7 @@ def test_versions_order_as_in_semantic_versioning():
     assert str(Version.parse("v1.2")) == "1.2"
 
 
-@pytest.mark.parametrize("text", ["", "main", "1.", "1.x", "1.0.0\n", "\u0661", "9" * 5000])
+@pytest.mark.parametrize("text", ["", "main", "1.", "1.x", "1.0.0\n", "\u0661", str(2**64), "9" * 5000])
 def test_not_versions(text):
     with pytest.raises(InvalidVersion):
         Version.parse(text)
