@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bot.hcl.values import fingerprint
+from bot.limits import LimitExceeded
 from bot.sources.tree import Tree
 from bot.terraform.commit import Commit
 from bot.terraform.declarations import Repeatable
@@ -102,26 +104,28 @@ def _traits(commit: Commit, directory: str) -> set[tuple[str, Hashable]]:
     written = ((block.name.kind, name, one.literal) for block in blocks for name, one in block.arguments.items())
     traits |= {("value", value) for value in written if value[-1] is not None}
     traits |= {("file", entry.id) for entry in commit.tree.entries(directory).values() if entry.id}
+    return traits | _state_traits(commit, directory)
+
+
+def _state_traits(commit: Commit, directory: str) -> set[tuple[str, Hashable]]:
+    """Where a root keeps its state, and a unit's blocks. These take loading the whole root."""
+    module, traits = commit.module_at(directory), set[tuple[str, Hashable]]()
     if module.backend or commit.units.is_unit(directory):
-        traits |= {
-            ("block", block.name) for block in (commit.root(directory, Deployment()).top.module or module).managed
-        }
-    if state := _state(commit, directory):
-        traits.add(("state", state))
+        # Its own analysis meets the limit again, and lists it as unchecked.
+        with suppress(LimitExceeded):
+            root = commit.root(directory, Deployment())
+            traits |= {("block", block.name) for block in (root.top.module or module).managed}
+            if root.backend and (location := root.backend.location):
+                traits.add(("state", (root.backend.type, fingerprint(location))))
     return traits
 
 
-def _state(commit: Commit, directory: str) -> Hashable:
-    if commit.module_at(directory).backend or commit.units.is_unit(directory):
-        backend = commit.root(directory, Deployment()).backend
-        if backend and backend.location:
-            return backend.type, fingerprint(backend.location)
-    return None
-
-
 def _leaves_its_state(directory: str, base: Commit, head: Commit) -> bool:
-    state = _state(base, directory)
-    return bool(state) and state != _state(head, directory)
+    # A change to a shared module reaches many roots, whose own files are the same.
+    if len({(commit.module_at(directory), commit.units.is_unit(directory)) for commit in (base, head)}) == 1:
+        return False
+    left = _state_traits(base, directory) - _state_traits(head, directory)
+    return any(kind == "state" for kind, _ in left)
 
 
 def _likeness(old: set[tuple[str, Hashable]], new: set[tuple[str, Hashable]]) -> float:

@@ -91,6 +91,13 @@ def test_calls_that_multiply_past_the_limit_are_unchecked():
     assert "20,000 module calls" in report.unchecked[0].reason
 
 
+def test_a_root_past_a_limit_does_not_stop_the_search_for_moved_roots():
+    fan = {f"m{n}/main.tf": "".join(call(f"c{k}", f"../m{n + 1}") for k in range(30)) for n in range(6)}
+    head = {"main.tf": BACKEND + call("m", "./m0"), "new/main.tf": BACKEND}
+    report = review({"main.tf": BACKEND, "m6/main.tf": "", **fan}, head)
+    assert [(gap.path, "20,000 module calls" in gap.reason) for gap in report.unchecked] == [(".", True)]
+
+
 def test_a_module_that_calls_itself_is_invalid():
     report = review({"main.tf": call("m", "./m"), "m/main.tf": ""}, {"m/main.tf": call("again", "../m")})
     assert placed(report) == [("invalid-config", "error", "m/main.tf:2")]
