@@ -8,8 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import requests
 from selenium import webdriver
+from selenium.common import WebDriverException
 from selenium.webdriver.common.by import By
-from selenium.webdriver.support.expected_conditions import text_to_be_present_in_element
 from selenium.webdriver.support.wait import WebDriverWait
 from werkzeug.serving import make_server
 
@@ -65,8 +65,15 @@ def browser(tmp_path):
 
 def test_a_person_creates_the_app_in_a_browser_and_the_server_uses_it_at_once(site, github, browser):
     def click(label, heading):
+        def title():
+            return browser.find_element(By.TAG_NAME, "h1").text
+
+        before = title()
         browser.find_element(By.XPATH, f"//*[(self::button or self::a) and .='{label}']").click()
-        WebDriverWait(browser, 30, 0.05).until(text_to_be_present_in_element((By.TAG_NAME, "h1"), heading))
+        # While one page gives way to the next, the driver fails in more ways than with a stale element.
+        WebDriverWait(browser, 30, 0.05, [WebDriverException]).until(
+            lambda _: heading in (now := title()) and now != before
+        )
 
     server = make_server("127.0.0.1", 0, site.app, threaded=True)
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
