@@ -16,7 +16,7 @@ from bot.terraform.addresses import (
     SomeKey,
     block_path,
     is_concrete,
-    repetition_of,
+    may_coincide,
     with_key,
 )
 from bot.terraform.catalogue import MOVABLE_TYPES
@@ -77,7 +77,7 @@ def propose(pairing: Pairing) -> list[Proposal]:
 
 def _keeps_key(pair: Pair) -> bool:
     old, new = pair.old.address[-1].key, pair.new.address[-1].key
-    return old == new or (SomeKey in (type(old), type(new)) and repetition_of(old) == repetition_of(new))
+    return old == new or may_coincide(old, new)
 
 
 def _instance_move(pair: Pair) -> tuple[Address, Address]:

@@ -18,12 +18,13 @@ MAX_BACKOFF = 60
 _SEGMENT = r"\.*[A-Za-z0-9_-][A-Za-z0-9_.-]*"
 Repository = Annotated[str, Field(pattern=rf"^{_SEGMENT}(/{_SEGMENT})+$", max_length=1000)]
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
+Number = Annotated[int, Field(gt=0, lt=2**63, strict=True)]
 
 
 class PullTarget(BaseModel, frozen=True):
     kind: Literal["pull"] = "pull"
     repository: Repository
-    number: int = Field(gt=0, lt=2**63, strict=True)
+    number: Number
 
     @property
     def ref(self) -> Ref:
@@ -97,7 +98,7 @@ class PipelineTarget(BaseModel, frozen=True):
     kind: Literal["pipeline"] = "pipeline"
     repository: Repository
     sha: Sha
-    number: int | None = Field(default=None, gt=0, lt=2**63, strict=True)
+    number: Number | None = None
 
     def __str__(self) -> str:
         return f"{self.repository}#pipeline-{self.number or self.sha}"

@@ -13,12 +13,7 @@ from bot.forges import connect
 from bot.forges.base import Connection, ForgeName, RateLimited, Ref, Refused, Temporary
 from bot.server import metrics
 from bot.server.isolation import ProcessDied, run_capped
-from bot.server.jobs import (
-    Job,
-    MergeGroupTarget,
-    PullTarget,
-    SweepTarget,
-)
+from bot.server.jobs import Job, MergeGroupTarget, PullTarget, SweepTarget
 from bot.server.logs import redact
 from bot.server.lookups import look_up
 from bot.server.queue import QueueError

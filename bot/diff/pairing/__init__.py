@@ -18,7 +18,7 @@ from bot.diff.pairing.matching import Arrivals, assign, between_blocks
 from bot.diff.pairing.profile import Profile, family
 from bot.diff.statements import ANY, Statement
 from bot.hcl.values import Fingerprinter, fingerprint, symbols
-from bot.terraform.addresses import Address, SomeKey, block_path, enclosing, repetition_of, with_key
+from bot.terraform.addresses import Address, SomeKey, block_path, enclosing, may_coincide, with_key
 from bot.terraform.root import Instance
 from bot.terraform.scope import Managed
 
@@ -78,7 +78,7 @@ def _as_move(pair: Pair) -> tuple[Address, Address]:
     old, new = pair.old.address, pair.new.address
     keys = old[-1].key, new[-1].key
     # Keys that are known on one side only are taken to stay.
-    if isinstance(keys[0], SomeKey) != isinstance(keys[1], SomeKey) and len(set(map(repetition_of, keys))) == 1:
+    if may_coincide(*keys) and not all(isinstance(key, SomeKey) for key in keys):
         return with_key(old, ANY), with_key(new, ANY)
     return old, new
 

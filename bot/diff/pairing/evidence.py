@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, ValuesView
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile
+from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap_of
 from bot.diff.pairing.spelling import is_respelled, keeps_label
 from bot.diff.wording import differ_in_text
 from bot.hcl.references import references
@@ -98,7 +98,7 @@ class Judge:
         refers_elsewhere = not exact and Agreement.ELSEWHERE in agreements.values()
         # Where the arguments do not depend on the key, one key going and another coming may be just that.
         is_key_swap = same_block and not same_name and _has_idle_keys(old, new)
-        users = _overlap(old.users, new.users) + _overlap(old.fellows, new.fellows)
+        users = overlap_of(old.users, new.users) + overlap_of(old.fellows, new.fellows)
         evidence = Evidence(share, exact, same_name, users, rekeyed, not rekeyed and (refers_elsewhere or is_key_swap))
         if exact or rekeyed:
             return evidence if rekeyed or name is not Agreement.DIFFERENT else None
@@ -151,7 +151,7 @@ class Judge:
                     balance += 1
                 balance -= 2 * (agreement is Agreement.DIFFERENT)
         named = Agreement.UNCLEAR if not balance else Agreement.EQUAL if balance > 0 else Agreement.DIFFERENT
-        return len(blocks[0] & blocks[1]) / (len(blocks[0] | blocks[1]) or 1), named
+        return overlap_of(*blocks), named
 
     def _hold_the_same(self, old: Profile, new: Profile) -> bool:
         """Whether two module instances come to the same resources, whatever their inputs are called."""
@@ -202,7 +202,7 @@ class Judge:
     def _closeness(self, old: Value, new: Value) -> float:
         """For values that cannot be computed: how far they are made from the same things."""
         before, after = {self._rename(atom) for atom in _atoms(old)}, _atoms(new)
-        return 0.8 * len(before & after) / (len(before | after) or 1)
+        return 0.8 * overlap_of(before, after)
 
 
 def _is_only_respelled(old: Profile, new: Profile, naming: Path, agreements: Mapping[Path, Agreement]) -> bool:
@@ -247,10 +247,6 @@ def _has_idle_keys(old: Profile, new: Profile) -> bool:
     return not any(
         one[0] == "each" for written in new.instance.block.all_arguments() for one in references(written.expression)
     )
-
-
-def _overlap(one: frozenset[Hashable], other: frozenset[Hashable]) -> float:
-    return len(one & other) / (len(one | other) or 1)
 
 
 def _atoms(value: Value) -> set[Hashable]:

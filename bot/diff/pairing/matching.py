@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.diff.pairing.evidence import Evidence
 from bot.diff.pairing.profile import Profile
 from bot.diff.pairing.spelling import name_likeness
-from bot.terraform.addresses import Address, SomeKey, block_path, repetition_of, with_key
+from bot.terraform.addresses import Address, block_path, may_coincide, with_key
 
 _MOST_CANDIDATES = 16
 # Smaller leads than these do not decide between two candidates.
@@ -107,9 +107,8 @@ def between_blocks(ties: Mapping[Profile, Sequence[Profile]]) -> Iterator[tuple[
             sources.setdefault(with_key(new.address, None), set()).add(with_key(old.address, None))
             targets.setdefault(with_key(old.address, None), set()).add(with_key(new.address, None))
     for old, (new, *_) in ties.items():
-        keys = old.address[-1].key, new.address[-1].key
         is_alone = len(targets[with_key(old.address, None)]) == len(sources[with_key(new.address, None)]) == 1
-        if is_alone and SomeKey in map(type, keys) and repetition_of(keys[0]) == repetition_of(keys[1]):
+        if is_alone and may_coincide(old.address[-1].key, new.address[-1].key):
             yield old, new
 
 

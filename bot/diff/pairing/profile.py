@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Set
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -145,6 +145,10 @@ class Profile:
 def family(kind: str) -> str:
     """The same for a type and its successor."""
     return kind if kind == MODULE else re.sub(r"_v\d+(?:beta\d+)?$", "", SUCCESSORS.get(kind, kind))
+
+
+def overlap_of(one: Set[Hashable], other: Set[Hashable]) -> float:
+    return len(one & other) / (len(one | other) or 1)
 
 
 def words_of(text: str) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from bot.diff.pairing.profile import Profile, words_of
+from bot.diff.pairing.profile import Profile, overlap_of, words_of
 from bot.hcl.values import Unknown, Value
 
 # Many modules give their main resource one of these labels.
@@ -17,7 +17,7 @@ def name_likeness(old: Profile, new: Profile) -> float:
     before, after = old.address[-1], new.address[-1]
     spelling = ratio(before.name, after.name) / 100
     return (
-        len(old.words & new.words) / (len(old.words | new.words) or 1)
+        overlap_of(old.words, new.words)
         + (spelling if spelling > 0.7 else 0.0)
         + (before.key == after.key)
         + (old.address[:-1] == new.address[:-1])
