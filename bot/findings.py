@@ -89,6 +89,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that a change will break or destroy, with its cause and its cure."""
+
     rule: str
     # What the finding is about, free of lines and commits, so that its id survives a push or a rebase.
     subject: str

@@ -11,7 +11,9 @@ CASES = [case for source in sorted(Path(__file__).with_name("cases").glob("*.yam
 
 
 def named(cases):
-    return pytest.mark.parametrize("case", cases, ids=[case.name for case in cases])
+    """An id holds the rules that the case expects, so `pytest -k missing_moved` runs all of that rule's tests."""
+    ids = ["+".join((case.name, *(rule.replace("-", "_") for rule in case.expect))) for case in cases]
+    return pytest.mark.parametrize("case", cases, ids=ids)
 
 
 def test_each_case_has_its_own_name_and_a_verdict_for_each_root():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from bot.analyzers import (
+from bot.analyzers.overlaps import absorb_renames
+from bot.analyzers.rules import (
     data_destroyed,
     invalid_config,
     invalid_moved,
@@ -54,5 +55,5 @@ def findings_of(change: Change) -> list[Finding]:
         return list(state_abandoned.check(change))
     # What a file held before is unknown if it could not be read, so none of it can be called new.
     unseen = {unread.file.path for unread in change.base.unread}
-    found = invalid_moved.absorb_renames([finding for check in _CHECKS for finding in check(change)], change)
+    found = absorb_renames([finding for check in _CHECKS for finding in check(change)], change)
     return [finding for finding in found if finding.breaks_plan or finding.place.path not in unseen]

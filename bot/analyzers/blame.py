@@ -8,14 +8,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from bot.diff.change import Change
-from bot.diff.forecast import Outcome
+from bot.diff.forecast import InstanceOutcome
 from bot.findings import Place
 from bot.terraform.addresses import Key, block_path
-from bot.terraform.declarations import Argument, Repeatable
-from bot.terraform.files import Site
-from bot.terraform.root import Root
-from bot.terraform.trace import trace
-from bot.terraform.tree import Node
+from bot.terraform.config.declarations import Argument, Repeatable
+from bot.terraform.config.files import Site
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.root import Root
+from bot.terraform.eval.trace import trace
 
 _WHOLE_FILE = 1 << 31
 
@@ -48,23 +48,23 @@ def blame(change: Change, *groups: Iterable[Suspect]) -> Place:
             return Place(site.path, line)
         elif not diff.new:
             return Place(site.path, 1)  # A submodule, which has no lines.
-    for suspect in sorted(seen, key=lambda one: one.in_base):
+    for suspect in sorted(seen, key=lambda suspect: suspect.in_base):
         return Place(suspect.site.path, suspect.site.line, "base" if suspect.in_base else "head")
     return Place(min(change.changed, default=change.path), 1)
 
 
-def value_of(change: Change, root: Root, node: Node, arguments: Iterable[Argument]) -> Iterator[Suspect]:
+def value_of(change: Change, root: Root, node: ModuleNode, arguments: Iterable[Argument]) -> Iterator[Suspect]:
     """The arguments and all that goes into them."""
     sites = trace(root, node, arguments)
     yield from in_head(sites) if root is change.head else in_base(sites)
 
 
-def instances_of(change: Change, root: Root, node: Node, block: Repeatable | None) -> Iterator[Suspect]:
+def instances_of(change: Change, root: Root, node: ModuleNode, block: Repeatable | None) -> Iterator[Suspect]:
     if block and block.repetition:
         yield from value_of(change, root, node, [block.repetition[1]])
 
 
-def selection(change: Change, node: Node) -> Iterator[Suspect]:
+def selection(change: Change, node: ModuleNode) -> Iterator[Suspect]:
     """What chooses a module's release."""
     if node.call and node.parent:
         written = [node.call.arguments[name] for name in ("version", "source") if name in node.call.arguments]
@@ -72,7 +72,7 @@ def selection(change: Change, node: Node) -> Iterator[Suspect]:
     yield from in_head(node.call_sites())
 
 
-def departure(change: Change, outcome: Outcome) -> Iterator[Suspect]:
+def departure(change: Change, outcome: InstanceOutcome) -> Iterator[Suspect]:
     """What makes an instance go: its block or a call above it is deleted, or has other keys."""
     path = block_path(outcome.address[: outcome.kept_steps + 1])
     node, block = change.head.nodes[path[:-1]], change.head.block_at(path)
@@ -87,7 +87,11 @@ def departure(change: Change, outcome: Outcome) -> Iterator[Suspect]:
     elif old.block.site.local:
         yield Suspect(old.block.site.header, True)
     yield from selection(change, node)
-    yield from in_head(one.written.site for one in outcome.tracked.via if one.written and one.written.site.local)
+    yield from in_head(
+        statement.written.site
+        for statement in outcome.tracked.via
+        if statement.written and statement.written.site.local
+    )
     yield from in_base(old.sites)
 
 

@@ -9,10 +9,8 @@ from typing import Any
 from bot.diff.change import Change
 from bot.findings import Edit, Finding, Place, Severity, code, listing
 from bot.terraform.addresses import Address, BlockPath, show
-from bot.terraform.declarations import Problem
-from bot.terraform.files import Site, parent_of
-from bot.terraform.root import Root
-from bot.terraform.tree import Node
+from bot.terraform.config.files import parent_of
+from bot.terraform.config.module_tree import ModuleNode
 
 # Stands for the roots that a finding hits until all are known. `code` never lets a NUL through.
 ROOTS = "\0roots"
@@ -51,7 +49,7 @@ def run(change: Change, command: str) -> str:
     return f"`{'tofu' if change.head.tofu else 'terraform'} {command}`"
 
 
-def named(node: Node) -> str:
+def named(node: ModuleNode) -> str:
     return code(show(node.path)) if node.path else "the root module"
 
 
@@ -59,24 +57,7 @@ def shown(addresses: Iterable[Address | BlockPath]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(show, addresses)))
 
 
-def sentence(problem: Problem) -> str:
-    return problem.text.format(*(_prose(word) if isinstance(word, Exception) else code(word) for word in problem.words))
-
-
-def problems(root: Root) -> dict[tuple[str, str], tuple[Node, Problem]]:
-    """By a key that is the same for the same fault in both commits."""
-    found = [(root.top, one) for one in (*root.lock.problems, *root.inputs.problems)]
-    for spot, reason, is_fatal in root.unit.errors if root.unit else ():
-        if is_fatal:
-            text, cure = "Terragrunt cannot read {}: {}.", "Correct the syntax."
-            found.append((root.top, Problem(spot.path, Site(*spot), text, (spot.path, reason), cure)))
-    for node in root.nodes.values():
-        found += [(node.parent or node, problem) for problem in node.problems]
-        found += [(node, problem) for problem in node.module.problems] if node.module else []
-    return {(home(node), problem.key): (node, problem) for node, problem in found}
-
-
-def home(node: Node) -> str:
+def home(node: ModuleNode) -> str:
     """Tells modules apart, and stays the same when a root's directory moves."""
     return node.origin if node.parent else ""
 
@@ -110,9 +91,5 @@ def _merged(group: Sequence[Finding]) -> Finding:
 
 
 def _compatible(edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """Of several rewrites of one line, the first."""
-    return tuple({(one.path, one.line) if one.count else one: one for one in reversed(edits)}.values())[::-1]
-
-
-def _prose(error: Exception) -> str:
-    return "".join(char if char.isprintable() and char != "`" else "'" for char in str(error).rstrip("."))
+    """Only the first of several rewrites of one line is kept."""
+    return tuple({(edit.path, edit.line) if edit.count else edit: edit for edit in reversed(edits)}.values())[::-1]

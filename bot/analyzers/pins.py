@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from bot.analyzers.edits import append_block, base_lines, head_lines, is_editable, replace_lines, replace_string
+from bot.analyzers.fixes.edits import append_block, base_lines, head_lines, is_editable, replace_lines, replace_string
 from bot.diff.change import Change
 from bot.findings import Edit
 from bot.terraform.addresses import Provider, quote
-from bot.terraform.tree import Node
+from bot.terraform.config.module_tree import ModuleNode
 from bot.versions import Bound, Constraint
 
 
-def repinned_calls(change: Change) -> Iterator[tuple[Node, Node]]:
+def repinned_calls(change: Change) -> Iterator[tuple[ModuleNode, ModuleNode]]:
     """The calls, before and after, that this repository makes to one remote module with another version or ref."""
     for new, old in change.predecessors.items():
         is_ours = new.call.file.local if new.call else True
@@ -28,7 +28,7 @@ def lies_below(now: Constraint, was: Constraint) -> bool:
     return bool(now.ceiling and was.floor and not now.is_empty and now.ceiling < Bound(was.floor, inclusive=True))
 
 
-def restore_call(change: Change, old: Node, new: Node) -> tuple[Edit, ...]:
+def restore_call(change: Change, old: ModuleNode, new: ModuleNode) -> tuple[Edit, ...]:
     if not old.call or not new.call:
         return ()
     name = "version" if old.source == new.source else "source"
@@ -51,7 +51,9 @@ def restore_requirement(change: Change, provider: Provider) -> tuple[Edit, ...]:
     old, new = change.base.top.module, change.head.top.module
     if not old or not new:
         return ()
-    name, was = next(((name, one) for name, one in old.requirements.items() if one.provider == provider), ("", None))
+    name, was = next(
+        ((name, entry) for name, entry in old.requirements.items() if entry.provider == provider), ("", None)
+    )
     if not was or not was.bound:
         return ()
     now = new.requirements.get(name)

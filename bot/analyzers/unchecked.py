@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.invalid_config import is_newly_missing
-from bot.analyzers.provider_retargeted import unclear_targets
+from bot.analyzers.problems import is_newly_missing
+from bot.analyzers.rules.provider_retargeted import unclear_targets
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
 from bot.diff.statements import written_statements
 from bot.findings import Unchecked
 from bot.hcl.values import Fingerprinter, fingerprint
+from bot.providers.catalogue import target_settings, targets
 from bot.terraform.addresses import BlockPath, ProviderConfig, block_path, show
-from bot.terraform.catalogue import target_settings, targets
-from bot.terraform.constraints import combined, core_demands
-from bot.terraform.providers import Binding
-from bot.terraform.root import Root
-from bot.terraform.tree import Node
+from bot.terraform.config.constraints import combined, core_constraints
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.bindings import Binding
+from bot.terraform.eval.root import Root
 
 
 def gaps(change: Change) -> Iterator[Unchecked]:
@@ -64,23 +64,23 @@ def _unit_gaps(change: Change) -> Iterator[Unchecked]:
     old, new = change.base.unit, change.head.unit
     yield from (Unchecked(error.spot.path, error.reason) for unit in (new, old) if unit for error in unit.errors)
     if old and new:
-        yield from (Unchecked(one.path, one.reason) for one in sorted(new.opaque - old.opaque))
+        yield from (Unchecked(opaque.path, opaque.reason) for opaque in sorted(new.opaque - old.opaque))
 
 
-def _is_said_elsewhere(change: Change, node: Node) -> bool:
-    """By a finding, or by a gap in the Terragrunt unit."""
+def _is_said_elsewhere(change: Change, node: ModuleNode) -> bool:
+    """Whether a finding, or a gap in how the root is run, already tells of it."""
     unit = change.head.unit
     return bool(node.problems or is_newly_missing(change, node) or (unit and unit.errors and not node.parent))
 
 
-def _unchecked(change: Change, node: Node, side: str) -> Unchecked:
+def _unchecked(change: Change, node: ModuleNode, side: str) -> Unchecked:
     assert node.gap
     sites = node.call_sites()
     reason = f"{show(node.path) or 'its module'}{side}: {node.gap.reason}"
     return Unchecked(sites[0].path if sites else change.path, reason, node.gap.temporary)
 
 
-def _selection(node: Node) -> tuple[object, ...]:
+def _selection(node: ModuleNode) -> tuple[object, ...]:
     """What chooses an unloaded module's code, and what it is given besides its inputs."""
     calls = [caller.call for caller in node.lineage() if caller.call]
     wiring = [
@@ -111,7 +111,10 @@ def _affected_calls(change: Change) -> set[BlockPath]:
             )
             if not same:
                 affected.add(block_path(outcome.address))
-    known = {(one.node and one.node.path, one.written and one.written.ends) for one in written_statements(change.base)}
+    known = {
+        (statement.node and statement.node.path, statement.written and statement.written.ends)
+        for statement in written_statements(change.base)
+    }
     for statement in forecast.written:
         if statement.node and statement.written and (statement.node.path, statement.written.ends) not in known:
             for end in (block_path(statement.source), block_path(statement.target)):
@@ -122,10 +125,10 @@ def _affected_calls(change: Change) -> set[BlockPath]:
 def _shared_settings_change(change: Change) -> bool:
     """Any module may clash with a narrower constraint or another lock, and any may use a default provider."""
     base, head = change.base, change.head
-    if any(base.allowed(provider) & head.allowed(provider) != base.allowed(provider) for provider in head.demands):
+    if any(base.allowed(provider) & head.allowed(provider) != base.allowed(provider) for provider in head.constraints):
         return True
-    old_core = combined(core_demands(base.top))
-    if old_core & combined(core_demands(head.top)) != old_core:
+    old_core = combined(core_constraints(base.top))
+    if old_core & combined(core_constraints(head.top)) != old_core:
         return True
     locked = [{provider: entry.version for provider, entry in root.lock.entries.items()} for root in (base, head)]
     if not locked[1].items() <= locked[0].items():
@@ -140,7 +143,7 @@ def _shared_settings_change(change: Change) -> bool:
 
 def _targeting(root: Root) -> dict[ProviderConfig, Binding]:
     bindings = (root.binding(node, local) for node, module in root.loaded for local in module.providers)
-    return {one.config: one for one in bindings if target_settings(one.config.provider.type)}
+    return {binding.config: binding for binding in bindings if target_settings(binding.config.provider.type)}
 
 
 def _place(root: Root, binding: Binding) -> bytes:

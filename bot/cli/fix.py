@@ -13,7 +13,7 @@ from bot.cli.options import base_option, offline_option, opened, path_argument
 from bot.diff.lines import text_of
 from bot.findings import Finding, Severity, code
 from bot.pipeline import cure
-from bot.sources.tree import Tree
+from bot.sources.trees.tree import Tree
 
 
 @click.command()
@@ -59,7 +59,7 @@ def _line(finding: Finding) -> str:
 
 
 def _patch(name: str, old: bytes | None, new: bytes) -> Iterator[bytes]:
-    """As `git apply` takes it."""
+    """The change as a patch that `git apply` takes."""
     titles = b"/dev/null" if old is None else f"a/{name}".encode(), f"b/{name}".encode()
     sides = (io.BytesIO(data).readlines() for data in (old or b"", new))
     for line in difflib.diff_bytes(difflib.unified_diff, next(sides), next(sides), *titles):

@@ -13,12 +13,12 @@ import click
 
 from bot.cli import CannotRun
 from bot.limits import LimitExceeded
-from bot.pipeline.survey import Progress
+from bot.pipeline.analysis import Progress
 from bot.policy import PolicyError
 from bot.sources.cache import default_cache_dir
-from bot.sources.comparison import Comparison, compare
-from bot.sources.fetcher import Fetcher
-from bot.sources.tree import SourceError, Unavailable
+from bot.sources.git.comparison import Comparison, compare
+from bot.sources.modules.fetcher import Fetcher
+from bot.sources.trees.tree import SourceError, Unavailable
 
 _QUIET_SECONDS = 1.0
 

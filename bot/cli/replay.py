@@ -15,7 +15,7 @@ from bot.pipeline.replay import Replayed, replay_commits
 from bot.report.json import render_json
 from bot.report.text import plain
 from bot.sources.cache import default_cache_dir
-from bot.sources.repository import Repository
+from bot.sources.git.repository import Repository
 
 
 @click.command()
@@ -48,20 +48,20 @@ def replay(path: Path, last: int, branch: str | None, form: str, offline: bool) 
 def _as_json(results: Sequence[Replayed]) -> str:
     changes = [
         {
-            "commit": one.commit.id,
-            "subject": one.commit.subject,
-            "blocked": bool(one.report and one.report.would_fail),
-            "report": json.loads(render_json(one.report)) if one.report else None,
-            "error": one.error or None,
+            "commit": result.commit.id,
+            "subject": result.commit.subject,
+            "blocked": bool(result.report and result.report.would_fail),
+            "report": json.loads(render_json(result.report)) if result.report else None,
+            "error": result.error or None,
         }
-        for one in results
+        for result in results
     ]
     return json.dumps({"version": 1, "changes": changes}, indent=2)
 
 
 def _as_text(results: Sequence[Replayed]) -> Iterator[str]:
-    reports = [one.report for one in results if one.report]
-    for commit, report, error in ((one.commit, one.report, one.error) for one in results):
+    reports = [result.report for result in results if result.report]
+    for commit, report, error in ((result.commit, result.report, result.error) for result in results):
         if error or (report and report.findings):
             verdict = "not checked" if not report else "BLOCKED" if report.would_fail else "passed"
             yield f"{commit.id[:10]}  {verdict}  {commit.subject}"

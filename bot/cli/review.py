@@ -17,9 +17,9 @@ from bot.cli import CannotRun
 from bot.report import FORMATS, render
 
 if TYPE_CHECKING:
-    from bot.commenter import Options, Outcome
-    from bot.commenter.locating import Located
     from bot.forges.base import Connection
+    from bot.review import Options, ReviewResult
+    from bot.review.locating import Located
     from bot.server.settings import Settings
 
 # The waits between attempts, as multiples of FORESHOCK_RETRY_SECONDS.
@@ -44,13 +44,13 @@ def review(url: str | None, post: bool, format_: str, output: IO[str] | None, of
     FORESHOCK_GITLAB_TOKEN or GITLAB_TOKEN.
     """
     # `foreshock --help` imports this module, and should not wait for the forge clients.
-    from bot.commenter import Options
-    from bot.commenter.locating import NotLocated, from_job, from_url
     from bot.forges.base import ForgeError, State
     from bot.limits import LimitExceeded
     from bot.policy import PolicyError
+    from bot.review import Options
+    from bot.review.locating import NotLocated, from_job, from_url
     from bot.server.settings import Settings, SettingsError
-    from bot.sources.tree import SourceError
+    from bot.sources.trees.tree import SourceError
 
     try:
         settings = Settings.load()
@@ -87,10 +87,10 @@ def _connections(settings: Settings) -> list[Connection]:
     return known
 
 
-def _review(located: Located, options: Options, pause: float, post: bool, in_job: bool) -> Outcome:
-    from bot import commenter
-    from bot.commenter.ci import review_with_job_token
+def _review(located: Located, options: Options, pause: float, post: bool, in_job: bool) -> ReviewResult:
     from bot.forges.base import ForgeError, Refused
+    from bot.review import reviewing
+    from bot.review.ci import review_with_job_token
 
     connection, ref = located.connection, located.ref
     anonymous = not (connection.token or connection.app_id)
@@ -107,9 +107,9 @@ def _review(located: Located, options: Options, pause: float, post: bool, in_job
         raise CannotRun(f"--post needs a token for this forge: {advice}")
     try:
         return _with_retries(
-            lambda last: commenter.review(connection, ref, options, post=post, last_attempt=last), pause
+            lambda last: reviewing.review(connection, ref, options, post=post, last_attempt=last), pause
         )
-    except commenter.NoStatus as error:
+    except reviewing.NoStatus as error:
         if not in_job:
             _show(error.outcome, "text", None, annotate=False)
             raise CannotRun(f"the status could not be set: {error}") from None
@@ -119,7 +119,7 @@ def _review(located: Located, options: Options, pause: float, post: bool, in_job
         if post:
             with suppress(ForgeError):
                 reason = str(error) if isinstance(error, ForgeError) else f"it stopped with {type(error).__name__}"
-                commenter.report_failure(connection, ref, reason)
+                reviewing.report_failure(connection, ref, reason)
         if anonymous and isinstance(error, Refused):
             raise CannotRun(f"{error}. If the repository is private, {advice}") from None
         if isinstance(error, ForgeError):
@@ -128,7 +128,7 @@ def _review(located: Located, options: Options, pause: float, post: bool, in_job
         raise CannotRun(f"the review stopped with {error!r}") from error
 
 
-def _with_retries(attempt: Callable[[bool], Outcome], pause: float) -> Outcome:
+def _with_retries(attempt: Callable[[bool], ReviewResult], pause: float) -> ReviewResult:
     from bot.forges.base import RateLimited, Temporary
 
     for factor in BACK_OFF:
@@ -146,9 +146,9 @@ def _with_retries(attempt: Callable[[bool], Outcome], pause: float) -> Outcome:
     return outcome
 
 
-def _show(outcome: Outcome, format_: str, output: IO[str] | None, annotate: bool) -> None:
-    from bot.commenter.analysis import compared
-    from bot.commenter.ci import inert_in_workflow, workflow_annotations
+def _show(outcome: ReviewResult, format_: str, output: IO[str] | None, annotate: bool) -> None:
+    from bot.review.ci import inert_in_workflow, workflow_annotations
+    from bot.review.request import compared
 
     in_workflow = os.environ.get("GITHUB_ACTIONS") == "true"
     if outcome.refusal:

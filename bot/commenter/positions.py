@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from bot.findings import Edit, Finding, Place
 from bot.forges.base import Anchor
-from bot.sources.nodes import decode
-from bot.sources.repository import Repository
+from bot.sources.git.repository import Repository
+from bot.sources.trees.base import decode
 
 # GitLab's own limit is 100 on either side of the comment.
 MAX_SUGGESTION_SPAN = 100
@@ -44,7 +44,7 @@ class Suggestion:
 
 
 def diff_of(repository: Repository, merge_base: str, head: str, paths: Collection[str]) -> Diff:
-    """As the forges show it, but only for `paths`, since the rest of a pull request can be of any size."""
+    """The diff as the forges show it, but only for `paths`, since the rest can be of any size."""
     if not paths:
         return Diff("")
     compare = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-r", "-M", merge_base, head)
@@ -56,6 +56,8 @@ def diff_of(repository: Repository, merge_base: str, head: str, paths: Collectio
 
 
 class Diff:
+    """A pull request's diff, as far as comments must be placed in it."""
+
     def __init__(self, unified: str) -> None:
         self._hunks = list(_hunks(unified))
 
@@ -128,7 +130,7 @@ def _hunks(unified: str) -> Iterator[Hunk]:
 
 
 def _path(written: str) -> str:
-    """Empty for the side on which the file does not exist."""
+    """The path is empty for the side on which the file does not exist."""
     name = written.removesuffix("\t")
     if name.startswith('"'):
         name = decode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))

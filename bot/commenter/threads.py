@@ -39,6 +39,8 @@ def without_lines(finding: Finding) -> Finding:
 
 @dataclass
 class Threads:
+    """Opens, edits and resolves the threads of one pull request so that they match a report."""
+
     forge: Forge
     pull: Pull
     memory: Memory

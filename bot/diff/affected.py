@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Literal
 
 from bot.diff.relocation import Target, follow_moved_roots
-from bot.diff.sameness import PROSE_SUFFIXES
-from bot.sources.tree import Kind
-from bot.terraform.commit import Commit
-from bot.terraform.files import LOCK_FILE, is_config_name, join, parent_of
-from bot.terraform.inputs import TFVARS_SUFFIXES, is_automatic_name
-from bot.terraform.layout import is_tool_data
+from bot.diff.unchanged_values import PROSE_SUFFIXES
+from bot.sources.trees.tree import Kind
+from bot.stacks.checkout import Checkout
+from bot.terraform.config.files import LOCK_FILE, is_config_name, join, parent_of
+from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
+from bot.terraform.config.layout import is_tool_data
 
 _EXAMPLES = frozenset({"example", "examples", "_example", "_examples"})
 _TESTS = frozenset({"test", "tests", "fixture", "fixtures", "testdata"})
@@ -24,16 +24,20 @@ def is_sample(directory: str) -> bool:
     return not (_EXAMPLES | _TESTS).isdisjoint(directory.lower().split("/"))
 
 
-class Reach:
-    def __init__(self, base: Commit, head: Commit, overrule: Callable[[str], Literal["root", "module"] | None]) -> None:
-        self._base, self._head = self._commits = base, head
+class AffectedRoots:
+    """Tells roots from modules, and finds those that a set of changed paths can reach."""
+
+    def __init__(
+        self, base: Checkout, head: Checkout, overrule: Callable[[str], Literal["root", "module"] | None]
+    ) -> None:
+        self._base, self._head = self._checkouts = base, head
         self._overrule = overrule
         self._roots: dict[str, bool] = {}
 
     def targets(self, changed: Iterable[str], known: Iterable[str] = ()) -> list[Target]:
         """`known` are roots that the caller knows to be reached."""
         paths = {path for path in changed if not is_tool_data(path)}
-        paths |= {link for path in paths for commit in self._commits for link in commit.layout.links_to(path)}
+        paths |= {link for path in paths for checkout in self._checkouts for link in checkout.layout.links_to(path)}
         configured = {parent_of(path) for path in paths if is_config_name(posixpath.basename(path))}
         others = {path for path in paths if not is_config_name(posixpath.basename(path))}
 
@@ -42,11 +46,13 @@ class Reach:
         certain.update(known)
         data = {path for path in others if not self._is_idle_prose(path)}
         possible: set[str] = set()
-        for commit in self._commits:
-            certain |= commit.units.reading(paths)
-            certain |= {root for path in others for root in commit.deployments.roots_using(path) if self.is_root(root)}
-            possible |= self._may_read(commit, data)
-            possible |= self._with_callers(commit.layout.computing_sources if configured else ())
+        for checkout in self._checkouts:
+            certain |= checkout.units.reading(paths)
+            certain |= {
+                root for path in others for root in checkout.deployments.roots_using(path) if self.is_root(root)
+            }
+            possible |= self._may_read(checkout, data)
+            possible |= self._with_callers(checkout.layout.computing_sources if configured else ())
 
         found = [self._target(directory, directory in certain) for directory in sorted(certain | possible)]
         return follow_moved_roots([target for target in found if target], self._base, self._head)
@@ -68,45 +74,47 @@ class Reach:
     def _decide(self, directory: str) -> bool:
         if role := self._overrule(directory):
             return role == "root"
-        if any(commit.units.is_unit(directory) for commit in self._commits):
+        if any(checkout.units.is_unit(directory) for checkout in self._checkouts):
             return True
         parts = directory.lower().split("/")
-        commit = self._base if self._base.layout.has_config(directory) else self._head
+        checkout = self._base if self._base.layout.has_config(directory) else self._head
         if any(self._callers(directory, pinned=True)):
             # An example, or a root with a backend, stays one if only tests call it.
             is_example = not _EXAMPLES.isdisjoint(parts[-2:]) and "modules" not in parts[-2:]
             only_tests = all(
-                not _TESTS.isdisjoint(one.split("/")) and self._is_stateless(one)
-                for one in self._callers(directory, pinned=True)
+                not _TESTS.isdisjoint(caller.split("/")) and self._is_stateless(caller)
+                for caller in self._callers(directory, pinned=True)
             )
-            return (only_tests and (is_example or bool(commit.module_at(directory).backend))) or self._is_absorbed(
+            return (only_tests and (is_example or bool(checkout.module_at(directory).backend))) or self._is_absorbed(
                 directory
             )
         if self._is_linked_only(directory):
             return False
-        module, names = commit.module_at(directory), commit.tree.entries(directory)
+        module, names = checkout.module_at(directory), checkout.tree.entries(directory)
         if not _EXAMPLES.isdisjoint(parts) or module.backend or module.providers or LOCK_FILE in names:
             return True
         if any(name.endswith(TFVARS_SUFFIXES) for name in names):
             return True
-        if any(deployment.var_files or deployment.workspace for deployment in commit.deployments_of(directory)):
+        if any(deployment.var_files or deployment.workspace for deployment in checkout.deployments_of(directory)):
             return True
         return not module.outputs and "modules" not in parts[:-1]
 
     def _is_linked_only(self, directory: str) -> bool:
         """A store of files for other directories is neither a root nor a module."""
-        commit = self._base if self._base.layout.has_config(directory) else self._head
-        if not commit.layout.is_only_linked(directory) or commit.module_at(directory).backend:
+        checkout = self._base if self._base.layout.has_config(directory) else self._head
+        if not checkout.layout.is_only_linked(directory) or checkout.module_at(directory).backend:
             return False
-        return not any(map(_is_root_file, commit.tree.entries(directory))) and not any(self._callers(directory))
+        return not any(map(_is_root_file, checkout.tree.entries(directory))) and not any(self._callers(directory))
 
     def _is_idle_prose(self, path: str) -> bool:
         """Prose and pictures are listed, hashed or uploaded, so as a rule only their coming or going changes a key."""
-        is_edited = path.lower().endswith(PROSE_SUFFIXES) and all(commit.tree.entry(path) for commit in self._commits)
+        is_edited = path.lower().endswith(PROSE_SUFFIXES) and all(
+            checkout.tree.entry(path) for checkout in self._checkouts
+        )
         return is_edited and not self._head.layout.reads_prose
 
     def _target(self, directory: str, certain: bool) -> Target | None:
-        base, head = (directory if commit.holds_root(directory) else None for commit in self._commits)
+        base, head = (directory if checkout.holds_root(directory) else None for checkout in self._checkouts)
         head = None if base and head and self._is_absorbed(directory) else head
         return Target(base, head, certain=certain) if base or head else None
 
@@ -121,15 +129,17 @@ class Reach:
 
     def _is_stateless(self, directory: str) -> bool:
         """`envs/test` is no test."""
-        has_state = (commit.units.is_unit(directory) or commit.module_at(directory).backend for commit in self._commits)
+        has_state = (
+            checkout.units.is_unit(directory) or checkout.module_at(directory).backend for checkout in self._checkouts
+        )
         return is_sample(directory) and not any(has_state)
 
     def _callers(self, directory: str, pinned: bool = False, but: Container[str] = ()) -> Iterator[str]:
         """With `pinned`, also the units that take the directory from another ref, and so do not see it change."""
-        for commit in self._commits:
-            yield from (caller for caller in commit.layout.callers(directory, but) if caller != directory)
-            for unit in commit.units.sourcing(directory):
-                if unit != directory and (pinned or not commit.units.load(unit).own_ref):
+        for checkout in self._checkouts:
+            yield from (caller for caller in checkout.layout.callers(directory, but) if caller != directory)
+            for unit in checkout.units.sourcing(directory):
+                if unit != directory and (pinned or not checkout.units.load(unit).own_ref):
                     yield unit
 
     def _all_callers(self, directories: Iterable[str]) -> Iterator[str]:
@@ -148,20 +158,20 @@ class Reach:
     def _behind_pointers(self, paths: Iterable[str]) -> set[str]:
         """The called directories that change because a submodule or a link to a directory does."""
         found = set()
-        for commit in self._commits:
+        for checkout in self._checkouts:
             for path in paths:
-                if (entry := commit.tree.entry(path)) and entry.kind is not Kind.FILE:
-                    found |= {commit.tree.real_path(path), *commit.layout.called_within(path)}
+                if (entry := checkout.tree.entry(path)) and entry.kind is not Kind.FILE:
+                    found |= {checkout.tree.real_path(path), *checkout.layout.called_within(path)}
         return found
 
-    def _may_read(self, commit: Commit, paths: Iterable[str]) -> set[str]:
+    def _may_read(self, checkout: Checkout, paths: Iterable[str]) -> set[str]:
         """The callers of file functions that could name one of the paths, and their callers."""
         folders = {folder for path in paths if not _is_root_file(path) for folder in _ancestors(path)}
-        if not folders or not commit.layout.readers:
+        if not folders or not checkout.layout.readers:
             return set()
-        upward = commit.layout.upward_paths
+        upward = checkout.layout.upward_paths
         found = set()
-        for reader in commit.layout.readers:
+        for reader in checkout.layout.readers:
             # A path may be written anywhere along the calls, and be relative to any of them.
             chain = self._with_callers([reader])
             written = {path for directory in chain for path in upward.get(directory, ())}

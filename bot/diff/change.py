@@ -13,17 +13,19 @@ from bot.diff.lines import FileDiff, TreeDiff
 from bot.diff.pairing import Pairing, pair_up
 from bot.diff.proposals import Proposal, propose
 from bot.diff.releases import Releases
-from bot.diff.sameness import keeps_values
+from bot.diff.unchanged_values import keeps_values
 from bot.terraform.addresses import Address
-from bot.terraform.files import join, parent_of
-from bot.terraform.module import Module
-from bot.terraform.root import Instance, Root
-from bot.terraform.scope import Managed
-from bot.terraform.tree import Node
+from bot.terraform.config.files import join, parent_of
+from bot.terraform.config.module import Module
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.scope import Managed
 
 
 @dataclass(eq=False)
 class Change:
+    """One deployment of one root at the base and at the head, with all that rules derive from the pair."""
+
     base: Root
     head: Root
     trees: TreeDiff
@@ -64,12 +66,12 @@ class Change:
     @cached_property
     def survivors(self) -> list[tuple[Instance, Instance]]:
         """One resource instance, before and after, for each pair of blocks that instances pass between."""
-        kept = ((one.instance, one.successor) for one in self.forecast.outcomes if one.successor)
+        kept = ((outcome.instance, outcome.successor) for outcome in self.forecast.outcomes if outcome.successor)
         by_blocks = {(old.scope.node, old.block, new.scope.node, new.block): (old, new) for old, new in kept}
         return [(old, new) for old, new in by_blocks.values() if not old.is_module]
 
     @cached_property
-    def predecessors(self) -> dict[Node, Node]:
+    def predecessors(self) -> dict[ModuleNode, ModuleNode]:
         """For each module call of the head, what it was in the base, through moves and renames."""
         found = {node: self.base.nodes[path] for path, node in self.head.nodes.items() if path in self.base.nodes}
         for outcome in self.pairing.forecast.outcomes:

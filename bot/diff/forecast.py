@@ -10,8 +10,8 @@ from functools import cached_property
 from bot.diff.state import Tracked, apply_moves
 from bot.diff.statements import Statement, implied_statements, in_order, written_statements
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
-from bot.terraform.imports import import_targets
-from bot.terraform.root import Instance, Root
+from bot.terraform.eval.imports import import_targets
+from bot.terraform.eval.root import Instance, Root
 
 
 class Fate(Enum):
@@ -25,7 +25,9 @@ class Fate(Enum):
 
 
 @dataclass(eq=False)
-class Outcome:
+class InstanceOutcome:
+    """What becomes of one instance of the base."""
+
     tracked: Tracked
     fate: Fate
     successor: Instance | None = None
@@ -47,6 +49,8 @@ class Outcome:
 
 
 class Forecast:
+    """The fate of every instance of the base, once the head's moved, removed and import blocks are applied."""
+
     def __init__(self, base: Root, head: Root, supposed: Sequence[Statement] = ()) -> None:
         self.base, self.head = base, head
         self.written = written_statements(head)
@@ -60,20 +64,22 @@ class Forecast:
                 forgets = head.tofu if removed.destroy is None else not removed.destroy
                 path = node.path + removed.source
                 self._removed[path] = forgets or self._removed.get(path, False)
-        self.outcomes = [self._outcome(one) for one in apply_moves(base.instances.values(), self.statements)]
+        self.outcomes = [self._outcome(tracked) for tracked in apply_moves(base.instances.values(), self.statements)]
 
     @cached_property
-    def departures(self) -> list[Outcome]:
-        """Module instances too."""
+    def departures(self) -> list[InstanceOutcome]:
+        """The instances of resources and of module calls that go."""
         return [outcome for outcome in self.outcomes if outcome.fate is Fate.GOES]
 
     @cached_property
     def arrivals(self) -> list[Instance]:
-        """Module instances too."""
+        """The instances of resources and of module calls that are new."""
         continued = {outcome.successor for outcome in self.outcomes}
         # What appears where the base could not be read may have been there all along.
         unseen = {
-            one.address for one in self.outcomes if one.instance.is_module and not one.instance.called.is_complete
+            outcome.address
+            for outcome in self.outcomes
+            if outcome.instance.is_module and not outcome.instance.called.is_complete
         }
         if not self.base.top.is_complete:
             return []
@@ -85,28 +91,36 @@ class Forecast:
 
     @property
     def destroyed(self) -> list[Address]:
-        return [one.address for one in self.departures if not one.instance.is_module and one.instance.is_certain]
+        return [
+            outcome.address
+            for outcome in self.departures
+            if not outcome.instance.is_module and outcome.instance.is_certain
+        ]
 
     @property
     def undecided(self) -> list[Address]:
         return [
-            one.address
-            for one in self.outcomes
-            if one.is_object
+            outcome.address
+            for outcome in self.outcomes
+            if outcome.is_object
             and (
-                one.fate in (Fate.UNDECIDED, Fate.HIDDEN)
-                or (one.fate is Fate.GOES and (one.instance.is_module or not one.instance.is_certain))
+                outcome.fate in (Fate.UNDECIDED, Fate.HIDDEN)
+                or (outcome.fate is Fate.GOES and (outcome.instance.is_module or not outcome.instance.is_certain))
             )
         ]
 
     @property
     def forgotten(self) -> list[Address]:
-        return [one.address for one in self.outcomes if one.fate is Fate.FORGOTTEN and one.is_object]
+        return [outcome.address for outcome in self.outcomes if outcome.fate is Fate.FORGOTTEN and outcome.is_object]
 
     @property
     def moved(self) -> list[tuple[Address, Address]]:
-        kept = (one for one in self.outcomes if one.is_object and one.successor)
-        return [(one.instance.address, one.address) for one in kept if one.instance.address != one.address]
+        kept = (outcome for outcome in self.outcomes if outcome.is_object and outcome.successor)
+        return [
+            (outcome.instance.address, outcome.address)
+            for outcome in kept
+            if outcome.instance.address != outcome.address
+        ]
 
     @cached_property
     def imported(self) -> set[Address]:
@@ -115,7 +129,11 @@ class Forecast:
 
     @property
     def created(self) -> list[Address]:
-        return [one.address for one in self.arrivals if not one.is_module and one.address not in self.imported]
+        return [
+            instance.address
+            for instance in self.arrivals
+            if not instance.is_module and instance.address not in self.imported
+        ]
 
     def is_removed(self, path: BlockPath) -> bool:
         return any(path[:length] in self._removed for length in range(1, len(path) + 1))
@@ -123,11 +141,11 @@ class Forecast:
     def _is_forgotten(self, path: BlockPath) -> bool:
         return any(self._removed.get(path[:length]) for length in range(1, len(path) + 1))
 
-    def _outcome(self, tracked: Tracked) -> Outcome:
+    def _outcome(self, tracked: Tracked) -> InstanceOutcome:
         successor = self.head.instances.get(tracked.address)
         if successor:
             sure = successor.guard <= tracked.instance.guard and not (tracked.doubtful and not successor.is_module)
-            return Outcome(tracked, Fate.STAYS if sure else Fate.UNDECIDED, successor)
+            return InstanceOutcome(tracked, Fate.STAYS if sure else Fate.UNDECIDED, successor)
         outcome = self._follow(tracked)
         if outcome.fate is Fate.GOES:
             if self._removed and self._is_forgotten(block_path(tracked.address)):
@@ -136,8 +154,8 @@ class Forecast:
                 outcome.fate = Fate.UNDECIDED
         return outcome
 
-    def _follow(self, tracked: Tracked) -> Outcome:
+    def _follow(self, tracked: Tracked) -> InstanceOutcome:
         reached, scope = self.head.scope.follow(tracked.address)
         if len(reached) < len(tracked.address):
-            return Outcome(tracked, Fate.GOES if scope.node.is_complete else Fate.HIDDEN, None, len(reached))
-        return Outcome(tracked, Fate.UNDECIDED, self.head.instances[reached])
+            return InstanceOutcome(tracked, Fate.GOES if scope.node.is_complete else Fate.HIDDEN, None, len(reached))
+        return InstanceOutcome(tracked, Fate.UNDECIDED, self.head.instances[reached])

@@ -7,10 +7,12 @@ from bisect import bisect_right
 from functools import cached_property
 
 from bot.limits import LimitExceeded
-from bot.sources.tree import Tree, Unavailable
+from bot.sources.trees.tree import Tree, Unavailable
 
 
 class FileDiff:
+    """Two versions of a file, and the lines that they share."""
+
     def __init__(self, old: list[bytes], new: list[bytes]) -> None:
         self.old, self.new = old, new
 
@@ -66,7 +68,7 @@ class TreeDiff:
 
 
 def text_of(tree: Tree, path: str) -> bytes:
-    """Empty for a file that cannot be had."""
+    """A file that cannot be had reads as empty."""
     try:
         return tree.read(path)
     except (OSError, Unavailable, LimitExceeded):
@@ -74,6 +76,6 @@ def text_of(tree: Tree, path: str) -> bytes:
 
 
 def lines_of(tree: Tree, path: str) -> list[bytes]:
-    """Without line ends or a byte order mark."""
+    """The file's lines, without line ends or a byte order mark."""
     data = text_of(tree, path).removeprefix(codecs.BOM_UTF8)
     return [line.removesuffix(b"\r") for line in data.removesuffix(b"\n").split(b"\n")] if data else []

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from bot.diff.pairing import Pair, Pairing
+from bot.providers.catalogue import MOVABLE_TYPES
 from bot.terraform.addresses import (
     MODULE,
     Address,
@@ -19,18 +20,17 @@ from bot.terraform.addresses import (
     may_coincide,
     with_key,
 )
-from bot.terraform.catalogue import MOVABLE_TYPES
-from bot.terraform.root import Root
-from bot.terraform.scope import ModuleScope
-from bot.terraform.trace import trace
-from bot.terraform.tree import Node
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.root import Root
+from bot.terraform.eval.scope import ModuleScope
+from bot.terraform.eval.trace import trace
 
 
 @dataclass
 class Proposal:
     """One block that became another. All addresses are relative to `node`, a module of the head."""
 
-    node: Node
+    node: ModuleNode
     source: BlockPath
     target: BlockPath
     pairs: list[Pair] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Proposal:
 
 def propose(pairing: Pairing) -> list[Proposal]:
     base, head = pairing.forecast.base, pairing.forecast.head
-    occupied = {with_key(one.address, None) for one in pairing.forecast.outcomes if one.successor}
+    occupied = {with_key(outcome.address, None) for outcome in pairing.forecast.outcomes if outcome.successor}
     occupied -= {with_key(pair.new.address, None) for pair in pairing.pairs if pair.new.is_module}
     by_source: dict[Address, list[Pair]] = {}
     sources_of: dict[Address, set[Address]] = {}
@@ -50,14 +50,14 @@ def propose(pairing: Pairing) -> list[Proposal]:
         by_source.setdefault(source, []).append(pair)
         sources_of.setdefault(with_key(pair.new.address, None), set()).add(source)
 
-    proposals: dict[tuple[Node, BlockPath, BlockPath], Proposal] = {}
+    proposals: dict[tuple[ModuleNode, BlockPath, BlockPath], Proposal] = {}
     for block, pairs in by_source.items():
         target_block = with_key(pairs[0].new.address, None)
         is_whole = (
             head.lacks(block_path(block))
             and target_block not in occupied
             and sources_of[target_block] == {block}
-            and all(with_key(one.new.address, None) == target_block and _keeps_key(one) for one in pairs)
+            and all(with_key(paired.new.address, None) == target_block and _keeps_key(paired) for paired in pairs)
         )
         for pair in pairs:
             source, target = (block, target_block) if is_whole else _instance_move(pair)
@@ -112,7 +112,7 @@ def _may_declare(base: Root, head: Root, pair: Pair, depth: int, is_whole: bool)
     return was_moved or _has_own_keys(base, base.nodes[block_path(old[:-steps])], old[-steps:], is_whole)
 
 
-def _has_own_keys(root: Root, node: Node, address: Address, but_last: bool) -> bool:
+def _has_own_keys(root: Root, node: ModuleNode, address: Address, but_last: bool) -> bool:
     steps = address[:-1] if but_last else address
     return _has_keys(root.detached(node), steps) or (
         len(address) == 1 and _has_default_keys(root, node, address[0].block)
@@ -130,7 +130,7 @@ def _has_keys(scope: ModuleScope, steps: Address) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _has_default_keys(root: Root, node: Node, name: Name) -> bool:
+def _has_default_keys(root: Root, node: ModuleNode, name: Name) -> bool:
     """Whether no call of the module, in this root, has a say in the block's count or for_each."""
     block = node.module.block(name) if node.module else None
     if not block or not node.module:

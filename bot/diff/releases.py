@@ -9,15 +9,17 @@ from dataclasses import replace
 
 from bot.hcl.values import Unknown
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, GitSource, RegistrySource
-from bot.sources.tree import Unavailable
+from bot.sources.trees.tree import Unavailable
 from bot.terraform.addresses import BUILT_IN, Provider
-from bot.terraform.tree import Modules, Node
+from bot.terraform.config.module_tree import ModuleNode, Modules
 from bot.versions import Constraint, Dialect, InvalidVersion, Version
 
 _TAG = re.compile(r"(?:[A-Za-z][\w./-]*?[/_-])?v?(?P<version>\d+(?:\.\d+)+(?:[-+][\w.+-]+)?|(?<=v)\d+)")
 
 
 class Releases:
+    """Looks up the releases of providers and modules for one root."""
+
     def __init__(self, modules: Modules, tofu: bool) -> None:
         self._modules = modules
         self._tofu = tofu
@@ -39,11 +41,13 @@ class Releases:
             self.unanswered[provider] = error
             return False
 
-    def oldest_newer(self, node: Node, is_new_enough: Callable[[Node], bool]) -> tuple[str, Node] | None:
+    def oldest_newer(
+        self, node: ModuleNode, is_new_enough: Callable[[ModuleNode], bool]
+    ) -> tuple[str, ModuleNode] | None:
         """The first release after the node's that is new enough, with its tree. Later ones are taken to be so too."""
         try:
             newer = self._newer(node)
-            trees: dict[str, Node] = {}
+            trees: dict[str, ModuleNode] = {}
 
             def passes(release: str) -> bool:
                 trees[release] = self._load(node, release)
@@ -56,22 +60,22 @@ class Releases:
         is_whole = index < len(newer) and all(inner.module for inner in trees[newer[index]].walk())
         return (newer[index], trees[newer[index]]) if is_whole else None
 
-    def _newer(self, node: Node) -> list[str]:
+    def _newer(self, node: ModuleNode) -> list[str]:
         current = release_of(node)
         if current is None:
             return []
         if isinstance(node.source, RegistrySource):
-            names = [str(one) for one in self._modules.fetcher.module_releases(node.source, tofu=self._tofu)]
+            names = [str(release) for release in self._modules.fetcher.module_releases(node.source, tofu=self._tofu)]
         else:
             names = self._modules.fetcher.tags(node.source) if isinstance(node.source, GitSource) else []
         by_version = {version: name for name in names if (version := version_in(name)) and not version.prerelease}
         return [by_version[version] for version in sorted(by_version) if version > current]
 
-    def _load(self, node: Node, release: str) -> Node:
+    def _load(self, node: ModuleNode, release: str) -> ModuleNode:
         if isinstance(node.source, GitSource):
-            other = Node(source=replace(node.source, ref=release))
+            other = ModuleNode(source=replace(node.source, ref=release))
         else:
-            other = Node(source=node.source, constraint=Constraint.parse(release, Dialect.MODULE))
+            other = ModuleNode(source=node.source, constraint=Constraint.parse(release, Dialect.MODULE))
         self._modules.locate(other, self._tofu)
         if not other.code:
             raise Unavailable(f"release {release} cannot be had")
@@ -80,7 +84,7 @@ class Releases:
         return other
 
 
-def release_of(node: Node) -> Version | None:
+def release_of(node: ModuleNode) -> Version | None:
     """The version of a remote module, as far as its call or its registry tells."""
     if isinstance(node.source, GitSource):
         return version_in(node.source.ref or "")
@@ -88,7 +92,7 @@ def release_of(node: Node) -> Version | None:
 
 
 def version_in(ref: str) -> Version | None:
-    """Of a tag such as `v1.2.0`, `tags/1.2.0` or `vpc/v1.2.0`."""
+    """The version in a tag such as `v1.2.0`, `tags/1.2.0` or `vpc/v1.2.0`."""
     match = _TAG.fullmatch(ref.removeprefix("refs/").removeprefix("tags/"))
     try:
         return Version.parse(match["version"]) if match else None
@@ -96,7 +100,7 @@ def version_in(ref: str) -> Version | None:
         return None
 
 
-def same_series(old: Node, new: Node) -> bool:
+def same_series(old: ModuleNode, new: ModuleNode) -> bool:
     """A repository of several modules may number each one's tags by itself."""
     refs = (node.source.ref or "" if isinstance(node.source, GitSource) else "" for node in (old, new))
     return len({re.split(r"v?\d", ref.removeprefix("refs/").removeprefix("tags/"), maxsplit=1)[0] for ref in refs}) == 1

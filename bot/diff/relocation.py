@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 from bot.hcl.values import fingerprint
 from bot.limits import LimitExceeded
-from bot.sources.tree import Tree
-from bot.terraform.commit import Commit
-from bot.terraform.declarations import Repeatable
-from bot.terraform.deployments import Deployment
+from bot.sources.trees.tree import Tree
+from bot.stacks.checkout import Checkout
+from bot.stacks.deployments import Deployment
+from bot.terraform.config.declarations import Repeatable
 
 # A trait that more directories share than this says nothing about any of them.
 _MOST_SHARING = 16
@@ -33,9 +33,13 @@ class Target:
         return self.head or self.base or "."
 
 
-def follow_moved_roots(targets: list[Target], base: Commit, head: Commit) -> list[Target]:
+def follow_moved_roots(targets: list[Target], base: Checkout, head: Checkout) -> list[Target]:
     new = [target for target in targets if not target.base]
-    gone = [one for one in targets if new and one.base and (not one.head or _leaves_its_state(one.base, base, head))]
+    gone = [
+        target
+        for target in targets
+        if new and target.base and (not target.head or _leaves_its_state(target.base, base, head))
+    ]
     if not gone:
         return targets
     traits = {target: _traits(base if target.base else head, target.path) for target in (*gone, *new)}
@@ -49,7 +53,7 @@ def follow_moved_roots(targets: list[Target], base: Commit, head: Commit) -> lis
         # Where files stay behind, the new directory must have the state, and more of the rest than they do.
         least = 1 + _likeness(traits[old], _traits(head, old.head)) if old.head else 0.5
         telling = (holders[trait] for trait in traits[old] if 0 < len(holders.get(trait, ())) <= _MOST_SHARING)
-        for candidate, _ in Counter(one for group in telling for one in group).most_common(_MOST_SHARING):
+        for candidate, _ in Counter(holder for group in telling for holder in group).most_common(_MOST_SHARING):
             if (likeness := _likeness(traits[old], traits[candidate])) > least:
                 matches.append((-likeness, old.path, candidate.path, old, candidate))
 
@@ -81,7 +85,7 @@ def follow_deployments(
     for key in keys:
         for after in list(new):
             wanted = key(head, after)
-            if wanted and (before := next((one for one in old if key(base, one) == wanted), None)):
+            if wanted and (before := next((earlier for earlier in old if key(base, earlier) == wanted), None)):
                 pairs.append((before, after))
                 old.remove(before)
                 new.remove(after)
@@ -96,33 +100,35 @@ def follow_deployments(
     return [*pairs, *((None, after) for after in new)]
 
 
-def _traits(commit: Commit, directory: str) -> set[tuple[str, Hashable]]:
-    module = commit.module_at(directory)
+def _traits(checkout: Checkout, directory: str) -> set[tuple[str, Hashable]]:
+    module = checkout.module_at(directory)
     traits: set[tuple[str, Hashable]] = {("name", directory.rpartition("/")[2])}
     blocks: list[Repeatable] = [*module.managed, *module.calls.values()]
     traits |= {("block", block.name) for block in blocks}
-    written = ((block.name.kind, name, one.literal) for block in blocks for name, one in block.arguments.items())
+    written = (
+        (block.name.kind, name, argument.literal) for block in blocks for name, argument in block.arguments.items()
+    )
     traits |= {("value", value) for value in written if value[-1] is not None}
-    traits |= {("file", entry.id) for entry in commit.tree.entries(directory).values() if entry.id}
-    return traits | _state_traits(commit, directory)
+    traits |= {("file", entry.id) for entry in checkout.tree.entries(directory).values() if entry.id}
+    return traits | _state_traits(checkout, directory)
 
 
-def _state_traits(commit: Commit, directory: str) -> set[tuple[str, Hashable]]:
+def _state_traits(checkout: Checkout, directory: str) -> set[tuple[str, Hashable]]:
     """Where a root keeps its state, and a unit's blocks. These take loading the whole root."""
-    module, traits = commit.module_at(directory), set[tuple[str, Hashable]]()
-    if module.backend or commit.units.is_unit(directory):
+    module, traits = checkout.module_at(directory), set[tuple[str, Hashable]]()
+    if module.backend or checkout.units.is_unit(directory):
         # Its own analysis meets the limit again, and lists it as unchecked.
         with suppress(LimitExceeded):
-            root = commit.root(directory, Deployment())
+            root = checkout.root(directory, Deployment())
             traits |= {("block", block.name) for block in (root.top.module or module).managed}
             if root.backend and (location := root.backend.location):
                 traits.add(("state", (root.backend.type, fingerprint(location))))
     return traits
 
 
-def _leaves_its_state(directory: str, base: Commit, head: Commit) -> bool:
+def _leaves_its_state(directory: str, base: Checkout, head: Checkout) -> bool:
     # A change to a shared module reaches many roots, whose own files are the same.
-    if len({(commit.module_at(directory), commit.units.is_unit(directory)) for commit in (base, head)}) == 1:
+    if len({(checkout.module_at(directory), checkout.units.is_unit(directory)) for checkout in (base, head)}) == 1:
         return False
     left = _state_traits(base, directory) - _state_traits(head, directory)
     return any(kind == "state" for kind, _ in left)

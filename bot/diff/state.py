@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bot.diff.statements import ANY, Statement
 from bot.terraform.addresses import Address, BlockPath, SomeKey, block_path, is_concrete, repetition_of, with_key
-from bot.terraform.root import Instance
+from bot.terraform.eval.root import Instance
 
 
 @dataclass(eq=False)
@@ -49,8 +49,10 @@ class _State:
             self._register(tracked, 1)
 
     def apply(self, statement: Statement) -> None:
-        moves = [(one, statement.apply(one.address)) for one in self._by_pattern.get(statement.source, ())]
-        refused = {one for one, target in moves if not one.instance.is_module and self._is_taken(target, statement)}
+        moves = [(tracked, statement.apply(tracked.address)) for tracked in self._by_pattern.get(statement.source, ())]
+        refused = {
+            tracked for tracked, target in moves if not tracked.instance.is_module and self._is_taken(target, statement)
+        }
         for tracked, target in moves:
             if tracked in refused:
                 tracked.blocked = statement if tracked.instance.is_certain else None
@@ -74,7 +76,9 @@ class _State:
 
     def _partly_matching(self, statement: Statement) -> Iterator[Tracked]:
         path = block_path(statement.source)
-        inside_unloaded = (one for length in range(1, len(path)) for one in self._unloaded.get(path[:length], ()))
+        inside_unloaded = (
+            tracked for length in range(1, len(path)) for tracked in self._unloaded.get(path[:length], ())
+        )
         for tracked in (*self._inexact.get(path, ()), *inside_unloaded):
             keys = [(wanted.key, step.key) for wanted, step in zip(statement.source, tracked.address, strict=False)]
             if statement not in tracked.via and all(

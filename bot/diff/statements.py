@@ -8,9 +8,9 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from bot.terraform.addresses import MODULE, Address, BlockPath, Key, SomeKey, Step, block_path, with_key
-from bot.terraform.refactoring import Moved
-from bot.terraform.root import Instance, Root
-from bot.terraform.tree import Node
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.config.refactoring import Moved
+from bot.terraform.eval.root import Instance, Root
 
 # In a pattern, matches every key.
 ANY = SomeKey("count", b"any", None)
@@ -25,7 +25,7 @@ class Statement:
     depth: int = 0
     # None for an implied move and for one that pairing supposes.
     written: Moved | None = None
-    node: Node | None = None
+    node: ModuleNode | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -41,7 +41,7 @@ class Statement:
         return self.moves_module and not self.is_whole and block_path(self.source) == block_path(self.target)
 
     def apply(self, address: Address) -> Address:
-        """For an address that `source` matches."""
+        """The new address of one that `source` matches."""
         target = (*address[: self.depth], *self.target[self.depth :])
         if self.is_whole:
             target = with_key(target, address[len(self.source) - 1].key)
@@ -71,7 +71,9 @@ def implied_statements(base: Root, head: Root, written: Sequence[Statement]) -> 
         return
     # So does a call in OpenTofu, if it holds resources itself and no moved block names it or one of them.
     entered = Patterns(
-        (end if one.moves_module else end[:-1], one) for end, one in ends if one.moves_module or end[:-1]
+        (end if statement.moves_module else end[:-1], statement)
+        for end, statement in ends
+        if statement.moves_module or end[:-1]
     )
     holders = {instance.address[:-1] for instance in base.instances.values() if not instance.is_module}
     for instance, target in _recounted(base, head):
@@ -157,4 +159,4 @@ def _is_inside(inner: Address, outer: Address) -> bool:
 
 def _keys_overlap(pattern: Address, address: Address) -> bool:
     pairs = zip(pattern, address, strict=False)
-    return all(one.key is ANY or other.key is ANY or one.key == other.key for one, other in pairs)
+    return all(wanted.key is ANY or other.key is ANY or wanted.key == other.key for wanted, other in pairs)

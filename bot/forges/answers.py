@@ -72,6 +72,6 @@ def paged(get: Callable[[dict[str, Any]], Answer], key: str | None = None) -> It
 
 
 def one_line(text: str, most: int) -> str:
-    """For a status. GitHub refuses characters beyond the basic plane there."""
+    """The text as a status may hold it. GitHub refuses characters beyond the basic plane there."""
     line = " ".join("".join(c if c.isprintable() and ord(c) <= 0xFFFF else " " for c in text).split())
     return line if len(line) <= most else f"{line[: most - 1]}…"

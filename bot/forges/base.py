@@ -110,7 +110,7 @@ class Pull:
 
 
 @dataclass(frozen=True)
-class Remote:
+class CloneAccess:
     """A repository's git address, built from the configured forge, and what opens it."""
 
     url: str
@@ -192,11 +192,13 @@ class Fact:
 
 
 class Forge(Protocol):
+    """The calls that a review makes to GitHub or GitLab."""
+
     connection: Connection
     web_url: str
 
     def repositories(self) -> Iterator[str]:
-        """Those that the bot is installed on or may write to, without the archived."""
+        """The repositories that the bot is installed on or may write to, without the archived."""
 
     def open_pulls(self, repository: str) -> Iterator[Pull]: ...
 
@@ -215,7 +217,7 @@ class Forge(Protocol):
     def peers(self, pull: Pull) -> Sequence[Pull]:
         """The open pull requests that now share a status with this head, itself included if it still has that head."""
 
-    def remote(self, repository: str) -> Remote: ...
+    def remote(self, repository: str) -> CloneAccess: ...
 
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str: ...
 

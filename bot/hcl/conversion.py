@@ -143,7 +143,7 @@ def _without_defaults(declared: Type) -> Type:
 
 
 def element_type(value: Value) -> Type:
-    """Of a list, a set or a map."""
+    """The type of the elements of a list, a set or a map."""
     if not isinstance(value, TypedCollection):
         return ANY
     spend(len(value))

@@ -55,7 +55,7 @@ def parse_template(text: str) -> Expression:
 
 
 def comments(data: bytes) -> list[Comment]:
-    """In the order of the text. What only looks like a comment, in a string or a heredoc, is left out."""
+    """The comments, in order. What only looks like one, in a string or a heredoc, is left out."""
     text = _decode(data)
     scanner = Scanner(text)
     scanner.check()

@@ -21,7 +21,7 @@ class HclSyntaxError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Literal:
-    """Also a quoted string or a heredoc without interpolation. A whole number is always an int."""
+    """A constant, or a quoted string or heredoc without interpolation. A whole number is always an int."""
 
     value: bool | int | Decimal | str | None
 

@@ -107,7 +107,7 @@ def through_choice(operation: Callable[..., Value], op: str, arguments: Sequence
 
 
 def or_failure(operation: Callable[..., Value], *arguments: object) -> Value:
-    """For a part of a term that may never be needed, so that its error may never happen."""
+    """Computes a part of a term that may never be needed, so that its error may never happen."""
     try:
         return operation(*arguments)
     except EvaluationError:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from bot.findings import Finding, Report, Unchecked
+from bot.pipeline.analysis import Analysis, Progress
 from bot.pipeline.cures import apply_edits, proven
 from bot.pipeline.placing import as_shown
-from bot.pipeline.survey import Progress, Survey
 from bot.policy import POLICY_FILE, Policy, PolicyError, Trust, apply_policy, check_policy_change, load_policy
-from bot.sources.comparison import Comparison
-from bot.sources.fetcher import Fetcher
-from bot.sources.memory import Overlay
+from bot.sources.git.comparison import Comparison
+from bot.sources.modules.fetcher import Fetcher
+from bot.sources.trees.memory import Overlay
 
 # One cure can bring another rename to light, as when a module's call is renamed and then something in it.
 _CURE_ROUNDS = 3
@@ -26,9 +26,9 @@ def analyse(
     processes: int = 1,
 ) -> Report:
     policy = _policy(comparison)
-    survey = Survey(comparison.base, fetcher, policy, processes)
-    report = survey.run(comparison.head, comparison.changed, progress)
-    findings = as_shown(proven(report, survey, comparison), comparison) + check_policy_change(comparison)
+    analysis = Analysis(comparison.base, fetcher, policy, processes)
+    report = analysis.run(comparison.head, comparison.changed, progress)
+    findings = as_shown(proven(report, analysis, comparison), comparison) + check_policy_change(comparison)
     unchecked = (*report.unchecked, *_unsearched(comparison))
     report = apply_policy(replace(report, findings=tuple(findings), unchecked=unchecked), policy, comparison, trust)
     return replace(report, findings=tuple(sorted(report.findings, key=_reading_order)))
@@ -48,7 +48,11 @@ def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], li
         cured += curable
         # A file that the target branch changed too would have to be merged again.
         if any(comparison.head.entry(path) != comparison.shown_head.entry(path) for path in written):
-            return files, cured, replace(report, findings=tuple(one for one in report.findings if not one.edits))
+            return (
+                files,
+                cured,
+                replace(report, findings=tuple(finding for finding in report.findings if not finding.edits)),
+            )
         head = Overlay(comparison.head, written)
         shown = head if comparison.shown_head is comparison.head else Overlay(comparison.shown_head, written)
         comparison = replace(comparison, head=head, shown_head=shown, changed=comparison.changed.union(written))

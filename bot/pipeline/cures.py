@@ -9,16 +9,16 @@ from dataclasses import replace
 from itertools import dropwhile
 
 from bot.findings import Edit, Finding, Report, joined
-from bot.pipeline.survey import Survey
-from bot.sources.comparison import Comparison
-from bot.sources.memory import Overlay
-from bot.sources.tree import Tree
+from bot.pipeline.analysis import Analysis
+from bot.sources.git.comparison import Comparison
+from bot.sources.trees.memory import Overlay
+from bot.sources.trees.tree import Tree
 
 # Cures are tried together, and in halves where that fails. Those still untried after this many are not offered.
 MAX_CURE_TRIALS = 12
 
 
-def proven(report: Report, survey: Survey, comparison: Comparison) -> list[Finding]:
+def proven(report: Report, analysis: Analysis, comparison: Comparison) -> list[Finding]:
     """The findings, without the edits that leave their finding, bring a new one, or destroy more."""
     known = {finding.id for finding in report.findings}
     destroyed = {root.path: len(root.destroyed) for root in report.roots}
@@ -29,7 +29,7 @@ def proven(report: Report, survey: Survey, comparison: Comparison) -> list[Findi
         if not batch:
             break
         written = apply_edits(comparison.head, (edit for finding in (*accepted, *batch) for edit in finding.edits))
-        after = survey.run(Overlay(comparison.head, written), comparison.changed.union(written), focus=written)
+        after = analysis.run(Overlay(comparison.head, written), comparison.changed.union(written), focus=written)
         left = {finding.id for finding in after.findings}
         is_harmless = left <= known and all(len(root.destroyed) <= destroyed.get(root.path, 0) for root in after.roots)
         tried = {root.path for root in after.roots}
@@ -41,7 +41,7 @@ def proven(report: Report, survey: Survey, comparison: Comparison) -> list[Findi
         elif not is_harmless and len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
     good = {finding.id for finding in accepted}
-    return [one if one.id in good else replace(one, edits=()) for one in report.findings]
+    return [finding if finding.id in good else replace(finding, edits=()) for finding in report.findings]
 
 
 def apply_edits(tree: Tree, edits: Iterable[Edit]) -> dict[str, bytes]:

@@ -20,7 +20,7 @@ _inherited: Callable[[Any], Any]
 
 
 def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], processes: int) -> Iterator[_Result]:
-    """In order. Works alone until what is left looks long enough to share."""
+    """Yields the results in order. It works alone until what is left looks long enough to share."""
     start = time.monotonic()
     for done, item in enumerate(items, 1):
         yield work(item)

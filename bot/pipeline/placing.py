@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding
-from bot.sources.comparison import Comparison
+from bot.sources.git.comparison import Comparison
 
 
 def as_shown(findings: Iterable[Finding], comparison: Comparison) -> list[Finding]:

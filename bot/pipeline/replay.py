@@ -14,10 +14,10 @@ from bot.findings import Report
 from bot.limits import LimitExceeded
 from bot.pipeline import analyse
 from bot.policy import PolicyError
-from bot.sources.comparison import compare_commits
-from bot.sources.fetcher import Fetcher
-from bot.sources.repository import Commit, Repository
-from bot.sources.tree import SourceError, Unavailable
+from bot.sources.git.comparison import compare_commits
+from bot.sources.git.repository import Commit, Repository
+from bot.sources.modules.fetcher import Fetcher
+from bot.sources.trees.tree import SourceError, Unavailable
 
 # Neighbouring commits share nearly all their files, and a process keeps what it has parsed.
 _COMMITS_IN_A_ROW = 10
@@ -32,7 +32,7 @@ class Replayed:
 
 
 def replay_commits(path: Path, commits: Sequence[Commit], cache_dir: Path, offline: bool) -> Iterator[Replayed]:
-    """Each against its first parent, in the order given."""
+    """Compares each commit with its first parent, in the order given."""
     workers = max(1, min(os.cpu_count() or 1, len(commits) // _COMMITS_IN_A_ROW))
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
         yield from pool.map(partial(_replay, path, cache_dir, offline), commits, chunksize=_COMMITS_IN_A_ROW)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.findings import Finding, Report, Severity, Unchecked, Waived
 from bot.policy.model import POLICY_FILE, Policy, Trust
 from bot.policy.waivers import Waivers
-from bot.sources.comparison import Comparison
+from bot.sources.git.comparison import Comparison
 
 
 def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: Trust) -> Report:
@@ -34,7 +34,7 @@ def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: 
 
 
 def _graded(finding: Finding, policy: Policy) -> Finding | None:
-    """With its worst severity among the roots that still want it, or None if none does."""
+    """The finding with its worst severity among the roots that still want it, or None if none does."""
     severities = {
         root: severity
         for root in finding.roots or (finding.place.path,)

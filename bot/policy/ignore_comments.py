@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from bot.hcl.parse import comments, parse
 from bot.hcl.syntax import Block, HclSyntaxError
 from bot.limits import LimitExceeded
-from bot.sources.tree import Kind, Tree, Unavailable
+from bot.sources.trees.tree import Kind, Tree, Unavailable
 
 _NATIVE_SUFFIXES = (".tf", ".tofu", ".hcl", ".tfvars")
 _MENTION = re.compile(rb"foreshock\s*:\s*ignore", re.IGNORECASE)

@@ -12,8 +12,8 @@ from bot.hcl.parse import parse
 from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, TupleOf, Variable
 from bot.limits import LimitExceeded
 from bot.policy.model import POLICY_FILE, DeploymentSetting, Policy, PolicyError, RuleSetting
-from bot.sources.comparison import Comparison
-from bot.sources.tree import Kind, Tree, Unavailable
+from bot.sources.git.comparison import Comparison
+from bot.sources.trees.tree import Kind, Tree, Unavailable
 
 _SETTINGS = ("fail_on", "fail_on_unchecked", "advisory", "inline", "ignore", "roots", "modules", "author_may_waive")
 _LEVELS = tuple(level.value for level in Severity)

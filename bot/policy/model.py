@@ -40,6 +40,8 @@ class DeploymentSetting:
 
 @dataclass(frozen=True)
 class Policy:
+    """The settings of `.foreshock.hcl`."""
+
     gate: Gate = Report.gate
     inline: frozenset[Severity] = Report.inline
     ignored: tuple[str, ...] = ()
@@ -63,7 +65,7 @@ class Policy:
         return any(covers(pattern, path) for pattern in self.ignored)
 
     def severity(self, finding: Finding, root: str) -> Severity | None:
-        """In one of the roots that the finding hits. The last setting that covers the root or the file decides."""
+        """The finding's severity in one root. The last setting that covers the root or the file decides."""
         for setting in reversed(self.rules):
             if finding.rule in setting.rules and any(
                 covers(pattern, root) or covers(pattern, finding.place.path) for pattern in setting.paths

@@ -8,10 +8,12 @@ from difflib import get_close_matches
 from bot.findings import RULES, Finding, Place, Waived, code
 from bot.policy.ignore_comments import IgnoreComment, Item, Items
 from bot.policy.model import Acceptance, Policy, Trust
-from bot.sources.comparison import Comparison
+from bot.sources.git.comparison import Comparison
 
 
 class Waivers:
+    """Applies ignore comments and acceptances to findings."""
+
     def __init__(self, policy: Policy, comparison: Comparison, trust: Trust) -> None:
         self._policy = policy
         self._trust = trust

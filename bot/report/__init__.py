@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bot.findings import Report
-from bot.sources.comparison import Comparison
+from bot.sources.git.comparison import Comparison
 
 FORMATS = ("text", "json", "markdown", "sarif", "codequality")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.diff.lines import TreeDiff
 from bot.findings import Finding, code
-from bot.sources.comparison import Comparison
+from bot.sources.git.comparison import Comparison
 
 
 class Anchored(NamedTuple):
@@ -32,7 +32,7 @@ class Anchors:
         return Anchored(self._neighbour(place.path) or place.path, 1, message)
 
     def width(self, anchored: Anchored) -> int:
-        """Of the line, in UTF-16 code units, as SARIF counts columns."""
+        """The line's width in UTF-16 code units, as SARIF counts columns."""
         line = b"".join(self._diff.file(anchored.path).new[anchored.line - 1 : anchored.line])
         return len(line.decode(errors="replace").encode("utf-16-le")) // 2
 

@@ -7,7 +7,7 @@ import json
 
 from bot.findings import Report, Severity, code
 from bot.report.anchors import Anchored, Anchors
-from bot.sources.comparison import Comparison
+from bot.sources.git.comparison import Comparison
 
 _SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "minor", Severity.NOTE: "info"}
 

@@ -46,7 +46,7 @@ def render_markdown(report: Report) -> str:
 
 
 def render_summary(report: Report, link: Linker, on_lines: Collection[str], max_bytes: int) -> str:
-    """For a pull request. The findings whose ids are in `on_lines` are told there, and only listed here."""
+    """The summary for a pull request. Findings in `on_lines` are told on their lines, and only listed here."""
     texts = (_render(report, room, link, on_lines) for room in _ROOMS)
     return next(text for text in texts if len(text.encode()) <= max_bytes)
 

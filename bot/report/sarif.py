@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from bot.findings import RULES, Finding, Report, Unchecked
 from bot.report.anchors import Anchors
-from bot.sources.comparison import Comparison
+from bot.sources.git.comparison import Comparison
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 

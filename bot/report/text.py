@@ -11,7 +11,7 @@ from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity, joined
 from bot.report.markdown import by_severity, tally
 from bot.report.markdown_text import counted
-from bot.sources.comparison import Comparison
+from bot.sources.git.comparison import Comparison
 
 WIDTH = 100
 MAX_SOURCE_COLUMNS = 160
@@ -43,7 +43,7 @@ def render_text(report: Report, comparison: Comparison, *, colour: bool) -> str:
 
 
 def plain(text: str) -> str:
-    """With nothing that a terminal or a CI runner would obey."""
+    """The text with nothing that a terminal or a CI runner would obey."""
     if not text.isprintable():
         text = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
     # GitHub Actions takes `::command::` at the start of a line, and `##[command]` anywhere.

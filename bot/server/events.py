@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from bot.commenter import is_command
+from bot.commenter.commands import is_command
 from bot.forges.base import STATUS_NAME, MergeGroupRef
 from bot.forges.github import ref_of_check_run
 from bot.server.jobs import CommitTarget, MergeGroupTarget, PipelineTarget, PullTarget, SweepTarget, Target, target_of

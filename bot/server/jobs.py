@@ -114,6 +114,8 @@ def target_of(ref: Ref) -> Target:
 
 
 class Job(BaseModel, frozen=True):
+    """One piece of work in the queue."""
+
     version: Literal[1] = 1
     forge: ForgeName
     target: Target = Field(discriminator="kind")
@@ -129,8 +131,8 @@ class Job(BaseModel, frozen=True):
         return f"{self.forge}:{self.target}".lower()
 
     @property
-    def wear(self) -> tuple[bool, int]:
-        """Of several jobs with one key, the least worn is kept."""
+    def retry_rank(self) -> tuple[bool, int]:
+        """Of several jobs with one key, the one that has failed least is kept."""
         return self.failure is not None, self.attempt
 
     @property

@@ -37,7 +37,7 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 
 
 def configure(secrets: list[str]) -> None:
-    """Also takes over the logs of the libraries."""
+    """Sets up our log, and takes over those of the libraries."""
 
     def scrub(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
         return {

@@ -7,7 +7,16 @@ import pkgutil
 from bot.hcl.parse import warm_up
 
 # With every module inside them, since several are imported only on demand.
-_PARTS = ("bot.hcl", "bot.sources", "bot.terraform", "bot.diff", "bot.analyzers", "bot.pipeline", "bot.commenter")
+_PARTS = (
+    "bot.hcl",
+    "bot.sources",
+    "bot.terraform",
+    "bot.stacks",
+    "bot.diff",
+    "bot.analyzers",
+    "bot.pipeline",
+    "bot.review",
+)
 _OTHERS = ("bot.cli", "bot.server.isolation", "rapidfuzz", "requests", "yaml")
 
 for _part in _PARTS:

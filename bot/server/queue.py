@@ -39,7 +39,7 @@ class QueueError(Exception):
 
 @dataclass(frozen=True)
 class Backlog:
-    """Of reviews; sweeps are left out, since one always waits for its time."""
+    """The reviews that wait. Sweeps are left out, since one always waits for its time."""
 
     depth: dict[str, int]
     # Of the job that has been ready for longest without a worker taking it.
@@ -80,6 +80,8 @@ def stored_job(row: WorkflowStatus) -> Job | None:
 
 
 class Queue:
+    """Stores jobs and tells how many wait."""
+
     def __init__(self, url: URL) -> None:
         """Creates the database, or brings its tables up to date."""
         self.location = url.set(query={}).render_as_string(hide_password=True)
@@ -129,7 +131,7 @@ class Queue:
             status=["ENQUEUED", "DELAYED"], workflow_id_prefix=f"{job.key} ", load_output=False
         )
         waiting = {row.workflow_id: other for row in rows if (other := stored_job(row)) and other.key == job.key}
-        if any(other.wear < job.wear for other in waiting.values()):
+        if any(other.retry_rank < job.retry_rank for other in waiting.values()):
             return False
         if waiting:
             self.client.delete_workflows(list(waiting))

@@ -54,6 +54,8 @@ class _VariablesOrFiles(EnvSettingsSource):
 
 
 class Settings(BaseSettings):
+    """Everything that an operator can set."""
+
     model_config = SettingsConfigDict(env_prefix=PREFIX)
 
     github_url: str = "https://api.github.com"

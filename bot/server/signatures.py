@@ -20,7 +20,7 @@ class Unverified(Exception):
 
 
 def _bytes(header: str) -> bytes:
-    """As it was sent: WSGI reads headers as Latin-1."""
+    """The header as it was sent: WSGI reads headers as Latin-1."""
     return header.encode("latin-1")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import structlog
 
-from bot import commenter
+from bot import review
 from bot.findings import Report
 from bot.forges import connect
 from bot.forges.base import Connection, ForgeName, RateLimited, Ref, Refused, Temporary
@@ -36,6 +36,8 @@ class _LeaseLost(Exception):
 
 
 class Tasks:
+    """Does the jobs that a worker takes, and queues what must follow them."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         # By account. Calling on through a rate limit gets an integration banned.
@@ -104,7 +106,7 @@ class Tasks:
             found = look_up(target, connect(connection), self._settings.serves)
             return [(Job(forge=job.forge, target=each, delivery=job.delivery), 0) for each in found]
         if job.failure is not None:
-            commenter.report_failure(connection, target.ref, job.failure)
+            review.report_failure(connection, target.ref, job.failure)
             metrics.REVIEWS.labels(job.forge, "error").inc()
             log.info("posted an error status", reason=job.failure)
             return []
@@ -116,15 +118,15 @@ class Tasks:
     def _review(self, job: Job, connection: Connection, ref: Ref, still_held: Callable[[], bool]) -> Following:
         settings = self._settings
 
-        def analyse(request: commenter.Request) -> Report:
-            report = run_capped(commenter.run, request, settings.analysis_seconds, settings.analysis_memory)
+        def analyse(request: review.Request) -> Report:
+            report = run_capped(review.run, request, settings.analysis_seconds, settings.analysis_memory)
             if not still_held():
                 raise _LeaseLost
             return report
 
-        options = commenter.Options(settings.cache_dir, settings.cache_dir, settings.allowed_hosts, settings.offline)
+        options = review.Options(settings.cache_dir, settings.cache_dir, settings.allowed_hosts, settings.offline)
         started = time.monotonic()
-        outcome = commenter.review(connection, ref, options, analyse, last_attempt=job.is_last_attempt)
+        outcome = review.review(connection, ref, options, analyse, last_attempt=job.is_last_attempt)
         seconds = time.monotonic() - started
         result = outcome.status.state.value if outcome.status else outcome.kind
         findings = outcome.report.findings if outcome.report else ()

@@ -1,0 +1,1 @@
+"""Files by path: from a commit, a directory or a remote module."""

@@ -10,7 +10,7 @@ from typing import ClassVar
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of, public_url
-from bot.sources.tree import Unavailable
+from bot.sources.trees.tree import Unavailable
 
 PUBLIC_HOSTS = (
     TERRAFORM_REGISTRY,
@@ -69,6 +69,8 @@ def _refuse(host: str, repository: str) -> bool:
 
 @dataclass(frozen=True)
 class Access:
+    """Decides which hosts a review may fetch from, and with which credentials."""
+
     OPEN: ClassVar[Access]
 
     # Beside PUBLIC_HOSTS and the logins' own: "name", "name:port" or "*.domain".

@@ -115,7 +115,7 @@ Source: TypeAlias = LocalSource | RemoteSource
 
 
 def host_of(parts: SplitResult) -> str:
-    """In lower case, with the port unless that is the scheme's own."""
+    """The host in lower case, with the port unless that is the scheme's own."""
     name = parts.hostname or ""
     name = f"[{name}]" if ":" in name else name
     return name if parts.port in (None, _DEFAULT_PORTS.get(parts.scheme)) else f"{name}:{parts.port}"

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from bot.sources.tree import SourceError, Unavailable
+from bot.sources.trees.tree import SourceError, Unavailable
 
 DEFAULT_MAX_BYTES = 5 * 2**30
 # What a killed process left half-written is removed once it is this old.

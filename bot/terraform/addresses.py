@@ -154,9 +154,9 @@ def is_concrete(address: Address) -> bool:
     return not any(isinstance(step.key, SomeKey) for step in address)
 
 
-def may_coincide(one: Key, other: Key) -> bool:
+def may_coincide(first: Key, other: Key) -> bool:
     """Whether either key cannot be computed, and could be the other."""
-    return SomeKey in (type(one), type(other)) and repetition_of(one) == repetition_of(other)
+    return SomeKey in (type(first), type(other)) and repetition_of(first) == repetition_of(other)
 
 
 def with_key(address: Address, key: Key) -> Address:

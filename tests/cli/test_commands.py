@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from bot.cli import main
-from tests.analysis.reviewing import resource
+from tests.reviewing import resource
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
 OLD, NEW = (resource("aws_s3_bucket", label, bucket='"logs"') for label in ("old", "new"))

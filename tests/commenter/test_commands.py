@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.commenter import is_command
-from bot.commenter.analysis import compared
-from bot.commenter.commands import Command, parse
+from bot.commenter.commands import Command, is_command, parse
 from bot.commenter.markers import Granted, Ledger, Shown, ThreadMarker
 from bot.forges.base import Comment, User
 from bot.policy import Policy, apply_policy
-from tests.commenter.bench import TENTH_CHANGED, finding, report
+from bot.review.request import compared
+from tests.bench import TENTH_CHANGED, finding, report
 from tests.standins.model import AUTHOR, MAINTAINER, OUTSIDER
 
 two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)

@@ -4,7 +4,7 @@ import pytest
 
 from bot.commenter.threads import MAX_OPEN_THREADS
 from bot.findings import Edit, Gate, Place, Report, RootForecast, Severity, Unchecked
-from tests.commenter.bench import TENTH_CHANGED, TWENTY_LINES, finding, report
+from tests.bench import TENTH_CHANGED, TWENTY_LINES, finding, report
 from tests.standins.model import MAINTAINER, OUTSIDER
 
 two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from bot.commenter.positions import diff_of
 from bot.findings import Edit, Place
 from bot.forges.base import Anchor
-from bot.sources.repository import Repository
-from tests.commenter.bench import TENTH_CHANGED, TWENTY_LINES, finding
+from bot.sources.git.repository import Repository
+from tests.bench import TENTH_CHANGED, TWENTY_LINES, finding
 from tests.standins import GitHubStandIn
 from tests.standins.model import changed_files
 

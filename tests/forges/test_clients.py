@@ -15,7 +15,7 @@ from bot.forges.base import MergeGroupRef, PullRef, RateLimited, Refused, State,
 from bot.forges.github import ref_of_check_run
 from bot.forges.github.api import web_url
 from bot.forges.github.app import app_manifest, convert_manifest, manifest_form_url
-from tests.commenter.bench import KINDS, bench_of
+from tests.bench import KINDS, bench_of
 from tests.standins import GitLabStandIn
 
 as_app = pytest.mark.parametrize("bench", ["github-app"], indirect=True)

@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from bot.cli import main
-from tests.commenter.terraform import BASE, RENAMED
-from tests.commenter.test_review_command import in_pipeline, in_workflow
+from tests.cli.test_review import in_pipeline, in_workflow
+from tests.review.terraform import BASE, RENAMED
 from tests.standins import GitHubStandIn, GitLabStandIn
 
 TOP = Path(__file__).parents[2]

@@ -11,9 +11,9 @@ from unittest import mock
 
 from bot.findings import Report
 from bot.pipeline import analyse, cure
-from bot.sources.comparison import Comparison, compare_trees
-from bot.sources.fetcher import Fetcher
-from bot.sources.memory import MemoryTree
+from bot.sources.git.comparison import Comparison, compare_trees
+from bot.sources.modules.fetcher import Fetcher
+from bot.sources.trees.memory import MemoryTree
 from tests.oracle import registry
 from tests.oracle.casefile import Case, Tree
 

@@ -4,8 +4,8 @@ import pytest
 
 from bot.findings import Finding, Place, Report, RootForecast, Severity, Unchecked
 from bot.policy import POLICY_FILE, Acceptance, Trust, apply_policy, check_policy_change, load_policy
-from bot.sources.comparison import compare_trees
-from bot.sources.memory import MemoryTree
+from bot.sources.git.comparison import compare_trees
+from bot.sources.trees.memory import MemoryTree
 
 FINDING = Finding(
     "missing-moved", "t.a", Severity.ERROR, Place("m/main.tf", 1), "Gone.", "Seen.", "Move.", ("dev", "prod"), ("t.a",)

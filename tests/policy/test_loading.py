@@ -6,7 +6,7 @@ import pytest
 
 from bot.findings import Gate, Severity
 from bot.policy import POLICY_FILE, DeploymentSetting, Policy, PolicyError, load_policy
-from bot.sources.memory import MemoryTree
+from bot.sources.trees.memory import MemoryTree
 
 
 def policy(text):

@@ -9,8 +9,8 @@ import pytest
 
 from bot.findings import Edit, Finding, Gate, Move, Place, Report, RootForecast, Severity, Unchecked, Waived
 from bot.report import FORMATS, render
-from bot.sources.comparison import compare_trees
-from bot.sources.memory import MemoryTree
+from bot.sources.git.comparison import compare_trees
+from bot.sources.trees.memory import MemoryTree
 
 COMPARISON = compare_trees(
     MemoryTree({"my app/main.tf": 'resource "t" "a" {\n  x = 1\n  y = 2\n  z = 3\n}\n', "my app/old.tf": "locals {}"}),

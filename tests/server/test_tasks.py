@@ -71,7 +71,7 @@ def test_a_refusal_is_not_retried(configure, github, pull):
 
 
 def test_a_crash_ends_in_an_error_status_that_quotes_nothing(configure, github, pull, monkeypatch):
-    monkeypatch.setattr(tasks.commenter, "run", misbehaviour.crash)
+    monkeypatch.setattr(tasks.review, "run", misbehaviour.crash)
     assert len(run_out(configure(github.environment()), job_for(pull, delivery="d-1"))) == MAX_CRASHES + 1
     assert shows_an_error(pull)
     assert "crashed (KeyError). Its log has the details, under delivery d-1" in pull.status.description
@@ -79,7 +79,7 @@ def test_a_crash_ends_in_an_error_status_that_quotes_nothing(configure, github, 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
 def test_the_caps_apply_to_a_review_and_the_status_names_them(configure, github, pull, monkeypatch):
-    monkeypatch.setattr(tasks.commenter, "run", misbehaviour.fill_400_megabytes)
+    monkeypatch.setattr(tasks.review, "run", misbehaviour.fill_400_megabytes)
     assert len(run_out(configure(github.environment(), analysis_memory="256MiB"), job_for(pull))) == 1
     assert shows_an_error(pull)
     assert "256 MiB (FORESHOCK_ANALYSIS_MEMORY)" in pull.status.description

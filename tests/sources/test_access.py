@@ -6,11 +6,11 @@ import pytest
 
 from bot.sources.access import Access, Login
 from bot.sources.address import parse_source
-from bot.sources.fetcher import Fetcher
-from bot.sources.memory import MemoryTree
-from bot.sources.mirror import mirror
-from bot.sources.repository import Repository
-from bot.sources.tree import Unavailable
+from bot.sources.git.mirror import mirror
+from bot.sources.git.repository import Repository
+from bot.sources.modules.fetcher import Fetcher
+from bot.sources.trees.memory import MemoryTree
+from bot.sources.trees.tree import Unavailable
 from tests.sources.support import main_tf, module, tar_gz, write
 
 TOKEN = "ghs_SECRET"

@@ -12,26 +12,26 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from bot.diff.forecast import Forecast, Outcome
-from bot.diff.pairing.evidence import Evidence, Judge
+from bot.diff.forecast import Forecast, InstanceOutcome
+from bot.diff.pairing.evidence import Comparer, Evidence
 from bot.diff.pairing.matching import Arrivals, assign, between_blocks
 from bot.diff.pairing.profile import Profile, family
 from bot.diff.statements import ANY, Statement
 from bot.hcl.values import Fingerprinter, fingerprint, symbols
 from bot.terraform.addresses import Address, SomeKey, block_path, enclosing, may_coincide, with_key
-from bot.terraform.root import Instance
-from bot.terraform.scope import Managed
+from bot.terraform.eval.root import Instance
+from bot.terraform.eval.scope import Managed
 
 
 class Pair(NamedTuple):
-    old: Outcome
+    old: InstanceOutcome
     new: Instance
     evidence: Evidence
     sure: bool
 
 
 class Tie(NamedTuple):
-    old: Outcome
+    old: InstanceOutcome
     candidates: list[Instance]
 
 
@@ -43,19 +43,23 @@ class Pairing:
     ties: list[Tie] = field(default_factory=list)
 
     @property
-    def deleted(self) -> list[Outcome]:
+    def deleted(self) -> list[InstanceOutcome]:
         """The departures that are no rename."""
         explained = {pair.old.instance for pair in self.pairs} | {tie.old.instance for tie in self.ties}
         in_question = {tie.old.address for tie in self.ties}
         return [
-            one
-            for one in self.forecast.departures
-            if one.instance not in explained and in_question.isdisjoint(enclosing(one.address))
+            outcome
+            for outcome in self.forecast.departures
+            if outcome.instance not in explained and in_question.isdisjoint(enclosing(outcome.address))
         ]
 
     def successors(self) -> dict[Address, Address]:
         """Where the head has each instance of the base, through moves and the pairs so far."""
-        found = {one.instance.address: one.successor.address for one in self.forecast.outcomes if one.successor}
+        found = {
+            outcome.instance.address: outcome.successor.address
+            for outcome in self.forecast.outcomes
+            if outcome.successor
+        }
         return found | {pair.old.instance.address: pair.new.address for pair in self.pairs}
 
     @property
@@ -68,7 +72,7 @@ def pair_up(forecast: Forecast) -> Pairing:
     pairing = Pairing(forecast)
     # A module's inputs may refer to resources, and theirs to modules, so both kinds share the first rounds.
     while _Round(pairing, inside_modules=False).run():
-        supposed = dict.fromkeys(_as_move(one) for one in pairing.pairs if one.new.is_module)
+        supposed = dict.fromkeys(_as_move(pair) for pair in pairing.pairs if pair.new.is_module)
         pairing.forecast = Forecast(forecast.base, forecast.head, [Statement(*move) for move in supposed])
     _Round(pairing, inside_modules=True).run()
     return pairing
@@ -89,22 +93,28 @@ class _Round:
         in_question = [tie for tie in pairing.ties if inside_modules and tie.old.instance.is_module]
         pairing.ties = in_question
         # What a removed block names is meant to go.
-        departures = [one for one in pairing.deleted if not self.forecast.is_removed(block_path(one.address))]
+        departures = [
+            outcome for outcome in pairing.deleted if not self.forecast.is_removed(block_path(outcome.address))
+        ]
         arrivals = pairing.added
-        self.leaving = {one.address: one.instance for one in departures if one.instance.is_module}
-        self.coming = {one.address: one for one in arrivals if one.is_module}
+        self.leaving = {outcome.address: outcome.instance for outcome in departures if outcome.instance.is_module}
+        self.coming = {instance.address: instance for instance in arrivals if instance.is_module}
         if not inside_modules:
-            departures = [one for one in departures if self.leaving.keys().isdisjoint(enclosing(one.address))]
+            departures = [
+                outcome for outcome in departures if self.leaving.keys().isdisjoint(enclosing(outcome.address))
+            ]
             # A resource may have gone into a module that is new, but first that module may prove to be renamed.
             if self.leaving:
                 arrivals = [
-                    one for one in arrivals if one.is_module or self.coming.keys().isdisjoint(enclosing(one.address))
+                    instance
+                    for instance in arrivals
+                    if instance.is_module or self.coming.keys().isdisjoint(enclosing(instance.address))
                 ]
-        kinds = {family(one.address[-1].kind) for one in departures} & {
-            family(one.address[-1].kind) for one in arrivals
+        kinds = {family(outcome.address[-1].kind) for outcome in departures} & {
+            family(instance.address[-1].kind) for instance in arrivals
         }
-        self.departures = [one for one in departures if family(one.address[-1].kind) in kinds]
-        self.arrivals = [one for one in arrivals if family(one.address[-1].kind) in kinds]
+        self.departures = [outcome for outcome in departures if family(outcome.address[-1].kind) in kinds]
+        self.arrivals = [instance for instance in arrivals if family(instance.address[-1].kind) in kinds]
         self.renamed: dict[Address, Address] = {}
         self.unsettled: set[Address] = set()
 
@@ -113,26 +123,30 @@ class _Round:
         if not self.departures:
             return False
         self.renamed = self.pairing.successors()
-        head, judge, known = self.forecast.head, Judge(self.rename, self.is_open), len(self.pairing.pairs)
-        leaving = _fellows([one.instance for one in self.departures], self.rename)
-        coming = _fellows(self.arrivals, lambda symbol: symbol)
-        arrivals = Arrivals(Profile(head, one, one.address, fingerprint, coming[one]) for one in self.arrivals)
+        head, comparer, known = self.forecast.head, Comparer(self.rename, self.is_open), len(self.pairing.pairs)
+        leaving = _referrers([outcome.instance for outcome in self.departures], self.rename)
+        coming = _referrers(self.arrivals, lambda symbol: symbol)
+        arrivals = Arrivals(
+            Profile(head, instance, instance.address, fingerprint, coming[instance]) for instance in self.arrivals
+        )
 
         def compare(old: Profile, new: Profile) -> Evidence | None:
-            evidence = judge.compare(old, new)
+            evidence = comparer.compare(old, new)
             return evidence if evidence and self.is_plausible(old, new, evidence) else None
 
         levels = _by_reference(self.departures)
-        ties: dict[Outcome, list[Instance]] = {}
+        ties: dict[InstanceOutcome, list[Instance]] = {}
         for exact in (True, False):
             for level in levels:
                 digest = Fingerprinter(self.rename)
-                waiting = (one for one in level if one.instance.address not in self.renamed)
+                waiting = (outcome for outcome in level if outcome.instance.address not in self.renamed)
                 outcomes = {
-                    Profile(self.forecast.base, one.instance, one.address, digest, leaving[one.instance]): one
-                    for one in waiting
+                    Profile(
+                        self.forecast.base, outcome.instance, outcome.address, digest, leaving[outcome.instance]
+                    ): outcome
+                    for outcome in waiting
                 }
-                self.unsettled = {one.instance.address for one in (*outcomes.values(), *ties)}
+                self.unsettled = {outcome.instance.address for outcome in (*outcomes.values(), *ties)}
                 matches, tied = assign(list(outcomes), arrivals, compare, exact)
                 for old, new, evidence, _, by_name in matches:
                     self.accept(Pair(outcomes[old], new.instance, evidence, evidence.is_sure and not by_name))
@@ -142,9 +156,14 @@ class _Round:
                             self.accept(Pair(outcomes[old], new.instance, likeness, False))
                             for candidate in tied.pop(old):
                                 arrivals.take(candidate)
-                    ties |= {outcomes[old]: [one.instance for one in candidates] for old, candidates in tied.items()}
+                    ties |= {
+                        outcomes[old]: [candidate.instance for candidate in candidates]
+                        for old, candidates in tied.items()
+                    }
         taken = {pair.new for pair in self.pairing.pairs}
-        still_open = ((old, [one for one in candidates if one not in taken]) for old, candidates in ties.items())
+        still_open = (
+            (old, [candidate for candidate in candidates if candidate not in taken]) for old, candidates in ties.items()
+        )
         self.pairing.ties += [Tie(old, candidates) for old, candidates in still_open if candidates]
         return any(pair.new.is_module for pair in self.pairing.pairs[known:])
 
@@ -166,17 +185,17 @@ class _Round:
 
     def is_plausible(self, old: Profile, new: Profile, evidence: Evidence) -> bool:
         """Two uses of one module have parts in common, though they were found to be different things."""
-        before = {self.leaving[one].called.origin for one in enclosing(old.address) if one in self.leaving}
-        after = {self.coming[one].called.origin for one in enclosing(new.address) if one in self.coming}
+        before = {self.leaving[call].called.origin for call in enclosing(old.address) if call in self.leaving}
+        after = {self.coming[call].called.origin for call in enclosing(new.address) if call in self.coming}
         if before.isdisjoint(after):
             return True
         written = old.instance.block.arguments.get(evidence.same_name or "")
         return evidence.exact and bool(written and written.literal is None)
 
 
-def _fellows(instances: Sequence[Instance], rename: Callable[[Hashable], Hashable]) -> dict[Instance, set[Hashable]]:
+def _referrers(instances: Sequence[Instance], rename: Callable[[Hashable], Hashable]) -> dict[Instance, set[Hashable]]:
     """For each, the others that refer to it, described without the names of any. This tells twins apart."""
-    by_address = {one.address: one for one in instances}
+    by_address = {instance.address: instance for instance in instances}
 
     def blur(symbol: Hashable) -> Hashable:
         if isinstance(symbol, Managed) and symbol.address in by_address:
@@ -184,7 +203,7 @@ def _fellows(instances: Sequence[Instance], rename: Callable[[Hashable], Hashabl
         return rename(symbol)
 
     digest = Fingerprinter(blur)
-    found: dict[Instance, set[Hashable]] = {one: set() for one in instances}
+    found: dict[Instance, set[Hashable]] = {instance: set() for instance in instances}
     for user in instances:
         for name, value in user.arguments.items():
             for key, part in value.items() if isinstance(value, dict) else [("", value)]:
@@ -194,21 +213,21 @@ def _fellows(instances: Sequence[Instance], rename: Callable[[Hashable], Hashabl
     return found
 
 
-def _by_reference(departures: Sequence[Outcome]) -> list[list[Outcome]]:
-    """In groups, each of which refers only to departures in earlier groups."""
-    by_address = {one.instance.address: one for one in departures}
+def _by_reference(departures: Sequence[InstanceOutcome]) -> list[list[InstanceOutcome]]:
+    """The departures in groups, each of which refers only to earlier groups."""
+    by_address = {outcome.instance.address: outcome for outcome in departures}
     needs = {}
-    for one in departures:
-        referred = (symbol.address for symbol in symbols(one.instance.arguments) if isinstance(symbol, Managed))
+    for outcome in departures:
+        referred = (symbol.address for symbol in symbols(outcome.instance.arguments) if isinstance(symbol, Managed))
         holders = (by_address.get(place) for address in referred for place in (address, *enclosing(address)))
-        needs[one] = [other for other in holders if other and other is not one]
+        needs[outcome] = [other for other in holders if other and other is not outcome]
     sorter = TopologicalSorter(needs)
     with suppress(CycleError):
         sorter.prepare()
-    position = {one: index for index, one in enumerate(departures)}
+    position = {outcome: index for index, outcome in enumerate(departures)}
     levels = []
     while ready := sorter.get_ready():
         levels.append(sorted(ready, key=position.__getitem__))
         sorter.done(*ready)
-    placed = {one for level in levels for one in level}
-    return [*levels, [one for one in departures if one not in placed]]
+    placed = {outcome for level in levels for outcome in level}
+    return [*levels, [outcome for outcome in departures if outcome not in placed]]

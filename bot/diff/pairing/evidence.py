@@ -9,12 +9,12 @@ from enum import Enum, auto
 
 from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap_of
 from bot.diff.pairing.spelling import is_respelled, keeps_label
-from bot.diff.wording import differ_in_text
+from bot.diff.partial_strings import differ_in_text
 from bot.hcl.references import references
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
+from bot.providers.catalogue import DATA_HOLDERS
 from bot.terraform.addresses import block_path, repetition_of
-from bot.terraform.catalogue import DATA_HOLDERS
-from bot.terraform.scope import Managed
+from bot.terraform.eval.scope import Managed
 
 # Arguments that say where an object lives or whom it is about. With another value it is another object.
 _PLACING = re.compile(
@@ -61,7 +61,9 @@ class Evidence:
         return (self.exact or self.rekeyed or bool(self.same_name)) and not self.doubt
 
 
-class Judge:
+class Comparer:
+    """Weighs the evidence that an instance which leaves and one which arrives are the same object."""
+
     def __init__(
         self,
         rename: Callable[[Hashable], Hashable] = lambda symbol: symbol,
@@ -94,11 +96,13 @@ class Judge:
             if not exact and self._hold_the_same(old, new):
                 share, exact = 1.0, True
 
-        clashes = [path for path, one in agreements.items() if one in (Agreement.DIFFERENT, Agreement.ELSEWHERE)]
+        clashes = [
+            path for path, agreement in agreements.items() if agreement in (Agreement.DIFFERENT, Agreement.ELSEWHERE)
+        ]
         refers_elsewhere = not exact and Agreement.ELSEWHERE in agreements.values()
         # Where the arguments do not depend on the key, one key going and another coming may be just that.
         is_key_swap = same_block and not same_name and _has_idle_keys(old, new)
-        users = overlap_of(old.users, new.users) + overlap_of(old.fellows, new.fellows)
+        users = overlap_of(old.users, new.users) + overlap_of(old.referrers, new.referrers)
         evidence = Evidence(share, exact, same_name, users, rekeyed, not rekeyed and (refers_elsewhere or is_key_swap))
         if exact or rekeyed:
             return evidence if rekeyed or name is not Agreement.DIFFERENT else None
@@ -165,16 +169,16 @@ class Judge:
             return self._rename(symbol)
 
         digest = Fingerprinter(rename)
-        sides = ((one.instance, new.contents[address].instance) for address, one in old.contents.items())
+        sides = ((part.instance, new.contents[address].instance) for address, part in old.contents.items())
         return all(digest(before.arguments) == fingerprint(after.arguments) for before, after in sides)
 
     def _agreement(self, old: Profile, new: Profile, path: Path) -> Agreement:
         before, after = old.leaves[path], new.leaves[path]
         agreement = self._compare_values(before, after)
         if agreement in (Agreement.UNCLEAR, Agreement.ELSEWHERE):
-            echoed = self._compare_values(old.resolved(path), new.resolved(path))
-            if echoed is Agreement.EQUAL or (echoed is Agreement.DIFFERENT and path in old.naming):
-                return echoed
+            by_reference = self._compare_values(old.resolved(path), new.resolved(path))
+            if by_reference is Agreement.EQUAL or (by_reference is Agreement.DIFFERENT and path in old.naming):
+                return by_reference
         if agreement is Agreement.UNCLEAR and path in old.by_default and path in new.by_default:
             if old.by_default[path] == new.by_default[path]:
                 return Agreement.EQUAL
@@ -245,7 +249,9 @@ def _has_idle_keys(old: Profile, new: Profile) -> bool:
     if not all(isinstance(key, str) for key in keys) or keys[0] == keys[1]:
         return False
     return not any(
-        one[0] == "each" for written in new.instance.block.all_arguments() for one in references(written.expression)
+        reference[0] == "each"
+        for written in new.instance.block.all_arguments()
+        for reference in references(written.expression)
     )
 
 
@@ -261,7 +267,7 @@ def _atoms(value: Value) -> set[Hashable]:
         elif len(pending) < _MOST_ATOMS:
             inner = part.args if isinstance(part, Unknown) else part.values() if isinstance(part, dict) else part
             fresh = (
-                [one for one in inner if id(one) not in seen]
+                [part for part in inner if id(part) not in seen]
                 if isinstance(inner, tuple | SetValue | ValuesView)
                 else []
             )

@@ -137,5 +137,5 @@ def _traits(profile: Profile) -> Iterator[Hashable]:
     yield from ((kind, "value", path, leaf.digest) for path, leaf in profile.leaves.items())
     yield from ((kind, "value", path, profile.resolved(path).digest) for path in profile.naming)
     yield from ((kind, "user", user) for user in sorted(profile.users))
-    yield from ((kind, "fellow", fellow) for fellow in sorted(profile.fellows, key=repr))
+    yield from ((kind, "referrer", referrer) for referrer in sorted(profile.referrers, key=repr))
     yield from ((kind, "word", word) for word in sorted(profile.words))

@@ -10,15 +10,15 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from bot.diff.pairing.echoes import resolved
+from bot.diff.pairing.argument_references import resolved
 from bot.hcl.references import references
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
+from bot.providers.catalogue import NAMING_ARGUMENTS, OWN_TARGETS, RENAMED_ARGUMENTS, SUCCESSORS, targets
 from bot.terraform.addresses import MODULE, Address, Name
-from bot.terraform.catalogue import NAMING_ARGUMENTS, OWN_TARGETS, RENAMED_ARGUMENTS, SUCCESSORS, targets
-from bot.terraform.declarations import Declaration, literal_of
-from bot.terraform.module import Module
-from bot.terraform.root import Instance, Root
+from bot.terraform.config.declarations import Declaration, literal_of
+from bot.terraform.config.module import Module
+from bot.terraform.eval.root import Instance, Root
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -55,10 +55,10 @@ class Profile:
         instance: Instance,
         address: Address,
         digest: Callable[[Value], bytes],
-        fellows: Collection[Hashable] = (),
+        referrers: Collection[Hashable] = (),
     ) -> None:
         # The other instances that leave, or arrive, and refer to it, known by their arguments.
-        self.fellows = frozenset(fellows)
+        self.referrers = frozenset(referrers)
         self.root = root
         self.instance = instance
         self.address = address
@@ -100,7 +100,7 @@ class Profile:
         return {path: fingerprint(_plain(value)) for path, value in leaves.items() if is_known(value)}
 
     def is_unset(self, path: Path) -> bool:
-        """By default, as `name` is where `name_prefix` stands in for it."""
+        """Whether the value is null by default, as `name` is where `name_prefix` stands in for it."""
         return not is_known(self.leaves[path].value) and self.by_default.get(path) == fingerprint(None)
 
     @cached_property
@@ -139,7 +139,9 @@ class Profile:
         """For a module, its first resources by their address within it."""
         inner = islice(self.root.resources_within(self.instance), MOST_CONTENTS)
         depth = len(self.instance.address)
-        return {one.address[depth:]: Profile(self.root, one, one.address, self.digest) for one in inner}
+        return {
+            instance.address[depth:]: Profile(self.root, instance, instance.address, self.digest) for instance in inner
+        }
 
 
 def family(kind: str) -> str:
@@ -147,8 +149,8 @@ def family(kind: str) -> str:
     return kind if kind == MODULE else re.sub(r"_v\d+(?:beta\d+)?$", "", SUCCESSORS.get(kind, kind))
 
 
-def overlap_of(one: Set[Hashable], other: Set[Hashable]) -> float:
-    return len(one & other) / (len(one | other) or 1)
+def overlap_of(first: Set[Hashable], other: Set[Hashable]) -> float:
+    return len(first & other) / (len(first | other) or 1)
 
 
 def words_of(text: str) -> list[str]:
@@ -168,7 +170,9 @@ def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
     if len(path) < _DEEPEST_LEAF and isinstance(value, Mapping):
         for key in value:
             yield from _leaves((*path, key), value[key])
-    elif len(path) < _DEEPEST_LEAF and isinstance(value, tuple) and all(isinstance(one, Mapping) for one in value):
+    elif (
+        len(path) < _DEEPEST_LEAF and isinstance(value, tuple) and all(isinstance(member, Mapping) for member in value)
+    ):
         for index, member in enumerate(value):
             yield from _leaves((*path, index), member)
     elif value is not None:
@@ -180,7 +184,11 @@ def _users(module: Module) -> dict[Name, frozenset[str]]:
     """For each block, the arguments of the module that refer to it."""
     holders: list[tuple[str, Declaration]] = [(f"output.{name}", block) for name, block in module.outputs.items()]
     holders += [(str(block.name), block) for block in (*module.resources.values(), *module.calls.values())]
-    arguments = [(f"{title}.{one.attribute.name}", one) for title, block in holders for one in block.all_arguments()]
+    arguments = [
+        (f"{title}.{argument.attribute.name}", argument)
+        for title, block in holders
+        for argument in block.all_arguments()
+    ]
     arguments += [(f"local.{name}", argument) for name, argument in module.locals.items()]
     found: dict[Name, set[str]] = {}
     for title, argument in arguments:

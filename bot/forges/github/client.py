@@ -13,6 +13,7 @@ from urllib.parse import quote
 from bot.forges.base import (
     QUEUE_BRANCHES,
     Anchor,
+    CloneAccess,
     Comment,
     Connection,
     Draft,
@@ -22,7 +23,6 @@ from bot.forges.base import (
     PullRef,
     Ref,
     Refused,
-    Remote,
     Stage,
     Status,
     User,
@@ -97,8 +97,8 @@ class GitHub:
     def pull(self, ref: PullRef) -> Pull:
         return _pull(ref.repository, self._api.repo(ref.repository, "GET", f"/pulls/{ref.number}"))
 
-    def remote(self, repository: str) -> Remote:
-        return Remote(f"{self.web_url}/{repository}.git", "x-access-token", self._api.token(repository))
+    def remote(self, repository: str) -> CloneAccess:
+        return CloneAccess(f"{self.web_url}/{repository}.git", "x-access-token", self._api.token(repository))
 
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str:
         return f"{self.web_url}/{repository}/blob/{sha}/{quote(os.fsencode(path))}#L{line}"

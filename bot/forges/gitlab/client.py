@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from bot.forges.base import (
     Anchor,
+    CloneAccess,
     Comment,
     Connection,
     Draft,
@@ -23,7 +24,6 @@ from bot.forges.base import (
     PullRef,
     Ref,
     Refused,
-    Remote,
     Stage,
     Status,
     User,
@@ -96,8 +96,8 @@ class GitLab:
             raise NotReady("GitLab has no commit for this merge request yet")
         return _pull(ref.repository, fields)
 
-    def remote(self, repository: str) -> Remote:
-        return Remote(f"{self.web_url}/{repository}.git", "oauth2", self.connection.token)
+    def remote(self, repository: str) -> CloneAccess:
+        return CloneAccess(f"{self.web_url}/{repository}.git", "oauth2", self.connection.token)
 
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str:
         return f"{self.web_url}/{repository}/-/blob/{sha}/{quote(os.fsencode(path))}#L{line}"

@@ -19,7 +19,7 @@ _UNFINISHED = ("created", "pending", "running")
 
 
 @dataclass(frozen=True)
-class _Place:
+class _PipelineTarget:
     project_id: int
     sha: str
     ref: str
@@ -31,17 +31,17 @@ class Statuses:
 
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._started: dict[str, _Place] = {}
+        self._started: dict[str, _PipelineTarget] = {}
         self._parents: dict[str, list[str]] = {}
 
-    def _places(self, request: dict[str, Any], sha: str) -> list[_Place]:
+    def _places(self, request: dict[str, Any], sha: str) -> list[_PipelineTarget]:
         """The best first. A fork's pipeline is usually closed to the bot, so the target project always follows."""
         from_fork = request["source_project_id"] != request["target_project_id"]
         ref = f"refs/merge-requests/{request['iid']}/head" if from_fork else request["source_branch"]
-        apart = _Place(request["target_project_id"], sha, ref)
+        apart = _PipelineTarget(request["target_project_id"], sha, ref)
         pipeline = request.get("head_pipeline")
         if pipeline and self._ran_for(pipeline, sha):
-            return [_Place(pipeline["project_id"], pipeline["sha"], pipeline["ref"], pipeline["id"]), apart]
+            return [_PipelineTarget(pipeline["project_id"], pipeline["sha"], pipeline["ref"], pipeline["id"]), apart]
         return [apart]
 
     def _ran_for(self, pipeline: dict[str, Any], sha: str) -> bool:
@@ -87,13 +87,13 @@ class Statuses:
         if (started := self._started.pop(sha, place)) != place:
             self._post_first([started], fields)
 
-    def _post_first(self, places: list[_Place], fields: dict[str, str]) -> _Place:
+    def _post_first(self, places: list[_PipelineTarget], fields: dict[str, str]) -> _PipelineTarget:
         for place in places[:-1]:
             with suppress(Refused):
                 return self._post(place, fields)
         return self._post(places[-1], fields)
 
-    def _post(self, place: _Place, fields: dict[str, str]) -> _Place:
+    def _post(self, place: _PipelineTarget, fields: dict[str, str]) -> _PipelineTarget:
         where = {"ref": place.ref} | ({"pipeline_id": place.pipeline_id} if place.pipeline_id else {})
         path = f"{project(place.project_id)}/statuses/{place.sha}"
         try:
@@ -103,4 +103,4 @@ class Statuses:
             if fields["state"] == "running" and "Cannot transition status" in str(refusal):
                 return place
             raise
-        return _Place(place.project_id, place.sha, place.ref, job.get("pipeline_id"))
+        return _PipelineTarget(place.project_id, place.sha, place.ref, job.get("pipeline_id"))

@@ -1,0 +1,92 @@
+"""invalid-config: what Terraform refuses to load."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TypeAlias
+
+from bot.analyzers.blame import blame, in_base, in_head, instances_of
+from bot.analyzers.drafting import fails, failure, home, named
+from bot.analyzers.problems import is_newly_missing, new_problems, problem_finding
+from bot.diff.change import Change
+from bot.findings import Finding, code
+from bot.terraform.addresses import Address, BlockPath, block_path, show
+from bot.terraform.config.declarations import Problem
+from bot.terraform.config.files import Site, is_within
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.config.refactoring import Import
+from bot.terraform.eval.imports import import_targets
+from bot.terraform.eval.root import Root
+
+RULE = "invalid-config"
+
+# By a key that both commits share: the module, the problem, and the block that it is about.
+_Fault: TypeAlias = tuple[tuple[str, str], tuple[ModuleNode, Problem, BlockPath]]
+
+
+def check(change: Change) -> Iterator[Finding]:
+    yield from new_problems(change, RULE)
+    yield from _missing_modules(change)
+    in_state = cache(lambda: {outcome.address for outcome in change.forecast.outcomes})
+    faults = dict(_import_faults(change.head, lambda address: address in in_state()))
+    old = dict(_import_faults(change.base, change.base.instances.__contains__)) if faults else {}
+    for key, (node, problem, target) in faults.items():
+        if key not in old:
+            was, now = change.base.block_at(target), change.head.block_at(target)
+            place = blame(
+                change,
+                in_head(node.sites(problem.site)),
+                instances_of(change, change.head, change.head.nodes[target[:-1]], now) if now else (),
+                in_base(change.base.nodes[target[:-1]].sites(was.site) if was else ()),
+                in_head(node.call_sites()),
+            )
+            yield problem_finding(change, node, problem, place, "plan" if not node.parent else "init")
+
+
+def _missing_modules(change: Change) -> Iterator[Finding]:
+    for node in change.head.nodes.values():
+        if not is_newly_missing(change, node) or not node.gap or not (missing := node.gap.missing_directory):
+            continue
+        source = node.source or (change.head.unit.source if change.head.unit else "")
+        deleted = (Site(path, 1, 1) for path in sorted(change.changed) if is_within(path, missing))
+        yield failure(
+            change,
+            RULE,
+            f"missing {node.origin}",
+            blame(change, in_head(node.call_sites()), in_base(deleted)),
+            consequence=fails(change, "init", "Unreadable module directory"),
+            evidence=f"The source of {named(node)} is {code(source)}, and {code(missing)} does not exist.",
+            cure="Correct `source`, or see that the directory is there.",
+            addresses=(show(node.path),) if node.path else (),
+        )
+
+
+def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_Fault]:
+    def fault(node: ModuleNode, block: Import, text: str, target: str, cure: str) -> _Fault:
+        problem = Problem(text.format(target), block.declaration.site, text, (target,), cure)
+        return (home(node), problem.key), (node, problem, block.target if not node.parent else node.path)
+
+    for node, module in root.loaded:
+        for block in module.imports:
+            if node.parent and root.tofu:
+                text = "A child module has an `import` block for {}, and only a root may have one."
+                yield fault(node, block, text, show(block.target), "Move the block to the root.")
+            elif not node.parent and root.lacks(block.target):
+                text = "An `import` block targets {}, which is not declared."
+                yield fault(node, block, text, show(block.target), "Delete the `import` block, or correct its `to`.")
+
+    def is_skipped(address: Address) -> bool:
+        """Terraform, unlike OpenTofu, does not look for the key of what the state already holds."""
+        target = root.block_at(block_path(address))
+        lacks_key = address[-1].key is None and target is not None and target.repetition is not None
+        return not root.tofu and not lacks_key and managed(address)
+
+    seen = set()
+    for address, block in import_targets(root):
+        if address in seen:
+            yield fault(root.top, block, "Two `import` blocks target {}.", show(address), "Delete one of them.")
+        elif not root.lacks(block.target) and root.lacks_instance(address) and not is_skipped(address):
+            text = "An `import` block targets {}, and the block has no such instance."
+            yield fault(root.top, block, text, show(address), "Delete the `import` block, or correct its key.")
+        seen.add(address)

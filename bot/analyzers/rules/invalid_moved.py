@@ -1,0 +1,249 @@
+"""invalid-moved: a moved or removed block that Terraform rejects, or that cannot do its work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from bot.analyzers.blame import blame, in_head, instances_of
+from bot.analyzers.drafting import ROOTS, draft, fails, failure, home
+from bot.analyzers.fixes.edits import is_new_move
+from bot.analyzers.problems import new_problems
+from bot.diff.change import Change
+from bot.diff.forecast import Fate, InstanceOutcome
+from bot.diff.statements import ANY, Patterns, Statement, in_order, written_statements
+from bot.findings import Finding, Severity, code, listing
+from bot.providers.catalogue import accepts_moved_type
+from bot.terraform.addresses import MODULE, Address, BlockPath, block_path, is_managed, show
+from bot.terraform.config.files import Site
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.root import Root
+
+RULE = "invalid-moved"
+
+
+class Rejection(NamedTuple):
+    error: str
+    blocks: Sequence[tuple[ModuleNode, Site]]
+    addresses: tuple[str, ...]
+    evidence: str
+    cure: str
+    # The declaration that the block clashes with.
+    declared: BlockPath = ()
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.error, home(self.blocks[0][0]), *self.addresses
+
+
+def check(change: Change) -> Iterator[Finding]:
+    yield from new_problems(change, RULE)
+    head, forecast = change.head, change.forecast
+    rejections = list(_rejections(head, forecast.written, forecast.cycles))
+    if rejections:
+        written = written_statements(change.base)
+        old = {rejection.key for rejection in _rejections(change.base, written, in_order(written)[1])}
+        yield from (_rejected(change, rejection) for rejection in rejections if rejection.key not in old)
+    else:
+        yield from _ineffective(change)
+
+
+def _rejections(root: Root, written: Sequence[Statement], cycles: list[list[Statement]]) -> Iterator[Rejection]:
+    for node, module in root.loaded:
+        for removed in module.removed:
+            if root.block_at(node.path + removed.source):
+                source = show(removed.source)
+                kind = "resource" if is_managed(removed.source[-1].kind) else "module"
+                evidence = f"A `removed` block names {code(source)}, which is still declared."
+                cure = "Delete the declaration, or the `removed` block."
+                blocks = [(node, removed.site)]
+                yield Rejection(
+                    f"Removed {kind} still exists", blocks, (source,), evidence, cure, node.path + removed.source
+                )
+
+    faults = list(_faulty_statements(root, written))
+    yield from faults
+    for cycle in () if faults else cycles:
+        if members := [statement for statement in cycle if statement.written]:
+            evidence = f"Each of these moves has to wait for another: {', '.join(map(_describe, members))}."
+            cure = "Keep only the moves that lead from old addresses to the current one."
+            yield _rejection("Cyclic dependency in move statements", members, evidence, cure)
+
+
+def _faulty_statements(root: Root, written: Sequence[Statement]) -> Iterator[Rejection]:
+    by_source: dict[Address, tuple[Address, Statement]] = {}
+    by_target: dict[Address, tuple[Address, Statement]] = {}
+    for statement in written:
+        assert statement.node
+        # Terraform checks a block once for each instance of its module, and so never if there is none.
+        for scope in root.scopes_of(statement.node):
+            source, target = (scope.address + end[statement.depth :] for end in (statement.source, statement.target))
+            if fault := _fault(root, statement, source, target):
+                yield fault
+                break
+            other_target, other = by_source.setdefault(source, (target, statement))
+            other_source, another = by_target.setdefault(target, (source, statement))
+            if other_target != target or other_source != source:
+                pair = [other if other_target != target else another, statement]
+                evidence = f"Two moves share one end: {_describe(pair[0])} and {_describe(pair[1])}."
+                cure = "Delete one of them, or chain them so that one ends where the other starts."
+                yield _rejection("Ambiguous move statements", pair, evidence, cure)
+                break
+
+
+def _fault(root: Root, statement: Statement, source: Address, target: Address) -> Rejection | None:
+    if source == target:
+        evidence = f"The move {_describe(statement)} has one address at both ends."
+        return _rejection("Redundant move statement", [statement], evidence, "Correct or delete the block.")
+    if _exists(root, source):
+        evidence = f"There is a move {_describe(statement)}, and the first of these is still declared."
+        cure = "Delete or rename the old declaration, or delete the `moved` block if the rename is undone."
+        return _rejection("Moved object still exists", [statement], evidence, cure)._replace(
+            declared=block_path(source)
+        )
+    return None
+
+
+def _exists(root: Root, address: Address) -> bool:
+    """Whether it does under some inputs at least: a condition that cannot be computed proves nothing."""
+    if address[-1].key is ANY:
+        holder = root.instances.get(address[:-1])
+        return (len(address) == 1 or holder is not None) and root.block_at(block_path(address)) is not None
+    instance = root.instances.get(address)
+    return instance is not None and not instance.scope.expansion(instance.block)[address[-1].key].guard
+
+
+def _rejection(error: str, statements: Sequence[Statement], evidence: str, cure: str) -> Rejection:
+    blocks = [
+        (statement.node, statement.written.site) for statement in statements if statement.node and statement.written
+    ]
+    addresses = sorted({show(end) for statement in statements if statement.written for end in statement.written.ends})
+    return Rejection(error, blocks, tuple(addresses), evidence, cure)
+
+
+def _rejected(change: Change, rejection: Rejection) -> Finding:
+    head = change.head
+    declared = head.block_at(rejection.declared) if rejection.declared else None
+    holder = head.nodes[rejection.declared[:-1]] if declared else head.top
+    place = blame(
+        change,
+        in_head(site for _, site in reversed(rejection.blocks) if site.local),
+        in_head(holder.sites(declared.site.header) if declared else ()),
+        instances_of(change, head, holder, declared),
+        in_head(site for node, _ in rejection.blocks for site in node.call_sites()),
+    )
+    is_ours = any(site.local for _, site in rejection.blocks)
+    return failure(
+        change,
+        RULE,
+        " ".join(rejection.key),
+        place,
+        consequence=fails(change, "plan", rejection.error),
+        evidence=rejection.evidence,
+        cure=rejection.cure if is_ours else "The fault is in the module: use a release that does not have it.",
+        addresses=rejection.addresses,
+    )
+
+
+def _ineffective(change: Change) -> Iterator[Finding]:
+    """Blocks that Terraform accepts, and that do not save what they are meant to."""
+    forecast = change.forecast
+    new = [
+        statement
+        for statement in forecast.written
+        if statement.node and statement.written and is_new_move(change, statement.node, statement.written)
+    ]
+    if not new:
+        return
+    carried: dict[Statement, list[InstanceOutcome]] = {}
+    blocked: dict[Statement, list[InstanceOutcome]] = {}
+    for outcome in forecast.outcomes:
+        if outcome.tracked.via:
+            carried.setdefault(outcome.tracked.via[-1], []).append(outcome)
+        if outcome.tracked.blocked and outcome.fate is Fate.GOES:
+            blocked.setdefault(outcome.tracked.blocked, []).append(outcome)
+    continued = Patterns((move.source, move) for move in forecast.written)
+
+    for statement in new:
+        assert statement.node and statement.written
+        source, target = statement.written.ends
+        moved = carried.get(statement, [])
+        kinds = source[-1].kind, target[-1].kind
+        if statement in blocked:
+            evidence = f"The move {_describe(statement)} is skipped, because the state already holds its target."
+            cure = "Move to an address that is free, or first move the object that is there away."
+            yield _useless(change, statement, blocked[statement], evidence, cure)
+        elif moved and not accepts_moved_type(*kinds):
+            yield failure(
+                change,
+                RULE,
+                f"{statement.node.origin} {show(source)} type",
+                blame(change, in_head(statement.node.sites(statement.written.site))),
+                consequence=fails(change, "plan"),
+                evidence=f"There is a move {_describe(statement)}, and its provider cannot convert the type.",
+                cure="Forget the old address with a `removed` block and `import` the new one, or let it be replaced.",
+                addresses=(show(source), show(target)),
+            )
+        elif _leads_nowhere(change, statement, bool(moved)) and not any(
+            other is not statement for _, other in continued.around(statement.target)
+        ):
+            evidence = f"The move {_describe(statement)} ends at an address that is neither declared nor removed."
+            cure = "Correct its `to`. If the object is meant to go, delete the `moved` block."
+            yield _useless(
+                change, statement, [outcome for outcome in moved if outcome.fate is Fate.GOES], evidence, cure
+            )
+
+
+def _leads_nowhere(change: Change, statement: Statement, moves_something: bool) -> bool:
+    node, path = statement.node, block_path(statement.target)
+    assert node and node.module
+    # A directory of nothing but moved blocks is a recipe to copy, and a fetched module's are not ours to judge.
+    if not moves_something and (node.directory is None or not (node.module.resources or node.module.calls)):
+        return False
+    if change.forecast.is_removed(path) or not (is_managed(path[-1].kind) or statement.moves_module):
+        return False
+    if change.head.lacks(path):
+        return True
+    # A key that the block has under no inputs.
+    scope = change.head.detached(node)
+    for step in statement.target[statement.depth :]:
+        block = scope.module.block(step.block)
+        if not block or step.key is ANY or not scope.node.is_complete:
+            return False
+        keys = scope.expansion(block).that_may_be(step.key)
+        if not keys:
+            return bool(scope.expansion(block))
+        if step.kind == MODULE:
+            scope = scope.child(step.name, keys[0])
+    return False
+
+
+def _useless(
+    change: Change, statement: Statement, lost: Sequence[InstanceOutcome], evidence: str, cure: str
+) -> Finding:
+    assert statement.node and statement.written
+    ends = tuple(map(show, statement.written.ends))
+    destroyed = listing(show(outcome.instance.address) for outcome in lost)
+    return draft(
+        change,
+        RULE,
+        f"{statement.node.origin} {' '.join(ends)}",
+        # One that moves nothing of the base, under any inputs, is only dead text.
+        Severity.WARNING if not lost and change.base.lacks(block_path(statement.source)) else Severity.ERROR,
+        blame(change, in_head(statement.node.sites(statement.written.site))),
+        consequence=(
+            f"Terraform will destroy {destroyed} in {ROOTS}, in spite of its `moved` block."
+            if lost
+            else f"In {ROOTS}, Terraform will destroy whatever this `moved` block moves."
+        ),
+        evidence=evidence,
+        cure=cure,
+        addresses=ends,
+    )
+
+
+def _describe(statement: Statement) -> str:
+    assert statement.written and statement.node
+    source, target = statement.written.ends
+    where = f" in {code(show(statement.node.path))}" if statement.node.path else ""
+    return f"from {code(show(source))} to {code(show(target))}{where}"

@@ -1,0 +1,202 @@
+"""missing-moved: something changes its address, and Terraform is not told."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from bot.analyzers.blame import Suspect, blame, departure, in_head, instances_of
+from bot.analyzers.drafting import ROOTS, draft, hazard, shown
+from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
+from bot.analyzers.stakes import at_stake
+from bot.diff.change import Change
+from bot.diff.forecast import InstanceOutcome
+from bot.diff.pairing import Pair, Tie
+from bot.diff.proposals import Proposal
+from bot.findings import Finding, Severity, code, listing
+from bot.terraform.addresses import Address, BlockPath, block_path, enclosing, repetition_of, show, with_key
+from bot.terraform.eval.root import Instance
+
+RULE = "missing-moved"
+
+
+def check(change: Change) -> Iterator[Finding]:
+    if not change.forecast.departures:
+        return
+    # A call with no resources in it loses nothing.
+    contents: dict[Address, list[InstanceOutcome]] = {}
+    for outcome in change.forecast.departures:
+        if outcome.is_object:
+            for place in (outcome.instance.address, *enclosing(outcome.instance.address)):
+                contents.setdefault(place, []).append(outcome)
+
+    def lost(outcomes: Iterable[InstanceOutcome]) -> list[InstanceOutcome]:
+        return [inner for outcome in outcomes for inner in contents.get(outcome.instance.address, ())]
+
+    rekeyed = _rekeyed(change)
+    for proposal in change.proposals:
+        if objects := lost(pair.old for pair in proposal.pairs if not _has_skipped_move(change, pair.old)):
+            yield _renamed(change, proposal, objects)
+    for outcomes, arrival in rekeyed:
+        if objects := lost(outcomes):
+            yield _keys_changed(change, outcomes, arrival, objects)
+
+    questions: dict[BlockPath, list[Tie]] = {}
+    explained = {outcome for outcomes, _ in rekeyed for outcome in outcomes}
+    for tie in change.pairing.ties:
+        if tie.old not in explained and lost([tie.old]):
+            questions.setdefault(block_path(tie.old.address), []).append(tie)
+    for ties in questions.values():
+        yield _question(change, ties)
+
+
+def _has_skipped_move(change: Change, outcome: InstanceOutcome) -> bool:
+    """invalid-moved tells of it, and another block would be skipped too."""
+    move = outcome.tracked.blocked
+    return bool(move and move.node and move.written and is_new_move(change, move.node, move.written))
+
+
+def _renamed(change: Change, proposal: Proposal, objects: Sequence[InstanceOutcome]) -> Finding:
+    pair = proposal.pairs[0]
+    sure = {paired.old.instance.address for paired in proposal.pairs if paired.sure}
+    surely_lost = [
+        outcome
+        for outcome in objects
+        if not sure.isdisjoint((outcome.instance.address, *enclosing(outcome.instance.address)))
+    ]
+    sure_stake = at_stake(change, surely_lost)
+    stake = sure_stake or at_stake(change, objects)
+    sources, targets = (
+        shown(paired.old.address for paired in proposal.pairs),
+        shown(paired.new.address for paired in proposal.pairs),
+    )
+    subject = f"{proposal.node.origin} {show(proposal.source)} {show(proposal.target)}"
+    if proposal.source == proposal.target:
+        # A module that changes its keys is one cause, though each caller needs moved blocks of its own.
+        subject = f"{pair.new.scope.node.origin} {pair.new.block.name}"
+    became = "has become" if pair.sure else "seems to have become"
+    blocks = "a `moved` block" if len(proposal.moves) == 1 else "`moved` blocks"
+    cure = f"Add {blocks}: {_moves(proposal)}." if proposal.moves else ""
+    if proposal.source[-1].kind != proposal.target[-1].kind and proposal.incomplete:
+        cure = (
+            "If the provider can move between these types, add a `moved` block. Otherwise forget the old address with "
+            "a `removed` block that has `destroy = false`, and `import` the object at the new one."
+        )
+    elif proposal.incomplete:
+        cure += " The keys cannot be computed from the files: write one `moved` block for each instance in the state."
+    if name := pair.evidence.respelled:
+        cure += f" Its {code(name)} changes too, which the provider may only manage by replacing it."
+    return draft(
+        change,
+        RULE,
+        subject,
+        Severity.ERROR if sure_stake and not change.is_sample else Severity.WARNING,
+        blame(change, _arrival(change, pair.new, len(proposal.node.path)), departure(change, pair.old)),
+        consequence=_consequence(pair.old, sources),
+        evidence=f"It {became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
+        cure=cure.strip(),
+        addresses=(*sources, *targets, *(shown(outcome.address for outcome in objects) if pair.new.is_module else ())),
+        moves=moves_of(proposal),
+        edits=write_moves(change, proposal),
+    )
+
+
+def _rekeyed(change: Change) -> list[tuple[list[InstanceOutcome], Instance]]:
+    """Blocks whose instances all go because their keys are of another kind, as far as no pair explains that."""
+    added = {with_key(instance.address, None): instance for instance in change.pairing.added}
+    groups: dict[Address, list[InstanceOutcome]] = {}
+    for outcome in (*change.pairing.deleted, *(tie.old for tie in change.pairing.ties)):
+        block = with_key(outcome.address, None)
+        if block in added and repetition_of(added[block].address[-1].key) != repetition_of(outcome.address[-1].key):
+            groups.setdefault(block, []).append(outcome)
+    # Where some instances were moved or paired, those that are left and match nothing are meant to go.
+    handled = {with_key(pair.old.address, None) for pair in change.pairing.pairs}
+    handled |= {
+        with_key(outcome.instance.address, None)
+        for outcome in change.forecast.outcomes
+        if outcome.tracked.via and outcome.successor
+    }
+    return [(outcomes, added[block]) for block, outcomes in groups.items() if block not in handled]
+
+
+def _keys_changed(
+    change: Change, outcomes: Sequence[InstanceOutcome], arrival: Instance, objects: Sequence[InstanceOutcome]
+) -> Finding:
+    old = outcomes[0]
+    was, now = (repetition_of(address[-1].key) for address in (old.address, arrival.address))
+    was, now = (f"`{kind}`" if kind else "a single instance" for kind in (was, now))
+    sources = shown(outcome.address for outcome in outcomes)
+    stake = at_stake(change, objects)
+    return hazard(
+        change,
+        RULE,
+        f"{arrival.scope.node.origin} {arrival.block.name} keys",
+        blame(change, departure(change, old)),
+        consequence=_consequence(old, sources),
+        evidence=f"The block goes from {was} to {now}, so every instance gets another address. {stake}".strip(),
+        cure=(
+            "Which instance becomes which cannot be told from the files. Write a `moved` block for each one that "
+            "`terraform state list` shows."
+        ),
+        addresses=(*sources, show(arrival.address)),
+    )
+
+
+def _question(change: Change, ties: Sequence[Tie]) -> Finding:
+    old = ties[0].old
+    sources, candidates = (
+        shown(tie.old.address for tie in ties),
+        shown(candidate.address for tie in ties for candidate in tie.candidates),
+    )
+    return hazard(
+        change,
+        RULE,
+        f"{old.instance.scope.node.origin} {old.instance.block.name} ?",
+        blame(change, departure(change, old)),
+        consequence=f"Terraform will destroy {listing(sources)} in {ROOTS}. Was it renamed?",
+        evidence=f"It matches {listing(candidates)}, but the files allow more than one pairing.",
+        cure="If it was, add a `moved` block to the right one. If it is meant to go, nothing needs to change.",
+        addresses=(*sources, *candidates),
+    )
+
+
+def _consequence(old: InstanceOutcome, sources: Sequence[str]) -> str:
+    what = f"everything in {listing(sources)}" if old.instance.is_module else listing(sources)
+    return f"Terraform will destroy {what} in {ROOTS} and create it again."
+
+
+def _why(pair: Pair) -> str:
+    evidence = pair.evidence
+    noun = "settings" if pair.new.is_module else "arguments"
+    same_kind = pair.old.address[-1].kind == pair.new.address[-1].kind
+    reasons = [
+        "the same block with another key" if evidence.rekeyed else "",
+        ""
+        if evidence.rekeyed
+        else "same module"
+        if pair.new.is_module
+        else "same type"
+        if same_kind
+        else "its successor type",
+        f"same {noun}" if evidence.exact else f"{evidence.share:.0%} of the {noun} agree",
+        f"same {code(evidence.same_name)}" if evidence.same_name and not evidence.exact else "",
+        "used in the same places" if evidence.same_users else "",
+    ]
+    return ", ".join(filter(None, reasons))
+
+
+def _moves(proposal: Proposal) -> str:
+    written = [f"from {code(show(source))} to {code(show(target))}" for source, target in islice(proposal.moves, 3)]
+    more = f", and {len(proposal.moves) - 3} more" if len(proposal.moves) > 3 else ""
+    where = f", in {code(proposal.node.directory)}" if proposal.node.parent else ""
+    return f"{'; '.join(written)}{more}{where}"
+
+
+def _arrival(change: Change, instance: Instance, depth: int) -> Iterator[Suspect]:
+    """The blocks on the way to the new address that are new, from the declaring module down."""
+    for length in range(depth + 1, len(instance.address) + 1):
+        step = change.head.instances[instance.address[:length]]
+        before = change.predecessors.get(step.scope.node)
+        if not before or not before.module or not before.module.block(step.block.name):
+            yield from in_head(step.scope.node.sites(step.block.site.header))
+    yield from instances_of(change, change.head, instance.scope.node, instance.block)

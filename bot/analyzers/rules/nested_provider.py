@@ -1,0 +1,70 @@
+"""nested-provider: a child module configures a provider of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.analyzers.blame import blame, in_head
+from bot.analyzers.drafting import hazard, named
+from bot.analyzers.nesting import forbidding
+from bot.diff.change import Change
+from bot.findings import Finding, code, listing
+from bot.terraform.addresses import show
+from bot.terraform.config.declarations import ProviderBlock
+from bot.terraform.config.module_tree import ModuleNode
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for node, module in change.head.loaded:
+        blocks = module.configured_providers
+        if not blocks or (not node.parent and (not change.head.published or change.is_new)) or forbidding(node):
+            continue
+        before = change.predecessors.get(node) or _vanished_twin(change, node)
+        if before is None:
+            if not _was_hidden(change, node):
+                yield _finding(change, node, blocks)
+        elif before.is_complete and before.module:
+            # A module that had one already is no worse off for a renamed alias.
+            had = before.module.configured_providers
+            known = {block.local for block in had}
+            if len(blocks) > len(had) or not {block.local.name for block in blocks} <= {
+                block.local.name for block in had
+            }:
+                yield _finding(change, node, [block for block in blocks if block.local not in known])
+
+
+def _vanished_twin(change: Change, node: ModuleNode) -> ModuleNode | None:
+    """A call of the same module that the head no longer has: without instances, nothing else links the two."""
+    gone = (old for path, old in change.base.nodes.items() if path not in change.head.nodes)
+    return next((old for old in gone if old.origin == node.origin and old.path not in change.base.by_block), None)
+
+
+def _was_hidden(change: Change, node: ModuleNode) -> bool:
+    nearest = next(change.predecessors[caller] for caller in node.lineage() if caller in change.predecessors)
+    return not nearest.is_complete
+
+
+def _finding(change: Change, node: ModuleNode, blocks: list[ProviderBlock]) -> Finding:
+    lines = [site for block in blocks for site in node.sites(block.site)]
+    place = blame(change, in_head(lines), in_head(node.call_sites()))
+    is_edited_here = any(block.site.local and block.site.path == place.path for block in blocks)
+    module = f"The module in {code(node.directory)}" if is_edited_here else named(node)
+    cure = (
+        "Configure the provider in the root. In the module keep only `required_providers`, with "
+        "`configuration_aliases` for any alias, and pass those in `providers`."
+    )
+    if node.directory is None:
+        cure = "Use a release of the module that takes its providers from its caller, or ask its authors for one."
+    return hazard(
+        change,
+        "nested-provider",
+        node.origin,
+        place,
+        consequence=f"{module} can take no `count`, `for_each` or `depends_on`, and cannot be deleted in one step.",
+        evidence=(
+            f"It configures {listing(block.local for block in blocks)} itself. Its resources are tied to that block, "
+            "which would go together with the call and leave nothing to destroy them with."
+        ),
+        cure=cure,
+        addresses=(show(node.path),) if node.path else (),
+    )

@@ -1,0 +1,258 @@
+"""provider-orphaned: the state names a provider configuration that the head no longer has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from bot.analyzers.blame import blame, departure, in_base, in_head, value_of
+from bot.analyzers.drafting import ROOTS, fails, failure, hazard, named, run, shown
+from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, is_editable, moves_of, write_moves
+from bot.diff.change import Change
+from bot.diff.forecast import Fate, InstanceOutcome
+from bot.diff.proposals import Proposal
+from bot.findings import Edit, Finding, Link, code, listing
+from bot.hcl.references import children, references
+from bot.hcl.syntax import Expression
+from bot.hcl.values import fingerprint
+from bot.providers.catalogue import is_credential
+from bot.terraform.addresses import ProviderConfig, block_path, enclosing, show
+from bot.terraform.config.declarations import Declaration, ModuleCall, ProviderBlock, Resource, literal_of
+from bot.terraform.config.files import Site, parent_of
+from bot.terraform.eval.bindings import Binding, block_for, passed_to
+from bot.terraform.eval.provider_instances import instance_key, provider_keys
+from bot.terraform.eval.root import Root
+
+RULE = "provider-orphaned"
+
+
+def check(change: Change) -> Iterator[Finding]:
+    orphans: dict[tuple[ProviderConfig, bool], tuple[Binding, list[InstanceOutcome]]] = {}
+    without_instance: dict[ProviderConfig, tuple[Binding, list[InstanceOutcome]]] = {}
+    for outcome in change.forecast.outcomes:
+        if outcome.fate not in (Fate.GOES, Fate.FORGOTTEN) or not outcome.is_object:
+            continue
+        # While its block is declared, an instance that goes is handled by that block's provider.
+        undeclared = change.head.lacks(block_path(outcome.address))
+        for binding in _bindings(change.base, outcome):
+            if undeclared and not _is_present(change.head, binding):
+                orphans.setdefault((binding.config, outcome.instance.is_module), (binding, []))[1].append(outcome)
+            elif not outcome.instance.is_module and _loses_instance(change, binding, outcome):
+                without_instance.setdefault(binding.config, (binding, []))[1].append(outcome)
+    for (config, unloaded), (binding, outcomes) in orphans.items():
+        if not unloaded or (config, False) not in orphans:
+            yield _orphaned(change, binding, outcomes)
+    for binding, outcomes in without_instance.values():
+        yield _instance_gone(change, binding, outcomes)
+
+
+def _bindings(base: Root, outcome: InstanceOutcome) -> list[Binding]:
+    """An unloaded module is taken to use what it is passed."""
+    instance = outcome.instance
+    if isinstance(instance.block, ModuleCall):
+        found = [base.binding(instance.scope.node, passed.local) for passed in instance.block.providers.values()]
+    else:
+        found = [base.binding_of(instance)]
+    given = base.providers_given
+    return [
+        binding
+        for binding in found
+        if binding.block and (binding.block.is_configured or binding.config.module or not given)
+    ]
+
+
+def _is_present(head: Root, binding: Binding) -> bool:
+    module, provider, alias = binding.config
+    if not module and (not alias or (head.providers_given and not head.published)):
+        return True
+    node = head.nodes.get(module)
+    if node is None:
+        return not head.lacks(module)
+    # A published module that now asks for the alias may be handed it.
+    entries = node.module.requirements.values() if node.module and head.published and not module else ()
+    if any(local.alias == alias for entry in entries for local in entry.aliases):
+        return True
+    return not node.is_complete or bool(block_for(node, provider, alias) or passed_to(node, provider, alias))
+
+
+def _loses_instance(change: Change, binding: Binding, outcome: InstanceOutcome) -> bool:
+    """In OpenTofu, what is destroyed needs the provider instance whose key the state holds."""
+    path = block_path(outcome.address)
+    resource = change.head.block_at(path)
+    if isinstance(resource, Resource):
+        _, node, block, *_ = change.head.binding(change.head.nodes[path[:-1]], resource.provider)
+    else:
+        node = change.head.nodes.get(binding.config.module, change.head.top)
+        block = block_for(node, *binding.config[1:])
+    key = instance_key(outcome.instance, binding)
+    if not block or not isinstance(key, str | None) or (resource and "for_each" not in block.arguments):
+        return False
+    return not provider_keys(change.head, node, block).that_may_be(key)
+
+
+def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutcome]) -> Finding:
+    assert binding.block
+    config, node = binding.config, change.head.nodes.get(binding.config.module)
+    addresses = shown(outcome.instance.address for outcome in outcomes)
+    renamed = _renamed_to(change, binding)
+    place = blame(
+        change,
+        in_head(node.sites(_alias_site(renamed)) if node and renamed else ()),
+        in_base([_alias_site(binding.block), binding.block.site] if binding.block.site.local else ()),
+        in_head(
+            site
+            for entry in node.module.requirements.values()
+            for site in node.sites(entry.site)
+            if entry.provider.type == config.provider.type
+        )
+        if node and node.module
+        else (),
+        departure(change, outcomes[0]),
+    )
+    if renamed:
+        cause = f"This renames the provider configuration {code(binding.block.local)} to {code(renamed.local)}."
+    elif not node:
+        cause = (
+            f"{named(binding.node)} has its own provider block {code(binding.block.local)}, which goes with the call."
+        )
+    elif node.module and binding.block.local in node.module.providers:
+        cause = f"{code(binding.block.local)} no longer configures {code(config.provider)}."
+    else:
+        cause = f"This removes the provider configuration {code(binding.block.local)} from {named(binding.node)}."
+
+    proposals = _covering_proposals(change, outcomes)
+    keep = "keep the old provider block, with its settings, for one more apply, and delete it in the next pull request"
+    if proposals:
+        targets = shown(pair.new.address for proposal in proposals for pair in proposal.pairs)
+        cure = f"It seems to have become {listing(targets)}. A `moved` block keeps it and hands it to its new provider."
+        cure += f" To destroy it instead, {keep}." if node else ""
+        edits = tuple(edit for proposal in proposals for edit in write_moves(change, proposal))
+    elif node:
+        cure, edits = f"To let Terraform finish with it, {keep}.", _restore(change, binding, renamed)
+    else:
+        edits = ()
+        cure = (
+            "Do it in two pull requests:\n"
+            "- First move the provider block out of the module and into the root, keep the call, and apply.\n"
+            "- Then delete the call."
+        )
+
+    unloaded = outcomes[0].instance.is_module
+    holder = "whatever is in " if unloaded else ""
+    evidence = (
+        f"{cause} The state ties {holder}{listing(addresses)} to it, and that leaves the configuration in the same "
+        "change, so nothing is left to manage it with."
+    )
+    error = "Provider configuration not present"
+    consequence = fails(change, "plan", error)
+    if unloaded:
+        consequence = f'{run(change, "plan")} will probably fail in {ROOTS} with "{error}".'
+        evidence += " The module could not be loaded, so it is taken to use the providers that it is passed."
+    return (hazard if unloaded else failure)(
+        change,
+        RULE,
+        f"{binding.node.origin} {config.provider} {config.alias}",
+        place,
+        consequence=consequence,
+        evidence=evidence,
+        cure=cure,
+        addresses=addresses,
+        moves=tuple(move for proposal in proposals for move in moves_of(proposal)),
+        edits=edits,
+        diagram=_path(binding, addresses[0]),
+    )
+
+
+def _instance_gone(change: Change, binding: Binding, outcomes: Sequence[InstanceOutcome]) -> Finding:
+    assert binding.block
+    addresses = shown(outcome.instance.address for outcome in outcomes)
+    node = change.head.nodes.get(binding.config.module)
+    block = block_for(node, *binding.config[1:]) if node else None
+    written = [block.arguments["for_each"]] if block and "for_each" in block.arguments else []
+    return failure(
+        change,
+        RULE,
+        f"{binding.node.origin} {binding.block.local} instance",
+        blame(change, value_of(change, change.head, node or change.head.top, written), departure(change, outcomes[0])),
+        consequence=fails(change, "plan", "Provider instance not present"),
+        evidence=(
+            f"This drops an instance of the provider {code(binding.block.local)} together with {listing(addresses)}, "
+            "which only that instance can destroy."
+        ),
+        cure=(
+            "Keep the key in the provider's `for_each` for one more apply, and take it out of the resources' alone, "
+            "for example with `setsubtract(var.regions, var.retired_regions)`."
+        ),
+        addresses=addresses,
+    )
+
+
+def _renamed_to(change: Change, binding: Binding) -> ProviderBlock | None:
+    """A block that is new in the same module and has the same settings."""
+    node = change.head.nodes.get(binding.config.module)
+    if not node or not node.module or not binding.node.module:
+        return None
+    settings = fingerprint(change.base.settings(binding))
+    for local, block in node.module.providers.items():
+        now = change.head.binding(node, local)
+        is_new = local not in binding.node.module.providers and now.config.provider == binding.config.provider
+        if is_new and fingerprint(change.head.settings(now)) == settings:
+            return block
+    return None
+
+
+def _covering_proposals(change: Change, outcomes: Sequence[InstanceOutcome]) -> list[Proposal]:
+    """The moves that together leave no orphan, if there are such."""
+    by_old = {
+        pair.old.instance.address: proposal
+        for proposal in change.proposals
+        if proposal.moves
+        for pair in proposal.pairs
+    }
+    deleted = {outcome.instance for outcome in change.pairing.deleted}
+    found: dict[int, Proposal] = {}
+    for outcome in outcomes:
+        address = outcome.instance.address
+        covering = [by_old[place] for place in (address, *enclosing(address)) if place in by_old]
+        if not covering or outcome.instance in deleted:
+            return []
+        found |= {id(proposal): proposal for proposal in covering}
+    return list(found.values())
+
+
+def _restore(change: Change, binding: Binding, near: ProviderBlock | None) -> tuple[Edit, ...]:
+    block, node = binding.block, change.head.nodes[binding.config.module]
+    if not block or not node.module or node.directory is None or not is_editable(block.site) or len(block.layers) > 1:
+        return ()
+    for argument in block.all_arguments():
+        # A suggestion would publish a secret that is written out.
+        if is_credential(argument.attribute.name) and _has_text(argument.expression):
+            return ()
+        if not all(map(node.module.declares, references(argument.expression))):
+            return ()
+    lines, path = base_lines(change, block.site), change.head_path(block.site.path)
+    if near or not change.head_file(path).new or parent_of(path) != node.directory:
+        return (insert_block(change, node, near, lines),)
+    # Where it was deleted, unless that is now inside another block.
+    line = change.head_file(path).nearest_new(block.site.line)
+    file = next((file for file in node.module.files if file.path == path), None)
+    following = next((block for block in file.body().blocks if block.end_line >= line), None) if file else None
+    if file and following:
+        return (insert_block(change, node, Declaration(file, following), lines),)
+    return (append_block(change, path, lines),)
+
+
+def _has_text(expression: Expression) -> bool:
+    return isinstance(literal_of(expression), str) or any(map(_has_text, children(expression)))
+
+
+def _alias_site(block: ProviderBlock) -> Site:
+    return block.arguments["alias"].site if "alias" in block.arguments else block.site.header
+
+
+def _path(binding: Binding, resource: str) -> tuple[Link, ...]:
+    """How the configuration reached the resource."""
+    if not binding.hops:
+        return ()
+    stops = [f"provider {binding.config}", *(show(hop.node.path) for hop in reversed(binding.hops)), resource]
+    labels = [*(str(hop.passed.local) for hop in reversed(binding.hops)), ""]
+    return tuple(map(Link, stops, stops[1:], labels))

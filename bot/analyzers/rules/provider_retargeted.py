@@ -1,0 +1,157 @@
+"""provider-retargeted: existing resources are looked for in another region, account or cluster."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from bot.analyzers.blame import blame, in_base, in_head, value_of
+from bot.analyzers.drafting import ROOTS, hazard, shown
+from bot.diff.change import Change
+from bot.diff.partial_strings import differ_in_text
+from bot.findings import Finding, Unchecked, code, listing
+from bot.hcl.values import SetValue, Value, fingerprint, is_known, symbols
+from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
+from bot.terraform.config.declarations import Argument
+from bot.terraform.config.files import Site
+from bot.terraform.eval.bindings import Binding, block_for
+from bot.terraform.eval.root import Instance
+from bot.terraform.eval.scope import Managed
+
+
+class Shift(NamedTuple):
+    setting: str
+    old: Value
+    new: Value
+    sure: bool
+
+
+def check(change: Change) -> Iterator[Finding]:
+    return (_finding(change, *found) for found in _retargeted(change) if found[2].sure)
+
+
+def unclear_targets(change: Change) -> Iterator[Unchecked]:
+    """Values that change and cannot be computed may well be equal."""
+    for _, after, shift, _ in _retargeted(change):
+        if not shift.sure and after.block:
+            reason = f"whether {after.config} keeps its {shift.setting}: the value changes and cannot be computed"
+            yield Unchecked(after.block.site.path if after.block.site.local else change.path, reason)
+
+
+def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[tuple[Instance, Instance]]]]:
+    groups: dict[tuple[Binding, Binding], list[tuple[Instance, Instance]]] = {}
+    for old, new in change.survivors:
+        before, after = change.base.binding_of(old), change.head.binding_of(new)
+        may_differ = before.config != after.config or not change.keeps_values
+        if after.block and may_differ and target_settings(after.config.provider.type):
+            groups.setdefault((before, after), []).append((old, new))
+    for (before, after), pairs in groups.items():
+        for shift in sorted(_shifts(change, before, after), key=lambda shift: not shift.sure):
+            if hit := [(old, new) for old, new in pairs if not _sets_it_itself(new, shift.setting)]:
+                yield before, after, shift, hit
+                break
+
+
+def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
+    kind = after.config.provider.type
+    old, new = targets(kind, change.base.settings(before)), targets(kind, change.head.settings(after))
+    # Leaving one configuration for another that stands beside it is a choice of target, whatever the values.
+    old_node = change.head.nodes.get(before.config.module)
+    switched = before.config != after.config and bool(
+        not before.block or (old_node and block_for(old_node, *before.config[1:]))
+    )
+    for setting, what in target_settings(kind).items():
+        was, now = old.get(setting), new.get(setting)
+        if was is None or now is None:
+            # An unset value comes from the environment, and may well be the same.
+            if switched and was is not now and what in ("role", "profile", "subscription", "project", "owner"):
+                yield Shift(setting, was, now, True)
+        elif fingerprint(was, change.respell) != fingerprint(now):
+            if is_known(was) and is_known(now):
+                if not _is_same_place(setting, was, now):
+                    yield Shift(setting, was, now, True)
+            elif not change.head.inputs.unread or switched:
+                yield Shift(
+                    setting, was, now, switched or differ_in_text(was, now) or _from_other_resources(change, was, now)
+                )
+
+
+def _is_same_place(setting: str, was: Value, now: Value) -> bool:
+    if isinstance(was, str) and isinstance(now, str):
+        return was.casefold().rstrip("/") == now.casefold().rstrip("/")
+    # A list of allowed accounts that keeps one of them may still mean that one.
+    return isinstance(was, Collection) and isinstance(now, Collection) and any(member in now for member in was)
+
+
+def _from_other_resources(change: Change, was: Value, now: Value) -> bool:
+    before = {change.respell(symbol) for symbol in symbols(was) if isinstance(symbol, Managed)}
+    after = {symbol for symbol in symbols(now) if isinstance(symbol, Managed)}
+    return bool(before and after) and before.isdisjoint(after)
+
+
+def _sets_it_itself(instance: Instance, setting: str) -> bool:
+    return setting in OWN_TARGETS and setting in instance.block.arguments and setting in instance.arguments
+
+
+def _finding(
+    change: Change, before: Binding, after: Binding, shift: Shift, pairs: Sequence[tuple[Instance, Instance]]
+) -> Finding:
+    what = target_settings(after.config.provider.type)[shift.setting]
+    addresses = shown(new.address for _, new in pairs)
+    old, new = pairs[0]
+    place = blame(
+        change,
+        in_head(_choice(new, after)),
+        value_of(change, change.head, after.node, _written(after, shift.setting)),
+        value_of(change, change.base, before.node, _written(before, shift.setting)),
+        in_base(_choice(old, before)),
+        in_head(after.node.sites(after.block.site) if after.block else ()),
+    )
+    was, now = _quoted(shift.old), _quoted(shift.new)
+    changes = "changes" if was == now else f"changes from {was} to {now}"
+    if before.config == after.config:
+        cause = f"The {code(shift.setting)} of {code(after.config)} {changes}."
+    else:
+        cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} {changes}."
+    return hazard(
+        change,
+        "provider-retargeted",
+        f"{after.node.origin} {before.config.alias} {after.config.provider} {after.config.alias}",
+        place,
+        consequence=f"Terraform will look for existing resources of {ROOTS} in another {what}.",
+        evidence=(
+            f"{cause} It manages {listing(addresses)}. What Terraform does not find there it plans to create again, "
+            "and the originals are left behind, unmanaged."
+        ),
+        cure=(
+            "If they should stay where they are, keep the old value. To move them, add the new ones under a second "
+            "provider alias, and delete the old ones while their alias is still there."
+        ),
+        addresses=addresses,
+    )
+
+
+def _choice(instance: Instance, binding: Binding) -> list[Site]:
+    """The lines that choose the configuration."""
+    written = instance.block.arguments.get("provider")
+    return [*(instance.scope.node.sites(written.site) if written else ()), *binding.wiring]
+
+
+def _written(binding: Binding, setting: str) -> list[Argument]:
+    names = setting.split(".")
+    return (
+        [argument for argument in binding.block.all_arguments() if argument.attribute.name in names]
+        if binding.block
+        else []
+    )
+
+
+def _quoted(value: Value) -> str:
+    if value is None:
+        return "what the environment gives"
+    if not is_known(value):
+        return "a sensitive or unknown value"
+    members = value if isinstance(value, tuple | SetValue) else [value]
+    # An address may carry credentials before its host or after its path.
+    return listing(re.sub(r"(?<=//)[^/]*@|^[^/]*:[^/]*@|\?.*", "", str(member)) for member in members)

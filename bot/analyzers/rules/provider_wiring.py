@@ -1,0 +1,204 @@
+"""provider-wiring: a provider name leads nowhere, or to something that Terraform refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from bot.analyzers.blame import blame, in_base, in_head
+from bot.analyzers.drafting import fails, failure, home, named
+from bot.diff.change import Change
+from bot.findings import Finding, code
+from bot.terraform.addresses import MODULE, LocalProvider, quote, show
+from bot.terraform.config.declarations import Resource
+from bot.terraform.config.files import Site
+from bot.terraform.config.module import Module
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.bindings import block_for, passed_to
+from bot.terraform.eval.provider_instances import instance_key, provider_keys
+from bot.terraform.eval.root import Root
+
+
+class Fault(NamedTuple):
+    kind: str
+    # The module that lacks, or is wrongly given, the configuration that it calls `local`.
+    node: ModuleNode
+    local: LocalProvider
+    user: str
+    sites: list[Site]
+    command: str
+    error: str
+    evidence: str
+    cure: str
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        caller = home(self.node.parent) if self.node.parent else ""
+        return self.kind, caller, home(self.node), str(self.local)
+
+
+def check(change: Change) -> Iterator[Finding]:
+    faults = list(_faults(change.head))
+    old = {fault.key for fault in _faults(change.base)} if faults else set()
+    for fault in faults:
+        if fault.key in old:
+            continue
+        before = change.predecessors.get(fault.node)
+        yield failure(
+            change,
+            "provider-wiring",
+            f"{fault.kind} {fault.node.origin} {fault.local}",
+            blame(
+                change,
+                in_head(fault.sites),
+                in_base(_definitions(before, fault.local) if before else ()),
+                in_head(fault.node.call_sites()),
+            ),
+            consequence=fails(change, fault.command, fault.error),
+            evidence=fault.evidence,
+            cure=fault.cure,
+            addresses=(fault.user,),
+        )
+
+
+def _faults(root: Root) -> Iterator[Fault]:
+    for node, module in root.loaded:
+        if node.is_complete and (node.parent or not root.providers_given):
+            yield from _undefined(root, node, module)
+        if node.parent and node.parent.is_complete and node.is_complete:
+            yield from _badly_passed(root, node, module)
+    if any("for_each" in block.arguments for _, module in root.loaded for block in module.providers.values()):
+        yield from _absent_instances(root)
+
+
+def _absent_instances(root: Root) -> Iterator[Fault]:
+    for instance in root.instances.values():
+        if (
+            isinstance(instance.block, Resource)
+            and instance.is_certain
+            and (binding := root.binding_of(instance)).block
+        ):
+            key = instance_key(instance, binding)
+            if isinstance(key, str) and not provider_keys(root, binding.node, binding.block).that_may_be(key):
+                user, local = show(instance.address), binding.block.local
+                yield Fault(
+                    f"instance {key}",
+                    binding.node,
+                    local,
+                    user,
+                    [*instance.sites, *binding.wiring, *binding.node.sites(binding.block.site)],
+                    "plan",
+                    "Provider instance not present",
+                    f"{code(user)} uses the instance {code(key)} of the provider {code(local)}, which has no such key.",
+                    "Add the key to the provider's `for_each`, or correct it where it is used.",
+                )
+
+
+def _undefined(root: Root, node: ModuleNode, module: Module) -> Iterator[Fault]:
+    demanded = {alias for requirement in module.requirements.values() for alias in requirement.aliases}
+    uses = chain(
+        (
+            (block.provider, block.name, block.arguments["provider"].site)
+            for block in module.resources.values()
+            if block.provider.alias
+        ),
+        (
+            (passed.local, call.name, passed.site)
+            for call in module.calls.values()
+            for passed in call.providers.values()
+        ),
+    )
+    for local, name, site in uses:
+        provider = module.provider_named(local.name)
+        if block_for(node, provider, local.alias) or passed_to(node, provider, local.alias):
+            continue
+        # A default configuration is inherited by resources but not by a providers map, and implied only in the root.
+        if (
+            not local.alias
+            and not node.parent
+            and any(entry.provider == provider for entry in module.requirements.values())
+        ):
+            continue
+        if node.parent and local in demanded:
+            continue
+        user = show((*node.path, name))
+        cure = f"Name an alias that exists, or add a provider block with {code(f'alias = {quote(local.alias)}')}."
+        if not local.alias:
+            cure = f"Pass {code(local)} to this module in its own call's `providers`: a map does not inherit it."
+            cure = cure if node.parent else f"Add {code(local)} to `required_providers`, or a provider block for it."
+        elif node.parent:
+            cure = f"Add {code(local)} to the module's `configuration_aliases` and to each call's `providers`."
+        evidence = f"{code(user)} uses the provider configuration {code(local)}, which {named(node)} does not have."
+        error = "missing provider" if name.kind == MODULE else "Provider configuration not present"
+        yield Fault("undefined", node, local, user, node.sites(site), "plan", error, evidence, cure)
+
+
+def _badly_passed(root: Root, node: ModuleNode, module: Module) -> Iterator[Fault]:
+    call, caller = node.call, node.parent
+    assert call and caller and caller.module
+    user = show(node.path)
+    for requirement in module.requirements.values():
+        for alias in requirement.aliases:
+            if alias not in call.providers:
+                yield Fault(
+                    "not passed",
+                    node,
+                    alias,
+                    user,
+                    node.sites(requirement.site),
+                    "init",
+                    "Missing required provider configuration",
+                    f"{named(node)} asks for {code(alias)} in `configuration_aliases`, and its call does not pass it.",
+                    f"Add {code(f'{alias} = …')} to the `providers` of the call.",
+                )
+    for local, passed in call.providers.items():
+        sites = caller.sites(passed.site)
+        own = module.providers.get(local)
+        if own and own.is_configured:
+            yield Fault(
+                "override",
+                node,
+                local,
+                user,
+                [*node.sites(own.site), *sites],
+                "init",
+                "Cannot override provider configuration",
+                f"{named(node)} configures {code(local)} itself, and its call passes one too.",
+                "Delete the module's provider block, or the entry in the call's `providers`.",
+            )
+        wanted, given = module.provider_named(local.name), caller.module.provider_named(passed.local.name)
+        is_seen = (
+            passed.local.name in caller.module.requirements
+            or caller.parent
+            or root.published
+            or not root.providers_given
+        )
+        if wanted != given and is_seen:
+            entries = (
+                (caller, caller.module.requirements.get(passed.local.name)),
+                (node, module.requirements.get(local.name)),
+            )
+            yield Fault(
+                "mismatch",
+                node,
+                local,
+                user,
+                [*sites, *(site for owner, entry in entries if entry for site in owner.sites(entry.site))],
+                "init",
+                "Provider type mismatch",
+                f"In {named(node)}, {code(local)} means {code(wanted)}. Its call passes it {code(passed.local)}, "
+                f"which is {code(given)}.",
+                "Give the provider the same `source` in the `required_providers` of both modules.",
+            )
+
+
+def _definitions(node: ModuleNode, local: LocalProvider) -> Iterator[Site]:
+    """The lines that gave a name its meaning."""
+    if node.module and (block := node.module.providers.get(local)):
+        yield from node.sites(block.site)
+    if node.call and node.parent and (passed := node.call.providers.get(local)):
+        yield from node.parent.sites(passed.site)
+    for owner in filter(None, (node, node.parent)):
+        if owner.module and (requirement := owner.module.requirements.get(local.name)):
+            yield from owner.sites(requirement.site)

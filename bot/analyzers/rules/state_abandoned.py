@@ -1,0 +1,77 @@
+"""state-abandoned: a state is left with no configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.analyzers.blame import Suspect, blame, in_base, in_head, value_of
+from bot.analyzers.drafting import ROOTS, hazard, run
+from bot.diff.change import Change
+from bot.findings import Finding, code
+from bot.hcl.values import Value, fingerprint, is_known
+from bot.terraform.config.files import Site, join
+from bot.terraform.eval.root import Backend
+
+RULE = "state-abandoned"
+_SAME_SERVICE = {"remote", "cloud"}
+
+
+def check(change: Change) -> Iterator[Finding]:
+    old, new = change.base.backend, change.head.backend
+    if not old or change.head.published or not change.head.top.is_complete or not any(change.base.objects):
+        return
+    if change.is_deleted:
+        yield hazard(
+            change,
+            RULE,
+            "deleted",
+            blame(change, in_base([old.site, Site(join(change.path, "terragrunt.hcl"), 1, 1)])),
+            consequence=f"Whatever the state of {ROOTS} still holds will go on running, with nothing to manage it.",
+            evidence=f"This deletes a root with the backend {code(old.type)}. Deleting files destroys nothing.",
+            cure=f"Unless it is empty, first run {run(change, 'destroy')} there, or move its resources elsewhere.",
+        )
+    elif difference := _difference(old, new):
+        yield hazard(
+            change,
+            RULE,
+            "backend",
+            blame(change, _changed_settings(change, old, new), in_head([new.site] if new else ()), in_base([old.site])),
+            consequence=f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again.",
+            evidence=f"{difference} The old state, and all that is in it, is left behind.",
+            cure=f"Keep the old location, or run {run(change, 'init -migrate-state')} before the next apply.",
+        )
+
+
+def _difference(old: Backend, new: Backend | None) -> str:
+    if new is None:
+        return (
+            "" if old.type == "local" and "path" not in old.settings else f"This removes the {code(old.type)} backend."
+        )
+    if old.type != new.type and {old.type, new.type} != _SAME_SERVICE:
+        return f"The backend changes from {code(old.type)} to {code(new.type)}."
+    return " ".join(_describe(name, old.location[name], new.location[name]) for name in _changed(old, new))
+
+
+def _changed(old: Backend, new: Backend) -> list[str]:
+    # A setting that one side leaves out may come from -backend-config.
+    return [
+        name
+        for name, value in old.location.items()
+        if name in new.location
+        and fingerprint(value) != fingerprint(new.location[name])
+        and is_known(value) == is_known(new.location[name])
+    ]
+
+
+def _changed_settings(change: Change, old: Backend, new: Backend | None) -> Iterator[Suspect]:
+    top = change.head.top
+    if new and new.type == old.type and top.module and top.module.backend:
+        names = {name.rpartition(".")[2] for name in _changed(old, new)}
+        written = [argument for argument in top.module.backend.all_arguments() if argument.attribute.name in names]
+        yield from value_of(change, change.head, top, written)
+
+
+def _describe(name: str, was: Value, now: Value) -> str:
+    # An address may hold a password.
+    quotable = name != "address" and isinstance(was, str) and isinstance(now, str)
+    return f"The backend's {code(name)} changes{f' from {code(was)} to {code(now)}' if quotable else ''}."

@@ -1,0 +1,68 @@
+"""version-capped: a shared module puts an upper bound on a provider, or lowers it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.analyzers.blame import blame, in_head
+from bot.analyzers.drafting import hazard, named
+from bot.analyzers.fixes.edits import replace_string
+from bot.diff.change import Change
+from bot.findings import Finding, code
+from bot.terraform.addresses import Provider, show
+from bot.terraform.config.constraints import ConstraintInTree
+from bot.terraform.config.module import Module
+from bot.terraform.config.module_tree import ModuleNode
+from bot.versions import Bound
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for provider, constraints in change.head.constraints.items():
+        if change.head.allowed(provider).is_empty:
+            continue
+        for required in constraints:
+            ceiling, node = required.constraint.ceiling, required.node
+            if not ceiling or not (node.parent or change.head.published):
+                continue
+            before = _module_before(change, node)
+            if before and not before.unread and ((old := _ceiling(before, provider)) is None or ceiling < old):
+                yield _finding(change, provider, required)
+
+
+def _module_before(change: Change, node: ModuleNode) -> Module | None:
+    """A first call to a module that was capped already is not what capped it."""
+    call = change.predecessors.get(node)
+    if node.directory is None:
+        return call.module if call and call.origin == node.origin else None
+    same_place = change.base_module(node.directory)
+    # A directory that is new may have been moved, or copied in.
+    return call.module if call and not same_place.files else same_place
+
+
+def _ceiling(module: Module, provider: Provider) -> Bound | None:
+    ceilings = (bound.constraint.ceiling for bounded, bound in module.provider_constraints if bounded == provider)
+    return min(filter(None, ceilings), default=None)
+
+
+def _finding(change: Change, provider: Provider, required: ConstraintInTree) -> Finding:
+    constraint, node = required.constraint, required.node
+    module = f"the module in {code(node.directory)}" if node.directory else named(node)
+    floor = f">= {constraint.floor}" if constraint.floor else None
+    cure = f"Ask only for {code(floor)} here" if floor else "Ask only for a minimum here"
+    return hazard(
+        change,
+        "version-capped",
+        f"{node.origin} {provider}",
+        blame(change, in_head(required.sites)),
+        consequence=f"Every root that calls {module} is now held to {code(provider)} {code(constraint.ceiling)}.",
+        evidence=f"The module now asks for {code(constraint.text)}, and a root gets one version for all its modules.",
+        cure=(
+            f"{cure}, and leave the upper bound to each root and its lock file."
+            if required.site.local
+            else "Stay on the earlier release of the module, or ask its authors for a minimum only."
+        ),
+        addresses=(show(node.path),) if node.path else (),
+        edits=replace_string(change, required.site, constraint.text, floor)
+        if floor and "!=" not in constraint.text
+        else (),
+    )

@@ -1,0 +1,6 @@
+"""One review from start to end: fetch, analyse, comment and set the status."""
+
+from bot.review.request import Options, Request, run
+from bot.review.reviewing import NoStatus, ReviewResult, report_failure, review
+
+__all__ = ["NoStatus", "Options", "Request", "ReviewResult", "report_failure", "review", "run"]

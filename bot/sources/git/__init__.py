@@ -1,0 +1,1 @@
+"""Reading git repositories, local and remote, without writing to them."""

@@ -1,0 +1,194 @@
+"""A repository's objects, seen through a temporary repository that borrows them.
+
+The temporary one has none of the original's configuration, so git runs none of its merge or diff drivers and
+fetches nothing for a partial clone. New objects, such as a merge result, land there and vanish with it.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import weakref
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from bot.sources.git import cli as git
+from bot.sources.trees.base import DIRECTORY, FILE, LINK, MAX_FILE_BYTES, SUBMODULE, FileTooLarge, GitEntry, decode
+from bot.sources.trees.tree import SourceError, Unavailable
+
+_MODES = {b"40000": DIRECTORY, b"040000": DIRECTORY, b"120000": LINK, b"160000": SUBMODULE}
+
+
+class Objects:
+    """Reads and writes git objects without touching the repository that holds them."""
+
+    def __init__(self, git_dir: Path, algorithm: str = "sha1") -> None:
+        self.algorithm = algorithm
+        self._git_dir = Path(tempfile.mkdtemp(prefix="foreshock-"))
+        self._remove = weakref.finalize(self, _remove_if_ours, self._git_dir, os.getpid())
+        git.create_bare(self._git_dir, algorithm)
+        (self._git_dir / "objects/info/alternates").write_bytes(bytes(git_dir.absolute() / "objects") + b"\n")
+        with suppress(FileNotFoundError):
+            shutil.copyfile(git_dir / "shallow", self._git_dir / "shallow")
+        self._env = git.isolated_environment() | {"GIT_DIR": str(self._git_dir)}
+        self._lock = threading.Lock()
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._reader_parent = 0
+        self._listings: dict[str, dict[str, GitEntry]] = {}
+        self._differences: dict[tuple[str, str], dict[str, GitEntry | None]] = {}
+        self._walked: tuple[str, dict[str, GitEntry]] = ("", {})
+
+    def close(self) -> None:
+        with self._lock:
+            self._stop_reader()
+        self._remove()
+
+    def run(self, *arguments: str) -> git.Result:
+        return git.run(arguments, self._env)
+
+    def read(self, id: str) -> bytes:
+        with self._lock:
+            # A forked process that shared the pipe would get its parent's answers.
+            if self._reader is None or self._reader_parent != os.getpid():
+                self._reader_parent = os.getpid()
+                self._reader = git.start(
+                    ["cat-file", "--batch"], self._env, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+                )
+            assert self._reader.stdin and self._reader.stdout
+            try:
+                os.write(self._reader.stdin.fileno(), f"{id}\n".encode())
+                size = _next_size(self._reader.stdout)
+                if size is not None and size > MAX_FILE_BYTES:
+                    raise FileTooLarge
+                content = None if size is None else _next_content(self._reader.stdout, size)
+            except BaseException:
+                # What is left of this answer would be taken for the next.
+                self._stop_reader()
+                raise
+        if content is None:
+            raise Unavailable("its content is missing from this partial clone")
+        return content
+
+    def read_many(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
+        """Much faster than `read` for thousands. Leaves out what is missing, and gives None for what is too large."""
+        ids = list(ids)
+        if not ids:
+            return
+        with tempfile.TemporaryFile() as questions:
+            questions.write("".join(f"{id}\n" for id in ids).encode())
+            questions.seek(0)
+            arguments = ["cat-file", "--batch", "--buffer"]
+            with git.start(arguments, self._env, stdin=questions, stderr=subprocess.DEVNULL, bufsize=2**16) as process:
+                assert process.stdout
+                for id in ids:
+                    size = _next_size(process.stdout)
+                    if size is not None and size > MAX_FILE_BYTES:
+                        for offset in range(0, size + 1, 2**20):
+                            process.stdout.read(min(2**20, size + 1 - offset))
+                        yield id, None
+                    elif size is not None:
+                        yield id, _next_content(process.stdout, size)
+
+    def write(self, type: str, content: bytes) -> str:
+        stored = b"%s %d\0%s" % (type.encode(), len(content), content)
+        id = hashlib.new(self.algorithm, stored, usedforsecurity=False).hexdigest()
+        place = self._git_dir / "objects" / id[:2] / id[2:]
+        place.parent.mkdir(exist_ok=True)
+        place.write_bytes(zlib.compress(stored, 1))
+        return id
+
+    def tree_of(self, commit: str) -> str:
+        return self.read(commit).split(b"\n", 1)[0].removeprefix(b"tree ").decode()
+
+    def records(self, tree: str) -> Iterator[tuple[bytes, bytes, str]]:
+        """The name, mode and id of each item, as stored."""
+        try:
+            content = self.read(tree)
+        except Unavailable:
+            raise SourceError(f"this clone lacks the tree {tree}; clone it again without --filter=tree:0") from None
+        position = 0
+        while position < len(content):
+            end = content.index(b"\0", position)
+            mode, _, name = content[position:end].partition(b" ")
+            position = end + 1 + len(tree) // 2
+            yield name, mode, content[end + 1 : position].hex()
+
+    def listing(self, tree: str) -> dict[str, GitEntry]:
+        if tree not in self._listings:
+            self._listings[tree] = {
+                decode(name): GitEntry(_MODES.get(mode, FILE), id)
+                for name, mode, id in self.records(tree)
+                if b"/" not in name and name not in (b"", b".", b"..")
+            }
+        return self._listings[tree]
+
+    def walk(self, tree: str) -> dict[str, GitEntry]:
+        """Every file, symlink and submodule below `tree`."""
+        walked = self._walked
+        if walked[0] != tree:
+            records = decode(self.run("ls-tree", "-r", "-z", tree).checked().output).split("\0")[:-1]
+            nodes = {}
+            for record in records:
+                facts, _, path = record.partition("\t")
+                nodes[path] = GitEntry(_leaf_mode(facts[:6]), facts[-len(tree) :])
+            _check_paths(nodes)
+            walked = self._walked = tree, nodes
+        return walked[1]
+
+    def difference(self, old: str, new: str) -> dict[str, GitEntry | None]:
+        """What `new` has at each path where the trees differ in more than permissions."""
+        if old == new:
+            return {}
+        if (old, new) not in self._differences:
+            fields = decode(self.run("diff-tree", "-r", "-z", "--no-renames", old, new).checked().output).split("\0")
+            changes = {}
+            for facts, path in zip(fields[:-1:2], fields[1::2], strict=True):
+                old_mode, new_mode, old_id, new_id, status = facts[1:].split()
+                node = None if status == "D" else GitEntry(_leaf_mode(new_mode), new_id)
+                if node != GitEntry(_leaf_mode(old_mode), old_id):
+                    changes[path] = node
+            _check_paths(changes)
+            self._differences[old, new] = changes
+        return self._differences[old, new]
+
+    def _stop_reader(self) -> None:
+        if (reader := self._reader) and self._reader_parent == os.getpid():
+            self._reader = None
+            reader.kill()
+            reader.communicate()
+
+
+def _remove_if_ours(directory: Path, creator: int) -> None:
+    if os.getpid() == creator:
+        shutil.rmtree(directory, ignore_errors=True)
+
+
+def _leaf_mode(mode: str) -> str:
+    return mode if mode in (LINK, SUBMODULE) else FILE
+
+
+def _check_paths(paths: Iterable[str]) -> None:
+    joined = f"/{'/'.join(paths)}/"
+    if "/../" in joined or "/./" in joined:
+        raise SourceError('a commit holds a file or directory named "." or "..", which git itself refuses to check out')
+
+
+def _next_size(answers: IO[bytes]) -> int | None:
+    header = answers.readline()
+    if not header:
+        raise SourceError("git stopped while reading an object; check the repository with `git fsck`")
+    return None if header.endswith(b" missing\n") else int(header.rpartition(b" ")[2])
+
+
+def _next_content(answers: IO[bytes], size: int) -> bytes:
+    content = answers.read(size)
+    if answers.read(1) != b"\n":
+        raise SourceError("git stopped while reading an object; check the repository with `git fsck`")
+    return content

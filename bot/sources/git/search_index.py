@@ -1,0 +1,99 @@
+"""Questions about a whole git tree, answered by correcting the answer for an earlier tree."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from bot.sources.cache import Cache
+from bot.sources.git.objects import Objects
+from bot.sources.trees.base import FILE, LINK, GitEntry, matches
+from bot.sources.trees.tree import SourceError
+
+# Files are kept in memory up to this total, because a first search is usually followed by others.
+MAX_KEPT_BYTES = 64 * 2**20
+
+Answer = dict[str, list[str]]
+# Gives the answer for some files, and whether all of them could be read.
+Question = Callable[[Mapping[str, GitEntry]], tuple[Answer, bool]]
+
+
+class SearchIndex:
+    """Searches a whole git tree at the cost of what changed since the last search."""
+
+    def __init__(self, objects: Objects, git_dir: Path, cache: Cache | None) -> None:
+        self._objects = objects
+        self._git_dir = git_dir
+        self._cache = cache
+        self._lock = threading.Lock()
+        self._answers: dict[tuple[str, str], Answer] = {}
+        self._anchors: dict[str, tuple[str, Answer, bool]] = {}
+        self._kept: dict[str, bytes | None] = {}
+        self._kept_bytes = 0
+        self.unsearched: set[str] = set()
+
+    def search(self, tree: str, anchor: str, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> Answer:
+        name = repr((pattern.pattern, pattern.flags, suffixes))
+        return self._ask(name, partial(self._search, pattern, suffixes), tree, anchor)
+
+    def link_paths(self, tree: str, anchor: str) -> list[str]:
+        def question(nodes: Mapping[str, GitEntry]) -> tuple[Answer, bool]:
+            return {path: [] for path, node in nodes.items() if node.mode == LINK}, True
+
+        return list(self._ask("symlinks", question, tree, anchor))
+
+    def _ask(self, name: str, question: Question, tree: str, anchor: str) -> Answer:
+        """Only the answer for `anchor` is stored: a merge result or a work tree is gone by the next run."""
+        with self._lock:
+            if (name, tree) not in self._answers:
+                known = self._anchored(name, question, anchor)
+                self._answers[name, tree] = self._corrected(question, anchor, known, tree)[0]
+            return self._answers[name, tree]
+
+    def _anchored(self, name: str, question: Question, anchor: str) -> Answer:
+        key = ("search index", str(self._git_dir), name)
+        earlier = self._anchors.get(name)
+        if earlier is None and self._cache and (stored := self._cache.load_json(key)):
+            earlier = stored["tree"], stored["answer"], True
+        answer = None
+        if earlier:
+            # The earlier tree may have been collected as garbage.
+            with suppress(SourceError):
+                answer, complete = self._corrected(question, earlier[0], earlier[1], anchor)
+                complete &= earlier[2]
+        if answer is None:
+            answer, complete = question(self._objects.walk(anchor))
+        if self._cache and complete and name not in self._anchors and (not earlier or earlier[0] != anchor):
+            self._cache.store_json(key, {"tree": anchor, "answer": answer})
+        self._anchors[name] = anchor, answer, complete
+        return answer
+
+    def _corrected(self, question: Question, old: str, answer: Answer, new: str) -> tuple[Answer, bool]:
+        changes = self._objects.difference(old, new)
+        if not changes:
+            return answer, True
+        fresh, complete = question({path: node for path, node in changes.items() if node})
+        merged = {path: hits for path, hits in answer.items() if path not in changes} | fresh
+        return dict(sorted(merged.items())), complete
+
+    def _search(
+        self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...], nodes: Mapping[str, GitEntry]
+    ) -> tuple[Answer, bool]:
+        files = {path: node.id for path, node in nodes.items() if node.mode == FILE and path.endswith(suffixes)}
+        ids = dict.fromkeys(files.values())
+        hits = {id: matches(pattern, content) for id, content in self._contents(ids) if content is not None}
+        self.unsearched.update(path for path, id in files.items() if id not in hits)
+        return {path: hits[id] for path, id in sorted(files.items()) if hits.get(id)}, len(hits) == len(ids)
+
+    def _contents(self, ids: Mapping[str, None]) -> Iterator[tuple[str, bytes | None]]:
+        unread = [id for id in ids if id not in self._kept]
+        yield from ((id, self._kept[id]) for id in ids if id in self._kept)
+        for id, content in self._objects.read_many(unread):
+            self._kept_bytes += len(content or b"")
+            if self._kept_bytes <= MAX_KEPT_BYTES:
+                self._kept[id] = content
+            yield id, content

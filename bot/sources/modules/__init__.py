@@ -1,0 +1,1 @@
+"""Fetching remote modules from registries, git hosts and archives."""

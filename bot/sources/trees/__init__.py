@@ -1,0 +1,1 @@
+"""The Tree protocol, and the trees that need no git."""

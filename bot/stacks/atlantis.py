@@ -1,0 +1,166 @@
+"""The projects in a repository's atlantis.yaml, and the variable files that their workflows pass."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from bot.limits import LimitExceeded
+from bot.sources.trees.tree import Tree, Unavailable
+from bot.stacks.flags import flag_values
+from bot.terraform.config.files import join, leaves_tree
+
+ATLANTIS_FILES = ("atlantis.yaml", "atlantis.yml")
+# With every alias expanded.
+MAX_YAML_NODES = 1_000_000
+MAX_YAML_DEPTH = 64
+
+_SHELL_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
+_TOP = "/repository"
+
+_Shape = TypeVar("_Shape", dict[Any, Any], list[Any])
+
+
+class BrokenAtlantisFile(Exception):
+    pass
+
+
+class Project(NamedTuple):
+    name: str
+    workspace: str
+    var_files: tuple[str, ...]
+    # The name of its workflow, if only the Atlantis server has that.
+    server_workflow: str
+
+
+class _Plan(NamedTuple):
+    """What a workflow does up to and in its plan."""
+
+    var_files: list[str]
+    environment: dict[str, str]
+    is_built_in: bool
+
+
+def read_projects(tree: Tree) -> dict[str, list[Project]]:
+    """The projects by directory. Raises BrokenAtlantisFile."""
+    for name in ATLANTIS_FILES:
+        try:
+            return _projects(tree, _expect(_load(tree.read(name)), dict, "the top level"))
+        except FileNotFoundError:
+            continue
+        except (BrokenAtlantisFile, Unavailable, LimitExceeded) as error:
+            raise BrokenAtlantisFile(f"{name} cannot be read: {error}") from None
+    return {}
+
+
+def _load(data: bytes) -> object:
+    import yaml
+
+    loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+    try:
+        _require_bounded(yaml.parse(data, loader))
+        return yaml.load(data, loader)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise BrokenAtlantisFile(f"it is not valid YAML{f' at line {mark.line + 1}' if mark else ''}") from None
+
+
+def _require_bounded(events: Iterable[Any]) -> None:
+    import yaml
+
+    total = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in events:
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = total - start
+        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if total > MAX_YAML_NODES:
+            raise LimitExceeded(f"it expands to more than {MAX_YAML_NODES:,} nodes")
+        if len(opened) > MAX_YAML_DEPTH:
+            raise LimitExceeded(f"it is nested more than {MAX_YAML_DEPTH} deep")
+
+
+def _projects(tree: Tree, top: Mapping[str, object]) -> dict[str, list[Project]]:
+    workflows = _expect(top.get("workflows"), dict, "`workflows`")
+    plans = {_text(name): _plan(_expect(workflow, dict, "a workflow")) for name, workflow in workflows.items()}
+    found: dict[str, list[Project]] = {}
+    for entry in _expect(top.get("projects"), list, "`projects`"):
+        project = _expect(entry, dict, "a project")
+        if not _text(project.get("dir")):
+            raise BrokenAtlantisFile("a project has no `dir`")
+        directory = posixpath.normpath(_text(project["dir"]).lstrip("/"))
+        name, workflow = _text(project.get("name")), _text(project.get("workflow"))
+        workspace = _text(project.get("workspace")) or "default"
+        plan = plans.get(workflow or "default", _Plan([], {}, True))
+        shell = {"WORKSPACE": workspace, "PROJECT_NAME": name, "REPO_REL_DIR": directory, "DIR": join(_TOP, directory)}
+        for variable, value in plan.environment.items():
+            shell[variable] = _expand(value, shell)
+        written = (join(shell["DIR"], _expand(path, shell)) for path in plan.var_files)
+        paths = [path for path in (posixpath.relpath(path, _TOP) for path in written) if not leaves_tree(path)]
+        if plan.is_built_in and tree.entry(own := join(directory, f"env/{workspace}.tfvars")):
+            paths.append(own)
+        hidden = "" if workflow in plans else workflow
+        last_uses = tuple(reversed(dict.fromkeys(reversed(paths))))
+        found.setdefault(directory, []).append(Project(name, workspace, last_uses, hidden))
+    return found
+
+
+def _plan(workflow: Mapping[str, object]) -> _Plan:
+    stage = _expect(workflow.get("plan"), dict, "a workflow's `plan`")
+    words: list[str] = []
+    environment: dict[str, str] = {}
+    is_built_in = False
+    for step in _expect(stage.get("steps", ["plan"]), list, "`steps`"):
+        for kind, settings in ({step: None} if isinstance(step, str) else _expect(step, dict, "a step")).items():
+            if kind == "plan":
+                is_built_in = True
+                arguments = _expect(_expect(settings, dict, "a plan step").get("extra_args"), list, "`extra_args`")
+                # Atlantis hands them to a shell, so one may hold several words.
+                words += _shell_words(" ".join(map(_text, arguments)))
+            elif kind == "run":
+                words += _plan_commands(_text(settings.get("command") if isinstance(settings, dict) else settings))
+            elif kind == "env" and "value" in (variable := _expect(settings, dict, "an env step")):
+                environment[_text(variable.get("name"))] = _text(variable["value"])
+    implied = _shell_words(" ".join(environment.get(name, "") for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_plan")))
+    return _Plan(list(flag_values([*implied, *words], "var-file")), environment, is_built_in)
+
+
+def _plan_commands(script: str) -> Iterator[str]:
+    for command in re.split(r"[\n;|&]", re.sub(r"\\\r?\n", " ", script)):
+        if "plan" in (words := _shell_words(command)):
+            yield from words
+
+
+def _shell_words(command: str) -> list[str]:
+    try:
+        return shlex.split(command, comments=True)
+    except ValueError:
+        return command.split()
+
+
+def _expand(text: str, shell: Mapping[str, str]) -> str:
+    """A variable that is not known stays, and gives the path of a file that is missing."""
+    expanded = _SHELL_VARIABLE.sub(lambda match: shell.get(match[1] or match[2], match[0]), text)
+    # Variables that double each other must not grow without bound, and no path is longer.
+    return expanded[:4096]
+
+
+def _expect(value: object, shape: type[_Shape], what: str) -> _Shape:
+    if value is None:
+        return shape()
+    if not isinstance(value, shape):
+        raise BrokenAtlantisFile(f"{what} is not a {'list' if shape is list else 'mapping'}")
+    return value
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict | list):
+        raise BrokenAtlantisFile("a list or a mapping stands where text belongs")
+    return "" if value is None else str(value)

@@ -1,0 +1,320 @@
+"""One Terragrunt file, evaluated on demand for one unit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from bot.hcl import syntax
+from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.functions import STANDARD, OutOfReach
+from bot.hcl.syntax import Attribute, Block, Body, HclSyntaxError
+from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
+from bot.limits import LimitExceeded
+from bot.sources.trees.tree import Kind
+from bot.stacks.terragrunt.functions import EvaluationContext, Functions
+from bot.stacks.terragrunt.inputs import InputTable, table_of
+from bot.stacks.terragrunt.session import Session, locate, parse_config
+from bot.stacks.terragrunt.unit import Spot, UnitError
+from bot.terraform.config.files import join, parent_of
+
+_SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
+_VALUES_FILE = "terragrunt.values.hcl"
+_LINE_IN_REPR = re.compile(r", line=\d+\)")
+
+
+class Include(NamedTuple):
+    label: str
+    config: Config
+    strategy: str
+    spot: Spot
+
+
+class Section(NamedTuple):
+    """A block, or the attribute that may stand for it."""
+
+    config: Config
+    node: Block | Attribute
+
+    @property
+    def spot(self) -> Spot:
+        return self.config.spot(self.node)
+
+    def value(self) -> Value:
+        if isinstance(self.node, Attribute):
+            return self.config.value(self.node)
+        return self.config.attributes(self.node.body)
+
+
+class Library:
+    """The files that one unit reads."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._standalone: dict[str, Config | None] = {}
+        # Those that were handed out as values, so that their text can be found again.
+        self.generate_blocks: list[Section] = []
+
+    def standalone(self, path: str, wanted_at: Spot) -> Config | None:
+        if path not in self._standalone:
+            self._standalone[path] = self.open(path, wanted_at, None)
+        return self._standalone[path]
+
+    def open(self, path: str, wanted_at: Spot, child: Config | None) -> Config | None:
+        """Notes the error if there is no result."""
+        session = self.session
+        real = session.tree.real_path(path)
+        if child:
+            session.included.append(path)
+        try:
+            data = session.read(path)
+            if data is None:
+                raise OutOfReach("there is no such file")
+            config = Config(self, path, data, parse_config(data, path.endswith(".json")), child)
+        except HclSyntaxError as error:
+            session.errors.append(UnitError(Spot(real, error.line, error.line), error.reason, True))
+            return None
+        except (OutOfReach, LimitExceeded) as error:
+            session.errors.append(UnitError(wanted_at, f"{path} cannot be read: {error}"))
+            return None
+        for body in (config.body, *(block.body for block in config.blocks("locals"))):
+            session.errors += (UnitError(config.spot(at), f"{at.name} is set twice", True) for at in body.duplicates)
+        return config
+
+
+class Config:
+    """One Terragrunt file with the files that it includes."""
+
+    def __init__(self, library: Library, path: str, data: bytes, body: Body, child: Config | None) -> None:
+        self.library = library
+        self.session = library.session
+        self.path = path
+        self.data = data
+        self.body = body
+        # An included file is evaluated as if it stood where the file that includes it does.
+        self.top = child or self
+        self._real_path = self.session.tree.real_path(path)
+
+    def spot(self, node: Attribute | Block) -> Spot:
+        return Spot(self._real_path, node.line, node.end_line)
+
+    def blocks(self, kind: str) -> list[Block]:
+        return [block for block in self.body.blocks if block.type == kind]
+
+    def sections(self, kind: str) -> Iterator[Section]:
+        """The sections of this file and of those merged into it, the weakest first."""
+        for config in self.layers:
+            if kind in config.body.attributes:
+                yield Section(config, config.body.attributes[kind])
+            yield from (Section(config, block) for block in config.blocks(kind))
+
+    def value(self, attribute: Attribute) -> Value:
+        """What cannot be evaluated is unknown: it may hang on a file that only the pipeline has."""
+        self.session.trail.append(self.spot(attribute))
+        try:
+            return self._salvaged(attribute.expression)
+        except HclSyntaxError as error:
+            spot = Spot(self._real_path, error.line, error.line)
+            self.session.errors.append(UnitError(spot, error.reason, True))
+            return Unknown("failed", (error.reason,))
+
+    def attributes(self, body: Body) -> LazyObject:
+        return LazyObject(body.attributes, lambda name: self.value(body.attributes[name]))
+
+    def file_named(self, expression: syntax.Expression) -> Spot | None:
+        path = self._salvaged(expression)
+        try:
+            inside = locate(parent_of(self.path), path) if isinstance(path, str) else None
+            return self.session.whole(inside, data) if inside and (data := self.session.read(inside)) else None
+        except OutOfReach:
+            return None
+
+    def required_text(
+        self, attribute: Attribute, what: str, settle: Callable[[Unknown], Value] | None = None
+    ) -> str | None:
+        """Notes the error if the value is neither text nor null, and `settle` cannot make it so."""
+        earlier = len(self.session.failures)
+        value = self.value(attribute)
+        if settle and isinstance(value, Unknown):
+            value = settle(value)
+        if value is None or isinstance(value, str):
+            return value
+        cause = next(iter(self.session.failures[earlier:]), "it depends on something outside the repository's files")
+        reason = f"cannot be computed: {cause}" if isinstance(value, Unknown) else "is not a string"
+        self.session.errors.append(UnitError(self.spot(attribute), f"{what} {reason}"))
+        return None
+
+    @cached_property
+    def includes(self) -> list[Include]:
+        blocks = self.blocks("include")
+        if blocks and self.top is not self:
+            reason = "an included file has an include, and Terragrunt allows one level only"
+            self.session.errors.append(UnitError(self.spot(blocks[0]), reason))
+            return []
+        return [include for block in blocks if (include := self._include(block))]
+
+    @cached_property
+    def layers(self) -> list[Config]:
+        return [*(include.config for include in self.includes if include.strategy != "no_merge"), self]
+
+    @cached_property
+    def local_attributes(self) -> dict[str, Attribute]:
+        return {name: attribute for block in self.blocks("locals") for name, attribute in block.body.attributes.items()}
+
+    @cached_property
+    def locals(self) -> LazyObject:
+        return LazyObject(self.local_attributes, lambda name: self.value(self.local_attributes[name]))
+
+    @cached_property
+    def inputs(self) -> InputTable:
+        attribute = self.body.attributes.get("inputs")
+        table = table_of(self.value(attribute), self.spot(attribute), attribute) if attribute else InputTable()
+        for include in reversed(self.includes):
+            if include.strategy != "no_merge":
+                table = include.config.inputs.under(table, deep=include.strategy == "deep")
+        return table
+
+    @cached_property
+    def source(self) -> tuple[Config, Attribute] | None:
+        for config, node in reversed([*self.sections("terraform")]):
+            if isinstance(node, Block) and "source" in node.body.attributes:
+                return config, node.body.attributes["source"]
+        return None
+
+    @cached_property
+    def exposed(self) -> LazyObject:
+        """What `read_terragrunt_config` and an exposed include give."""
+        return LazyObject({*_SECTIONS, *self.body.attributes}, self._section)
+
+    def _section(self, name: str) -> Value:
+        match name:
+            case "locals":
+                return self.locals
+            case "inputs":
+                return self.inputs.as_value()
+            case "terraform":
+                return {"source": self.source[0].value(self.source[1]) if self.source else None}
+            case "remote_state":
+                return next((section.value() for section in reversed([*self.sections(name)])), None)
+            case "generate":
+                sections = [*self.sections(name)]
+                self.library.generate_blocks += (section for section in sections if isinstance(section.node, Block))
+                return STANDARD["merge"](*map(by_label, sections))
+            case "dependency":
+                dependencies = self._labelled(name)
+                return LazyObject(dependencies, lambda label: self._dependency(dependencies[label]))
+            case "feature":
+                features = self._labelled(name)
+                return LazyObject(features, lambda label: {"value": setting(features[label].value(), "default")})
+        return self.value(self.body.attributes[name])
+
+    def _labelled(self, kind: str) -> dict[str, Section]:
+        sections = self.sections(kind)
+        return {
+            section.node.labels[0]: section
+            for section in sections
+            if isinstance(section.node, Block) and section.node.labels
+        }
+
+    def _dependency(self, section: Section) -> Value:
+        """Named by the unit and not by the label. Mock outputs are not what gets applied."""
+        path = setting(section.value(), "config_path")
+        try:
+            return Unknown("dependency", (locate(parent_of(self.top.path), path) if isinstance(path, str) else path,))
+        except OutOfReach:
+            return Unknown("dependency", (path,))
+
+    def _include(self, block: Block) -> Include | None:
+        spot, attributes = self.spot(block), block.body.attributes
+        errors = len(self.session.errors)
+        written = self.required_text(attributes["path"], "the path of an include") if "path" in attributes else None
+        if not written:
+            if len(self.session.errors) == errors:
+                self.session.errors.append(UnitError(spot, "an include has no path"))
+            return None
+        strategy = self.attributes(block.body).get("merge_strategy") or "shallow"
+        if strategy not in ("shallow", "deep", "no_merge"):
+            self.session.errors.append(UnitError(spot, "the merge_strategy of an include is not understood"))
+            return None
+        try:
+            config = self.library.open(locate(parent_of(self.path), written), spot, self)
+        except OutOfReach as error:
+            self.session.errors.append(UnitError(spot, f"an included file cannot be read: {error}"))
+            return None
+        return Include(block.labels[0] if block.labels else "", config, str(strategy), spot) if config else None
+
+    @cached_property
+    def _scope(self) -> Scope:
+        place = EvaluationContext(
+            self.session, parent_of(self.path), parent_of(self.top.path), self._parents, self._read_config
+        )
+        return Scope(self._variable, Functions(place), self.session.budget)
+
+    def _parents(self) -> Mapping[str, str]:
+        if self.top is not self:
+            return {"": parent_of(self.path)}
+        return {include.label: parent_of(include.config.path) for include in self.includes}
+
+    def _read_config(self, path: str) -> Value:
+        if self.session.kind(path) is Kind.DIRECTORY:
+            path = self.session.config_in(path) or path
+        try:
+            if self.session.read(path) is None:
+                return None
+        except OutOfReach:
+            entry = self.session.tree.entry(path)
+            return Unknown("unread", (entry.id if entry else path,))
+        config = self.library.standalone(path, Spot(self._real_path, 1, 1))
+        return config.exposed if config else Unknown("unread", (path,))
+
+    def _variable(self, name: str) -> Value:
+        match name:
+            case "local":
+                return self.locals
+            case "dependency" | "feature":
+                return self.top.exposed[name]
+            case "include":
+                exposed: dict[str, Value] = {include.label: include.config.exposed for include in self.includes}
+                return exposed[""] if list(exposed) == [""] else exposed
+            case "values":
+                return self.top._values
+        raise EvaluationError(f'there is no variable "{name}"')
+
+    @cached_property
+    def _values(self) -> Value:
+        """A stack writes this file, and it is seldom committed."""
+        path = join(parent_of(self.path), _VALUES_FILE)
+        config = self.library.standalone(path, Spot(path, 1, 1)) if self.session.kind(path) else None
+        return config.attributes(config.body) if config else Unknown("values", ())
+
+    def _salvaged(self, expression: syntax.Expression) -> Value:
+        """One failing entry leaves the rest of an object known."""
+        try:
+            return evaluate(expression, self._scope)
+        except EvaluationError as error:
+            reason = str(error)
+        match expression:
+            case syntax.ObjectOf(items) if all(isinstance(item.key, syntax.Literal) for item in items):
+                return {str(evaluate(item.key, self._scope)): self._salvaged(item.value) for item in items}
+            case syntax.Call("merge", arguments, False):
+                parts = [self._salvaged(argument) for argument in arguments]
+                if all(isinstance(part, Mapping | Unknown) for part in parts):
+                    return STANDARD["merge"](*parts)
+        self.session.failures.append(reason)
+        return Unknown("failed", (reason, _LINE_IN_REPR.sub(")", repr(expression))))
+
+
+def setting(settings: Value, name: str) -> Value:
+    if isinstance(settings, Unknown):
+        return Unknown("get", (settings, name))
+    return settings.get(name) if isinstance(settings, Mapping) else None
+
+
+def by_label(section: Section) -> Value:
+    """A labelled block as the attribute would spell it."""
+    value = section.value()
+    if isinstance(section.node, Block):
+        return {"".join(section.node.labels): value}
+    return value if isinstance(value, Mapping | Unknown) else None

@@ -1,0 +1,85 @@
+"""What each unit depends on. Evaluating them all is dear, so the answer is kept, and used while its files stand."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from bot.sources.cache import Cache, Key
+from bot.sources.trees.tree import Kind, Tree
+from bot.stacks.terragrunt.load import load_unit
+from bot.stacks.terragrunt.session import Session
+
+_FORMAT = "1"
+
+
+class Footprint(NamedTuple):
+    module_directory: str | None
+    # Which makes it a unit whatever other directories hold, as nothing may include it.
+    has_include: bool
+    # Each path that was read or looked for, and each directory that was listed.
+    asked: Sequence[str]
+    listed: Sequence[str]
+
+
+def footprints(
+    tree: Tree, candidates: Sequence[str], is_unit: Callable[[str], bool], cache: Cache | None
+) -> dict[str, Footprint]:
+    """The footprint of each candidate that is a unit."""
+    if not candidates:
+        return {}
+    recalled = _recall(tree, cache, _key(candidates)) if cache else {}
+    found, doubtful = {}, set()
+    for directory in candidates:
+        footprint = recalled.get(directory)
+        if not (footprint and footprint.has_include) and not is_unit(directory):
+            continue
+        if not footprint:
+            session = Session(tree, directory)
+            unit = load_unit(session)
+            footprint = Footprint(unit.module_directory, bool(session.included), [*session.asked], [*session.listed])
+            # An error may be an object that could not be had this time, which no path's state shows.
+            if unit.errors:
+                doubtful.add(directory)
+        found[directory] = footprint
+    lasting = {directory: footprint for directory, footprint in found.items() if directory not in doubtful}
+    if cache and lasting.keys() - recalled.keys():
+        _store(tree, cache, _key(candidates), lasting)
+    return found
+
+
+def _key(candidates: Sequence[str]) -> Key:
+    """Two repositories may share a key: it costs time, as all that is recalled is verified."""
+    from importlib.metadata import version
+
+    return "terragrunt footprints", _FORMAT, version("foreshock"), candidates[0]
+
+
+def _store(tree: Tree, cache: Cache, key: Key, units: Mapping[str, Footprint]) -> None:
+    asked = {path: _state(tree, path) for path in {path for unit in units.values() for path in unit.asked}}
+    listed = {path: _listing(tree, path) for path in {path for unit in units.values() for path in unit.listed}}
+    cache.store_json(key, {"units": units, "asked": asked, "listed": listed})
+
+
+def _recall(tree: Tree, cache: Cache, key: Key) -> dict[str, Footprint]:
+    stored = cache.load_json(key)
+    if not stored:
+        return {}
+    changed = {path for path, state in stored["asked"].items() if _state(tree, path) != state}
+    relisted = {path for path, state in stored["listed"].items() if _listing(tree, path) != state}
+    units = ((directory, Footprint(*fields)) for directory, fields in stored["units"].items())
+    return {at: unit for at, unit in units if changed.isdisjoint(unit.asked) and relisted.isdisjoint(unit.listed)}
+
+
+def _state(tree: Tree, path: str) -> str | None:
+    entry = tree.entry(path)
+    return (
+        f"{entry.kind.name} {'' if entry.kind is Kind.DIRECTORY else entry.id} {tree.real_path(path)}"
+        if entry
+        else None
+    )
+
+
+def _listing(tree: Tree, directory: str) -> str:
+    return hashlib.sha256(ascii((tree.real_path(directory), list(tree.files(directory)))).encode()).hexdigest()

@@ -1,0 +1,188 @@
+"""Terragrunt's own functions. Those that are not here, such as `get_env`, give unknowns."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
+
+from bot.hcl.evaluate import Function, Scope, evaluate
+from bot.hcl.functions import STANDARD, OutOfReach, functions_for
+from bot.hcl.functions.signature import Family, Reader, Undetermined, anything, text
+from bot.hcl.parse import parse, parse_json_values
+from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
+from bot.sources.trees.tree import Kind
+from bot.stacks.terragrunt.session import FilesFrom, Session, absolute, locate, relative
+from bot.stacks.terragrunt.unit import Opaque
+from bot.terraform.config.files import join, parent_of
+
+_DECODINGS_KEPT = 256
+_COMMANDS_THAT_NEED = {
+    "vars": ("apply", "console", "destroy", "import", "plan", "push", "refresh"),
+    "locking": ("apply", "destroy", "import", "plan", "refresh", "taint", "untaint"),
+    "input": ("apply", "import", "init", "plan", "refresh"),
+    "parallelism": ("apply", "plan", "destroy"),
+}
+
+
+class EvaluationContext(NamedTuple):
+    """Where an expression is evaluated."""
+
+    session: Session
+    # Of the file that holds it. Terraform's file functions start here.
+    own: str
+    # Of the file that includes that one, if any does. Terragrunt's functions start here.
+    directory: str
+    # The directories of the included files, by label.
+    parents: Callable[[], Mapping[str, str]]
+    # Null if there is no such file.
+    read_config: Callable[[str], Value]
+
+
+class Functions(Mapping[str, Function]):
+    """Bound to the place on use: every unit has several files, and most of them call next to nothing."""
+
+    def __init__(self, place: EvaluationContext) -> None:
+        self._place = place
+
+    def __getitem__(self, name: str) -> Function:
+        if name in _PLACED:
+            body, readers, rest = _PLACED[name]
+            return _declared(name, partial(body, self._place), readers, rest)
+        return _PLACELESS.get(name) or STANDARD.get(name) or self._with_files[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self._with_files, **_PLACELESS, **_PLACED})
+
+    def __len__(self) -> int:
+        return len([*self.__iter__()])
+
+    @cached_property
+    def _with_files(self) -> Mapping[str, Function]:
+        return functions_for(FilesFrom(self._place.session, self._place.own))
+
+
+def _parent(place: EvaluationContext, *label: str) -> str:
+    parents = place.parents()
+    if len(parents) < 2:
+        return next(iter(parents.values()), place.directory)
+    if len(label) != 1 or label[0] not in parents:
+        raise EvaluationError("with several includes, a path function needs the label of one")
+    return parents[label[0]]
+
+
+def _find_in_parent_folders(place: EvaluationContext, *arguments: Value) -> Value:
+    name = text(arguments[0]) if arguments else ""
+    directory = place.directory
+    while directory != ".":
+        directory = parent_of(directory)
+        if not name:
+            if found := place.session.config_in(directory):
+                return absolute(found)
+        elif place.session.kind(found := join(directory, name.lstrip("/"))):
+            return absolute(found)
+    if len(arguments) > 1:
+        return arguments[1]
+    raise EvaluationError(f"no parent folder holds {name or 'terragrunt.hcl'}")
+
+
+def _inside(place: EvaluationContext, written: str) -> str:
+    try:
+        return locate(place.directory, written)
+    except OutOfReach:
+        raise Undetermined from None
+
+
+def _read_terragrunt_config(place: EvaluationContext, written: str, *default: Value) -> Value:
+    path = _inside(place, written)
+    if (config := place.read_config(path)) is not None:
+        return config
+    if not default:
+        raise EvaluationError(f"there is no file {path}")
+    return default[0]
+
+
+def _read_tfvars_file(place: EvaluationContext, written: str) -> Value:
+    path = _inside(place, written)
+    try:
+        data = FilesFrom(place.session, ".").read(path)
+        if data is None:
+            raise EvaluationError(f"there is no file {path}")
+        attributes = (parse_json_values if path.endswith(".json") else parse)(data).attributes
+        scope = Scope(_no_variables, {}, place.session.budget)
+        return STANDARD["jsonencode"](
+            {name: evaluate(attribute.expression, scope) for name, attribute in attributes.items()}
+        )
+    except OutOfReach:
+        return _secret(place, written)
+    except HclSyntaxError as error:
+        raise EvaluationError(f"{path} does not parse ({error})") from None
+
+
+def _no_variables(name: str) -> Value:
+    raise EvaluationError("a variable file cannot refer to anything")
+
+
+def _secret(place: EvaluationContext, written: str) -> Value:
+    """The same for as long as the encrypted file is."""
+    path = _inside(place, written)
+    place.session.kind(path)
+    entry = place.session.tree.entry(path)
+    return Unknown("decrypted", (entry.id if entry else path,))
+
+
+def _run_cmd(place: EvaluationContext, *words: Value) -> Value:
+    """Runs nothing, but notes the repository's files that the command names."""
+    session = place.session
+    for word in words:
+        with suppress(OutOfReach):
+            path = locate(place.directory, word) if isinstance(word, str) else None
+            if path and session.kind(path) is Kind.FILE and (entry := session.tree.entry(path)):
+                reason = "run_cmd is given this file, and no command is ever run"
+                session.opaque.add(Opaque(session.tree.real_path(path), reason, entry.id))
+    return Unknown("run_cmd", words)
+
+
+def _abspath(place: EvaluationContext, path: str) -> Value:
+    return posixpath.normpath(posixpath.join(absolute(place.session.unit), path))
+
+
+@lru_cache(maxsize=_DECODINGS_KEPT)
+def _decoded(function: str, source: str) -> Value:
+    """Every unit decodes the same shared files."""
+    return STANDARD[function](source)
+
+
+def _declared(name: str, body: Callable[..., Value], readers: Sequence[Reader], rest: Reader | None = None) -> Function:
+    family = Family()
+    family.define(name, *readers, rest=rest)(body)
+    return family[name]
+
+
+_PLACED: dict[str, tuple[Callable[..., Value], tuple[Reader, ...], Reader | None]] = {
+    "abspath": (_abspath, (text,), None),
+    "find_in_parent_folders": (_find_in_parent_folders, (), anything),
+    "get_original_terragrunt_dir": (lambda place: absolute(place.session.unit), (), None),
+    "get_parent_terragrunt_dir": (lambda place, *label: absolute(_parent(place, *label)), (), text),
+    "get_path_from_repo_root": (lambda place: place.directory, (), None),
+    "get_path_to_repo_root": (lambda place: relative(".", place.directory), (), None),
+    "get_repo_root": (lambda place: absolute("."), (), None),
+    "get_terragrunt_dir": (lambda place: absolute(place.directory), (), None),
+    "path_relative_from_include": (lambda place, *label: relative(_parent(place, *label), place.directory), (), text),
+    "path_relative_to_include": (lambda place, *label: relative(place.directory, _parent(place, *label)), (), text),
+    "read_terragrunt_config": (_read_terragrunt_config, (text,), anything),
+    "read_tfvars_file": (_read_tfvars_file, (text,), None),
+    "run_cmd": (_run_cmd, (), anything),
+    "sops_decrypt_file": (_secret, (text,), None),
+}
+_PLACELESS: dict[str, Function] = {
+    "mark_as_read": _declared("mark_as_read", anything, (anything,)),
+    **{name: _declared(name, partial(_decoded, name), (text,)) for name in ("jsondecode", "yamldecode")},
+    **{
+        f"get_terraform_commands_that_need_{need}": _declared(need, partial(ListValue, commands), ())
+        for need, commands in _COMMANDS_THAT_NEED.items()
+    },
+}

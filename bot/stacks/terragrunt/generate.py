@@ -1,0 +1,117 @@
+"""The files that `generate` writes."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bot.hcl import syntax
+from bot.hcl.values import Unknown, Value, fingerprint
+from bot.stacks.terragrunt.config import Config, Section, by_label, setting
+from bot.stacks.terragrunt.placeholders import with_placeholders
+from bot.stacks.terragrunt.unit import Generated, Opaque, Spot, UnitError
+from bot.terraform.config.files import is_config_name, join
+
+_VARIABLE_FILE = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
+_DECLARES_OBJECTS = re.compile(r'^\s*(resource|module|moved|removed)\s+["{]', re.MULTILINE)
+_HEREDOC = re.compile(rb"[^=]*=\s*<<")
+
+
+@dataclass
+class Generation:
+    files: dict[str, Generated] = field(default_factory=dict)
+    kept_if_present: set[str] = field(default_factory=set)
+    unknown_config: bool = False
+    # The contents of variable files that cannot be computed.
+    unknown_variables: list[Value] = field(default_factory=list)
+
+
+def generate(config: Config, existing_in: Sequence[str]) -> Generation:
+    """`existing_in` are the repository's directories whose files are in the working directory."""
+    result = Generation()
+    for label, (section, settings) in _requests(config, result).items():
+        if setting(settings, "disable") in (True, "true"):
+            name = setting(settings, "path")
+            if setting(settings, "if_disabled") == "remove" and isinstance(name, str) and is_config_name(name):
+                result.files.setdefault(name, Generated(name, b"{}" if name.endswith(".json") else b"", section.spot))
+        else:
+            _write(result, section, label, settings, existing_in)
+    return result
+
+
+def _requests(config: Config, result: Generation) -> dict[str, tuple[Section, Value]]:
+    requests: dict[str, tuple[Section, Value]] = {}
+    for section in config.sections("generate"):
+        labelled = by_label(section)
+        if isinstance(labelled, Mapping):
+            requests |= {label: (section, settings) for label, settings in labelled.items()}
+        elif isinstance(labelled, Unknown):
+            _give_up(result, section, "generate", labelled)
+    return requests
+
+
+def _write(result: Generation, section: Section, label: str, settings: Value, existing_in: Sequence[str]) -> None:
+    session = section.config.session
+    path, contents = setting(settings, "path"), setting(settings, "contents")
+    name = posixpath.normpath(path) if isinstance(path, str) else None
+    is_variables = bool(name and _VARIABLE_FILE.fullmatch(name))
+    if name and not is_variables and not is_config_name(posixpath.basename(name)):
+        return
+    keeps = setting(settings, "if_exists") == "skip"
+    if name and keeps and any(session.kind(join(directory, name)) for directory in existing_in):
+        return
+
+    text = contents if isinstance(contents, str) else None
+    if isinstance(contents, Unknown) and name and not is_variables and not name.endswith(".json"):
+        text = with_placeholders(contents)
+    disable = setting(settings, "disable")
+    if name and "/" not in name and text is not None and not isinstance(disable, Unknown):
+        result.files[name] = Generated(name, text.encode(errors="replace"), _origin(section, label))
+        if keeps:
+            result.kept_if_present.add(name)
+    elif is_variables:
+        result.unknown_variables.append((contents, disable))
+    else:
+        _give_up(result, section, f'generate "{label}"', (path, contents, disable))
+        if any(_DECLARES_OBJECTS.search(part) for part in _known_parts(contents)):
+            reason = f'generate "{label}" declares resources or modules, and what it writes cannot be computed'
+            session.errors.append(UnitError(section.spot, reason))
+
+
+def _give_up(result: Generation, section: Section, title: str, request: Value) -> None:
+    result.unknown_config = True
+    reason = f"what {title} writes cannot be computed"
+    section.config.session.opaque.add(Opaque(section.spot.path, reason, fingerprint(request).hex()))
+
+
+def _known_parts(contents: Value) -> Iterator[str]:
+    pending, seen = [contents], set()
+    while pending:
+        part = pending.pop()
+        if isinstance(part, str):
+            yield part
+        elif isinstance(part, Unknown) and part.op in ("template", "conditional") and part not in seen:
+            seen.add(part)
+            pending += part.args
+
+
+def _origin(section: Section, label: str) -> Spot:
+    """Where the text stands, which for the attribute is mostly a block of a file that was read."""
+    if isinstance(section.node, syntax.Attribute):
+        read = reversed(section.config.library.generate_blocks)
+        section = next((found for found in read if getattr(found.node, "labels", ()) == (label,)), section)
+    config, node = section
+    if isinstance(node, syntax.Attribute) or not (attribute := node.body.attributes.get("contents")):
+        return section.spot
+    match attribute.expression:
+        case syntax.GetAttr(syntax.Variable("local"), name) if name in config.local_attributes:
+            attribute = config.local_attributes[name]
+    match attribute.expression:
+        case syntax.Call("file" | "templatefile", (path, *_)) if spot := config.file_named(path):
+            return spot
+    spot = config.spot(attribute)
+    if _HEREDOC.match(config.data.split(b"\n", spot.line)[spot.line - 1]):
+        return Spot(spot.path, spot.line + 1, max(spot.line + 1, spot.end_line - 1))
+    return spot

@@ -1,0 +1,127 @@
+"""What the files of one unit share while they are evaluated, and their view of the repository."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from bot.hcl.budget import Budget
+from bot.hcl.functions import OutOfReach
+from bot.hcl.parse import parse, parse_json
+from bot.hcl.syntax import BlockShape, Body, HclSyntaxError
+from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.stacks.terragrunt.unit import Opaque, Spot, UnitError
+from bot.terraform.config.files import is_within, join, leaves_tree
+
+# In the order in which Terragrunt prefers them.
+CONFIG_NAMES = ("terragrunt.hcl.json", "terragrunt.hcl")
+MAX_UNIT_STEPS = 1_000_000
+# Where the repository seems to be checked out, for the functions that give absolute paths.
+TOP = "/repository"
+
+_PARSES_KEPT = 8192
+_ENCRYPTED = b"\0GITCRYPT"
+_PLAIN, _NAMED = BlockShape(), BlockShape(1)
+_BLOCKS = {
+    "terraform": BlockShape(0, {"extra_arguments": _NAMED}),
+    "locals": _PLAIN,
+    "remote_state": _PLAIN,
+    "generate": _NAMED,
+    "dependency": _NAMED,
+    "feature": _NAMED,
+}
+
+
+@dataclass
+class Session:
+    """Reads the repository for one unit, and records what was read and what failed."""
+
+    tree: Tree
+    unit: str
+    budget: Budget = field(default_factory=lambda: Budget(MAX_UNIT_STEPS))
+    # The paths that were read or looked for, and the directories that were listed.
+    asked: set[str] = field(default_factory=set)
+    listed: set[str] = field(default_factory=set)
+    included: list[str] = field(default_factory=list)
+    # Each attribute evaluated and each file read, in order.
+    trail: list[Spot] = field(default_factory=list)
+    errors: list[UnitError] = field(default_factory=list)
+    opaque: set[Opaque] = field(default_factory=set)
+    # Why expressions could not be evaluated, in order.
+    failures: list[str] = field(default_factory=list)
+
+    def kind(self, path: str) -> Kind | None:
+        self.asked.update((path, self.tree.real_path(path)))
+        entry = self.tree.entry(path)
+        return entry.kind if entry else None
+
+    def config_in(self, directory: str) -> str | None:
+        paths = (join(directory, name) for name in CONFIG_NAMES)
+        return next((path for path in paths if self.kind(path) in (Kind.FILE, Kind.BROKEN_LINK)), None)
+
+    def read(self, path: str) -> bytes | None:
+        """Raises OutOfReach or LimitExceeded."""
+        self.kind(path)
+        try:
+            data = self.tree.read(path)
+        except FileNotFoundError:
+            return None
+        except Unavailable as error:
+            raise OutOfReach(str(error)) from None
+        if data.startswith(_ENCRYPTED):
+            raise OutOfReach("it is encrypted")
+        return data
+
+    def whole(self, path: str, data: bytes) -> Spot:
+        return Spot(self.tree.real_path(path), 1, data.rstrip(b"\n").count(b"\n") + 1)
+
+
+@dataclass(frozen=True)
+class FilesFrom:
+    """The repository as `file` and its kin see it from one directory."""
+
+    session: Session
+    directory: str
+
+    def read(self, path: str) -> bytes | None:
+        inside = locate(self.directory, path)
+        data = self.session.read(inside)
+        if data is not None:
+            self.session.trail.append(self.session.whole(inside, data))
+        return data
+
+    def list(self, directory: str) -> Sequence[str]:
+        inside = locate(self.directory, directory)
+        self.session.listed.update((inside, self.session.tree.real_path(inside)))
+        return [path.removeprefix(f"{inside}/") for path in self.session.tree.files(inside)]
+
+
+def absolute(path: str) -> str:
+    return join(TOP, path)
+
+
+def relative(path: str, start: str) -> str:
+    return posixpath.relpath(absolute(path), absolute(start))
+
+
+def locate(directory: str, written: str) -> str:
+    """The repository's path for one written in `directory`. Raises OutOfReach."""
+    path = join(directory, written)
+    if is_within(path, TOP):
+        return posixpath.relpath(path, TOP)
+    if leaves_tree(path) or written.startswith("~"):
+        raise OutOfReach("it lies outside the repository")
+    return path
+
+
+@lru_cache(maxsize=_PARSES_KEPT)
+def parse_config(data: bytes, is_json: bool) -> Body:
+    if not is_json:
+        return parse(data)
+    try:
+        return parse_json(data, BlockShape(0, {**_BLOCKS, "include": _NAMED}))
+    except HclSyntaxError:
+        # The label of an include is optional.
+        return parse_json(data, BlockShape(0, {**_BLOCKS, "include": _PLAIN}))

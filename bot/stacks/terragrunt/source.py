@@ -1,0 +1,57 @@
+"""Tells a `terraform.source` within the repository from one to fetch."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from urllib.parse import parse_qsl
+
+from bot.hcl.functions import OutOfReach
+from bot.hcl.values import Unknown, Value, fingerprint
+from bot.stacks.terragrunt.session import Session, locate
+from bot.stacks.terragrunt.unit import Opaque, Spot
+from bot.terraform.config.files import join, leaves_tree
+
+# Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.
+_REMOTE = re.compile(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
+
+
+def local_choice(session: Session, spot: Spot, source: Unknown) -> Value:
+    """Of sources that the environment chooses between, the one in this commit, if there is just one."""
+    local: dict[str, str] = {}
+    others: list[Value] = []
+    pending: list[Value] = [source]
+    while pending:
+        session.budget.spend(1)
+        branch = pending.pop()
+        if isinstance(branch, Unknown) and branch.op == "conditional":
+            others.append(branch.args[0])
+            pending += branch.args[1:]
+            continue
+        with suppress(OutOfReach):
+            if isinstance(branch, str) and (module := local_module(session, branch)) and not module[1]:
+                local[module[0]] = branch
+                continue
+        others.append(branch)
+    if len(local) != 1:
+        return source
+    reason = "the environment chooses terraform.source, and only the module in this repository is followed"
+    session.opaque.add(Opaque(spot.path, reason, fingerprint(tuple(others)).hex()))
+    return next(iter(local.values()))
+
+
+def local_module(session: Session, source: str) -> tuple[str, str | None] | None:
+    """The module's directory and the revision named for it, or None if it is remote. Raises OutOfReach."""
+    address, _, query = source.removeprefix("git::").removeprefix("file::").removeprefix("file://").partition("?")
+    if _REMOTE.match(address) and not session.kind(join(session.unit, address.partition("/")[0])):
+        return None
+    package, _, inner = address.partition("//")
+    top = locate(session.unit, package)
+    if source.startswith("git::"):
+        if top not in (".", ".git"):
+            raise OutOfReach("it names a git repository on the disk other than this one")
+        top = "."
+    directory = join(top, inner.lstrip("/"))
+    if leaves_tree(directory):
+        raise OutOfReach("it lies outside the repository")
+    return directory, dict(parse_qsl(query)).get("ref") if source.startswith("git::") else None

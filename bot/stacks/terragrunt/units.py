@@ -1,0 +1,119 @@
+"""The Terragrunt units of one commit."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from bot.hcl.syntax import HclSyntaxError
+from bot.limits import LimitExceeded
+from bot.sources.cache import Cache
+from bot.sources.trees.tree import Tree
+from bot.stacks.terragrunt.config import Config, Library
+from bot.stacks.terragrunt.footprint import Footprint, footprints
+from bot.stacks.terragrunt.load import STACK_FILE, load_unit
+from bot.stacks.terragrunt.session import CONFIG_NAMES, Session
+from bot.stacks.terragrunt.unit import Spot, Unit
+from bot.terraform.config.files import is_config_name, is_within, parent_of
+
+_MARKERS = (*CONFIG_NAMES, STACK_FILE)
+_START = re.compile(rb"\A")
+
+
+class Units:
+    """Finds and loads the Terragrunt units of one commit."""
+
+    def __init__(self, tree: Tree, cache: Cache | None = None) -> None:
+        self._tree = tree
+        self._cache = cache
+        self._loaded: dict[str, Unit] = {}
+        self._verdicts: dict[str, bool] = {}
+        self._includes: dict[str, set[str]] = {}
+
+    def is_unit(self, directory: str) -> bool:
+        if directory not in self._verdicts:
+            self._verdicts[directory] = self._judge(directory)
+        return self._verdicts[directory]
+
+    def load(self, directory: str) -> Unit:
+        if directory not in self._loaded:
+            self._loaded[directory] = load_unit(Session(self._tree, directory))
+        return self._loaded[directory]
+
+    def directories(self) -> Sequence[str]:
+        return list(self._footprints)
+
+    def reading(self, paths: Collection[str]) -> set[str]:
+        """The units whose configuration read, or looked for, one of these paths."""
+        if not self._marked:
+            return set()
+        wanted, folders = set(paths), {folder for path in paths for folder in _folders_above(path)}
+        return {
+            directory
+            for directory, footprint in self._footprints.items()
+            if not (wanted.isdisjoint(footprint.asked) and folders.isdisjoint(footprint.listed))
+        }
+
+    def sourcing(self, directory: str) -> set[str]:
+        """The units whose `module_directory` this is."""
+        return set(self._by_module.get(directory, ()))
+
+    @cached_property
+    def _by_module(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for directory, footprint in self._footprints.items():
+            if module := footprint.module_directory:
+                for spelling in (module, self._tree.real_path(module)):
+                    found.setdefault(spelling, set()).add(directory)
+        return found
+
+    @cached_property
+    def _footprints(self) -> dict[str, Footprint]:
+        return footprints(self._tree, self._marked, self.is_unit, self._cache)
+
+    @cached_property
+    def _marked(self) -> list[str]:
+        """An empty file is not found, but its unit is no different from a plain root."""
+        paths = (*self._tree.search(_START, _MARKERS), *self._tree.symlinks())
+        return sorted({parent_of(path) for path in paths if posixpath.basename(path) in _MARKERS})
+
+    def _judge(self, directory: str) -> bool:
+        names = self._tree.entries(directory)
+        if not any(name in names for name in _MARKERS):
+            return False
+        if STACK_FILE in names:
+            return True
+        config = self._open(directory)
+        if config and config.blocks("include"):
+            return True
+        if config and not config.source and not any(map(is_config_name, names)):
+            return False
+        # Whoever includes it most likely lies below it.
+        others = sorted(self._marked, key=lambda other: not is_within(other, directory))
+        return not any(directory in self._included_by(other) for other in others if other != directory)
+
+    def _open(self, directory: str) -> Config | None:
+        session = Session(self._tree, directory)
+        path = session.config_in(directory)
+        return Library(session).standalone(path, Spot(path, 1, 1)) if path else None
+
+    def _included_by(self, directory: str) -> set[str]:
+        """The directories whose terragrunt.hcl the one in `directory` includes, whether or not they can be read."""
+        if directory not in self._includes:
+            self._includes[directory] = set()
+            if config := self._open(directory):
+                with suppress(LimitExceeded, HclSyntaxError):
+                    config.session.budget.run(lambda: config.includes)
+                paths = config.session.included
+                self._includes[directory] = {parent_of(at) for at in paths if posixpath.basename(at) in CONFIG_NAMES}
+        return self._includes[directory]
+
+
+def _folders_above(path: str) -> list[str]:
+    folders = [parent_of(path)]
+    while folders[-1] != ".":
+        folders.append(parent_of(folders[-1]))
+    return folders

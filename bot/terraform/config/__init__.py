@@ -1,0 +1,1 @@
+"""What is written in one commit: files, blocks, modules and the tree of their calls."""

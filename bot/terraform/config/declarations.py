@@ -1,0 +1,255 @@
+"""Blocks and arguments as they stand once override files are merged in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from bot.hcl.budget import active_budget
+from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.secrets import conceal
+from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, HclSyntaxError, Index, Literal, ObjectOf, Variable
+from bot.hcl.types import Type, convert, parse_type
+from bot.hcl.values import EvaluationError, Value
+from bot.terraform.addresses import MODULE, LocalProvider, Name
+from bot.terraform.config.files import File, Site
+
+_RESOURCE_META = frozenset({"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"})
+_CALL_META = frozenset({"count", "for_each", "providers", "depends_on", "lifecycle", "source", "version"})
+
+
+class Problem(NamedTuple):
+    """Something that Terraform refuses to load. `key` says which, and holds no line number."""
+
+    key: str
+    site: Site
+    # A format string for a sentence, and the repository's words that go into it.
+    text: str
+    words: tuple[object, ...]
+    cure: str
+    rule: str = "invalid-config"
+    related: tuple[Site, ...] = ()
+
+
+class Argument(NamedTuple):
+    file: File
+    attribute: Attribute
+
+    @property
+    def site(self) -> Site:
+        return self.file.site_of(self.attribute)
+
+    @property
+    def expression(self) -> Expression:
+        return self.attribute.expression
+
+    @property
+    def literal(self) -> object:
+        """Its value if that is written out, else None."""
+        try:
+            return literal_of(self.expression)
+        except HclSyntaxError:
+            return None
+
+
+def literal_of(expression: Expression) -> object:
+    return expression.value if isinstance(expression, Literal) else None
+
+
+class Declaration:
+    """A block, with whatever override files say of it."""
+
+    meta: frozenset[str] = frozenset()
+
+    def __init__(self, file: File, block: Block) -> None:
+        self.file = file
+        self.block = block
+        self.layers = [(file, block)]
+
+    @property
+    def site(self) -> Site:
+        return self.file.site_of(self.block)
+
+    @cached_property
+    def arguments(self) -> dict[str, Argument]:
+        return {
+            name: Argument(file, attribute)
+            for file, block in self.layers
+            for name, attribute in block.body.attributes.items()
+        }
+
+    @cached_property
+    def blocks(self) -> dict[str, list[Declaration]]:
+        """Nested blocks by type; a dynamic block counts as the type that it makes."""
+        merged: dict[str, list[Declaration]] = {}
+        for file, block in self.layers:
+            layer: dict[str, list[Declaration]] = {}
+            for nested in block.body.blocks:
+                kind = nested.labels[0] if nested.type == "dynamic" and nested.labels else nested.type
+                layer.setdefault(kind, []).append(Declaration(file, nested))
+            # An override replaces nested blocks, but for lifecycle, which it merges.
+            if "lifecycle" in layer and "lifecycle" in merged:
+                merged["lifecycle"][0].layers += layer.pop("lifecycle")[0].layers
+            merged |= layer
+        return merged
+
+    @property
+    def is_sensitive(self) -> bool:
+        """Whether a variable or an output is marked sensitive or ephemeral."""
+        marks = (self.arguments.get(name) for name in ("sensitive", "ephemeral"))
+        return any(mark and mark.literal not in (False, "false") for mark in marks)
+
+    def nested_argument(self, block_type: str, name: str) -> Argument | None:
+        blocks = self.blocks.get(block_type)
+        return blocks[0].arguments.get(name) if blocks else None
+
+    def all_arguments(self) -> Iterator[Argument]:
+        """The block's arguments, and those of its nested blocks."""
+        yield from self.arguments.values()
+        for blocks in self.blocks.values():
+            for nested in blocks:
+                yield from nested.all_arguments()
+
+
+class InputVariable(Declaration):
+    """Its type and default are worked out once for all instances. Both may raise EvaluationError."""
+
+    @cached_property
+    def type(self) -> Type | None:
+        written = self.arguments.get("type")
+        return parse_type(written.attribute.static_expression) if written else None
+
+    @cached_property
+    def default(self) -> tuple[Value] | None:
+        written = self.arguments.get("default")
+        return (self.converted(constant(written.attribute)),) if written else None
+
+    @property
+    def is_nullable(self) -> bool:
+        written = self.arguments.get("nullable")
+        return not written or written.literal not in (False, "false")
+
+    def converted(self, value: Value) -> Value:
+        value = convert(value, self.type) if self.type else value
+        return conceal(value) if self.is_sensitive else value
+
+
+class Repeatable(Declaration):
+    """A resource, a data source or a module call."""
+
+    def __init__(self, file: File, block: Block, name: Name) -> None:
+        super().__init__(file, block)
+        self.name = name
+
+    @cached_property
+    def repetitions(self) -> dict[str, Argument]:
+        found: dict[str, Argument] = {
+            keyword: self.arguments[keyword] for keyword in ("count", "for_each") if keyword in self.arguments
+        }
+        enabled = self.nested_argument("lifecycle", "enabled")
+        return found | {"enabled": enabled} if enabled else found
+
+    @cached_property
+    def repetition(self) -> tuple[str, Argument] | None:
+        return next(iter(self.repetitions.items()), None)
+
+
+class Resource(Repeatable):
+    meta = _RESOURCE_META
+
+    @cached_property
+    def provider(self) -> LocalProvider:
+        written = self.arguments.get("provider")
+        reference = provider_reference(written.attribute.static_expression) if written else None
+        return reference.local if reference else LocalProvider(self.block.labels[0].partition("_")[0])
+
+    @property
+    def provider_key(self) -> Expression | None:
+        """Which instance of an OpenTofu provider with for_each it uses."""
+        written = self.arguments.get("provider")
+        reference = provider_reference(written.attribute.static_expression) if written else None
+        return reference.key if reference else None
+
+    @property
+    def protection(self) -> Argument | None:
+        return self.nested_argument("lifecycle", "prevent_destroy")
+
+
+class ProviderReference(NamedTuple):
+    local: LocalProvider
+    key: Expression | None = None
+
+
+class PassedProvider(NamedTuple):
+    """The caller's side of an entry in a providers map."""
+
+    local: LocalProvider
+    key: Expression | None
+    site: Site
+
+
+class ModuleCall(Repeatable):
+    meta = _CALL_META
+
+    def __init__(self, file: File, block: Block) -> None:
+        super().__init__(file, block, Name(MODULE, block.labels[0]))
+
+    @cached_property
+    def providers(self) -> dict[LocalProvider, PassedProvider]:
+        """The configurations that the call passes, by the name that the child knows each under."""
+        written = self.arguments.get("providers")
+        if not written or not isinstance(mapping := written.attribute.static_expression, ObjectOf):
+            return {}
+        passed = {}
+        for item in mapping.items:
+            inner, outer = provider_reference(item.key), provider_reference(item.value)
+            if inner and outer:
+                passed[inner.local] = PassedProvider(*outer, written.file.site(item.line or written.attribute.line))
+        return passed
+
+    @property
+    def selecting_sites(self) -> list[Site]:
+        """The lines that choose which code is called."""
+        written = [self.arguments[name].site for name in ("version", "source") if name in self.arguments]
+        return written or [self.site.header]
+
+
+class ProviderBlock(Declaration):
+    meta = frozenset({"alias", "version", "for_each"})
+
+    @cached_property
+    def local(self) -> LocalProvider:
+        alias = self.block.body.attributes.get("alias")
+        return LocalProvider(self.block.labels[0], str(literal_of(alias.expression) or "") if alias else "")
+
+    @property
+    def is_configured(self) -> bool:
+        return bool(self.blocks or self.arguments.keys() - {"alias"})
+
+
+def constant(attribute: Attribute) -> Value:
+    """A value that may refer to nothing."""
+    return evaluate(attribute.expression, Scope(_no_variables, {}, active_budget()))
+
+
+def _no_variables(name: str) -> Value:
+    raise EvaluationError("a constant cannot refer to anything")
+
+
+def provider_reference(expression: Expression) -> ProviderReference | None:
+    """`aws`, `aws.west`, `aws.by_region[key]`, or the first two in quotes, as before Terraform 0.12."""
+    key = None
+    if isinstance(expression, Index):
+        key, expression = expression.key, expression.target
+    alias = ""
+    if isinstance(expression, GetAttr):
+        alias, expression = expression.name, expression.target
+    match expression:
+        case Variable(name):
+            return ProviderReference(LocalProvider(name, alias), key)
+        case Literal(None):  # The null provider's name is a keyword.
+            return ProviderReference(LocalProvider("null", alias), key)
+        case Literal(str(text)) if not alias:
+            return ProviderReference(LocalProvider(*text.split(".", 1)), key)
+    return None

@@ -1,0 +1,175 @@
+"""The files of a module, and places in them."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from bot.hcl.parse import parse, parse_json, parse_json_values
+from bot.hcl.syntax import Attribute, Block, BlockShape, Body
+from bot.limits import LimitExceeded
+from bot.sources.trees.tree import Kind, Tree
+
+TOFU_SUFFIXES = (".tofu", ".tofu.json")
+CONFIG_SUFFIXES = (".tf", ".tf.json", *TOFU_SUFFIXES)
+LOCK_FILE = ".terraform.lock.hcl"
+_PARSES_KEPT = 8192
+
+_PLAIN, _NAMED = BlockShape(), BlockShape(1)
+_LIFECYCLE = BlockShape(0, {"precondition": _PLAIN, "postcondition": _PLAIN})
+_RESOURCE = BlockShape(2, {"lifecycle": _LIFECYCLE, "provisioner": _NAMED, "connection": _PLAIN})
+_CLOUD = BlockShape(0, {"workspaces": _PLAIN})
+_FILE_SHAPE = BlockShape(
+    0,
+    {
+        "terraform": BlockShape(0, {"required_providers": _PLAIN, "backend": _NAMED, "cloud": _CLOUD}),
+        "resource": _RESOURCE,
+        "data": _RESOURCE,
+        "ephemeral": _RESOURCE,
+        "module": BlockShape(1, {"lifecycle": _LIFECYCLE}),
+        "provider": _NAMED,
+        "variable": BlockShape(1, literal_strings=True),
+        "output": _NAMED,
+        "locals": _PLAIN,
+        "moved": _PLAIN,
+        "import": _PLAIN,
+        "removed": BlockShape(0, {"lifecycle": _LIFECYCLE}),
+    },
+)
+
+
+class Site(NamedTuple):
+    """A range of lines. Unless it is `local`, the path lies in a fetched module and not in the repository."""
+
+    path: str
+    line: int
+    end_line: int
+    local: bool = True
+
+    @property
+    def header(self) -> Site:
+        return self._replace(end_line=self.line)
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+@dataclass(frozen=True)
+class File:
+    """A configuration or variable file, which is read and parsed on demand."""
+
+    name: str
+    # Where its text stands: behind a symlink, or for a generated file, in the file that generates it.
+    path: str
+    id: str
+    local: bool
+    read: Callable[[], bytes] = field(compare=False)
+    generated_at: Site | None = None
+    # A .tofu file that stands in for a .tf file, in a module written for both tools.
+    shadows: bool = False
+    # For a file that the change touches, its text before.
+    earlier: bytes | None = field(default=None, repr=False)
+
+    @property
+    def is_override(self) -> bool:
+        stem = self.name.removesuffix(".json").rpartition(".")[0]
+        return stem == "override" or stem.endswith("_override")
+
+    def site(self, line: int, end_line: int | None = None) -> Site:
+        if at := self.generated_at:
+            # A computed text may be longer than what it is computed from.
+            first, last = (min(at.line + number - 1, at.end_line) for number in (line, end_line or line))
+            return Site(self.path, first, last)
+        return Site(self.path, line, end_line or line, self.local)
+
+    def site_of(self, node: Attribute | Block) -> Site:
+        return self.site(node.line, node.end_line)
+
+    def body(self) -> Body:
+        """Raises HclSyntaxError, or what `Tree.read` raises."""
+        return self._parsed()[1]
+
+    def build_new_expressions(self) -> None:
+        """Some mistakes show only when an expression is built, which otherwise waits until it is needed."""
+        if self.earlier is None:
+            return
+        lines, known = (self.text() + b"\n").split(b"\n"), {*pairwise(self.earlier.split(b"\n"))}
+        # A block is new, or edited, if two of its lines did not follow each other before.
+        pending = [
+            block
+            for block in self.body().blocks
+            if not known.issuperset(pairwise(lines[block.line - 1 : block.end_line + 1]))
+        ]
+        while pending:
+            body = pending.pop().body
+            pending += body.blocks
+            for attribute in body.attributes.values():
+                with suppress(LimitExceeded):
+                    _ = attribute.expression
+
+    def text(self) -> bytes:
+        """The text of a file that parses, without reading it again."""
+        return self._parsed()[0]
+
+    def _parsed(self) -> tuple[bytes, Body]:
+        if not self.name.endswith(".json"):
+            return _parse(_Blob(self.id, parse, self.read))
+        reader = parse_json_values if self.name.endswith(".tfvars.json") else _parse_json_config
+        return _parse(_Blob(self.id, reader, self.read))
+
+
+@dataclass(frozen=True)
+class _Blob:
+    id: str
+    reader: Callable[[bytes], Body]
+    read: Callable[[], bytes] = field(compare=False)
+
+
+@lru_cache(maxsize=_PARSES_KEPT)
+def _parse(blob: _Blob) -> tuple[bytes, Body]:
+    data = blob.read()
+    return data, blob.reader(data)
+
+
+def _parse_json_config(data: bytes) -> Body:
+    return parse_json(data, _FILE_SHAPE)
+
+
+def join(directory: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(directory, path))
+
+
+def parent_of(path: str) -> str:
+    return posixpath.dirname(path) or "."
+
+
+def is_within(path: str, directory: str) -> bool:
+    return directory in (".", path) or path.startswith(f"{directory}/")
+
+
+def leaves_tree(path: str) -> bool:
+    return path == ".." or path.startswith(("../", "/"))
+
+
+def is_config_name(name: str) -> bool:
+    return name.endswith(CONFIG_SUFFIXES) and not name.startswith(".")
+
+
+def file_at(tree: Tree, path: str, local: bool = True) -> File | None:
+    entry = tree.entry(path)
+    if entry is None or entry.kind not in (Kind.FILE, Kind.BROKEN_LINK):
+        return None
+    return File(posixpath.basename(path), tree.real_path(path), entry.id, local, partial(tree.read, path))
+
+
+def config_files(tree: Tree, directory: str, local: bool = True) -> list[File]:
+    """The configuration in a directory, without the .tf files that a .tofu file shadows."""
+    names = {name for name in tree.entries(directory) if is_config_name(name)}
+    twins = {name: ".tf".join(name.rsplit(".tofu", 1)) for name in names if name.endswith(TOFU_SUFFIXES)}
+    files = (file_at(tree, join(directory, name), local) for name in sorted(names - {*twins.values()}))
+    return [replace(file, shadows=True) if twins.get(file.name) in names else file for file in files if file]

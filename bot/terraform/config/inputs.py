@@ -1,0 +1,96 @@
+"""The values that a root's variables are given from outside its configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import Unknown, Value
+from bot.limits import LimitExceeded
+from bot.sources.trees.tree import Tree, Unavailable
+from bot.terraform.config.declarations import Problem, constant
+from bot.terraform.config.files import File, Site, file_at, join
+from bot.terraform.config.module import Unread
+
+TFVARS_SUFFIXES = (".tfvars", ".tfvars.json")
+_DEFAULT_NAMES = ("terraform.tfvars", "terraform.tfvars.json")
+_AUTOMATIC_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
+_ENCRYPTED = (b"\0GITCRYPT", b"$ANSIBLE_VAULT", b"-----BEGIN PGP", b"-----BEGIN AGE", b"age-encryption.org")
+_SOPS_VALUE = b"ENC[AES256_GCM,"
+
+
+class Input(NamedTuple):
+    """The symbol of a value that only the pipeline or the caller knows."""
+
+    name: str
+
+
+class InputValue(NamedTuple):
+    """The value given for one variable, and where it is written."""
+
+    value: Callable[[], Value]
+    site: Site | None
+
+
+@dataclass
+class Inputs:
+    """The values that variable files and tools give a root's variables."""
+
+    given: dict[str, InputValue] = field(default_factory=dict)
+    # Set if something that cannot be read may give any variable that is not in `given`.
+    hidden: Value = None
+    problems: list[Problem] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
+
+    def add_files(self, tree: Tree, paths: Iterable[str], *, local: bool = True, required: bool = False) -> None:
+        """Adds variable files, which must come lowest precedence first."""
+        for path in paths:
+            if file := file_at(tree, path, local):
+                self.add(file)
+            elif required:
+                self._hide(File(path, path, path, local, bytes), "it is not in the repository")
+
+    def add(self, file: File) -> None:
+        try:
+            data = file.read()
+            if data.startswith(_ENCRYPTED) or _SOPS_VALUE in data:
+                self._hide(file, "it is encrypted")
+                return
+            attributes = file.body().attributes
+        except HclSyntaxError as error:
+            text, cure = "{} does not parse: {}.", "Correct the syntax; `terraform fmt` shows the exact place."
+            if b"\0" not in file.read():
+                words = (file.name, error.reason)
+                self.problems.append(Problem(f"syntax {file.name}", file.site(error.line), text, words, cure))
+            self._hide(file, f"it does not parse ({error})")
+        except (Unavailable, LimitExceeded) as error:
+            self._hide(file, str(error))
+        else:
+            for again in file.body().duplicates:
+                text, words = "{} sets {} twice.", (file.name, again.name)
+                self.problems.append(Problem(text.format(*words), file.site_of(again), text, words, "Keep one."))
+            self.given |= {name: InputValue(partial(constant, at), file.site_of(at)) for name, at in attributes.items()}
+
+    def _hide(self, file: File, reason: str) -> None:
+        self.unread.append(Unread(file, f"{reason}, so the values in it are unknown"))
+        self.hidden = Unknown("unread", (file.id, self.hidden))
+        self.given = {
+            name: given._replace(value=partial(_unless, file.id, given)) for name, given in self.given.items()
+        }
+
+
+def automatic_files(tree: Tree, root: str) -> list[str]:
+    """The variable files that Terraform loads by itself, lowest precedence first."""
+    automatic = sorted(name for name in tree.entries(root) if name.endswith(_AUTOMATIC_SUFFIXES))
+    return [join(root, name) for name in (*_DEFAULT_NAMES, *automatic)]
+
+
+def is_automatic_name(name: str) -> bool:
+    return name in _DEFAULT_NAMES or name.endswith(_AUTOMATIC_SUFFIXES)
+
+
+def _unless(unread_blob: str, earlier: InputValue) -> Value:
+    return Unknown("unread", (unread_blob, earlier.value()))

@@ -1,0 +1,116 @@
+"""Who calls and reads what in one commit, found by a cheap search and confirmed by parsing only where it matters."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from bot.sources.trees.tree import Tree
+from bot.terraform.config.files import CONFIG_SUFFIXES, is_config_name, is_within, join, parent_of
+from bot.terraform.config.inputs import TFVARS_SUFFIXES
+from bot.terraform.config.module import Module
+
+# A local path, or the start of a computed source. The word comes first, as a literal start is found fastest.
+_LOCAL_SOURCE = re.compile(
+    rb'source(?<![\w-]source)"?\s*[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.)|var\.|local\.)'
+)
+_FILE_FUNCTION = re.compile(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
+_UPWARD_PATH = re.compile(rb'\.\./[\w./-]*|"\.\."|dirname\(')
+_PROSE_READ = re.compile(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
+_TOOL_DIRECTORIES = frozenset({".terraform", ".terragrunt-cache"})
+
+
+class Layout:
+    """Answers which directories call, link to or read which others, without loading every module."""
+
+    def __init__(self, tree: Tree, module_at: Callable[[str], Module]) -> None:
+        self.tree = tree
+        self._module_at = module_at
+
+    def has_config(self, directory: str) -> bool:
+        return not is_tool_data(directory) and any(map(is_config_name, self.tree.entries(directory)))
+
+    def callers(self, directory: str, but: Container[str] = ()) -> Iterator[str]:
+        """The directories with a module call to this one."""
+        for caller, source in sorted(self._mentions.get(directory, ())):
+            if caller in but:
+                continue
+            module = self._module_at(caller)
+            written = (call.arguments.get("source") for call in module.calls.values())
+            if module.unread or any(argument and _spelling(argument.literal) == source for argument in written):
+                yield caller
+
+    def called_within(self, directory: str) -> list[str]:
+        return [called for called in self._mentions if is_within(called, directory)]
+
+    @cached_property
+    def computing_sources(self) -> set[str]:
+        """The directories that may compute a module's source, and so may call anything."""
+        return {directory for directory, found in self._sources if "${" in found or not found.endswith('"')}
+
+    def links_to(self, path: str) -> Iterator[str]:
+        """The other paths under which a file is seen."""
+        for link, target in self.tree.symlinks().items():
+            if is_within(path, target):
+                yield link if path == target else join(link, path.removeprefix(f"{target}/"))
+
+    @cached_property
+    def readers(self) -> set[str]:
+        """The directories that call a file function."""
+        return {directory for directory, _ in self._search(_FILE_FUNCTION, CONFIG_SUFFIXES)}
+
+    @cached_property
+    def upward_paths(self) -> Mapping[str, set[str]]:
+        """The `../` paths written in each directory, through which it may read files that are not below it."""
+        found: dict[str, set[str]] = {}
+        for directory, path in self._search(_UPWARD_PATH, CONFIG_SUFFIXES + TFVARS_SUFFIXES):
+            if path.startswith("../"):
+                # The last part may be only the start of a name.
+                found.setdefault(directory, set()).add(path if path.endswith("..") else path.rpartition("/")[0])
+            else:
+                # A path that is put together may lead anywhere.
+                found.setdefault(directory, set()).add(posixpath.relpath("/", f"/{directory}"))
+        return found
+
+    @cached_property
+    def reads_prose(self) -> bool:
+        return any(self._search(_PROSE_READ, CONFIG_SUFFIXES))
+
+    def is_only_linked(self, directory: str) -> bool:
+        """Whether each of its configuration files is there for other directories to link to."""
+        linked = {target for link, target in self.tree.symlinks().items() if parent_of(link) != directory}
+        names = [name for name in self.tree.entries(directory) if is_config_name(name)] if linked else []
+        return bool(names) and all(join(directory, name) in linked for name in names)
+
+    @cached_property
+    def _sources(self) -> Sequence[tuple[str, str]]:
+        return list(self._search(_LOCAL_SOURCE, CONFIG_SUFFIXES))
+
+    @cached_property
+    def _mentions(self) -> Mapping[str, set[tuple[str, str]]]:
+        found: dict[str, set[tuple[str, str]]] = {}
+        has_links = bool(self.tree.symlinks())
+        for caller, text in self._sources:
+            if text.endswith('"'):
+                source = _spelling(text.split('"')[-2])
+                called = join(caller, source)
+                found.setdefault(self.tree.real_path(called) if has_links else called, set()).add((caller, source))
+        return found
+
+    def _search(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        found = self.tree.search(pattern, suffixes)
+        linked = {link: found[target] for link, target in self.tree.symlinks().items() if target in found}
+        for path, matches in {**found, **linked}.items():
+            if not is_tool_data(path):
+                directory = parent_of(path)
+                yield from ((directory, match) for match in matches)
+
+
+def is_tool_data(path: str) -> bool:
+    return ".terra" in path and not _TOOL_DIRECTORIES.isdisjoint(path.split("/"))
+
+
+def _spelling(source: object) -> str:
+    return re.sub(r"\\+", "/", str(source))

@@ -1,0 +1,290 @@
+"""The configuration in one directory."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeVar
+
+from bot.hcl.references import Reference
+from bot.hcl.syntax import Block, Body, HclSyntaxError
+from bot.limits import LimitExceeded
+from bot.sources.trees.tree import Unavailable
+from bot.terraform.addresses import MODULE, Address, LocalProvider, Name, Provider, is_managed
+from bot.terraform.config.declarations import (
+    Argument,
+    Declaration,
+    InputVariable,
+    ModuleCall,
+    Problem,
+    ProviderBlock,
+    Repeatable,
+    Resource,
+)
+from bot.terraform.config.files import TOFU_SUFFIXES, File, Site
+from bot.terraform.config.refactoring import Import, Moved, Rejected, Removed, read_import, read_moved, read_removed
+from bot.terraform.config.requirements import Requirement, VersionConstraint, read_constraint, read_requirement
+from bot.versions import Dialect
+
+_MODULES_KEPT = 2048
+_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
+
+_Key = TypeVar("_Key")
+_Declared = TypeVar("_Declared", bound=Declaration)
+
+
+class Unread(NamedTuple):
+    file: File
+    reason: str
+
+
+@dataclass(eq=False)
+class Module:
+    """The declarations of one directory, shared by every call to it."""
+
+    files: tuple[File, ...]
+    variables: dict[str, InputVariable] = field(default_factory=dict)
+    locals: dict[str, Argument] = field(default_factory=dict)
+    outputs: dict[str, Declaration] = field(default_factory=dict)
+    # Managed resources, data sources and ephemeral resources.
+    resources: dict[Name, Resource] = field(default_factory=dict)
+    calls: dict[str, ModuleCall] = field(default_factory=dict)
+    providers: dict[LocalProvider, ProviderBlock] = field(default_factory=dict)
+    requirements: dict[str, Requirement] = field(default_factory=dict)
+    core_constraints: list[VersionConstraint] = field(default_factory=list)
+    provider_constraints: list[tuple[Provider, VersionConstraint]] = field(default_factory=list)
+    backend: Declaration | None = None
+    moved: list[Moved] = field(default_factory=list)
+    removed: list[Removed] = field(default_factory=list)
+    imports: list[Import] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    # While any file is unread, nothing follows from what the module seems to lack.
+    unread: list[Unread] = field(default_factory=list)
+
+    def block(self, name: Name) -> Repeatable | None:
+        return self.calls.get(name.name) if name.kind == MODULE else self.resources.get(name)
+
+    def provider_named(self, local_name: str) -> Provider:
+        requirement = self.requirements.get(local_name)
+        return requirement.provider if requirement else Provider.implied(local_name)
+
+    def declares(self, reference: Reference) -> bool:
+        """Whether what an expression refers to is there."""
+        match reference:
+            case ("var", name, *_):
+                return name in self.variables
+            case ("local", name, *_):
+                return name in self.locals
+            case ("data" | "ephemeral" as mode, kind, name, *_):
+                return Name(f"{mode}.{kind}", str(name)) in self.resources
+            case (str(kind), str(name), *_) if kind == MODULE or "_" in kind:
+                return self.block(Name(kind, name)) is not None
+        return True
+
+    @cached_property
+    def configured_providers(self) -> list[ProviderBlock]:
+        return [block for block in self.providers.values() if block.is_configured]
+
+    @cached_property
+    def moved_to(self) -> dict[Address, Moved]:
+        return {moved.target: moved for moved in self.moved}
+
+    @cached_property
+    def moved_ends(self) -> set[tuple[Address, Address]]:
+        return {moved.ends for moved in self.moved}
+
+    @cached_property
+    def managed(self) -> list[Resource]:
+        return [resource for name, resource in self.resources.items() if is_managed(name.kind)]
+
+    @cached_property
+    def names_by_kind(self) -> dict[str, set[str]]:
+        names: dict[str, set[str]] = {}
+        for kind, name in self.resources:
+            names.setdefault(kind, set()).add(name)
+        return names
+
+    @cached_property
+    def used_providers(self) -> frozenset[Provider]:
+        names = {*self.requirements, *(local.name for local in self.providers)}
+        return frozenset(map(self.provider_named, names | {block.provider.name for block in self.resources.values()}))
+
+    @cached_property
+    def is_tofu_only(self) -> bool:
+        repeatable: list[Repeatable] = [*self.managed, *self.calls.values()]
+        return (
+            any(file.name.endswith(TOFU_SUFFIXES) and not file.shadows for file in self.files)
+            or any("for_each" in block.arguments for block in self.providers.values())
+            or any(block.repetition and block.repetition[0] == "enabled" for block in repeatable)
+        )
+
+
+@lru_cache(maxsize=_MODULES_KEPT)
+def load_module(files: tuple[File, ...]) -> Module:
+    """The same files give the same object, so both commits and all roots share what has not changed."""
+    return _Loader(files).load()
+
+
+class _Loader:
+    def __init__(self, files: tuple[File, ...]) -> None:
+        self.module = Module(files)
+        self.requirements_block: Site | None = None
+
+    def load(self) -> Module:
+        module = self.module
+        for file in sorted(module.files, key=lambda file: (file.is_override, file.name)):
+            try:
+                file.build_new_expressions()
+                self.add_file(file, file.body())
+            except HclSyntaxError as error:
+                module.unread.append(Unread(file, f"it does not parse ({error})"))
+                text, cure = "{} does not parse: {}.", "Correct the syntax; `terraform fmt` shows the exact place."
+                # A file that git-crypt has encrypted is valid wherever it is applied.
+                if not file.read().startswith(b"\0"):
+                    problem = Problem(
+                        f"syntax {file.name}", file.site(error.line), text, (file.name, error.reason), cure
+                    )
+                    module.problems.append(problem)
+            except (Unavailable, LimitExceeded, FileNotFoundError) as error:
+                module.unread.append(Unread(file, str(error)))
+        module.provider_constraints = list(self.provider_constraints())
+        for block in (*module.resources.values(), *module.calls.values()):
+            if len(block.repetitions) > 1:
+                self.refuse(
+                    block.site, "{} has both {} and {}.", block.name, *block.repetitions, cure="Keep one of them."
+                )
+        return module
+
+    def add_file(self, file: File, body: Body) -> None:
+        # In JSON, a kind of block that is not known here reads as an argument.
+        if not file.name.endswith(".json") and (stray := next(iter(body.attributes.values()), None)):
+            raise HclSyntaxError(f"the argument {stray.name} stands outside any block", stray.line)
+        for block in body.blocks:
+            if len(block.labels) != _LABELS.get(block.type, len(block.labels)):
+                text = f"A {{}} block takes {_LABELS[block.type]} label(s), and {{}} has {len(block.labels)}."
+                title = " ".join((block.type, *block.labels))
+                self.refuse(file.site(block.line), text, block.type, title, cure="Correct the block's first line.")
+            else:
+                self.add_block(file, block)
+
+    def add_block(self, file: File, block: Block) -> None:
+        module = self.module
+        title = ".".join((block.type, *block.labels))
+        match block.type:
+            case "resource" | "data" | "ephemeral":
+                kind = block.labels[0] if block.type == "resource" else f"{block.type}.{block.labels[0]}"
+                name = Name(kind, block.labels[1])
+                self.declare(module.resources, name, Resource(file, block, name), str(name))
+            case "module":
+                self.declare(module.calls, block.labels[0], ModuleCall(file, block), title)
+            case "provider":
+                provider = ProviderBlock(file, block)
+                # An override may give a default provider its only block.
+                if file.is_override and not provider.local.alias and provider.local not in module.providers:
+                    module.providers[provider.local] = provider
+                else:
+                    self.declare(module.providers, provider.local, provider, f"provider.{provider.local}")
+            case "variable":
+                self.declare(module.variables, block.labels[0], InputVariable(file, block), title)
+                return
+            case "output":
+                self.declare(module.outputs, block.labels[0], Declaration(file, block), title)
+                return
+            case "locals":
+                self.add_locals(file, block)
+            case "terraform":
+                self.add_settings(file, block)
+            case "moved" | "removed" | "import":
+                self.add_refactoring(file, block)
+        self.refuse_repeated_arguments(file, block, title)
+
+    def declare(self, declared: dict[_Key, _Declared], key: _Key, new: _Declared, title: str) -> None:
+        earlier = declared.get(key)
+        if self.admits(title, new.file, new.site.header, earlier.site.header if earlier else None):
+            if earlier:
+                earlier.layers += new.layers
+            else:
+                declared[key] = new
+
+    def admits(self, title: str, file: File, site: Site, earlier: Site | None) -> bool:
+        if file.is_override and not earlier and not self.module.unread:
+            text = "An override file changes {}, which no other file declares."
+            self.refuse(site, text, title, cure="Delete the override, or move it to an ordinary file.")
+        elif earlier and not file.is_override:
+            self.refuse_duplicate(title, site, earlier)
+        return file.is_override == bool(earlier)
+
+    def add_locals(self, file: File, block: Block) -> None:
+        for name, attribute in block.body.attributes.items():
+            earlier = self.module.locals.get(name)
+            if self.admits(f"local.{name}", file, file.site(attribute.line), earlier.site.header if earlier else None):
+                self.module.locals[name] = Argument(file, attribute)
+
+    def add_settings(self, file: File, block: Block) -> None:
+        module = self.module
+        if written := block.body.attributes.get("required_version"):
+            bound = read_constraint(written.expression, file.site_of(written), Dialect.CORE, module.problems)
+            if file.is_override:
+                module.core_constraints.clear()
+            module.core_constraints += [bound] if bound else []
+        for nested in block.body.blocks:
+            site = file.site(nested.line)
+            if nested.type == "required_providers":
+                if self.requirements_block and not file.is_override:
+                    self.refuse_duplicate("required_providers", site, self.requirements_block)
+                self.requirements_block = site
+                self.refuse_repeated_arguments(file, nested, nested.type)
+                for name, entry in nested.body.attributes.items():
+                    module.requirements[name] = read_requirement(Argument(file, entry), module.problems)
+            elif nested.type in ("backend", "cloud"):
+                if module.backend and not file.is_override:
+                    self.refuse_duplicate("backend", site, module.backend.site.header)
+                module.backend = Declaration(file, nested)
+
+    def add_refactoring(self, file: File, block: Block) -> None:
+        module, declaration = self.module, Declaration(file, block)
+        if file.is_override:
+            rule = "invalid-config" if block.type == "import" else "invalid-moved"
+            text, cure = "An override file cannot hold a {} block.", "Move the block to an ordinary file."
+            module.problems.append(Problem(f"override {block.type}", declaration.site, text, (block.type,), cure, rule))
+            return
+        try:
+            if block.type == "moved":
+                module.moved.append(read_moved(declaration))
+            elif block.type == "removed":
+                module.removed.append(read_removed(declaration))
+            else:
+                module.imports.append(read_import(declaration))
+        except Rejected as rejected:
+            module.problems.append(rejected.problem)
+
+    def provider_constraints(self) -> Iterator[tuple[Provider, VersionConstraint]]:
+        module = self.module
+        for requirement in module.requirements.values():
+            if requirement.bound:
+                yield requirement.provider, requirement.bound
+        for local, block in module.providers.items():
+            written = block.arguments.get("version")
+            if written and (
+                bound := read_constraint(written.expression, written.site, Dialect.PROVIDER, module.problems)
+            ):
+                yield module.provider_named(local.name), bound
+
+    def refuse_repeated_arguments(self, file: File, block: Block, title: str) -> None:
+        for again in block.body.duplicates:
+            first = block.body.attributes[again.name]
+            self.refuse_duplicate(f"{title}.{again.name}", file.site(again.line), file.site(first.line))
+            # To Terraform this is a syntax error, so it reads nothing of the file.
+            self.module.unread.append(Unread(file, f"it does not parse (it sets {again.name} twice)"))
+
+    def refuse_duplicate(self, title: str, site: Site, earlier: Site) -> None:
+        text = "{0} is declared twice in {1}." if earlier.path == site.path else "{} is declared in {} and again in {}."
+        cure = "Delete or rename one of them."
+        words = (title, posixpath.basename(earlier.path), posixpath.basename(site.path))
+        problem = Problem(f"duplicate {title}", site, text, words, cure, related=(earlier,))
+        self.module.problems.append(problem)
+
+    def refuse(self, site: Site, text: str, *words: object, cure: str) -> None:
+        self.module.problems.append(Problem(text.format(*words), site, text, words, cure))

@@ -1,0 +1,248 @@
+"""The tree of modules that a root calls, whatever their instances."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from bot.hcl.values import Value, to_text
+from bot.limits import LimitExceeded
+from bot.sources.address import InvalidSource, LocalSource, RegistrySource, Source, parse_source
+from bot.sources.modules.fetcher import Fetcher, NoSuchRef, NoSuchVersion
+from bot.sources.trees.tree import Kind, NoSuchDirectory, Tree, Unavailable
+from bot.terraform.addresses import BlockPath
+from bot.terraform.config.declarations import Argument, ModuleCall, Problem
+from bot.terraform.config.files import File, Site, config_files, join, leaves_tree, parent_of
+from bot.terraform.config.module import Module, load_module
+from bot.terraform.config.requirements import parse_constraint
+from bot.versions import Constraint, Dialect, Version
+
+MAX_MODULE_DEPTH = 32
+MAX_MODULE_CALLS = 20_000
+
+
+class Code(NamedTuple):
+    """Where a module's files are. `package` is empty for the repository under review."""
+
+    tree: Tree
+    directory: str
+    package: str = ""
+
+
+class Gap(NamedTuple):
+    """Why a module could not be loaded."""
+
+    reason: str
+    temporary: bool = False
+    # Set if it is certain that there is no such release, ref or directory.
+    absent: NoSuchVersion | NoSuchRef | None = None
+    missing_directory: str | None = None
+
+
+@dataclass(eq=False)
+class ModuleNode:
+    """A module at one place in a root's tree of calls. The root module is the top of that tree."""
+
+    path: BlockPath = ()
+    parent: ModuleNode | None = None
+    call: ModuleCall | None = None
+    source: Source | None = None
+    constraint: Constraint | None = None
+    version: Version | None = None
+    code: Code | None = None
+    # None exactly if there is a gap.
+    module: Module | None = None
+    gap: Gap | None = None
+    # The lines of the repository that select this code, if it is fetched.
+    anchors: tuple[Site, ...] = ()
+    children: dict[str, ModuleNode] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def directory(self) -> str | None:
+        """The module's directory, if that is in the repository."""
+        return self.code.directory if self.code and not self.code.package else None
+
+    @property
+    def is_complete(self) -> bool:
+        return self.module is not None and not self.module.unread
+
+    @property
+    def origin(self) -> str:
+        """The module's directory or package: the same for all its callers and releases."""
+        if self.directory is not None:
+            return self.directory
+        if self.source is None:
+            return ""
+        if isinstance(self.source, LocalSource):
+            return join(self.parent.origin if self.parent else ".", self.source.path)
+        return join(self.source.package, self.source.subdir or ".")
+
+    def sites(self, site: Site) -> list[Site]:
+        """The lines of the repository that answer for a site in this module."""
+        return [site] if site.local else list(self.anchors)
+
+    def call_sites(self) -> list[Site]:
+        """The lines that bring this module into the root, innermost first."""
+        return [
+            local
+            for node in self.lineage()
+            if node.call and node.parent
+            for site in (*node.call.selecting_sites, node.call.site.header)
+            for local in node.parent.sites(site)
+        ] or list(self.anchors)
+
+    def lineage(self) -> Iterator[ModuleNode]:
+        """This node and its callers, up to the root."""
+        node: ModuleNode | None = self
+        while node:
+            yield node
+            node = node.parent
+
+    def walk(self) -> Iterator[ModuleNode]:
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+
+class Modules:
+    """Loads the modules of one commit and of the packages that it calls."""
+
+    def __init__(self, fetcher: Fetcher, earlier: Callable[[str], bytes | None]) -> None:
+        """`earlier` gives the text that a file of the repository had before the change, if that touches it."""
+        self.fetcher = fetcher
+        self._earlier = earlier
+        self._loaded: dict[Code, Module] = {}
+
+    def at(self, code: Code) -> Module:
+        if code not in self._loaded:
+            files = config_files(code.tree, code.directory, not code.package)
+            self._loaded[code] = load_module(tuple(map(self.with_history, files)))
+        return self._loaded[code]
+
+    def with_history(self, file: File) -> File:
+        earlier = (
+            self._earlier(file.path)
+            if file.local and not file.generated_at and not file.name.endswith(".json")
+            else None
+        )
+        return file if earlier is None else replace(file, earlier=earlier)
+
+    def grow(self, top: ModuleNode, evaluate: Callable[[ModuleNode, Argument], Value], tofu: bool) -> None:
+        """Loads everything below `top`, a level at a time so that each level is fetched in parallel."""
+        level, calls = [top], 0
+        while level := [_child(node, call, evaluate) for node in level for call in _calls(node)]:
+            calls += len(level)
+            if calls > MAX_MODULE_CALLS:
+                raise LimitExceeded(f"the root makes more than {MAX_MODULE_CALLS:,} module calls")
+            remote = [(node.source, node.constraint, tofu) for node in level if _is_remote(node) and node.source]
+            if len(remote) > 1:
+                self.fetcher.prefetch(remote)
+            for node in level:
+                if not node.gap:
+                    self.locate(node, tofu)
+                if node.code and _may_descend(node):
+                    node.module = self.at(node.code)
+
+    def locate(self, node: ModuleNode, tofu: bool) -> None:
+        """Sets the node's code, or its gap."""
+        assert node.source
+        try:
+            if isinstance(node.source, LocalSource):
+                assert node.parent and node.parent.code
+                caller = node.parent.code
+                code = caller._replace(directory=join(caller.directory, node.source.path))
+            else:
+                package = self.fetcher.module(node.source, node.constraint, tofu=tofu)
+                code, node.version = Code(package.tree, package.directory, package.identity), package.version
+            self.settle(node, code)
+        except (NoSuchVersion, NoSuchRef) as absent:
+            node.gap = Gap(str(absent), absent=absent)
+        except NoSuchDirectory as error:
+            node.gap = Gap(str(error), missing_directory=node.origin)
+        except Unavailable as error:
+            node.gap = Gap(str(error), error.temporary)
+        except LimitExceeded as error:
+            node.gap = Gap(str(error))
+
+    def settle(self, node: ModuleNode, code: Code) -> None:
+        if leaves_tree(code.directory):
+            raise Unavailable("its source lies outside the repository")
+        if code.tree.entries(code.directory):
+            node.code = code._replace(directory=code.tree.real_path(code.directory))
+            if code.package and not node.anchors:
+                node.anchors = tuple(node.call_sites()[:2])
+            return
+        nearest, missing = code.directory, code.directory
+        while nearest != "." and not code.tree.entry(nearest):
+            nearest, missing = parent_of(nearest), nearest
+        entry = code.tree.entry(nearest) if nearest != "." else None
+        if entry and entry.kind is Kind.SUBMODULE:
+            package = self.fetcher.submodule(code.tree, nearest)
+            if not code.package:
+                node.anchors = (*node.call_sites()[:2], Site(nearest, 1, 1))
+            inside = join(package.directory, f".{code.directory.removeprefix(nearest)}")
+            self.settle(node, Code(package.tree, inside, package.identity))
+        elif entry and entry.kind is Kind.BROKEN_LINK:
+            raise Unavailable(f"{nearest} is a link that does not lead into the repository")
+        else:
+            node.gap = Gap(f"there is no directory {code.directory}", missing_directory=missing)
+
+
+def _calls(node: ModuleNode) -> list[ModuleCall]:
+    return list(node.module.calls.values()) if node.module else []
+
+
+def _is_remote(node: ModuleNode) -> bool:
+    return not node.gap and not isinstance(node.source, LocalSource)
+
+
+def _may_descend(node: ModuleNode) -> bool:
+    assert node.parent
+    if any(caller.code == node.code for caller in node.parent.lineage()):
+        _refuse(node, "{} calls a module that it is itself part of.", "Point `source` at another directory.")
+    elif len(node.path) > MAX_MODULE_DEPTH:
+        node.gap = Gap(f"modules are nested more than {MAX_MODULE_DEPTH} deep")
+    return not node.gap
+
+
+def _child(parent: ModuleNode, call: ModuleCall, evaluate: Callable[[ModuleNode, Argument], Value]) -> ModuleNode:
+    node = parent.children[call.name.name] = ModuleNode((*parent.path, call.name), parent, call)
+    if not call.file.local:
+        node.anchors = parent.anchors
+    if "source" not in call.arguments:
+        _refuse(node, "{} has no `source`.", "Add it.")
+        return node
+    written = {
+        name: argument.literal or evaluate(parent, argument)
+        for name in ("source", "version")
+        if (argument := call.arguments.get(name))
+    }
+    source, version = written["source"], written.get("version")
+    if not isinstance(source, str) or not isinstance(version, str | int | Decimal | None):
+        node.gap = Gap("its source or version cannot be computed from the files")
+        return node
+    try:
+        node.source = parse_source(source)
+    except InvalidSource as error:
+        _refuse(node, "The source of {} is not valid: {}.", "Correct the address; a local one starts with `./`.", error)
+        return node
+    if version is None:
+        return node
+    if not isinstance(node.source, RegistrySource):
+        _refuse(node, "{} has a `version`, which only a registry source takes.", "Delete it, or use `?ref=` for git.")
+    elif bound := parse_constraint(to_text(version), call.arguments["version"].site, Dialect.MODULE, node.problems):
+        node.constraint = bound.constraint
+    else:
+        node.gap = Gap("its version constraint is not valid")
+    return node
+
+
+def _refuse(node: ModuleNode, text: str, cure: str, *words: object) -> None:
+    assert node.call
+    first, *others = node.call.selecting_sites
+    words = (node.call.name, *words)
+    node.problems.append(Problem(text.format(*words), first, text, words, cure, related=tuple(others)))
+    node.gap = Gap("its call is not valid")

@@ -1,0 +1,1 @@
+"""What the configuration comes to: instances, values and provider bindings."""

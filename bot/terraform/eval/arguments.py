@@ -1,0 +1,59 @@
+"""The values of a block's arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from hashlib import blake2b
+
+from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.references import traversal
+from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import EvaluationError, SetValue, Unknown, Value
+from bot.terraform.config.declarations import Argument, Declaration
+
+
+def evaluate_or_unknown(argument: Argument, scope: Scope) -> Value:
+    """An expression that fails is unknown: Terraform may never evaluate it, and validation is not our job."""
+    try:
+        return evaluate(argument.expression, scope)
+    except HclSyntaxError as error:
+        return Unknown("invalid", (argument.file.id, str(error)))
+    except EvaluationError as error:
+        return Unknown("invalid", (blake2b(repr(argument.expression).encode()).hexdigest(), str(error)))
+
+
+def evaluate_arguments(block: Declaration, scope: Scope) -> dict[str, Value]:
+    """Nested blocks become tuples of objects. Meta-arguments, and nulls, which mean "not set", are left out."""
+    values: dict[str, Value] = {
+        name: value
+        for name, argument in block.arguments.items()
+        if name not in block.meta and (value := evaluate_or_unknown(argument, scope)) is not None
+    }
+    for name, blocks in block.blocks.items():
+        if name not in block.meta and (nested := tuple(item for each in blocks for item in _objects(each, scope))):
+            values[name] = nested
+    return values
+
+
+def _objects(block: Declaration, scope: Scope) -> Iterator[Value]:
+    if block.block.type != "dynamic":
+        yield evaluate_arguments(block, scope)
+        return
+    if not block.block.labels or "for_each" not in block.arguments or "content" not in block.blocks:
+        return
+    renamed = traversal(block.arguments["iterator"].expression) if "iterator" in block.arguments else None
+    iterator = str(renamed[0]) if renamed else block.block.labels[0]
+    for key, value in items_of(evaluate_or_unknown(block.arguments["for_each"], scope)):
+        yield evaluate_arguments(block.blocks["content"][0], scope.child({iterator: {"key": key, "value": value}}))
+
+
+def items_of(collection: Value) -> Iterator[tuple[Value, Value]]:
+    if isinstance(collection, Mapping):
+        yield from ((key, collection[key]) for key in sorted(collection))
+    elif isinstance(collection, SetValue):
+        yield from ((member, member) for member in collection)
+    elif isinstance(collection, tuple):
+        yield from enumerate(collection)
+    elif isinstance(collection, Unknown):
+        key = Unknown("key", (collection,))
+        yield key, collection.element(key) if collection.element else Unknown("get", (collection, key))

@@ -1,0 +1,266 @@
+"""One root at one commit: its module tree, its inputs and its instances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from bot.hcl.values import Value
+from bot.limits import LimitExceeded
+from bot.stacks.terragrunt import Unit
+from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey, Step, is_concrete
+from bot.terraform.config.constraints import ConstraintInTree, combined, provider_constraints
+from bot.terraform.config.declarations import ProviderBlock, Repeatable, Resource
+from bot.terraform.config.files import Site
+from bot.terraform.config.inputs import Inputs
+from bot.terraform.config.lockfile import Lock
+from bot.terraform.config.module import Module, Unread
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.arguments import evaluate_arguments
+from bot.terraform.eval.bindings import Binding, bind
+from bot.terraform.eval.expansion import CERTAIN, MAX_INSTANCES, Guard
+from bot.terraform.eval.scope import Environment, ModuleScope
+from bot.versions import Constraint
+
+_LOCATION_SETTINGS = (
+    "address",
+    "bucket",
+    "container_name",
+    "hostname",
+    "key",
+    "namespace",
+    "organization",
+    "path",
+    "prefix",
+    "schema_name",
+    "secret_suffix",
+    "storage_account_name",
+    "workspace_key_prefix",
+)
+
+
+@dataclass(eq=False)
+class Instance:
+    """An instance of a managed resource or of a module call. `scope` is the module that holds its block."""
+
+    address: Address
+    scope: ModuleScope
+    block: Repeatable
+    guard: Guard
+
+    @property
+    def is_module(self) -> bool:
+        return self.address[-1].kind == MODULE
+
+    @property
+    def called(self) -> ModuleNode:
+        return self.scope.node.children[self.block.name.name]
+
+    @property
+    def is_object(self) -> bool:
+        """Whether the state would hold it. An unloaded module stands for all that is in it."""
+        return not self.is_module or not self.called.module
+
+    @property
+    def is_certain(self) -> bool:
+        return not self.guard and is_concrete(self.address)
+
+    @cached_property
+    def arguments(self) -> dict[str, Value]:
+        return self.scope.arguments(self.block, self.address[-1].key)
+
+    @property
+    def sites(self) -> list[Site]:
+        return self.scope.node.sites(self.block.site)
+
+
+class Backend(NamedTuple):
+    type: str
+    settings: Mapping[str, Value]
+    site: Site
+
+    @property
+    def location(self) -> dict[str, Value]:
+        """The settings that say which state it is, as opposed to how it is reached or locked."""
+        found = {name: self.settings[name] for name in _LOCATION_SETTINGS if name in self.settings}
+        workspaces = self.settings.get("workspaces")
+        workspaces = workspaces[0] if isinstance(workspaces, tuple) and workspaces else workspaces
+        if isinstance(workspaces, Mapping):
+            found |= {
+                f"workspaces.{name}": workspaces[name] for name in ("name", "prefix", "tags") if name in workspaces
+            }
+        return found
+
+
+@dataclass(eq=False)
+class Root:
+    """One deployment of a root module at one commit, evaluated on demand."""
+
+    path: str
+    top: ModuleNode
+    environment: Environment
+    deployment: str = ""
+    lock: Lock = field(default_factory=Lock)
+    tofu: bool = False
+    # Whether provider configurations come from somewhere that cannot be seen.
+    providers_given: bool = False
+    unit: Unit | None = None
+    _detached: dict[tuple[ModuleNode, bool], ModuleScope] = field(default_factory=dict)
+    _settings: dict[tuple[ModuleNode, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
+    _bindings: dict[tuple[ModuleNode, LocalProvider], Binding] = field(default_factory=dict)
+
+    @property
+    def published(self) -> bool:
+        return self.environment.inputs is None
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.environment.inputs or Inputs()
+
+    @cached_property
+    def nodes(self) -> dict[BlockPath, ModuleNode]:
+        return {node.path: node for node in self.top.walk()}
+
+    @cached_property
+    def loaded(self) -> list[tuple[ModuleNode, Module]]:
+        return [(node, node.module) for node in self.nodes.values() if node.module]
+
+    @cached_property
+    def scope(self) -> ModuleScope:
+        return ModuleScope(self.top, self.environment)
+
+    @cached_property
+    def instances(self) -> dict[Address, Instance]:
+        """The instances of resources and of module calls, each module before what it holds."""
+        found = {}
+        for instance in _instances(self.scope, CERTAIN):
+            found[instance.address] = instance
+            if len(found) > MAX_INSTANCES:
+                raise LimitExceeded(f"the root has more than {MAX_INSTANCES:,} instances")
+        return found
+
+    def expand(self) -> None:
+        """Evaluates every count and for_each, for the files that this reads."""
+        _ = self.instances
+
+    @cached_property
+    def by_block(self) -> dict[BlockPath, list[Instance]]:
+        grouped: dict[BlockPath, list[Instance]] = {}
+        for instance in self.instances.values():
+            grouped.setdefault((*instance.scope.node.path, instance.block.name), []).append(instance)
+        return grouped
+
+    @property
+    def objects(self) -> Iterator[Instance]:
+        return (instance for instance in self.instances.values() if instance.is_object)
+
+    @cached_property
+    def backend(self) -> Backend | None:
+        if self.unit and self.unit.backend and self.unit.backend_spot:
+            return Backend(*self.unit.backend, Site(*self.unit.backend_spot))
+        if not (block := self.top.module.backend if self.top.module else None):
+            return None
+        kind = block.block.labels[0] if block.block.labels else block.block.type
+        return Backend(kind, evaluate_arguments(block, self.scope.hcl), block.site)
+
+    @property
+    def trail(self) -> list[Site]:
+        """The lines of Terragrunt configuration that went into it."""
+        return [Site(*spot) for spot in self.unit.trail] if self.unit else []
+
+    @cached_property
+    def unread(self) -> list[Unread]:
+        in_modules = [unread for _, module in self.loaded for unread in module.unread]
+        return [*in_modules, *self.inputs.unread, *self.lock.unread]
+
+    @cached_property
+    def constraints(self) -> dict[Provider, list[ConstraintInTree]]:
+        return provider_constraints(self.top)
+
+    def allowed(self, provider: Provider) -> Constraint:
+        return combined(self.constraints.get(provider, ()))
+
+    def uses(self, provider: Provider) -> bool:
+        return any(provider in module.used_providers for _, module in self.loaded)
+
+    def block_at(self, path: BlockPath) -> Repeatable | None:
+        node = self.nodes.get(path[:-1])
+        return node.module.block(path[-1]) if node and node.module else None
+
+    def lacks(self, path: BlockPath) -> bool:
+        """Whether the block is certainly not declared, as opposed to hidden by something unread."""
+        node = self.top
+        for name in path:
+            if not node.module or not node.module.block(name):
+                return node.is_complete
+            if name.kind == MODULE:
+                node = node.children[name.name]
+        return False
+
+    def lacks_instance(self, address: Address) -> bool:
+        """Whether it certainly does not exist."""
+        reached, scope = self.scope.follow(address)
+        return len(reached) < len(address) and scope.node.is_complete
+
+    def resources_within(self, call: Instance) -> Iterator[Instance]:
+        scope = call.scope.child(call.block.name.name, call.address[-1].key)
+        return (self.instances[instance.address] for instance in _instances(scope, CERTAIN) if not instance.is_module)
+
+    def binding(self, node: ModuleNode, local: LocalProvider) -> Binding:
+        if (node, local) not in self._bindings:
+            self._bindings[node, local] = bind(node, local)
+        return self._bindings[node, local]
+
+    def binding_of(self, instance: Instance) -> Binding:
+        assert isinstance(instance.block, Resource)
+        return self.binding(instance.scope.node, instance.block.provider)
+
+    def scope_of(self, node: ModuleNode) -> ModuleScope:
+        """The scope of the module's first instance, or of one that it would have."""
+        return first_scope(self.scope, node)
+
+    def scopes_of(self, node: ModuleNode) -> list[ModuleScope]:
+        if not node.parent:
+            return [self.scope]
+        calls = self.by_block.get(node.path, [])
+        return [call.scope.child(node.path[-1].name, call.address[-1].key) for call in calls]
+
+    def arguments_by_default(self, instance: Instance) -> dict[str, Value]:
+        """The arguments in a published module, for a caller who sets only what has no default."""
+        scope = first_scope(self.detached(self.top, with_defaults=True), instance.scope.node)
+        keys = scope.expansion(instance.block)
+        key = instance.address[-1].key
+        return scope.arguments(instance.block, key) if key in keys or not isinstance(key, str | SomeKey) else {}
+
+    def detached(self, node: ModuleNode, with_defaults: bool = False) -> ModuleScope:
+        """The module apart from its callers: with unknown inputs, or with defaults where it has them."""
+        if (node, with_defaults) not in self._detached:
+            environment = replace(self.environment, inputs=Inputs() if with_defaults else None)
+            self._detached[node, with_defaults] = ModuleScope(node, environment)
+        return self._detached[node, with_defaults]
+
+    def settings(self, binding: Binding) -> dict[str, Value]:
+        if binding.block and (binding.node, binding.block) not in self._settings:
+            scope = self.scope_of(binding.node).hcl
+            self._settings[binding.node, binding.block] = evaluate_arguments(binding.block, scope)
+        return self._settings[binding.node, binding.block] if binding.block else {}
+
+
+def first_scope(top: ModuleScope, node: ModuleNode) -> ModuleScope:
+    scope = top
+    for name in node.path:
+        scope = scope.child(name.name, next(iter(scope.expansion(scope.module.calls[name.name])), None))
+    return scope
+
+
+def _instances(scope: ModuleScope, guard: Guard) -> Iterator[Instance]:
+    blocks: tuple[Repeatable, ...] = (*scope.module.managed, *scope.module.calls.values())
+    for block in blocks:
+        kind, name = block.name
+        for key, member in scope.expansion(block).items():
+            inner = guard | member.guard if member.guard else guard
+            yield Instance((*scope.address, Step(kind, name, key)), scope, block, inner)
+            if kind == MODULE:
+                yield from _instances(scope.child(name, key), inner)

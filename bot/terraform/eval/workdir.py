@@ -1,0 +1,82 @@
+"""The directory that Terraform would run in, as the file functions see it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+
+from bot.hcl.functions import OutOfReach
+from bot.sources.trees.tree import Tree, Unavailable
+from bot.terraform.config.files import is_within, join, leaves_tree
+from bot.terraform.config.module_tree import Code, ModuleNode
+
+# Stands for wherever the repository is checked out.
+_CHECKOUT = "/checkout"
+_PACKAGES = ".terraform/modules"
+
+
+class WorkingDirectory:
+    """Confines reads to the repository and the fetched modules, and notes what was asked of the repository."""
+
+    def __init__(self, top: Code, unit: Code | None = None) -> None:
+        self._top = top
+        # Terragrunt copies a unit's own files over its module.
+        self._unit = unit
+        self.is_copy = unit is not None
+        self._packages: dict[str, Tree] = {}
+        self.asked: set[str] = set()
+
+    def path_of(self, node: ModuleNode) -> str:
+        """path.module."""
+        code = node.code or self._top
+        if code.package == self._top.package:
+            return posixpath.relpath(f"/{code.directory}", f"/{self._top.directory}")
+        # Named without the call or the release, so that neither a rename nor an upgrade changes values.
+        entry = next(caller for caller in reversed([*node.lineage()]) if caller.code and caller.code.tree is code.tree)
+        mount = f"{_PACKAGES}/{entry.origin.replace('/', '_')}"
+        while self._packages.setdefault(mount, code.tree) is not code.tree:
+            mount += "_"
+        return join(mount, code.directory)
+
+    @property
+    def absolute(self) -> str:
+        return join(_CHECKOUT, self._top.directory)
+
+    def read(self, path: str) -> bytes | None:
+        for tree, inside in self._locate(path):
+            try:
+                return tree.read(inside)
+            except (FileNotFoundError, IsADirectoryError):
+                continue
+            except Unavailable as error:
+                raise OutOfReach(str(error)) from error
+        return None
+
+    def list(self, directory: str) -> Sequence[str]:
+        found = (
+            path if inside == "." else path.removeprefix(f"{inside}/")
+            for tree, inside in self._locate(directory)
+            for path in tree.files(inside)
+        )
+        return sorted(set(found))
+
+    def touches(self, path: str) -> bool:
+        return any(is_within(path, asked) for asked in self.asked)
+
+    def _locate(self, path: str) -> Sequence[tuple[Tree, str]]:
+        path = posixpath.normpath(path)
+        if is_within(path, _CHECKOUT):
+            path = posixpath.relpath(path, self.absolute)
+        for mount, tree in self._packages.items():
+            if is_within(path, mount):
+                return [(tree, join(".", f".{path.removeprefix(mount)}"))]
+        places = []
+        for code in filter(None, (self._unit, self._top)):
+            inside = join(code.directory, path)
+            if not leaves_tree(inside) and not path.startswith("~"):
+                places.append((code.tree, inside))
+                if not code.package:
+                    self.asked |= {inside, code.tree.real_path(inside)}
+        if not places:
+            raise OutOfReach("the path leads out of the repository")
+        return places

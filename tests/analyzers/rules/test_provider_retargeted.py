@@ -1,0 +1,40 @@
+import pytest
+
+from tests.reviewing import resource, review
+
+THING = resource("aws_x", "x")
+
+
+def provider(name, body):
+    return f'provider "{name}" {{\n  {body}\n}}\n'
+
+
+def cluster(name):
+    clusters = "".join(resource("aws_eks_cluster", one, name=f'"{one}"') for one in ("blue", "green"))
+    return clusters + provider("kubernetes", f"host = aws_eks_cluster.{name}.endpoint") + resource("kubernetes_x", "x")
+
+
+def region(name, **own):
+    return provider("aws", f'region = "{name}"') + resource("aws_x", "x", **own)
+
+
+ROLE = provider("aws", 'alias = "b"\n  assume_role {\n    role_arn = "arn:b"\n  }')
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "rule"),
+    [
+        (region("eu", region="null"), region("us", region="null"), "provider-retargeted"),
+        (region("eu", region='"eu"'), region("us", region='"eu"'), None),
+        (THING, ROLE + resource("aws_x", "x", provider="aws.b"), "provider-retargeted"),
+        (THING, region("eu"), None),
+        (cluster("blue"), cluster("green"), "provider-retargeted"),
+        (
+            provider("github", 'organization = "a"') + resource("github_x", "x"),
+            provider("github", 'owner = "b"') + resource("github_x", "x"),
+            "provider-retargeted",
+        ),
+    ],
+)
+def test_where_resources_live(before, after, rule):
+    assert [finding.rule for finding in review(before, after).findings] == ([rule] if rule else [])

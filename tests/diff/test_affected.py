@@ -1,0 +1,149 @@
+import pytest
+
+from bot.sources.trees.memory import MemoryTree
+from bot.terraform.config.layout import Layout
+from tests.reviewing import BACKEND, call, placed, requires, resource, review
+
+QUEUE = resource("aws_sqs_queue", "jobs", name='"jobs"')
+OUTPUT = 'output "x" {\n  value = 1\n}\n'
+
+
+def roots(report):
+    return {root.path: "published" if root.published else "root" for root in report.roots}
+
+
+@pytest.mark.parametrize(
+    ("others", "path", "expected"),
+    [
+        ({}, "app/main.tf", {"app": "root"}),
+        ({"app/outputs.tf": OUTPUT}, "app/main.tf", {"app": "published"}),
+        ({"app/outputs.tf": OUTPUT + BACKEND}, "app/main.tf", {"app": "root"}),
+        ({"app/outputs.tf": OUTPUT, "app/prod.tfvars": ""}, "app/main.tf", {"app": "root"}),
+        ({}, "modules/app/main.tf", {"modules/app": "published"}),
+        ({"examples/a/outputs.tf": OUTPUT}, "examples/a/main.tf", {"examples/a": "root"}),
+        ({"live/main.tf": call("a", "../app")}, "app/main.tf", {"live": "root"}),
+        ({"examples/a/main.tf": call("a", "../../app")}, "app/main.tf", {"app": "published", "examples/a": "root"}),
+        ({"live/main.tf": '# source = "../app"\n'}, "app/main.tf", {"app": "root"}),
+        ({".foreshock.hcl": 'modules = ["app"]\n'}, "app/main.tf", {"app": "published"}),
+        ({}, "app/.terraform/modules/x/main.tf", {}),
+    ],
+)
+def test_roles(others, path, expected):
+    assert roots(review({path: "", **others}, {path: QUEUE})) == expected
+
+
+def test_a_module_is_reached_through_links():
+    base = {"shared/calls.tf": call("a", "../lib/app"), "vendor/app/main.tf": QUEUE, "live/own.tf": BACKEND}
+    links = {"live/calls.tf": "../shared/calls.tf", "lib": "vendor"}
+    report = review(base, {"vendor/app/main.tf": ""}, links)
+    assert {root.path: root.destroyed for root in report.roots}["live"] == ("module.a.aws_sqs_queue.jobs",)
+
+
+def test_a_computed_source_is_followed():
+    main = 'locals {\n  app = "../app"\n}\nmodule "a" {\n  source = local.app\n}\n'
+    report = review({"live/main.tf": main, "app/main.tf": QUEUE}, {"app/main.tf": ""})
+    assert {root.path: root.destroyed for root in report.roots}["live"] == ("module.a.aws_sqs_queue.jobs",)
+
+
+@pytest.mark.parametrize(
+    ("changes", "destroyed"),
+    [
+        ({"data/teams/b.yaml": None}, {"live": ('aws_x.team["b.yaml"]',)}),
+        ({"data/other/b.yaml": "", "README.md": "new"}, {}),
+    ],
+)
+def test_a_data_file_reaches_only_the_roots_that_read_it(changes, destroyed):
+    main = resource("aws_x", "team", for_each='fileset("${path.module}/../data/teams", "*.yaml")')
+    report = review({"live/main.tf": main, "data/teams/a.yaml": "", "data/teams/b.yaml": ""}, changes)
+    assert {root.path: root.destroyed for root in report.roots} == destroyed
+
+
+def test_a_root_whose_directory_moves_is_followed():
+    before = BACKEND + QUEUE + resource("aws_s3_bucket", "a", bucket='"logs"')
+    report = review({"old/main.tf": before}, {"old/main.tf": None, "new/main.tf": before.replace('"a"', '"b"')})
+    assert placed(report) == [("missing-moved", "error", "new/main.tf:9")]
+
+
+@pytest.mark.parametrize("left", [OUTPUT, requires("~> 5.0"), BACKEND.replace('"app"', '"other"')])
+def test_a_root_is_followed_though_files_stay_behind(left):
+    before = BACKEND + QUEUE + resource("aws_s3_bucket", "a", bucket='"logs"')
+    head = {"old/main.tf": None, "old/rest.tf": left, "new/main.tf": before.replace('"a"', '"b"')}
+    assert placed(review({"old/main.tf": before, "old/rest.tf": ""}, head)) == [
+        ("missing-moved", "error", "new/main.tf:9")
+    ]
+
+
+def test_a_root_that_keeps_its_resources_is_not_taken_to_follow_its_old_state():
+    head = {"old/backend.tf": BACKEND.replace('"app"', '"other"'), "new/main.tf": BACKEND + resource("aws_x", "x")}
+    report = review({"old/main.tf": QUEUE, "old/backend.tf": BACKEND}, head)
+    assert placed(report) == [("state-abandoned", "warning", "old/backend.tf:3")]
+
+
+def test_another_state_is_blamed_on_the_setting_that_names_it():
+    after = BACKEND.replace('key = "app"', 'encrypt = true\n    key = "other"')
+    assert placed(review(BACKEND + QUEUE, after + QUEUE)) == [("state-abandoned", "warning", "main.tf:4")]
+
+
+def test_a_root_made_from_the_same_template_is_another_root():
+    other = BACKEND.replace('"app"', '"other"') + QUEUE
+    report = review({"old/main.tf": BACKEND + QUEUE}, {"old/main.tf": None, "new/main.tf": other})
+    assert [(one.rule, one.roots, one.place.side) for one in report.findings] == [("state-abandoned", ("old",), "base")]
+
+
+def test_one_cause_is_one_finding_that_names_its_roots():
+    base = {f"envs/{n}/main.tf": call("a", "../../app") for n in range(6)} | {"app/main.tf": QUEUE}
+    (finding,) = review(base, {"app/main.tf": QUEUE.replace('"jobs" {', '"work" {')}).findings
+    assert finding.roots == tuple(f"envs/{n}" for n in range(6))
+    assert "in `envs/0`, `envs/1`, `envs/2` and 3 more" in finding.consequence
+
+
+def test_an_id_survives_other_edits():
+    renamed = QUEUE.replace('"jobs" {', '"work" {')
+    one, other = (review(QUEUE, head).findings[0] for head in (renamed, OUTPUT + renamed))
+    assert (one.id, one.message) == (other.id, other.message)
+    assert one.place != other.place
+
+
+def test_workers_give_what_one_process_does(monkeypatch):
+    monkeypatch.setattr("bot.pipeline.parallel._WORTH_SHARING_SECONDS", 0)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    base = {f"envs/{n}/main.tf": call("a", "../../app") + requires("~> 5.0") for n in range(9)} | {"app/main.tf": QUEUE}
+    head = {"app/main.tf": QUEUE.replace('"jobs" {', '"work" {')}
+    alone = review(base, head)
+    assert len(alone.roots) == 9
+    assert review(base, head, processes=2) == alone
+
+
+def test_a_linked_file_is_analysed_where_it_is_linked_and_is_one_cause():
+    alias = BACKEND + 'provider "aws" {\n  alias = "us"\n}\n'
+    base = {"shared/main.tf": QUEUE, "a/own.tf": alias, "b/own.tf": alias}
+    links = {"a/main.tf": "../shared/main.tf", "b/main.tf": "../shared/main.tf"}
+    head = resource("aws_sqs_queue", "work", name='"jobs"') + resource("aws_x", "x", provider="aws.us")
+    report = review(base, {"shared/main.tf": head}, links)
+    assert [(one.rule, one.roots) for one in report.findings] == [("missing-moved", ("a", "b"))]
+
+
+def test_a_root_that_hands_its_backend_to_a_new_caller_is_followed():
+    bucket = resource("aws_s3_bucket", "logs", bucket='"logs"')
+    head = {"app/backend.tf": None, "envs/prod/main.tf": BACKEND + call("app", "../../app")}
+    (finding,) = review({"app/main.tf": bucket, "app/backend.tf": BACKEND}, head).findings
+    assert (finding.rule, finding.severity, finding.roots) == ("missing-moved", "error", ("envs/prod",))
+    assert finding.addresses == ("aws_s3_bucket.logs", "module.app.aws_s3_bucket.logs")
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"envs/test/main.tf": BACKEND + call("a", "../../app")}, {"envs/test": "root"}),
+        ({"test/main.tf": call("a", "../app"), "app/backend.tf": BACKEND}, {"app": "root", "test": "root"}),
+    ],
+)
+def test_a_backend_makes_a_root_live(others, expected):
+    assert roots(review({"app/main.tf": "", **others}, {"app/main.tf": QUEUE})) == expected
+
+
+def test_an_argument_that_only_ends_in_source_computes_no_source():
+    tree = MemoryTree(
+        {"a/main.tf": 'Resource = "${var.arn}/*"\nsource = "${path.module}/x"', "b/main.tf": "source = var.x"}
+    )
+    assert Layout(tree, None).computing_sources == {"b"}
