@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from operator import attrgetter
 from typing import Literal
 
 MAX_QUOTED_CHARACTERS = 300
@@ -116,6 +117,11 @@ class Finding:
         return hashlib.sha256(f"{self.rule}\0{self.subject}".encode(errors="replace")).hexdigest()[:12]
 
     @property
+    def reading_order(self) -> tuple[object, ...]:
+        """The worst comes first. Lines play no part, since a push changes them."""
+        return -self.severity.rank, not self.breaks_plan, self.place.path, self.rule, self.id
+
+    @property
     def message(self) -> str:
         return "\n\n".join(part for part in (self.consequence, self.evidence, self.cure) if part)
 
@@ -175,6 +181,10 @@ class Report:
     # The severities that get a comment on their line; the rest stand in the summary alone.
     inline: frozenset[Severity] = frozenset({Severity.ERROR, Severity.WARNING})
 
+    def __post_init__(self) -> None:
+        ordered = sorted(self.findings, key=attrgetter("reading_order"))
+        object.__setattr__(self, "findings", tuple(ordered))
+
     @property
     def would_fail(self) -> bool:
         level = self.gate.fail_on
@@ -184,16 +194,6 @@ class Report:
     @property
     def fails(self) -> bool:
         return self.would_fail and not self.gate.advisory
-
-
-def joined(edits: Iterable[Edit]) -> tuple[Edit, ...]:
-    """Insertions at one place become one edit. Findings keep theirs apart, so that one that two share is made once."""
-    by_place: dict[tuple[str, int, int], list[str]] = {}
-    for edit in dict.fromkeys(edits):
-        lines = by_place.setdefault((edit.path, edit.line, edit.count), [])
-        if not edit.count or not lines:
-            lines += edit.lines
-    return tuple(Edit(*place, tuple(lines)) for place, lines in sorted(by_place.items()))
 
 
 def code(raw: object) -> str:

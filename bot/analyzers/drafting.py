@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.diff.change import Change
-from bot.findings import Edit, Finding, Place, Severity, code, listing
+from bot.findings import Finding, Place, Severity, code, listing
 from bot.terraform.addresses import Address, BlockPath, show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
@@ -86,10 +86,5 @@ def _merged(group: Sequence[Finding]) -> Finding:
         deployments=deployments,
         addresses=union("addresses"),
         moves=union("moves"),
-        edits=_compatible(union("edits")),
+        edits=union("edits"),
     )
-
-
-def _compatible(edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """Only the first of several rewrites of one line is kept."""
-    return tuple({(edit.path, edit.line) if edit.count else edit: edit for edit in reversed(edits)}.values())[::-1]

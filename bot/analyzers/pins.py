@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from bot.analyzers.fixes.edits import append_block, base_lines, head_lines, is_editable, replace_lines, replace_string
 from bot.diff.change import Change
 from bot.findings import Edit
+from bot.redaction import holds_credentials
 from bot.terraform.addresses import Provider, quote
 from bot.terraform.config.module_tree import ModuleNode
 from bot.versions import Bound, Constraint
@@ -34,7 +34,7 @@ def restore_call(change: Change, old: ModuleNode, new: ModuleNode) -> tuple[Edit
     name = "version" if old.source == new.source else "source"
     was, now = old.call.arguments.get(name), new.call.arguments.get(name)
     # A source may carry a token, which a suggestion would repeat.
-    if not was or not isinstance(was.literal, str) or (name == "source" and _has_secret(was.literal)):
+    if not was or not isinstance(was.literal, str) or (name == "source" and holds_credentials(was.literal)):
         return ()
     if now:
         return replace_string(change, now.site, now.literal, was.literal) if isinstance(now.literal, str) else ()
@@ -70,7 +70,3 @@ def restore_requirement(change: Change, provider: Provider) -> tuple[Edit, ...]:
         return ()
     count = now.site.end_line - now.site.line + 1 if now else 0
     return replace_lines(change, beside.site.path, beside.site.line, count, lines)
-
-
-def _has_secret(source: str) -> bool:
-    return bool(re.search(r"//(?!git@)[^/]*@|[?&](?!ref=|depth=)", source))

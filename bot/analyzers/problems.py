@@ -9,7 +9,6 @@ from bot.analyzers.drafting import fails, failure, home, named
 from bot.diff.change import Change
 from bot.findings import Finding, Place, code
 from bot.terraform.config.declarations import Problem
-from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 
@@ -56,10 +55,10 @@ def _sentence(problem: Problem) -> str:
 def _problems(root: Root) -> dict[tuple[str, str], tuple[ModuleNode, Problem]]:
     """The root's problems, by a key that is the same for the same fault in both commits."""
     found = [(root.top, problem) for problem in (*root.lock.problems, *root.inputs.problems)]
-    for spot, reason, is_fatal in root.unit.errors if root.unit else ():
+    for site, reason, is_fatal in root.unit.errors if root.unit else ():
         if is_fatal:
             text, cure = "Terragrunt cannot read {}: {}.", "Correct the syntax."
-            found.append((root.top, Problem(spot.path, Site(*spot), text, (spot.path, reason), cure)))
+            found.append((root.top, Problem(site.path, site, text, (site.path, reason), cure)))
     for node in root.nodes.values():
         found += [(node.parent or node, problem) for problem in node.problems]
         found += [(node, problem) for problem in node.module.problems] if node.module else []

@@ -62,7 +62,7 @@ def _unread(change: Change) -> Iterator[Unchecked]:
 
 def _unit_gaps(change: Change) -> Iterator[Unchecked]:
     old, new = change.base.unit, change.head.unit
-    yield from (Unchecked(error.spot.path, error.reason) for unit in (new, old) if unit for error in unit.errors)
+    yield from (Unchecked(error.site.path, error.reason) for unit in (new, old) if unit for error in unit.errors)
     if old and new:
         yield from (Unchecked(opaque.path, opaque.reason) for opaque in sorted(new.opaque - old.opaque))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from bot.cli import CannotRun
+from bot.redaction import redact
 
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
@@ -28,7 +29,7 @@ def doctor() -> None:
     failed = False
     for part, fact in diagnose(settings):
         click.secho(f"{fact.level:8}", fg=_COLOURS[fact.level], nl=False)
-        click.echo(f"{part:9}{logs.redact(fact.text, secrets)}")
+        click.echo(f"{part:9}{redact(fact.text, secrets)}")
         if fact.remedy:
             click.echo(f"{'':17}{fact.remedy}")
         failed |= fact.level == "error"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from bot.findings import Edit, Finding, Place
+from bot.analyzers.fixes.applying import edited
+from bot.findings import Finding, Place
 from bot.forges.base import Anchor
 from bot.sources.git.repository import Repository
 from bot.sources.trees.base import decode
@@ -95,14 +96,7 @@ class Diff:
         if any(map(_UNDECODED.search, before)):
             return None
         anchor = Anchor(hunk.old_path, hunk.new_path, head[at].old, at, above=at - first, below=last - at)
-        return Suggestion(anchor, before, _edited(before, first, finding.edits))
-
-
-def _edited(lines: Sequence[str], first: int, edits: Sequence[Edit]) -> tuple[str, ...]:
-    result = list(lines)
-    for edit in sorted(edits, key=lambda edit: (edit.line, edit.count))[::-1]:
-        result[edit.line - first : edit.line - first + edit.count] = edit.lines
-    return tuple(result)
+        return Suggestion(anchor, before, tuple(edited(before, finding.edits, str, first)))
 
 
 def _hunks(unified: str) -> Iterator[Hunk]:

@@ -9,7 +9,7 @@ from bot.commenter.markers import Ledger, Memory, Shown, digest
 from bot.commenter.threads import Placed, without_lines
 from bot.findings import Report, code
 from bot.forges.base import Forge, Pull
-from bot.report.markdown import by_severity, render_summary
+from bot.report.markdown import render_summary
 from bot.report.markdown_finding import Linker
 
 # GitHub's limit for a check run, and one short of its limit for a comment. GitLab's is far higher.
@@ -46,7 +46,7 @@ def update_summary(
 
 def _shown(report: Report, before: Ledger) -> dict[str, Shown]:
     """Waived findings are kept too, so that a second person can accept what the first could not."""
-    findings = [*by_severity(report.findings), *(each.finding for each in report.waived)]
+    findings = [*report.findings, *(each.finding for each in report.waived)]
     shown = {}
     for finding in findings[:MAX_ACCEPTABLE_FINDINGS]:
         earlier = before.shown.get(finding.id)

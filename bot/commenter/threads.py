@@ -10,7 +10,7 @@ from bot.commenter.markers import Memory, ThreadMarker, digest
 from bot.commenter.positions import Diff, Suggestion
 from bot.findings import Finding, Report
 from bot.forges.base import Comment, Draft, Forge, NotReady, Pull
-from bot.report.markdown import by_severity, waiver_text
+from bot.report.markdown import waiver_text
 from bot.report.markdown_finding import Linker, render_finding
 from bot.report.markdown_text import folded, suggestion
 
@@ -50,7 +50,7 @@ class Threads:
     def update(self, report: Report, may_wait: bool) -> Placed:
         """With `may_wait`, a forge that is not ready raises; without, its findings are left to the summary."""
         existing = self._without_duplicates()
-        wanted = {f.id: f for f in by_severity(report.findings) if f.severity in report.inline and self._fits(f)}
+        wanted = {f.id: f for f in report.findings if f.severity in report.inline and self._fits(f)}
         self._close([thread for id, thread in existing.items() if id not in wanted], report)
         kept = [(*existing[id], finding) for id, finding in wanted.items() if id in existing]
         # Resolving comes before the edit that records it, so that a run which dies between the two is made good.

@@ -22,7 +22,7 @@ Stage = Literal["missing", "running", "final"]
 
 # GitHub names a merge queue's branch after its pull request and the commit that it is built on.
 QUEUE_BRANCHES = "heads/gh-readonly-queue/"
-_QUEUE_BRANCH = re.compile(rf"refs/{QUEUE_BRANCHES}.+/pr-\d+-([0-9a-f]{{40}})")
+_QUEUE_BRANCH = re.compile(rf"refs/{QUEUE_BRANCHES}.+/pr-(?P<pull>\d+)-(?P<base>[0-9a-f]{{40}})")
 
 
 class ForgeError(Exception):
@@ -84,7 +84,13 @@ class MergeGroupRef:
     @classmethod
     def of_branch(cls, repository: str, head_ref: str, head_sha: str) -> MergeGroupRef | None:
         branch = _QUEUE_BRANCH.fullmatch(head_ref)
-        return cls(repository, head_ref, head_sha, branch[1]) if branch else None
+        return cls(repository, head_ref, head_sha, branch["base"]) if branch else None
+
+    @property
+    def pull(self) -> PullRef:
+        if not (branch := _QUEUE_BRANCH.fullmatch(self.head_ref)):
+            raise Refused("the merge group's branch names no pull request")
+        return PullRef(self.repository, int(branch["pull"]))
 
 
 Ref = PullRef | MergeGroupRef

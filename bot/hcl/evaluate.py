@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from bot.hcl import loops, operators, syntax, terms
-from bot.hcl.budget import Budget
-from bot.hcl.conversion import converted_to_match, is_settled
+from bot.hcl.budget import Budget, active_budget
+from bot.hcl.conversion import convert, converted_to_match, is_settled
 from bot.hcl.scope import Function, Scope
+from bot.hcl.types import parse_type
 from bot.hcl.values import (
     FAILURE,
     EvaluationError,
@@ -208,9 +209,7 @@ class _Evaluation:
         return self._apply(name, arguments, scope)
 
     def _convert(self, subject: syntax.Expression, wanted: syntax.Expression, scope: Scope) -> Value:
-        from bot.hcl.types import convert, parse_type  # A type may hold defaults, which are expressions.
-
-        result = convert(self.value(subject, scope), parse_type(wanted))
+        result = convert(self.value(subject, scope), parse_type(wanted, constant))
         if self.risks is not None and not is_known(result):
             self.risks.append(result)
         return result
@@ -310,3 +309,12 @@ _HANDLERS: dict[type, Callable[[_Evaluation, Any, Scope], Value]] = {
     syntax.Template: _Evaluation.template,
     syntax.TemplateJoin: _Evaluation.template_join,
 }
+
+
+def constant(expression: syntax.Expression) -> Value:
+    """A value that may refer to nothing."""
+    return evaluate(expression, Scope(_no_variables, {}, active_budget()))
+
+
+def _no_variables(name: str) -> Value:
+    raise EvaluationError("a constant cannot refer to anything")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from bot.encryption import encrypting_tool
 from bot.hcl import json_syntax, sitter, sitter_expressions, templates
 from bot.hcl.building import within_nesting_limit
 from bot.hcl.scanner import Scanner
@@ -80,8 +81,8 @@ def _require_size(size: int) -> None:
 def _decode(data: bytes) -> str:
     """Terraform accepts any bytes in a comment, so those that are not UTF-8 are kept, as surrogates."""
     _require_size(len(data))
-    if data.startswith(b"\0GITCRYPT"):
-        raise HclSyntaxError("the file is encrypted with git-crypt", 1)
+    if tool := encrypting_tool(data):
+        raise HclSyntaxError(f"the file is encrypted with {tool}", 1)
     return data.removeprefix(codecs.BOM_UTF8).decode(errors="surrogateescape")
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from bot.analyzers.fixes.applying import apply_edits
 from bot.findings import Finding, Report, Unchecked
 from bot.pipeline.analysis import Analysis, Progress
-from bot.pipeline.cures import apply_edits, proven
+from bot.pipeline.cures import proven
 from bot.pipeline.placing import as_shown
 from bot.policy import POLICY_FILE, Policy, PolicyError, Trust, apply_policy, check_policy_change, load_policy
 from bot.sources.git.comparison import Comparison
@@ -30,8 +31,7 @@ def analyse(
     report = analysis.run(comparison.head, comparison.changed, progress)
     findings = as_shown(proven(report, analysis, comparison), comparison) + check_policy_change(comparison)
     unchecked = (*report.unchecked, *_unsearched(comparison))
-    report = apply_policy(replace(report, findings=tuple(findings), unchecked=unchecked), policy, comparison, trust)
-    return replace(report, findings=tuple(sorted(report.findings, key=_reading_order)))
+    return apply_policy(replace(report, findings=tuple(findings), unchecked=unchecked), policy, comparison, trust)
 
 
 def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], list[Finding], Report]:
@@ -74,7 +74,3 @@ def _unsearched(comparison: Comparison) -> list[Unchecked]:
     paths = sorted(comparison.repository.unsearched) if comparison.repository else []
     reason = f"{len(paths)} file(s) are too large or not in this partial clone, so what they call is not known"
     return [Unchecked(paths[0], reason)] if paths else []
-
-
-def _reading_order(finding: Finding) -> tuple[object, ...]:
-    return -finding.severity.rank, not finding.breaks_plan, finding.place.path, finding.place.line, finding.id

@@ -24,7 +24,7 @@ def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: 
     findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
     return replace(
         report,
-        findings=tuple(sorted(findings, key=lambda finding: -finding.severity.rank)),
+        findings=tuple(findings),
         waived=(*report.waived, *(outcome for outcome in outcomes if isinstance(outcome, Waived))),
         roots=tuple(root for root in report.roots if not policy.ignores(root.path)),
         unchecked=tuple(gap for gap in report.unchecked if _matters(gap, report, policy)),

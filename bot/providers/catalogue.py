@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from bot.hcl.values import Value
@@ -147,12 +146,6 @@ RENAMED_ARGUMENTS: Mapping[str, Mapping[str, str]] = {
 }
 # The changes of type that a moved block is known to manage. The others take a removed and an import block.
 MOVABLE_TYPES = frozenset({("null_resource", "terraform_data")})
-
-
-def is_credential(setting: str) -> bool:
-    return bool(
-        re.search("key|secret|token|password|credential|certificate|auth|args|env|header|url|host|address", setting)
-    )
 
 
 def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Value]:

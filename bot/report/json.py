@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 
-from bot.findings import Finding, Report, RootForecast, joined
+from bot.analyzers.fixes.applying import joined
+from bot.findings import Finding, Report, RootForecast
 
 VERSION = 1
 

@@ -59,13 +59,8 @@ def tally(report: Report) -> str:
     return ", ".join([*(parts or ["no findings"]), *(f"{len(items)} {name}" for name, items in gaps.items() if items)])
 
 
-def by_severity(findings: Sequence[Finding]) -> list[Finding]:
-    # Not by line, which a push changes.
-    return sorted(findings, key=lambda finding: (-finding.severity.rank, finding.place.path, finding.rule, finding.id))
-
-
 def _render(report: Report, room: _Room, link: Linker | None, on_lines: Collection[str]) -> str:
-    findings = by_severity(report.findings)
+    findings = report.findings
     sections = [
         *_verdict(report),
         *_findings(findings, room, link),

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from bot.findings import Edit, Finding, Place, Severity, code, joined, listing
+from bot.analyzers.fixes.applying import joined
+from bot.findings import Edit, Finding, Place, Severity, code, listing
 from bot.report.markdown_text import diagram, fenced, inline, prose
 
 MAX_COPIED_LINES = 200

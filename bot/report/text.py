@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from bot.analyzers.fixes.applying import joined
 from bot.diff.lines import TreeDiff
-from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity, joined
-from bot.report.markdown import by_severity, tally
+from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity
+from bot.redaction import redact_source
+from bot.report.markdown import tally
 from bot.report.markdown_text import counted
 from bot.sources.git.comparison import Comparison
 
@@ -21,18 +23,12 @@ MAX_ADDRESSES = 10
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 # A code span is never split, so that it can be copied.
 _WORD = re.compile(r"(?:(`+).+?(?<!`)\1(?!`)|\S)+")
-_SECRET_VALUE = re.compile(
-    r"""((?:password|secret|token|(?:access|secret|private|client|api)_?key|credentials)"?\s*[=:]\s*")"""
-    r"""(?:[^"\\]|\\.)+""",
-    re.IGNORECASE,
-)
-_URL_SECRET = re.compile(r"(https?://)[^/\s\"]+(?=@)|([?&](?!ref=|depth=|archive=)[\w-]+=(?!=))[^&\"]+")
 
 
 def render_text(report: Report, comparison: Comparison, *, colour: bool) -> str:
     diff = TreeDiff(comparison.shown_base, comparison.shown_head)
     sections = [
-        *(_finding(finding, diff) for finding in by_severity(report.findings)),
+        *(_finding(finding, diff) for finding in report.findings),
         _forecast(report.roots),
         _waived(report),
         _unchecked(report),
@@ -96,9 +92,7 @@ def _remark(margin: str, label: str, text: str) -> Iterator[str]:
 
 
 def _source(line: str) -> str:
-    """CI logs often have more readers than the repository, so what looks like a credential is left out."""
-    shown = _SECRET_VALUE.sub(r"\1…", line[: 4 * MAX_SOURCE_COLUMNS].expandtabs(4).rstrip())
-    shown = _URL_SECRET.sub(r"\1\2…", shown)
+    shown = redact_source(line[: 4 * MAX_SOURCE_COLUMNS].expandtabs(4).rstrip())
     return plain(shown if len(shown) <= MAX_SOURCE_COLUMNS else f"{shown[:MAX_SOURCE_COLUMNS]}…")
 
 

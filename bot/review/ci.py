@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 
 from bot.findings import Report
 from bot.policy import Trust
-from bot.report.markdown import by_severity
 from bot.review.assessment import fetched
 from bot.review.request import Options, Request, run
 from bot.review.reviewing import ReviewResult
@@ -19,7 +18,7 @@ _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 def workflow_annotations(report: Report) -> Iterator[str]:
     """Lines that GitHub Actions shows on the pull request's files."""
-    for finding in by_severity(report.findings):
+    for finding in report.findings:
         place = finding.place
         fields = {"title": f"{finding.rule} ({finding.id})", "file": place.path}
         # The line of a deletion is not in the head, where annotations stand.

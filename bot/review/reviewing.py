@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,15 +11,13 @@ from bot.commenter.summary import update_summary
 from bot.commenter.threads import Threads
 from bot.findings import Report
 from bot.forges import connect
-from bot.forges.base import Connection, Forge, MergeGroupRef, Pull, PullRef, Ref, Refused, State, Status
+from bot.forges.base import Connection, Forge, MergeGroupRef, Pull, Ref, Refused, State, Status
 from bot.review.assessment import Analyse, Assessment, Assessor
 from bot.review.request import Options, Request, run
 from bot.review.verdict import failure
 
 # Anyone can open more pull requests from one commit, and each costs an analysis.
 MAX_PEERS = 5
-
-_QUEUED_PULL = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def review(
     forge = connect(connection)
     assessor = Assessor(forge, options, analyse, last_attempt)
     group = ref if isinstance(ref, MergeGroupRef) else None
-    pull = forge.pull(_queued_pull(ref) if isinstance(ref, MergeGroupRef) else ref)
+    pull = forge.pull(ref.pull if isinstance(ref, MergeGroupRef) else ref)
     sha = group.head_sha if group else pull.head_sha
     if post and not pull.open:
         return ReviewResult("closed", sha)
@@ -100,13 +97,6 @@ def report_failure(connection: Connection, ref: Ref, reason: str) -> None:
         forge.finish_status(ref, ref.head_sha, failure(reason))
     elif (pull := forge.pull(ref)).open:
         forge.finish_status(ref, pull.head_sha, failure(reason))
-
-
-def _queued_pull(group: MergeGroupRef) -> PullRef:
-    found = _QUEUED_PULL.search(group.head_ref)
-    if not found:
-        raise Refused("the merge group's branch names no pull request")
-    return PullRef(group.repository, int(found[1]))
 
 
 def _peers_and_their_worst(assessor: Assessor, pull: Pull) -> tuple[Sequence[Pull], Status | None]:

@@ -7,7 +7,7 @@ from typing import Literal
 from bot.commenter.summary import MAX_SUMMARY_BYTES
 from bot.findings import Finding, Report, Severity
 from bot.forges.base import Annotation, State, Status
-from bot.report.markdown import by_severity, render_summary, tally
+from bot.report.markdown import render_summary, tally
 from bot.report.markdown_finding import Linker
 from bot.report.markdown_text import inline
 
@@ -32,7 +32,7 @@ def status_of(report: Report, link: Linker) -> Status:
     if not (report.roots or report.findings or report.waived or report.unchecked):
         title = "No Terraform root is affected"
     # A deleted line cannot be annotated.
-    annotations = tuple(_annotation(each) for each in by_severity(report.findings) if each.place.side == "head")
+    annotations = tuple(_annotation(each) for each in report.findings if each.place.side == "head")
     return Status(state, title, render_summary(report, link, (), MAX_SUMMARY_BYTES), annotations)
 
 

@@ -3,37 +3,12 @@
 from __future__ import annotations
 
 import logging
-import re
 import sys
-from collections.abc import Iterable
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-REDACTED = "[redacted]"
-# Hiding every "a" would hide nothing and ruin the log.
-MIN_SECRET_LENGTH = 6
-
-# Secrets that no setting holds, such as an App's installation tokens and the JWTs that fetch them.
-_SECRET_SHAPES = re.compile(
-    r"""
-      -----BEGIN[A-Z ]*PRIVATE\ KEY-----.*?(?:-----END[A-Z ]*PRIVATE\ KEY-----|\Z)
-    | \b(?:gh[opsur]_|github_pat_|glpat-|whsec_)[\w.+/=-]{16,}
-    | \beyJ[\w-]+\.[\w-]+\.[\w-]+
-    | (?<=://)[^/\s@]+(?=@)
-    | (?i:(?<=password=)[^\s&]+)
-    | (?i:(?<=authorization:\ )\w+\ \S+)
-    | (?<=/app-manifests/)[^/\s]+
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-
-
-def redact(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= MIN_SECRET_LENGTH:
-            text = text.replace(secret, REDACTED)
-    return _SECRET_SHAPES.sub(REDACTED, text)
+from bot.redaction import redact
 
 
 def configure(secrets: list[str]) -> None:

@@ -11,10 +11,10 @@ from bot import review
 from bot.findings import Report
 from bot.forges import connect
 from bot.forges.base import Connection, ForgeName, RateLimited, Ref, Refused, Temporary
+from bot.redaction import redact
 from bot.server import metrics
 from bot.server.isolation import ProcessDied, run_capped
 from bot.server.jobs import Job, MergeGroupTarget, PullTarget, SweepTarget
-from bot.server.logs import redact
 from bot.server.lookups import look_up
 from bot.server.queue import QueueError
 from bot.server.settings import Settings

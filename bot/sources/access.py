@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of, public_url
+from bot.redaction import public_url
+from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of
 from bot.sources.trees.tree import Unavailable
 
 PUBLIC_HOSTS = (

@@ -9,6 +9,8 @@ from functools import lru_cache
 from typing import TypeAlias
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
+from bot.redaction import public_url
+
 TERRAFORM_REGISTRY = "registry.terraform.io"
 OPENTOFU_REGISTRY = "registry.opentofu.org"
 
@@ -119,13 +121,6 @@ def host_of(parts: SplitResult) -> str:
     name = parts.hostname or ""
     name = f"[{name}]" if ":" in name else name
     return name if parts.port in (None, _DEFAULT_PORTS.get(parts.scheme)) else f"{name}:{parts.port}"
-
-
-def public_url(url: str) -> str:
-    """Without the user and the query, where tokens and signatures go."""
-    parts = urlsplit(url)
-    user = "git@" if parts.scheme == "ssh" and parts.username == "git" else ""
-    return f"{parts.scheme}://{user}{host_of(parts)}{parts.path}"
 
 
 @lru_cache(maxsize=4096)

@@ -5,21 +5,20 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+from bot import bounded_yaml
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.stacks.flags import flag_values
-from bot.terraform.config.files import join, leaves_tree
+from bot.terraform.config.files import CHECKOUT, join, leaves_tree
 
 ATLANTIS_FILES = ("atlantis.yaml", "atlantis.yml")
-# With every alias expanded.
-MAX_YAML_NODES = 1_000_000
 MAX_YAML_DEPTH = 64
 
 _SHELL_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
-_TOP = "/repository"
 
 _Shape = TypeVar("_Shape", dict[Any, Any], list[Any])
 
@@ -59,32 +58,12 @@ def read_projects(tree: Tree) -> dict[str, list[Project]]:
 def _load(data: bytes) -> object:
     import yaml
 
-    loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
     try:
-        _require_bounded(yaml.parse(data, loader))
-        return yaml.load(data, loader)
+        deque(bounded_yaml.events(data, MAX_YAML_DEPTH, "it"), maxlen=0)
+        return yaml.load(data, yaml.CSafeLoader)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise BrokenAtlantisFile(f"it is not valid YAML{f' at line {mark.line + 1}' if mark else ''}") from None
-
-
-def _require_bounded(events: Iterable[Any]) -> None:
-    import yaml
-
-    total = 0
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    for event in events:
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, total))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = opened.pop()
-            sizes[anchor] = total - start
-        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if total > MAX_YAML_NODES:
-            raise LimitExceeded(f"it expands to more than {MAX_YAML_NODES:,} nodes")
-        if len(opened) > MAX_YAML_DEPTH:
-            raise LimitExceeded(f"it is nested more than {MAX_YAML_DEPTH} deep")
 
 
 def _projects(tree: Tree, top: Mapping[str, object]) -> dict[str, list[Project]]:
@@ -99,11 +78,16 @@ def _projects(tree: Tree, top: Mapping[str, object]) -> dict[str, list[Project]]
         name, workflow = _text(project.get("name")), _text(project.get("workflow"))
         workspace = _text(project.get("workspace")) or "default"
         plan = plans.get(workflow or "default", _Plan([], {}, True))
-        shell = {"WORKSPACE": workspace, "PROJECT_NAME": name, "REPO_REL_DIR": directory, "DIR": join(_TOP, directory)}
+        shell = {
+            "WORKSPACE": workspace,
+            "PROJECT_NAME": name,
+            "REPO_REL_DIR": directory,
+            "DIR": join(CHECKOUT, directory),
+        }
         for variable, value in plan.environment.items():
             shell[variable] = _expand(value, shell)
         written = (join(shell["DIR"], _expand(path, shell)) for path in plan.var_files)
-        paths = [path for path in (posixpath.relpath(path, _TOP) for path in written) if not leaves_tree(path)]
+        paths = [path for path in (posixpath.relpath(path, CHECKOUT) for path in written) if not leaves_tree(path)]
         if plan.is_built_in and tree.entry(own := join(directory, f"env/{workspace}.tfvars")):
             paths.append(own)
         hidden = "" if workflow in plans else workflow

@@ -13,7 +13,7 @@ from bot.sources.trees.tree import Tree, Unavailable
 from bot.stacks.deployments import Deployment, Deployments
 from bot.stacks.terragrunt import Generated, Unit, Units
 from bot.terraform.config.declarations import Argument
-from bot.terraform.config.files import LOCK_FILE, File, Site, config_files, file_at, is_config_name, join
+from bot.terraform.config.files import LOCK_FILE, File, config_files, file_at, is_config_name, join
 from bot.terraform.config.inputs import Inputs, InputValue, automatic_files, is_automatic_name
 from bot.terraform.config.layout import Layout
 from bot.terraform.config.lockfile import read_lock
@@ -90,7 +90,7 @@ class Checkout:
 
     def _unit_root(self, unit: Unit, inputs: Inputs, tofu: bool) -> Root:
         here = Code(self.tree, unit.directory)
-        top = ModuleNode(anchors=tuple(Site(*spot) for spot in unit.source_spots))
+        top = ModuleNode(anchors=tuple(site for site in unit.source_sites))
         self._locate_source(unit, top, tofu)
         if top.code:
             layers = (
@@ -108,8 +108,8 @@ class Checkout:
             top.module = load_module(tuple(map(self.modules.with_history, files)))
 
         inputs.hidden = unit.open_inputs
-        spots = {name: Site(*spot) for name, spot in unit.input_spots.items()}
-        given = {name: InputValue(partial(unit.inputs.__getitem__, name), spots.get(name)) for name in unit.inputs}
+        sites = dict(unit.input_sites.items())
+        given = {name: InputValue(partial(unit.inputs.__getitem__, name), sites.get(name)) for name in unit.inputs}
         inputs.given |= given
         if top.code and top.code != here:
             inputs.add_files(
@@ -150,5 +150,5 @@ class Checkout:
 
 
 def _generated_file(generated: Generated) -> File:
-    name, text, spot = generated
-    return File(name, spot.path, hashlib.sha256(text).hexdigest(), True, lambda: text, Site(*spot))
+    name, text, site = generated
+    return File(name, site.path, hashlib.sha256(text).hexdigest(), True, lambda: text, site)

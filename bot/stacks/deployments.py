@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from bot.encryption import hides_values
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.stacks.atlantis import ATLANTIS_FILES, BrokenAtlantisFile, Project, read_projects
 from bot.terraform.config.files import file_at, is_config_name, join, parent_of
+from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
 
-_SUFFIXES = (".tfvars", ".tfvars.json")
-_AUTOMATIC = (".auto.tfvars", ".auto.tfvars.json")
 _FOLDER = re.compile(
     r"[._]?((tf|env)[_-]?)?(env|environment|var|variable|config|configuration|workspace|stage|deployment|account)s?",
     re.IGNORECASE,
@@ -79,7 +79,7 @@ class Deployments:
         if path in ATLANTIS_FILES:
             return set(self._atlantis[0])
         found = set(self._atlantis_users.get(path, ()))
-        if path.endswith(_SUFFIXES):
+        if path.endswith(TFVARS_SUFFIXES):
             directory = parent_of(path)
             found.add(directory)
             for _ in range(_FOLDER_DEPTH):
@@ -184,10 +184,10 @@ class _Layout:
 
     def _candidates(self, directory: str) -> Iterator[_VarFile]:
         for name in self._tree.entries(directory):
-            if not name.endswith(_SUFFIXES):
+            if not name.endswith(TFVARS_SUFFIXES):
                 continue
             stem = name.removesuffix(".json").removesuffix(".tfvars")
-            if directory == self._root and (stem == "terraform" or name.endswith(_AUTOMATIC)):
+            if directory == self._root and is_automatic_name(name):
                 continue
             path, words = join(directory, name), _words(stem)
             names = self._names_in(path)
@@ -195,12 +195,12 @@ class _Layout:
                 yield _VarFile(path, _label(stem.removesuffix(".auto")), not _SECRET_WORDS.isdisjoint(words), names)
 
     def _names_in(self, path: str) -> frozenset[str] | None:
-        file = file_at(self._tree, path)
+        if not (file := file_at(self._tree, path)):
+            return frozenset()
         try:
-            names = frozenset(file.body().attributes) if file else frozenset()
+            return None if hides_values(file.read()) else frozenset(file.body().attributes)
         except (HclSyntaxError, Unavailable, LimitExceeded):
             return None
-        return None if "sops" in names else names
 
     def _is_for_root(self, names: frozenset[str] | None, path: str) -> bool:
         """An empty file is: it is a deployment that takes every default."""

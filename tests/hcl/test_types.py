@@ -1,13 +1,15 @@
 import pytest
 
+from bot.hcl.conversion import convert
+from bot.hcl.evaluate import constant
 from bot.hcl.parse import parse_expression
-from bot.hcl.types import convert, parse_type
+from bot.hcl.types import parse_type
 from bot.hcl.values import EvaluationError, fingerprint
 from tests.hcl.evaluation import run
 
 
 def converted(value, declared):
-    return convert(run(value), parse_type(parse_expression(declared)))
+    return convert(run(value), parse_type(parse_expression(declared), constant))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from bot.server.logs import redact
+from bot.redaction import redact
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from bot.findings import Edit, Finding, Link, code, listing
 from bot.hcl.references import children, references
 from bot.hcl.syntax import Expression
 from bot.hcl.values import fingerprint
-from bot.providers.catalogue import is_credential
+from bot.redaction import is_credential
 from bot.terraform.addresses import ProviderConfig, block_path, enclosing, show
 from bot.terraform.config.declarations import Declaration, ModuleCall, ProviderBlock, Resource, literal_of
 from bot.terraform.config.files import Site, parent_of

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from bot.diff.partial_strings import differ_in_text
 from bot.findings import Finding, Unchecked, code, listing
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, symbols
 from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
+from bot.redaction import public_url
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import Site
 from bot.terraform.eval.bindings import Binding, block_for
@@ -153,5 +153,4 @@ def _quoted(value: Value) -> str:
     if not is_known(value):
         return "a sensitive or unknown value"
     members = value if isinstance(value, tuple | SetValue) else [value]
-    # An address may carry credentials before its host or after its path.
-    return listing(re.sub(r"(?<=//)[^/]*@|^[^/]*:[^/]*@|\?.*", "", str(member)) for member in members)
+    return listing(public_url(str(member)) for member in members)

@@ -9,6 +9,7 @@ from bot.analyzers.drafting import ROOTS, hazard, run
 from bot.diff.change import Change
 from bot.findings import Finding, code
 from bot.hcl.values import Value, fingerprint, is_known
+from bot.redaction import SECRET_BACKEND_SETTINGS
 from bot.terraform.config.files import Site, join
 from bot.terraform.eval.root import Backend
 
@@ -72,6 +73,5 @@ def _changed_settings(change: Change, old: Backend, new: Backend | None) -> Iter
 
 
 def _describe(name: str, was: Value, now: Value) -> str:
-    # An address may hold a password.
-    quotable = name != "address" and isinstance(was, str) and isinstance(now, str)
+    quotable = name not in SECRET_BACKEND_SETTINGS and isinstance(was, str) and isinstance(now, str)
     return f"The backend's {code(name)} changes{f' from {code(was)} to {code(now)}' if quotable else ''}."

@@ -8,17 +8,16 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from bot import bounded_yaml
 from bot.hcl.budget import spend, spend_on_text
 from bot.hcl.functions.encoding import clean_text
 from bot.hcl.functions.signature import Family, Undetermined, known, text
 from bot.hcl.numbers import MAX_EXPONENT, parse_number
 from bot.hcl.values import EvaluationError, LazyObject, SetValue, Value, to_text
-from bot.limits import LimitExceeded
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
 
-MAX_YAML_NODES = 1_000_000
 MAX_YAML_DEPTH = 200
 
 _TAG_PREFIX = "tag:yaml.org,2002:"
@@ -45,7 +44,7 @@ def _decoded(source: str) -> Value:
     import yaml
 
     try:
-        return _Reader(yaml.parse(source, yaml.CSafeLoader)).document()
+        return _Reader(bounded_yaml.events(source, MAX_YAML_DEPTH, "a YAML document")).document()
     except yaml.YAMLError:
         raise EvaluationError("the string is not valid YAML") from None
 
@@ -53,49 +52,36 @@ def _decoded(source: str) -> Value:
 class _Reader:
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = ((type(event).__name__.removesuffix("Event"), event) for event in events)
-        self._anchors: dict[str, tuple[Value, int]] = {}
-        # Counts an alias as all that it stands for.
-        self._nodes = 0
+        self._anchors: dict[str, Value] = {}
 
     def document(self) -> Value:
         next(self._events)
         if next(self._events)[0] != "DocumentStart":
             raise EvaluationError("the YAML has no document")
-        value = self._node(*next(self._events), depth=0)
+        value = self._node(*next(self._events))
         next(self._events)
         if next(self._events)[0] != "StreamEnd":
             raise EvaluationError("the YAML has more than one document")
         return value
 
-    def _node(self, kind: str, event: Any, depth: int) -> Value:
+    def _node(self, kind: str, event: Any) -> Value:
         spend(1)
         if kind == "Alias":
             if event.anchor not in self._anchors:
                 raise EvaluationError("a YAML alias refers to no finished anchor")
-            value, size = self._anchors[event.anchor]
-            self._count(size)
-            return value
-        before = self._nodes
-        self._count(1)
+            return self._anchors[event.anchor]
         tag = (event.tag or "").removeprefix(_TAG_PREFIX)
-        value = _scalar(tag, event.value, event.style) if kind == "Scalar" else self._collection(kind, tag, depth)
+        value = _scalar(tag, event.value, event.style) if kind == "Scalar" else self._collection(kind, tag)
         if event.anchor:
-            self._anchors[event.anchor] = (value, self._nodes - before)
+            self._anchors[event.anchor] = value
         return value
 
-    def _count(self, nodes: int) -> None:
-        self._nodes += nodes
-        if self._nodes > MAX_YAML_NODES:
-            raise LimitExceeded(f"a YAML document has more than {MAX_YAML_NODES:,} nodes, with its aliases expanded")
-
-    def _collection(self, kind: str, tag: str, depth: int) -> Value:
-        if depth >= MAX_YAML_DEPTH:
-            raise LimitExceeded(f"a YAML document is nested more than {MAX_YAML_DEPTH} deep")
+    def _collection(self, kind: str, tag: str) -> Value:
         if tag not in ("", "seq" if kind == "SequenceStart" else "map"):
             raise EvaluationError("the YAML has an unsupported tag")
         items = []
         while not (entry := next(self._events))[0].endswith("End"):
-            items.append(self._node(*entry, depth=depth + 1))
+            items.append(self._node(*entry))
         if kind == "SequenceStart":
             return tuple(items)
         table: dict[str, Value] = {}

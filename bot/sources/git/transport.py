@@ -12,8 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bot.redaction import public_url, redact
 from bot.sources.access import BOT, Remote
-from bot.sources.address import host_of, public_url
+from bot.sources.address import host_of
 from bot.sources.cache import disk_usage
 from bot.sources.git import cli as git
 from bot.sources.trees.base import decode
@@ -136,10 +137,5 @@ def _failure(remote: Remote, errors: str, *, killed: bool) -> Unavailable:
         return Unavailable(f"fetching {url} failed ({cause[0] if cause else 'git was killed'})", temporary=True)
     # What the server said is left out: it has seen the token, and could repeat it.
     own = next((line for line in errors.splitlines() if not re.match("remote:|warning:|.*remote error", line)), "")
-    return Unavailable(f"fetching {url} failed: {_without_secrets(remote, own).removeprefix('fatal: ')[:200]}")
-
-
-def _without_secrets(remote: Remote, text: str) -> str:
-    if remote.authorization:
-        text = text.replace(remote.authorization.partition(" ")[2], "***")
-    return re.sub(r"://[^/\s]*@", "://", text)
+    said = redact(own, [(remote.authorization or "").partition(" ")[2]])
+    return Unavailable(f"fetching {url} failed: {said.removeprefix('fatal: ')[:200]}")

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from bot.limits import LimitExceeded
+from bot.redaction import public_url
 from bot.sources.access import Access
 from bot.sources.address import (
     OPENTOFU_REGISTRY,
@@ -25,7 +26,6 @@ from bot.sources.address import (
     RegistrySource,
     Source,
     parse_source,
-    public_url,
 )
 from bot.sources.cache import Cache, Key
 from bot.sources.git.repository import Repository

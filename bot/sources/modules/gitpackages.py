@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from bot.redaction import public_url
 from bot.sources.access import Access, Remote
-from bot.sources.address import GitSource, host_of, public_url
+from bot.sources.address import GitSource, host_of
 from bot.sources.cache import Cache
 from bot.sources.git import cli as git
 from bot.sources.git.objects import Objects

@@ -80,7 +80,7 @@ def _flag_values(words: Sequence[Value], flag: str) -> Iterator[Value]:
 
 def _set(table: InputTable, name: str, value: Value, section: Section) -> None:
     table.values[name] = value
-    table.spots[name] = section.spot
+    table.sites[name] = section.site
 
 
 def _add_file(result: Arguments, session: Session, directories: Sequence[str], path: Value, is_optional: bool) -> None:

@@ -17,8 +17,8 @@ from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
 from bot.stacks.terragrunt.session import Session, locate, parse_config
-from bot.stacks.terragrunt.unit import Spot, UnitError
-from bot.terraform.config.files import join, parent_of
+from bot.stacks.terragrunt.unit import UnitError
+from bot.terraform.config.files import Site, join, parent_of
 
 _SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
 _VALUES_FILE = "terragrunt.values.hcl"
@@ -29,7 +29,7 @@ class Include(NamedTuple):
     label: str
     config: Config
     strategy: str
-    spot: Spot
+    site: Site
 
 
 class Section(NamedTuple):
@@ -39,8 +39,8 @@ class Section(NamedTuple):
     node: Block | Attribute
 
     @property
-    def spot(self) -> Spot:
-        return self.config.spot(self.node)
+    def site(self) -> Site:
+        return self.config.site(self.node)
 
     def value(self) -> Value:
         if isinstance(self.node, Attribute):
@@ -57,12 +57,12 @@ class Library:
         # Those that were handed out as values, so that their text can be found again.
         self.generate_blocks: list[Section] = []
 
-    def standalone(self, path: str, wanted_at: Spot) -> Config | None:
+    def standalone(self, path: str, wanted_at: Site) -> Config | None:
         if path not in self._standalone:
             self._standalone[path] = self.open(path, wanted_at, None)
         return self._standalone[path]
 
-    def open(self, path: str, wanted_at: Spot, child: Config | None) -> Config | None:
+    def open(self, path: str, wanted_at: Site, child: Config | None) -> Config | None:
         """Notes the error if there is no result."""
         session = self.session
         real = session.tree.real_path(path)
@@ -74,13 +74,13 @@ class Library:
                 raise OutOfReach("there is no such file")
             config = Config(self, path, data, parse_config(data, path.endswith(".json")), child)
         except HclSyntaxError as error:
-            session.errors.append(UnitError(Spot(real, error.line, error.line), error.reason, True))
+            session.errors.append(UnitError(Site(real, error.line, error.line), error.reason, True))
             return None
         except (OutOfReach, LimitExceeded) as error:
             session.errors.append(UnitError(wanted_at, f"{path} cannot be read: {error}"))
             return None
         for body in (config.body, *(block.body for block in config.blocks("locals"))):
-            session.errors += (UnitError(config.spot(at), f"{at.name} is set twice", True) for at in body.duplicates)
+            session.errors += (UnitError(config.site(at), f"{at.name} is set twice", True) for at in body.duplicates)
         return config
 
 
@@ -97,8 +97,8 @@ class Config:
         self.top = child or self
         self._real_path = self.session.tree.real_path(path)
 
-    def spot(self, node: Attribute | Block) -> Spot:
-        return Spot(self._real_path, node.line, node.end_line)
+    def site(self, node: Attribute | Block) -> Site:
+        return Site(self._real_path, node.line, node.end_line)
 
     def blocks(self, kind: str) -> list[Block]:
         return [block for block in self.body.blocks if block.type == kind]
@@ -112,18 +112,18 @@ class Config:
 
     def value(self, attribute: Attribute) -> Value:
         """What cannot be evaluated is unknown: it may hang on a file that only the pipeline has."""
-        self.session.trail.append(self.spot(attribute))
+        self.session.trail.append(self.site(attribute))
         try:
             return self._salvaged(attribute.expression)
         except HclSyntaxError as error:
-            spot = Spot(self._real_path, error.line, error.line)
-            self.session.errors.append(UnitError(spot, error.reason, True))
+            site = Site(self._real_path, error.line, error.line)
+            self.session.errors.append(UnitError(site, error.reason, True))
             return Unknown("failed", (error.reason,))
 
     def attributes(self, body: Body) -> LazyObject:
         return LazyObject(body.attributes, lambda name: self.value(body.attributes[name]))
 
-    def file_named(self, expression: syntax.Expression) -> Spot | None:
+    def file_named(self, expression: syntax.Expression) -> Site | None:
         path = self._salvaged(expression)
         try:
             inside = locate(parent_of(self.path), path) if isinstance(path, str) else None
@@ -143,7 +143,7 @@ class Config:
             return value
         cause = next(iter(self.session.failures[earlier:]), "it depends on something outside the repository's files")
         reason = f"cannot be computed: {cause}" if isinstance(value, Unknown) else "is not a string"
-        self.session.errors.append(UnitError(self.spot(attribute), f"{what} {reason}"))
+        self.session.errors.append(UnitError(self.site(attribute), f"{what} {reason}"))
         return None
 
     @cached_property
@@ -151,7 +151,7 @@ class Config:
         blocks = self.blocks("include")
         if blocks and self.top is not self:
             reason = "an included file has an include, and Terragrunt allows one level only"
-            self.session.errors.append(UnitError(self.spot(blocks[0]), reason))
+            self.session.errors.append(UnitError(self.site(blocks[0]), reason))
             return []
         return [include for block in blocks if (include := self._include(block))]
 
@@ -170,7 +170,7 @@ class Config:
     @cached_property
     def inputs(self) -> InputTable:
         attribute = self.body.attributes.get("inputs")
-        table = table_of(self.value(attribute), self.spot(attribute), attribute) if attribute else InputTable()
+        table = table_of(self.value(attribute), self.site(attribute), attribute) if attribute else InputTable()
         for include in reversed(self.includes):
             if include.strategy != "no_merge":
                 table = include.config.inputs.under(table, deep=include.strategy == "deep")
@@ -227,23 +227,23 @@ class Config:
             return Unknown("dependency", (path,))
 
     def _include(self, block: Block) -> Include | None:
-        spot, attributes = self.spot(block), block.body.attributes
+        site, attributes = self.site(block), block.body.attributes
         errors = len(self.session.errors)
         written = self.required_text(attributes["path"], "the path of an include") if "path" in attributes else None
         if not written:
             if len(self.session.errors) == errors:
-                self.session.errors.append(UnitError(spot, "an include has no path"))
+                self.session.errors.append(UnitError(site, "an include has no path"))
             return None
         strategy = self.attributes(block.body).get("merge_strategy") or "shallow"
         if strategy not in ("shallow", "deep", "no_merge"):
-            self.session.errors.append(UnitError(spot, "the merge_strategy of an include is not understood"))
+            self.session.errors.append(UnitError(site, "the merge_strategy of an include is not understood"))
             return None
         try:
-            config = self.library.open(locate(parent_of(self.path), written), spot, self)
+            config = self.library.open(locate(parent_of(self.path), written), site, self)
         except OutOfReach as error:
-            self.session.errors.append(UnitError(spot, f"an included file cannot be read: {error}"))
+            self.session.errors.append(UnitError(site, f"an included file cannot be read: {error}"))
             return None
-        return Include(block.labels[0] if block.labels else "", config, str(strategy), spot) if config else None
+        return Include(block.labels[0] if block.labels else "", config, str(strategy), site) if config else None
 
     @cached_property
     def _scope(self) -> Scope:
@@ -266,7 +266,7 @@ class Config:
         except OutOfReach:
             entry = self.session.tree.entry(path)
             return Unknown("unread", (entry.id if entry else path,))
-        config = self.library.standalone(path, Spot(self._real_path, 1, 1))
+        config = self.library.standalone(path, Site(self._real_path, 1, 1))
         return config.exposed if config else Unknown("unread", (path,))
 
     def _variable(self, name: str) -> Value:
@@ -286,7 +286,7 @@ class Config:
     def _values(self) -> Value:
         """A stack writes this file, and it is seldom committed."""
         path = join(parent_of(self.path), _VALUES_FILE)
-        config = self.library.standalone(path, Spot(path, 1, 1)) if self.session.kind(path) else None
+        config = self.library.standalone(path, Site(path, 1, 1)) if self.session.kind(path) else None
         return config.attributes(config.body) if config else Unknown("values", ())
 
     def _salvaged(self, expression: syntax.Expression) -> Value:

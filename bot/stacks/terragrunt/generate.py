@@ -11,8 +11,8 @@ from bot.hcl import syntax
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.stacks.terragrunt.config import Config, Section, by_label, setting
 from bot.stacks.terragrunt.placeholders import with_placeholders
-from bot.stacks.terragrunt.unit import Generated, Opaque, Spot, UnitError
-from bot.terraform.config.files import is_config_name, join
+from bot.stacks.terragrunt.unit import Generated, Opaque, UnitError
+from bot.terraform.config.files import Site, is_config_name, join
 
 _VARIABLE_FILE = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
 _DECLARES_OBJECTS = re.compile(r'^\s*(resource|module|moved|removed)\s+["{]', re.MULTILINE)
@@ -35,7 +35,7 @@ def generate(config: Config, existing_in: Sequence[str]) -> Generation:
         if setting(settings, "disable") in (True, "true"):
             name = setting(settings, "path")
             if setting(settings, "if_disabled") == "remove" and isinstance(name, str) and is_config_name(name):
-                result.files.setdefault(name, Generated(name, b"{}" if name.endswith(".json") else b"", section.spot))
+                result.files.setdefault(name, Generated(name, b"{}" if name.endswith(".json") else b"", section.site))
         else:
             _write(result, section, label, settings, existing_in)
     return result
@@ -77,13 +77,13 @@ def _write(result: Generation, section: Section, label: str, settings: Value, ex
         _give_up(result, section, f'generate "{label}"', (path, contents, disable))
         if any(_DECLARES_OBJECTS.search(part) for part in _known_parts(contents)):
             reason = f'generate "{label}" declares resources or modules, and what it writes cannot be computed'
-            session.errors.append(UnitError(section.spot, reason))
+            session.errors.append(UnitError(section.site, reason))
 
 
 def _give_up(result: Generation, section: Section, title: str, request: Value) -> None:
     result.unknown_config = True
     reason = f"what {title} writes cannot be computed"
-    section.config.session.opaque.add(Opaque(section.spot.path, reason, fingerprint(request).hex()))
+    section.config.session.opaque.add(Opaque(section.site.path, reason, fingerprint(request).hex()))
 
 
 def _known_parts(contents: Value) -> Iterator[str]:
@@ -97,21 +97,21 @@ def _known_parts(contents: Value) -> Iterator[str]:
             pending += part.args
 
 
-def _origin(section: Section, label: str) -> Spot:
+def _origin(section: Section, label: str) -> Site:
     """Where the text stands, which for the attribute is mostly a block of a file that was read."""
     if isinstance(section.node, syntax.Attribute):
         read = reversed(section.config.library.generate_blocks)
         section = next((found for found in read if getattr(found.node, "labels", ()) == (label,)), section)
     config, node = section
     if isinstance(node, syntax.Attribute) or not (attribute := node.body.attributes.get("contents")):
-        return section.spot
+        return section.site
     match attribute.expression:
         case syntax.GetAttr(syntax.Variable("local"), name) if name in config.local_attributes:
             attribute = config.local_attributes[name]
     match attribute.expression:
-        case syntax.Call("file" | "templatefile", (path, *_)) if spot := config.file_named(path):
-            return spot
-    spot = config.spot(attribute)
-    if _HEREDOC.match(config.data.split(b"\n", spot.line)[spot.line - 1]):
-        return Spot(spot.path, spot.line + 1, max(spot.line + 1, spot.end_line - 1))
-    return spot
+        case syntax.Call("file" | "templatefile", (path, *_)) if site := config.file_named(path):
+            return site
+    site = config.site(attribute)
+    if _HEREDOC.match(config.data.split(b"\n", site.line)[site.line - 1]):
+        return Site(site.path, site.line + 1, max(site.line + 1, site.end_line - 1))
+    return site

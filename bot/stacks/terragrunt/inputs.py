@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from bot.hcl import syntax, terms
 from bot.hcl.budget import spend
 from bot.hcl.values import LazyObject, SetValue, Unknown, Value
-from bot.stacks.terragrunt.unit import Spot
+from bot.terraform.config.files import Site
 
 
 @dataclass(frozen=True)
 class InputTable:
     values: dict[str, Value] = field(default_factory=dict)
-    spots: dict[str, Spot] = field(default_factory=dict)
+    sites: dict[str, Site] = field(default_factory=dict)
     # What may set further names. It holds only the unknown parts, so that a change to a known input leaves it alone.
     open: Unknown | None = None
 
@@ -27,7 +27,7 @@ class InputTable:
         for name, value in stronger.values.items():
             values[name] = _deep_merge(values[name], value) if deep and name in values else value
         both = Unknown("merge", (self.open, stronger.open)) if self.open and stronger.open else None
-        return InputTable(values, self.spots | stronger.spots, both or self.open or stronger.open)
+        return InputTable(values, self.sites | stronger.sites, both or self.open or stronger.open)
 
     def as_value(self) -> Value:
         if not self.open:
@@ -40,12 +40,12 @@ class InputTable:
         )
 
 
-def table_of(value: Value, spot: Spot, attribute: syntax.Attribute) -> InputTable:
+def table_of(value: Value, site: Site, attribute: syntax.Attribute) -> InputTable:
     table = _split(value)
-    lines: dict[str, Spot] = {}
+    lines: dict[str, Site] = {}
     with suppress(syntax.HclSyntaxError):
-        lines = dict(_item_spots(attribute.expression, spot))
-    return InputTable(table.values, {name: lines.get(name, spot) for name in table.values}, table.open)
+        lines = dict(_item_spots(attribute.expression, site))
+    return InputTable(table.values, {name: lines.get(name, site) for name in table.values}, table.open)
 
 
 def _split(value: Value) -> InputTable:
@@ -67,7 +67,7 @@ def _split(value: Value) -> InputTable:
     return InputTable(open=value)
 
 
-def _item_spots(expression: syntax.Expression, whole: Spot) -> Iterator[tuple[str, Spot]]:
+def _item_spots(expression: syntax.Expression, whole: Site) -> Iterator[tuple[str, Site]]:
     """An item is taken to reach down to the next one."""
     if isinstance(expression, syntax.Call):
         for argument in expression.arguments:
@@ -76,7 +76,7 @@ def _item_spots(expression: syntax.Expression, whole: Spot) -> Iterator[tuple[st
         ends = [item.line - 1 for item in expression.items[1:]]
         for item, end in zip(expression.items, [*ends, whole.end_line - 1], strict=False):
             if isinstance(item.key, syntax.Literal):
-                yield str(item.key.value), Spot(whole.path, item.line, max(item.line, end))
+                yield str(item.key.value), Site(whole.path, item.line, max(item.line, end))
 
 
 def _deep_merge(weaker: Value, stronger: Value) -> Value:

@@ -17,29 +17,29 @@ from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
 from bot.stacks.terragrunt.generate import generate
 from bot.stacks.terragrunt.inputs import InputTable
-from bot.stacks.terragrunt.session import TOP, Session, relative
+from bot.stacks.terragrunt.session import Session, relative
 from bot.stacks.terragrunt.source import local_choice, local_module
-from bot.stacks.terragrunt.unit import Spot, Unit, UnitError
-from bot.terraform.config.files import join
+from bot.stacks.terragrunt.unit import Unit, UnitError
+from bot.terraform.config.files import CHECKOUT, Site, join
 
 STACK_FILE = "terragrunt.stack.hcl"
 
-_FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{TOP}")
+_FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{CHECKOUT}")
 
 
 def load_unit(session: Session) -> Unit:
     unit = Unit(session.unit)
     stack, path = join(session.unit, STACK_FILE), session.config_in(session.unit)
     if session.kind(stack):
-        session.errors.append(UnitError(Spot(stack, 1, 1), "the units of a Terragrunt stack file are not followed"))
+        session.errors.append(UnitError(Site(stack, 1, 1), "the units of a Terragrunt stack file are not followed"))
     elif not path:
-        session.errors.append(UnitError(Spot(join(session.unit, "terragrunt.hcl"), 1, 1), "there is no such file"))
+        session.errors.append(UnitError(Site(join(session.unit, "terragrunt.hcl"), 1, 1), "there is no such file"))
     try:
-        if path and (config := Library(session).standalone(path, Spot(path, 1, 1))):
+        if path and (config := Library(session).standalone(path, Site(path, 1, 1))):
             unit = session.budget.run(_with_source, config)
             unit = session.budget.run(_completed, unit, config)
     except (LimitExceeded, HclSyntaxError) as error:
-        session.errors.append(UnitError(session.trail[-1] if session.trail else Spot(path or stack, 1, 1), str(error)))
+        session.errors.append(UnitError(session.trail[-1] if session.trail else Site(path or stack, 1, 1), str(error)))
     return replace(unit, errors=tuple(dict.fromkeys(session.errors)), trail=tuple(dict.fromkeys(session.trail)))
 
 
@@ -51,15 +51,15 @@ def _with_source(config: Config) -> Unit:
         return unit
     owner, attribute = config.source
     start, errors = len(session.trail), len(session.errors)
-    source = owner.required_text(attribute, "terraform.source", partial(local_choice, session, owner.spot(attribute)))
-    included = (include.spot for include in config.includes if include.config is owner)
-    unit = replace(unit, source_spots=tuple(dict.fromkeys((*session.trail[start:], *included))))
+    source = owner.required_text(attribute, "terraform.source", partial(local_choice, session, owner.site(attribute)))
+    included = (include.site for include in config.includes if include.config is owner)
+    unit = replace(unit, source_sites=tuple(dict.fromkeys((*session.trail[start:], *included))))
     if not source:
         return unit if len(session.errors) == errors else replace(unit, module_directory=None)
     try:
         local = local_module(session, source)
     except OutOfReach as error:
-        session.errors.append(UnitError(owner.spot(attribute), f"terraform.source cannot be read: {error}"))
+        session.errors.append(UnitError(owner.site(attribute), f"terraform.source cannot be read: {error}"))
         local = None
     if not local:
         return replace(unit, source=source, module_directory=None)
@@ -76,7 +76,7 @@ def _completed(unit: Unit, config: Config) -> Unit:
     if unknown_files := (*generation.unknown_variables, *arguments.unknown_files):
         inputs = inputs.under(InputTable(open=Unknown("variable files", unknown_files)))
     inputs = inputs.under(arguments.flags)
-    backend, backend_spot = _backend(config)
+    backend, backend_site = _backend(config)
 
     # Whatever these read must be noted before the session ends, and a local that nothing uses can still fail.
     _force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
@@ -85,7 +85,7 @@ def _completed(unit: Unit, config: Config) -> Unit:
     return replace(
         unit,
         inputs=inputs.values,
-        input_spots=inputs.spots,
+        input_sites=inputs.sites,
         open_inputs=inputs.open,
         overriding=frozenset(arguments.flags.values),
         var_files=tuple(arguments.var_files),
@@ -94,7 +94,7 @@ def _completed(unit: Unit, config: Config) -> Unit:
         generates_unknown=generation.unknown_config,
         opaque=frozenset(config.session.opaque),
         backend=backend,
-        backend_spot=backend_spot,
+        backend_site=backend_site,
     )
 
 
@@ -117,11 +117,11 @@ def _force(value: Value) -> None:
             pending += whole.args if isinstance(whole, Unknown) else whole
 
 
-def _backend(config: Config) -> tuple[tuple[str, Mapping[str, Value]] | None, Spot | None]:
+def _backend(config: Config) -> tuple[tuple[str, Mapping[str, Value]] | None, Site | None]:
     """Even a deep merge takes the strongest `remote_state` whole."""
     for section in reversed([*config.sections("remote_state")]):
         if (state := section.value()) is not None:
             kind, settings = setting(state, "backend"), setting(state, "config") or {}
             known = dict(settings) if isinstance(settings, Mapping) else {"config": settings}
-            return (kind if isinstance(kind, str) else "unknown", known), section.spot
+            return (kind if isinstance(kind, str) else "unknown", known), section.site
     return None, None

@@ -7,22 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from bot.encryption import encrypting_tool
 from bot.hcl.budget import Budget
 from bot.hcl.functions import OutOfReach
 from bot.hcl.parse import parse, parse_json
 from bot.hcl.syntax import BlockShape, Body, HclSyntaxError
 from bot.sources.trees.tree import Kind, Tree, Unavailable
-from bot.stacks.terragrunt.unit import Opaque, Spot, UnitError
-from bot.terraform.config.files import is_within, join, leaves_tree
+from bot.stacks.terragrunt.unit import Opaque, UnitError
+from bot.terraform.config.files import CHECKOUT, Site, is_within, join, leaves_tree
 
 # In the order in which Terragrunt prefers them.
 CONFIG_NAMES = ("terragrunt.hcl.json", "terragrunt.hcl")
 MAX_UNIT_STEPS = 1_000_000
-# Where the repository seems to be checked out, for the functions that give absolute paths.
-TOP = "/repository"
 
 _PARSES_KEPT = 8192
-_ENCRYPTED = b"\0GITCRYPT"
 _PLAIN, _NAMED = BlockShape(), BlockShape(1)
 _BLOCKS = {
     "terraform": BlockShape(0, {"extra_arguments": _NAMED}),
@@ -46,7 +44,7 @@ class Session:
     listed: set[str] = field(default_factory=set)
     included: list[str] = field(default_factory=list)
     # Each attribute evaluated and each file read, in order.
-    trail: list[Spot] = field(default_factory=list)
+    trail: list[Site] = field(default_factory=list)
     errors: list[UnitError] = field(default_factory=list)
     opaque: set[Opaque] = field(default_factory=set)
     # Why expressions could not be evaluated, in order.
@@ -70,12 +68,12 @@ class Session:
             return None
         except Unavailable as error:
             raise OutOfReach(str(error)) from None
-        if data.startswith(_ENCRYPTED):
+        if encrypting_tool(data):
             raise OutOfReach("it is encrypted")
         return data
 
-    def whole(self, path: str, data: bytes) -> Spot:
-        return Spot(self.tree.real_path(path), 1, data.rstrip(b"\n").count(b"\n") + 1)
+    def whole(self, path: str, data: bytes) -> Site:
+        return Site(self.tree.real_path(path), 1, data.rstrip(b"\n").count(b"\n") + 1)
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ class FilesFrom:
 
 
 def absolute(path: str) -> str:
-    return join(TOP, path)
+    return join(CHECKOUT, path)
 
 
 def relative(path: str, start: str) -> str:
@@ -109,8 +107,8 @@ def relative(path: str, start: str) -> str:
 def locate(directory: str, written: str) -> str:
     """The repository's path for one written in `directory`. Raises OutOfReach."""
     path = join(directory, written)
-    if is_within(path, TOP):
-        return posixpath.relpath(path, TOP)
+    if is_within(path, CHECKOUT):
+        return posixpath.relpath(path, CHECKOUT)
     if leaves_tree(path) or written.startswith("~"):
         raise OutOfReach("it lies outside the repository")
     return path

@@ -9,14 +9,14 @@ from urllib.parse import parse_qsl
 from bot.hcl.functions import OutOfReach
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.stacks.terragrunt.session import Session, locate
-from bot.stacks.terragrunt.unit import Opaque, Spot
-from bot.terraform.config.files import join, leaves_tree
+from bot.stacks.terragrunt.unit import Opaque
+from bot.terraform.config.files import Site, join, leaves_tree
 
 # Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.
 _REMOTE = re.compile(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
 
 
-def local_choice(session: Session, spot: Spot, source: Unknown) -> Value:
+def local_choice(session: Session, site: Site, source: Unknown) -> Value:
     """Of sources that the environment chooses between, the one in this commit, if there is just one."""
     local: dict[str, str] = {}
     others: list[Value] = []
@@ -36,7 +36,7 @@ def local_choice(session: Session, spot: Spot, source: Unknown) -> Value:
     if len(local) != 1:
         return source
     reason = "the environment chooses terraform.source, and only the module in this repository is followed"
-    session.opaque.add(Opaque(spot.path, reason, fingerprint(tuple(others)).hex()))
+    session.opaque.add(Opaque(site.path, reason, fingerprint(tuple(others)).hex()))
     return next(iter(local.values()))
 
 

@@ -7,12 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.hcl.values import Unknown, Value
-
-
-class Spot(NamedTuple):
-    path: str
-    line: int
-    end_line: int
+from bot.terraform.config.files import Site
 
 
 class Generated(NamedTuple):
@@ -22,11 +17,11 @@ class Generated(NamedTuple):
     # What cannot be computed stands as a reference `unknown.u<digest>`, which is equal where the value is.
     text: bytes
     # `line` is that of the text's first line. Lines of a computed text may run past `end_line`.
-    spot: Spot
+    site: Site
 
 
 class UnitError(NamedTuple):
-    spot: Spot
+    site: Site
     reason: str
     # Terragrunt cannot read the file either.
     fatal_syntax: bool = False
@@ -51,10 +46,10 @@ class Unit:
     # The revision of this repository at which `module_directory` is read, if not the unit's own.
     own_ref: str | None = None
     # The `source` line, then what went into it.
-    source_spots: tuple[Spot, ...] = ()
+    source_sites: tuple[Site, ...] = ()
     # They reach Terraform as TF_VAR_ variables, so any variable file overrides them.
     inputs: Mapping[str, Value] = field(default_factory=dict)
-    input_spots: Mapping[str, Spot] = field(default_factory=dict)
+    input_sites: Mapping[str, Site] = field(default_factory=dict)
     # Set if there may be inputs beyond `inputs`.
     open_inputs: Unknown | None = None
     # The inputs that come from `-var`, and so override variable files after all.
@@ -68,7 +63,7 @@ class Unit:
     generates_unknown: bool = False
     opaque: frozenset[Opaque] = frozenset()
     backend: tuple[str, Mapping[str, Value]] | None = None
-    backend_spot: Spot | None = None
+    backend_site: Site | None = None
     errors: tuple[UnitError, ...] = ()
     # Every attribute and file that went into the unit.
-    trail: tuple[Spot, ...] = ()
+    trail: tuple[Site, ...] = ()

@@ -16,8 +16,8 @@ from bot.stacks.terragrunt.config import Config, Library
 from bot.stacks.terragrunt.footprint import Footprint, footprints
 from bot.stacks.terragrunt.load import STACK_FILE, load_unit
 from bot.stacks.terragrunt.session import CONFIG_NAMES, Session
-from bot.stacks.terragrunt.unit import Spot, Unit
-from bot.terraform.config.files import is_config_name, is_within, parent_of
+from bot.stacks.terragrunt.unit import Unit
+from bot.terraform.config.files import Site, is_config_name, is_within, parent_of
 
 _MARKERS = (*CONFIG_NAMES, STACK_FILE)
 _START = re.compile(rb"\A")
@@ -98,7 +98,7 @@ class Units:
     def _open(self, directory: str) -> Config | None:
         session = Session(self._tree, directory)
         path = session.config_in(directory)
-        return Library(session).standalone(path, Spot(path, 1, 1)) if path else None
+        return Library(session).standalone(path, Site(path, 1, 1)) if path else None
 
     def _included_by(self, directory: str) -> set[str]:
         """The directories whose terragrunt.hcl the one in `directory` includes, whether or not they can be read."""

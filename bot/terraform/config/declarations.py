@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from bot.hcl.budget import active_budget
-from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.conversion import Type, convert
+from bot.hcl.evaluate import constant
 from bot.hcl.secrets import conceal
 from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, HclSyntaxError, Index, Literal, ObjectOf, Variable
-from bot.hcl.types import Type, convert, parse_type
-from bot.hcl.values import EvaluationError, Value
+from bot.hcl.types import parse_type
+from bot.hcl.values import Value
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.files import File, Site
 
@@ -118,12 +118,12 @@ class InputVariable(Declaration):
     @cached_property
     def type(self) -> Type | None:
         written = self.arguments.get("type")
-        return parse_type(written.attribute.static_expression) if written else None
+        return parse_type(written.attribute.static_expression, constant) if written else None
 
     @cached_property
     def default(self) -> tuple[Value] | None:
         written = self.arguments.get("default")
-        return (self.converted(constant(written.attribute)),) if written else None
+        return (self.converted(constant(written.expression)),) if written else None
 
     @property
     def is_nullable(self) -> bool:
@@ -228,15 +228,6 @@ class ProviderBlock(Declaration):
         return bool(self.blocks or self.arguments.keys() - {"alias"})
 
 
-def constant(attribute: Attribute) -> Value:
-    """A value that may refer to nothing."""
-    return evaluate(attribute.expression, Scope(_no_variables, {}, active_budget()))
-
-
-def _no_variables(name: str) -> Value:
-    raise EvaluationError("a constant cannot refer to anything")
-
-
 def provider_reference(expression: Expression) -> ProviderReference | None:
     """`aws`, `aws.west`, `aws.by_region[key]`, or the first two in quotes, as before Terraform 0.12."""
     key = None
@@ -253,3 +244,8 @@ def provider_reference(expression: Expression) -> ProviderReference | None:
         case Literal(str(text)) if not alias:
             return ProviderReference(LocalProvider(*text.split(".", 1)), key)
     return None
+
+
+def syntax_problem(file: File, error: HclSyntaxError) -> Problem:
+    text, cure = "{} does not parse: {}.", "Correct the syntax; `terraform fmt` shows the exact place."
+    return Problem(f"syntax {file.name}", file.site(error.line), text, (file.name, error.reason), cure)

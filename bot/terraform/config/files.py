@@ -18,6 +18,8 @@ from bot.sources.trees.tree import Kind, Tree
 TOFU_SUFFIXES = (".tofu", ".tofu.json")
 CONFIG_SUFFIXES = (".tf", ".tf.json", *TOFU_SUFFIXES)
 LOCK_FILE = ".terraform.lock.hcl"
+# Where the repository seems to be checked out, for whatever gives an absolute path.
+CHECKOUT = "/repository"
 _PARSES_KEPT = 8192
 
 _PLAIN, _NAMED = BlockShape(), BlockShape(1)

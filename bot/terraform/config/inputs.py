@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from bot.hcl.syntax import HclSyntaxError
+from bot.encryption import hides_values
+from bot.hcl.evaluate import constant
+from bot.hcl.syntax import Attribute, HclSyntaxError
 from bot.hcl.values import Unknown, Value
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Tree, Unavailable
-from bot.terraform.config.declarations import Problem, constant
+from bot.terraform.config.declarations import Problem, syntax_problem
 from bot.terraform.config.files import File, Site, file_at, join
 from bot.terraform.config.module import Unread
 
 TFVARS_SUFFIXES = (".tfvars", ".tfvars.json")
 _DEFAULT_NAMES = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTOMATIC_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
-_ENCRYPTED = (b"\0GITCRYPT", b"$ANSIBLE_VAULT", b"-----BEGIN PGP", b"-----BEGIN AGE", b"age-encryption.org")
-_SOPS_VALUE = b"ENC[AES256_GCM,"
 
 
 class Input(NamedTuple):
@@ -55,16 +55,12 @@ class Inputs:
 
     def add(self, file: File) -> None:
         try:
-            data = file.read()
-            if data.startswith(_ENCRYPTED) or _SOPS_VALUE in data:
+            if hides_values(file.read()):
                 self._hide(file, "it is encrypted")
                 return
             attributes = file.body().attributes
         except HclSyntaxError as error:
-            text, cure = "{} does not parse: {}.", "Correct the syntax; `terraform fmt` shows the exact place."
-            if b"\0" not in file.read():
-                words = (file.name, error.reason)
-                self.problems.append(Problem(f"syntax {file.name}", file.site(error.line), text, words, cure))
+            self.problems.append(syntax_problem(file, error))
             self._hide(file, f"it does not parse ({error})")
         except (Unavailable, LimitExceeded) as error:
             self._hide(file, str(error))
@@ -72,7 +68,7 @@ class Inputs:
             for again in file.body().duplicates:
                 text, words = "{} sets {} twice.", (file.name, again.name)
                 self.problems.append(Problem(text.format(*words), file.site_of(again), text, words, "Keep one."))
-            self.given |= {name: InputValue(partial(constant, at), file.site_of(at)) for name, at in attributes.items()}
+            self.given |= {name: InputValue(partial(_written, at), file.site_of(at)) for name, at in attributes.items()}
 
     def _hide(self, file: File, reason: str) -> None:
         self.unread.append(Unread(file, f"{reason}, so the values in it are unknown"))
@@ -94,3 +90,7 @@ def is_automatic_name(name: str) -> bool:
 
 def _unless(unread_blob: str, earlier: InputValue) -> Value:
     return Unknown("unread", (unread_blob, earlier.value()))
+
+
+def _written(attribute: Attribute) -> Value:
+    return constant(attribute.expression)

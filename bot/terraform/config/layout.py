@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from bot.sources.trees.base import SKIPPED_DIRECTORIES
 from bot.sources.trees.tree import Tree
 from bot.terraform.config.files import CONFIG_SUFFIXES, is_config_name, is_within, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
@@ -19,7 +20,6 @@ _LOCAL_SOURCE = re.compile(
 _FILE_FUNCTION = re.compile(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
 _UPWARD_PATH = re.compile(rb'\.\./[\w./-]*|"\.\."|dirname\(')
 _PROSE_READ = re.compile(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
-_TOOL_DIRECTORIES = frozenset({".terraform", ".terragrunt-cache"})
 
 
 class Layout:
@@ -109,7 +109,7 @@ class Layout:
 
 
 def is_tool_data(path: str) -> bool:
-    return ".terra" in path and not _TOOL_DIRECTORIES.isdisjoint(path.split("/"))
+    return ".terra" in path and not SKIPPED_DIRECTORIES.isdisjoint(path.split("/"))
 
 
 def _spelling(source: object) -> str:

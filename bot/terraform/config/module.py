@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
+from bot.encryption import encrypting_tool
 from bot.hcl.references import Reference
 from bot.hcl.syntax import Block, Body, HclSyntaxError
 from bot.limits import LimitExceeded
@@ -22,6 +23,7 @@ from bot.terraform.config.declarations import (
     ProviderBlock,
     Repeatable,
     Resource,
+    syntax_problem,
 )
 from bot.terraform.config.files import TOFU_SUFFIXES, File, Site
 from bot.terraform.config.refactoring import Import, Moved, Rejected, Removed, read_import, read_moved, read_removed
@@ -140,13 +142,8 @@ class _Loader:
                 self.add_file(file, file.body())
             except HclSyntaxError as error:
                 module.unread.append(Unread(file, f"it does not parse ({error})"))
-                text, cure = "{} does not parse: {}.", "Correct the syntax; `terraform fmt` shows the exact place."
-                # A file that git-crypt has encrypted is valid wherever it is applied.
-                if not file.read().startswith(b"\0"):
-                    problem = Problem(
-                        f"syntax {file.name}", file.site(error.line), text, (file.name, error.reason), cure
-                    )
-                    module.problems.append(problem)
+                if not encrypting_tool(file.read()):
+                    module.problems.append(syntax_problem(file, error))
             except (Unavailable, LimitExceeded, FileNotFoundError) as error:
                 module.unread.append(Unread(file, str(error)))
         module.provider_constraints = list(self.provider_constraints())

@@ -158,8 +158,8 @@ class Root:
 
     @cached_property
     def backend(self) -> Backend | None:
-        if self.unit and self.unit.backend and self.unit.backend_spot:
-            return Backend(*self.unit.backend, Site(*self.unit.backend_spot))
+        if self.unit and self.unit.backend and self.unit.backend_site:
+            return Backend(*self.unit.backend, self.unit.backend_site)
         if not (block := self.top.module.backend if self.top.module else None):
             return None
         kind = block.block.labels[0] if block.block.labels else block.block.type
@@ -168,7 +168,7 @@ class Root:
     @property
     def trail(self) -> list[Site]:
         """The lines of Terragrunt configuration that went into it."""
-        return [Site(*spot) for spot in self.unit.trail] if self.unit else []
+        return list(self.unit.trail) if self.unit else []
 
     @cached_property
     def unread(self) -> list[Unread]:

@@ -7,11 +7,9 @@ from collections.abc import Sequence
 
 from bot.hcl.functions import OutOfReach
 from bot.sources.trees.tree import Tree, Unavailable
-from bot.terraform.config.files import is_within, join, leaves_tree
+from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree
 from bot.terraform.config.module_tree import Code, ModuleNode
 
-# Stands for wherever the repository is checked out.
-_CHECKOUT = "/checkout"
 _PACKAGES = ".terraform/modules"
 
 
@@ -40,7 +38,7 @@ class WorkingDirectory:
 
     @property
     def absolute(self) -> str:
-        return join(_CHECKOUT, self._top.directory)
+        return join(CHECKOUT, self._top.directory)
 
     def read(self, path: str) -> bytes | None:
         for tree, inside in self._locate(path):
@@ -65,7 +63,7 @@ class WorkingDirectory:
 
     def _locate(self, path: str) -> Sequence[tuple[Tree, str]]:
         path = posixpath.normpath(path)
-        if is_within(path, _CHECKOUT):
+        if is_within(path, CHECKOUT):
             path = posixpath.relpath(path, self.absolute)
         for mount, tree in self._packages.items():
             if is_within(path, mount):

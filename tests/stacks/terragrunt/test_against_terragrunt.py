@@ -10,7 +10,7 @@ import pytest
 
 from bot.sources.trees.memory import MemoryTree
 from bot.stacks.terragrunt import Units
-from bot.stacks.terragrunt.session import TOP
+from bot.terraform.config.files import CHECKOUT
 from tests.oracle.tool import why_unavailable
 
 MISSING = why_unavailable("terragrunt") or why_unavailable("terraform")
@@ -158,7 +158,7 @@ def terragrunt(top, files, *words):
     command = [tools / "terragrunt", *words]
     done = subprocess.run(command, cwd=top / UNIT, env=environment, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
-    return done.stdout.replace(str(top.resolve()), TOP)
+    return done.stdout.replace(str(top.resolve()), CHECKOUT)
 
 
 def plain(value):

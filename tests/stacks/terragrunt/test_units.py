@@ -7,7 +7,8 @@ from bot.hcl.parse import parse
 from bot.hcl.values import Unknown
 from bot.sources.cache import Cache
 from bot.sources.trees.memory import MemoryTree
-from bot.stacks.terragrunt import Spot, Units
+from bot.stacks.terragrunt import Units
+from bot.terraform.config.files import Site
 
 CONFIG = "live/app/terragrunt.hcl"
 INCLUDE = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n'
@@ -92,7 +93,7 @@ def test_the_lines_behind_a_source():
     root = 'locals {\n  other = 1\n  ref = trimspace(file("ref"))\n}\n' + sourced("git::../..//m?ref=${local.ref}")
     unit = load(INCLUDE, {"root.hcl": root, "ref": "v2\n"})
     assert unit.own_ref == "v2"
-    assert unit.source_spots == (Spot("root.hcl", 6, 6), Spot("root.hcl", 3, 3), Spot("ref", 1, 1), Spot(CONFIG, 1, 3))
+    assert unit.source_sites == (Site("root.hcl", 6, 6), Site("root.hcl", 3, 3), Site("ref", 1, 1), Site(CONFIG, 1, 3))
 
 
 DOUBLING = "".join(f"  a{n + 1} = concat(local.a{n}, local.a{n})\n" for n in range(40))
@@ -127,7 +128,7 @@ CHAIN = "".join(f"  a{n} = local.a{n + 1}\n" for n in range(5000))
 )
 def test_errors(text, files, where, reason, fatal):
     (error,) = load(text, files).errors
-    assert (error.spot.path, where[1] and error.spot.line, error.fatal_syntax) == (*where, fatal)
+    assert (error.site.path, where[1] and error.site.line, error.fatal_syntax) == (*where, fatal)
     assert reason in error.reason
 
 
@@ -194,7 +195,7 @@ def test_inputs_chosen_by_an_unknown_keep_what_both_choices_share():
 
 def test_an_input_stands_where_it_was_last_set():
     unit = load(INCLUDE + "inputs = {\n  b = [\n  ]\n  c = 1\n}", {"root.hcl": "inputs = {\n  a = 1\n  b = 1\n}"})
-    assert unit.input_spots == {"a": Spot("root.hcl", 2, 2), "b": Spot(CONFIG, 5, 6), "c": Spot(CONFIG, 7, 7)}
+    assert unit.input_sites == {"a": Site("root.hcl", 2, 2), "b": Site(CONFIG, 5, 6), "c": Site(CONFIG, 7, 7)}
 
 
 @pytest.mark.parametrize(
@@ -230,7 +231,7 @@ T
     expected = expected.replace('${jsonencode([get_env("B")])}', "unknown.B")
     assert file.text.decode().replace(names[0], "A").replace(names[1], "B") == expected + "\n"
     assert parse(file.text).blocks[0].labels == ("aws",)
-    assert (file.spot, unit.generates_unknown) == (Spot(CONFIG, 5, 12), False)
+    assert (file.site, unit.generates_unknown) == (Site(CONFIG, 5, 12), False)
 
 
 @pytest.mark.parametrize(
@@ -286,14 +287,14 @@ def test_whether_a_fetched_module_has_the_file_is_left_open():
 @pytest.mark.parametrize(
     ("text", "spot"),
     [
-        ('generate = read_terragrunt_config("../g.hcl").generate', Spot("live/g.hcl", 5, 5)),
-        ('generate "a" {\n  path = "a.tf"\n  contents = file("../a.tpl")\n}', Spot("live/a.tpl", 1, 2)),
-        ('locals {\n  a = <<E\n\nE\n}\ngenerate "a" {\n  path = "a.tf"\n  contents = local.a\n}', Spot(CONFIG, 3, 3)),
-        ('generate "a" {\n  path = "a.tf"\n  contents = "# <<"\n}', Spot(CONFIG, 3, 3)),
+        ('generate = read_terragrunt_config("../g.hcl").generate', Site("live/g.hcl", 5, 5)),
+        ('generate "a" {\n  path = "a.tf"\n  contents = file("../a.tpl")\n}', Site("live/a.tpl", 1, 2)),
+        ('locals {\n  a = <<E\n\nE\n}\ngenerate "a" {\n  path = "a.tf"\n  contents = local.a\n}', Site(CONFIG, 3, 3)),
+        ('generate "a" {\n  path = "a.tf"\n  contents = "# <<"\n}', Site(CONFIG, 3, 3)),
     ],
 )
-def test_where_a_generated_text_stands(text, spot):
-    assert load(text, {"live/g.hcl": generating("# a"), "live/a.tpl": "# a\n# b\n"}).generated[0].spot == spot
+def test_where_a_generated_text_stands(text, site):
+    assert load(text, {"live/g.hcl": generating("# a"), "live/a.tpl": "# a\n# b\n"}).generated[0].site == site
 
 
 @pytest.mark.parametrize(
@@ -327,7 +328,7 @@ def test_files_as_windows_saves_them():
     saved = {path: text.replace("\n", "\r\n").encode("utf-8-sig") for path, text in files.items()}
     clean, windows = (Units(MemoryTree(each)).load("live/app") for each in (files, saved))
     assert (windows.source, windows.inputs, windows.trail) == (clean.source, {"a": 1}, clean.trail)
-    assert windows.generated[0].spot == clean.generated[0].spot
+    assert windows.generated[0].site == clean.generated[0].site
 
 
 @pytest.mark.parametrize("include", [{"path": "../root.hcl"}, {"root": {"path": "../root.hcl"}}])

@@ -1,0 +1,21 @@
+"""Recognising files that are kept encrypted in a repository, and are valid wherever they are applied."""
+
+from __future__ import annotations
+
+_TOOLS = {
+    b"\0GITCRYPT": "git-crypt",
+    b"$ANSIBLE_VAULT": "Ansible Vault",
+    b"-----BEGIN PGP MESSAGE": "PGP",
+    b"-----BEGIN AGE": "age",
+    b"age-encryption.org": "age",
+}
+
+
+def encrypting_tool(data: bytes) -> str | None:
+    """The tool that encrypted the whole file, if one did."""
+    return next((tool for start, tool in _TOOLS.items() if data.startswith(start)), None)
+
+
+def hides_values(data: bytes) -> bool:
+    """Whether the file is encrypted whole, or value by value as SOPS does it."""
+    return bool(encrypting_tool(data)) or b"ENC[AES256_GCM," in data
