@@ -15,28 +15,6 @@ from typing import Literal
 
 MAX_QUOTED_CHARACTERS = 300
 
-RULES = {
-    "provider-orphaned": "A provider configuration goes while resources in the state still need it",
-    "provider-wiring": "A module or resource is not given the provider configuration that it names",
-    "provider-retargeted": "Existing resources are pointed at another region, account or cluster",
-    "provider-source-changed": "A provider that has resources changes its source address",
-    "missing-moved": "Something is renamed, moved or re-keyed without a moved block",
-    "invalid-moved": "A moved or removed block is rejected or cannot take effect",
-    "moved-dropped": "A published module loses a moved block that its users may still need",
-    "resource-protected": "An instance with prevent_destroy would be destroyed",
-    "data-destroyed": "A database, bucket, disk, key or DNS zone is deleted",
-    "state-abandoned": "A root is deleted or pointed at another state",
-    "nested-provider": "A child module configures its own provider",
-    "nested-provider-conflict": "A module with its own provider is under count, for_each or depends_on",
-    "provider-unknown-config": "A provider's settings depend on a managed resource",
-    "version-conflict": "No version meets every constraint",
-    "lockfile-mismatch": "The constraints exclude the locked version",
-    "version-downgrade": "A provider, module or lock entry goes back",
-    "version-unpinned": "What held a version is removed",
-    "version-capped": "A shared module puts an upper bound on a provider",
-    "invalid-config": "Terraform refuses to load the configuration",
-}
-
 
 class Severity(StrEnum):
     ERROR = "error"
@@ -46,6 +24,15 @@ class Severity(StrEnum):
     @property
     def rank(self) -> int:
         return {Severity.NOTE: 0, Severity.WARNING: 1, Severity.ERROR: 2}[self]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a rule declares of itself. A finding may depart from the severity, and the policy from both."""
+
+    name: str
+    severity: Severity
+    summary: str
 
 
 @dataclass(frozen=True)
@@ -134,14 +121,36 @@ class Waived:
     by: str | None = None
 
 
+class GapKind(StrEnum):
+    # A file could not be read.
+    FILE = "file"
+    # A module could not be loaded.
+    MODULE = "module"
+    # How a root is run could not be worked out.
+    SETUP = "setup"
+    # A value that matters changes and cannot be computed.
+    VALUE = "value"
+    # A registry did not say which releases there are.
+    RELEASES = "releases"
+    # The analysis stopped at one of its limits.
+    LIMIT = "limit"
+
+
 @dataclass(frozen=True)
 class Unchecked:
-    """Something that the change could affect and that could not be analysed. `reason` is raw text."""
+    """Something that the change could affect and that could not be analysed. Its texts are raw."""
 
     path: str
-    reason: str
+    cause: str
     # An outage that a retry may get past.
     temporary: bool = False
+    kind: GapKind = GapKind.FILE
+    # The module call that it is about, if it is about one.
+    module: str = ""
+
+    @property
+    def reason(self) -> str:
+        return f"{self.module}: {self.cause}" if self.module else self.cause
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bot.analyzers.blame import blame, departure
 from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.rules import data_destroyed
 from bot.analyzers.rules.missing_moved import RULE
 from bot.analyzers.stakes import at_stake
 from bot.diff.change import Change
@@ -58,7 +59,7 @@ def moves_between_roots(findings: list[Finding], changes: Sequence[Change]) -> l
     return found + [
         finding
         for finding in findings
-        if finding.rule != "data-destroyed"
+        if finding.rule != data_destroyed.RULE.name
         or not all((finding.roots, address) in explained for address in finding.addresses)
     ]
 
@@ -95,8 +96,8 @@ def _finding(change: Change, outcomes: Sequence[InstanceOutcome], matches: Seque
         change,
         RULE,
         f"{block} to {other}",
-        Severity.ERROR if at_stake(change, sure) else Severity.WARNING,
         blame(change, departure(change, outcomes[0])),
+        severity=Severity.ERROR if at_stake(change, sure) else Severity.WARNING,
         consequence=f"Terraform will destroy {listing(sources)} in {ROOTS}, though it seems to move to {code(other)}.",
         evidence=f"There it is {listing(targets)}, with the same type and name. {stake}".strip(),
         cure=(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Severity, code, listing
+from bot.findings import Finding, Place, Rule, Severity, code, listing
 from bot.terraform.addresses import Address, BlockPath, show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
@@ -16,14 +16,16 @@ from bot.terraform.config.module_tree import ModuleNode
 ROOTS = "\0roots"
 
 
-def draft(change: Change, rule: str, subject: object, severity: Severity, place: Place, **fields: Any) -> Finding:
+def draft(
+    change: Change, rule: Rule, subject: object, place: Place, severity: Severity | None = None, **fields: Any
+) -> Finding:
     """Findings of one rule about one subject, caused in one directory, are one finding."""
     # The place already says which root it is, unless several share the line through a link.
     words = [word for word in str(subject).split(" ") if word != change.path or change.head.published]
     return Finding(
-        rule,
+        rule.name,
         " ".join((parent_of(change.head_path(place.path)), *words)),
-        severity,
+        severity or rule.severity,
         place,
         roots=(change.path,),
         deployments=(f"{change.path} ({change.head.deployment})" if change.head.deployment else change.path,),
@@ -31,13 +33,9 @@ def draft(change: Change, rule: str, subject: object, severity: Severity, place:
     )
 
 
-def failure(change: Change, rule: str, subject: object, place: Place, **fields: Any) -> Finding:
-    """Init or plan fails."""
-    return draft(change, rule, subject, Severity.ERROR, place, breaks_plan=True, **fields)
-
-
-def hazard(change: Change, rule: str, subject: object, place: Place, **fields: Any) -> Finding:
-    return draft(change, rule, subject, Severity.WARNING, place, **fields)
+def failure(change: Change, rule: Rule, subject: object, place: Place, **fields: Any) -> Finding:
+    """A finding for which init or plan fails."""
+    return draft(change, rule, subject, place, Severity.ERROR, breaks_plan=True, **fields)
 
 
 def fails(change: Change, command: str, error: str = "") -> str:

@@ -16,7 +16,7 @@ def absorb_renames(findings: list[Finding], change: Change) -> list[Finding]:
     dead_ends = {
         finding.addresses: finding
         for finding in findings
-        if finding.rule == invalid_moved.RULE and not finding.breaks_plan
+        if finding.rule == invalid_moved.RULE.name and not finding.breaks_plan
     }
     replaced: dict[str, Finding | None] = {}
     for proposal in change.proposals if dead_ends else ():
@@ -25,7 +25,8 @@ def absorb_renames(findings: list[Finding], change: Change) -> list[Finding]:
         dead_end = dead_ends.get(tuple(map(show, written.ends))) if written and not carriers else None
         moves = moves_of(proposal)
         rename = next(
-            (finding for finding in findings if finding.rule == missing_moved.RULE and finding.moves == moves), None
+            (finding for finding in findings if finding.rule == missing_moved.RULE.name and finding.moves == moves),
+            None,
         )
         if written and dead_end and rename and [source for source, _ in proposal.moves] == [written.target]:
             (move,) = moves

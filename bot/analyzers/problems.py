@@ -7,14 +7,19 @@ from collections.abc import Iterator
 from bot.analyzers.blame import blame, in_head
 from bot.analyzers.drafting import fails, failure, home, named
 from bot.diff.change import Change
-from bot.findings import Finding, Place, code
+from bot.findings import Finding, Place, Rule, code
 from bot.terraform.config.declarations import Problem
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 
 
-def new_problems(change: Change, rule: str) -> Iterator[Finding]:
-    found = {key: entry for key, entry in _problems(change.head).items() if entry[1].rule == rule}
+def new_problems(change: Change, rule: Rule, of_moves: bool) -> Iterator[Finding]:
+    """Either those of `moved` and `removed` blocks, or all the others."""
+    found = {
+        key: entry
+        for key, entry in _problems(change.head).items()
+        if (entry[1].block_type in ("moved", "removed")) == of_moves
+    }
     old = _problems(change.base) if found else {}
     for key, (node, problem) in found.items():
         if key in old:
@@ -24,14 +29,16 @@ def new_problems(change: Change, rule: str) -> Iterator[Finding]:
             place = Place(problem.site.path, problem.site.line)
         else:
             place = blame(change, in_head(sites), in_head(node.call_sites()))
-        yield problem_finding(change, node, problem, place, "init")
+        yield problem_finding(change, rule, node, problem, place, "init")
 
 
-def problem_finding(change: Change, node: ModuleNode, problem: Problem, place: Place, command: str) -> Finding:
+def problem_finding(
+    change: Change, rule: Rule, node: ModuleNode, problem: Problem, place: Place, command: str
+) -> Finding:
     where = "" if problem.site.local else f" That is in {code(problem.site.path)} of {named(node)}."
     return failure(
         change,
-        problem.rule,
+        rule,
         f"{node.origin} {problem.key}",
         place,
         consequence=fails(change, command),

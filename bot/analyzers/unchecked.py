@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.problems import is_newly_missing
-from bot.analyzers.rules.provider_retargeted import unclear_targets
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
 from bot.diff.statements import written_statements
-from bot.findings import Unchecked
+from bot.findings import GapKind, Unchecked
 from bot.hcl.values import Fingerprinter, fingerprint
 from bot.providers.catalogue import target_settings, targets
 from bot.terraform.addresses import BlockPath, ProviderConfig, block_path, show
@@ -23,11 +22,6 @@ def gaps(change: Change) -> Iterator[Unchecked]:
     base, head = change.base, change.head
     yield from _unread(change)
     yield from _unit_gaps(change)
-    yield from () if change.is_deleted else unclear_targets(change)
-    for provider, error in change.releases.unanswered.items():
-        reason = f"whether a release of {provider} meets the constraints: {error}"
-        yield Unchecked(change.path, reason, error.temporary)
-
     old = {path: node for path, node in base.nodes.items() if node.gap}
     new = {path: node for path, node in head.nodes.items() if node.gap}
     if not old and not new:
@@ -62,9 +56,16 @@ def _unread(change: Change) -> Iterator[Unchecked]:
 
 def _unit_gaps(change: Change) -> Iterator[Unchecked]:
     old, new = change.base.unit, change.head.unit
-    yield from (Unchecked(error.site.path, error.reason) for unit in (new, old) if unit for error in unit.errors)
+    yield from (
+        Unchecked(error.site.path, error.reason, kind=GapKind.SETUP)
+        for unit in (new, old)
+        if unit
+        for error in unit.errors
+    )
     if old and new:
-        yield from (Unchecked(opaque.path, opaque.reason) for opaque in sorted(new.opaque - old.opaque))
+        yield from (
+            Unchecked(opaque.path, opaque.reason, kind=GapKind.SETUP) for opaque in sorted(new.opaque - old.opaque)
+        )
 
 
 def _is_said_elsewhere(change: Change, node: ModuleNode) -> bool:
@@ -76,8 +77,9 @@ def _is_said_elsewhere(change: Change, node: ModuleNode) -> bool:
 def _unchecked(change: Change, node: ModuleNode, side: str) -> Unchecked:
     assert node.gap
     sites = node.call_sites()
-    reason = f"{show(node.path) or 'its module'}{side}: {node.gap.reason}"
-    return Unchecked(sites[0].path if sites else change.path, reason, node.gap.temporary)
+    module = show(node.path) if node.path and not side else ""
+    cause = node.gap.reason if module else f"{show(node.path) or 'its module'}{side}: {node.gap.reason}"
+    return Unchecked(sites[0].path if sites else change.path, cause, node.gap.temporary, GapKind.MODULE, module)
 
 
 def _selection(node: ModuleNode) -> tuple[object, ...]:

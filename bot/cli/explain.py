@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from bot.analyzers.registry import RULES
 from bot.cli import CannotRun
-from bot.findings import RULES
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the pages inside the package; a checkout has them in its manual.
@@ -18,7 +18,7 @@ _PAGES = (_PACKAGE / "rule_pages", _PACKAGE.parent / "docs" / "rules")
 def explain(rule: str | None) -> None:
     """Print a rule's page, or list the rules."""
     if rule is None:
-        click.echo("\n".join(f"{name:<26}{summary}" for name, summary in RULES.items()))
+        click.echo("\n".join(f"{name:<26}{known.summary}" for name, known in RULES.items()))
         return
     name = rule.strip().lower().replace("_", "-")
     if name not in RULES:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import click
 
+from bot.analyzers.registry import RULES
 from bot.cli import CannotRun
 from bot.cli.options import explained_errors, offline_option, path_argument, progress_bar
-from bot.findings import RULES, Severity
+from bot.findings import Severity
 from bot.pipeline.replay import Replayed, replay_commits
 from bot.report.json import render_json
 from bot.report.text import plain

@@ -23,23 +23,15 @@ class Releases:
     def __init__(self, modules: Modules, tofu: bool) -> None:
         self._modules = modules
         self._tofu = tofu
-        # The questions that went unanswered, which the report lists as unchecked.
-        self.unanswered: dict[Provider, Unavailable] = {}
 
     def none_fits(self, provider: Provider, constraint: Constraint) -> bool:
-        """True only if a fresh list of the provider's releases says so."""
+        """Whether even a fresh list of the provider's releases has none that fits. Raises Unavailable."""
         if provider == BUILT_IN:
             return False
         host = provider.host or (OPENTOFU_REGISTRY if self._tofu else TERRAFORM_REGISTRY)
         releases = self._modules.fetcher.provider_releases
-        try:
-            return not any(
-                constraint.select(releases(host, provider.namespace, provider.type, fresh=fresh))
-                for fresh in (False, True)
-            )
-        except Unavailable as error:
-            self.unanswered[provider] = error
-            return False
+        lists = (releases(host, provider.namespace, provider.type, fresh=fresh) for fresh in (False, True))
+        return not any(map(constraint.select, lists))
 
     def oldest_newer(
         self, node: ModuleNode, is_new_enough: Callable[[ModuleNode], bool]

@@ -8,6 +8,7 @@ from bot.analyzers.fixes.applying import apply_edits
 from bot.findings import Finding, Report, Unchecked
 from bot.pipeline.analysis import Analysis, Progress
 from bot.pipeline.cures import proven
+from bot.pipeline.interpreter import tuned_interpreter
 from bot.pipeline.placing import as_shown
 from bot.policy import POLICY_FILE, Policy, PolicyError, Trust, apply_policy, check_policy_change, load_policy
 from bot.sources.git.comparison import Comparison
@@ -19,6 +20,7 @@ _CURE_ROUNDS = 3
 _AT_A_TERMINAL = Trust()
 
 
+@tuned_interpreter()
 def analyse(
     comparison: Comparison,
     fetcher: Fetcher,

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
 import posixpath
-import sys
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
@@ -12,7 +10,7 @@ from bot.analyzers.between_roots import moves_between_roots
 from bot.analyzers.drafting import merge
 from bot.diff.affected import AffectedRoots
 from bot.diff.lines import TreeDiff, text_of
-from bot.findings import Report, Unchecked
+from bot.findings import GapKind, Report, Unchecked
 from bot.limits import LimitExceeded
 from bot.pipeline.parallel import spread
 from bot.pipeline.root_analysis import RootAnalyser
@@ -27,18 +25,11 @@ from bot.terraform.config.files import CONFIG_SUFFIXES, join, parent_of
 # Called with the number of roots that are done, and the number in all.
 Progress: TypeAlias = Callable[[int, int], None]
 
-# Each reference from one local to the next takes several frames.
-_STACK_DEPTH = 8000
-# Nearly all that is allocated stays in use, and at the default the collector would take most of the time.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
-
 
 class Analysis:
     """Compares one base with any number of heads: the pull request's, and that with each cure."""
 
     def __init__(self, base: Tree, fetcher: Fetcher, policy: Policy, processes: int = 1) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_DEPTH))
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self._fetcher = fetcher
         self._policy = policy
         self._processes = processes
@@ -69,11 +60,11 @@ class Analysis:
         unchecked = [gap for result in results.values() for gap in result.unchecked]
         atlantis = next((name for name in ATLANTIS_FILES if tree.entry(name)), None)
         if atlantis and (targets or atlantis in changed) and (problem := head.deployments.problem):
-            unchecked.append(Unchecked(atlantis, problem))
+            unchecked.append(Unchecked(atlantis, problem, kind=GapKind.SETUP))
         try:
             findings = moves_between_roots(findings, [*analyser.exchanging(results)])
         except LimitExceeded as error:
-            unchecked.append(Unchecked(".", f"moves between roots were not looked for: {error}"))
+            unchecked.append(Unchecked(".", f"moves between roots were not looked for: {error}", kind=GapKind.LIMIT))
         return Report(
             findings=tuple(merge(findings)),
             roots=tuple(result.forecast for result in results.values() if result.forecast),

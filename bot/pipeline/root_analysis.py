@@ -8,16 +8,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from bot.analyzers import findings_of
 from bot.analyzers.between_roots import exchanged_types
-from bot.analyzers.unchecked import gaps
+from bot.analyzers.registry import run_rules
 from bot.diff.affected import AffectedRoots
 from bot.diff.change import Change
 from bot.diff.forecast import Forecast
 from bot.diff.lines import TreeDiff
 from bot.diff.releases import Releases
 from bot.diff.relocation import Target, follow_deployments
-from bot.findings import Finding, RootForecast, Unchecked
+from bot.findings import Finding, GapKind, RootForecast, Unchecked
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.stacks.checkout import Checkout
@@ -62,7 +61,9 @@ class RootAnalyser:
                 for change in self.changes(target):
                     change.head.environment.budget.run(self._add, change, target, result, forecasts)
         except (LimitExceeded, HclSyntaxError) as error:
-            return RootResult(unchecked=[Unchecked(candidate.path, f"it was not analysed: {error}")])
+            return RootResult(
+                unchecked=[Unchecked(candidate.path, f"it was not analysed: {error}", kind=GapKind.LIMIT)]
+            )
         if len(forecasts) == 1 and not forecasts[0].deployment:
             result.forecast = forecasts[0]
         elif forecasts:
@@ -72,8 +73,9 @@ class RootAnalyser:
     def _add(self, change: Change, target: Target, result: RootResult, forecasts: list[RootForecast]) -> None:
         if not target.certain and not _reads_a_changed_path(change, self._configured):
             return
-        result.findings += findings_of(change)
-        result.unchecked += gaps(change)
+        findings, unchecked = run_rules(change)
+        result.findings += findings
+        result.unchecked += unchecked
         blank = RootForecast(change.path, published=target.published, deployment=change.head.deployment)
         forecasts.append(blank if change.is_deleted else _filled(blank, change.forecast))
         leaving, coming = exchanged_types(change)

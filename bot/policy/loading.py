@@ -7,7 +7,9 @@ import posixpath
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from bot.findings import RULES, Finding, Gate, Place, Severity, code
+from bot.analyzers.registry import RULES
+from bot.analyzers.rules import invalid_config
+from bot.findings import Finding, Gate, Place, Severity, code
 from bot.hcl.parse import parse
 from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, TupleOf, Variable
 from bot.limits import LimitExceeded
@@ -44,7 +46,7 @@ def check_policy_change(comparison: Comparison) -> list[Finding]:
     # Each side may be sound and only their merge broken; the line is then the first.
     shown = _mistake(comparison.shown_head)
     finding = Finding(
-        rule="invalid-config",
+        rule=invalid_config.RULE.name,
         subject=POLICY_FILE,
         severity=Severity.ERROR,
         place=Place(POLICY_FILE, shown.line if shown else 1),

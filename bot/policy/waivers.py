@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from difflib import get_close_matches
 
-from bot.findings import RULES, Finding, Place, Waived, code
+from bot.analyzers.registry import RULES
+from bot.findings import Finding, Place, Waived, code
 from bot.policy.ignore_comments import IgnoreComment, Item, Items
 from bot.policy.model import Acceptance, Policy, Trust
 from bot.sources.git.comparison import Comparison

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,8 +15,6 @@ MAX_ROWS = 100
 MAX_OPEN_ROWS = 6
 _NAMED_IN_A_ROW = 3
 _ADDRESSES_FOR_A_ROW = 5
-
-_ABOUT_A_MODULE = re.compile(r"(module\.\S+): (.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -192,9 +189,7 @@ def _unchecked(report: Report, room: _Room) -> Iterator[str]:
     """One row for each cause, since a registry that is out of reach leaves hundreds of modules unchecked."""
     causes: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for gap in report.unchecked:
-        found = _ABOUT_A_MODULE.fullmatch(gap.reason)
-        module, cause = found.groups() if found else ("", gap.reason)
-        causes[cause].append((gap.path, module))
+        causes[gap.cause].append((gap.path, gap.module))
     rows = []
     for cause, gaps in causes.items():
         modules = listing((module for _, module in gaps if module), 3)

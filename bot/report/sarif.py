@@ -6,7 +6,8 @@ import json
 from importlib.metadata import version
 from urllib.parse import quote
 
-from bot.findings import RULES, Finding, Report, Unchecked
+from bot.analyzers.registry import RULES
+from bot.findings import Finding, Report, Unchecked
 from bot.report.anchors import Anchors
 from bot.sources.git.comparison import Comparison
 
@@ -29,8 +30,9 @@ def render_sarif(report: Report, comparison: Comparison) -> str:
 def _rule(name: str) -> dict[str, object]:
     return {
         "id": name,
-        "shortDescription": {"text": RULES[name]},
-        "fullDescription": {"text": f"{RULES[name]}."},
+        "shortDescription": {"text": RULES[name].summary},
+        "fullDescription": {"text": f"{RULES[name].summary}."},
+        "defaultConfiguration": {"level": RULES[name].severity},
         "help": {"text": f"`foreshock explain {name}` tells what happens, and the cure."},
     }
 

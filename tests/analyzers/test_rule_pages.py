@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.findings import RULES
+from bot.analyzers.registry import RULES
 from tests.reviewing import review
 
 PAGES = Path(__file__).parents[2] / "docs" / "rules"

@@ -117,6 +117,6 @@ def test_a_clean_report_is_one_line():
 
 
 def test_modules_that_are_unchecked_for_one_cause_share_a_row():
-    gaps = tuple(Unchecked("main.tf", f"module.{name}: the registry did not answer") for name in "ab")
+    gaps = tuple(Unchecked("main.tf", "the registry did not answer", module=f"module.{name}") for name in "ab")
     row = "| `main.tf` | `module.a` and `module.b`: the registry did not answer |"
     assert render_markdown(Report(unchecked=gaps)).endswith(f"| :-- | :-- |\n{row}\n")

@@ -1,16 +1,18 @@
-"""data-destroyed: a database, bucket, disk, key or zone is deleted."""
+"""A database, bucket, disk, key or zone is deleted."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from bot.analyzers.blame import blame, departure
-from bot.analyzers.drafting import ROOTS, hazard, shown
+from bot.analyzers.drafting import ROOTS, draft, shown
 from bot.diff.change import Change
 from bot.diff.forecast import InstanceOutcome
-from bot.findings import Finding, listing
+from bot.findings import Finding, Rule, Severity, listing
 from bot.providers.catalogue import DATA_HOLDERS
 from bot.terraform.addresses import BlockPath, block_path
+
+RULE = Rule("data-destroyed", Severity.WARNING, "A database, bucket, disk, key or DNS zone is deleted")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -24,9 +26,9 @@ def check(change: Change) -> Iterator[Finding]:
         addresses = shown(outcome.address for outcome in outcomes)
         kinds = " and a ".join(dict.fromkeys(DATA_HOLDERS[outcome.address[-1].kind] for outcome in outcomes))
         proviso = "" if any(outcome.instance.is_certain for outcome in outcomes) else ", where it exists"
-        yield hazard(
+        yield draft(
             change,
-            "data-destroyed",
+            RULE,
             f"{change.head.nodes[cause[:-1]].origin} {cause[-1]}",
             blame(change, departure(change, outcomes[0])),
             consequence=f"Terraform will destroy {listing(addresses)} in {ROOTS}{proviso}.",

@@ -1,4 +1,4 @@
-"""invalid-config: what Terraform refuses to load."""
+"""What Terraform refuses to load."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from bot.analyzers.blame import blame, in_base, in_head, instances_of
 from bot.analyzers.drafting import fails, failure, home, named
 from bot.analyzers.problems import is_newly_missing, new_problems, problem_finding
 from bot.diff.change import Change
-from bot.findings import Finding, code
+from bot.findings import Finding, Rule, Severity, code
 from bot.terraform.addresses import Address, BlockPath, block_path, show
 from bot.terraform.config.declarations import Problem
 from bot.terraform.config.files import Site, is_within
@@ -19,14 +19,15 @@ from bot.terraform.config.refactoring import Import
 from bot.terraform.eval.imports import import_targets
 from bot.terraform.eval.root import Root
 
-RULE = "invalid-config"
+RULE = Rule("invalid-config", Severity.ERROR, "Terraform refuses to load the configuration")
+
 
 # By a key that both commits share: the module, the problem, and the block that it is about.
 _Fault: TypeAlias = tuple[tuple[str, str], tuple[ModuleNode, Problem, BlockPath]]
 
 
 def check(change: Change) -> Iterator[Finding]:
-    yield from new_problems(change, RULE)
+    yield from new_problems(change, RULE, of_moves=False)
     yield from _missing_modules(change)
     in_state = cache(lambda: {outcome.address for outcome in change.forecast.outcomes})
     faults = dict(_import_faults(change.head, lambda address: address in in_state()))
@@ -41,7 +42,7 @@ def check(change: Change) -> Iterator[Finding]:
                 in_base(change.base.nodes[target[:-1]].sites(was.site) if was else ()),
                 in_head(node.call_sites()),
             )
-            yield problem_finding(change, node, problem, place, "plan" if not node.parent else "init")
+            yield problem_finding(change, RULE, node, problem, place, "plan" if not node.parent else "init")
 
 
 def _missing_modules(change: Change) -> Iterator[Finding]:

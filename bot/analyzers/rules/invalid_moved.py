@@ -1,4 +1,4 @@
-"""invalid-moved: a moved or removed block that Terraform rejects, or that cannot do its work."""
+"""A moved or removed block that Terraform rejects, or that cannot do its work."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from bot.analyzers.problems import new_problems
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, InstanceOutcome
 from bot.diff.statements import ANY, Patterns, Statement, in_order, written_statements
-from bot.findings import Finding, Severity, code, listing
+from bot.findings import Finding, Rule, Severity, code, listing
 from bot.providers.catalogue import accepts_moved_type
 from bot.terraform.addresses import MODULE, Address, BlockPath, block_path, is_managed, show
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 
-RULE = "invalid-moved"
+RULE = Rule("invalid-moved", Severity.ERROR, "A moved or removed block is rejected or cannot take effect")
 
 
 class Rejection(NamedTuple):
@@ -37,7 +37,7 @@ class Rejection(NamedTuple):
 
 
 def check(change: Change) -> Iterator[Finding]:
-    yield from new_problems(change, RULE)
+    yield from new_problems(change, RULE, of_moves=True)
     head, forecast = change.head, change.forecast
     rejections = list(_rejections(head, forecast.written, forecast.cycles))
     if rejections:
@@ -228,9 +228,9 @@ def _useless(
         change,
         RULE,
         f"{statement.node.origin} {' '.join(ends)}",
-        # One that moves nothing of the base, under any inputs, is only dead text.
-        Severity.WARNING if not lost and change.base.lacks(block_path(statement.source)) else Severity.ERROR,
         blame(change, in_head(statement.node.sites(statement.written.site))),
+        # One that moves nothing of the base, under any inputs, is only dead text.
+        severity=Severity.WARNING if not lost and change.base.lacks(block_path(statement.source)) else Severity.ERROR,
         consequence=(
             f"Terraform will destroy {destroyed} in {ROOTS}, in spite of its `moved` block."
             if lost

@@ -1,4 +1,4 @@
-"""lockfile-mismatch: the constraints exclude the version that the root has locked."""
+"""The constraints exclude the version that the root has locked."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from bot.analyzers.blame import blame, in_head
 from bot.analyzers.drafting import ROOTS, fails, failure, named, run
 from bot.diff.change import Change
-from bot.findings import Finding, code
+from bot.findings import Finding, Rule, Severity, code
 from bot.terraform.addresses import show
+
+RULE = Rule("lockfile-mismatch", Severity.ERROR, "The constraints exclude the locked version")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -26,7 +28,7 @@ def check(change: Change) -> Iterator[Finding]:
         cause = (excluding or head.constraints[provider])[0]
         yield failure(
             change,
-            "lockfile-mismatch",
+            RULE,
             f"{provider} {locked.version}",
             blame(change, in_head(site for required in excluding for site in required.sites), in_head([locked.site])),
             consequence=fails(change, "init", "Failed to query available provider packages"),

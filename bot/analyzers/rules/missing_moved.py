@@ -1,4 +1,4 @@
-"""missing-moved: something changes its address, and Terraform is not told."""
+"""Something changes its address, and Terraform is not told."""
 
 from __future__ import annotations
 
@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from bot.analyzers.blame import Suspect, blame, departure, in_head, instances_of
-from bot.analyzers.drafting import ROOTS, draft, hazard, shown
+from bot.analyzers.drafting import ROOTS, draft, shown
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
 from bot.analyzers.stakes import at_stake
 from bot.diff.change import Change
 from bot.diff.forecast import InstanceOutcome
 from bot.diff.pairing import Pair, Tie
 from bot.diff.proposals import Proposal
-from bot.findings import Finding, Severity, code, listing
+from bot.findings import Finding, Rule, Severity, code, listing
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing, repetition_of, show, with_key
 from bot.terraform.eval.root import Instance
 
-RULE = "missing-moved"
+RULE = Rule("missing-moved", Severity.WARNING, "Something is renamed, moved or re-keyed without a moved block")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -90,8 +90,8 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[InstanceOutco
         change,
         RULE,
         subject,
-        Severity.ERROR if sure_stake and not change.is_sample else Severity.WARNING,
         blame(change, _arrival(change, pair.new, len(proposal.node.path)), departure(change, pair.old)),
+        severity=Severity.ERROR if sure_stake and not change.is_sample else Severity.WARNING,
         consequence=_consequence(pair.old, sources),
         evidence=f"It {became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
         cure=cure.strip(),
@@ -127,7 +127,7 @@ def _keys_changed(
     was, now = (f"`{kind}`" if kind else "a single instance" for kind in (was, now))
     sources = shown(outcome.address for outcome in outcomes)
     stake = at_stake(change, objects)
-    return hazard(
+    return draft(
         change,
         RULE,
         f"{arrival.scope.node.origin} {arrival.block.name} keys",
@@ -148,7 +148,7 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
         shown(tie.old.address for tie in ties),
         shown(candidate.address for tie in ties for candidate in tie.candidates),
     )
-    return hazard(
+    return draft(
         change,
         RULE,
         f"{old.instance.scope.node.origin} {old.instance.block.name} ?",

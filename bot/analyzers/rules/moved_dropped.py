@@ -1,16 +1,18 @@
-"""moved-dropped: a published module loses a moved block that its users may not have passed."""
+"""A published module loses a moved block that its users may not have passed."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import blame, in_base
-from bot.analyzers.drafting import ROOTS, hazard, shown
+from bot.analyzers.drafting import ROOTS, draft, shown
 from bot.analyzers.fixes.edits import base_lines, insert_block, is_editable
 from bot.diff.change import Change
-from bot.findings import Finding, listing
+from bot.findings import Finding, Rule, Severity, listing
 from bot.terraform.addresses import BlockPath, block_path, show
 from bot.terraform.config.refactoring import Moved
+
+RULE = Rule("moved-dropped", Severity.WARNING, "A published module loses a moved block that its users may still need")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -41,9 +43,9 @@ def _finding(change: Change, block: BlockPath, moves: Sequence[Moved]) -> Findin
         for moved in moves
         if is_editable(moved.site)
     )
-    return hazard(
+    return draft(
         change,
-        "moved-dropped",
+        RULE,
         show(block),
         blame(change, in_base(moved.site for moved in moves)),
         consequence=f"Users of {ROOTS} who still have {listing(sources)} will see it destroyed when they upgrade.",

@@ -1,17 +1,19 @@
-"""nested-provider: a child module configures a provider of its own."""
+"""A child module configures a provider of its own."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from bot.analyzers.blame import blame, in_head
-from bot.analyzers.drafting import hazard, named
+from bot.analyzers.drafting import draft, named
 from bot.analyzers.nesting import forbidding
 from bot.diff.change import Change
-from bot.findings import Finding, code, listing
+from bot.findings import Finding, Rule, Severity, code, listing
 from bot.terraform.addresses import show
 from bot.terraform.config.declarations import ProviderBlock
 from bot.terraform.config.module_tree import ModuleNode
+
+RULE = Rule("nested-provider", Severity.WARNING, "A child module configures its own provider")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -55,9 +57,9 @@ def _finding(change: Change, node: ModuleNode, blocks: list[ProviderBlock]) -> F
     )
     if node.directory is None:
         cure = "Use a release of the module that takes its providers from its caller, or ask its authors for one."
-    return hazard(
+    return draft(
         change,
-        "nested-provider",
+        RULE,
         node.origin,
         place,
         consequence=f"{module} can take no `count`, `for_each` or `depends_on`, and cannot be deleted in one step.",

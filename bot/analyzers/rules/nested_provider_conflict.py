@@ -1,4 +1,4 @@
-"""nested-provider-conflict: a module with its own provider is under count, for_each or depends_on."""
+"""A module with its own provider is under count, for_each or depends_on."""
 
 from __future__ import annotations
 
@@ -8,10 +8,14 @@ from bot.analyzers.blame import blame, in_head
 from bot.analyzers.drafting import fails, failure, home, named
 from bot.analyzers.nesting import Ban, forbidding
 from bot.diff.change import Change
-from bot.findings import Finding, Link, code, listing
+from bot.findings import Finding, Link, Rule, Severity, code, listing
 from bot.terraform.addresses import show
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
+
+RULE = Rule(
+    "nested-provider-conflict", Severity.ERROR, "A module with its own provider is under count, for_each or depends_on"
+)
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -45,7 +49,7 @@ def check(change: Change) -> Iterator[Finding]:
         ]
         yield failure(
             change,
-            "nested-provider-conflict",
+            RULE,
             node.origin,
             place,
             consequence=fails(change, "init", "Module is incompatible with count, for_each, and depends_on"),

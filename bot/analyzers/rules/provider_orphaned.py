@@ -1,16 +1,16 @@
-"""provider-orphaned: the state names a provider configuration that the head no longer has."""
+"""The state names a provider configuration that the head no longer has."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import blame, departure, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, fails, failure, hazard, named, run, shown
+from bot.analyzers.drafting import ROOTS, draft, fails, failure, named, run, shown
 from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, is_editable, moves_of, write_moves
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, InstanceOutcome
 from bot.diff.proposals import Proposal
-from bot.findings import Edit, Finding, Link, code, listing
+from bot.findings import Edit, Finding, Link, Rule, Severity, code, listing
 from bot.hcl.references import children, references
 from bot.hcl.syntax import Expression
 from bot.hcl.values import fingerprint
@@ -22,7 +22,9 @@ from bot.terraform.eval.bindings import Binding, block_for, passed_to
 from bot.terraform.eval.provider_instances import instance_key, provider_keys
 from bot.terraform.eval.root import Root
 
-RULE = "provider-orphaned"
+RULE = Rule(
+    "provider-orphaned", Severity.ERROR, "A provider configuration goes while resources in the state still need it"
+)
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -147,11 +149,13 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
     if unloaded:
         consequence = f'{run(change, "plan")} will probably fail in {ROOTS} with "{error}".'
         evidence += " The module could not be loaded, so it is taken to use the providers that it is passed."
-    return (hazard if unloaded else failure)(
+    return draft(
         change,
         RULE,
         f"{binding.node.origin} {config.provider} {config.alias}",
         place,
+        severity=Severity.WARNING if unloaded else Severity.ERROR,
+        breaks_plan=not unloaded,
         consequence=consequence,
         evidence=evidence,
         cure=cure,

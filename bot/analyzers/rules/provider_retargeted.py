@@ -1,4 +1,4 @@
-"""provider-retargeted: existing resources are looked for in another region, account or cluster."""
+"""Existing resources are looked for in another region, account or cluster."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.analyzers.blame import blame, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, hazard, shown
+from bot.analyzers.drafting import ROOTS, draft, shown
 from bot.diff.change import Change
 from bot.diff.partial_strings import differ_in_text
-from bot.findings import Finding, Unchecked, code, listing
+from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, code, listing
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, symbols
 from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
 from bot.redaction import public_url
@@ -19,6 +19,10 @@ from bot.terraform.eval.bindings import Binding, block_for
 from bot.terraform.eval.root import Instance
 from bot.terraform.eval.scope import Managed
 
+RULE = Rule(
+    "provider-retargeted", Severity.WARNING, "Existing resources are pointed at another region, account or cluster"
+)
+
 
 class Shift(NamedTuple):
     setting: str
@@ -27,16 +31,14 @@ class Shift(NamedTuple):
     sure: bool
 
 
-def check(change: Change) -> Iterator[Finding]:
-    return (_finding(change, *found) for found in _retargeted(change) if found[2].sure)
-
-
-def unclear_targets(change: Change) -> Iterator[Unchecked]:
-    """Values that change and cannot be computed may well be equal."""
-    for _, after, shift, _ in _retargeted(change):
-        if not shift.sure and after.block:
-            reason = f"whether {after.config} keeps its {shift.setting}: the value changes and cannot be computed"
-            yield Unchecked(after.block.site.path if after.block.site.local else change.path, reason)
+def check(change: Change) -> Iterator[Finding | Unchecked]:
+    for before, after, shift, pairs in _retargeted(change):
+        if shift.sure:
+            yield _finding(change, before, after, shift, pairs)
+        elif after.block:
+            # Values that change and cannot be computed may well be equal.
+            cause = f"whether {after.config} keeps its {shift.setting}: the value changes and cannot be computed"
+            yield Unchecked(after.block.site.path if after.block.site.local else change.path, cause, kind=GapKind.VALUE)
 
 
 def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[tuple[Instance, Instance]]]]:
@@ -114,9 +116,9 @@ def _finding(
         cause = f"The {code(shift.setting)} of {code(after.config)} {changes}."
     else:
         cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} {changes}."
-    return hazard(
+    return draft(
         change,
-        "provider-retargeted",
+        RULE,
         f"{after.node.origin} {before.config.alias} {after.config.provider} {after.config.alias}",
         place,
         consequence=f"Terraform will look for existing resources of {ROOTS} in another {what}.",

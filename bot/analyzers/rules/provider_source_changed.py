@@ -1,17 +1,19 @@
-"""provider-source-changed: the state holds resources under another provider address than the head names."""
+"""The state holds resources under another provider address than the head names."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from bot.analyzers.blame import blame, in_base, in_head
-from bot.analyzers.drafting import ROOTS, hazard, run, shown
+from bot.analyzers.drafting import ROOTS, draft, run, shown
 from bot.diff.change import Change
-from bot.findings import Finding, code, listing
+from bot.findings import Finding, Rule, Severity, code, listing
 from bot.terraform.addresses import Provider
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.files import Site
 from bot.terraform.eval.root import Instance
+
+RULE = Rule("provider-source-changed", Severity.WARNING, "A provider that has resources changes its source address")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -31,9 +33,9 @@ def check(change: Change) -> Iterator[Finding]:
     for (was, now), pairs in groups.items():
         addresses = shown(new.address for _, new in pairs)
         old, new = pairs[0]
-        yield hazard(
+        yield draft(
             change,
-            "provider-source-changed",
+            RULE,
             f"{was} {now}",
             blame(change, in_head(_naming(new, now)), in_base(_naming(old, was)), in_head(new.sites)),
             consequence=f"Existing resources of {ROOTS} pass from the provider {code(was)} to {code(now)}.",

@@ -1,18 +1,20 @@
-"""provider-unknown-config: a provider's settings are known only once a resource has been applied."""
+"""A provider's settings are known only once a resource has been applied."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from bot.analyzers.blame import blame, in_head, value_of
-from bot.analyzers.drafting import ROOTS, hazard, shown
+from bot.analyzers.drafting import ROOTS, draft, shown
 from bot.diff.change import Change
-from bot.findings import Finding, code, listing
+from bot.findings import Finding, Rule, Severity, code, listing
 from bot.hcl.values import symbols
 from bot.terraform.addresses import MODULE, Address, LocalProvider
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Managed
+
+RULE = Rule("provider-unknown-config", Severity.WARNING, "A provider's settings depend on a managed resource")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -30,9 +32,9 @@ def check(change: Change) -> Iterator[Finding]:
                 for argument in block.all_arguments()
                 if argument.attribute.name not in block.arguments or argument.attribute.name in awaited
             ]
-            yield hazard(
+            yield draft(
                 change,
-                "provider-unknown-config",
+                RULE,
                 f"{node.origin} {local}",
                 blame(change, value_of(change, change.head, node, settings), in_head(node.call_sites())),
                 consequence=f"In {ROOTS}, the provider {code(local)} cannot be configured until a resource is applied.",

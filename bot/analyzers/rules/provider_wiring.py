@@ -1,4 +1,4 @@
-"""provider-wiring: a provider name leads nowhere, or to something that Terraform refuses."""
+"""A provider name leads nowhere, or to something that Terraform refuses."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.analyzers.blame import blame, in_base, in_head
 from bot.analyzers.drafting import fails, failure, home, named
 from bot.diff.change import Change
-from bot.findings import Finding, code
+from bot.findings import Finding, Rule, Severity, code
 from bot.terraform.addresses import MODULE, LocalProvider, quote, show
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.files import Site
@@ -18,6 +18,10 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import block_for, passed_to
 from bot.terraform.eval.provider_instances import instance_key, provider_keys
 from bot.terraform.eval.root import Root
+
+RULE = Rule(
+    "provider-wiring", Severity.ERROR, "A module or resource is not given the provider configuration that it names"
+)
 
 
 class Fault(NamedTuple):
@@ -47,7 +51,7 @@ def check(change: Change) -> Iterator[Finding]:
         before = change.predecessors.get(fault.node)
         yield failure(
             change,
-            "provider-wiring",
+            RULE,
             f"{fault.kind} {fault.node.origin} {fault.local}",
             blame(
                 change,

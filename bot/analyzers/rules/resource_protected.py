@@ -1,4 +1,4 @@
-"""resource-protected: an instance goes while its block still has prevent_destroy."""
+"""An instance goes while its block still has prevent_destroy."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from bot.analyzers.drafting import fails, failure, shown
 from bot.analyzers.stakes import is_protected
 from bot.diff.change import Change
 from bot.diff.forecast import InstanceOutcome
-from bot.findings import Finding, listing
+from bot.findings import Finding, Rule, Severity, listing
 from bot.terraform.addresses import BlockPath, block_path
 from bot.terraform.config.declarations import Resource
+
+RULE = Rule("resource-protected", Severity.ERROR, "An instance with prevent_destroy would be destroyed")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -29,7 +31,7 @@ def check(change: Change) -> Iterator[Finding]:
         addresses = shown(outcome.address for outcome in outcomes)
         yield failure(
             change,
-            "resource-protected",
+            RULE,
             f"{node.origin} {block.name}",
             blame(change, departure(change, outcomes[0])),
             consequence=fails(change, "plan", "Instance cannot be destroyed"),

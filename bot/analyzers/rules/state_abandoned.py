@@ -1,19 +1,20 @@
-"""state-abandoned: a state is left with no configuration."""
+"""A state is left with no configuration."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from bot.analyzers.blame import Suspect, blame, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, hazard, run
+from bot.analyzers.drafting import ROOTS, draft, run
 from bot.diff.change import Change
-from bot.findings import Finding, code
+from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.values import Value, fingerprint, is_known
 from bot.redaction import SECRET_BACKEND_SETTINGS
 from bot.terraform.config.files import Site, join
 from bot.terraform.eval.root import Backend
 
-RULE = "state-abandoned"
+RULE = Rule("state-abandoned", Severity.WARNING, "A root is deleted or pointed at another state")
+
 _SAME_SERVICE = {"remote", "cloud"}
 
 
@@ -22,7 +23,7 @@ def check(change: Change) -> Iterator[Finding]:
     if not old or change.head.published or not change.head.top.is_complete or not any(change.base.objects):
         return
     if change.is_deleted:
-        yield hazard(
+        yield draft(
             change,
             RULE,
             "deleted",
@@ -32,7 +33,7 @@ def check(change: Change) -> Iterator[Finding]:
             cure=f"Unless it is empty, first run {run(change, 'destroy')} there, or move its resources elsewhere.",
         )
     elif difference := _difference(old, new):
-        yield hazard(
+        yield draft(
             change,
             RULE,
             "backend",

@@ -1,19 +1,21 @@
-"""version-capped: a shared module puts an upper bound on a provider, or lowers it."""
+"""A shared module puts an upper bound on a provider, or lowers it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from bot.analyzers.blame import blame, in_head
-from bot.analyzers.drafting import hazard, named
+from bot.analyzers.drafting import draft, named
 from bot.analyzers.fixes.edits import replace_string
 from bot.diff.change import Change
-from bot.findings import Finding, code
+from bot.findings import Finding, Rule, Severity, code
 from bot.terraform.addresses import Provider, show
 from bot.terraform.config.constraints import ConstraintInTree
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.versions import Bound
+
+RULE = Rule("version-capped", Severity.WARNING, "A shared module puts an upper bound on a provider")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -49,9 +51,9 @@ def _finding(change: Change, provider: Provider, required: ConstraintInTree) -> 
     module = f"the module in {code(node.directory)}" if node.directory else named(node)
     floor = f">= {constraint.floor}" if constraint.floor else None
     cure = f"Ask only for {code(floor)} here" if floor else "Ask only for a minimum here"
-    return hazard(
+    return draft(
         change,
-        "version-capped",
+        RULE,
         f"{node.origin} {provider}",
         blame(change, in_head(required.sites)),
         consequence=f"Every root that calls {module} is now held to {code(provider)} {code(constraint.ceiling)}.",

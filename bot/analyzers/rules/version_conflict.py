@@ -1,4 +1,4 @@
-"""version-conflict: no version of a provider, a module or Terraform meets every constraint."""
+"""No version of a provider, a module or Terraform meets every constraint."""
 
 from __future__ import annotations
 
@@ -9,39 +9,30 @@ from bot.analyzers.blame import blame, in_head, selection
 from bot.analyzers.drafting import fails, failure, named
 from bot.diff.change import Change
 from bot.diff.releases import release_of
-from bot.findings import Finding, Link, code, listing
+from bot.findings import Finding, GapKind, Link, Rule, Severity, Unchecked, code, listing
 from bot.sources.modules.fetcher import NoSuchVersion
+from bot.sources.trees.tree import Unavailable
 from bot.terraform.addresses import Provider, show
 from bot.terraform.config.constraints import ConstraintInTree, combined, core_constraints, provider_constraints
 from bot.terraform.config.module_tree import ModuleNode
 from bot.versions import Bound, Constraint, Dialect, Version
 
-RULE = "version-conflict"
+RULE = Rule("version-conflict", Severity.ERROR, "No version meets every constraint")
+
 _MOST_LISTED = 20
 _MOST_UPGRADES_SOUGHT = 6
 _PROVIDER_ERROR = "Failed to query available provider packages"
 
 
-def check(change: Change) -> Iterator[Finding]:
+def check(change: Change) -> Iterator[Finding | Unchecked]:
     base, head = change.base, change.head
-    for provider, constraints in head.constraints.items():
-        was, now = base.allowed(provider), head.allowed(provider)
-        if was.is_empty or was & now == was:
-            continue
-        old = base.constraints.get(provider, [])
-        if now.is_empty:
-            yield _clash(change, code(provider), _PROVIDER_ERROR, old, constraints, partial(_constraints_on, provider))
-        elif provider not in head.lock.entries and _loses_all_releases(change, provider, was, now):
-            yield _no_release(change, provider, _introduced(old, constraints)[0], constraints)
-
-    for provider, locked in head.lock.entries.items():
-        before = base.lock.entries.get(provider)
-        is_new = not before or before.version != locked.version
-        exact = Constraint.parse(str(locked.version), Dialect.PROVIDER) if is_new and head.uses(provider) else None
-        if exact and head.allowed(provider).allows(locked.version) and change.releases.none_fits(provider, exact):
-            required = ConstraintInTree(head.top, exact, locked.site)
-            yield _no_release(change, provider, required, [required])
-
+    for provider in {**head.constraints, **head.lock.entries}:
+        try:
+            yield from _narrowed(change, provider)
+            yield from _newly_locked(change, provider)
+        except Unavailable as error:
+            cause = f"whether a release of {provider} meets the constraints: {error}"
+            yield Unchecked(change.path, cause, error.temporary, GapKind.RELEASES)
     old, constraints = core_constraints(base.top), core_constraints(head.top)
     if combined(constraints).is_empty and not combined(old).is_empty:
         yield _clash(change, "Terraform", "Unsupported Terraform Core version", old, constraints, core_constraints)
@@ -52,9 +43,27 @@ def check(change: Change) -> Iterator[Finding]:
             yield _absent_module(change, node)
 
 
-def _loses_all_releases(change: Change, provider: Provider, was: Constraint, now: Constraint) -> bool:
+def _narrowed(change: Change, provider: Provider) -> Iterator[Finding]:
+    was, now = change.base.allowed(provider), change.head.allowed(provider)
+    if was.is_empty or was & now == was:
+        return
+    old, constraints = change.base.constraints.get(provider, []), change.head.constraints[provider]
     none_fits = partial(change.releases.none_fits, provider)
-    return none_fits(now) and (was == Constraint.ANY or not none_fits(was))
+    if now.is_empty:
+        yield _clash(change, code(provider), _PROVIDER_ERROR, old, constraints, partial(_constraints_on, provider))
+    elif provider not in change.head.lock.entries and none_fits(now) and (was == Constraint.ANY or not none_fits(was)):
+        yield _no_release(change, provider, _introduced(old, constraints)[0], constraints)
+
+
+def _newly_locked(change: Change, provider: Provider) -> Iterator[Finding]:
+    head = change.head
+    before, locked = change.base.lock.entries.get(provider), head.lock.entries.get(provider)
+    if not locked or (before and before.version == locked.version) or not head.uses(provider):
+        return
+    exact = Constraint.parse(str(locked.version), Dialect.PROVIDER)
+    if head.allowed(provider).allows(locked.version) and change.releases.none_fits(provider, exact):
+        required = ConstraintInTree(head.top, exact, locked.site)
+        yield _no_release(change, provider, required, [required])
 
 
 def _constraints_on(provider: Provider, top: ModuleNode) -> list[ConstraintInTree]:

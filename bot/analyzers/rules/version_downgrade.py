@@ -1,19 +1,20 @@
-"""version-downgrade: a provider, a module or a lock entry goes back."""
+"""A provider, a module or a lock entry goes back."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from bot.analyzers.blame import blame, in_head, selection
-from bot.analyzers.drafting import ROOTS, hazard, named, run
+from bot.analyzers.drafting import ROOTS, draft, named, run
 from bot.analyzers.pins import lies_below, repinned_calls, restore_call, restore_requirement
 from bot.diff.change import Change
 from bot.diff.releases import release_of, same_series
-from bot.findings import Finding, code
+from bot.findings import Finding, Rule, Severity, code
 from bot.terraform.addresses import show
 from bot.versions import Constraint, Dialect
 
-RULE = "version-downgrade"
+RULE = Rule("version-downgrade", Severity.WARNING, "A provider, module or lock entry goes back")
+
 _UNREADABLE = "State that a newer release wrote may be unreadable to an older one."
 
 
@@ -27,7 +28,7 @@ def _locks(change: Change) -> Iterator[Finding]:
     for provider, now in change.head.lock.entries.items():
         was = change.base.lock.entries.get(provider)
         if was and now.version < was.version:
-            yield hazard(
+            yield draft(
                 change,
                 RULE,
                 provider,
@@ -48,7 +49,7 @@ def _providers(change: Change) -> Iterator[Finding]:
         if provider in head.lock.entries or was.is_empty or now.is_empty or not _goes_back(was, now):
             continue
         lowest = [required for required in constraints if required.constraint.ceiling == now.ceiling]
-        yield hazard(
+        yield draft(
             change,
             RULE,
             provider,
@@ -69,7 +70,7 @@ def _modules(change: Change) -> Iterator[Finding]:
             texts = old.constraint.text, new.constraint.text
         else:
             continue
-        yield hazard(
+        yield draft(
             change,
             RULE,
             show(new.path[-1:]),

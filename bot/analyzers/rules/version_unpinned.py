@@ -1,4 +1,4 @@
-"""version-unpinned: what held a version is removed."""
+"""What held a version is removed."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterable, Iterator
 
 from bot.analyzers.blame import blame, in_base, in_head, selection
-from bot.analyzers.drafting import ROOTS, hazard, named
+from bot.analyzers.drafting import ROOTS, draft, named
 from bot.analyzers.pins import repinned_calls, restore_call, restore_requirement
 from bot.diff.change import Change
 from bot.diff.releases import version_in
-from bot.findings import Finding, code, listing
+from bot.findings import Finding, Rule, Severity, code, listing
 from bot.sources.address import GitSource
 from bot.terraform.addresses import Provider, show
 from bot.terraform.config.module_tree import ModuleNode
 
-RULE = "version-unpinned"
+RULE = Rule("version-unpinned", Severity.WARNING, "What held a version is removed")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -51,7 +51,7 @@ def _providers(change: Change) -> Iterator[Finding]:
             for site in required.sites
         ]
         was = [site for required in own for site in required.sites] + ([locked.site] if locked else [])
-        yield hazard(
+        yield draft(
             change,
             RULE,
             provider,
@@ -62,7 +62,7 @@ def _providers(change: Change) -> Iterator[Finding]:
             edits=restore_requirement(change, provider),
         )
     if unlocked:
-        yield hazard(
+        yield draft(
             change,
             RULE,
             "lock",
@@ -92,7 +92,7 @@ def _module(change: Change, old: ModuleNode, new: ModuleNode) -> Finding:
         now = f"{code(new.constraint.text)}, which has no upper bound" if new.constraint else "no `version`"
         evidence = f"It had {code(old.constraint.text if old.constraint else '')}, and now has {now}."
     written = new.call.arguments.get("version") if new.call else None
-    return hazard(
+    return draft(
         change,
         RULE,
         show(new.path[-1:]),

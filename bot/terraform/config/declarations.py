@@ -28,7 +28,8 @@ class Problem(NamedTuple):
     text: str
     words: tuple[object, ...]
     cure: str
-    rule: str = "invalid-config"
+    # The type of the block that is at fault, where it is `moved`, `removed` or `import`.
+    block_type: str = ""
     related: tuple[Site, ...] = ()
 
 

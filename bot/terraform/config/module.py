@@ -243,9 +243,10 @@ class _Loader:
     def add_refactoring(self, file: File, block: Block) -> None:
         module, declaration = self.module, Declaration(file, block)
         if file.is_override:
-            rule = "invalid-config" if block.type == "import" else "invalid-moved"
             text, cure = "An override file cannot hold a {} block.", "Move the block to an ordinary file."
-            module.problems.append(Problem(f"override {block.type}", declaration.site, text, (block.type,), cure, rule))
+            module.problems.append(
+                Problem(f"override {block.type}", declaration.site, text, (block.type,), cure, block.type)
+            )
             return
         try:
             if block.type == "moved":

@@ -113,5 +113,4 @@ def _without_keys(expression: Expression) -> Expression:
 
 
 def _rejected(block: Declaration, text: str, words: tuple[object, ...], cure: str) -> Rejected:
-    rule = "invalid-config" if block.block.type == "import" else "invalid-moved"
-    return Rejected(Problem(text.format(*words), block.site, text, words, cure, rule))
+    return Rejected(Problem(text.format(*words), block.site, text, words, cure, block.block.type))
