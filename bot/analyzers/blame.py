@@ -36,7 +36,9 @@ def in_base(sites: Iterable[Site]) -> Iterator[Suspect]:
 def blame(change: Change, *groups: Iterable[Suspect]) -> Place:
     """The first of the suspects that the change touched. Failing that, a data file, or the first suspect."""
     seen = []
-    for suspect in chain(*groups, _data_files(change), in_head(change.head.trail), in_base(change.base.trail)):
+    for suspect in chain(
+        *groups, _data_files(change), in_head(change.head.description.trail), in_base(change.base.description.trail)
+    ):
         site = suspect.site
         seen.append(suspect)
         if site.path not in change.changed:

@@ -62,9 +62,9 @@ def _sentence(problem: Problem) -> str:
 def _problems(root: Root) -> dict[tuple[str, str], tuple[ModuleNode, Problem]]:
     """The root's problems, by a key that is the same for the same fault in both commits."""
     found = [(root.top, problem) for problem in (*root.lock.problems, *root.inputs.problems)]
-    for site, reason, is_fatal in root.unit.errors if root.unit else ():
+    for site, reason, is_fatal in root.description.errors:
         if is_fatal:
-            text, cure = "Terragrunt cannot read {}: {}.", "Correct the syntax."
+            text, cure = f"{root.description.wrapper} cannot read {{}}: {{}}.", "Correct the syntax."
             found.append((root.top, Problem(site.path, site, text, (site.path, reason), cure)))
     for node in root.nodes.values():
         found += [(node.parent or node, problem) for problem in node.problems]

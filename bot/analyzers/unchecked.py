@@ -21,7 +21,7 @@ from bot.terraform.eval.root import Root
 def gaps(change: Change) -> Iterator[Unchecked]:
     base, head = change.base, change.head
     yield from _unread(change)
-    yield from _unit_gaps(change)
+    yield from _setup_gaps(change)
     old = {path: node for path, node in base.nodes.items() if node.gap}
     new = {path: node for path, node in head.nodes.items() if node.gap}
     if not old and not new:
@@ -54,24 +54,16 @@ def _unread(change: Change) -> Iterator[Unchecked]:
             )
 
 
-def _unit_gaps(change: Change) -> Iterator[Unchecked]:
-    old, new = change.base.unit, change.head.unit
-    yield from (
-        Unchecked(error.site.path, error.reason, kind=GapKind.SETUP)
-        for unit in (new, old)
-        if unit
-        for error in unit.errors
-    )
-    if old and new:
-        yield from (
-            Unchecked(opaque.path, opaque.reason, kind=GapKind.SETUP) for opaque in sorted(new.opaque - old.opaque)
-        )
+def _setup_gaps(change: Change) -> Iterator[Unchecked]:
+    old, new = change.base.description, change.head.description
+    yield from (Unchecked(error.site.path, error.reason, kind=GapKind.SETUP) for error in (*new.errors, *old.errors))
+    if old.wrapper and new.wrapper:
+        yield from (Unchecked(path, reason, kind=GapKind.SETUP) for path, reason, _ in sorted(new.opaque - old.opaque))
 
 
 def _is_said_elsewhere(change: Change, node: ModuleNode) -> bool:
     """Whether a finding, or a gap in how the root is run, already tells of it."""
-    unit = change.head.unit
-    return bool(node.problems or is_newly_missing(change, node) or (unit and unit.errors and not node.parent))
+    return bool(node.problems or is_newly_missing(change, node) or (change.head.description.errors and not node.parent))
 
 
 def _unchecked(change: Change, node: ModuleNode, side: str) -> Unchecked:

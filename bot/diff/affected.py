@@ -47,7 +47,7 @@ class AffectedRoots:
         data = {path for path in others if not self._is_idle_prose(path)}
         possible: set[str] = set()
         for checkout in self._checkouts:
-            certain |= checkout.units.reading(paths)
+            certain |= checkout.wrapped_reading(paths)
             certain |= {
                 root for path in others for root in checkout.deployments.roots_using(path) if self.is_root(root)
             }
@@ -74,7 +74,7 @@ class AffectedRoots:
     def _decide(self, directory: str) -> bool:
         if role := self._overrule(directory):
             return role == "root"
-        if any(checkout.units.is_unit(directory) for checkout in self._checkouts):
+        if any(checkout.is_wrapped(directory) for checkout in self._checkouts):
             return True
         parts = directory.lower().split("/")
         checkout = self._base if self._base.layout.has_config(directory) else self._head
@@ -130,17 +130,15 @@ class AffectedRoots:
     def _is_stateless(self, directory: str) -> bool:
         """`envs/test` is no test."""
         has_state = (
-            checkout.units.is_unit(directory) or checkout.module_at(directory).backend for checkout in self._checkouts
+            checkout.is_wrapped(directory) or checkout.module_at(directory).backend for checkout in self._checkouts
         )
         return is_sample(directory) and not any(has_state)
 
     def _callers(self, directory: str, pinned: bool = False, but: Container[str] = ()) -> Iterator[str]:
-        """With `pinned`, also the units that take the directory from another ref, and so do not see it change."""
+        """With `pinned`, also the roots that take the directory from another ref, and so do not see it change."""
         for checkout in self._checkouts:
             yield from (caller for caller in checkout.layout.callers(directory, but) if caller != directory)
-            for unit in checkout.units.sourcing(directory):
-                if unit != directory and (pinned or not checkout.units.load(unit).own_ref):
-                    yield unit
+            yield from (root for root in checkout.wrapped_calling(directory, pinned) if root != directory)
 
     def _all_callers(self, directories: Iterable[str]) -> Iterator[str]:
         pending = list(directories)

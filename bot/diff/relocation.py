@@ -114,9 +114,9 @@ def _traits(checkout: Checkout, directory: str) -> set[tuple[str, Hashable]]:
 
 
 def _state_traits(checkout: Checkout, directory: str) -> set[tuple[str, Hashable]]:
-    """Where a root keeps its state, and a unit's blocks. These take loading the whole root."""
+    """Where a root keeps its state, and a wrapped root's blocks. These take loading the whole root."""
     module, traits = checkout.module_at(directory), set[tuple[str, Hashable]]()
-    if module.backend or checkout.units.is_unit(directory):
+    if module.backend or checkout.is_wrapped(directory):
         # Its own analysis meets the limit again, and lists it as unchecked.
         with suppress(LimitExceeded):
             root = checkout.root(directory, Deployment())
@@ -128,7 +128,7 @@ def _state_traits(checkout: Checkout, directory: str) -> set[tuple[str, Hashable
 
 def _leaves_its_state(directory: str, base: Checkout, head: Checkout) -> bool:
     # A change to a shared module reaches many roots, whose own files are the same.
-    if len({(checkout.module_at(directory), checkout.units.is_unit(directory)) for checkout in (base, head)}) == 1:
+    if len({(checkout.module_at(directory), checkout.is_wrapped(directory)) for checkout in (base, head)}) == 1:
         return False
     left = _state_traits(base, directory) - _state_traits(head, directory)
     return any(kind == "state" for kind, _ in left)

@@ -15,6 +15,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.stacks.atlantis import ATLANTIS_FILES, BrokenAtlantisFile, Project, read_projects
+from bot.stacks.terragrunt.session import CONFIG_NAMES
 from bot.terraform.config.files import file_at, is_config_name, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
 
@@ -152,7 +153,7 @@ class _Layout:
 
     def _below(self, directory: str, trail: tuple[str, ...], inherited: tuple[str, ...]) -> list[Deployment]:
         """`trail` is the way from the folder of all environments. A nameless result applies to every deployment."""
-        if any(is_config_name(name) or name == "terragrunt.hcl" for name in self._tree.entries(directory)):
+        if any(is_config_name(name) or name in CONFIG_NAMES for name in self._tree.entries(directory)):
             return []
         files = self._files(directory)
         labelled = _by_label(files)

@@ -49,7 +49,7 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
     for node in change.head.nodes.values():
         if not is_newly_missing(change, node) or not node.gap or not (missing := node.gap.missing_directory):
             continue
-        source = node.source or (change.head.unit.source if change.head.unit else "")
+        source = node.source or change.head.description.source
         deleted = (Site(path, 1, 1) for path in sorted(change.changed) if is_within(path, missing))
         yield failure(
             change,

@@ -10,7 +10,6 @@ from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.values import Value, fingerprint, is_known
 from bot.redaction import SECRET_BACKEND_SETTINGS
-from bot.terraform.config.files import Site, join
 from bot.terraform.eval.root import Backend
 
 RULE = Rule("state-abandoned", Severity.WARNING, "A root is deleted or pointed at another state")
@@ -27,7 +26,7 @@ def check(change: Change) -> Iterator[Finding]:
             change,
             RULE,
             "deleted",
-            blame(change, in_base([old.site, Site(join(change.path, "terragrunt.hcl"), 1, 1)])),
+            blame(change, in_base(filter(None, (old.site, change.base.description.declared_at)))),
             consequence=f"Whatever the state of {ROOTS} still holds will go on running, with nothing to manage it.",
             evidence=f"This deletes a root with the backend {code(old.type)}. Deleting files destroys nothing.",
             cure=f"Unless it is empty, first run {run(change, 'destroy')} there, or move its resources elsewhere.",

@@ -17,7 +17,7 @@ from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
 from bot.stacks.terragrunt.session import Session, locate, parse_config
-from bot.stacks.terragrunt.unit import UnitError
+from bot.terraform.config.description import SetupError
 from bot.terraform.config.files import Site, join, parent_of
 
 _SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
@@ -74,13 +74,13 @@ class Library:
                 raise OutOfReach("there is no such file")
             config = Config(self, path, data, parse_config(data, path.endswith(".json")), child)
         except HclSyntaxError as error:
-            session.errors.append(UnitError(Site(real, error.line, error.line), error.reason, True))
+            session.errors.append(SetupError(Site(real, error.line, error.line), error.reason, True))
             return None
         except (OutOfReach, LimitExceeded) as error:
-            session.errors.append(UnitError(wanted_at, f"{path} cannot be read: {error}"))
+            session.errors.append(SetupError(wanted_at, f"{path} cannot be read: {error}"))
             return None
         for body in (config.body, *(block.body for block in config.blocks("locals"))):
-            session.errors += (UnitError(config.site(at), f"{at.name} is set twice", True) for at in body.duplicates)
+            session.errors += (SetupError(config.site(at), f"{at.name} is set twice", True) for at in body.duplicates)
         return config
 
 
@@ -117,7 +117,7 @@ class Config:
             return self._salvaged(attribute.expression)
         except HclSyntaxError as error:
             site = Site(self._real_path, error.line, error.line)
-            self.session.errors.append(UnitError(site, error.reason, True))
+            self.session.errors.append(SetupError(site, error.reason, True))
             return Unknown("failed", (error.reason,))
 
     def attributes(self, body: Body) -> LazyObject:
@@ -143,7 +143,7 @@ class Config:
             return value
         cause = next(iter(self.session.failures[earlier:]), "it depends on something outside the repository's files")
         reason = f"cannot be computed: {cause}" if isinstance(value, Unknown) else "is not a string"
-        self.session.errors.append(UnitError(self.site(attribute), f"{what} {reason}"))
+        self.session.errors.append(SetupError(self.site(attribute), f"{what} {reason}"))
         return None
 
     @cached_property
@@ -151,7 +151,7 @@ class Config:
         blocks = self.blocks("include")
         if blocks and self.top is not self:
             reason = "an included file has an include, and Terragrunt allows one level only"
-            self.session.errors.append(UnitError(self.site(blocks[0]), reason))
+            self.session.errors.append(SetupError(self.site(blocks[0]), reason))
             return []
         return [include for block in blocks if (include := self._include(block))]
 
@@ -232,16 +232,16 @@ class Config:
         written = self.required_text(attributes["path"], "the path of an include") if "path" in attributes else None
         if not written:
             if len(self.session.errors) == errors:
-                self.session.errors.append(UnitError(site, "an include has no path"))
+                self.session.errors.append(SetupError(site, "an include has no path"))
             return None
         strategy = self.attributes(block.body).get("merge_strategy") or "shallow"
         if strategy not in ("shallow", "deep", "no_merge"):
-            self.session.errors.append(UnitError(site, "the merge_strategy of an include is not understood"))
+            self.session.errors.append(SetupError(site, "the merge_strategy of an include is not understood"))
             return None
         try:
             config = self.library.open(locate(parent_of(self.path), written), site, self)
         except OutOfReach as error:
-            self.session.errors.append(UnitError(site, f"an included file cannot be read: {error}"))
+            self.session.errors.append(SetupError(site, f"an included file cannot be read: {error}"))
             return None
         return Include(block.labels[0] if block.labels else "", config, str(strategy), site) if config else None
 

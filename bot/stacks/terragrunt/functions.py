@@ -16,7 +16,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
 from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.session import FilesFrom, Session, absolute, locate, relative
-from bot.stacks.terragrunt.unit import Opaque
+from bot.terraform.config.description import Opaque
 from bot.terraform.config.files import join, parent_of
 
 _DECODINGS_KEPT = 256

@@ -11,7 +11,7 @@ from bot.hcl import syntax
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.stacks.terragrunt.config import Config, Section, by_label, setting
 from bot.stacks.terragrunt.placeholders import with_placeholders
-from bot.stacks.terragrunt.unit import Generated, Opaque, UnitError
+from bot.terraform.config.description import Generated, Opaque, SetupError
 from bot.terraform.config.files import Site, is_config_name, join
 
 _VARIABLE_FILE = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
@@ -77,7 +77,7 @@ def _write(result: Generation, section: Section, label: str, settings: Value, ex
         _give_up(result, section, f'generate "{label}"', (path, contents, disable))
         if any(_DECLARES_OBJECTS.search(part) for part in _known_parts(contents)):
             reason = f'generate "{label}" declares resources or modules, and what it writes cannot be computed'
-            session.errors.append(UnitError(section.site, reason))
+            session.errors.append(SetupError(section.site, reason))
 
 
 def _give_up(result: Generation, section: Section, title: str, request: Value) -> None:

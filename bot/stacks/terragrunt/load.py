@@ -19,7 +19,7 @@ from bot.stacks.terragrunt.generate import generate
 from bot.stacks.terragrunt.inputs import InputTable
 from bot.stacks.terragrunt.session import Session, relative
 from bot.stacks.terragrunt.source import local_choice, local_module
-from bot.stacks.terragrunt.unit import Unit, UnitError
+from bot.terraform.config.description import RootDescription, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, join
 
 STACK_FILE = "terragrunt.stack.hcl"
@@ -27,26 +27,26 @@ STACK_FILE = "terragrunt.stack.hcl"
 _FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{CHECKOUT}")
 
 
-def load_unit(session: Session) -> Unit:
-    unit = Unit(session.unit)
+def load_unit(session: Session) -> RootDescription:
     stack, path = join(session.unit, STACK_FILE), session.config_in(session.unit)
+    unit = RootDescription(session.unit, wrapper="Terragrunt", declared_at=Site(path or stack, 1, 1))
     if session.kind(stack):
-        session.errors.append(UnitError(Site(stack, 1, 1), "the units of a Terragrunt stack file are not followed"))
+        session.errors.append(SetupError(Site(stack, 1, 1), "the units of a Terragrunt stack file are not followed"))
     elif not path:
-        session.errors.append(UnitError(Site(join(session.unit, "terragrunt.hcl"), 1, 1), "there is no such file"))
+        session.errors.append(SetupError(Site(join(session.unit, "terragrunt.hcl"), 1, 1), "there is no such file"))
     try:
         if path and (config := Library(session).standalone(path, Site(path, 1, 1))):
-            unit = session.budget.run(_with_source, config)
+            unit = session.budget.run(_with_source, unit, config)
             unit = session.budget.run(_completed, unit, config)
     except (LimitExceeded, HclSyntaxError) as error:
-        session.errors.append(UnitError(session.trail[-1] if session.trail else Site(path or stack, 1, 1), str(error)))
+        session.errors.append(SetupError(session.trail[-1] if session.trail else Site(path or stack, 1, 1), str(error)))
     return replace(unit, errors=tuple(dict.fromkeys(session.errors)), trail=tuple(dict.fromkeys(session.trail)))
 
 
-def _with_source(config: Config) -> Unit:
+def _with_source(unit: RootDescription, config: Config) -> RootDescription:
     """Nothing else has been evaluated yet, so the trail shows just what goes into the source."""
     session = config.session
-    unit = Unit(session.unit, module_directory=session.unit)
+    unit = replace(unit, module_directory=session.unit)
     if not config.source:
         return unit
     owner, attribute = config.source
@@ -59,7 +59,7 @@ def _with_source(config: Config) -> Unit:
     try:
         local = local_module(session, source)
     except OutOfReach as error:
-        session.errors.append(UnitError(owner.site(attribute), f"terraform.source cannot be read: {error}"))
+        session.errors.append(SetupError(owner.site(attribute), f"terraform.source cannot be read: {error}"))
         local = None
     if not local:
         return replace(unit, source=source, module_directory=None)
@@ -67,7 +67,7 @@ def _with_source(config: Config) -> Unit:
     return replace(unit, source=shown, module_directory=local[0], own_ref=local[1])
 
 
-def _completed(unit: Unit, config: Config) -> Unit:
+def _completed(unit: RootDescription, config: Config) -> RootDescription:
     module = () if unit.own_ref or not unit.module_directory else (unit.module_directory,)
     directories = (unit.directory, *module)
     generation = generate(config, directories)

@@ -13,7 +13,7 @@ from bot.hcl.functions import OutOfReach
 from bot.hcl.parse import parse, parse_json
 from bot.hcl.syntax import BlockShape, Body, HclSyntaxError
 from bot.sources.trees.tree import Kind, Tree, Unavailable
-from bot.stacks.terragrunt.unit import Opaque, UnitError
+from bot.terraform.config.description import Opaque, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, is_within, join, leaves_tree
 
 # In the order in which Terragrunt prefers them.
@@ -45,7 +45,7 @@ class Session:
     included: list[str] = field(default_factory=list)
     # Each attribute evaluated and each file read, in order.
     trail: list[Site] = field(default_factory=list)
-    errors: list[UnitError] = field(default_factory=list)
+    errors: list[SetupError] = field(default_factory=list)
     opaque: set[Opaque] = field(default_factory=set)
     # Why expressions could not be evaluated, in order.
     failures: list[str] = field(default_factory=list)

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from bot.hcl.functions import OutOfReach
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.stacks.terragrunt.session import Session, locate
-from bot.stacks.terragrunt.unit import Opaque
+from bot.terraform.config.description import Opaque
 from bot.terraform.config.files import Site, join, leaves_tree
 
 # Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.

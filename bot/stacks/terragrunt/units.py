@@ -16,7 +16,7 @@ from bot.stacks.terragrunt.config import Config, Library
 from bot.stacks.terragrunt.footprint import Footprint, footprints
 from bot.stacks.terragrunt.load import STACK_FILE, load_unit
 from bot.stacks.terragrunt.session import CONFIG_NAMES, Session
-from bot.stacks.terragrunt.unit import Unit
+from bot.terraform.config.description import RootDescription
 from bot.terraform.config.files import Site, is_config_name, is_within, parent_of
 
 _MARKERS = (*CONFIG_NAMES, STACK_FILE)
@@ -29,7 +29,7 @@ class Units:
     def __init__(self, tree: Tree, cache: Cache | None = None) -> None:
         self._tree = tree
         self._cache = cache
-        self._loaded: dict[str, Unit] = {}
+        self._loaded: dict[str, RootDescription] = {}
         self._verdicts: dict[str, bool] = {}
         self._includes: dict[str, set[str]] = {}
 
@@ -38,7 +38,7 @@ class Units:
             self._verdicts[directory] = self._judge(directory)
         return self._verdicts[directory]
 
-    def load(self, directory: str) -> Unit:
+    def load(self, directory: str) -> RootDescription:
         if directory not in self._loaded:
             self._loaded[directory] = load_unit(Session(self._tree, directory))
         return self._loaded[directory]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from bot.hcl.values import Value
 from bot.limits import LimitExceeded
-from bot.stacks.terragrunt import Unit
 from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey, Step, is_concrete
 from bot.terraform.config.constraints import ConstraintInTree, combined, provider_constraints
 from bot.terraform.config.declarations import ProviderBlock, Repeatable, Resource
+from bot.terraform.config.description import RootDescription
 from bot.terraform.config.files import Site
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.lockfile import Lock
@@ -98,18 +98,27 @@ class Backend(NamedTuple):
 class Root:
     """One deployment of a root module at one commit, evaluated on demand."""
 
-    path: str
+    description: RootDescription
     top: ModuleNode
     environment: Environment
-    deployment: str = ""
     lock: Lock = field(default_factory=Lock)
     tofu: bool = False
-    # Whether provider configurations come from somewhere that cannot be seen.
-    providers_given: bool = False
-    unit: Unit | None = None
     _detached: dict[tuple[ModuleNode, bool], ModuleScope] = field(default_factory=dict)
     _settings: dict[tuple[ModuleNode, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
     _bindings: dict[tuple[ModuleNode, LocalProvider], Binding] = field(default_factory=dict)
+
+    @property
+    def path(self) -> str:
+        return self.description.directory
+
+    @property
+    def deployment(self) -> str:
+        return self.description.deployment
+
+    @property
+    def providers_given(self) -> bool:
+        """Whether provider configurations come from somewhere that cannot be seen."""
+        return self.published or self.description.generates_unknown
 
     @property
     def published(self) -> bool:
@@ -158,17 +167,12 @@ class Root:
 
     @cached_property
     def backend(self) -> Backend | None:
-        if self.unit and self.unit.backend and self.unit.backend_site:
-            return Backend(*self.unit.backend, self.unit.backend_site)
+        if self.description.backend and self.description.backend_site:
+            return Backend(*self.description.backend, self.description.backend_site)
         if not (block := self.top.module.backend if self.top.module else None):
             return None
         kind = block.block.labels[0] if block.block.labels else block.block.type
         return Backend(kind, evaluate_arguments(block, self.scope.hcl), block.site)
-
-    @property
-    def trail(self) -> list[Site]:
-        """The lines of Terragrunt configuration that went into it."""
-        return list(self.unit.trail) if self.unit else []
 
     @cached_property
     def unread(self) -> list[Unread]:

@@ -16,11 +16,11 @@ _PACKAGES = ".terraform/modules"
 class WorkingDirectory:
     """Confines reads to the repository and the fetched modules, and notes what was asked of the repository."""
 
-    def __init__(self, top: Code, unit: Code | None = None) -> None:
+    def __init__(self, top: Code, overlay: Code | None = None) -> None:
         self._top = top
-        # Terragrunt copies a unit's own files over its module.
-        self._unit = unit
-        self.is_copy = unit is not None
+        # A wrapper copies a root's own files over its module.
+        self._overlay = overlay
+        self.is_copy = overlay is not None
         self._packages: dict[str, Tree] = {}
         self.asked: set[str] = set()
 
@@ -69,7 +69,7 @@ class WorkingDirectory:
             if is_within(path, mount):
                 return [(tree, join(".", f".{path.removeprefix(mount)}"))]
         places = []
-        for code in filter(None, (self._unit, self._top)):
+        for code in filter(None, (self._overlay, self._top)):
             inside = join(code.directory, path)
             if not leaves_tree(inside) and not path.startswith("~"):
                 places.append((code.tree, inside))

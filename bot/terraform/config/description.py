@@ -1,4 +1,4 @@
-"""What Terragrunt would hand to Terraform in one directory."""
+"""How a root is run, in one form whichever tool runs it."""
 
 from __future__ import annotations
 
@@ -20,10 +20,12 @@ class Generated(NamedTuple):
     site: Site
 
 
-class UnitError(NamedTuple):
+class SetupError(NamedTuple):
+    """Something in the tool's own configuration that could not be worked out."""
+
     site: Site
     reason: str
-    # Terragrunt cannot read the file either.
+    # The tool that runs the root cannot read the file either.
     fatal_syntax: bool = False
 
 
@@ -36,14 +38,21 @@ class Opaque(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Unit:
-    """With `errors`, the other fields are incomplete, and nothing follows from what they lack."""
+class RootDescription:
+    """What Terraform is handed in one deployment. With `errors`, nothing follows from what the other fields lack."""
 
     directory: str
+    deployment: str = ""
+    # None if it is not known.
+    workspace: str | None = None
+    # The tool that copies the module and this directory's files elsewhere, and runs Terraform there.
+    wrapper: str = ""
+    # The file that makes the directory a root, if that is not Terraform's own configuration.
+    declared_at: Site | None = None
     source: str | None = None
-    # Set for a source within the repository, and for a unit without a source, which is its own module.
+    # Set for a source within the repository, and for a root without a source, which is its own module.
     module_directory: str | None = None
-    # The revision of this repository at which `module_directory` is read, if not the unit's own.
+    # The revision of this repository at which `module_directory` is read, if not the root's own.
     own_ref: str | None = None
     # The `source` line, then what went into it.
     source_sites: tuple[Site, ...] = ()
@@ -56,6 +65,8 @@ class Unit:
     overriding: frozenset[str] = frozenset()
     # Lowest precedence first.
     var_files: tuple[str, ...] = ()
+    # Whether a variable file that the repository lacks is supplied by the pipeline, rather than skipped.
+    needs_var_files: bool = False
     generated: tuple[Generated, ...] = ()
     # The names in `generated` that give way to a file of a fetched module.
     kept_if_present: frozenset[str] = frozenset()
@@ -64,6 +75,6 @@ class Unit:
     opaque: frozenset[Opaque] = frozenset()
     backend: tuple[str, Mapping[str, Value]] | None = None
     backend_site: Site | None = None
-    errors: tuple[UnitError, ...] = ()
-    # Every attribute and file that went into the unit.
+    errors: tuple[SetupError, ...] = ()
+    # Every attribute and file that went into it.
     trail: tuple[Site, ...] = ()

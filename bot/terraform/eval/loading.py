@@ -1,0 +1,110 @@
+"""From the description of a root to the root, with its whole module tree."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import partial
+
+from bot.hcl.values import Value
+from bot.sources.address import GitSource, InvalidSource, RegistrySource, parse_source
+from bot.sources.modules.fetcher import NoSuchRef
+from bot.sources.trees.tree import Tree, Unavailable
+from bot.terraform.config.declarations import Argument
+from bot.terraform.config.description import Generated, RootDescription
+from bot.terraform.config.files import LOCK_FILE, File, config_files, file_at, is_config_name, join
+from bot.terraform.config.inputs import Inputs, InputValue, automatic_files, is_automatic_name
+from bot.terraform.config.lockfile import read_lock
+from bot.terraform.config.module import load_module
+from bot.terraform.config.module_tree import Code, Gap, ModuleNode, Modules
+from bot.terraform.config.requirements import parse_constraint
+from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.root import Root, first_scope
+from bot.terraform.eval.scope import Environment, ModuleScope
+from bot.terraform.eval.workdir import WorkingDirectory
+from bot.versions import Dialect
+
+
+def load_root(described: RootDescription, tree: Tree, modules: Modules) -> Root:
+    here = Code(tree, described.directory)
+    lock = read_lock(file_at(tree, join(here.directory, LOCK_FILE)), modules.at(here).is_tofu_only)
+    if described.wrapper:
+        top = _copied_module(described, here, modules, lock.by_tofu)
+        workdir = WorkingDirectory(top.code or here, here)
+    else:
+        top, workdir = ModuleNode(code=here, module=modules.at(here)), WorkingDirectory(here)
+    environment = Environment(workdir, _inputs(described, here, top.code), described.workspace)
+    return grown(Root(described, top, environment, lock), modules)
+
+
+def grown(root: Root, modules: Modules) -> Root:
+    """Loads the modules below the root's own."""
+
+    def evaluate(node: ModuleNode, argument: Argument) -> Value:
+        # A scope of its own, as it sees a tree that is still growing.
+        return evaluate_or_unknown(argument, first_scope(ModuleScope(root.top, root.environment), node).hcl)
+
+    root.tofu = root.lock.by_tofu or bool(root.top.module and root.top.module.is_tofu_only)
+    modules.grow(root.top, evaluate, root.tofu)
+    root.tofu |= any(module.is_tofu_only for _, module in root.loaded)
+    return root
+
+
+def _inputs(described: RootDescription, here: Code, source: Code | None) -> Inputs:
+    given = {
+        name: InputValue(partial(described.inputs.__getitem__, name), described.input_sites.get(name))
+        for name in described.inputs
+    }
+    inputs = Inputs(dict(given), described.open_inputs)
+    for code in dict.fromkeys((source or here, here)):
+        inputs.add_files(code.tree, automatic_files(code.tree, code.directory), local=not code.package)
+    for file in map(_generated_file, described.generated):
+        if is_automatic_name(file.name):
+            inputs.add(file)
+    inputs.add_files(here.tree, described.var_files, required=described.needs_var_files)
+    inputs.given |= {name: given[name] for name in described.overriding}
+    return inputs
+
+
+def _copied_module(described: RootDescription, here: Code, modules: Modules, tofu: bool) -> ModuleNode:
+    """The source's files, with the root's own and the generated ones laid over them."""
+    top = ModuleNode(anchors=described.source_sites)
+    try:
+        _locate_source(described, top, here.tree, modules, tofu)
+    except (InvalidSource, NoSuchRef) as error:
+        top.gap = Gap(str(error))
+    except Unavailable as error:
+        top.gap = Gap(str(error), error.temporary)
+    if top.code:
+        generated = list(map(_generated_file, described.generated))
+        layers = (
+            generated,
+            config_files(top.code.tree, top.code.directory, not top.code.package),
+            config_files(here.tree, here.directory),
+            (file for file in generated if file.name not in described.kept_if_present),
+        )
+        by_name = {file.name: file for layer in layers for file in layer}
+        files = (file for name, file in sorted(by_name.items()) if is_config_name(name))
+        top.module = load_module(tuple(map(modules.with_history, files)))
+    return top
+
+
+def _locate_source(described: RootDescription, top: ModuleNode, tree: Tree, modules: Modules, tofu: bool) -> None:
+    directory, ref = described.module_directory, described.own_ref
+    if described.errors:
+        top.gap = Gap(f"its {described.wrapper} configuration is not fully understood")
+    elif directory is None:
+        top.source = parse_source(described.source or "")
+        if isinstance(top.source, RegistrySource) and top.source.version:
+            written = parse_constraint(top.source.version, top.anchors[0], Dialect.MODULE, top.problems)
+            top.constraint = written.constraint if written else None
+        modules.locate(top, tofu)
+    elif ref:
+        top.source = GitSource("", ref, directory)
+        modules.settle(top, Code(modules.fetcher.own_ref(ref), directory, f"this repository at {ref}"))
+    else:
+        modules.settle(top, Code(tree, directory))
+
+
+def _generated_file(generated: Generated) -> File:
+    name, text, site = generated
+    return File(name, site.path, hashlib.sha256(text).hexdigest(), True, lambda: text, site)
