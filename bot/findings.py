@@ -98,6 +98,9 @@ class Finding:
     breaks_plan: bool = False
     # The roots again, once for each deployment that is hit: "envs/app (prod)".
     deployments: tuple[str, ...] = ()
+    # What the consequence is about: each address, with a noun such as "bucket".
+    objects: tuple[tuple[str, str], ...] = ()
+    addresses_by_root: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @property
     def id(self) -> str:
@@ -221,3 +224,7 @@ def listing(items: Iterable[object], most: int = 4) -> str:
     if len(quoted) > most:
         quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bot.analyzers.blame import blame, departure
-from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.drafting import OBJECTS, ROOTS, draft, objects_at, shown
 from bot.analyzers.rules import data_destroyed
 from bot.analyzers.rules.missing_moved import RULE
 from bot.analyzers.stakes import at_stake
@@ -98,12 +98,13 @@ def _finding(change: Change, outcomes: Sequence[InstanceOutcome], matches: Seque
         f"{block} to {other}",
         blame(change, departure(change, outcomes[0])),
         severity=Severity.ERROR if at_stake(change, sure) else Severity.WARNING,
-        consequence=f"Terraform will destroy {listing(sources)} in {ROOTS}, though it seems to move to {code(other)}.",
+        consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}, though it seems to move to {code(other)}.",
         evidence=f"There it is {listing(targets)}, with the same type and name. {stake}".strip(),
         cure=(
             "A `moved` block cannot reach another state. Instead:\n"
             f"- Here, add a `removed` block with {code(f'from = {block}')} and `destroy = false` in its `lifecycle`.\n"
             f"- In {code(other)}, have an `import` block for {listing(targets)}."
         ),
+        objects=objects_at(outcome.address for outcome in outcomes),
         addresses=(*sources, *targets),
     )

@@ -1,19 +1,21 @@
-"""What the analyzers share in writing a finding, and the merging of one cause's findings from many roots."""
+"""What the analyzers share in writing a finding. A draft is a finding in one deployment of one root."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any
 
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, code, listing
-from bot.terraform.addresses import Address, BlockPath, show
+from bot.findings import Finding, Place, Rule, Severity, code
+from bot.providers.catalogue import DATA_HOLDERS
+from bot.terraform.addresses import MODULE, Address, BlockPath, show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
 
-# Stands for the roots that a finding hits until all are known. `code` never lets a NUL through.
+# These stand for the roots that a finding hits, and for its `objects`, until its drafts are merged. `code` never lets
+# a NUL through.
 ROOTS = "\0roots"
+OBJECTS = "\0objects"
 
 
 def draft(
@@ -60,29 +62,7 @@ def home(node: ModuleNode) -> str:
     return node.origin if node.parent else ""
 
 
-def merge(findings: Iterable[Finding]) -> list[Finding]:
-    groups: dict[str, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(finding.id, []).append(finding)
-    return [_merged(group) for group in groups.values()]
-
-
-def _merged(group: Sequence[Finding]) -> Finding:
-    worst = max(group, key=lambda finding: (finding.severity.rank, finding.breaks_plan))
-
-    def union(field: str) -> tuple[Any, ...]:
-        return tuple(dict.fromkeys(item for finding in group for item in getattr(finding, field)))
-
-    deployments = union("deployments")
-    roots = "the repository's root module" if deployments == (".",) else listing(deployments)
-    return replace(
-        worst,
-        consequence=worst.consequence.replace(ROOTS, roots),
-        evidence=worst.evidence.replace(ROOTS, roots),
-        cure=worst.cure.replace(ROOTS, roots),
-        roots=union("roots"),
-        deployments=deployments,
-        addresses=union("addresses"),
-        moves=union("moves"),
-        edits=union("edits"),
-    )
+def objects_at(addresses: Iterable[Address]) -> tuple[tuple[str, str], ...]:
+    """A draft's `objects`."""
+    nouns = {MODULE: "module", **DATA_HOLDERS}
+    return tuple({show(address): nouns.get(address[-1].kind, "resource") for address in addresses}.items())

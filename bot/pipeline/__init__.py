@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from bot.analyzers.fixes.applying import apply_edits
+from bot.analyzers.merging import merge
 from bot.findings import Finding, Report, Unchecked
 from bot.pipeline.analysis import Analysis, Progress
 from bot.pipeline.cures import proven
 from bot.pipeline.interpreter import tuned_interpreter
 from bot.pipeline.placing import as_shown
 from bot.policy import POLICY_FILE, Policy, PolicyError, Trust, apply_policy, check_policy_change, load_policy
+from bot.policy.applying import graded
 from bot.sources.git.comparison import Comparison
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import Overlay
@@ -31,7 +33,8 @@ def analyse(
     policy = _policy(comparison)
     analysis = Analysis(comparison.base, fetcher, policy, processes)
     report = analysis.run(comparison.head, comparison.changed, progress)
-    findings = as_shown(proven(report, analysis, comparison), comparison) + check_policy_change(comparison)
+    findings = merge(graded(report.findings, policy))
+    findings = as_shown(proven(findings, report, analysis, comparison), comparison) + check_policy_change(comparison)
     unchecked = (*report.unchecked, *_unsearched(comparison))
     return apply_policy(replace(report, findings=tuple(findings), unchecked=unchecked), policy, comparison, trust)
 

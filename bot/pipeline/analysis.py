@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from bot.analyzers.between_roots import moves_between_roots
-from bot.analyzers.drafting import merge
 from bot.diff.affected import AffectedRoots
 from bot.diff.lines import TreeDiff, text_of
 from bot.findings import GapKind, Report, Unchecked
@@ -38,7 +37,7 @@ class Analysis:
     def run(
         self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
     ) -> Report:
-        """With `focus`, only the roots that those of the changed paths reach."""
+        """The report holds drafts. With `focus`, it covers only the roots that those of the changed paths reach."""
         trees = TreeDiff(self._base.tree, tree)
         head = Checkout(
             tree, self._fetcher, self._declared, lambda path: text_of(trees.old, path) if path in changed else None
@@ -66,7 +65,7 @@ class Analysis:
         except LimitExceeded as error:
             unchecked.append(Unchecked(".", f"moves between roots were not looked for: {error}", kind=GapKind.LIMIT))
         return Report(
-            findings=tuple(merge(findings)),
+            findings=tuple(findings),
             roots=tuple(result.forecast for result in results.values() if result.forecast),
             unchecked=tuple(dict.fromkeys(unchecked)),
         )

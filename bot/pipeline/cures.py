@@ -14,12 +14,15 @@ from bot.sources.trees.memory import Overlay
 MAX_CURE_TRIALS = 12
 
 
-def proven(report: Report, analysis: Analysis, comparison: Comparison) -> list[Finding]:
-    """The findings, without the edits that leave their finding, bring a new one, or destroy more."""
+def proven(findings: list[Finding], report: Report, analysis: Analysis, comparison: Comparison) -> list[Finding]:
+    """The findings, without the edits that leave their finding, bring a new one, or destroy more.
+
+    `report` holds the drafts from before the policy, so a cure may not bring what is merely turned off.
+    """
     known = {finding.id for finding in report.findings}
     destroyed = {root.path: len(root.destroyed) for root in report.roots}
     accepted: list[Finding] = []
-    batches = [[finding for finding in report.findings if finding.edits]]
+    batches = [[finding for finding in findings if finding.edits]]
     for _ in range(MAX_CURE_TRIALS):
         batch = batches.pop() if batches else None
         if not batch:
@@ -37,4 +40,4 @@ def proven(report: Report, analysis: Analysis, comparison: Comparison) -> list[F
         elif not is_harmless and len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
     good = {finding.id for finding in accepted}
-    return [finding if finding.id in good else replace(finding, edits=()) for finding in report.findings]
+    return [finding if finding.id in good else replace(finding, edits=()) for finding in findings]

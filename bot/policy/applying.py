@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from bot.findings import Finding, Report, Severity, Unchecked, Waived
@@ -10,7 +11,16 @@ from bot.policy.waivers import Waivers
 from bot.sources.git.comparison import Comparison
 
 
+def graded(drafts: Iterable[Finding], policy: Policy) -> Iterator[Finding]:
+    """The drafts that the policy wants, each with the severity that it gives them in their root."""
+    for draft in drafts:
+        (root,) = draft.roots
+        if not policy.ignores(root) and (severity := policy.severity(draft, root)):
+            yield replace(draft, severity=severity)
+
+
 def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: Trust) -> Report:
+    """Applies waivers, ignored paths and the gate to a report whose findings are graded and merged."""
     waivers = Waivers(policy, comparison, trust)
     gate = policy.gate
     outcomes: list[Finding | Waived] = []
@@ -19,8 +29,8 @@ def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: 
             # A broken policy would fail every later check, so no setting and no waiver lets it through.
             gate = replace(gate, fail_on=gate.fail_on or Severity.ERROR, advisory=False)
             outcomes.append(finding)
-        elif graded := _graded(finding, policy):
-            outcomes.append(waivers.judge(graded))
+        else:
+            outcomes.append(waivers.judge(finding))
     findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
     return replace(
         report,
@@ -31,19 +41,6 @@ def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: 
         gate=gate,
         inline=policy.inline,
     )
-
-
-def _graded(finding: Finding, policy: Policy) -> Finding | None:
-    """The finding with its worst severity among the roots that still want it, or None if none does."""
-    severities = {
-        root: severity
-        for root in finding.roots or (finding.place.path,)
-        if not policy.ignores(root) and (severity := policy.severity(finding, root))
-    }
-    if not severities:
-        return None
-    worst = max(severities.values(), key=lambda severity: severity.rank)
-    return replace(finding, severity=worst, roots=tuple(root for root in finding.roots if root in severities))
 
 
 def _matters(gap: Unchecked, report: Report, policy: Policy) -> bool:

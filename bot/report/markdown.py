@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from bot.findings import Finding, Report, RootForecast, Severity, Waived, code, listing
+from bot.findings import Finding, Report, RootForecast, Severity, Waived, code, counted, listing
 from bot.report.markdown_finding import ICONS, Linker, render_finding, where
-from bot.report.markdown_text import counted, fenced, folded, inline, table
+from bot.report.markdown_text import fenced, folded, inline, table
 
 MAX_ROWS = 100
 # What can be taken in at a glance. The rest is folded.

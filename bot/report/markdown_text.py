@@ -113,7 +113,3 @@ def _label(raw: str) -> str:
     text = raw if len(raw) <= MAX_DIAGRAM_LABEL else f"…{raw[-MAX_DIAGRAM_LABEL:]}"
     text = "".join(char if char.isprintable() else " " for char in text).strip() or "?"
     return '"' + re.sub(r"[^A-Za-z0-9 ,./=-]", lambda found: f"#{ord(found[0])};", text) + '"'
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -9,10 +9,9 @@ import click
 
 from bot.analyzers.fixes.applying import joined
 from bot.diff.lines import TreeDiff
-from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity
+from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity, counted
 from bot.redaction import redact_source
 from bot.report.markdown import tally
-from bot.report.markdown_text import counted
 from bot.sources.git.comparison import Comparison
 
 WIDTH = 100

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from bot.analyzers.merging import merge
 from bot.findings import Finding, Place, Report, RootForecast, Severity, Unchecked
 from bot.policy import POLICY_FILE, Acceptance, Trust, apply_policy, check_policy_change, load_policy
+from bot.policy.applying import graded
 from bot.sources.git.comparison import compare_trees
 from bot.sources.trees.memory import MemoryTree
 
@@ -18,7 +20,11 @@ FOUR_EYES = "author_may_waive = false"
 
 def applied(report, policy="", base=None, head=None, trust=None):
     comparison = compare_trees(*(MemoryTree({POLICY_FILE: policy, **(files or {})}) for files in (base, head)))
-    return apply_policy(report, load_policy(comparison.target), comparison, trust or Trust())
+    policy = load_policy(comparison.target)
+    drafts = (replace(finding, roots=(root,)) for finding in report.findings for root in finding.roots)
+    rootless = (finding for finding in report.findings if not finding.roots)
+    report = replace(report, findings=(*merge(graded(drafts, policy)), *rootless))
+    return apply_policy(report, policy, comparison, trust or Trust())
 
 
 def judged(base, head, trust=None, policy="", side="head"):

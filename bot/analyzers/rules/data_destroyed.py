@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.blame import blame, departure
-from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.drafting import OBJECTS, ROOTS, draft, objects_at, shown
 from bot.diff.change import Change
 from bot.diff.forecast import InstanceOutcome
 from bot.findings import Finding, Rule, Severity, listing
@@ -31,13 +31,14 @@ def check(change: Change) -> Iterator[Finding]:
             RULE,
             f"{change.head.nodes[cause[:-1]].origin} {cause[-1]}",
             blame(change, departure(change, outcomes[0])),
-            consequence=f"Terraform will destroy {listing(addresses)} in {ROOTS}{proviso}.",
+            consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}{proviso}.",
             evidence=f"That is a {kinds}, and what it holds goes with it. {_successor(change)}",
             cure=(
                 "If that is meant, make sure that the data is no longer needed or has a backup. To keep the object and "
                 "only stop managing it, add a `removed` block with `destroy = false`."
             ),
             addresses=addresses,
+            objects=objects_at(outcome.address for outcome in outcomes),
         )
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bot.analyzers.blame import blame, in_head, instances_of
-from bot.analyzers.drafting import ROOTS, draft, fails, failure, home
+from bot.analyzers.drafting import OBJECTS, ROOTS, draft, fails, failure, home, objects_at
 from bot.analyzers.fixes.edits import is_new_move
 from bot.analyzers.problems import new_problems
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, InstanceOutcome
 from bot.diff.statements import ANY, Patterns, Statement, in_order, written_statements
-from bot.findings import Finding, Rule, Severity, code, listing
+from bot.findings import Finding, Rule, Severity, code
 from bot.providers.catalogue import accepts_moved_type
 from bot.terraform.addresses import MODULE, Address, BlockPath, block_path, is_managed, show
 from bot.terraform.config.files import Site
@@ -223,7 +223,6 @@ def _useless(
 ) -> Finding:
     assert statement.node and statement.written
     ends = tuple(map(show, statement.written.ends))
-    destroyed = listing(show(outcome.instance.address) for outcome in lost)
     return draft(
         change,
         RULE,
@@ -232,13 +231,14 @@ def _useless(
         # One that moves nothing of the base, under any inputs, is only dead text.
         severity=Severity.WARNING if not lost and change.base.lacks(block_path(statement.source)) else Severity.ERROR,
         consequence=(
-            f"Terraform will destroy {destroyed} in {ROOTS}, in spite of its `moved` block."
+            f"Terraform will destroy {OBJECTS} in {ROOTS}, in spite of its `moved` block."
             if lost
             else f"In {ROOTS}, Terraform will destroy whatever this `moved` block moves."
         ),
         evidence=evidence,
         cure=cure,
         addresses=ends,
+        objects=objects_at(outcome.instance.address for outcome in lost),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from bot.analyzers.blame import Suspect, blame, departure, in_head, instances_of
-from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.drafting import OBJECTS, ROOTS, draft, objects_at, shown
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
 from bot.analyzers.stakes import at_stake
 from bot.diff.change import Change
@@ -92,7 +92,8 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[InstanceOutco
         subject,
         blame(change, _arrival(change, pair.new, len(proposal.node.path)), departure(change, pair.old)),
         severity=Severity.ERROR if sure_stake and not change.is_sample else Severity.WARNING,
-        consequence=_consequence(pair.old, sources),
+        consequence=_consequence(pair.old),
+        objects=objects_at(paired.old.address for paired in proposal.pairs),
         evidence=f"It {became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
         cure=cure.strip(),
         addresses=(*sources, *targets, *(shown(outcome.address for outcome in objects) if pair.new.is_module else ())),
@@ -132,7 +133,8 @@ def _keys_changed(
         RULE,
         f"{arrival.scope.node.origin} {arrival.block.name} keys",
         blame(change, departure(change, old)),
-        consequence=_consequence(old, sources),
+        consequence=_consequence(old),
+        objects=objects_at(outcome.address for outcome in outcomes),
         evidence=f"The block goes from {was} to {now}, so every instance gets another address. {stake}".strip(),
         cure=(
             "Which instance becomes which cannot be told from the files. Write a `moved` block for each one that "
@@ -153,15 +155,16 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
         RULE,
         f"{old.instance.scope.node.origin} {old.instance.block.name} ?",
         blame(change, departure(change, old)),
-        consequence=f"Terraform will destroy {listing(sources)} in {ROOTS}. Was it renamed?",
+        consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}. Was it renamed?",
+        objects=objects_at(tie.old.address for tie in ties),
         evidence=f"It matches {listing(candidates)}, but the files allow more than one pairing.",
         cure="If it was, add a `moved` block to the right one. If it is meant to go, nothing needs to change.",
         addresses=(*sources, *candidates),
     )
 
 
-def _consequence(old: InstanceOutcome, sources: Sequence[str]) -> str:
-    what = f"everything in {listing(sources)}" if old.instance.is_module else listing(sources)
+def _consequence(old: InstanceOutcome) -> str:
+    what = f"everything in {OBJECTS}" if old.instance.is_module else OBJECTS
     return f"Terraform will destroy {what} in {ROOTS} and create it again."
 
 
