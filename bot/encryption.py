@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+
+_SOPS = re.compile(rb'ENC\[AES256_GCM,|"sops"\s*:')
 _TOOLS = {
     b"\0GITCRYPT": "git-crypt",
     b"$ANSIBLE_VAULT": "Ansible Vault",
@@ -18,4 +21,4 @@ def encrypting_tool(data: bytes) -> str | None:
 
 def hides_values(data: bytes) -> bool:
     """Whether the file is encrypted whole, or value by value as SOPS does it."""
-    return bool(encrypting_tool(data)) or b"ENC[AES256_GCM," in data
+    return bool(encrypting_tool(data)) or bool(_SOPS.search(data))

@@ -100,7 +100,6 @@ class Finding:
     deployments: tuple[str, ...] = ()
     # What the consequence is about: each address, with a noun such as "bucket".
     objects: tuple[tuple[str, str], ...] = ()
-    addresses_by_root: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @property
     def id(self) -> str:

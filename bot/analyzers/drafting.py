@@ -12,10 +12,11 @@ from bot.terraform.addresses import MODULE, Address, BlockPath, show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
 
-# These stand for the roots that a finding hits, and for its `objects`, until its drafts are merged. `code` never lets
-# a NUL through.
+# These stand for the roots that a finding hits, for its `objects` and for their pronoun, until its drafts are merged.
+# `code` never lets a NUL through.
 ROOTS = "\0roots"
 OBJECTS = "\0objects"
+THEM = "\0them"
 
 
 def draft(

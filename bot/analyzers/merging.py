@@ -7,7 +7,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from bot.analyzers.drafting import OBJECTS, ROOTS
+from bot.analyzers.drafting import OBJECTS, ROOTS, THEM
 from bot.findings import Finding, counted, listing
 
 # How many different accounts of one cause are spelled out.
@@ -21,19 +21,20 @@ def merge(drafts: Iterable[Finding]) -> list[Finding]:
 
 def _merged(drafts: Sequence[Finding]) -> Finding:
     drafts = sorted(drafts, key=lambda draft: (-draft.severity.rank, not draft.breaks_plan))
+    by_deployment = _grouped(drafts, attrgetter("deployments", "consequence"))
+    # Within one deployment, the first call to a module speaks for the others.
+    told = [replace(group[0], objects=_union(group, "objects")) for group in by_deployment]
     # The headline is that of the worst roots. What happens in the others is told after it.
-    leading, *others = _grouped(drafts, attrgetter("consequence"))
+    leading, *others = _grouped(told, attrgetter("consequence"))
     consequence, by_root = _consequence(leading)
     elsewhere = _capped([_consequence(group)[0] for group in others], _MOST_VARIANTS, "more outcome")
-    evidence = ("\n".join(by_root), _told(drafts, attrgetter("evidence")), *elsewhere)
+    evidence = ("\n".join(by_root), _told(told, attrgetter("evidence")), *elsewhere)
     in_order = sorted(drafts, key=attrgetter("roots"))
-    roots = _grouped(in_order, attrgetter("roots"))
     return replace(
         drafts[0],
         consequence=consequence,
         evidence="\n\n".join(filter(None, evidence)),
-        cure=_told(drafts, attrgetter("cure")),
-        addresses_by_root=tuple((group[0].roots[0], _union(group, "addresses")) for group in roots),
+        cure=_told(told, attrgetter("cure")),
         roots=_union(in_order, "roots"),
         deployments=_union(in_order, "deployments"),
         addresses=_union(in_order, "addresses"),
@@ -46,6 +47,7 @@ def _merged(drafts: Sequence[Finding]) -> Finding:
 def _consequence(drafts: Sequence[Finding]) -> tuple[str, list[str]]:
     """The sentence, and where the roots have different objects, a list of them."""
     text, variants = drafts[0].consequence, _grouped(drafts, attrgetter("objects"))
+    text = text.replace(THEM, "it" if len(variants) == len(drafts[0].objects) == 1 else "them")
     if len(variants) == 1:
         return text.replace(OBJECTS, _objects(drafts)).replace(ROOTS, _roots(drafts)), []
     objects = {(draft.deployments, *entry) for draft in drafts for entry in draft.objects}

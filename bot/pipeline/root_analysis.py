@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from bot.analyzers.between_roots import exchanged_types
 from bot.analyzers.registry import run_rules
 from bot.diff.affected import AffectedRoots
 from bot.diff.change import Change
-from bot.diff.forecast import Forecast
 from bot.diff.lines import TreeDiff
 from bot.diff.releases import Releases
 from bot.diff.relocation import Target, follow_deployments
 from bot.findings import Finding, GapKind, RootForecast, Unchecked
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
+from bot.pipeline.root_forecast import filled, united
 from bot.stacks.checkout import Checkout
 from bot.stacks.deployments import Deployment
-from bot.terraform.addresses import Address, show
 from bot.terraform.config.files import is_config_name, parent_of
 from bot.terraform.eval.root import Root
 
@@ -67,7 +65,7 @@ class RootAnalyser:
         if len(forecasts) == 1 and not forecasts[0].deployment:
             result.forecast = forecasts[0]
         elif forecasts:
-            result.forecast = _united(forecasts)
+            result.forecast = united(forecasts)
         return result
 
     def _add(self, change: Change, target: Target, result: RootResult, forecasts: list[RootForecast]) -> None:
@@ -77,7 +75,7 @@ class RootAnalyser:
         result.findings += findings
         result.unchecked += unchecked
         blank = RootForecast(change.path, published=target.published, deployment=change.head.deployment)
-        forecasts.append(blank if change.is_deleted else _filled(blank, change.forecast))
+        forecasts.append(blank if change.is_deleted else filled(blank, change.forecast))
         leaving, coming = exchanged_types(change)
         result.leaving |= leaving
         result.coming |= coming
@@ -136,26 +134,3 @@ def _reads_a_changed_path(change: Change, directories: set[str]) -> bool:
             root.settings(root.binding(node, local))
     root.expand()
     return any(map(root.environment.workdir.touches, change.changed))
-
-
-def _filled(blank: RootForecast, forecast: Forecast) -> RootForecast:
-    def shown(addresses: Iterable[Address]) -> tuple[str, ...]:
-        return tuple(sorted(set(map(show, addresses))))
-
-    return replace(
-        blank,
-        destroyed=shown(forecast.destroyed),
-        undecided=shown(forecast.undecided),
-        created=shown(forecast.created),
-        moved=tuple(sorted({(show(old), show(new)) for old, new in forecast.moved})),
-        forgotten=shown(forecast.forgotten),
-        imported=shown(forecast.imported),
-    )
-
-
-def _united(forecasts: Sequence[RootForecast]) -> RootForecast:
-    lists = ("destroyed", "undecided", "created", "moved", "forgotten", "imported")
-    union: dict[str, Any] = {
-        name: tuple(sorted({address for each in forecasts for address in getattr(each, name)})) for name in lists
-    }
-    return RootForecast(forecasts[0].path, deployments=tuple(forecasts), **union)

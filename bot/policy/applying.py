@@ -14,7 +14,7 @@ from bot.sources.git.comparison import Comparison
 def graded(drafts: Iterable[Finding], policy: Policy) -> Iterator[Finding]:
     """The drafts that the policy wants, each with the severity that it gives them in their root."""
     for draft in drafts:
-        (root,) = draft.roots
+        (root,) = draft.roots or (draft.place.path,)
         if not policy.ignores(root) and (severity := policy.severity(draft, root)):
             yield replace(draft, severity=severity)
 

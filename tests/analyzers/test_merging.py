@@ -18,10 +18,6 @@ def test_roots_with_different_addresses_are_counted_and_listed():
     assert finding.evidence.startswith(
         "- In `dev`: `module.dev_store.aws_s3_bucket.b`\n- In `prod`: `module.prod_store.aws_s3_bucket.b`\n\n"
     )
-    assert finding.addresses_by_root == (
-        ("dev", ("module.dev_store.aws_s3_bucket.b",)),
-        ("prod", ("module.prod_store.aws_s3_bucket.b",)),
-    )
 
 
 def test_roots_with_one_address_share_a_sentence():

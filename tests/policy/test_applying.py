@@ -21,9 +21,8 @@ FOUR_EYES = "author_may_waive = false"
 def applied(report, policy="", base=None, head=None, trust=None):
     comparison = compare_trees(*(MemoryTree({POLICY_FILE: policy, **(files or {})}) for files in (base, head)))
     policy = load_policy(comparison.target)
-    drafts = (replace(finding, roots=(root,)) for finding in report.findings for root in finding.roots)
-    rootless = (finding for finding in report.findings if not finding.roots)
-    report = replace(report, findings=(*merge(graded(drafts, policy)), *rootless))
+    drafts = (replace(finding, roots=roots) for finding in report.findings for roots in [*zip(finding.roots)] or [()])
+    report = replace(report, findings=tuple(merge(graded(drafts, policy))))
     return apply_policy(report, policy, comparison, trust or Trust())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from bot.analyzers.blame import Suspect, blame, departure, in_head, instances_of
-from bot.analyzers.drafting import OBJECTS, ROOTS, draft, objects_at, shown
+from bot.analyzers.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
 from bot.analyzers.stakes import at_stake
 from bot.diff.change import Change
@@ -165,7 +165,7 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
 
 def _consequence(old: InstanceOutcome) -> str:
     what = f"everything in {OBJECTS}" if old.instance.is_module else OBJECTS
-    return f"Terraform will destroy {what} in {ROOTS} and create it again."
+    return f"Terraform will destroy {what} in {ROOTS} and create {'it' if old.instance.is_module else THEM} again."
 
 
 def _why(pair: Pair) -> str:

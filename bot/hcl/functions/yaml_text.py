@@ -44,7 +44,7 @@ def _decoded(source: str) -> Value:
     import yaml
 
     try:
-        return _Reader(bounded_yaml.events(source, MAX_YAML_DEPTH, "a YAML document")).document()
+        return _Reader(bounded_yaml.events(source, MAX_YAML_DEPTH, "a YAML document (aliases expanded)")).document()
     except yaml.YAMLError:
         raise EvaluationError("the string is not valid YAML") from None
 

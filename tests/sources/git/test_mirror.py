@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.sources import mirror as mirror_module
 from bot.sources.cache import Cache, default_cache_dir, disk_usage, prune
+from bot.sources.git import mirror as mirror_module
 from bot.sources.git.mirror import NoSuchRef, mirror
 from bot.sources.trees.tree import SourceError, Unavailable
 from tests.sources.support import write

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.limits import LimitExceeded
-from bot.sources import git as git_module
+from bot.sources.git import cli as git_module
 from bot.sources.git.objects import Objects
 from bot.sources.git.repository import Repository
 from bot.sources.trees.base import MAX_FILE_BYTES, blob_id

@@ -285,7 +285,7 @@ def test_whether_a_fetched_module_has_the_file_is_left_open():
 
 
 @pytest.mark.parametrize(
-    ("text", "spot"),
+    ("text", "site"),
     [
         ('generate = read_terragrunt_config("../g.hcl").generate', Site("live/g.hcl", 5, 5)),
         ('generate "a" {\n  path = "a.tf"\n  contents = file("../a.tpl")\n}', Site("live/a.tpl", 1, 2)),
