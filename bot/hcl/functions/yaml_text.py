@@ -44,7 +44,9 @@ def _decoded(source: str) -> Value:
     import yaml
 
     try:
-        return _Reader(bounded_yaml.events(source, MAX_YAML_DEPTH, "a YAML document (aliases expanded)")).document()
+        return _Reader(
+            bounded_yaml.events(source, MAX_YAML_DEPTH, "with its aliases expanded, a YAML document")
+        ).document()
     except yaml.YAMLError:
         raise EvaluationError("the string is not valid YAML") from None
 
