@@ -166,6 +166,9 @@ class RootForecast:
     moved: tuple[tuple[str, str], ...] = ()
     forgotten: tuple[str, ...] = ()
     imported: tuple[str, ...] = ()
+    # Neither is among the destroyed. The second hangs on a value or a condition that the files do not give.
+    replaced: tuple[str, ...] = ()
+    maybe_replaced: tuple[str, ...] = ()
     published: bool = False
     # The name of a deployment; and in a root that has some, the forecast of each.
     deployment: str = ""
@@ -191,6 +194,8 @@ class Report:
     gate: Gate = Gate()
     # The severities that get a comment on their line; the rest stand in the summary alone.
     inline: frozenset[Severity] = frozenset({Severity.ERROR, Severity.WARNING})
+    # Prose that a reviewer should know and that is neither a finding nor a gap. It has no part in the verdict.
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         ordered = sorted(self.findings, key=attrgetter("reading_order"))

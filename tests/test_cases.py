@@ -18,7 +18,7 @@ def named(cases):
 
 def test_each_case_has_its_own_name_and_a_verdict_for_each_root():
     assert [name for name, count in Counter(case.name for case in CASES).items() if count > 1] == []
-    assert [case.name for case in CASES if set(case.verdict) != set(case.roots)] == []
+    assert [case.name for case in CASES if case.judged and set(case.verdict) != set(case.roots)] == []
 
 
 @named(CASES)
@@ -26,10 +26,18 @@ def test_report(case, tmp_path):
     report = subject.report(case, case.head_tree, tmp_path / "cache")
     said = "".join(f"\n\n{finding.severity} {finding.rule}: {finding.message}" for finding in report.findings)
     faults = score.report_faults(case, report)
+    for style, text in subject.printed(case, report).items() if case.never else ():
+        faults += [f"{style} shows {secret!r}" for secret in case.never if secret in text]
     assert not faults, f"{'; '.join(faults)}\n{case.why}\n{case.verdict}{said}"
 
 
-@named([case for case in CASES if case.fix is not None])
+@named([case for case in CASES if case.keeps])
+def test_what_fix_keeps(case, tmp_path):
+    fixed = "".join(subject.cured(case, tmp_path / "cache").values())
+    assert [text for text in case.keeps if text not in fixed] == []
+
+
+@named([case for case in CASES if case.fix is not None and case.judged])
 @pytest.mark.real_tools
 def test_fix(case, tmp_path):
     if reason := tool.why_unavailable(case.tool):

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, code
+from bot.findings import Finding, Place, Rule, Severity, code, listing
+from bot.hcl.values import SetValue, Value, describe
 from bot.providers.catalogue import DATA_HOLDERS
+from bot.redaction import safe_text
 from bot.terraform.addresses import MODULE, Address, BlockPath, show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
@@ -48,6 +50,22 @@ def fails(change: Change, command: str, error: str = "") -> str:
 
 def run(change: Change, command: str) -> str:
     return f"`{'tofu' if change.head.tofu else 'terraform'} {command}`"
+
+
+def quoted(value: Value, setting: str = "") -> str:
+    """A value for a sentence: itself if `safe_text` allows, or else only its kind, such as "a string"."""
+    return _spelled(value, setting) or describe(value)
+
+
+def changes(was: Value, now: Value, setting: str = "") -> str:
+    """Either "changes from `a` to `b`", or only "changes" if one of the values may not be shown."""
+    old, new = _spelled(was, setting), _spelled(now, setting)
+    return f"changes from {old} to {new}" if old and new and old != new else "changes"
+
+
+def _spelled(value: Value, setting: str) -> str:
+    texts = [safe_text(member, setting) for member in (value if isinstance(value, tuple | SetValue) else [value])]
+    return "" if None in texts else listing(text or '""' for text in texts)
 
 
 def named(node: ModuleNode) -> str:

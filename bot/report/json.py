@@ -18,6 +18,7 @@ def render_json(report: Report) -> str:
         "roots": [_root(root) for root in report.roots],
         "unchecked": [{"path": gap.path, "reason": gap.reason, "temporary": gap.temporary} for gap in report.unchecked],
         "waived": [{**_finding(each.finding), "reason": each.reason, "by": each.by} for each in report.waived],
+        "notes": report.notes,
     }
     return json.dumps(document, indent=2) + "\n"
 
@@ -55,6 +56,8 @@ def _forecast(root: RootForecast) -> dict[str, object]:
     return {
         "destroyed": root.destroyed,
         "undecided": root.undecided,
+        "replaced": root.replaced,
+        "maybe_replaced": root.maybe_replaced,
         "created": root.created,
         "moved": [{"from": source, "to": target} for source, target in root.moved],
         "forgotten": root.forgotten,

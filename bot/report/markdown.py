@@ -65,6 +65,7 @@ def _render(report: Report, room: _Room, link: Linker | None, on_lines: Collecti
         *_forecast(report.roots, room),
         *_waived(report.waived, room),
         *_unchecked(report, room),
+        *_notes(report.notes, room),
     ]
     return "\n\n".join(sections)
 
@@ -131,6 +132,8 @@ def _changes(root: RootForecast) -> str:
     kinds = {
         "**Destroys**": root.destroyed,
         "May destroy": root.undecided,
+        "**Replaces**": root.replaced,
+        "May replace": root.maybe_replaced,
         "Forgets": root.forgotten,
         "Imports": root.imported,
     }
@@ -166,9 +169,16 @@ def _forecast(roots: Sequence[RootForecast], room: _Room) -> Iterator[str]:
 
 
 def _every_address(root: RootForecast) -> tuple[str, ...]:
-    kinds = {"destroy": root.destroyed, "undecided": root.undecided, "forget": root.forgotten, "import": root.imported}
-    moves = (f"{'move':<10}{source} -> {target}" for source, target in root.moved)
-    return (*(f"{verb:<10}{address}" for verb, addresses in kinds.items() for address in addresses), *moves)
+    kinds = {
+        "destroy": root.destroyed,
+        "may destroy": root.undecided,
+        "replace": root.replaced,
+        "may replace": root.maybe_replaced,
+        "forget": root.forgotten,
+        "import": root.imported,
+    }
+    moves = (f"{'move':<12}{source} -> {target}" for source, target in root.moved)
+    return (*(f"{verb:<12}{address}" for verb, addresses in kinds.items() for address in addresses), *moves)
 
 
 def waiver_text(waived: Waived) -> str:
@@ -183,6 +193,13 @@ def _waived(waived: Sequence[Waived], room: _Room) -> Iterator[str]:
         yield "#### Waived"
         yield table(("Finding", "Why"), rows)
         yield from _rest(waived, room.rows, "waiver")
+
+
+def _notes(notes: Sequence[str], room: _Room) -> Iterator[str]:
+    if notes:
+        yield "#### Notes"
+        yield from map(inline, notes[: room.rows])
+        yield from _rest(notes, room.rows, "note")
 
 
 def _unchecked(report: Report, room: _Room) -> Iterator[str]:

@@ -17,11 +17,11 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 def render_sarif(report: Report, comparison: Comparison) -> str:
     """Waived findings are left out, as GitHub would open an alert even for a suppressed result."""
     anchors = Anchors(comparison)
+    notes = ({"level": "note", "message": _message(note)} for note in report.notes)
+    notifications = [*map(_notification, report.unchecked), *notes]
     run = {
         "tool": {"driver": {"name": "foreshock", "version": version("foreshock"), "rules": list(map(_rule, RULES))}},
-        "invocations": [
-            {"executionSuccessful": True, "toolExecutionNotifications": list(map(_notification, report.unchecked))}
-        ],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "results": [_result(finding, anchors) for finding in report.findings],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"

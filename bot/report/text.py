@@ -16,7 +16,7 @@ from bot.sources.git.comparison import Comparison
 
 WIDTH = 100
 MAX_SOURCE_COLUMNS = 160
-# Of each kind in one root; what is destroyed is always listed in full.
+# Of each kind in one root; what is destroyed or replaced is always listed in full.
 MAX_ADDRESSES = 10
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
@@ -31,6 +31,7 @@ def render_text(report: Report, comparison: Comparison, *, colour: bool) -> str:
         _forecast(report.roots),
         _waived(report),
         _unchecked(report),
+        _notes(report),
         _verdict(report),
     ]
     text = "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
@@ -149,13 +150,15 @@ def _changes(root: RootForecast) -> Iterator[str]:
     kinds = (
         ("destroy", "red", root.destroyed),
         ("may destroy", "yellow", root.undecided),
+        ("replace", "red", root.replaced),
+        ("may replace", "yellow", root.maybe_replaced),
         ("forget", "cyan", root.forgotten),
         ("move", "cyan", tuple(f"{source} -> {target}" for source, target in root.moved)),
         ("import", "cyan", root.imported),
         ("create", "green", root.created),
     )
     for verb, colour, addresses in kinds:
-        shown = addresses if verb == "destroy" or len(addresses) <= MAX_ADDRESSES + 1 else addresses[:MAX_ADDRESSES]
+        shown = addresses if colour == "red" or len(addresses) <= MAX_ADDRESSES + 1 else addresses[:MAX_ADDRESSES]
         rest = [f"and {len(addresses) - len(shown)} more"] if len(shown) < len(addresses) else []
         yield from (f"    {_paint(f'{verb:<11}', colour)} {plain(address)}" for address in (*shown, *rest))
 
@@ -174,6 +177,14 @@ def _unchecked(report: Report) -> Iterator[str]:
         yield _paint("Not checked", "yellow", bold=True)
     for gap in report.unchecked:
         yield plain(f"  {gap.path}: {gap.reason}")
+
+
+def _notes(report: Report) -> Iterator[str]:
+    if report.notes:
+        yield _paint("Notes", bold=True)
+    for note in report.notes:
+        first, *rest = _wrap(note, WIDTH - 2, WIDTH - 4)
+        yield from map(plain, (f"  {first}", *(f"    {line}" for line in rest)))
 
 
 def _verdict(report: Report) -> Iterator[str]:

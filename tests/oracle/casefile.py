@@ -29,6 +29,12 @@ class Case:
     tool: str = "terraform"
     fix: list[str] | None = None
     static: bool = True
+    judged: bool = True
+    forecast: dict[str, Verdict] = field(default_factory=dict)
+    blocks: bool | None = None
+    told: bool = False
+    never: list[str] = field(default_factory=list)
+    keeps: list[str] = field(default_factory=list)
     verdict: dict[str, Verdict] = field(default_factory=dict)
 
     @property

@@ -22,7 +22,7 @@ def main() -> int:
     for source in arguments.files:
         cases = casefile.load(source)
         for case in cases:
-            if arguments.k not in case.name or (arguments.new and case.verdict):
+            if not case.judged or arguments.k not in case.name or (arguments.new and case.verdict):
                 continue
             if reason := tool.why_unavailable(case.tool):
                 parser.error(reason)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.findings import Finding, Report, Severity
+from bot.findings import Finding, Report, RootForecast, Severity
 from tests.oracle.casefile import Case, Verdict
+
+REPLACEMENTS_ARE_FORECAST = False
 
 
 def _finding_faults(case: Case, loud: list[Finding]) -> Iterator[str]:
@@ -27,6 +29,12 @@ def _failure_faults(case: Case, report: Report) -> Iterator[str]:
     errors = [finding for finding in report.findings if finding.severity == Severity.ERROR]
     if report.fails != bool(errors):
         yield "whether the check fails does not match the findings"
+    if case.blocks not in (None, report.fails):
+        yield "must fail the check" if case.blocks else "must pass the check"
+    if case.told and not report.unchecked and all(finding.severity == Severity.NOTE for finding in report.findings):
+        yield "passes in silence: no finding, and nothing unchecked"
+    if not case.judged:
+        return
     if not any("errors" in verdict for verdict in case.verdict.values()):
         if breaking := [finding.rule for finding in report.findings if finding.breaks_plan]:
             yield f"the plan succeeds, but {breaking} says that it fails"
@@ -36,15 +44,19 @@ def _failure_faults(case: Case, report: Report) -> Iterator[str]:
 
 def _forecast_faults(case: Case, report: Report) -> Iterator[str]:
     forecasts = {root.path: root for root in report.roots}
-    for root, verdict in case.verdict.items():
+    for root, verdict in (case.verdict or case.forecast).items():
         if "errors" in verdict:
             continue
-        forecast = forecasts.get(root)
-        ours, theirs = set(forecast.destroyed if forecast else ()), set(verdict.get("destroyed", []))
+        forecast = forecasts.get(root, RootForecast(root))
+        ours, theirs = set(forecast.destroyed), set(verdict.get("destroyed", []))
         if ours - theirs or (case.static and theirs - ours):
             yield f"{root}: forecasts {sorted(ours)} destroyed, the plan has {sorted(theirs)}"
-        elif theirs - ours and not (forecast and forecast.undecided):
+        elif theirs - ours and not forecast.undecided:
             yield f"{root}: the plan destroys {sorted(theirs - ours)}, and nothing is listed as undecided"
+        ours, theirs = set(forecast.replaced), set(verdict.get("replaced", []))
+        missed = theirs - ours - set(() if case.static else forecast.maybe_replaced)
+        if ours - theirs or (missed and REPLACEMENTS_ARE_FORECAST):
+            yield f"{root}: forecasts {sorted(ours)} replaced, the plan has {sorted(theirs)}"
 
 
 def report_faults(case: Case, report: Report) -> list[str]:

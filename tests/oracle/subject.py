@@ -11,6 +11,7 @@ from unittest import mock
 
 from bot.findings import Report
 from bot.pipeline import analyse, cure
+from bot.report import FORMATS, render
 from bot.sources.git.comparison import Comparison, compare_trees
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import MemoryTree
@@ -29,12 +30,18 @@ def _fetcher(case: Case, cache: Path) -> Iterator[Fetcher]:
         config = Path(scratch, "cli.tfrc")
         config.write_text(hosts)
         with mock.patch.dict(os.environ, TF_CLI_CONFIG_FILE=str(config)):
-            yield Fetcher(cache)
+            yield Fetcher(cache, offline=not case.judged)
 
 
 def report(case: Case, head: Tree, cache: Path) -> Report:
     with _fetcher(case, cache) as fetcher:
         return analyse(_comparison(case, head), fetcher)
+
+
+def printed(case: Case, report: Report) -> dict[str, str]:
+    """The report in each format."""
+    comparison = _comparison(case, case.head_tree)
+    return {style: render(report, style, comparison) for style in FORMATS}
 
 
 def cured(case: Case, cache: Path) -> Tree:

@@ -158,7 +158,7 @@ def test_json():
         "edits": [{"path": "my app/main.tf", "line": 4, "count": 1, "lines": ["}", "", "moved {}"]}],
     }
     forecast = {"destroyed": ["t.a"], "moved": [{"from": "t.c", "to": "t.d"}]}
-    forecast |= {kind: [] for kind in ("undecided", "created", "forgotten", "imported")}
+    forecast |= {kind: [] for kind in ("undecided", "replaced", "maybe_replaced", "created", "forgotten", "imported")}
     assert result["roots"][0] == {
         "path": "prod",
         "published": False,

@@ -86,7 +86,7 @@ def test_the_whole_forecast_is_there_folded():
     addresses = tuple(f"aws_x.x[{number}]" for number in range(30))
     visible, _, rest = render_markdown(Report(roots=(RootForecast(".", destroyed=addresses),))).partition("<details>")
     assert addresses[-1] not in visible
-    assert all(f"destroy   {address}\n" in rest for address in addresses)
+    assert all(f"destroy     {address}\n" in rest for address in addresses)
 
 
 def test_roots_with_one_forecast_share_a_row():
