@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import TypeAlias
 
 from bot.hcl.syntax import (
@@ -35,6 +36,17 @@ class Key:
     value: int | str
 
 
+class Dynamic(Enum):
+    """A step at which the static part of a traversal ends."""
+
+    INDEX = auto()
+    SPLAT = auto()
+
+
+# A variable's name, and every step that is taken from it.
+Traversal: TypeAlias = tuple[str | Key | Dynamic, ...]
+
+
 def children(expression: Expression) -> Sequence[Expression]:
     match expression:
         case Literal() | Variable() | SplatItem():
@@ -61,12 +73,21 @@ def references(expression: Expression) -> list[Reference]:
 
     A computed index or a splat is left out and the steps after it are kept: `a.b[i].c` gives ("a", "b", "c").
     """
-    found: dict[Reference, None] = {}
+    plain = (
+        tuple(step.value if isinstance(step, Key) else step for step in steps if not isinstance(step, Dynamic))
+        for steps in traversals(expression)
+    )
+    return list(dict.fromkeys(plain))
+
+
+def traversals(expression: Expression) -> list[Traversal]:
+    """Each free variable with all its steps, once, in the order of the text."""
+    found: dict[Traversal, None] = {}
     pending: list[tuple[Expression, frozenset[str]]] = [(expression, frozenset())]
     while pending:
         node, bound = pending.pop()
         if isinstance(node, Variable | GetAttr | Index | Splat):
-            steps: list[str | int] = []
+            steps: list[str | Key | Dynamic] = []
             inner: list[Expression] = []
             root = _unwind(node, steps, inner)
             if not isinstance(root, Variable):
@@ -108,16 +129,18 @@ def calls(expression: Expression) -> set[str]:
     return names
 
 
-def _unwind(node: Expression, steps: list[str | int], computed: list[Expression]) -> Expression:
+def _unwind(node: Expression, steps: list[str | Key | Dynamic], computed: list[Expression]) -> Expression:
     """Returns what a chain of steps starts from, and collects its steps and computed keys, last first."""
     while isinstance(node, GetAttr | Index | Splat):
         if isinstance(node, GetAttr):
             steps.append(node.name)
         elif isinstance(node, Splat):
             _unwind(node.each, steps, computed)
+            steps.append(Dynamic.SPLAT)
         elif (key := _static_key(node)) is not None:
-            steps.append(key)
+            steps.append(Key(key))
         else:
+            steps.append(Dynamic.INDEX)
             computed.append(node.key)
         node = node.target
     return node

@@ -1,0 +1,209 @@
+"""What a change can reach, found from the text of the changed declarations and without evaluating the root."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+from bot.hcl.references import calls
+from bot.hcl.syntax import Attribute, Block, HclSyntaxError
+from bot.hcl.values import EvaluationError, fingerprint
+from bot.terraform.addresses import BlockPath, Name
+from bot.terraform.config.declarations import Argument, ModuleCall, Repeatable
+from bot.terraform.config.files import LOCK_FILE, File, is_config_name
+from bot.terraform.config.inputs import Inputs
+from bot.terraform.config.module import Module
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.graph import END, Edge, Vertex, holder, vertices, walk
+from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import OUTPUT, VARIABLE, Declared, Placed, declarations, mentions
+
+_Text = list[list[bytes]]
+
+
+class Reach:
+    """Vertices of the head. Each answer errs only by holding too much, and keeps the order of the walk."""
+
+    def __init__(self, base: Root, head: Root, changed: frozenset[str]) -> None:
+        self._base, self._head, self._changed = base, head, changed
+
+    @cached_property
+    def edited(self) -> dict[Vertex, None]:
+        """What is new, gone or written otherwise, is given another value, or may read a changed file."""
+        return dict.fromkeys(vertex for node in self._head.nodes.values() for vertex in self._edited_in(node))
+
+    @cached_property
+    def reevaluated(self) -> dict[Vertex, None]:
+        """The declarations whose arguments may have other values, or that may have other instances.
+
+        A resource's attributes are symbols, so this passes through a resource only where its instances may change.
+        """
+        found = dict(self.edited)
+
+        def edges(vertex: Vertex) -> Iterator[Edge]:
+            for edge in self._dependents(vertex):
+                found[edge.vertex] = None
+                if edge.vertex.name.kind != END and (
+                    not edge.vertex.is_managed or not edge.use or _is_repetition(edge)
+                ):
+                    yield edge
+
+        for _ in walk(filter(self._may_have_other_value, self.edited), edges):
+            pass
+        return {vertex: None for vertex in found if vertex.declared}
+
+    @cached_property
+    def downstream(self) -> dict[Vertex, None]:
+        """All that depends on anything edited, also through the attributes of resources and through depends_on."""
+        found = walk(self.edited, self._dependents)
+        return {vertex: None for vertex in found if vertex.declared}
+
+    def keeps_arguments(self, path: BlockPath) -> bool:
+        """Whether the head surely gives the block the same instances and arguments. For a call, its inputs count."""
+        node = self._head.nodes.get(path[:-1])
+        if not node or not (vertex := Vertex(node, path[-1])).declared or vertex in self.reevaluated:
+            return False
+        child = self._head.nodes.get(path)
+        return not child or not any(
+            inner.name.kind == VARIABLE and inner in self.reevaluated for inner in vertices(child)
+        )
+
+    def _dependents(self, vertex: Vertex) -> Iterator[Edge]:
+        """Within a module that is edited as a whole, no reader is worth looking for."""
+        is_inner = vertex.node in self._wholly_edited and vertex.name.kind != OUTPUT
+        return vertex.implied_dependents() if is_inner else vertex.dependents()
+
+    @cached_property
+    def _wholly_edited(self) -> set[ModuleNode]:
+        base, head = self._base, self._head
+        is_run_alike = (base.path, base.environment.workspace) == (head.path, head.environment.workspace)
+        found: set[ModuleNode] = set()
+        for path, node in head.nodes.items():
+            old = base.nodes.get(path)
+            if not is_run_alike or node.parent in found or not old or not old.module or not _is_in_place(old, node):
+                found.add(node)
+        return found
+
+    def _edited_in(self, node: ModuleNode) -> Iterator[Vertex]:
+        old = self._base.nodes.get(node.path)
+        if not node.module:
+            if node.parent and (not old or old.module):
+                yield Vertex(node.parent, node.path[-1])
+            return
+        if old and old.module and old.module is not node.module:
+            yield from (Vertex(node, name) for name in _edited_names(old.module, node.module))
+        if node in self._wholly_edited or not old:
+            yield from vertices(node)
+            return
+        if node.call and old.call and node.parent:
+            for name in _edited_inputs(old.call, node.call):
+                variable = Vertex(node, Name(VARIABLE, name))
+                yield variable if variable.declared else Vertex(node.parent, node.call.name)
+        elif not node.parent:
+            yield from (Vertex(node, Name(VARIABLE, name)) for name in self._edited_root_inputs(node.module))
+        if _changes_data(self._changed) or (old.code != node.code and node.directory is None):
+            yield from (holder(node, name, placed) for name, placed in _file_readers(node.module))
+
+    def _edited_root_inputs(self, module: Module) -> Iterable[str]:
+        old, new = self._base.inputs, self._head.inputs
+        if self._base.published != self._head.published or fingerprint(old.hidden) != fingerprint(new.hidden):
+            return module.variables
+        if not _changes_data(self._changed) and old.given.keys() == new.given.keys():
+            return ()
+        return [name for name in module.variables if _given(old, name) != _given(new, name)]
+
+    def _may_have_other_value(self, vertex: Vertex) -> bool:
+        if not vertex.is_managed or vertex.node in self._wholly_edited:
+            return True
+        was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)
+        if not was or not now or _repetitions(was) != _repetitions(now):
+            return True
+        return any(map(_reads_files, now.repetitions.values()))
+
+
+def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
+    """Whether `path.module` is the same."""
+    return old.directory == new.directory and old.origin == new.origin
+
+
+def _is_repetition(edge: Edge) -> bool:
+    block = edge.vertex.declared
+    return isinstance(block, Repeatable) and edge.use is not None and edge.use.argument in block.repetitions.values()
+
+
+def _repetitions(block: Repeatable) -> dict[str, _Text]:
+    return {keyword: _text(argument) for keyword, argument in block.repetitions.items()}
+
+
+def _given(inputs: Inputs, name: str) -> object:
+    try:
+        return fingerprint(inputs.given[name].value()) if name in inputs.given else None
+    except (EvaluationError, HclSyntaxError) as error:
+        return str(error)
+
+
+@lru_cache(maxsize=4)
+def _changes_data(changed: frozenset[str]) -> bool:
+    return any(not is_config_name(name) and name != LOCK_FILE for name in map(posixpath.basename, changed))
+
+
+@lru_cache(maxsize=2048)
+def _file_readers(module: Module) -> list[tuple[Name, Placed]]:
+    return [(name, placed) for name, placed in mentions(module, b"file") if _reads_files(placed.argument)]
+
+
+def _reads_files(argument: Argument) -> bool:
+    try:
+        return any("file" in name for name in calls(argument.expression))
+    except HclSyntaxError:
+        return False
+
+
+@lru_cache(maxsize=256)
+def _edited_names(old: Module, new: Module) -> list[Name]:
+    before, after = declarations(old), declarations(new)
+    return [
+        name
+        for name in {**after, **before}
+        if name not in before or name not in after or not _is_written_alike(before[name], after[name])
+    ]
+
+
+def _is_written_alike(old: Declared, new: Declared) -> bool:
+    if [written for _, written in _layers(old)] == [written for _, written in _layers(new)]:
+        return True
+    if isinstance(old, ModuleCall) and isinstance(new, ModuleCall):
+        return _meta_text(old) == _meta_text(new)
+    return _text(old) == _text(new)
+
+
+def _meta_text(call: ModuleCall) -> dict[str, _Text]:
+    """Another release shows in the declarations that differ, so `source` and `version` are left out."""
+    names = call.arguments.keys() & call.meta - {"source", "version"}
+    return {name: _text(call.arguments[name]) for name in names} | _repetitions(call)
+
+
+def _edited_inputs(old: ModuleCall, new: ModuleCall) -> list[str]:
+    if old is new:
+        return []
+    before, after = old.arguments, new.arguments
+    return [
+        name
+        for name in {**after, **before}
+        if name not in new.meta
+        and (name not in before or name not in after or not _is_written_alike(before[name], after[name]))
+    ]
+
+
+def _layers(declared: Declared) -> list[tuple[File, Block | Attribute]]:
+    return [declared] if isinstance(declared, Argument) else [*declared.layers]
+
+
+def _text(declared: Declared) -> _Text:
+    return [_lines(file)[written.line - 1 : written.end_line] for file, written in _layers(declared)]
+
+
+@lru_cache(maxsize=64)
+def _lines(file: File) -> list[bytes]:
+    return file.text().split(b"\n")

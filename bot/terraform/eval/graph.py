@@ -1,0 +1,163 @@
+"""The reference graph of a root. It has a vertex for each declaration of each module call, whatever its instances.
+
+Nothing is built ahead: a vertex works out its edges when it is asked, so a walk costs only what it visits.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from bot.terraform.addresses import MODULE, BlockPath, Name, is_managed, show
+from bot.terraform.config.declarations import Argument, Resource
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.bindings import bind
+from bot.terraform.eval.uses import (
+    IMPORT,
+    OUTPUT,
+    PROVIDER,
+    VARIABLE,
+    Declared,
+    Placed,
+    Use,
+    declarations,
+    is_input,
+    placed_arguments,
+    uses_by_target,
+    uses_in,
+    uses_of,
+)
+
+# A call has two vertices. That of the kind MODULE makes its instances, and this one follows all that is in them.
+END = "end of module"
+
+
+class Edge(NamedTuple):
+    """The vertex at the other end. `use` is the reference, written in `node`, unless the edge is implied."""
+
+    vertex: Vertex
+    node: ModuleNode | None = None
+    use: Use | None = None
+
+
+class Vertex(NamedTuple):
+    node: ModuleNode
+    name: Name
+
+    @property
+    def path(self) -> BlockPath:
+        """The same in both commits."""
+        return (*self.node.path, self.name)
+
+    @property
+    def declared(self) -> Declared | None:
+        return declarations(self.node.module).get(self.name) if self.node.module else None
+
+    @property
+    def is_managed(self) -> bool:
+        return isinstance(self.declared, Resource) and is_managed(self.name.kind)
+
+    @property
+    def given(self) -> Argument | None:
+        """What the call gives a variable of a child module."""
+        call = self.node.call
+        is_given = self.name.kind == VARIABLE and call and self.name.name not in call.meta
+        return call.arguments.get(self.name.name) if is_given and call else None
+
+    def arguments(self) -> Iterator[tuple[ModuleNode, Placed]]:
+        """Its arguments, each with the module that it is written in. A call's inputs belong to the variables."""
+        if (given := self.given) and self.node.parent:
+            yield self.node.parent, Placed(given)
+        for placed in placed_arguments(declared) if (declared := self.declared) else ():
+            if holder(self.node, self.name, placed) == self:
+                yield self.node, placed
+
+    def dependencies(self) -> Iterator[Edge]:
+        """What Terraform evaluates before it."""
+        node, name = self
+        if name.kind == END:
+            child = node.children[name.name]
+            yield Edge(Vertex(node, Name(MODULE, name.name)))
+            yield from (Edge(vertex) for vertex in vertices(child) if vertex.name.kind != PROVIDER)
+            yield from (Edge(Vertex(child, Name(END, inner))) for inner in child.children)
+            return
+        for written_in, placed in self.arguments():
+            for use in uses_in(placed):
+                yield from (Edge(target, written_in, use) for target in _targets(written_in, use))
+        if node.parent:
+            yield Edge(Vertex(node.parent, node.path[-1]))
+        if isinstance(declared := self.declared, Resource):
+            if (binding := bind(node, declared.provider)).block:
+                yield Edge(Vertex(binding.node, Name(PROVIDER, str(binding.block.local))))
+            *_, top = node.lineage()
+            for written in top.module.imports if top.module else ():
+                for use in uses_of(written.declaration) if written.target == self.path else ():
+                    yield from (Edge(target, top, use) for target in _targets(top, use))
+
+    def readers(self) -> Iterator[Edge]:
+        """What refers to it. It need not be declared any more."""
+        node, name = self
+        wanted = Name(MODULE, name.name) if name.kind == END else name
+        if name.kind == OUTPUT:
+            if not node.parent:
+                return
+            node, wanted = node.parent, node.path[-1]
+        if not node.module or name.kind in (PROVIDER, IMPORT):
+            return
+        for held_by, use in uses_by_target(node.module, wanted):
+            if (name.kind != OUTPUT or use.attribute in (None, name.name)) and (
+                name.kind != END or use.takes_whole_call
+            ):
+                yield Edge(holder(node, held_by, use.placed), node, use)
+
+    def dependents(self) -> Iterator[Edge]:
+        yield from self.readers()
+        yield from self.implied_dependents()
+
+    def implied_dependents(self) -> Iterator[Edge]:
+        """For a call, all that is in it. For a resource or a call's end, the end of the call around it."""
+        if self.name.kind == MODULE and (child := self.node.children.get(self.name.name)):
+            yield from map(Edge, vertices(child))
+        if self.node.parent and (self.name.kind == END or self.is_managed):
+            yield Edge(Vertex(self.node.parent, Name(END, self.node.path[-1].name)))
+
+    def __str__(self) -> str:
+        name = Name(MODULE, self.name.name) if self.name.kind == END else self.name
+        return show((*self.node.path, name))
+
+
+def vertices(node: ModuleNode) -> Iterator[Vertex]:
+    return (Vertex(node, name) for name in (declarations(node.module) if node.module else ()))
+
+
+def walk(starts: Iterable[Vertex], edges: Callable[[Vertex], Iterable[Edge]]) -> Iterator[Vertex]:
+    """The starts and all that they lead to, each once, nearest first."""
+    queue = list(seen := dict.fromkeys(starts))
+    for vertex in queue:
+        yield vertex
+        for edge in edges(vertex):
+            if edge.vertex not in seen:
+                seen[edge.vertex] = None
+                queue.append(edge.vertex)
+
+
+def holder(node: ModuleNode, name: Name, placed: Placed) -> Vertex:
+    """The vertex that an argument of the named declaration belongs to."""
+    assert node.module
+    if is_input(name, placed, node.module):
+        variable = Vertex(node.children[name.name], Name(VARIABLE, placed.name))
+        if variable.declared:
+            return variable
+    return Vertex(node, name)
+
+
+def _targets(node: ModuleNode, use: Use) -> Iterator[Vertex]:
+    if not use.target or not (target := Vertex(node, use.target)).declared or target.name.kind in (OUTPUT, PROVIDER):
+        return
+    if target.name.kind != MODULE:
+        yield target
+    elif use.takes_whole_call:
+        yield Vertex(node, Name(END, target.name.name))
+    else:
+        output = Vertex(node.children[target.name.name], Name(OUTPUT, use.attribute or ""))
+        yield output if output.declared else target

@@ -1,0 +1,250 @@
+"""What one module declares, and which of its arguments refer to what. Expressions are built only on demand."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from bot.hcl.parse import parse_expression
+from bot.hcl.references import Dynamic, Traversal, children, traversal, traversals
+from bot.hcl.syntax import Expression, HclSyntaxError, Literal, ObjectOf, TupleOf
+from bot.terraform.addresses import MODULE, Name
+from bot.terraform.config.declarations import Argument, Declaration, Resource
+from bot.terraform.config.files import File
+from bot.terraform.config.module import Module
+
+# The kinds of name that are no resource's and no call's.
+VARIABLE, LOCAL, OUTPUT, PROVIDER, CHECK, IMPORT = "var", "local", "output", "provider", "check", "import"
+# These stand for no declaration.
+BUILT_IN_NAMES = frozenset({"count", "each", "path", "self", "terraform", "tofu"})
+_MODES = ("data", "ephemeral", "action")
+_MODULES_KEPT = 2048
+
+# The arguments that hold keywords, types or addresses, by the type of their block.
+_NO_EXPRESSIONS = {
+    "resource": {"provider"},
+    "data": {"provider"},
+    "ephemeral": {"provider"},
+    "module": {"providers"},
+    "provider": {"alias", "version"},
+    "variable": {"type", "default", "description", "sensitive", "ephemeral", "nullable", "deprecated", "const"},
+    "output": {"type", "description", "sensitive", "ephemeral", "deprecated"},
+    "import": {"to", "provider"},
+    "lifecycle": {"ignore_changes", "create_before_destroy", "prevent_destroy", "destroy"},
+    "provisioner": {"when", "on_failure"},
+    "action_trigger": {"events", "actions", "on_failure"},
+}
+# These list references, and evaluate none.
+REFERENCE_LISTS = ("depends_on", "replace_triggered_by")
+
+Declared: TypeAlias = Declaration | Argument
+
+
+class Placed(NamedTuple):
+    """An argument, with the nested blocks around it and the iterators that they bind."""
+
+    argument: Argument
+    within: tuple[Declaration, ...] = ()
+    iterators: frozenset[str] = frozenset()
+
+    @property
+    def name(self) -> str:
+        return self.argument.attribute.name
+
+    def is_in(self, *block_types: str) -> bool:
+        return any(nested.block.type in block_types for nested in self.within)
+
+
+class Use(NamedTuple):
+    """One reference. `target` is None for `each`, `path` and their like, and where the reference is malformed."""
+
+    placed: Placed
+    steps: Traversal
+    target: Name | None
+    # The steps after the target's name.
+    rest: Traversal
+
+    @property
+    def argument(self) -> Argument:
+        return self.placed.argument
+
+    @property
+    def attribute(self) -> str | None:
+        """The attribute or output that is read from the target, or from one of its instances."""
+        return next((step for step in self.rest[:2] if isinstance(step, str)), None)
+
+    @property
+    def takes_whole_call(self) -> bool:
+        """Terraform sees an output only behind a constant key. Any other reference waits for all of the module."""
+        return self.attribute is None or isinstance(self.rest[0], Dynamic)
+
+
+@lru_cache(maxsize=_MODULES_KEPT)
+def declarations(module: Module) -> dict[Name, Declared]:
+    found: dict[Name, Declared] = {Name(VARIABLE, name): block for name, block in module.variables.items()}
+    found |= {Name(LOCAL, name): argument for name, argument in module.locals.items()}
+    found |= {Name(PROVIDER, str(local)): block for local, block in module.providers.items()}
+    found.update(module.resources)
+    found |= {call.name: call for call in module.calls.values()}
+    found |= {Name(OUTPUT, name): block for name, block in module.outputs.items()}
+    for position, written in enumerate(module.imports):
+        found[Name(IMPORT, str(position))] = written.declaration
+    for file in _readable(module):
+        for block in file.body().blocks:
+            if block.type == CHECK and block.labels:
+                found[Name(CHECK, block.labels[0])] = Declaration(file, block)
+    return found
+
+
+def placed_arguments(declared: Declared) -> Iterator[Placed]:
+    """The arguments that are evaluated or that list references, at any depth."""
+    return iter((Placed(declared),)) if isinstance(declared, Argument) else _placed(declared, (), frozenset())
+
+
+def _placed(block: Declaration, within: tuple[Declaration, ...], iterators: frozenset[str]) -> Iterator[Placed]:
+    is_language = len(within) < 2 or within[0].block.type in ("lifecycle", "data")
+    skipped = _NO_EXPRESSIONS.get(block.block.type, ()) if is_language else ()
+    inner = iterators
+    if block.block.type == "dynamic":
+        skipped, inner = {"iterator"}, iterators | {iterator_of(block)}
+    for name, argument in block.arguments.items():
+        if name not in skipped:
+            yield Placed(argument, within, iterators if name == "for_each" else inner)
+    for blocks in block.blocks.values():
+        for nested in blocks:
+            yield from _placed(nested, (*within, nested), inner)
+
+
+def iterator_of(dynamic: Declaration) -> str:
+    renamed = traversal(dynamic.arguments["iterator"].expression) if "iterator" in dynamic.arguments else None
+    return str(renamed[0]) if renamed else "".join(dynamic.block.labels[:1])
+
+
+def uses_in(placed: Placed) -> list[Use]:
+    return [
+        Use(placed, steps, *_target(steps))
+        for steps in _traversals(placed.argument)
+        if steps[0] not in placed.iterators
+    ]
+
+
+def uses_of(declared: Declared) -> Iterator[Use]:
+    return (use for placed in placed_arguments(declared) for use in uses_in(placed))
+
+
+@lru_cache(maxsize=1 << 16)
+def _traversals(argument: Argument) -> list[Traversal]:
+    attribute = argument.attribute
+    try:
+        if attribute.name in REFERENCE_LISTS and isinstance(listed := attribute.static_expression, TupleOf):
+            return traversals(TupleOf(tuple(map(_unquoted, listed.items))))
+        found = traversals(attribute.expression)
+        if argument.file.name.endswith(".json"):
+            iterators = set(_json_iterators(attribute.name, attribute.expression))
+            return [steps for steps in found if steps[0] not in iterators]
+        return found
+    except HclSyntaxError:
+        return []
+
+
+def _unquoted(item: Expression) -> Expression:
+    """Terraform still takes `"aws_vpc.main"` for a reference there."""
+    if isinstance(item, Literal) and isinstance(item.value, str):
+        with suppress(HclSyntaxError):
+            return parse_expression(item.value)
+    return item
+
+
+def _json_iterators(name: object, expression: Expression) -> Iterator[object]:
+    """In JSON, a dynamic block reads as an object."""
+    if name == "iterator" and isinstance(expression, Literal):
+        yield expression.value
+    if not isinstance(expression, ObjectOf):
+        yield from (found for part in children(expression) for found in _json_iterators(name, part))
+        return
+    for item in expression.items:
+        key = item.key.value if isinstance(item.key, Literal) else None
+        if name == "dynamic":
+            yield key
+        yield from _json_iterators(key, item.value)
+
+
+def _target(steps: Traversal) -> tuple[Name | None, Traversal]:
+    if steps[0] == "resource" and len(steps) > 2:
+        steps = steps[1:]
+    length = 3 if steps[0] in _MODES else 2
+    words = [step for step in steps[:length] if isinstance(step, str)]
+    if len(words) < length or words[0] in BUILT_IN_NAMES:
+        return None, steps[1:]
+    return Name(".".join(words[:-1]), words[-1]), steps[length:]
+
+
+@lru_cache(maxsize=1 << 14)
+def uses_by_target(module: Module, target: Name) -> list[tuple[Name, Use]]:
+    """The references to a name, each with the declaration that holds it. The text says where to look."""
+    kind = target.kind.rpartition(".")[2].encode()
+    return [
+        (name, use)
+        for name, placed in mentions(module, target.name.encode(), kind)
+        for use in uses_in(placed)
+        if use.target == target
+    ]
+
+
+def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterator[tuple[Name, Placed]]:
+    """The arguments that may have the word in their text; with `after`, as in `after.word`."""
+    for file, spans in _spans(module).items():
+        if not (lines := _lines_with(file.text(), word, after)):
+            continue
+        for line, end_line, name, declared in spans:
+            if _has_line(lines, line, end_line):
+                for placed in placed_arguments(declared):
+                    written_in, attribute = placed.argument
+                    if written_in == file and _has_line(lines, attribute.line, attribute.end_line):
+                        yield name, placed
+
+
+def _has_line(lines: list[int], line: int, end_line: int) -> bool:
+    position = bisect_left(lines, line)
+    return position < len(lines) and lines[position] <= end_line
+
+
+def _lines_with(text: bytes, word: bytes, after: bytes | None) -> list[int]:
+    lines, line, counted = [], 1, 0
+    start = text.find(word)
+    while start >= 0:
+        before = text[max(0, start - 200) : start].rstrip()
+        if after is None or (before.endswith(b".") and before[:-1].rstrip().endswith(after)):
+            line, counted = line + text.count(b"\n", counted, start), start
+            lines.append(line)
+        start = text.find(word, start + max(1, len(word)))
+    return lines
+
+
+@lru_cache(maxsize=_MODULES_KEPT)
+def _spans(module: Module) -> dict[File, list[tuple[int, int, Name, Declared]]]:
+    spans: dict[File, list[tuple[int, int, Name, Declared]]] = {}
+    for name, declared in declarations(module).items():
+        for file, written in [declared] if isinstance(declared, Argument) else declared.layers:
+            spans.setdefault(file, []).append((written.line, written.end_line, name, declared))
+    return spans
+
+
+def _readable(module: Module) -> list[File]:
+    unread = {each.file for each in module.unread}
+    return [file for file in module.files if file not in unread]
+
+
+def scoped_data(check: Declaration) -> dict[Name, Resource]:
+    """The data sources that only a check block can see."""
+    blocks = (nested for nested in check.blocks.get("data", ()) if len(nested.block.labels) == 2)
+    named = ((Name(f"data.{nested.block.labels[0]}", nested.block.labels[1]), nested) for nested in blocks)
+    return {name: Resource(nested.file, nested.block, name) for name, nested in named}
+
+
+def is_input(holder: Name, placed: Placed, module: Module) -> bool:
+    """Whether the argument is one that a call gives to a variable of its module."""
+    return holder.kind == MODULE and not placed.within and placed.name not in module.calls[holder.name].meta
