@@ -214,7 +214,10 @@ class ModuleScope:
             return LazyObject(child.module.outputs, child._output)
         # Named by what it asks for, so that a renamed data source still gives the same value.
         alias = self.module.resources[block.name].provider.alias
-        return Unknown(block.name.kind, (self.arguments(block, key), alias, tuple(self._awaited(block))))
+        term = Unknown(block.name.kind, (self.arguments(block, key), alias, tuple(self._awaited(block))))
+        # The address is no part of the term's identity.
+        term.symbol = (*self.address, Step(*block.name, key))
+        return term
 
     def _output(self, name: str) -> Value:
         output = self.module.outputs[name]
