@@ -11,7 +11,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from bot.redaction import public_url
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of
-from bot.sources.trees.tree import Unavailable
+from bot.sources.trees.tree import Tree, Unavailable
 
 PUBLIC_HOSTS = (
     TERRAFORM_REGISTRY,
@@ -31,6 +31,10 @@ BOT = "bot"
 # Nothing that another URL parser, or a server, could read as a different host or repository.
 _PLAIN_AUTHORITY = re.compile(r"(?:[\w.~%:+=!$&'()*,;-]*@)?(?:\w[\w.-]*|\[[0-9a-f:]+\])(?::[0-9]+)?", re.ASCII | re.I)
 _PLAIN_PATH = re.compile(r"(?:/(?!\.+(?:/|$))[\w.-]+){2,}", re.ASCII)
+
+
+class Denied(Unavailable):
+    """The repository is closed to whoever asked, or does not exist."""
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,16 @@ class Remote:
     as_user: bool = False
     # Who is asking. It is part of each cache key, so that nobody is served what another could fetch.
     scope: str = field(default="anonymous", repr=False)
+    # OWNER/NAME, if it is on a login's forge.
+    repository: str = field(default="", compare=False)
 
 
 def _refuse(host: str, repository: str) -> bool:
     return False
+
+
+def _ignore(repository: str, tree: Tree) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,8 @@ class Access:
     # Whether this review may use the registry tokens of the Terraform CLI configuration.
     private_registries: bool = False
     restricted: bool = True
+    # Is told of each repository that a login has read, by its OWNER/NAME, before its module calls are followed.
+    opened: Callable[[str, Tree], None] = _ignore
 
     def check_url(self, url: str) -> None:
         """Raises Unavailable unless a request may go there."""
@@ -102,6 +114,21 @@ class Access:
 
     def remote(self, url: str) -> Remote:
         """Raises Unavailable unless the repository may be read. Touches neither the cache nor the repository."""
+        remote = self._locate(url)
+        host = host_of(urlsplit(remote.url))
+        if remote.repository and not self.may_read(host, remote.repository):
+            raise Denied(
+                f"{host}/{remote.repository} does not exist, or the pull request's author cannot read it; "
+                "a maintainer who can may comment /foreshock recheck"
+            )
+        return remote
+
+    def without_login(self, url: str) -> Remote | None:
+        """The repository as anyone may ask for it, if `remote` would use a login."""
+        remote = self._locate(url)
+        return Remote(remote.url) if remote.repository else None
+
+    def _locate(self, url: str) -> Remote:
         parts = urlsplit(url)
         if not self.restricted:
             if parts.scheme in ("http", "https") and parts.password:
@@ -123,10 +150,8 @@ class Access:
     def _on_forge(self, login: Login, path: str) -> Remote:
         if not _PLAIN_PATH.fullmatch(path) or ".git/" in path.lower() or path.lower().endswith(".git"):
             raise Unavailable(f"the address names no repository on {login.host}")
-        if not self.may_read(login.host, path[1:]):
-            raise Unavailable(f"{login.host}{path} does not exist, or the pull request's author cannot read it")
         url = f"{login.base_url.rstrip('/')}{path}.git"
-        return Remote(url, login.authorization(url), scope=BOT)
+        return Remote(url, login.authorization(url), scope=BOT, repository=path[1:])
 
 
 Access.OPEN = Access(private_registries=True, restricted=False)

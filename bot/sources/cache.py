@@ -6,9 +6,12 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 import time
+import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,21 +25,37 @@ ABANDONED_AFTER_SECONDS = 3600
 PRUNE_EVERY_SECONDS = 24 * 3600
 
 # Part of every name, so that a release that stores things differently does not meet the old ones.
-_FORMAT = 1
+_FORMAT = 2
+_CHECKSUM_BYTES = 4
 
 Key = tuple[str, ...]
 
 
-def default_cache_dir() -> Path:
-    if given := os.environ.get("FORESHOCK_CACHE_DIR"):
-        return Path(given).expanduser()
-    if file := os.environ.get("FORESHOCK_CACHE_DIR_FILE"):
+def _setting(name: str) -> str:
+    """As the server reads it: from the variable, or from the file that `NAME_FILE` names."""
+    if given := os.environ.get(name, "").strip():
+        return given
+    if file := os.environ.get(f"{name}_FILE"):
         try:
-            given = Path(file).read_text(encoding="utf-8-sig").strip()
+            given = Path(file).expanduser().read_text(encoding="utf-8-sig").strip()
         except (OSError, UnicodeError) as error:
-            raise SourceError(f"cannot read FORESHOCK_CACHE_DIR_FILE: {error}") from None
+            raise SourceError(f"cannot read {name}_FILE: {error}") from None
         if not given:
-            raise SourceError(f"FORESHOCK_CACHE_DIR_FILE names {file}, which is empty")
+            raise SourceError(f"{name}_FILE names {file}, which is empty")
+    return given
+
+
+def _configured_size() -> int:
+    if not (given := _setting("FORESHOCK_CACHE_SIZE")):
+        return DEFAULT_MAX_BYTES
+    # Imported late, for a quick start.
+    from pydantic import ByteSize, TypeAdapter
+
+    return TypeAdapter(ByteSize).validate_python(given)
+
+
+def default_cache_dir() -> Path:
+    if given := _setting("FORESHOCK_CACHE_DIR"):
         return Path(given).expanduser()
     shared = Path(os.environ.get("XDG_CACHE_HOME", ""))
     return (shared if shared.is_absolute() else Path.home() / ".cache") / "foreshock"
@@ -49,10 +68,14 @@ class Cache:
         self.directory = directory.absolute()
 
     def load(self, key: Key) -> bytes | None:
+        """None if the item is missing or damaged."""
         place = self.directory / "items" / _name(key)
         try:
-            content = place.read_bytes()
+            with place.open("rb") as file:
+                checksum, content = file.read(_CHECKSUM_BYTES), file.read()
         except OSError:
+            return None
+        if checksum != _checksum(place.name, content):
             return None
         with suppress(OSError):
             os.utime(place)
@@ -61,16 +84,13 @@ class Cache:
     def store(self, key: Key, content: bytes) -> None:
         # A cache that is read-only or full must not fail a review.
         with suppress(OSError), tempfile.TemporaryDirectory(dir=self.area("partial")) as partial:
-            written = Path(partial) / "item"
-            written.write_bytes(content)
-            written.replace(self.area("items") / _name(key))
+            written = Path(partial) / _name(key)
+            written.write_bytes(_checksum(written.name, content) + content)
+            written.replace(self.area("items") / written.name)
             self._prune_now_and_then()
 
     def load_json(self, key: Key) -> Any:
-        try:
-            return json.loads(self.load(key) or b"null")
-        except ValueError:
-            return None
+        return json.loads(self.load(key) or b"null")
 
     def store_json(self, key: Key, value: object) -> None:
         self.store(key, json.dumps(value, separators=(",", ":")).encode())
@@ -81,15 +101,34 @@ class Cache:
         (self.directory / name).mkdir(mode=0o700, exist_ok=True)
         return self.directory / name
 
-    def clone_dir(self, url: str) -> Path:
-        return self.area("clones") / _name(("clone", url))
+    def clone_dir(self, url: str, spare: int = 0) -> Path:
+        return self.area("clones") / _name(("clone", url, str(spare)))
+
+    def remove_clone(self, clone: Path) -> bool:
+        """False if it is in use, or cannot be removed."""
+        in_use, fetching = clone.with_suffix(".use"), clone.with_suffix(".fetch")
+        with suppress(OSError, Unavailable), locked(in_use), locked(fetching):
+            # It is moved aside first, so that a kill cannot leave half of it in place.
+            with tempfile.TemporaryDirectory(dir=self.area("partial")) as aside:
+                clone.rename(Path(aside) / "discarded")
+            fetching.unlink()
+            in_use.unlink()
+            return True
+        return False
 
     def _prune_now_and_then(self) -> None:
         """At a terminal nothing else would. Clones are left to whoever keeps them."""
         stamp = self.directory / "partial" / "pruned"
         if not stamp.exists() or _age(stamp) > PRUNE_EVERY_SECONDS:
             stamp.touch()
-            prune(self.directory, DEFAULT_MAX_BYTES, clones=False)
+            try:
+                prune(self.directory, _configured_size(), clones=False)
+            except (SourceError, ValueError):
+                warnings.warn("FORESHOCK_CACHE_SIZE is no size such as 20GiB, so nothing is pruned", stacklevel=1)
+
+
+def is_clone(git_dir: Path) -> bool:
+    return git_dir.parent.name == "clones" and bool(re.fullmatch("[0-9a-f]{40}", git_dir.name))
 
 
 @contextmanager
@@ -129,11 +168,11 @@ def prune(cache_dir: Path, max_bytes: int, *, clones: bool = True) -> None:
     for _, size, place in sorted(found):
         if excess <= 0:
             break
-        with suppress(OSError, Unavailable):
-            if place.parent.name == "clones":
-                _remove_clone(Cache(cache_dir), place)
-            else:
+        with suppress(OSError):
+            if not is_clone(place):
                 place.unlink(missing_ok=True)
+            elif not Cache(cache_dir).remove_clone(place):
+                continue
             excess -= size
 
 
@@ -146,20 +185,6 @@ def disk_usage(directory: Path) -> int:
     return total
 
 
-def discard(cache: Cache, directory: Path) -> None:
-    """Moves it aside first, so that a kill cannot leave half of it in place."""
-    with tempfile.TemporaryDirectory(dir=cache.area("partial")) as aside:
-        directory.rename(Path(aside) / "discarded")
-
-
-def _remove_clone(cache: Cache, clone: Path) -> None:
-    in_use, fetching = clone.with_suffix(".use"), clone.with_suffix(".fetch")
-    with locked(in_use), locked(fetching):
-        discard(cache, clone)
-        fetching.unlink()
-        in_use.unlink()
-
-
 def _children(directory: Path) -> list[Path]:
     """Only what the cache itself made: the directory is the user's choice, and may hold other things."""
     return list(directory.glob("tmp*" if directory.name == "partial" else "[0-9a-f]" * 40))
@@ -167,6 +192,11 @@ def _children(directory: Path) -> list[Path]:
 
 def _age(place: Path) -> float:
     return time.time() - place.stat().st_mtime
+
+
+def _checksum(name: str, content: bytes) -> bytes:
+    # The name is part of it, so that one item cannot pass for another.
+    return zlib.crc32(content, zlib.crc32(name.encode())).to_bytes(_CHECKSUM_BYTES)
 
 
 def _name(key: Key) -> str:

@@ -115,6 +115,8 @@ class Server:
         self.repositories = {}
         # The Authorization header that git requests must carry.
         self.required = None
+        # The status for git requests that carry any.
+        self.refuses_tokens = None
         # The path and the Authorization header of each request.
         self.requests = []
         self.closing = threading.Event()
@@ -180,6 +182,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _git(self, repository):
         if self.server.owner.required not in (None, self.headers["Authorization"]):
             return 401, {"WWW-Authenticate": 'Basic realm="git"'}, b""
+        if self.server.owner.refuses_tokens and self.headers["Authorization"]:
+            return self.server.owner.refuses_tokens, {}, b""
         question = self.rfile.read(int(self.headers["Content-Length"] or 0))
         listing = self.command == "GET"
         answer = subprocess.run(

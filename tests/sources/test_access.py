@@ -165,7 +165,7 @@ def test_what_the_author_cannot_read_gives_one_answer_cached_or_not(forge, regis
     registry.publish("a/b/c", "1.0.0", location=source)
     stranger = bot(forge, lambda *_: False)
     before = refusal(cache, stranger, source)
-    assert forge.requests == []
+    assert {token for _, token in forge.requests} == {None}
     for spelling in (source, "a/b/c"):
         assert main_tf(module(Fetcher(cache, access=bot(forge)), spelling)) == "private"
         assert refusal(cache, stranger, spelling) == before
@@ -197,6 +197,39 @@ def test_the_forges_rate_limit_is_temporary(forge, cache):
     with pytest.raises(Unavailable) as failure:
         module(Fetcher(cache, access=bot(forge)), f"git::{forge.url}/acme/private.git")
     assert failure.value.temporary
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_a_public_repository_is_read_where_the_token_is_refused(server, repo, cache, status):
+    repo.commit({"main.tf": "public"}, tag="v1.0.0")
+    source = f"git::{server.host_repository('acme/open', repo)}?ref=v1.0.0"
+    server.refuses_tokens = status
+    for offline, may_read in ((False, everything), (False, lambda *_: False), (True, everything)):
+        fetcher = Fetcher(cache, offline=offline, access=bot(server, may_read))
+        assert (main_tf(module(fetcher, source)), fetcher.tags(parse_source(source))) == ("public", ["v1.0.0"])
+
+
+def test_a_review_is_told_what_its_login_has_read(forge, cache):
+    for _ in ("fetched", "cached"):
+        told = []
+        access = bot(forge, opened=lambda name, tree, told=told: told.append((name, tree.read("main.tf"))))
+        module(Fetcher(cache, access=access), f"git::{forge.url}/acme/private.git?ref=v1.0.0")
+        assert told == [("acme/private", b"private")]
+
+
+def test_a_token_allows_its_registry_and_that_registrys_download_host(secure, elsewhere, cache, tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.sources.modules.registry.DOWNLOAD_HOSTS", {secure.host: (elsewhere.host,)})
+    secure.serve("/.well-known/terraform.json", {"modules.v1": "/m/"})
+    secure.publish("a/b/c", "1.0.0", location=elsewhere.serve("/a.tgz", ARCHIVE))
+    source, trusted = f"{secure.host}/a/b/c", Access(private_registries=True)
+    assert "not among the hosts" in refusal(cache, trusted, source)
+    write(tmp_path, {"rc": f'credentials "{secure.host}" {{\n  token = "{TOKEN}"\n}}\n'})
+    monkeypatch.setenv("TF_CLI_CONFIG_FILE", str(tmp_path / "rc"))
+    assert "is not used for this pull request's author" in refusal(cache, Access(), source)
+    assert secure.requests == []
+    assert main_tf(module(Fetcher(cache, access=trusted), source)) == "1"
+    assert "not among the hosts" in refusal(cache, trusted, f"{elsewhere.url}/a.tgz")
+    assert elsewhere.requests == [("/a.tgz", None)]
 
 
 def test_a_renamed_repository_is_checked_again(forge, cache):

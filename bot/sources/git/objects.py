@@ -17,13 +17,19 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple, NoReturn
 
 from bot.sources.git import cli as git
+from bot.sources.git.damage import suspect, watched
 from bot.sources.trees.base import DIRECTORY, FILE, LINK, MAX_FILE_BYTES, SUBMODULE, FileTooLarge, GitEntry, decode
 from bot.sources.trees.tree import SourceError, Unavailable
 
 _MODES = {b"40000": DIRECTORY, b"040000": DIRECTORY, b"120000": LINK, b"160000": SUBMODULE}
+
+
+class _Header(NamedTuple):
+    type: bytes
+    size: int
 
 
 class Objects:
@@ -31,6 +37,7 @@ class Objects:
 
     def __init__(self, git_dir: Path, algorithm: str = "sha1") -> None:
         self.algorithm = algorithm
+        self._source = git_dir
         self._git_dir = Path(tempfile.mkdtemp(prefix="foreshock-"))
         self._remove = weakref.finalize(self, _remove_if_ours, self._git_dir, os.getpid())
         git.create_bare(self._git_dir, algorithm)
@@ -51,7 +58,10 @@ class Objects:
         self._remove()
 
     def run(self, *arguments: str) -> git.Result:
-        return git.run(arguments, self._env)
+        return watched(self._source, git.run(arguments, self._env))
+
+    def has(self, id: str) -> bool:
+        return self.run("cat-file", "-e", id).status == 0
 
     def read(self, id: str) -> bytes:
         with self._lock:
@@ -64,10 +74,10 @@ class Objects:
             assert self._reader.stdin and self._reader.stdout
             try:
                 os.write(self._reader.stdin.fileno(), f"{id}\n".encode())
-                size = _next_size(self._reader.stdout)
-                if size is not None and size > MAX_FILE_BYTES:
+                header = self._next_header(self._reader.stdout)
+                if header and header.size > MAX_FILE_BYTES:
                     raise FileTooLarge
-                content = None if size is None else _next_content(self._reader.stdout, size)
+                content = self._next_content(self._reader.stdout, id, header) if header else None
             except BaseException:
                 # What is left of this answer would be taken for the next.
                 self._stop_reader()
@@ -88,20 +98,20 @@ class Objects:
             with git.start(arguments, self._env, stdin=questions, stderr=subprocess.DEVNULL, bufsize=2**16) as process:
                 assert process.stdout
                 for id in ids:
-                    size = _next_size(process.stdout)
-                    if size is not None and size > MAX_FILE_BYTES:
-                        for offset in range(0, size + 1, 2**20):
-                            process.stdout.read(min(2**20, size + 1 - offset))
+                    header = self._next_header(process.stdout)
+                    if header and header.size > MAX_FILE_BYTES:
+                        for offset in range(0, header.size + 1, 2**20):
+                            process.stdout.read(min(2**20, header.size + 1 - offset))
                         yield id, None
-                    elif size is not None:
-                        yield id, _next_content(process.stdout, size)
+                    elif header:
+                        yield id, self._next_content(process.stdout, id, header)
 
     def write(self, type: str, content: bytes) -> str:
-        stored = b"%s %d\0%s" % (type.encode(), len(content), content)
-        id = hashlib.new(self.algorithm, stored, usedforsecurity=False).hexdigest()
+        header = b"%s %d\0" % (type.encode(), len(content))
+        id = self._id(header, content)
         place = self._git_dir / "objects" / id[:2] / id[2:]
         place.parent.mkdir(exist_ok=True)
-        place.write_bytes(zlib.compress(stored, 1))
+        place.write_bytes(zlib.compress(header + content, 1))
         return id
 
     def tree_of(self, commit: str) -> str:
@@ -158,6 +168,30 @@ class Objects:
             self._differences[old, new] = changes
         return self._differences[old, new]
 
+    def _id(self, header: bytes, content: bytes) -> str:
+        return hashlib.new(self.algorithm, header + content, usedforsecurity=False).hexdigest()
+
+    def _next_header(self, answers: IO[bytes]) -> _Header | None:
+        line = answers.readline()
+        if line.endswith(b" missing\n"):
+            suspect(self._source)
+            return None
+        if not line:
+            self._unreadable()
+        _, type, size = line.split()
+        return _Header(type, int(size))
+
+    def _next_content(self, answers: IO[bytes], id: str, header: _Header) -> bytes:
+        content = answers.read(header.size)
+        # Git does not check that what a damaged index leads to is the object that was asked for.
+        if answers.read(1) != b"\n" or self._id(b"%s %d\0" % header, content) != id:
+            self._unreadable()
+        return content
+
+    def _unreadable(self) -> NoReturn:
+        suspect(self._source)
+        raise SourceError("git could not read an object; check the repository with `git fsck`")
+
     def _stop_reader(self) -> None:
         if (reader := self._reader) and self._reader_parent == os.getpid():
             self._reader = None
@@ -178,17 +212,3 @@ def _check_paths(paths: Iterable[str]) -> None:
     joined = f"/{'/'.join(paths)}/"
     if "/../" in joined or "/./" in joined:
         raise SourceError('a commit holds a file or directory named "." or "..", which git itself refuses to check out')
-
-
-def _next_size(answers: IO[bytes]) -> int | None:
-    header = answers.readline()
-    if not header:
-        raise SourceError("git stopped while reading an object; check the repository with `git fsck`")
-    return None if header.endswith(b" missing\n") else int(header.rpartition(b" ")[2])
-
-
-def _next_content(answers: IO[bytes], size: int) -> bytes:
-    content = answers.read(size)
-    if answers.read(1) != b"\n":
-        raise SourceError("git stopped while reading an object; check the repository with `git fsck`")
-    return content

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from bot.sources.cache import Cache
+from bot.sources.cache import Cache, is_clone
 from bot.sources.git import cli as git
+from bot.sources.git.damage import watched
 from bot.sources.git.objects import Objects
 from bot.sources.git.search_index import SearchIndex
 from bot.sources.trees.base import BaseTree, GitEntry, decode, join
@@ -81,7 +82,10 @@ class Repository:
     def open(cls, path: Path, cache_dir: Path | None = None) -> Repository:
         """The repository at or above `path`. With `cache_dir`, searches of its trees are kept between runs."""
         questions = ["--git-dir", "--git-common-dir", "--show-object-format", "--is-inside-work-tree", "--show-cdup"]
-        result = git.run(["-C", str(path), "rev-parse", "--path-format=absolute", *questions], git.environment())
+        # Git would look past a damaged clone, and open whichever repository the cache lies in.
+        place = "--git-dir" if is_clone(path) else "-C"
+        result = git.run([place, str(path), "rev-parse", "--path-format=absolute", *questions], git.environment())
+        watched(path, result)
         if "not a git repository" in result.errors:
             raise NotARepository(f"{path} is not in a git repository")
         git_dir, common_dir, algorithm, in_work_tree, *up = result.checked().text.split("\n")
@@ -197,4 +201,4 @@ class Repository:
         return [record.partition("\n")[2] for record in records]
 
     def _run(self, *arguments: str) -> git.Result:
-        return git.run(arguments, self._env)
+        return watched(self.git_dir, git.run(arguments, self._env))

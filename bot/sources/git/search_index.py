@@ -57,11 +57,13 @@ class SearchIndex:
     def _anchored(self, name: str, question: Question, anchor: str) -> Answer:
         key = ("search index", str(self._git_dir), name)
         earlier = self._anchors.get(name)
-        if earlier is None and self._cache and (stored := self._cache.load_json(key)):
+        stored = self._cache.load_json(key) if self._cache and earlier is None else None
+        # The earlier tree may have been collected as garbage, or lost with a clone that was fetched again.
+        if stored and (stored["tree"] == anchor or self._objects.has(stored["tree"])):
             earlier = stored["tree"], stored["answer"], True
         answer = None
         if earlier:
-            # The earlier tree may have been collected as garbage.
+            # Garbage is collected piece by piece.
             with suppress(SourceError):
                 answer, complete = self._corrected(question, earlier[0], earlier[1], anchor)
                 complete &= earlier[2]

@@ -13,10 +13,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from bot.redaction import public_url, redact
-from bot.sources.access import BOT, Remote
+from bot.sources.access import BOT, Denied, Remote
 from bot.sources.address import host_of
 from bot.sources.cache import disk_usage
 from bot.sources.git import cli as git
+from bot.sources.git.damage import tells_of_damage
 from bot.sources.trees.base import decode
 from bot.sources.trees.tree import NoSuchRef, Unavailable
 
@@ -46,6 +47,10 @@ class HostDown(Unavailable):
 
 class Redirected(Unavailable):
     """Git was not allowed to follow, because it would not ask whether the new host is allowed."""
+
+
+class Garbled(Unavailable):
+    """What git had, or what it received, is damaged."""
 
 
 def run_remote(
@@ -130,9 +135,11 @@ def _failure(remote: Remote, errors: str, *, killed: bool) -> Unavailable:
         return HostDown(f"{_place(remote)} cannot be reached ({cause[0].lower()})")
     # A forge says 404 for what the bot may not see, and 403 when it limits the rate.
     if remote.scope == BOT and "error: 403" in errors:
-        return Unavailable(f"{_place(remote)} refused to serve {url} (status 403)", temporary=True)
+        return Denied(f"{_place(remote)} refused to serve {url} (status 403)", temporary=True)
     if _REFUSED.search(errors):
-        return Unavailable(f"{url} does not exist, or the credentials at hand cannot read it")
+        return Denied(f"{url} does not exist, or the credentials at hand cannot read it")
+    if tells_of_damage(errors.replace(remote.url, "")):
+        return Garbled(f"fetching {url} failed (git met damaged data)", temporary=True)
     if (cause := _INTERRUPTED.search(errors)) or killed:
         return Unavailable(f"fetching {url} failed ({cause[0] if cause else 'git was killed'})", temporary=True)
     # What the server said is left out: it has seen the token, and could repeat it.

@@ -124,8 +124,10 @@ class Fetcher:
         if len(distinct) > 1 and not self.offline:
             from concurrent.futures import ThreadPoolExecutor
 
-            with ThreadPoolExecutor(PARALLEL_FETCHES) as pool:
-                list(pool.map(fetch, distinct))
+            pool = ThreadPoolExecutor(PARALLEL_FETCHES)
+            # A cancelled job has only seconds to end its status, so an interrupt must not wait for the downloads.
+            list(pool.map(fetch, distinct))
+            pool.shutdown()
 
     def module_releases(self, source: RegistrySource, *, tofu: bool = False) -> list[Version]:
         """Oldest first."""
@@ -260,8 +262,8 @@ class Fetcher:
             with suppress(Unavailable):
                 package = self._from_git(GitSource(record["git"], record["ref"]))
                 return replace(package, directory=record["directory"])
-        elif record and (tree := read_snapshot(self.cache.load(("archive", record["archive"])))):
-            return Package(tree, record["directory"], record["identity"])
+        elif record and (snapshot := self.cache.load(("archive", record["archive"]))):
+            return Package(read_snapshot(snapshot), record["directory"], record["identity"])
         if self.offline:
             raise NotCached
         package, record = download()
@@ -286,7 +288,6 @@ class Fetcher:
                 digest = hashlib.sha256(snapshot).hexdigest()
                 self.cache.store(("archive", digest), snapshot)
                 tree = read_snapshot(snapshot)
-                assert tree
                 return self._descend(Package(tree, ".", f"{source.package}@{digest[:40]}"), subdir), {"archive": digest}
             source = _named_source(ask_for_source(web, source, authorize))
         raise Unavailable(f"its address leads through more than the limit of {MAX_INDIRECTIONS} pages")

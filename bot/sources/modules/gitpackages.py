@@ -14,7 +14,7 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from bot.redaction import public_url
-from bot.sources.access import Access, Remote
+from bot.sources.access import Access, Denied, Remote
 from bot.sources.address import GitSource, host_of
 from bot.sources.cache import Cache
 from bot.sources.git import cli as git
@@ -29,6 +29,7 @@ from bot.sources.trees.tree import NoSuchRef, NotCached, Unavailable
 LISTING_TIMEOUT_SECONDS = 30
 FETCH_TIMEOUT_SECONDS = 180
 MAX_FETCH_BYTES = 512 * 2**20
+MAX_MOVES = 2
 # A release's tag should never move, but now and then one does.
 TAG_TRUSTED_FOR_SECONDS = 24 * 3600
 
@@ -52,26 +53,47 @@ class GitPackages:
 
     def fetch(self, source: GitSource) -> tuple[FlatTree, str]:
         """The files, and the commit."""
-        remote = self._access.remote(source.url)
         ref = source.ref or "HEAD"
         if not PLAIN_REF.fullmatch(ref):
             raise Unavailable(f'"{ref}" is not the name of a branch, a tag or a commit')
-        return self._following(remote, lambda at: self._once(("ref", at, ref), partial(self._fetch, at, ref)))
+
+        def fetch_from(remote: Remote) -> tuple[FlatTree, str]:
+            tree, commit = self._fetch(remote, ref)
+            if remote.repository:
+                self._access.opened(remote.repository, tree)
+            return tree, commit
+
+        return self._reach(source.url, lambda remote: self._once(("ref", remote, ref), partial(fetch_from, remote)))
 
     def tags(self, url: str) -> list[str]:
-        remote = self._access.remote(url)
-        if self._offline:
-            stored: list[str] | None = self._cache.load_json(("tags", *_identity(remote)))
-            if stored is None:
-                raise NotCached
-            return stored
-        return _tags(self._following(remote, self._refs))
+        return self._reach(url, self._tags)
 
-    def _following(self, remote: Remote, request: Callable[[Remote], T]) -> T:
+    def _tags(self, remote: Remote) -> list[str]:
+        if not self._offline:
+            return _tags(self._refs(remote))
+        stored: list[str] | None = self._cache.load_json(("tags", *_identity(remote)))
+        if stored is None:
+            raise NotCached
+        return stored
+
+    def _reach(self, url: str, request: Callable[[Remote], T], moves: int = MAX_MOVES) -> T:
+        """Follows a repository that has moved, and reads a public one whose forge refuses the token."""
+
+        def ask(remote: Remote) -> T:
+            try:
+                return request(remote)
+            except Redirected:
+                if not moves:
+                    raise
+            return self._reach(self._once(("moved", remote), partial(self._new_address, remote)), request, moves - 1)
+
         try:
-            return request(remote)
-        except Redirected:
-            return request(self._once(("moved", remote), partial(self._new_address, remote)))
+            return ask(self._access.remote(url))
+        except (Denied, NotCached):
+            if public := self._access.without_login(url):
+                with suppress(Denied, NotCached):
+                    return ask(public)
+            raise
 
     def _fetch(self, remote: Remote, ref: str) -> tuple[FlatTree, str]:
         key = ("ref", *_identity(remote), ref)
@@ -99,7 +121,8 @@ class GitPackages:
         return tree, commit
 
     def _load(self, remote: Remote, commit: str) -> FlatTree | None:
-        return read_snapshot(self._cache.load(("commit", *_identity(remote), commit)))
+        snapshot = self._cache.load(("commit", *_identity(remote), commit))
+        return read_snapshot(snapshot) if snapshot else None
 
     def _look_up(self, remote: Remote, ref: str) -> tuple[str, str | None]:
         """The name to fetch, and its commit if that can be told yet."""
@@ -139,9 +162,7 @@ class GitPackages:
                 raise NoSuchRef(f'{public_url(remote.url)} has no branch, tag or commit "{name}"')
             snapshot = _snapshot(git_dir, found.text)
         self._cache.store(("commit", *_identity(remote), found.text), snapshot)
-        tree = read_snapshot(snapshot)
-        assert tree
-        return tree, found.text
+        return read_snapshot(snapshot), found.text
 
     def _fetch_tip(self, git_dir: Path, remote: Remote, refspec: str) -> bool:
         """False if the server cannot give one commit without the history."""
@@ -153,14 +174,14 @@ class GitPackages:
             raise
         return True
 
-    def _new_address(self, remote: Remote) -> Remote:
-        """Where a renamed repository went. That address is checked like any other."""
+    def _new_address(self, remote: Remote) -> str:
+        """Where a renamed repository went."""
         page = self._web.get_once(remote.url.rstrip("/") + _REFS_PAGE, remote.authorization)
         location = page.link(page.headers.get("location", ""))
         if location == page.url or not location.startswith(("http://", "https://")):
             raise Unavailable(f"{public_url(remote.url)} redirects to no repository")
         with suppress(ValueError):
-            return self._access.remote(location.removesuffix(_REFS_PAGE))
+            return urlsplit(location.removesuffix(_REFS_PAGE)).geturl()
         raise Unavailable(f"{public_url(remote.url)} redirects to a malformed address")
 
     def _run(self, git_dir: Path, remote: Remote, arguments: Sequence[str], timeout: float) -> str:

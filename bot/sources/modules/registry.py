@@ -20,6 +20,12 @@ from bot.sources.modules.web import Authorize, Page, Web
 from bot.sources.trees.tree import NotCached, Unavailable
 from bot.versions import InvalidVersion, Version
 
+# By registry: the hosts beside its own that it sends downloads to.
+DOWNLOAD_HOSTS = {
+    "app.terraform.io": ("archivist.terraform.io",),
+    "gitlab.com": ("storage.googleapis.com", "*.gitlab-static.net"),
+}
+
 
 class Location(NamedTuple):
     """Where a release is downloaded from, as a module source."""
@@ -40,9 +46,17 @@ class Registry:
         self._once = Once()
         # A `host` block is the operator's word, for this registry's own answers only.
         self._own_origins = {_origin(url) for url in (self._overrides or {}).values()} - {None}
-        self.access = replace(access, hosts=(*access.hosts, *(origin[1] for origin in self._own_origins if origin)))
-        if self._overrides is None:
-            access.check_url(f"https://{host}/")
+        hosts = [origin[1] for origin in self._own_origins if origin]
+        # So is a token.
+        hosts += [host, f"*.{host}"] if self._token else []
+        self.access = replace(access, hosts=(*access.hosts, *hosts, *DOWNLOAD_HOSTS.get(host, ())))
+        if self._overrides is None and not self._token:
+            try:
+                access.check_url(f"https://{host}/")
+            except Unavailable:
+                if host in config.tokens:
+                    raise Unavailable(f"the token for {host} is not used for this pull request's author") from None
+                raise
         self.web = Web(self.access)
         # Whoever lacks the token, or means another server by this name, shares nothing in the cache.
         self.key: Key = (host, json.dumps(self._overrides, sort_keys=True), self._token or "")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import zlib
-from contextlib import suppress
 
 from bot.sources.trees.base import FILE, LINK, MAX_FILE_BYTES, MAX_PATH_BYTES, FileTooLarge, FlatTree, GitEntry, blob_id
 from bot.sources.trees.tree import Unavailable
@@ -15,7 +14,7 @@ MAX_PATH_DEPTH = 64
 
 
 class SnapshotWriter:
-    """A checksum, a line of JSON that lists the files, and then each file compressed on its own."""
+    """A line of JSON that lists the files, and then each file compressed on its own."""
 
     def __init__(self) -> None:
         self.nodes: dict[str, GitEntry] = {}
@@ -46,23 +45,17 @@ class SnapshotWriter:
         self.add_blob(id, content)
 
     def finish(self) -> bytes:
-        body = json.dumps([self.nodes, self._spans], separators=(",", ":")).encode() + b"\n" + self._data
-        return zlib.crc32(body).to_bytes(4) + body
+        return json.dumps([self.nodes, self._spans], separators=(",", ":")).encode() + b"\n" + self._data
 
 
-def read_snapshot(stored: bytes | None) -> FlatTree | None:
-    """None if it is missing or damaged."""
-    if not stored or zlib.crc32(memoryview(stored)[4:]).to_bytes(4) != stored[:4]:
-        return None
-    with suppress(ValueError):
-        end = stored.index(b"\n", 4)
-        nodes, spans = json.loads(stored[4:end])
-        data = memoryview(stored)[end + 1 :]
+def read_snapshot(stored: bytes) -> FlatTree:
+    end = stored.index(b"\n")
+    nodes, spans = json.loads(stored[:end])
+    data = memoryview(stored)[end + 1 :]
 
-        def load(id: str) -> bytes:
-            if id not in spans:
-                raise FileTooLarge
-            return zlib.decompress(data[slice(*spans[id])])
+    def load(id: str) -> bytes:
+        if id not in spans:
+            raise FileTooLarge
+        return zlib.decompress(data[slice(*spans[id])])
 
-        return FlatTree({path: GitEntry(*node) for path, node in nodes.items()}, load)
-    return None
+    return FlatTree({path: GitEntry(*node) for path, node in nodes.items()}, load)

@@ -136,3 +136,21 @@ def test_where_the_cache_is(home, monkeypatch):
     assert default_cache_dir() == home / "from-file"
     monkeypatch.setenv("FORESHOCK_CACHE_DIR", "~/given")
     assert default_cache_dir() == home / "given"
+
+
+@pytest.mark.parametrize(("size", "kept"), [(None, False), ("7GiB", True), (" 7 gib\r\n", True), ("1GiB", False)])
+def test_the_size_setting_holds_for_modules(cache, monkeypatch, size, kept):
+    if size:
+        monkeypatch.setenv("FORESHOCK_CACHE_SIZE", size)
+    large = Cache(cache).area("items") / ("a" * 40)
+    with large.open("wb") as sparse:
+        sparse.truncate(6 * 2**30)
+    Cache(cache).store(("another",), b"")
+    assert large.exists() == kept
+
+
+def test_a_mistyped_size_removes_nothing(cache, monkeypatch):
+    monkeypatch.setenv("FORESHOCK_CACHE_SIZE", "plenty")
+    with pytest.warns(UserWarning, match="FORESHOCK_CACHE_SIZE"):
+        Cache(cache).store(("item",), b"1")
+    assert Cache(cache).load(("item",)) == b"1"
