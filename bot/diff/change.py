@@ -12,6 +12,7 @@ from bot.diff.forecast import Forecast
 from bot.diff.lines import FileDiff, TreeDiff
 from bot.diff.pairing import Pairing, pair_up
 from bot.diff.proposals import Proposal, propose
+from bot.diff.reach import Reach
 from bot.diff.releases import Releases
 from bot.diff.unchanged_values import keeps_values
 from bot.terraform.addresses import Address
@@ -50,6 +51,10 @@ class Change:
     def keeps_values(self) -> bool:
         """Whether whatever the base computes, the head surely computes the same."""
         return keeps_values(self.base, self.head, self.changed)
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.base, self.head, self.changed)
 
     @cached_property
     def forecast(self) -> Forecast:
