@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from operator import attrgetter
 from typing import Literal
@@ -55,6 +55,15 @@ class Edit:
     line: int
     count: int
     lines: tuple[str, ...]
+    # The tokens that it is meant to take away. A cure that loses any other is not offered.
+    removes: tuple[str, ...] = ()
+    only_aligns: bool = False
+    # The lines as they may be shown, where they hold something that is not known to be harmless.
+    masked: tuple[str, ...] | None = None
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        return self.masked or self.lines
 
 
 @dataclass(frozen=True)
@@ -111,6 +120,15 @@ class Finding:
         return -self.severity.rank, not self.breaks_plan, self.place.path, self.rule, self.id
 
     @property
+    def shown_edits(self) -> tuple[Edit, ...]:
+        """A line that only moves sideways is left out rather than masked. `foreshock fix` still aligns it."""
+        return tuple(edit for edit in self.edits if not (edit.only_aligns and edit.masked))
+
+    @property
+    def has_masked_edits(self) -> bool:
+        return any(edit.masked for edit in self.shown_edits)
+
+    @property
     def message(self) -> str:
         return "\n\n".join(part for part in (self.consequence, self.evidence, self.cure) if part)
 
@@ -149,6 +167,8 @@ class Unchecked:
     kind: GapKind = GapKind.FILE
     # The module call that it is about, if it is about one.
     module: str = ""
+    # The roots in which it may hide a finding. With none, it may in any.
+    roots: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def reason(self) -> str:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from urllib.parse import urlencode
 
-from bot.analyzers.fixes.edits import append_block, base_lines, head_lines, is_editable, replace_lines, replace_string
+from bot.analyzers.fixes.editor import Editor, is_editable
+from bot.analyzers.fixes.edits import append_block, base_lines, replace_string
 from bot.diff.change import Change
 from bot.findings import Edit
-from bot.redaction import holds_credentials
+from bot.sources.address import GitSource
 from bot.terraform.addresses import Provider, quote
 from bot.terraform.config.module_tree import ModuleNode
 from bot.versions import Bound, Constraint
@@ -29,21 +32,29 @@ def lies_below(now: Constraint, was: Constraint) -> bool:
 
 
 def restore_call(change: Change, old: ModuleNode, new: ModuleNode) -> tuple[Edit, ...]:
-    if not old.call or not new.call:
+    """Puts the `version` or the `ref` back. The rest of the source stays as the change has it."""
+    # Another directory of the package is another module, which the old release may not have.
+    if not old.call or not new.call or getattr(old.source, "subdir", "") != getattr(new.source, "subdir", ""):
         return ()
-    name = "version" if old.source == new.source else "source"
-    was, now = old.call.arguments.get(name), new.call.arguments.get(name)
-    # A source may carry a token, which a suggestion would repeat.
-    if not was or not isinstance(was.literal, str) or (name == "source" and holds_credentials(was.literal)):
+    source = new.call.arguments["source"]
+    if isinstance(old.source, GitSource):
+        if not old.source.ref or not isinstance(source.literal, str):
+            return ()
+        return replace_string(change, source.site, source.literal, _with_ref(source.literal, old.source.ref))
+    was, now = old.call.arguments.get("version"), new.call.arguments.get("version")
+    if not was or not isinstance(was.literal, str):
         return ()
     if now:
         return replace_string(change, now.site, now.literal, was.literal) if isinstance(now.literal, str) else ()
-    source = new.call.arguments["source"].site
-    if not is_editable(source) or source.line == new.call.site.line:
-        return ()
-    line = head_lines(change, source.path)[source.line - 1]
-    indent = line[: len(line) - len(line.lstrip())]
-    return replace_lines(change, source.path, source.end_line + 1, 0, [f"{indent}version = {quote(was.literal)}"])
+    site = new.call.site
+    editor = Editor(change, site).add(site.line, "version", quote(was.literal), after="source")
+    return editor.edits() if is_editable(site) else ()
+
+
+def _with_ref(source: str, ref: str) -> str:
+    setting = urlencode({"ref": ref}, safe="/@")
+    replaced, count = re.subn(r"(?<=[?&])ref=[^&]*", setting, source, count=1)
+    return replaced if count else f"{source}{'&' if '?' in source else '?'}{setting}"
 
 
 def restore_requirement(change: Change, provider: Provider) -> tuple[Edit, ...]:
@@ -59,14 +70,15 @@ def restore_requirement(change: Change, provider: Provider) -> tuple[Edit, ...]:
     now = new.requirements.get(name)
     if now and now.bound:
         return replace_string(change, now.bound.site, now.bound.constraint.text, was.bound.constraint.text)
-    beside = now or next(iter(new.requirements.values()), None)
+    version = quote(was.bound.constraint.text)
+    if now:
+        editor = Editor(change, now.site).add(now.site.line, "version", version, to=name, after="source")
+        return editor.edits() if now.provider == was.provider and is_editable(now.site) else ()
+    beside = next(iter(new.requirements.values()), None)
     if not is_editable(was.site) or (beside and not is_editable(beside.site)):
         return ()
     lines = base_lines(change, was.site)
-    if not beside:
-        block = ["terraform {", "  required_providers {", *lines, "  }", "}"]
-        return (append_block(change, change.head_path(was.site.path), block),)
-    if now and (now.provider, now.aliases) != (was.provider, was.aliases):
-        return ()
-    count = now.site.end_line - now.site.line + 1 if now else 0
-    return replace_lines(change, beside.site.path, beside.site.line, count, lines)
+    if beside:
+        return (Edit(beside.site.path, beside.site.end_line + 1, 0, tuple(lines)),)
+    block = ["terraform {", "  required_providers {", *lines, "  }", "}"]
+    return (append_block(change, change.head_path(was.site.path), block),)

@@ -26,6 +26,7 @@ class Line:
     old: int | None
     new: int | None
     text: str
+    ends_in_crlf: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Diff:
         if any(map(_UNDECODED.search, before)):
             return None
         anchor = Anchor(hunk.old_path, hunk.new_path, head[at].old, at, above=at - first, below=last - at)
-        return Suggestion(anchor, before, tuple(edited(before, finding.edits, str, first)))
+        return Suggestion(anchor, before, tuple(edited(before, finding.edits, first)))
 
 
 def _hunks(unified: str) -> Iterator[Hunk]:
@@ -116,9 +117,8 @@ def _hunks(unified: str) -> Iterator[Hunk]:
                 row = next(rows)
                 if not row.startswith("\\"):
                     in_old, in_new = not row.startswith("+"), not row.startswith("-")
-                    hunk.lines.append(
-                        Line(old if in_old else None, new if in_new else None, row[1:].removesuffix("\r"))
-                    )
+                    text = row[1:].removesuffix("\r")
+                    hunk.lines.append(Line(old if in_old else None, new if in_new else None, text, text != row[1:]))
                     old, new = old + in_old, new + in_new
             yield hunk
 

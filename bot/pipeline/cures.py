@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.analyzers.fixes.applying import apply_edits
-from bot.findings import Finding, Report
+from bot.analyzers.fixes.applying import apply_edits, edited
+from bot.analyzers.fixes.source import Source, source_of
+from bot.analyzers.fixes.tokens import Kind
+from bot.analyzers.masking import masked_edit
+from bot.diff.lines import TreeDiff
+from bot.findings import Edit, Finding, Report
 from bot.pipeline.analysis import Analysis
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.memory import Overlay
@@ -15,14 +21,16 @@ MAX_CURE_TRIALS = 12
 
 
 def proven(findings: list[Finding], report: Report, analysis: Analysis, comparison: Comparison) -> list[Finding]:
-    """The findings, without the edits that leave their finding, bring a new one, or destroy more.
+    """The findings, without the edits that leave their finding, do new harm, or change text that they should not.
 
     `report` holds the drafts from before the policy, so a cure may not bring what is merely turned off.
     """
-    known = {finding.id for finding in report.findings}
-    destroyed = {root.path: len(root.destroyed) for root in report.roots}
+    head = TreeDiff(comparison.head, comparison.head)
+    sources = {path: source_of(head.file(path).new) for path in {e.path for each in findings for e in each.edits}}
     accepted: list[Finding] = []
-    batches = [[finding for finding in findings if finding.edits]]
+    batches = [
+        [each for each in findings if each.edits and all(keeps_the_rest(e, sources[e.path]) for e in each.edits)]
+    ]
     for _ in range(MAX_CURE_TRIALS):
         batch = batches.pop() if batches else None
         if not batch:
@@ -30,7 +38,7 @@ def proven(findings: list[Finding], report: Report, analysis: Analysis, comparis
         written = apply_edits(comparison.head, (edit for finding in (*accepted, *batch) for edit in finding.edits))
         after = analysis.run(Overlay(comparison.head, written), comparison.changed.union(written), focus=written)
         left = {finding.id for finding in after.findings}
-        is_harmless = left <= known and all(len(root.destroyed) <= destroyed.get(root.path, 0) for root in after.roots)
+        is_harmless = _is_no_worse(after, report)
         tried = {root.path for root in after.roots}
         cured = [finding for finding in batch if finding.id not in left and tried.issuperset(finding.roots)]
         if is_harmless and len(cured) == len(batch):
@@ -39,5 +47,28 @@ def proven(findings: list[Finding], report: Report, analysis: Analysis, comparis
             batches.append(cured)
         elif not is_harmless and len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
-    good = {finding.id for finding in accepted}
-    return [finding if finding.id in good else replace(finding, edits=()) for finding in findings]
+    good = {finding.id: tuple(masked_edit(edit, sources[edit.path]) for edit in finding.edits) for finding in accepted}
+    return [replace(finding, edits=good.get(finding.id, ())) for finding in findings]
+
+
+def keeps_the_rest(edit: Edit, source: Source) -> bool:
+    """Whether every value, name and comment survives the edit, but for those that it says it removes."""
+    if not source.tokens:
+        return not any(map(str.strip, source.lines))
+    window = source.around(edit.line, edit.count)
+    before = source.lines[window.start - 1 : window.stop - 1]
+    return _words(before) - _words(edited(before, [edit], window.start)) <= Counter(edit.removes)
+
+
+def _words(lines: Sequence[str]) -> Counter[str]:
+    return Counter(token.text for token in Source(lines).tokens if token.kind is not Kind.NEWLINE)
+
+
+def _is_no_worse(after: Report, before: Report) -> bool:
+    """A finding that goes because its root can no longer be analysed is not cured."""
+    lost = {root.path: len(root.destroyed) + len(root.replaced) for root in before.roots}
+    return (
+        {finding.id for finding in after.findings} <= {finding.id for finding in before.findings}
+        and {(gap.path, gap.module) for gap in after.unchecked} <= {(gap.path, gap.module) for gap in before.unchecked}
+        and all(len(root.destroyed) + len(root.replaced) <= lost.get(root.path, 0) for root in after.roots)
+    )

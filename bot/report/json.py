@@ -36,9 +36,11 @@ def _finding(finding: Finding) -> dict[str, object]:
         "roots": finding.roots,
         "addresses": finding.addresses,
         "moves": [{"module": move.module, "from": move.source, "to": move.target} for move in finding.moves],
+        "fixable": bool(finding.edits),
+        # A script would write the mask into the file.
         "edits": [
             {"path": edit.path, "line": edit.line, "count": edit.count, "lines": edit.lines}
-            for edit in joined(finding.edits)
+            for edit in joined(() if finding.has_masked_edits else finding.shown_edits)
         ],
     }
 

@@ -6,9 +6,12 @@ from collections.abc import Callable
 
 from bot.analyzers.fixes.applying import joined
 from bot.findings import Edit, Finding, Place, Severity, code, listing
+from bot.redaction import MASK
 from bot.report.markdown_text import diagram, fenced, inline, prose
 
 MAX_COPIED_LINES = 200
+
+_MASKED = f"`{MASK}` stands for text that may be secret. `foreshock fix` writes the real text."
 
 # The address of a line on the forge.
 Linker = Callable[[Place], str]
@@ -32,7 +35,8 @@ def render_finding(finding: Finding, link: Linker | None = None, suggested: str 
         prose(finding.evidence),
         diagram(finding.diagram) if finding.diagram else "",
         prose(finding.cure),
-        suggested or _to_copy(joined(finding.edits), link),
+        suggested or _to_copy(joined(finding.shown_edits), link),
+        _MASKED if finding.has_masked_edits else "",
         _footer(finding, on_forge=link is not None),
     ]
     return "\n\n".join(filter(None, parts))
@@ -49,8 +53,8 @@ def _edit(edit: Edit, link: Linker | None) -> str:
     extent = f"{edit.count} lines from {place}" if edit.count > 1 else f"the line at {place}"
     if not edit.lines:
         return f"Delete {extent}."
-    filled = [index for index, line in enumerate(edit.lines) if line.strip()] or [0]
-    block = fenced(edit.lines[filled[0] : filled[-1] + 1], "json" if edit.path.endswith(".json") else "hcl")
+    filled = [index for index, line in enumerate(edit.shown) if line.strip()] or [0]
+    block = fenced(edit.shown[filled[0] : filled[-1] + 1], "json" if edit.path.endswith(".json") else "hcl")
     if edit.count:
         return f"Replace {extent} with:\n\n{block}"
     # The file may not exist yet, so there is nothing to link to.

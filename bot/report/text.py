@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 import click
 
 from bot.analyzers.fixes.applying import joined
+from bot.analyzers.fixes.source import source_of
+from bot.analyzers.masking import masked_lines
 from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity, counted
-from bot.redaction import redact_source
+from bot.redaction import MASK
 from bot.report.markdown import tally
 from bot.sources.git.comparison import Comparison
 
@@ -74,7 +76,7 @@ def _finding(finding: Finding, diff: TreeDiff) -> Iterator[str]:
     yield from _remark(margin, "cure", finding.cure)
     if finding.edits:
         yield from _remark(margin, "fix", "`foreshock fix` makes this change:")
-        for edit in joined(finding.edits):
+        for edit in joined(finding.shown_edits):
             yield from (f"{margin}   {line}" for line in _edit(edit, diff))
     yield from _remark(margin, "more", f"`foreshock explain {finding.rule}` (finding {finding.id})")
 
@@ -92,46 +94,41 @@ def _remark(margin: str, label: str, text: str) -> Iterator[str]:
 
 
 def _source(line: str) -> str:
-    shown = redact_source(line[: 4 * MAX_SOURCE_COLUMNS].expandtabs(4).rstrip())
+    shown = line[: 4 * MAX_SOURCE_COLUMNS].expandtabs(4).rstrip()
     return plain(shown if len(shown) <= MAX_SOURCE_COLUMNS else f"{shown[:MAX_SOURCE_COLUMNS]}…")
 
 
 def _excerpt(place: Place, diff: TreeDiff, margin: str, colour: str) -> Iterator[str]:
-    """The marked line, under the first line of its block."""
+    """The marked line, under the first line of its block. Of a file that is no HCL, nothing is known to be harmless."""
     file = diff.file(place.path)
-    lines = file.old if place.side == "base" else file.new
-    if not 1 <= place.line <= len(lines):
+    source = source_of(file.old if place.side == "base" else file.new)
+    if not 1 <= place.line <= len(source.lines):
+        return
+    opening = source.around(place.line, 1).start
+    if not (lines := masked_lines(place.path, source, opening, place.line - opening + 1)):
         return
 
     def numbered(number: int) -> str:
-        return _paint(f"{number:>{len(margin)}} | ", "blue") + _source(lines[number - 1].decode(errors="replace"))
+        return _paint(f"{number:>{len(margin)}} | ", "blue") + _source(lines[number - opening])
 
     gutter = _paint(f"{margin} |", "blue")
     yield gutter
-    if opening := _block_start(lines, place.line):
+    if opening < place.line:
         yield numbered(opening)
         if opening < place.line - 1:
             yield _paint(f"{margin} :", "blue")
     yield numbered(place.line)
-    marked = _source(lines[place.line - 1].decode(errors="replace"))
+    marked = _source(lines[-1])
     indent = len(marked) - len(marked.lstrip())
     yield f"{gutter} {' ' * indent}{_paint('^' * max(1, len(marked) - indent), colour, bold=True)}"
 
 
-def _block_start(lines: Sequence[bytes], line: int) -> int | None:
-    """Goes by indentation, since the file may not parse."""
-    for number in range(line, 0, -1):
-        if (text := lines[number - 1])[:1].isalpha() or text.startswith(b"}"):
-            return number if number < line and text.rstrip().endswith(b"{") else None
-    return None
-
-
 def _edit(edit: Edit, diff: TreeDiff) -> Iterator[str]:
     yield _paint(f"@@ {edit.path}:{edit.line}", "cyan")
-    for old in diff.file(edit.path).new[edit.line - 1 : edit.line - 1 + edit.count]:
-        yield _paint(f"- {_source(old.decode(errors='replace'))}".rstrip(), "red")
-    for new in edit.lines:
-        yield _paint(f"+ {_source(new)}".rstrip(), "green")
+    if edit.count:
+        old = masked_lines(edit.path, source_of(diff.file(edit.path).new), edit.line, edit.count) or [MASK]
+        yield from (_paint(f"- {_source(line)}".rstrip(), "red") for line in old)
+    yield from (_paint(f"+ {_source(line)}".rstrip(), "green") for line in edit.shown)
 
 
 def _forecast(roots: Sequence[RootForecast]) -> Iterator[str]:

@@ -118,20 +118,8 @@ def test_text_holds_no_command_for_a_ci_runner():
     assert not [line for line in text.splitlines() if line.lstrip().startswith("::")]
 
 
-@pytest.mark.parametrize(
-    ("line", "shown"),
-    [
-        ('secret_key = "hun\\"ter2"', 'secret_key = "…"'),
-        ('{"db_password": "hunter2", "a": "b"}', '{"db_password": "…", "a": "b"}'),
-        (
-            'source = "git::https://me:hunter2@host/a?sshkey=hunter2&ref=v1"',
-            'source = "git::https://…@host/a?sshkey=…&ref=v1"',
-        ),
-        ("token = var.token", "token = var.token"),
-    ],
-)
-def test_an_excerpt_leaves_out_credentials(line, shown):
-    assert f"1 | {shown}\n" in text_on(line)
+def test_an_excerpt_is_masked():
+    assert '1 | uri = "…" # …\n' in text_on('uri = "hunter2" # hunter2')
 
 
 def test_prose_is_wrapped_between_code_spans():
@@ -155,6 +143,7 @@ def test_json():
         "roots": ["prod"],
         "addresses": ["t.a", "t.b"],
         "moves": [{"module": "my app", "from": "t.a", "to": "t.b"}],
+        "fixable": True,
         "edits": [{"path": "my app/main.tf", "line": 4, "count": 1, "lines": ["}", "", "moved {}"]}],
     }
     forecast = {"destroyed": ["t.a"], "moved": [{"from": "t.c", "to": "t.d"}]}

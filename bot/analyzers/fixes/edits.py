@@ -1,11 +1,12 @@
-"""Edits to HCL text that leave it as `terraform fmt` would."""
+"""The edits that several rules make: new blocks, moves and strings."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Mapping, Sequence
 
+from bot.analyzers.fixes.editor import Editor, is_editable
+from bot.analyzers.fixes.source import Source, source_of
+from bot.analyzers.fixes.tokens import Kind
 from bot.diff.change import Change
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Move
@@ -15,20 +16,22 @@ from bot.terraform.config.files import Site, join, parent_of
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.config.refactoring import Moved
 
-_ASSIGNMENT = re.compile(r"(\s*)([\w-]+)\s*= (.*)")
-_COMMENTED = re.compile(r'(\s*[^\s"#/](?:[^"#/]|/(?!/)|"(?:[^"\\]|\\.)*")*+)((?:#|//).*)')
-
-
-def head_lines(change: Change, path: str) -> Sequence[str]:
-    return change.head_file(path).new_text
+# Where a new block goes if it has no neighbour.
+_HOMES = {"moved": "moved.tf", "removed": "removed.tf", "import": "imports.tf", "provider": "providers.tf"}
 
 
 def base_lines(change: Change, site: Site) -> list[str]:
-    return [line.decode(errors="replace") for line in change.base_file(site.path).old[site.line - 1 : site.end_line]]
+    lines = change.base_file(site.path).old[site.line - 1 : site.end_line]
+    return [line.decode(errors="surrogateescape") for line in lines]
 
 
-def is_editable(site: Site) -> bool:
-    return site.local and site.path.endswith((".tf", ".tofu", ".lock.hcl"))
+def block_lines(header: str, arguments: Mapping[str, str], *nested: Sequence[str]) -> tuple[str, ...]:
+    """A new block as `terraform fmt` writes it. The values are HCL, and `nested` are blocks from this function."""
+    width = max(map(len, arguments), default=0)
+    body = [f"{name:<{width}} = {value}" for name, value in arguments.items()]
+    for block in nested:
+        body += ["", *block] if body else block
+    return f"{header} {{", *(f"  {line}" if line else "" for line in body), "}"
 
 
 def moves_of(proposal: Proposal) -> tuple[Move, ...]:
@@ -50,12 +53,12 @@ def write_moves(change: Change, proposal: Proposal) -> tuple[Edit, ...]:
             edits += (
                 _rewrite(change, rival, source, target)
                 if is_new_move(change, node, rival)
-                else [insert_block(change, node, target[0].block, _moved_block(source, rival.source))]
+                else [insert_block(change, node, target[0].block, moved_block(source, rival.source))]
             )
         elif (wrong := by_target.get(source)) and is_new_move(change, node, wrong):
             edits += _rewrite(change, wrong, wrong.source, target)
         else:
-            edits.append(insert_block(change, node, target[0].block, _moved_block(source, target)))
+            edits.append(insert_block(change, node, target[0].block, moved_block(source, target)))
     return tuple(edits)
 
 
@@ -82,90 +85,41 @@ def insert_block(change: Change, node: ModuleNode, near: Name | Declaration | No
         and parent_of(block.site.path) == node.directory
         and not block.file.is_override
     ):
-        text, line = head_lines(change, block.site.path), block.site.line
-        while line > 1 and text[line - 2].startswith(("#", "//")) and "*/" not in text[line - 2]:
-            line -= 1
+        source = source_of(change.head_file(block.site.path).new)
+        line = source.around(block.site.line, 1).start
+        while line > 1 and _is_comment(source, above := source.around(line - 1, 1)):
+            line = above.start
         return Edit(block.site.path, line, 0, (*lines, ""))
-    name = "moved.tf" if lines[0].startswith("moved") else "providers.tf"
-    return append_block(change, join(node.directory, name), lines)
+    block_type = lines[0].split()[0].removesuffix("{")
+    return append_block(change, join(node.directory, _HOMES.get(block_type, "main.tf")), lines)
+
+
+def _is_comment(source: Source, lines: range) -> bool:
+    return {token.kind for token in source.tokens_in(lines.start, lines.stop - 1)} == {Kind.COMMENT, Kind.NEWLINE}
 
 
 def append_block(change: Change, path: str, lines: Sequence[str]) -> Edit:
-    return Edit(path, len(head_lines(change, path)) + 1, 0, ("", *lines))
+    return Edit(path, len(change.head_file(path).new) + 1, 0, ("", *lines))
 
 
 def replace_string(change: Change, site: Site, old: str, new: str) -> tuple[Edit, ...]:
     """Replaces a string literal, if it stands just once within the site."""
-    lines = head_lines(change, site.path)[site.line - 1 : site.end_line] if site.local else []
-    pattern = re.compile(rf'"\s*{re.escape(quote(old.strip())[1:-1])}\s*"')
-    found = [(number, line) for number, line in enumerate(lines, site.line) for _ in pattern.findall(line)]
-    if len(found) != 1:
-        return ()
-    number, line = found[0]
-    changed = pattern.sub(lambda _: quote(new), line)
-    if is_editable(site) and _COMMENTED.fullmatch(line):
-        return replace_lines(change, site.path, number, 1, [changed])
-    return (Edit(site.path, number, 1, (changed,)),)
+    tokens = source_of(change.head_file(site.path).new).tokens_in(site.line, site.end_line) if site.local else []
+    found = [token for token in tokens if token.kind is Kind.STRING and token.text[1:-1].strip() == _inner(old)]
+    return Editor(change, site).substitute(site, found[0].text, quote(new)).edits() if len(found) == 1 else ()
 
 
-def replace_lines(change: Change, path: str, line: int, count: int, new: Iterable[str]) -> tuple[Edit, ...]:
-    """The edit also realigns the equals signs and the comments of the lines around."""
-    before = head_lines(change, path)
-    after = [*before[: line - 1], *new, *before[line - 1 + count :]]
-    start, end = line - 1, line - 1 + count + len(after) - len(before)
-    while start > 0 and _is_aligned(after[start - 1]):
-        start -= 1
-    while end < len(after) and _is_aligned(after[end]):
-        end += 1
-    return (
-        Edit(
-            path,
-            start + 1,
-            end - start + len(before) - len(after),
-            tuple(_comments_aligned([*_aligned(after[start:end])])),
-        ),
-    )
+def _inner(text: str) -> str:
+    return quote(text.strip())[1:-1]
 
 
-def _aligned(lines: Sequence[str]) -> Iterator[str]:
-    for aligns, run in groupby(lines, _is_aligned):
-        if not aligns:
-            yield from run
-            continue
-        parts = [match.groups() for match in map(_ASSIGNMENT.fullmatch, run) if match]
-        width = max(len(indent + name) for indent, name, _ in parts)
-        yield from (f"{indent + name:<{width}} = {value}" for indent, name, value in parts)
-
-
-def _comments_aligned(lines: Sequence[str]) -> Iterator[str]:
-    for is_commented, run in groupby(lines, lambda line: bool(_COMMENTED.fullmatch(line))):
-        if not is_commented:
-            yield from run
-            continue
-        parts = [(match[1].rstrip(), match[2]) for match in map(_COMMENTED.fullmatch, run) if match]
-        width = max(len(text) for text, _ in parts)
-        yield from (f"{text:<{width}} {comment}" for text, comment in parts)
-
-
-def _is_aligned(line: str) -> bool:
-    """A line that opens a bracket stands apart."""
-    bare = re.sub(r'"(?:[^"\\]|\\.)*"', "", line)
-    return bool(_ASSIGNMENT.fullmatch(line)) and sum(map(bare.count, "{[(")) == sum(map(bare.count, "}])"))
-
-
-def _rewrite(change: Change, moved: Moved, source: Address, target: Address) -> list[Edit]:
-    edits = []
+def _rewrite(change: Change, moved: Moved, source: Address, target: Address) -> tuple[Edit, ...]:
+    editor = Editor(change, moved.site)
     for name, old, new in zip(("from", "to"), moved.ends, (source, target), strict=True):
-        site = moved.declaration.arguments[name].site
-        if old != new and is_editable(site):
-            line = head_lines(change, site.path)[site.line - 1]
-            match = re.search(rf'\b{name}\s*=\s*((?:[^\s"#]|"(?:[^"\\]|\\.)*")+)', line)
-            if match:
-                edits.append(
-                    Edit(site.path, site.line, 1, (line[: match.start(1)] + show(new) + line[match.end(1) :],))
-                )
-    return edits
+        if old != new:
+            editor.set_value(moved.declaration.arguments[name].site.line, name, show(new))
+    return editor.edits() if is_editable(moved.site) else ()
 
 
-def _moved_block(source: Address, target: Address) -> tuple[str, ...]:
-    return "moved {", f"  from = {show(source)}", f"  to   = {show(target)}", "}"
+def moved_block(source: Address, target: Address) -> tuple[str, ...]:
+    return block_lines("moved", {"from": show(source), "to": show(target)})

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import blame, in_base
 from bot.analyzers.drafting import ROOTS, draft, shown
-from bot.analyzers.fixes.edits import base_lines, insert_block, is_editable
+from bot.analyzers.fixes.editor import is_editable
+from bot.analyzers.fixes.edits import base_lines, insert_block
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, listing
 from bot.terraform.addresses import BlockPath, block_path, show

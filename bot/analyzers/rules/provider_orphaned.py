@@ -6,17 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import blame, departure, in_base, in_head, value_of
 from bot.analyzers.drafting import ROOTS, draft, fails, failure, named, run, shown
-from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, is_editable, moves_of, write_moves
+from bot.analyzers.fixes.editor import is_editable
+from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, moves_of, write_moves
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, InstanceOutcome
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Finding, Link, Rule, Severity, code, listing
-from bot.hcl.references import children, references
-from bot.hcl.syntax import Expression
+from bot.hcl.references import references
 from bot.hcl.values import fingerprint
-from bot.redaction import is_credential
 from bot.terraform.addresses import ProviderConfig, block_path, enclosing, show
-from bot.terraform.config.declarations import Declaration, ModuleCall, ProviderBlock, Resource, literal_of
+from bot.terraform.config.declarations import Declaration, ModuleCall, ProviderBlock, Resource
 from bot.terraform.config.files import Site, parent_of
 from bot.terraform.eval.bindings import Binding, block_for, passed_to
 from bot.terraform.eval.provider_instances import instance_key, provider_keys
@@ -228,9 +227,6 @@ def _restore(change: Change, binding: Binding, near: ProviderBlock | None) -> tu
     if not block or not node.module or node.directory is None or not is_editable(block.site) or len(block.layers) > 1:
         return ()
     for argument in block.all_arguments():
-        # A suggestion would publish a secret that is written out.
-        if is_credential(argument.attribute.name) and _has_text(argument.expression):
-            return ()
         if not all(map(node.module.declares, references(argument.expression))):
             return ()
     lines, path = base_lines(change, block.site), change.head_path(block.site.path)
@@ -243,10 +239,6 @@ def _restore(change: Change, binding: Binding, near: ProviderBlock | None) -> tu
     if file and following:
         return (insert_block(change, node, Declaration(file, following), lines),)
     return (append_block(change, path, lines),)
-
-
-def _has_text(expression: Expression) -> bool:
-    return isinstance(literal_of(expression), str) or any(map(_has_text, children(expression)))
 
 
 def _alias_site(block: ProviderBlock) -> Site:

@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.analyzers.blame import blame, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.drafting import ROOTS, changes, draft, shown
 from bot.diff.change import Change
 from bot.diff.partial_strings import differ_in_text
 from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, code, listing
-from bot.hcl.values import SetValue, Value, fingerprint, is_known, symbols
+from bot.hcl.values import Value, fingerprint, is_known, symbols
 from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
-from bot.redaction import public_url
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import Site
 from bot.terraform.eval.bindings import Binding, block_for
@@ -110,12 +109,13 @@ def _finding(
         in_base(_choice(old, before)),
         in_head(after.node.sites(after.block.site) if after.block else ()),
     )
-    was, now = _quoted(shift.old), _quoted(shift.new)
-    changes = "changes" if was == now else f"changes from {was} to {now}"
+    how = changes(shift.old, shift.new, shift.setting)
+    if shift.old is None or shift.new is None:
+        how = "is no longer left to the environment" if shift.old is None else "is now left to the environment"
     if before.config == after.config:
-        cause = f"The {code(shift.setting)} of {code(after.config)} {changes}."
+        cause = f"The {code(shift.setting)} of {code(after.config)} {how}."
     else:
-        cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} {changes}."
+        cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} {how}."
     return draft(
         change,
         RULE,
@@ -147,12 +147,3 @@ def _written(binding: Binding, setting: str) -> list[Argument]:
         if binding.block
         else []
     )
-
-
-def _quoted(value: Value) -> str:
-    if value is None:
-        return "what the environment gives"
-    if not is_known(value):
-        return "a sensitive or unknown value"
-    members = value if isinstance(value, tuple | SetValue) else [value]
-    return listing(public_url(str(member)) for member in members)

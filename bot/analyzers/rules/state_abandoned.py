@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.blame import Suspect, blame, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, draft, run
+from bot.analyzers.drafting import ROOTS, changes, draft, run
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.values import Value, fingerprint, is_known
-from bot.redaction import SECRET_BACKEND_SETTINGS
 from bot.terraform.eval.root import Backend
 
 RULE = Rule("state-abandoned", Severity.WARNING, "A root is deleted or pointed at another state")
@@ -73,5 +72,4 @@ def _changed_settings(change: Change, old: Backend, new: Backend | None) -> Iter
 
 
 def _describe(name: str, was: Value, now: Value) -> str:
-    quotable = name not in SECRET_BACKEND_SETTINGS and isinstance(was, str) and isinstance(now, str)
-    return f"The backend's {code(name)} changes{f' from {code(was)} to {code(now)}' if quotable else ''}."
+    return f"The backend's {code(name)} {changes(was, now, f'backend.{name}')}."
