@@ -94,6 +94,10 @@ class Access:
     restricted: bool = True
     # Is told of each repository that a login has read, by its OWNER/NAME, before its module calls are followed.
     opened: Callable[[str, Tree], None] = _ignore
+    # Whether the review has readers beyond the members of the reviewed repository.
+    is_public: bool = False
+    # Whether all of those readers can read a repository, given a login's host and OWNER/NAME.
+    may_show: Callable[[str, str], bool] = _refuse
 
     def check_url(self, url: str) -> None:
         """Raises Unavailable unless a request may go there."""
@@ -127,6 +131,10 @@ class Access:
         """The repository as anyone may ask for it, if `remote` would use a login."""
         remote = self._locate(url)
         return Remote(remote.url) if remote.repository else None
+
+    def is_public_host(self, url: str) -> bool:
+        """Any other host may answer only from within a private network."""
+        return host_of(urlsplit(url)) in (*PUBLIC_HOSTS, *(login.host for login in self.logins))
 
     def _locate(self, url: str) -> Remote:
         parts = urlsplit(url)

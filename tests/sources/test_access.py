@@ -232,6 +232,32 @@ def test_a_token_allows_its_registry_and_that_registrys_download_host(secure, el
     assert elsewhere.requests == [("/a.tgz", None)]
 
 
+def test_what_a_public_review_may_not_show(forge, elsewhere, repo, cache):
+    def is_private(source, **options):
+        access = bot(forge, hosts=[elsewhere.host], **{"is_public": True, **options})
+        return module(Fetcher(cache, access=access), source).is_private
+
+    source = f"git::{forge.url}/acme/private.git?ref=v1.0.0"
+    assert [is_private(source) for _ in ("fetched", "cached")] == [True, True]
+    assert not is_private(source, is_public=False)
+    assert not is_private(source, may_show=everything)
+    assert is_private(forge.serve("/page", X_Terraform_Get=source))
+    # That a listed host asks for no login does not show that outsiders can reach it.
+    assert is_private(f"git::{elsewhere.host_repository('a/b', repo)}")
+    assert is_private(elsewhere.serve("/a.tgz", ARCHIVE))
+    forge.required = None
+    assert not is_private(source)
+
+
+@pytest.mark.parametrize("has_token", [True, False])
+def test_a_public_review_may_not_show_what_a_registrys_token_fetched(registry, cache, monkeypatch, has_token):
+    monkeypatch.setenv("TF_TOKEN_registry_terraform_io", TOKEN if has_token else "")
+    registry.publish("a/b/c", "1.0.0")
+    for offline in (False, True):
+        fetcher = Fetcher(cache, offline=offline, access=Access(private_registries=True, is_public=True))
+        assert module(fetcher, "a/b/c").is_private == has_token
+
+
 def test_a_renamed_repository_is_checked_again(forge, cache):
     forge.serve("/acme/old.git/info/refs", status=301, Location="/acme/private.git/info/refs?service=git-upload-pack")
     source = f"git::{forge.url}/acme/old.git"

@@ -23,6 +23,10 @@ class NotARepository(SourceError):
     pass
 
 
+class NoSharedHistory(SourceError):
+    pass
+
+
 class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
@@ -165,7 +169,7 @@ class Repository:
             if result.status == 1 and self.is_shallow:
                 raise SourceError(f"this clone is too shallow to hold the merge base: {_DEEPEN}")
             if result.status == 1:
-                raise SourceError("the base and the head share no history; name the target branch with --base")
+                raise NoSharedHistory("the base and the head share no history; name the target branch with --base")
             self._merge_bases[first, second] = result.checked().text
         return self._merge_bases[first, second]
 

@@ -69,6 +69,8 @@ class Package:
     identity: str
     # Of a registry's module.
     version: Version | None = None
+    # Whether some who read the review may not be able to read this. Never so at a terminal.
+    is_private: bool = False
 
 
 class Fetcher:
@@ -164,7 +166,7 @@ class Fetcher:
             if local:
                 with suppress(Unavailable):
                     self._origins[id(local)] = submodule_source(declared.url if declared else "", parent_url).url
-                return Package(local, ".", f"{place}@{commit}")
+                return Package(local, ".", f"{place}@{commit}", is_private=self._access.is_public)
             if not declared:
                 raise Unavailable(f".gitmodules gives no address for the submodule {place}")
             return self._from_git(replace(submodule_source(declared.url, parent_url), ref=commit))
@@ -221,7 +223,8 @@ class Fetcher:
 
         version, spelling = self._ask((registry, name, wanted), select)
         package = self._ask((registry, name, spelling), partial(self._release, registry, name, spelling))
-        return replace(package, identity=f"{source.package}@{version}", version=version)
+        is_private = package.is_private or (self._access.is_public and not registry.is_public)
+        return replace(package, identity=f"{source.package}@{version}", version=version, is_private=is_private)
 
     def _release(self, registry: Registry, name: str, version: str) -> Package:
         def download() -> tuple[Package, dict[str, Any]]:
@@ -242,15 +245,17 @@ class Fetcher:
         self._access.check_url(source.url)
         download = partial(self._follow, replace(source, subdir=""), self._web, None)
         key = ("address", source.url, source.format or "", source.checksum or "")
-        return self._remembered(key, download, immutable=(source.checksum or "").startswith("sha"))
+        package = self._remembered(key, download, immutable=(source.checksum or "").startswith("sha"))
+        # Without restrictions, a login from the user's .netrc may have been sent.
+        is_open = self._access.restricted and self._access.is_public_host(source.url) and "@" not in source.url
+        return replace(package, is_private=package.is_private or (self._access.is_public and not is_open))
 
     def _from_git(self, source: GitSource) -> Package:
-        found: tuple[Tree, str] | None = None
-        if any(source.package == address.package for address in self._own.addresses):
-            found = self._own.at(source.ref or "HEAD", as_published=True)
-        tree, commit = found or self._git.fetch(source)
+        is_own = any(source.package == address.package for address in self._own.addresses)
+        found = self._own.at(source.ref or "HEAD", as_published=True) if is_own else None
+        tree, commit, is_private = (*found, False) if found else self._git.fetch(source)
         self._origins[id(tree)] = source.url
-        return Package(tree, ".", f"{source.package}@{commit}")
+        return Package(tree, ".", f"{source.package}@{commit}", is_private=is_private and not is_own)
 
     def _remembered(
         self, key: Key, download: Callable[[], tuple[Package, dict[str, Any]]], *, immutable: bool

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from bot.redaction import public_url
@@ -42,6 +42,12 @@ _REFS_PAGE = "/info/refs?service=git-upload-pack"
 T = TypeVar("T")
 
 
+class GitPackage(NamedTuple):
+    tree: FlatTree
+    commit: str
+    is_private: bool
+
+
 class GitPackages:
     def __init__(self, cache: Cache, access: Access, web: Web, offline: bool) -> None:
         self._cache = cache
@@ -51,17 +57,16 @@ class GitPackages:
         self._once = Once()
         self._outages = Outages()
 
-    def fetch(self, source: GitSource) -> tuple[FlatTree, str]:
-        """The files, and the commit."""
+    def fetch(self, source: GitSource) -> GitPackage:
         ref = source.ref or "HEAD"
         if not PLAIN_REF.fullmatch(ref):
             raise Unavailable(f'"{ref}" is not the name of a branch, a tag or a commit')
 
-        def fetch_from(remote: Remote) -> tuple[FlatTree, str]:
+        def fetch_from(remote: Remote) -> GitPackage:
             tree, commit = self._fetch(remote, ref)
             if remote.repository:
                 self._access.opened(remote.repository, tree)
-            return tree, commit
+            return GitPackage(tree, commit, self._access.is_public and not self._may_show(remote, commit))
 
         return self._reach(source.url, lambda remote: self._once(("ref", remote, ref), partial(fetch_from, remote)))
 
@@ -75,6 +80,24 @@ class GitPackages:
         if stored is None:
             raise NotCached
         return stored
+
+    def _may_show(self, remote: Remote, commit: str) -> bool:
+        names = host_of(urlsplit(remote.url)), remote.repository
+        if remote.repository and self._once(("shown", names), partial(self._access.may_show, *names)):
+            return True
+        anonymous = Remote(public_url(re.sub(r"^(ssh|git)://", "https://", remote.url)))
+        if not self._access.is_public_host(anonymous.url):
+            return False
+        key = ("public", *_identity(anonymous), commit)
+        if remote == anonymous or self._cache.load(key) is not None:
+            return True
+        if not self._offline:
+            # A credential may have been used, and yet not needed.
+            with suppress(Unavailable):
+                self._refs(anonymous)
+                self._cache.store(key, b"")
+                return True
+        return False
 
     def _reach(self, url: str, request: Callable[[Remote], T], moves: int = MAX_MOVES) -> T:
         """Follows a repository that has moved, and reads a public one whose forge refuses the token."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
 from bot.sources.access import Access
-from bot.sources.address import host_of
+from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of
 from bot.sources.cache import Cache, Key
 from bot.sources.modules.cliconfig import CliConfig
 from bot.sources.modules.once import Once
@@ -41,6 +41,7 @@ class Registry:
         self._host = host
         self._overrides = config.services.get(host)
         self._token = config.tokens.get(host) if access.private_registries else None
+        self.is_public = host in (TERRAFORM_REGISTRY, OPENTOFU_REGISTRY) and not self._token
         self._cache = cache
         self._offline = offline
         self._once = Once()
