@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
-import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import click
@@ -18,13 +17,9 @@ from bot.report import FORMATS, render
 
 if TYPE_CHECKING:
     from bot.forges.base import Connection
-    from bot.review import Options, ReviewResult
-    from bot.review.locating import Located
+    from bot.forges.job import Job
+    from bot.review import ReviewResult
     from bot.server.settings import Settings
-
-# The waits between attempts, as multiples of FORESHOCK_RETRY_SECONDS.
-BACK_OFF = (1, 3, 10, 20)
-MAX_RATE_LIMIT_WAIT_SECONDS = 120
 
 
 @click.command()
@@ -37,7 +32,8 @@ MAX_RATE_LIMIT_WAIT_SECONDS = 120
     help="Write that format to a file, and print the review as text.",
 )
 @click.option("--offline", is_flag=True, help="Fetch the pull request, but no remote module.")
-def review(url: str | None, post: bool, format_: str, output: IO[str] | None, offline: bool) -> None:
+@click.option("--exit-zero", is_flag=True, help="Exit with 0 despite findings. A review that fails still gives 2.")
+def review(url: str | None, post: bool, format_: str, output: IO[str] | None, offline: bool, exit_zero: bool) -> None:
     """Review one pull request or merge request. In a CI job, URL defaults to the job's own.
 
     It needs no checkout. The token comes from FORESHOCK_GITHUB_TOKEN, GITHUB_TOKEN or GH_TOKEN, or from
@@ -45,28 +41,59 @@ def review(url: str | None, post: bool, format_: str, output: IO[str] | None, of
     """
     # `foreshock --help` imports this module, and should not wait for the forge clients.
     from bot.forges.base import ForgeError, State
+    from bot.forges.job import current_job
     from bot.limits import LimitExceeded
     from bot.policy import PolicyError
-    from bot.review import Options
-    from bot.review.locating import NotLocated, from_job, from_url
+    from bot.review import NoStatus, Options
+    from bot.review.ci import Reviewer
+    from bot.review.locating import NotLocated, from_url
     from bot.server.settings import Settings, SettingsError
     from bot.sources.trees.tree import SourceError
 
+    job = current_job(os.environ)
     try:
-        settings = Settings.load()
-        known = _connections(settings)
-        located = from_url(url, known) if url else from_job(os.environ, known)
-        options = Options(settings.cache_dir, settings.cache_dir, settings.allowed_hosts, offline or settings.offline)
-        outcome = _review(located, options, settings.retry_seconds, post, in_job=not url)
-        if outcome.status is None:
-            click.echo("The pull request is closed, so nothing was posted.", err=True)
-            return
-        _show(outcome, format_, output, annotate=not post or bool(outcome.refusal))
+        with _cancellable():
+            settings = Settings.load()
+            known = _connections(settings)
+            located = from_url(url, known) if url else None
+            connection = located.connection if located else job.connection(known)
+            options = Options(
+                settings.cache_dir, settings.cache_dir, settings.allowed_hosts, offline or settings.offline
+            )
+            reviewer = Reviewer(connection, options, settings.retry_seconds, post, None if url else job, _tell)
+            subjects = [located.ref] if located else reviewer.retrying(lambda _: job.subjects(connection))
+            outcome = reviewer.worst_of(subjects)
+            _show(outcome, format_, output, job, annotate=not post or bool(outcome and outcome.refusal))
+    except NoStatus as error:
+        _show(error.outcome, "text", None, job, annotate=False)
+        raise CannotRun(f"the status could not be set: {error}") from None
     except (SettingsError, NotLocated, ForgeError, PolicyError, LimitExceeded, SourceError) as error:
         raise CannotRun(str(error)) from None
-    if outcome.status.state is State.ERROR:
-        raise CannotRun(outcome.status.title)
-    raise SystemExit(1 if outcome.status.state is State.FAILURE else 0)
+    except KeyboardInterrupt:
+        # Click's own exit status for an interrupt is the one that means findings.
+        raise CannotRun("the review was cancelled") from None
+    status = outcome.status if outcome else None
+    if status and status.state is State.ERROR:
+        raise CannotRun(status.title)
+    raise SystemExit(1 if status and status.state is State.FAILURE and not exit_zero else 0)
+
+
+@contextmanager
+def _cancellable() -> Iterator[None]:
+    """A runner cancels with either signal, or both in turn. The second must not cut short the ending of the status."""
+    signals = signal.SIGINT, signal.SIGTERM
+
+    def cancel(*_: object) -> None:
+        for number in signals:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, cancel) for number in signals}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _connections(settings: Settings) -> list[Connection]:
@@ -87,72 +114,23 @@ def _connections(settings: Settings) -> list[Connection]:
     return known
 
 
-def _review(located: Located, options: Options, pause: float, post: bool, in_job: bool) -> ReviewResult:
-    from bot.forges.base import ForgeError, Refused
-    from bot.review import reviewing
-    from bot.review.ci import review_with_job_token
-
-    connection, ref = located.connection, located.ref
-    anonymous = not (connection.token or connection.app_id)
-    prefix = f"FORESHOCK_{connection.forge.upper()}"
-    advice = f"set {prefix}_TOKEN, and {prefix}_URL if the forge is self-hosted"
-    if anonymous and in_job:
-        if post:
-            click.echo(f"Nothing will be posted, since a job's own token cannot: set {prefix}_TOKEN.", err=True)
-        try:
-            return _with_retries(lambda _: review_with_job_token(os.environ, options), pause)
-        except KeyError as error:
-            raise CannotRun(f"the job lacks the variable {error}") from None
-    if anonymous and post:
-        raise CannotRun(f"--post needs a token for this forge: {advice}")
-    try:
-        return _with_retries(
-            lambda last: reviewing.review(connection, ref, options, post=post, last_attempt=last), pause
-        )
-    except reviewing.NoStatus as error:
-        if not in_job:
-            _show(error.outcome, "text", None, annotate=False)
-            raise CannotRun(f"the status could not be set: {error}") from None
-        return replace(error.outcome, refusal=error.outcome.refusal or str(error))
-    except BaseException as error:
-        # Also on an interrupt, which is how a job is cancelled: a status left pending would hang the pull request.
-        if post:
-            with suppress(ForgeError):
-                reason = str(error) if isinstance(error, ForgeError) else f"it stopped with {type(error).__name__}"
-                reviewing.report_failure(connection, ref, reason)
-        if anonymous and isinstance(error, Refused):
-            raise CannotRun(f"{error}. If the repository is private, {advice}") from None
-        if isinstance(error, ForgeError):
-            raise
-        # Python's own exit status for a crash, and click's for an interrupt, is the one that means findings.
-        raise CannotRun(f"the review stopped with {error!r}") from error
+def _tell(text: str) -> None:
+    click.echo(text, err=True)
 
 
-def _with_retries(attempt: Callable[[bool], ReviewResult], pause: float) -> ReviewResult:
-    from bot.forges.base import RateLimited, Temporary
-
-    for factor in BACK_OFF:
-        try:
-            if (outcome := attempt(False)).kind != "superseded":
-                return outcome
-        except Temporary as error:
-            if isinstance(error, RateLimited) and error.wait > MAX_RATE_LIMIT_WAIT_SECONDS:
-                raise RateLimited(f"{error}; the limit ends in {error.wait / 60:.0f} minutes") from None
-            wait = error.wait if isinstance(error, RateLimited) else factor * pause
-            click.echo(f"{error}; trying again in {wait:.0f} s", err=True)
-            time.sleep(wait)
-    if (outcome := attempt(True)).kind == "superseded":
-        raise Temporary("the pull request kept changing during the review")
-    return outcome
-
-
-def _show(outcome: ReviewResult, format_: str, output: IO[str] | None, annotate: bool) -> None:
-    from bot.review.ci import inert_in_workflow, workflow_annotations
+def _show(outcome: ReviewResult | None, format_: str, output: IO[str] | None, job: Job, annotate: bool) -> None:
+    from bot.findings import Report
     from bot.review.request import compared
+    from bot.sources.git.comparison import compare_trees
+    from bot.sources.trees.memory import MemoryTree
 
-    in_workflow = os.environ.get("GITHUB_ACTIONS") == "true"
+    if outcome is None:
+        # A forge shows a pull request's report only beside one from the target branch, where nothing is new.
+        if output:
+            output.write(render(Report(()), format_, compare_trees(MemoryTree({}), MemoryTree({}))))
+        return
     if outcome.refusal:
-        click.echo(f"Not everything could be posted: {outcome.refusal}", err=True)
+        _tell(f"Not everything could be posted: {outcome.refusal}")
     if outcome.report and outcome.request:
         with compared(outcome.request) as comparison:
             if output:
@@ -162,11 +140,9 @@ def _show(outcome: ReviewResult, format_: str, output: IO[str] | None, annotate:
                 outcome.report, format_, comparison, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")
             )
         for_people = format_ in ("text", "markdown")
-        click.echo(inert_in_workflow(text) if in_workflow and for_people else text, nl=False)
-        if in_workflow and annotate:
-            # The runner reads both streams, and a machine format's is usually sent to a file.
-            for line in workflow_annotations(outcome.report):
-                click.echo(line, file=sys.stdout if for_people else sys.stderr)
-    if outcome.status and in_workflow and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
-        with Path(path).open("a", encoding="utf-8") as summary:
-            summary.write(f"{outcome.status.details}\n")
+        click.echo(job.inert(text) if for_people else text, nl=False)
+        # The runner reads both streams, and a machine format's is usually sent to a file.
+        for line in job.annotations(outcome.report) if annotate else ():
+            click.echo(line, file=sys.stdout if for_people else sys.stderr)
+    if outcome.status:
+        job.summarise(outcome.status.details)

@@ -1,61 +1,139 @@
-"""What a CI job can still do when its token may not write, or may not use the API at all."""
+"""Reviews without a server: in a CI job or at a terminal, where no queue tries again and nothing sweeps up after."""
 
 from __future__ import annotations
 
-import secrets
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
-from bot.findings import Report
+from bot.forges import connect
+from bot.forges.base import Connection, ForgeError, RateLimited, Ref, Refused, State, Temporary
+from bot.forges.job import Commits, Job, MovedBranch, Subject
 from bot.policy import Trust
 from bot.review.assessment import fetched
 from bot.review.request import Options, Request, run
-from bot.review.reviewing import ReviewResult
+from bot.review.reviewing import NoStatus, ReviewResult, report_failure, review
 from bot.review.verdict import status_of
 from bot.sources.access import Access, Login
+from bot.sources.git.repository import NoSharedHistory
 
-_COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
+# The waits between attempts, as multiples of FORESHOCK_RETRY_SECONDS.
+BACK_OFF = (1, 3, 10, 20)
+MAX_RATE_LIMIT_WAIT_SECONDS = 120
 
-
-def workflow_annotations(report: Report) -> Iterator[str]:
-    """Lines that GitHub Actions shows on the pull request's files."""
-    for finding in report.findings:
-        place = finding.place
-        fields = {"title": f"{finding.rule} ({finding.id})", "file": place.path}
-        # The line of a deletion is not in the head, where annotations stand.
-        fields |= {"line": str(place.line)} if place.side == "head" else {}
-        yield _command(_COMMANDS[finding.severity], fields, finding.message)
-    for gap in report.unchecked:
-        yield _command("notice", {"title": "Not checked", "file": gap.path}, gap.reason)
+T = TypeVar("T")
 
 
-def _command(name: str, fields: Mapping[str, str], message: str) -> str:
-    values = (f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in fields.items())
-    return f"::{name} {','.join(values)}::{_escaped(message)}"
+@dataclass(frozen=True)
+class Reviewer:
+    connection: Connection
+    options: Options
+    pause: float
+    post: bool
+    # The job whose own subjects are reviewed. None if the user named a pull request.
+    job: Job | None
+    tell: Callable[[str], None]
+
+    def worst_of(self, subjects: Sequence[Subject]) -> ReviewResult | None:
+        """None if there is no verdict to give here, as for a closed pull request or a push to a target branch."""
+        if not subjects:
+            self.tell("No open pull request has this commit as its head, so there is nothing to review.")
+        outcomes = [outcome for subject in subjects if (outcome := self._review(subject))]
+        return max(outcomes, key=lambda each: list(State).index(each.status.state) if each.status else 0, default=None)
+
+    def retrying(self, attempt: Callable[[bool], T]) -> T:
+        """`attempt` is told whether it is the last."""
+        for factor in BACK_OFF:
+            try:
+                return attempt(False)
+            except Temporary as error:
+                if isinstance(error, RateLimited) and error.wait > MAX_RATE_LIMIT_WAIT_SECONDS:
+                    raise RateLimited(f"{error}; the limit ends in {error.wait / 60:.0f} minutes") from None
+                wait = error.wait if isinstance(error, RateLimited) else factor * self.pause
+                self.tell(f"{error}; trying again in {wait:.0f} s")
+                time.sleep(wait)
+        return attempt(True)
+
+    @property
+    def _anonymous(self) -> bool:
+        return not (self.connection.token or self.connection.app_id)
+
+    def _review(self, subject: Subject) -> ReviewResult | None:
+        if isinstance(subject, MovedBranch):
+            if self.post and not self._anonymous:
+                self._review_again(subject)
+            return None
+        if isinstance(subject, Commits):
+            self.tell(subject.notice)
+            return self.retrying(
+                lambda _: _review_commits(subject, self.options, bool(self.job and self.job.is_public))
+            )
+        outcome = self._review_pull(subject)
+        if outcome.status is None:
+            self.tell("The pull request is closed, so nothing was posted.")
+            return None
+        return outcome
+
+    def _review_again(self, branch: MovedBranch) -> None:
+        pulls = self.retrying(lambda _: list(connect(self.connection).open_pulls(branch.repository)))
+        for pull in pulls:
+            if pull.base_ref == branch.ref:
+                outcome = self._review_pull(pull.ref, if_stale=True)
+                self.tell(f"Pull request {pull.ref.number}: {outcome.status.state if outcome.status else 'unchanged'}")
+
+    def _review_pull(self, ref: Ref, if_stale: bool = False) -> ReviewResult:
+        prefix = f"FORESHOCK_{self.connection.forge.upper()}"
+        advice = f"set {prefix}_TOKEN, and {prefix}_URL if the forge is self-hosted"
+        if self._anonymous and self.post:
+            raise Refused(f"--post needs a token for this forge: {advice}")
+        try:
+            return self.retrying(partial(self._attempt, ref, if_stale))
+        except NoStatus as error:
+            if not self.job:
+                raise
+            return replace(error.outcome, refusal=error.outcome.refusal or str(error))
+        except BaseException as error:
+            # A status that is left pending would hang the pull request.
+            if self.post:
+                with suppress(ForgeError):
+                    report_failure(self.connection, ref, _reason(error))
+            if self._anonymous and isinstance(error, Refused):
+                raise Refused(f"{error}. If the repository is private, {advice}") from None
+            raise
+
+    def _attempt(self, ref: Ref, if_stale: bool, last: bool) -> ReviewResult:
+        outcome = review(self.connection, ref, self.options, post=self.post, last_attempt=last)
+        if outcome.kind == "superseded":
+            raise Temporary("the pull request changed during the review")
+        return outcome
 
 
-def _escaped(text: str) -> str:
-    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+def _reason(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "it was cancelled"
+    return str(error) if isinstance(error, ForgeError) else f"it stopped with {type(error).__name__}"
 
 
-def inert_in_workflow(text: str) -> str:
-    """The runner obeys commands in whatever a step prints, and a report quotes the pull request."""
-    token = secrets.token_hex(16)
-    return f"::stop-commands::{token}\n{text.rstrip()}\n::{token}::\n"
-
-
-def review_with_job_token(environment: Mapping[str, str], options: Options) -> ReviewResult:
-    """GitLab's job token opens git but not the discussions, so this posts nothing and knows of no acceptance."""
-    project = environment["CI_MERGE_REQUEST_PROJECT_URL"]
-    login = Login(environment["CI_SERVER_URL"], "gitlab-ci-token", environment["CI_JOB_TOKEN"])
-    target = f"refs/heads/{environment['CI_MERGE_REQUEST_TARGET_BRANCH_NAME']}"
-    head = f"refs/merge-requests/{environment['CI_MERGE_REQUEST_IID']}/head"
-    # Only those who may push can open a merge request from a branch of the project itself.
-    inside = environment.get("CI_MERGE_REQUEST_SOURCE_PROJECT_URL") == project
-    # The token has the rights of whoever started the pipeline, and for a fork that may not be the author.
-    access = Access(options.allowed_hosts, [login], lambda host, repository: inside, private_registries=inside)
-    trust = Trust(environment.get("GITLAB_USER_LOGIN", ""), inside)
-    with fetched(options, f"{project}.git", login, [target, head]) as clone:
-        commits = clone.commits[target], clone.commits[head]
-        request = Request(clone.repository.git_dir, f"{project}.git", *commits, trust, access, options)
-        report = run(request)
-    return ReviewResult("reviewed", request.head, report, status_of(report, lambda _: ""), request)
+def _review_commits(commits: Commits, options: Options, is_public: bool) -> ReviewResult | None:
+    """None for a branch that could never be merged into the base that was guessed for it."""
+    remote, inside = commits.remote, commits.author_can_write
+    login = Login(commits.forge_url, remote.username, remote.password)
+    # A job's token has the rights of whoever started the pipeline, and for a fork that may not be the author.
+    access = Access(
+        options.allowed_hosts, [login], lambda host, repository: inside, private_registries=inside, is_public=is_public
+    )
+    with fetched(options, remote.url, login, [commits.base, commits.head]) as clone:
+        base, head = clone.commits[commits.base], clone.commits[commits.head]
+        request = Request(
+            clone.repository.git_dir, remote.url, base, head, Trust(commits.author, inside), access, options
+        )
+        try:
+            report = run(request)
+        except NoSharedHistory:
+            if commits.base_is_guessed:
+                return None
+            raise
+    return ReviewResult("reviewed", head, report, status_of(report, lambda _: ""), request)

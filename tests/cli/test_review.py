@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from bot.cli import main
 from bot.findings import Place
 from bot.forges.base import Connection, PullRef
-from bot.review.ci import workflow_annotations
+from bot.forges.github.job import RunnerJob
 from bot.review.locating import NotLocated, from_url
 from tests.bench import finding, report
 from tests.review.terraform import BASE, RENAMED
@@ -136,7 +136,7 @@ def test_a_review_that_cannot_be_made_exits_with_2_and_ends_its_status(bench, pu
     [
         ({}, "give the address"),
         ({"GITHUB_ACTIONS": "true"}, "GITHUB_TOKEN"),
-        ({"GITLAB_CI": "true"}, "no merge request"),
+        ({"GITLAB_CI": "true", "CI_SERVER_URL": "http://127.0.0.1:1"}, "no merge request"),
     ],
 )
 def test_without_a_pull_request_it_says_what_to_give(foreshock, variables, advice):
@@ -170,7 +170,7 @@ def test_what_is_no_address(url):
 
 @on_github
 def test_a_long_rate_limit_is_not_waited_out(bench, pull, foreshock, monkeypatch):
-    monkeypatch.setattr("bot.cli.review.MAX_RATE_LIMIT_WAIT_SECONDS", 0)
+    monkeypatch.setattr("bot.review.ci.MAX_RATE_LIMIT_WAIT_SECONDS", 0)
     bench.forge.faults = Faults(rate=1, kinds=("rate limit",), retry_after=1)
     result = foreshock(bench.forge.environment(), bench.forge.pull_url(pull))
     assert (result.exit_code, len(bench.forge.calls)) == (2, 1)
@@ -179,6 +179,6 @@ def test_a_long_rate_limit_is_not_waited_out(bench, pull, foreshock, monkeypatch
 
 def test_an_annotation_is_one_command_whatever_it_quotes():
     awkward = finding(place=Place("a,b::c\n.tf", 3), consequence="100%\r\n::error::x", evidence="", cure="")
-    assert list(workflow_annotations(report(awkward))) == [
+    assert list(RunnerJob({}).annotations(report(awkward))) == [
         f"::error title=missing-moved ({awkward.id}),file=a%2Cb%3A%3Ac%0A.tf,line=3::100%25%0D%0A::error::x"
     ]
