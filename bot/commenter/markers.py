@@ -52,6 +52,9 @@ class ThreadMarker(_Marker):
     # Digests of what the comment says, and of the lines that a suggestion in it would replace.
     says: str = ""
     replaces: str = ""
+    # The finding's roots, and digests of the gaps that stood when it was last seen.
+    roots: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
 
 
 class Shown(BaseModel):
