@@ -3,29 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
-from bot.hcl.values import Unknown, Value
+from bot.hcl.values import Unknown
 from bot.providers.answers import Answer
 from bot.providers.comparison import converted
+from bot.providers.edits import Arguments, Edit
 
-
-class Edited(NamedTuple):
-    """An argument that changes, with all the arguments of its resource on both sides."""
-
-    old: Value
-    new: Value
-    before: Mapping[str, Value]
-    after: Mapping[str, Value]
-
-
-# None leaves the answer to the table.
-Condition = Callable[[Edited], Answer | None]
+# Takes the edit, and all the resource's arguments before and after. None leaves the answer to the table.
+Condition = Callable[[Edit, Arguments, Arguments], Answer | None]
 
 
 def _if_flag(name: str) -> Condition:
-    def condition(edited: Edited) -> Answer:
-        flag = converted(edited.after.get(name), "bool")
+    def condition(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+        flag = converted(after.get(name), "bool")
         return Answer.MAYBE if isinstance(flag, Unknown) else Answer.of(flag is True)
 
     return condition

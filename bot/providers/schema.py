@@ -10,7 +10,10 @@ from typing import Any, Literal
 from bot.providers.answers import Answer, ArgumentPath
 
 # A block takes "more" and "fewer" where an argument takes "change" and "unknown".
-Edit = Literal["change", "set", "unset", "unknown", "more", "fewer"]
+EditKind = Literal["change", "set", "unset", "unknown", "more", "fewer"]
+
+# These stand among the sources of a type's moves where it may take any type, or one that its release does not have.
+ANY_TYPE, FOREIGN_TYPE = "*", "?"
 
 _ANSWERS = {"yes": Answer.YES, "no": Answer.NO}
 
@@ -37,7 +40,7 @@ class Field:
     def fields(self) -> dict[str, Field]:
         return {name: Field(**entry) for name, entry in (self.nested or {}).items()}
 
-    def answer(self, edit: Edit) -> Answer:
+    def answer(self, edit: EditKind) -> Answer:
         """What could not be probed may replace."""
         return _ANSWERS.get(self.replaces.get(edit, ""), Answer.MAYBE)
 

@@ -9,8 +9,8 @@ from functools import lru_cache
 from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath, Cause, CompareUnknown
 from bot.providers.releases import Table, tables_of
-from bot.providers.replacement import causes_of_replacement
-from bot.providers.schema import Field, Schema
+from bot.providers.replacement import causes_of_replacement, changed_arguments
+from bot.providers.schema import ANY_TYPE, FOREIGN_TYPE, Field, Schema
 from bot.versions import Constraint, Version
 
 # The namespaces in which the public registries serve the probed providers. Any other holds a fork.
@@ -41,10 +41,7 @@ class Selection:
         self, kind: str, old: Mapping[str, Value], new: Mapping[str, Value], compare_unknown: CompareUnknown
     ) -> list[Cause]:
         """The changes from the old arguments to the new that replace the object, or may; the sure ones first."""
-        schemas = self.schemas(kind)
-        # A release that lacks an argument of the head cannot be the one in use.
-        schemas = [schema for schema in schemas if new.keys() <= schema.fields.keys()] or schemas
-        by_schema = [causes_of_replacement(schema, old, new, compare_unknown) for schema in schemas]
+        by_schema = [causes_of_replacement(schema, old, new, compare_unknown) for schema in self._fitting(kind, new)]
         is_sure = not self.is_distant and all(
             any(cause.answer is Answer.YES for cause in causes) for causes in by_schema
         )
@@ -52,6 +49,20 @@ class Selection:
         for cause in sorted((cause for causes in by_schema for cause in causes), key=lambda cause: -cause.answer):
             found.setdefault(cause.path, cause if is_sure else cause._replace(answer=Answer.MAYBE))
         return list(found.values())
+
+    def updates(
+        self, kind: str, old: Mapping[str, Value], new: Mapping[str, Value], compare_unknown: CompareUnknown
+    ) -> dict[str, Answer]:
+        """The top-level arguments in which a plan shows a change of any kind, or may."""
+        by_schema = [changed_arguments(schema, old, new, compare_unknown) for schema in self._fitting(kind, new)]
+        by_schema = by_schema or [changed_arguments(Schema(), old, new, compare_unknown)]
+        names = dict.fromkeys(name for changed in by_schema for name in changed)
+        return {name: Answer.agreed(changed.get(name, Answer.NO) for changed in by_schema) for name in names}
+
+    def _fitting(self, kind: str, arguments: Mapping[str, Value]) -> list[Schema]:
+        """A release that lacks one of the arguments cannot be the one in use."""
+        schemas = self.schemas(kind)
+        return [schema for schema in schemas if arguments.keys() <= schema.fields.keys()] or schemas
 
     def replacing_arguments(self, kind: str) -> frozenset[str]:
         """The top-level arguments that make an object's identity: in every table, any other value replaces it."""
@@ -82,8 +93,7 @@ class Selection:
         answers = []
         for table in self.tables:
             if schema := table.schema(target):
-                # Only the provider's own types were offered to it, so a type that takes some may take others.
-                is_open = schema.moves and source not in schema.moves and not table.schema(source)
+                is_open = ANY_TYPE in schema.moves or (FOREIGN_TYPE in schema.moves and not table.schema(source))
                 answers.append(Answer.MAYBE if is_open else Answer.of(source in schema.moves))
         return Answer.agreed(answers)
 

@@ -1,0 +1,1 @@
+"""Asks a real provider what forces a replacement, and writes its table."""

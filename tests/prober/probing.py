@@ -1,0 +1,265 @@
+"""Finds out, for each argument and block of one type, which edits replace the object."""
+
+import json
+from collections import defaultdict
+from itertools import groupby, permutations
+
+from bot.providers.catalogue import DATA_HOLDERS
+from tests.prober.offline import GUID, PLACES
+from tests.prober.plugin import Refused
+from tests.prober.samples import Samples, scalar_type
+from tests.prober.shapes import UNKNOWN
+from tests.prober.trials import IGNORED, REPLACES, UPDATES, Bench, Trial, first_at
+
+# Every change between so many listed values is tried: where the type holds data, and where a few disagree.
+MOST_VALUES_IF_DATA, MOST_VALUES_IF_MIXED = 8, 24
+_RESPELLINGS = {
+    "case": lambda text: (text, text.swapcase()),
+    "spaces": lambda text: (text, f"{text[:2]} {text[2:]}"),
+    "dot": lambda text: (text, f"{text}."),
+    "link": lambda text: (f"https://www.googleapis.com/compute/v1/projects/{PLACES['project']}/global/x/{text}", text),
+    "json": lambda text: ('{"a":1,"b":2}', '{ "b": 2, "a": 1 }'),
+}
+
+
+def describe(top, facts=None):
+    """The table's entries for a block's fields."""
+    entries = {}
+    for name, shape in top.children.items():
+        entry = {"type": _type_name(shape), "use": shape.use, "sensitive": shape.sensitive}
+        entry |= (facts or {}).get(shape, {})
+        entry = {key: value for key, value in entry.items() if value or key == "default"}
+        if entry["use"] == "optional":
+            del entry["use"]
+        if not shape.is_leaf and shape.use != "output":
+            entry["nested"] = describe(shape, facts)
+        entries[name] = entry
+    return entries
+
+
+def _type_name(shape):
+    if shape.nesting:
+        return "object" if shape.nesting == "group" else shape.nesting
+    names, type = [], shape.type
+    while isinstance(type, list):
+        names.append(type[0])
+        type = type[1] if type[0] in ("list", "set", "map") else None
+    return "/".join([*names, type] if type else names)
+
+
+class Probe:
+    def __init__(self, plugin, kind):
+        self.kind, self.top = kind, plugin.shape(kind)
+        self.samples = Samples(kind, self.top).fit(plugin)
+        self.bench = Bench(plugin, self.samples)
+        self.facts = defaultdict(lambda: {"replaces": {}})
+        self.leaves = [shape for shape in self.top.walk() if shape.is_leaf]
+        self.blocks = [shape for shape in self.top.walk() if not shape.is_leaf]
+        self.refusal = None
+
+    def entry(self):
+        try:
+            self._read_create(self.top, self.bench.settle())
+        except Refused as refusal:
+            self.refusal = str(refusal)
+        else:
+            self._defaults(self.blocks)
+            self._changes()
+            self._other_edits()
+            if not self.top.is_vast:
+                self._spellings()
+            self._block_edits()
+        for name in self.bench.recomputed:
+            self.facts[self.top.children[name]]["recomputed"] = True
+        return {"nested": describe(self.top, self.facts)} | ({"legacy": True} if self.bench.legacy else {})
+
+    def _defaults(self, blocks):
+        if not blocks:
+            return
+        try:
+            planned = self.bench.created(self.samples.config((b.path, self.samples.value(b, 0)) for b in blocks))
+        except Refused:
+            if len(blocks) > 1:
+                self._defaults(blocks[: len(blocks) // 2])
+                self._defaults(blocks[len(blocks) // 2 :])
+            return
+        for block in blocks:
+            if elements := block.elements(first_at(self.top, planned, block.path)):
+                self._read_create(block, elements[0] or {})
+        # Whether a block is computed shows only where it is left out, and its parent is not.
+        for _, level in groupby(sorted(blocks, key=_depth), _depth):
+            parents = [block for block in level if any(not child.is_attribute for child in block.children.values())]
+            try:
+                planned = self.bench.created(self.samples.config((b.path, self.samples.value(b, 0)) for b in parents))
+            except Refused:
+                continue
+            for block in parents:
+                self._read_create(
+                    block, next(iter(block.elements(first_at(self.top, planned, block.path))), None) or {}
+                )
+
+    def _read_create(self, block, planned):
+        given = self.samples.least(block)
+        for name, value in planned.items():
+            shape = block.children[name]
+            if name in given:
+                continue
+            if shape.nesting:
+                if value == UNKNOWN and not shape.is_attribute:
+                    self.facts[shape]["use"] = "computed"
+            elif value != UNKNOWN:
+                text = json.dumps(value, default=repr)
+                is_inherited = any(word in text for word in (*PLACES.values(), GUID, "probe", "ExtType"))
+                is_blank = value is None or value in ("", [], {}) or (self.bench.legacy and not value)
+                if shape.use != "output" and not is_inherited and not is_blank and shape.type != "dynamic":
+                    self.facts[shape]["default"] = value
+                elif shape.use in ("computed", "output"):
+                    self.facts[shape]["known"] = True
+
+    def _pair(self, shape, first, second):
+        return Trial(shape, self.samples.value(shape, first), self.samples.value(shape, second))
+
+    def _changes(self):
+        seen = defaultdict(dict)
+
+        def record(label, trials):
+            for shape, outcome in self.bench.run(trials).items():
+                if outcome != IGNORED or shape.write_only:
+                    seen[shape][label] = outcome == REPLACES
+
+        record((0, 1), [self._pair(shape, 0, 1) for shape in self.leaves])
+        if self.top.is_vast:
+            for shape in self.leaves:
+                self._judge_change(shape, seen[shape])
+            return
+        # One argument can hide another's change, or make it replace.
+        for shape in self.leaves:
+            if not seen[shape] and shape not in self.bench.refusals:
+                record((0, 1), [self._pair(shape, 0, 1)])
+        for pair in ((1, 2), (2, 3)):
+            record(pair, [self._pair(shape, *pair) for shape in self.leaves if not seen[shape]])
+        planned = [shape for shape in self.leaves if (0, 1) in seen[shape]]
+        for replaces in (True, False):
+            record("apart", [self._pair(shape, 0, 1) for shape in planned if seen[shape][0, 1] == replaces])
+        ordered = [s for s in planned if s.path in self.samples.listed or scalar_type(s.type) != "string"]
+        record((1, 0), [self._pair(shape, 1, 0) for shape in ordered])
+        collections = [shape for shape in planned if not shape.nesting and shape.type[0] in ("list", "set")]
+        grown = [(shape, self.samples.value(shape, 0), self.samples.value(shape, 1)) for shape in collections]
+        record("grown", [Trial(shape, one, one + other) for shape, one, other in grown if one != other])
+
+        pairs = {shape: self._pairs_to_try(shape) for shape in planned if self._is_listed(shape)}
+        for pair in sorted({pair for tried in pairs.values() for pair in tried}):
+            record(pair, [self._pair(shape, *pair) for shape in pairs if pair in pairs[shape]])
+        for shape in self.leaves:
+            self._judge_change(shape, seen[shape])
+
+    def _is_listed(self, shape):
+        return shape.path in self.samples.listed and isinstance(shape.type, str)
+
+    def _pairs_to_try(self, shape):
+        count = len(self.samples.scalars_of(shape))
+        if count <= 2 or len(shape.path) > 2:
+            return set()
+        if self.kind in DATA_HOLDERS and len(shape.path) == 1:
+            return set(permutations(range(min(count, MOST_VALUES_IF_DATA)), 2)) - {(0, 1), (1, 0)}
+        return {(1, 2), (2, 0)}
+
+    def _judge_change(self, shape, seen):
+        facts, answers = self.facts[shape], set(seen.values())
+        if not answers and not shape.nesting and len(self.samples.scalars_of(shape)) == 1:
+            # The only other value that this argument can take is one that is not known yet.
+            outcomes = self.bench.run([Trial(shape, self.samples.value(shape, 0), UNKNOWN)])
+            answers = {outcome == REPLACES for outcome in outcomes.values() if outcome != IGNORED}
+        if len(answers) == 1:
+            facts["replaces"]["change"] = "yes" if True in answers else "no"
+        elif answers:
+            facts["replaces"]["change"] = "sometimes"
+            shrinking = {"grown": False, (0, 1): True, "apart": True}, {(0, 1): False, "apart": False, (1, 0): True}
+            if seen in shrinking and shape.type != "bool" and not self._is_listed(shape):
+                facts["replaces"]["change"] = "shrinks"
+            elif (shape.type == "bool" or self._is_listed(shape)) and seen.get("apart") == seen.get((0, 1)):
+                self._every_pair(shape)
+
+    def _every_pair(self, shape):
+        values = self.samples.scalars_of(shape)
+        if len(values) > MOST_VALUES_IF_MIXED:
+            return
+        pairs = list(permutations(range(len(values)), 2))
+        outcomes = {pair: self.bench.run([self._pair(shape, *pair)]).get(shape) for pair in pairs}
+        refused = {index for index in range(len(values)) if not any(outcomes[p] for p in pairs if p[1] == index)}
+        kept = [index for index in range(len(values)) if index not in refused]
+        replacing = [pair for pair in pairs if outcomes[pair] == REPLACES and refused.isdisjoint(pair)]
+        # Where no pair replaces by itself, the replacement hangs on another argument.
+        if replacing:
+            self.facts[shape]["values"] = [values[index] for index in kept]
+            self.facts[shape]["pairs"] = [[kept.index(index) for index in pair] for pair in replacing]
+
+    def _unusual(self, shape):
+        """A value that differs from leaving the argument out."""
+        default = self.facts[shape].get("default")
+        return next((v for v in (self.samples.value(shape, n) for n in range(2)) if v != default), default)
+
+    def _record(self, edit, trials):
+        outcomes = self.bench.run(trials)
+        for trial in trials if len(trials) > 1 else ():
+            change = self.facts[trial.shape]["replaces"].get("change")
+            # A surprise may be another argument's doing.
+            if (change, outcomes.get(trial.shape)) in (("no", REPLACES), ("yes", UPDATES)):
+                outcomes |= self.bench.run([trial])
+        for shape, outcome in outcomes.items():
+            # An argument that replaces on some changes is not judged by one of them.
+            is_mixed = self.facts[shape]["replaces"].get("change") in ("sometimes", "shrinks")
+            is_kept = outcome == IGNORED and edit == "unset"
+            answer = "sometimes" if is_mixed and not is_kept else "yes" if outcome == REPLACES else "no"
+            self.facts[shape]["replaces"][edit] = answer
+
+    def _other_edits(self):
+        planned = [shape for shape in self.leaves if "change" in self.facts[shape]["replaces"]]
+        # A flag that makes another argument replace is seldom among those that replace.
+        for is_harmless in (True, False):
+            group = [shape for shape in planned if (self.facts[shape]["replaces"]["change"] == "no") == is_harmless]
+            optional = [shape for shape in group if shape.use != "required"]
+            plain = [shape for shape in optional if shape.use != "computed"]
+            self._record("set", [Trial(shape, None, self._unusual(shape)) for shape in plain])
+            self._record("unset", [Trial(shape, self._unusual(shape), None) for shape in optional])
+            self._record("unknown", [Trial(shape, self.samples.value(shape, 0), UNKNOWN) for shape in group])
+
+    def _spellings(self):
+        strings = [
+            shape
+            for shape in self.leaves
+            if shape.type in ("string", ["list", "string"], ["set", "string"])
+            and self.facts[shape]["replaces"].get("change", "no") != "no"
+        ]
+        for name, respell in _RESPELLINGS.items():
+            if name == "link" and not self.kind.startswith("google_"):
+                continue
+            trials = []
+            for shape in strings:
+                old, new = respell(self.samples.scalars_of(shape)[0])
+                if old != new and (name == "case" or not self._is_listed(shape)):
+                    trials.append(Trial(shape, old, new) if shape.type == "string" else Trial(shape, [old], [new]))
+            for shape, outcome in self.bench.run(trials).items():
+                if outcome == IGNORED:
+                    self.facts[shape].setdefault("ignores", []).append(name)
+
+    def _block_edits(self):
+        for _, blocks in groupby(sorted(self.blocks, key=_depth), _depth):
+            level = [(block, self.samples.value(block, 0)) for block in blocks]
+            optional = [(block, one) for block, one in level if block.use != "required"]
+            self._record("set", [Trial(block, None, one) for block, one in optional])
+            self._record("unset", [Trial(block, one, None) for block, one in optional])
+            several = [(block, one, self._one_more(block, one)) for block, one in level if not block.is_single]
+            self._record("more", [Trial(*trial) for trial in several])
+            self._record("fewer", [Trial(block, more, one) for block, one, more in several])
+
+    def _one_more(self, block, value):
+        elements = block.elements(value)
+        added = self.samples.least(block, len(elements))
+        if added in elements and (child := next(block.walk(), None)):
+            added[child.name] = self.samples.value(child, 0)
+        return block.wrapped([*elements, added])
+
+
+def _depth(shape):
+    return len(shape.path)

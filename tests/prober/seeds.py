@@ -1,0 +1,31 @@
+"""Values without which a provider refuses to plan a type, and that its validation does not suggest."""
+
+import tomllib
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Seeds(NamedTuple):
+    # The values to try, by the argument's dotted path.
+    values: dict
+    # The optional arguments and blocks that every configuration needs.
+    always: list
+    # By argument or block, the values that others must have whenever it is tried.
+    beside: dict
+
+
+@cache
+def _written():
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+
+
+def seeds_for(kind):
+    seeds = Seeds({}, [], {})
+    for patterns, entry in _written().items():
+        if any(fnmatchcase(kind, pattern) for pattern in patterns.split()):
+            seeds.values.update(entry.get("values", {}))
+            seeds.always.extend(entry.get("always", ()))
+            seeds.beside.update(entry.get("beside", {}))
+    return seeds

@@ -1,0 +1,189 @@
+"""Plans changes to one type. Many are put into one plan, and split up only where its answer is unclear."""
+
+from typing import NamedTuple
+
+import msgpack
+
+from tests.prober.plugin import Crashed, Refused
+from tests.prober.shapes import UNKNOWN, Shape
+
+REPLACES, UPDATES, IGNORED = "replaces", "updates", "ignored"
+# Starting a large provider again takes seconds.
+MOST_CRASHES = 4
+MOST_PLANS = 6000
+# For the strings that only an apply gives.
+_FILLERS = ("arn:aws:iam::123456789012:role/made", "2099-01-01T00:00:00Z", None)
+
+
+class Trial(NamedTuple):
+    shape: Shape
+    old: object
+    new: object
+
+
+class Bench:
+    """Plans one type. A create gives the prior state for an update."""
+
+    def __init__(self, plugin, samples):
+        self._plugin, self._samples = plugin, samples
+        self._kind, self._top = samples.kind, samples.top
+        self._created, self._idle = {}, {}
+        self._filler = _FILLERS[0]
+        self._plans = self._crashes = 0
+        # Why an argument could not be planned even alone.
+        self.refusals = {}
+        self.recomputed = set()
+        self.legacy = False
+
+    def _plan(self, prior, config):
+        self._plans += 1
+        if self._crashes >= MOST_CRASHES or self._plans > MOST_PLANS:
+            raise Refused("given up")
+        try:
+            plan = self._plugin.plan(self._kind, prior, config)
+        except Crashed:
+            self._crashes += 1
+            raise
+        self.legacy = plan.legacy
+        return plan
+
+    def created(self, config):
+        key = msgpack.packb(config)
+        if key not in self._created:
+            try:
+                self._created[key] = self._plan(None, config).state
+            except Refused as refusal:
+                self._created[key] = refusal
+        if isinstance(self._created[key], Refused):
+            raise self._created[key]
+        return self._created[key]
+
+    def settle(self):
+        """Finds a made-up state that the provider can read, and gives the plan for the least create."""
+        config = self._samples.config(())
+        planned = self.created(config)
+        for self._filler in _FILLERS:
+            try:
+                self._idle_paths(config)
+                return planned
+            except Refused as refusal:
+                last = refusal
+        raise last
+
+    def applied(self, block, planned):
+        """The state after a create, with something made up for all that the plan left unknown."""
+        state = dict(planned)
+        for name, child in block.children.items():
+            if planned[name] == UNKNOWN:
+                state[name] = self._made_up(child)
+            elif child.nesting:
+                state[name] = child.mapped(planned[name], lambda each, _, c=child: each and self.applied(c, each))
+            elif isinstance(planned[name], dict) and UNKNOWN in planned[name].values():
+                state[name] = {key: value for key, value in planned[name].items() if value != UNKNOWN}
+        return state
+
+    def _made_up(self, shape):
+        if shape.nesting:
+            return shape.wrapped([])
+        if isinstance(shape.type, list):
+            return {"list": [], "set": [], "map": {}}.get(shape.type[0])
+        if (shape.use == "output" or shape.path == ("id",)) and shape.dotted not in self._samples.seeds.values:
+            return {"bool": False, "number": 0, "string": self._filler}.get(shape.type)
+        return self._samples.value(shape, 1 if shape.type == "bool" else 0)
+
+    def update(self, old, new):
+        """The prior state, the planned state, and the paths that Terraform would show as forcing a replacement."""
+        prior = self.applied(self._top, self.created(old))
+        plan = self._plan(prior, new)
+        return prior, plan.state, _forcing(prior, plan)
+
+    def _idle_paths(self, old):
+        """What a made-up state would have replaced with no change at all."""
+        key = msgpack.packb(old)
+        if key not in self._idle:
+            self._idle[key] = self.update(old, old)[2]
+        return self._idle[key]
+
+    def run(self, trials):
+        """The outcome of each trial that can be planned, by shape. No trial may lie within another."""
+        if not trials:
+            return {}
+        old = self._samples.config((trial.shape.path, trial.old) for trial in trials)
+        new = self._samples.config((trial.shape.path, trial.new) for trial in trials)
+        try:
+            prior, planned, forcing = self.update(old, new)
+            if any(not _within(trials, path) for path in forcing):
+                forcing -= {path for path in self._idle_paths(old) if not _within(trials, path)}
+        except Refused as refusal:
+            if len(trials) == 1:
+                self.refusals.setdefault(trials[0].shape, str(refusal))
+                return {}
+            return self._halves(trials)
+        if not forcing:
+            self.recomputed |= {name for name in planned if planned[name] == UNKNOWN and new[name] is None}
+        outcomes, unclear = {}, []
+        for trial in trials:
+            path = trial.shape.path
+            if (len(trials) == 1 and forcing) or any(found[: len(path)] == path for found in forcing):
+                outcomes[trial.shape] = REPLACES
+            elif any(path[: len(found)] == found for found in forcing):
+                unclear.append(trial)
+            else:
+                is_same = _same(first_at(self._top, prior, path), first_at(self._top, planned, path))
+                outcomes[trial.shape] = IGNORED if is_same else UPDATES
+        strays = [found for found in forcing if not _within(trials, found) and not _around(trials, found)]
+        if strays and len(trials) > 1:
+            return self._halves(trials)
+        return outcomes | self._apart(unclear, forcing)
+
+    def _halves(self, trials):
+        middle = len(trials) // 2
+        return self.run(trials[:middle]) | self.run(trials[middle:])
+
+    def _apart(self, trials, forcing):
+        """A set is replaced as a whole, so each batch gets only one trial from each set."""
+        groups = [group for found in forcing if (group := _around(trials, found))]
+        outcomes = {group[0].shape: REPLACES for group in groups if len(group) == 1}
+        for trial in trials:
+            if trial.shape not in outcomes:
+                outcomes |= self.run([trial])
+        return outcomes
+
+
+def _within(trials, found):
+    return any(found[: len(trial.shape.path)] == trial.shape.path for trial in trials)
+
+
+def _around(trials, found):
+    return [trial for trial in trials if trial.shape.path[: len(found)] == found]
+
+
+def _forcing(prior, plan):
+    """Terraform drops the paths whose value stays. The older SDK adds `id` to every replacement."""
+    changed = (path for path in plan.replacing if not _same(_at(prior, path), _at(plan.state, path)))
+    return {tuple(step for step in path if isinstance(step, str)) for path in changed} - {("id",)}
+
+
+def _at(value, path):
+    for step in path:
+        if value == UNKNOWN:
+            break
+        try:
+            value = value[step]
+        except (LookupError, TypeError):
+            return None
+    return value
+
+
+def first_at(block, state, path):
+    """The value at a path of names, through the first element of each block."""
+    for name in path[:-1]:
+        block = block.children[name]
+        state = next(iter(block.elements(state.get(name))), None) or {}
+    return state.get(path[-1])
+
+
+def _same(old, new):
+    if isinstance(old, list) and isinstance(new, list):
+        return old == new or (len(old) == len(new) and all(member in new for member in old))
+    return old == new
