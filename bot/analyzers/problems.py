@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from bot.analyzers.blame import blame, in_head
 from bot.analyzers.drafting import fails, failure, home, named
+from bot.analyzers.language import language_faults
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, code
 from bot.terraform.config.declarations import Problem
@@ -15,21 +16,20 @@ from bot.terraform.eval.root import Root
 
 def new_problems(change: Change, rule: Rule, of_moves: bool) -> Iterator[Finding]:
     """Either those of `moved` and `removed` blocks, or all the others."""
-    found = {
-        key: entry
-        for key, entry in _problems(change.head).items()
-        if (entry[1].block_type in ("moved", "removed")) == of_moves
-    }
+    found = {key: entry for key, entry in _problems(change.head).items() if _is_of_moves(entry[1]) == of_moves}
     old = _problems(change.base) if found else {}
-    for key, (node, problem) in found.items():
-        if key in old:
-            continue
+    new = {key: entry for key, entry in found.items() if key not in old}
+    told = {(problem.site.path, problem.site.line) for _, problem in new.values()}
+    for node, problem, is_sure in language_faults(change):
+        if is_sure and _is_of_moves(problem) == of_moves and (problem.site.path, problem.site.line) not in told:
+            new.setdefault((home(node), problem.key), (node, problem))
+    for node, problem in new.values():
         sites = [local for site in (problem.site, *problem.related) for local in node.sites(site)]
         if problem.key.startswith("syntax") and problem.site.local:
             place = Place(problem.site.path, problem.site.line)
         else:
             place = blame(change, in_head(sites), in_head(node.call_sites()))
-        yield problem_finding(change, rule, node, problem, place, "init")
+        yield problem_finding(change, rule, node, problem, place, problem.command)
 
 
 def problem_finding(
@@ -41,7 +41,7 @@ def problem_finding(
         rule,
         f"{node.origin} {problem.key}",
         place,
-        consequence=fails(change, command),
+        consequence=fails(change, command, problem.error),
         evidence=_sentence(problem) + where,
         cure=problem.cure if problem.site.local else "Use a release of the module that does not have this fault.",
     )
@@ -53,6 +53,10 @@ def is_newly_missing(change: Change, node: ModuleNode) -> bool:
     return bool(missing) and not any(
         old.gap and old.gap.missing_directory == missing for old in change.base.nodes.values()
     )
+
+
+def _is_of_moves(problem: Problem) -> bool:
+    return problem.block_type in ("moved", "removed")
 
 
 def _sentence(problem: Problem) -> str:

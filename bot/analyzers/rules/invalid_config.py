@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 from bot.analyzers.blame import blame, in_base, in_head, instances_of
 from bot.analyzers.drafting import fails, failure, home, named
+from bot.analyzers.language import language_gaps
 from bot.analyzers.problems import is_newly_missing, new_problems, problem_finding
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity, Unchecked, code
 from bot.terraform.addresses import Address, BlockPath, block_path, show
 from bot.terraform.config.declarations import Problem
 from bot.terraform.config.files import Site, is_within
@@ -26,8 +27,9 @@ RULE = Rule("invalid-config", Severity.ERROR, "Terraform refuses to load the con
 _Fault: TypeAlias = tuple[tuple[str, str], tuple[ModuleNode, Problem, BlockPath]]
 
 
-def check(change: Change) -> Iterator[Finding]:
+def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from new_problems(change, RULE, of_moves=False)
+    yield from language_gaps(change)
     yield from _missing_modules(change)
     in_state = cache(lambda: {outcome.address for outcome in change.forecast.outcomes})
     faults = dict(_import_faults(change.head, lambda address: address in in_state()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +20,16 @@ _RESOURCE_META = frozenset({"count", "for_each", "provider", "depends_on", "life
 _CALL_META = frozenset({"count", "for_each", "providers", "depends_on", "lifecycle", "source", "version"})
 
 
+class Doubt(Enum):
+    """Why a tool might load what the known releases refuse."""
+
+    # The root may be run by the other tool.
+    TOOL = auto()
+    # A later release may add the name.
+    NEW_NAME = auto()
+    NEW_BLOCK = auto()
+
+
 class Problem(NamedTuple):
     """Something that Terraform refuses to load. `key` says which, and holds no line number."""
 
@@ -31,6 +42,12 @@ class Problem(NamedTuple):
     # The type of the block that is at fault, where it is `moved`, `removed` or `import`.
     block_type: str = ""
     related: tuple[Site, ...] = ()
+    # The title that the tool gives the fault, and the command that first meets it.
+    error: str = ""
+    command: str = "init"
+    doubt: Doubt | None = None
+    # The first release of Terraform that refuses it, if earlier ones took it.
+    refused_from: str = ""
 
 
 class Argument(NamedTuple):

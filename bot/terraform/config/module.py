@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from bot.encryption import encrypting_tool
-from bot.hcl.references import Reference
+from bot.hcl.references import Reference, references
 from bot.hcl.syntax import Block, Body, HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Unavailable
@@ -26,12 +27,12 @@ from bot.terraform.config.declarations import (
     syntax_problem,
 )
 from bot.terraform.config.files import TOFU_SUFFIXES, File, Site
+from bot.terraform.config.language.schema import FILE, near_miss
 from bot.terraform.config.refactoring import Import, Moved, Rejected, Removed, read_import, read_moved, read_removed
 from bot.terraform.config.requirements import Requirement, VersionConstraint, read_constraint, read_requirement
 from bot.versions import Dialect
 
 _MODULES_KEPT = 2048
-_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
 
 _Key = TypeVar("_Key")
 _Declared = TypeVar("_Declared", bound=Declaration)
@@ -47,17 +48,25 @@ class Module:
     """The declarations of one directory, shared by every call to it."""
 
     files: tuple[File, ...]
+    # The files whose blocks were read.
+    parsed: list[File] = field(default_factory=list)
     variables: dict[str, InputVariable] = field(default_factory=dict)
     locals: dict[str, Argument] = field(default_factory=dict)
     outputs: dict[str, Declaration] = field(default_factory=dict)
     # Managed resources, data sources and ephemeral resources.
     resources: dict[Name, Resource] = field(default_factory=dict)
     calls: dict[str, ModuleCall] = field(default_factory=dict)
+    checks: dict[str, Declaration] = field(default_factory=dict)
+    # The data sources inside check blocks, which nothing outside their block may read.
+    scoped_data: dict[Name, Resource] = field(default_factory=dict)
+    actions: dict[Name, Resource] = field(default_factory=dict)
     providers: dict[LocalProvider, ProviderBlock] = field(default_factory=dict)
     requirements: dict[str, Requirement] = field(default_factory=dict)
     core_constraints: list[VersionConstraint] = field(default_factory=list)
     provider_constraints: list[tuple[Provider, VersionConstraint]] = field(default_factory=list)
     backend: Declaration | None = None
+    # OpenTofu's `encryption` and `language` blocks.
+    tofu_settings: list[Declaration] = field(default_factory=list)
     moved: list[Moved] = field(default_factory=list)
     removed: list[Removed] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
@@ -84,6 +93,10 @@ class Module:
             case (str(kind), str(name), *_) if kind == MODULE or "_" in kind:
                 return self.block(Name(kind, name)) is not None
         return True
+
+    @cached_property
+    def file_ids(self) -> frozenset[tuple[str, str]]:
+        return frozenset((file.name, file.id) for file in self.parsed)
 
     @cached_property
     def configured_providers(self) -> list[ProviderBlock]:
@@ -114,10 +127,21 @@ class Module:
         return frozenset(map(self.provider_named, names | {block.provider.name for block in self.resources.values()}))
 
     @cached_property
+    def has_computed_backend(self) -> bool:
+        if not self.backend or self.backend.file.generated_at or self.backend.file.name.endswith(".json"):
+            return False
+        settings = (argument for argument in self.backend.all_arguments() if argument.literal is None)
+        with suppress(HclSyntaxError, LimitExceeded):
+            return any(used[0] in ("var", "local") for setting in settings for used in references(setting.expression))
+        return False
+
+    @cached_property
     def is_tofu_only(self) -> bool:
         repeatable: list[Repeatable] = [*self.managed, *self.calls.values()]
         return (
             any(file.name.endswith(TOFU_SUFFIXES) and not file.shadows for file in self.files)
+            or bool(self.tofu_settings)
+            or self.has_computed_backend
             or any("for_each" in block.arguments for block in self.providers.values())
             or any(block.repetition and block.repetition[0] == "enabled" for block in repeatable)
         )
@@ -140,12 +164,15 @@ class _Loader:
             try:
                 file.build_new_expressions()
                 self.add_file(file, file.body())
+                module.parsed.append(file)
             except HclSyntaxError as error:
                 module.unread.append(Unread(file, f"it does not parse ({error})"))
                 if not encrypting_tool(file.read()):
                     module.problems.append(syntax_problem(file, error))
             except (Unavailable, LimitExceeded, FileNotFoundError) as error:
                 module.unread.append(Unread(file, str(error)))
+        for name in module.scoped_data.keys() & module.resources.keys():
+            self.refuse_duplicate(str(name), module.scoped_data[name].site.header, module.resources[name].site.header)
         module.provider_constraints = list(self.provider_constraints())
         for block in (*module.resources.values(), *module.calls.values()):
             if len(block.repetitions) > 1:
@@ -159,8 +186,12 @@ class _Loader:
         if not file.name.endswith(".json") and (stray := next(iter(body.attributes.values()), None)):
             raise HclSyntaxError(f"the argument {stray.name} stands outside any block", stray.line)
         for block in body.blocks:
-            if len(block.labels) != _LABELS.get(block.type, len(block.labels)):
-                text = f"A {{}} block takes {_LABELS[block.type]} label(s), and {{}} has {len(block.labels)}."
+            if not (schema := FILE.blocks.get(block.type)):
+                # What the block was meant to declare must not be taken for deleted.
+                if near_miss(block.type, FILE.blocks):
+                    self.module.unread.append(Unread(file, f"it has a block of the unknown type {block.type}"))
+            elif len(block.labels) != len(schema.labels):
+                text = f"A {{}} block takes {len(schema.labels)} label(s), and {{}} has {len(block.labels)}."
                 title = " ".join((block.type, *block.labels))
                 self.refuse(file.site(block.line), text, block.type, title, cure="Correct the block's first line.")
             else:
@@ -189,6 +220,13 @@ class _Loader:
             case "output":
                 self.declare(module.outputs, block.labels[0], Declaration(file, block), title)
                 return
+            case "check":
+                self.add_check(file, block)
+            case "action":
+                name = Name(f"action.{block.labels[0]}", block.labels[1])
+                self.declare(module.actions, name, Resource(file, block, name), title)
+            case "language":
+                module.tofu_settings.append(Declaration(file, block))
             case "locals":
                 self.add_locals(file, block)
             case "terraform":
@@ -213,6 +251,13 @@ class _Loader:
             self.refuse_duplicate(title, site, earlier)
         return file.is_override == bool(earlier)
 
+    def add_check(self, file: File, block: Block) -> None:
+        self.declare(self.module.checks, block.labels[0], Declaration(file, block), f"check.{block.labels[0]}")
+        for nested in block.body.blocks:
+            if nested.type == "data" and len(nested.labels) == 2:
+                name = Name(f"data.{nested.labels[0]}", nested.labels[1])
+                self.declare(self.module.scoped_data, name, Resource(file, nested, name), str(name))
+
     def add_locals(self, file: File, block: Block) -> None:
         for name, attribute in block.body.attributes.items():
             earlier = self.module.locals.get(name)
@@ -235,10 +280,12 @@ class _Loader:
                 self.refuse_repeated_arguments(file, nested, nested.type)
                 for name, entry in nested.body.attributes.items():
                     module.requirements[name] = read_requirement(Argument(file, entry), module.problems)
-            elif nested.type in ("backend", "cloud"):
-                if module.backend and not file.is_override:
+            elif nested.type in ("backend", "cloud", "state_store"):
+                if module.backend and (not file.is_override or module.backend.file is file):
                     self.refuse_duplicate("backend", site, module.backend.site.header)
                 module.backend = Declaration(file, nested)
+            elif nested.type == "encryption":
+                module.tofu_settings.append(Declaration(file, nested))
 
     def add_refactoring(self, file: File, block: Block) -> None:
         module, declaration = self.module, Declaration(file, block)

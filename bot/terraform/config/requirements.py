@@ -28,6 +28,7 @@ class Requirement:
     bound: VersionConstraint | None
     aliases: tuple[LocalProvider, ...]
     site: Site
+    has_source: bool = False
 
 
 def read_constraint(
@@ -56,7 +57,7 @@ def read_requirement(entry: Argument, problems: list[Problem]) -> Requirement:
     if not isinstance(written, ObjectOf):
         return Requirement(provider, read_constraint(written, entry.site, Dialect.PROVIDER, problems), (), entry.site)
 
-    bound, aliases = None, []
+    bound, aliases, has_source = None, [], False
     for item in written.items:
         site = entry.file.site(item.line or entry.attribute.line)
         match item.key, item.value:
@@ -64,7 +65,9 @@ def read_requirement(entry: Argument, problems: list[Problem]) -> Requirement:
                 bound = read_constraint(value, site, Dialect.PROVIDER, problems)
             case Literal("source"), Literal(str(source)):
                 try:
-                    provider = Provider.parse(source)
+                    provider, has_source = Provider.parse(source), True
+                    if provider.type.startswith("terraform-"):
+                        raise InvalidAddress("a provider's name leaves out its repository's \"terraform-provider-\"")
                 except InvalidAddress as error:
                     text = f"The provider source {{}} is not valid: {error}."
                     problems.append(Problem(f"source {source}", site, text, (source,), "Correct the address."))
@@ -74,4 +77,4 @@ def read_requirement(entry: Argument, problems: list[Problem]) -> Requirement:
                 text = "The requirement for {} has an argument {}, which Terraform does not know."
                 cure = "Use only `source`, `version` and `configuration_aliases`."
                 problems.append(Problem(f"requirement {name} {key}", site, text, (name, key), cure))
-    return Requirement(provider, bound, tuple(aliases), entry.site)
+    return Requirement(provider, bound, tuple(aliases), entry.site, has_source)

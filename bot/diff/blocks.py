@@ -1,0 +1,31 @@
+"""The top-level blocks that a change writes or edits, told by their text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from bot.hcl.syntax import Block
+from bot.terraform.config.files import File
+from bot.terraform.config.module import Module
+
+
+def all_blocks(module: Module) -> Iterator[tuple[File, Block]]:
+    return ((file, block) for file in module.parsed for block in file.body().blocks)
+
+
+def new_blocks(module: Module, before: Module | None) -> Iterator[tuple[File, Block]]:
+    if module is before:
+        return
+    old, new = (
+        [file for file in one.parsed if not other or (file.name, file.id) not in other.file_ids] if one else []
+        for one, other in ((before, module), (module, before))
+    )
+    known = {(file.is_override, text) for file, _, text in _with_text(old)} if new else set()
+    yield from ((file, block) for file, block, text in _with_text(new) if (file.is_override, text) not in known)
+
+
+def _with_text(files: Iterable[File]) -> Iterator[tuple[File, Block, bytes]]:
+    for file in files:
+        lines = file.text().split(b"\n")
+        for block in file.body().blocks:
+            yield file, block, b"\n".join(lines[block.line - 1 : block.end_line])
