@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from bot.cli import CannotRun
 from bot.limits import LimitExceeded
 from bot.pipeline.analysis import Progress
 from bot.policy import PolicyError
+from bot.sources.access import Access
 from bot.sources.cache import default_cache_dir
 from bot.sources.git.comparison import Comparison, compare
 from bot.sources.modules.fetcher import Fetcher
@@ -45,9 +48,19 @@ def opened(path: Path, base: str | None, head: str | None, offline: bool) -> Ite
         cache = default_cache_dir()
         with (
             compare(path, base, head, cache) as comparison,
-            Fetcher(cache, offline=offline, own=comparison.repository) as fetcher,
+            Fetcher(cache, offline=offline, access=_access(), own=comparison.repository) as fetcher,
         ):
             yield comparison, fetcher
+
+
+def _access() -> Access:
+    """A CI job's log can have readers who may not read a private module."""
+    if not os.environ.get("CI"):
+        return Access.OPEN
+    # Imported late, for a quick start.
+    from bot.forges.job import current_job
+
+    return replace(Access.OPEN, is_public=current_job(os.environ).is_public)
 
 
 @contextmanager
