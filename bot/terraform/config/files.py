@@ -11,9 +11,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bot.hcl.parse import parse, parse_json, parse_json_values
-from bot.hcl.syntax import Attribute, Block, BlockShape, Body
+from bot.hcl.syntax import Attribute, Block, Body
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Kind, Tree
+from bot.terraform.config.language.schema import json_shape
 
 TOFU_SUFFIXES = (".tofu", ".tofu.json")
 CONFIG_SUFFIXES = (".tf", ".tf.json", *TOFU_SUFFIXES)
@@ -21,28 +22,7 @@ LOCK_FILE = ".terraform.lock.hcl"
 # Where the repository seems to be checked out, for whatever gives an absolute path.
 CHECKOUT = "/repository"
 _PARSES_KEPT = 8192
-
-_PLAIN, _NAMED = BlockShape(), BlockShape(1)
-_LIFECYCLE = BlockShape(0, {"precondition": _PLAIN, "postcondition": _PLAIN})
-_RESOURCE = BlockShape(2, {"lifecycle": _LIFECYCLE, "provisioner": _NAMED, "connection": _PLAIN})
-_CLOUD = BlockShape(0, {"workspaces": _PLAIN})
-_FILE_SHAPE = BlockShape(
-    0,
-    {
-        "terraform": BlockShape(0, {"required_providers": _PLAIN, "backend": _NAMED, "cloud": _CLOUD}),
-        "resource": _RESOURCE,
-        "data": _RESOURCE,
-        "ephemeral": _RESOURCE,
-        "module": BlockShape(1, {"lifecycle": _LIFECYCLE}),
-        "provider": _NAMED,
-        "variable": BlockShape(1, literal_strings=True),
-        "output": _NAMED,
-        "locals": _PLAIN,
-        "moved": _PLAIN,
-        "import": _PLAIN,
-        "removed": BlockShape(0, {"lifecycle": _LIFECYCLE}),
-    },
-)
+_FILE_SHAPE = json_shape()
 
 
 class Site(NamedTuple):
