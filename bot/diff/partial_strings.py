@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import chain
 
 from bot.hcl.values import Unknown, Value, fingerprint, is_known
 
@@ -35,3 +36,41 @@ def _fixed_ends(value: Value) -> tuple[str, ...]:
     parts = value.args if isinstance(value, Unknown) and value.op == "template" else (value,)
     first, last = (part if isinstance(part, str) else "" for part in (parts[0], parts[-1]))
     return (first, last[::-1]) if first or last else ()
+
+
+def surely_differ(old: Value, new: Value) -> bool:
+    """Whether two strings differ whatever their unknown parts are, and in more than letter case."""
+    before, after = _pieces(old), _pieces(new)
+    if before is None or after is None:
+        return False
+    is_link = "/" in (*before, *after)
+    for end in (-1, 0):
+        while before and after and before[end] == after[end]:
+            del before[end], after[end]
+        if before and after and isinstance(before[end], str) and isinstance(after[end], str):
+            # A provider may take a link and the name at its end for the same.
+            return end == -1 or not is_link
+    shorter, longer = sorted((before, after), key=len)
+    unknowns = [sorted(piece for piece in side if isinstance(piece, bytes)) for side in (shorter, longer)]
+    if unknowns[0] == unknowns[1] or not shorter:
+        return len(longer) - len(unknowns[1]) > len(shorter) - len(unknowns[0]) and not (is_link and not shorter)
+    return False
+
+
+def _pieces(value: Value) -> list[str | bytes] | None:
+    """The characters of a string, with a digest for each part that cannot be computed."""
+    if isinstance(value, str):
+        return [*value.lower()]
+    if not isinstance(value, Unknown):
+        return None
+    match value.op, value.args:
+        case "template" | "lower" | "upper" | "sensitive", parts:
+            pass
+        case "join", (str(separator), tuple(items)):
+            parts = tuple(part for item in items for part in (separator, item))[1:]
+        case "format", (str(form), *items) if form.count("%") == form.count("%s") == len(items):
+            parts = tuple(chain.from_iterable(zip(form.split("%s"), [*items, ""], strict=True)))
+        case _:
+            return [fingerprint(value)]
+    pieces = [*map(_pieces, parts)]
+    return [fingerprint(value)] if None in pieces else [piece for part in pieces for piece in part or ()]

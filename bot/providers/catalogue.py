@@ -81,10 +81,60 @@ _HOLDERS = {
         aws_route53_zone google_dns_managed_zone azurerm_dns_zone azurerm_private_dns_zone cloudflare_zone
         digitalocean_domain
     """,
-    "repository": "github_repository gitlab_project",
+    "repository": """
+        github_repository gitlab_project aws_codecommit_repository google_sourcerepo_repository
+        azuredevops_git_repository
+    """,
+    "registry": """
+        aws_ecr_repository aws_ecrpublic_repository aws_codeartifact_repository aws_codeartifact_domain
+        google_artifact_registry_repository azurerm_container_registry digitalocean_container_registry
+    """,
+    "secret": """
+        aws_secretsmanager_secret google_secret_manager_secret google_secret_manager_regional_secret vault_mount
+    """,
 }
 # By resource type, what kind of thing holds data that its destruction loses.
 DATA_HOLDERS: Mapping[str, str] = {type: kind for kind, types in _HOLDERS.items() for type in types.split()}
+# By type, the arguments with which an object only shows or copies the data of another.
+DERIVING_ARGUMENTS: Mapping[str, tuple[str, ...]] = {
+    "aws_db_instance": ("replicate_source_db",),
+    "google_bigquery_table": ("view", "materialized_view", "external_data_configuration"),
+    "google_sql_database_instance": ("master_instance_name",),
+}
+
+_FOUNDATIONS = {
+    "cluster": """
+        aws_eks_cluster aws_ecs_cluster aws_emr_cluster aws_elasticache_cluster aws_cloudhsm_v2_cluster
+        google_container_cluster google_dataproc_cluster google_composer_environment google_vmwareengine_private_cloud
+        azurerm_kubernetes_cluster azurerm_redhat_openshift_cluster azurerm_service_fabric_cluster
+        digitalocean_kubernetes_cluster linode_lke_cluster oci_containerengine_cluster alicloud_cs_managed_kubernetes
+    """,
+    "network": """
+        aws_vpc aws_ec2_transit_gateway aws_dx_connection google_compute_network azurerm_virtual_network
+        azurerm_virtual_hub azurerm_express_route_circuit digitalocean_vpc hcloud_network oci_core_vcn alicloud_vpc
+    """,
+    "cloud account": """
+        aws_organizations_account aws_organizations_organization azurerm_subscription cloudflare_account
+    """,
+    "project": "google_project azuredevops_project mongodbatlas_project",
+    # The configuration gives its value, so that is not lost, but its versions and its readers are.
+    "secret": "azurerm_key_vault_secret",
+}
+# By resource type, what kind of thing is hard to rebuild, although it holds no data of its own.
+HARD_TO_REBUILD: Mapping[str, str] = {type: kind for kind, types in _FOUNDATIONS.items() for type in types.split()}
+
+# To replace one of these is the ordinary way to change it.
+ROUTINELY_REPLACED = frozenset(
+    """
+    null_resource terraform_data time_sleep time_static time_rotating local_file local_sensitive_file
+    aws_ecs_task_definition aws_batch_job_definition aws_launch_configuration aws_lambda_layer_version
+    aws_lambda_invocation aws_api_gateway_deployment aws_apigatewayv2_deployment aws_secretsmanager_secret_version
+    aws_appconfig_hosted_configuration_version aws_appconfig_deployment aws_imagebuilder_component
+    aws_imagebuilder_image_recipe aws_sagemaker_endpoint_configuration google_compute_instance_template
+    google_compute_region_instance_template google_secret_manager_secret_version google_storage_bucket_object
+    google_api_gateway_api_config kubernetes_job kubernetes_job_v1
+    """.split()
+)
 
 # Most of these are settings of which their parent can have only one, so the parent names them.
 _NAMED_BY = {

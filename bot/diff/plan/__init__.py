@@ -1,0 +1,212 @@
+"""What the plan does to the objects that stay: which it updates, which it replaces, and what follows from that.
+
+An instance is compared only if the change reaches it, and its dependents only if it turns out to change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from bot.diff.forecast import Fate, Forecast, InstanceOutcome
+from bot.diff.plan.actions import Action, Pending, Reason
+from bot.diff.plan.comparing import compare, tables_describing
+from bot.diff.plan.deferral import awaited_resources
+from bot.diff.plan.differences import pending, surely_waits
+from bot.diff.plan.lifecycle import triggers
+from bot.diff.plan.substitution import terms_in
+from bot.diff.plan.views import Planned, Prior, Renames, traversed
+from bot.diff.reach import Reach
+from bot.diff.statements import Patterns
+from bot.hcl.values import Unknown, Value
+from bot.providers.answers import Answer, ArgumentPath
+from bot.terraform.addresses import Address, BlockPath, SomeKey, block_path
+from bot.terraform.eval.graph import Edge, Vertex, walk
+from bot.terraform.eval.root import Instance
+from bot.terraform.eval.scope import Managed
+
+__all__ = ["Action", "Pending", "Plan", "Reason"]
+
+
+class Plan:
+    """Answers for the instances of the head, each on demand and once."""
+
+    def __init__(self, forecast: Forecast, reach: Reach) -> None:
+        self._forecast, self._reach = forecast, reach
+        self._head = forecast.head
+        self._actions: dict[Instance, Action | None] = {}
+        # By data source, whether it is read only during the apply, and the object or data source that it waits for.
+        self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
+        self._awaited: dict[Vertex, list[Vertex]] = {}
+
+    @cached_property
+    def prior(self) -> Prior:
+        return Prior(self._forecast.base, Renames(self._forecast))
+
+    @cached_property
+    def planned(self) -> Planned:
+        """Turns a value of the head into what the plan sees, with a `Pending` symbol for each attribute that waits."""
+        return Planned(self.prior, self)
+
+    @cached_property
+    def changed(self) -> list[Action]:
+        """The objects that are updated or replaced, or may be; those nearest to the change first."""
+        if not self.survivors:
+            return []
+        visited = walk([*self._reach.reevaluated, *self._carried], self._consequences)
+        actions = (self.action(instance) for vertex in visited for instance in self._instances(vertex))
+        return [action for action in actions if action and action.changes]
+
+    @cached_property
+    def replacements(self) -> list[Action]:
+        return [action for action in self.changed if action.replaces]
+
+    def predecessor(self, instance: Instance) -> Instance | None:
+        return outcome.instance if (outcome := self.survivors.get(instance)) else None
+
+    def action(self, instance: Instance) -> Action | None:
+        """None for an object that is new, or that the change cannot reach."""
+        if instance not in self._actions:
+            # This is what an object sees that depends on itself.
+            self._actions[instance] = None
+            outcome = self.survivors.get(instance)
+            if outcome and _is_comparable(outcome) and self._is_reached(_vertex(instance)):
+                action = compare(outcome.instance, instance, self.prior, self.planned)
+                action.reasons = sorted([*action.reasons, *self._triggered(instance)], key=lambda each: -each.answer)
+                if outcome.fate is not Fate.STAYS:
+                    action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
+                self._actions[instance] = action
+        return self._actions[instance]
+
+    def creates(self, instance: Instance) -> Answer:
+        forecast = self._forecast
+        if instance not in self._arrivals or instance.address in forecast.imported:
+            return Answer.NO
+        # A move or an import whose keys cannot be computed may bring an object here.
+        sources = (block_path(move.source) for _, move in self._move_targets.around(instance.address))
+        imports = self._head.scope.module.imports
+        is_new = (
+            forecast.base.lacks_instance(instance.address)
+            and all(map(forecast.base.lacks, sources))
+            and all(written.target != block_path(instance.address) for written in imports)
+        )
+        return Answer.YES if is_new else Answer.MAYBE
+
+    def renews(self, instance: Instance) -> Answer:
+        """Whether there is a new object at its address after the apply."""
+        return action.replaces if (action := self.action(instance)) else self.creates(instance)
+
+    def leaves_unknown(self, instance: Instance, attribute: ArgumentPath) -> Answer:
+        """Whether an attribute that the block does not set is known only after the apply."""
+        action, renews = self.action(instance), self.renews(instance)
+        changes = action.changes if action else renews
+        if not changes or not attribute:
+            return min(changes, Answer.MAYBE)
+        tables, kind = tables_describing(self._head, instance), instance.block.name.kind
+        if action and (kind, attribute[0]) == ("terraform_data", "output"):
+            return max(renews, action.updates.get("input", Answer.NO))
+        # Whatever its type, a new object gets its id when it is made.
+        is_id = attribute == ("id",) and not tables.knows(kind)
+        when_new = Answer.YES if is_id else tables.unknown_when_new(kind, attribute)
+        return max(min(renews, when_new), tables.unknown_when_updated(kind, attribute) if action else Answer.NO)
+
+    def defers(self, address: Address, arguments: Value) -> Answer:
+        """Whether a data source with these planned arguments is read only during the apply."""
+        if address not in self.deferrals:
+            self.deferrals[address] = Answer.NO, None
+            found = [(Answer.NO, None), *self._awaited_changes(address)]
+            if waiting := pending(arguments):
+                found.append((Answer.YES if surely_waits(arguments) else Answer.MAYBE, waiting[0].address))
+            self.deferrals[address] = max(found, key=lambda each: each[0])
+        return self.deferrals[address][0]
+
+    def _awaited_changes(self, address: Address) -> Iterator[tuple[Answer, Address | None]]:
+        source = Vertex(self._head.nodes[block_path(address[:-1])], address[-1].block)
+        if source not in self._awaited:
+            awaited = awaited_resources(source) if self._is_reached(source) else ()
+            self._awaited[source] = [vertex for vertex in dict.fromkeys(awaited) if self._is_reached(vertex)]
+        for vertex in self._awaited[source]:
+            for answer, changed in self._pending_changes(vertex):
+                # Another instance of the data source's own module does not hold it up.
+                if answer and (vertex.node is not source.node or changed[:-1] == address[:-1]):
+                    yield answer, changed
+
+    def _pending_changes(self, vertex: Vertex) -> Iterator[tuple[Answer, Address]]:
+        for instance in self._instances(vertex):
+            answer = action.changes if (action := self.action(instance)) else self.creates(instance)
+            yield answer if instance.is_certain else min(answer, Answer.MAYBE), instance.address
+        for outcome in self._departures.get(vertex.path, ()):
+            yield Answer.YES if outcome.instance.is_certain else Answer.MAYBE, outcome.address
+
+    def _triggered(self, instance: Instance) -> Iterator[Reason]:
+        for watched in triggers(instance):
+            subject, attribute = traversed(watched) if isinstance(watched, Unknown) else (watched, ())
+            for term in terms_in(subject):
+                other = self._head.instances.get(term.symbol.address) if isinstance(term.symbol, Managed) else None
+                if other and (action := self.action(other)):
+                    answer = self._alters(action, attribute) if attribute else action.changes
+                    if answer:
+                        yield Reason((), None, None, answer, other.address)
+
+    def _alters(self, action: Action, attribute: ArgumentPath) -> Answer:
+        updated = action.updates.get(str(attribute[0]), Answer.NO)
+        if updated and len(attribute) > 1:
+            old, new = self.prior.attribute(action.old, attribute), self.planned.attribute(action.new, attribute)
+            updated = min(updated, Answer.of(old != new))
+        is_set = attribute[0] in action.new.arguments
+        return updated if is_set else max(updated, self.leaves_unknown(action.new, attribute))
+
+    def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
+        if not vertex.is_managed or any(answer for answer, _ in self._pending_changes(vertex)):
+            yield from vertex.dependents()
+
+    def _instances(self, vertex: Vertex) -> list[Instance]:
+        return self._head.by_block.get(vertex.path, []) if vertex.is_managed else []
+
+    def _is_reached(self, vertex: Vertex) -> bool:
+        return vertex in self._reach.reevaluated or vertex in self._reach.downstream or vertex in self._below_moves
+
+    @cached_property
+    def survivors(self) -> dict[Instance, InstanceOutcome]:
+        """For each resource instance that the base has too, how it gets here."""
+        kept = (outcome for outcome in self._forecast.outcomes if not outcome.instance.is_module)
+        return {outcome.successor: outcome for outcome in kept if outcome.successor}
+
+    @cached_property
+    def _arrivals(self) -> set[Instance]:
+        return set(self._forecast.arrivals)
+
+    @cached_property
+    def _departures(self) -> dict[BlockPath, list[InstanceOutcome]]:
+        found: dict[BlockPath, list[InstanceOutcome]] = {}
+        for outcome in self._forecast.departures:
+            found.setdefault(block_path(outcome.address), []).append(outcome)
+        return found
+
+    @cached_property
+    def _carried(self) -> dict[Vertex, None]:
+        """The blocks to which a move brings an object, which may have been made from other arguments."""
+        return {_vertex(new): None for new, outcome in self.survivors.items() if outcome.tracked.via}
+
+    @cached_property
+    def _below_moves(self) -> set[Vertex]:
+        return set(
+            walk((vertex for vertex in self._carried if vertex not in self._reach.downstream), Vertex.dependents)
+        )
+
+    @cached_property
+    def _move_targets(self) -> Patterns:
+        return Patterns((statement.target, statement) for statement in self._forecast.written)
+
+
+def _vertex(instance: Instance) -> Vertex:
+    return Vertex(instance.scope.node, instance.block.name)
+
+
+def _is_comparable(outcome: InstanceOutcome) -> bool:
+    """Where only one side has keys that can be computed, it is not known which instance becomes which."""
+    assert outcome.successor
+    steps = zip(outcome.address, outcome.successor.address, strict=False)
+    return not outcome.successor.is_module and all(
+        old.key == new.key or (isinstance(old.key, SomeKey) and isinstance(new.key, SomeKey)) for old, new in steps
+    )

@@ -1,0 +1,62 @@
+"""What a plan does to an instance, and why, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bot.hcl.values import Value
+from bot.providers.answers import Answer, ArgumentPath
+from bot.terraform.addresses import Address
+from bot.terraform.eval.root import Instance
+
+
+class Pending(NamedTuple):
+    """The symbol of an attribute that the plan shows as "known after apply", or may show so."""
+
+    # A resource instance or a data source of the head.
+    address: Address
+    attribute: ArgumentPath
+    sure: bool
+
+
+class Reason(NamedTuple):
+    """One thing that replaces an object. An empty path stands for `replace_triggered_by`."""
+
+    path: ArgumentPath
+    old: Value
+    new: Value
+    answer: Answer
+    # The resource or data source that the new value waits for, or whose change is the trigger.
+    upstream: Address | None = None
+    # The old and the new value are those of one case, such as one workspace, in which the replacement is sure.
+    is_one_case: bool = False
+
+
+@dataclass(eq=False)
+class Action:
+    """What becomes of an object that both commits have."""
+
+    old: Instance
+    new: Instance
+    # The surest first.
+    reasons: list[Reason] = field(default_factory=list)
+    # Whether each top-level argument that differs is a change to the provider.
+    updates: Mapping[str, Answer] = field(default_factory=dict)
+    # What one of those arguments waits for.
+    waits_for: Address | None = None
+
+    @property
+    def replaces(self) -> Answer:
+        """Where the object exists."""
+        return self.reasons[0].answer if self.reasons else Answer.NO
+
+    @property
+    def changes(self) -> Answer:
+        return max([self.replaces, *self.updates.values()])
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the object surely exists and is surely replaced."""
+        return self.replaces is Answer.YES and self.old.is_certain and self.new.is_certain
