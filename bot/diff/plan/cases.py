@@ -33,13 +33,11 @@ def cases(old: Value, new: Value, repetitions: tuple[Value, ...]) -> Iterator[tu
 def repetitions_of(instance: Instance) -> Iterator[Value]:
     """The values of `count` and `for_each` on its block and on the calls around it."""
     scope = instance.scope
-    block: Repeatable = instance.block
-    while True:
+    block: Repeatable | None = instance.block
+    while block:
         if block.repetition:
             yield evaluate_or_unknown(block.repetition[1], scope.hcl)
-        if not scope.parent or not scope.node.call:
-            return
-        scope, block = scope.parent, scope.node.call
+        scope, block = scope.parent or scope, scope.node.call
 
 
 def with_known_blocks(arguments: dict[str, Value]) -> dict[str, Value]:
