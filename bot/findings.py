@@ -203,6 +203,7 @@ class Gate:
     fail_on: Severity | None = Severity.ERROR
     fail_on_unchecked: bool = False
     advisory: bool = False
+    author_may_waive: bool = True
 
 
 @dataclass(frozen=True)
