@@ -41,8 +41,9 @@ class Field:
         return {name: Field(**entry) for name, entry in (self.nested or {}).items()}
 
     def answer(self, edit: EditKind) -> Answer:
-        """What could not be probed may replace."""
-        return _ANSWERS.get(self.replaces.get(edit, ""), Answer.MAYBE)
+        """What could not be probed may replace, unless a change of the value does not."""
+        verdict = self.replaces.get(edit) or ("no" if self.replaces.get("change") == "no" else "")
+        return _ANSWERS.get(verdict, Answer.MAYBE)
 
     def at(self, path: ArgumentPath) -> Field | None:
         """The field that holds what the path leads to, which may be an element of its value."""

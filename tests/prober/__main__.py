@@ -33,7 +33,7 @@ def probe(plugin, provider, kind):
     entry = found.entry()
     if moves := sources_of(plugin, f"registry.terraform.io/hashicorp/{provider}", kind):
         entry["moves"] = moves
-    refusals = {shape.dotted: text[:300] for shape, text in found.bench.refusals.items()}
+    refusals = {shape.dotted: str(refusal)[:300] for shape, refusal in found.bench.refusals.items()}
     cost = {"calls": plugin.calls - calls, "seconds": round(time.monotonic() - started, 2)}
     return {"kind": kind, "entry": entry, "refusals": {"": found.refusal} if found.refusal else refusals, **cost}
 

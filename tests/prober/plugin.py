@@ -29,6 +29,10 @@ PLAN_SECONDS = 20
 class Refused(Exception):
     """The provider answered with an error."""
 
+    def __init__(self, text, complaints=()):
+        super().__init__(text)
+        self.complaints = complaints
+
 
 class Crashed(Refused):
     """The provider panicked, or did not answer in time."""
@@ -48,7 +52,7 @@ class Plan(NamedTuple):
 class Plugin:
     def __init__(self, binary, cloud):
         self._binary, self._cloud = binary, cloud
-        self._process = None
+        self._process = self._schema = None
         self._shapes = {}
         self.calls = 0
 
@@ -76,7 +80,9 @@ class Plugin:
         self._protocol = int(protocol)
         options = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
         self._channel = grpc.insecure_channel(f"unix:{path}", [*options, ("grpc.default_authority", "localhost")])
-        self._schema = self._call("GetSchema", {}, seconds=600)
+        # The schema takes seconds to make, and most providers say that they need not be asked for it twice.
+        if not self._schema or not self._schema.message(6).number(2):
+            self._schema = self._call("GetSchema", {}, seconds=600)
         shape = read_schema(self._schema.message(1), self._protocol)
         config = shape.complete(self._cloud.settings(shape))
         _raise_errors(self._call("Configure", {1: "1.15.5", 2: pack(config)}, seconds=120), 1)
@@ -143,4 +149,4 @@ def _errors(answer, field):
 
 def _raise_errors(answer, field):
     if errors := _errors(answer, field):
-        raise Refused(errors[0].text)
+        raise Refused(errors[0].text, errors)

@@ -2,12 +2,14 @@
 
 import json
 from collections import defaultdict
+from contextlib import suppress
 from itertools import groupby, permutations
 
 from bot.providers.catalogue import DATA_HOLDERS
+from tests.prober.coaxing import attempts, find_least
 from tests.prober.offline import GUID, PLACES
 from tests.prober.plugin import Refused
-from tests.prober.samples import Samples, scalar_type
+from tests.prober.samples import Samples
 from tests.prober.shapes import UNKNOWN
 from tests.prober.trials import IGNORED, REPLACES, UPDATES, Bench, Trial, first_at
 
@@ -59,11 +61,13 @@ class Probe:
 
     def entry(self):
         try:
+            find_least(self.samples, self.bench)
             self._read_create(self.top, self.bench.settle())
         except Refused as refusal:
             self.refusal = str(refusal)
         else:
             self._defaults(self.blocks)
+            self._hidden_defaults()
             self._changes()
             self._other_edits()
             if not self.top.is_vast:
@@ -98,23 +102,32 @@ class Probe:
                     block, next(iter(block.elements(first_at(self.top, planned, block.path))), None) or {}
                 )
 
+    def _hidden_defaults(self):
+        """The least configuration may set optional arguments."""
+        for shape in self.leaves:
+            if shape.dotted in self.samples.seeds.always and shape.use != "required":
+                with suppress(Refused):
+                    planned = self.bench.created(self.samples.config([(shape.path, None)]))
+                    self._read_default(shape, first_at(self.top, planned, shape.path))
+
     def _read_create(self, block, planned):
         given = self.samples.least(block)
         for name, value in planned.items():
-            shape = block.children[name]
-            if name in given:
-                continue
-            if shape.nesting:
-                if value == UNKNOWN and not shape.is_attribute:
-                    self.facts[shape]["use"] = "computed"
-            elif value != UNKNOWN:
-                text = json.dumps(value, default=repr)
-                is_inherited = any(word in text for word in (*PLACES.values(), GUID, "probe", "ExtType"))
-                is_blank = value is None or value in ("", [], {}) or (self.bench.legacy and not value)
-                if shape.use != "output" and not is_inherited and not is_blank and shape.type != "dynamic":
-                    self.facts[shape]["default"] = value
-                elif shape.use in ("computed", "output"):
-                    self.facts[shape]["known"] = True
+            if name not in given:
+                self._read_default(block.children[name], value)
+
+    def _read_default(self, shape, value):
+        if shape.nesting:
+            if value == UNKNOWN and not shape.is_attribute:
+                self.facts[shape]["use"] = "computed"
+        elif value != UNKNOWN:
+            text = json.dumps(value, default=repr)
+            is_inherited = any(word in text for word in (*PLACES.values(), GUID, "probe", "ExtType"))
+            is_blank = value is None or value in ("", [], {}) or (self.bench.legacy and not value)
+            if shape.use != "output" and not is_inherited and not is_blank and shape.type != "dynamic":
+                self.facts[shape]["default"] = value
+            elif shape.use in ("computed", "output"):
+                self.facts[shape]["known"] = True
 
     def _pair(self, shape, first, second):
         return Trial(shape, self.samples.value(shape, first), self.samples.value(shape, second))
@@ -134,15 +147,16 @@ class Probe:
             return
         # One argument can hide another's change, or make it replace.
         for shape in self.leaves:
-            if not seen[shape] and shape not in self.bench.refusals:
+            for _ in () if seen[shape] else attempts(self.samples, self.bench, shape):
                 record((0, 1), [self._pair(shape, 0, 1)])
+                if seen[shape]:
+                    break
         for pair in ((1, 2), (2, 3)):
             record(pair, [self._pair(shape, *pair) for shape in self.leaves if not seen[shape]])
         planned = [shape for shape in self.leaves if (0, 1) in seen[shape]]
         for replaces in (True, False):
             record("apart", [self._pair(shape, 0, 1) for shape in planned if seen[shape][0, 1] == replaces])
-        ordered = [s for s in planned if s.path in self.samples.listed or scalar_type(s.type) != "string"]
-        record((1, 0), [self._pair(shape, 1, 0) for shape in ordered])
+        record((1, 0), [self._pair(shape, 1, 0) for shape in planned])
         collections = [shape for shape in planned if not shape.nesting and shape.type[0] in ("list", "set")]
         grown = [(shape, self.samples.value(shape, 0), self.samples.value(shape, 1)) for shape in collections]
         record("grown", [Trial(shape, one, one + other) for shape, one, other in grown if one != other])
@@ -154,7 +168,8 @@ class Probe:
             self._judge_change(shape, seen[shape])
 
     def _is_listed(self, shape):
-        return shape.path in self.samples.listed and isinstance(shape.type, str)
+        is_listed = shape.path in self.samples.listed or shape.dotted in self.samples.seeds.listed
+        return is_listed and isinstance(shape.type, str)
 
     def _pairs_to_try(self, shape):
         count = len(self.samples.scalars_of(shape))
@@ -174,8 +189,9 @@ class Probe:
             facts["replaces"]["change"] = "yes" if True in answers else "no"
         elif answers:
             facts["replaces"]["change"] = "sometimes"
-            shrinking = {"grown": False, (0, 1): True, "apart": True}, {(0, 1): False, "apart": False, (1, 0): True}
-            if seen in shrinking and shape.type != "bool" and not self._is_listed(shape):
+            harmless = {label for label, replaces in seen.items() if not replaces}
+            only_grows = {(0, 1), "apart"} if shape.type == "number" else {"grown"}
+            if harmless == only_grows and not self._is_listed(shape):
                 facts["replaces"]["change"] = "shrinks"
             elif (shape.type == "bool" or self._is_listed(shape)) and seen.get("apart") == seen.get((0, 1)):
                 self._every_pair(shape)

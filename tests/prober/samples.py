@@ -25,9 +25,12 @@ _FORMS = [
     (r"email", r"(?i)e-?mail", lambda n: f"probe{n}@mock.invalid"),
     (r"rfc3339", r"RFC ?3339", lambda n: f"203{n}-01-01T00:00:00Z"),
     (r"base64", r"(?i)base-?64", lambda n: base64.b64encode(b"probe%d" % n).decode()),
+    (r"version$", r"(?i)malformed version", lambda n: f"{n}.0"),
+    (r"$^", r"<major>.<minor>.<patch>", lambda n: f"{n}.0.0"),
+    (r"maintenance_window$", r"Once A Week|ddd:hh24", lambda n: f"sun:0{n}:00-sun:0{n}:45"),
     (r"password", r"(?i)password", lambda n: f"Pr0be-Pa55word-{n}"),
     (r"_permission$", r"File Permission", lambda n: f"060{n}"),
-    (r"$^", r"(?i)boolean|ParseBool", lambda n: "true" if n % 2 else "false"),
+    (r"$^", r"(?i)boolean|ParseBool|'true', or 'false'", lambda n: "true" if n % 2 else "false"),
     (r"$^", r"ISO ?8601", lambda n: f"PT{n}H"),
     (r"$^", r"(?i)duration", lambda n: f"{n * 600}s"),
     (r"$^", r"(?i)quantit|integer|parsing .*invalid syntax", str),
@@ -132,23 +135,37 @@ class Samples:
     def _fit(self, plugin, leaves):
         conflicting = {}
         for _ in range(ROUNDS):
-            by_path = {shape.path: shape for shape in leaves}
             try:
                 complaints = plugin.validate(self.kind, self.config((s.path, self.value(s, 0)) for s in leaves))
             except Refused:
                 break
-            refitted = {}
-            for complaint in complaints:
-                if not (shape := _accused(by_path, complaint)) or shape.dotted in self.seeds.values:
-                    continue
-                if _COMBINATION.search(complaint.text):
-                    conflicting[shape] = None
-                elif shape not in refitted and (better := self._better(shape, complaint.text)):
-                    refitted[shape] = self.scalars[shape.path] = better
+            conflicting |= {self._accused(each): None for each in complaints if _COMBINATION.search(each.text)}
+            refitted = self.refit(complaints)
             # Only a guess at a form is worth another look.
             if not (leaves := [shape for shape in refitted if shape.path not in self.listed]):
                 break
-        return list(conflicting)
+        return list(filter(None, conflicting))
+
+    def refit(self, complaints):
+        """Takes other values for the arguments that are complained of, and says for which."""
+        refitted = []
+        for complaint in complaints:
+            shape = self._accused(complaint)
+            if not shape or shape in refitted or shape.dotted in self.seeds.values:
+                continue
+            is_fault = not _COMBINATION.search(complaint.text) and shape.path not in self.listed
+            if is_fault and (better := self._better(shape, complaint.text)):
+                self.scalars[shape.path] = better
+                refitted.append(shape)
+        return refitted
+
+    def _accused(self, complaint):
+        """A path ends at the first set, and the provider then names the argument in the text."""
+        names = tuple(step for step in complaint.path if isinstance(step, str))
+        text = re.sub(r"\[(\d+|Value\(.*?\))\]", ".0", complaint.text)
+        spelled = (re.split(r"\.\d+\.?", key) for key in re.findall(r"\w+(?:\.\d+\.\w+)+", text))
+        found = (self.top.at(path) for path in (names, *spelled) if path)
+        return next((shape for shape in found if shape and not shape.nesting), None)
 
     def _better(self, shape, text):
         type, current = scalar_type(shape.type), self.scalars_of(shape)
@@ -180,14 +197,6 @@ def _numbers(text):
         return None
     whole = [number for number in range(int(least), int(least) + COUNT + 1) if least <= number <= most]
     return [number for number in whole if number] + [0] * (0 in whole)
-
-
-def _accused(by_path, complaint):
-    """A path ends at the first set, and the provider then names the argument in the text."""
-    names = tuple(step for step in complaint.path if isinstance(step, str))
-    text = re.sub(r"\[(\d+|Value\(.*?\))\]", ".0", complaint.text)
-    spelled = (tuple(re.split(r"\.\d+\.?", key)) for key in re.findall(r"\w+(?:\.\d+\.\w+)+", text))
-    return next((by_path[path] for path in (names, *spelled) if path in by_path), None)
 
 
 def _typed(type, scalar):

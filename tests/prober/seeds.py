@@ -10,6 +10,8 @@ from typing import NamedTuple
 class Seeds(NamedTuple):
     # The values to try, by the argument's dotted path.
     values: dict
+    # Those of them that are names from a list, so that a verdict can be kept for each pair.
+    listed: list
     # The optional arguments and blocks that every configuration needs.
     always: list
     # By argument or block, the values that others must have whenever it is tried.
@@ -22,10 +24,11 @@ def _written():
 
 
 def seeds_for(kind):
-    seeds = Seeds({}, [], {})
+    seeds = Seeds({}, [], [], {})
     for patterns, entry in _written().items():
         if any(fnmatchcase(kind, pattern) for pattern in patterns.split()):
-            seeds.values.update(entry.get("values", {}))
+            seeds.values.update(entry.get("values", {}) | entry.get("listed", {}))
+            seeds.listed.extend(entry.get("listed", ()))
             seeds.always.extend(entry.get("always", ()))
             seeds.beside.update(entry.get("beside", {}))
     return seeds

@@ -9,7 +9,7 @@ from tests.prober.shapes import UNKNOWN, Shape
 
 REPLACES, UPDATES, IGNORED = "replaces", "updates", "ignored"
 # Starting a large provider again takes seconds.
-MOST_CRASHES = 4
+MOST_CRASHES = 8
 MOST_PLANS = 6000
 # For the strings that only an apply gives.
 _FILLERS = ("arn:aws:iam::123456789012:role/made", "2099-01-01T00:00:00Z", None)
@@ -28,7 +28,7 @@ class Bench:
         self._plugin, self._samples = plugin, samples
         self._kind, self._top = samples.kind, samples.top
         self._created, self._idle = {}, {}
-        self._filler = _FILLERS[0]
+        self._filler, self._is_bare = _FILLERS[0], False
         self._plans = self._crashes = 0
         # Why an argument could not be planned even alone.
         self.refusals = {}
@@ -66,6 +66,8 @@ class Bench:
             try:
                 self._idle_paths(config)
                 return planned
+            except Crashed:
+                raise
             except Refused as refusal:
                 last = refusal
         raise last
@@ -89,7 +91,7 @@ class Bench:
             return {"list": [], "set": [], "map": {}}.get(shape.type[0])
         if (shape.use == "output" or shape.path == ("id",)) and shape.dotted not in self._samples.seeds.values:
             return {"bool": False, "number": 0, "string": self._filler}.get(shape.type)
-        return self._samples.value(shape, 1 if shape.type == "bool" else 0)
+        return None if self._is_bare else self._samples.value(shape, 1 if shape.type == "bool" else 0)
 
     def update(self, old, new):
         """The prior state, the planned state, and the paths that Terraform would show as forcing a replacement."""
@@ -99,7 +101,7 @@ class Bench:
 
     def _idle_paths(self, old):
         """What a made-up state would have replaced with no change at all."""
-        key = msgpack.packb(old)
+        key = msgpack.packb([self._is_bare, old])
         if key not in self._idle:
             self._idle[key] = self.update(old, old)[2]
         return self._idle[key]
@@ -115,11 +117,11 @@ class Bench:
             if any(not _within(trials, path) for path in forcing):
                 forcing -= {path for path in self._idle_paths(old) if not _within(trials, path)}
         except Refused as refusal:
-            if len(trials) == 1:
-                self.refusals.setdefault(trials[0].shape, str(refusal))
+            if isinstance(refusal, Crashed) and not _is_change(trials[0]):
+                self.refusals |= {trial.shape: refusal for trial in trials}
                 return {}
-            return self._halves(trials)
-        if not forcing:
+            return self._halves(trials) if len(trials) > 1 else self._bare(trials[0], refusal)
+        if not forcing and not self._is_bare:
             self.recomputed |= {name for name in planned if planned[name] == UNKNOWN and new[name] is None}
         outcomes, unclear = {}, []
         for trial in trials:
@@ -136,6 +138,16 @@ class Bench:
             return self._halves(trials)
         return outcomes | self._apart(unclear, forcing)
 
+    def _bare(self, trial, refusal):
+        """What was made up for another argument may be what the provider objects to."""
+        self.refusals.setdefault(trial.shape, refusal)
+        if self._is_bare or isinstance(refusal, Crashed):
+            return {}
+        self._is_bare = True
+        outcomes = self.run([trial])
+        self._is_bare = False
+        return outcomes
+
     def _halves(self, trials):
         middle = len(trials) // 2
         return self.run(trials[:middle]) | self.run(trials[middle:])
@@ -148,6 +160,10 @@ class Bench:
             if trial.shape not in outcomes:
                 outcomes |= self.run([trial])
         return outcomes
+
+
+def _is_change(trial):
+    return trial.shape.is_leaf and trial.old is not None and trial.new not in (None, UNKNOWN)
 
 
 def _within(trials, found):
