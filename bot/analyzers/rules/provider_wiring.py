@@ -10,11 +10,13 @@ from bot.analyzers.blame import blame, in_base, in_head
 from bot.analyzers.drafting import fails, failure, home, named
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
-from bot.terraform.addresses import MODULE, LocalProvider, quote, show
-from bot.terraform.config.declarations import Resource
+from bot.providers.namespace import UNDER_HASHICORP
+from bot.terraform.addresses import MODULE, LocalProvider, Provider, quote, show
+from bot.terraform.config.declarations import Declaration, Resource
 from bot.terraform.config.files import Site
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.config.requirements import Requirement
 from bot.terraform.eval.bindings import block_for, passed_to
 from bot.terraform.eval.provider_instances import instance_key, provider_keys
 from bot.terraform.eval.root import Root
@@ -72,8 +74,50 @@ def _faults(root: Root) -> Iterator[Fault]:
             yield from _undefined(root, node, module)
         if node.parent and node.parent.is_complete and node.is_complete:
             yield from _badly_passed(root, node, module)
+    yield from _unsourced(root)
     if any("for_each" in block.arguments for _, module in root.loaded for block in module.providers.values()):
         yield from _absent_instances(root)
+
+
+def _unsourced(root: Root) -> Iterator[Fault]:
+    """A source is not inherited, so a name that has none in its own module means a provider under `hashicorp/`."""
+    sourced = {
+        (name, entry.provider): node
+        for node, module in root.loaded
+        for name, entry in module.requirements.items()
+        if entry.has_source
+    }
+    existing = {*root.lock.entries, *(provider for _, provider in sourced)}
+    elsewhere = {
+        Provider.implied(name): (provider, node)
+        for (name, provider), node in sourced.items()
+        if name not in UNDER_HASHICORP and Provider.implied(name) not in existing
+    }
+    for node, module in root.loaded if elsewhere else ():
+        if not node.is_complete or (not node.parent and root.providers_given):
+            continue
+        passed = {local.name for local in node.call.providers} if node.call else set()
+        for implied in sorted(module.used_providers & elsewhere.keys()):
+            if implied.type in passed:
+                continue  # That is a mismatch, if the caller has the source.
+            (provider, owner), name = elsewhere[implied], implied.type
+            users: tuple[Requirement | Declaration, ...] = (
+                *(entry for local_name, entry in module.requirements.items() if local_name == name),
+                *(block for local, block in module.providers.items() if local.name == name),
+                *(block for block in module.resources.values() if block.provider.name == name),
+            )
+            yield Fault(
+                "unsourced",
+                node,
+                LocalProvider(name),
+                show(node.path) or name,
+                [site for user in users for site in node.sites(user.site)],
+                "init",
+                "Failed to query available provider packages",
+                f"{code(name)} has no `source` in {named(node)}, so there it means {code(implied)}, which is not known "
+                f"to exist. In {named(owner)} it is {code(provider)}, and one module does not take that from another.",
+                f"Add {code(f'{name} = {{ source = {quote(str(provider))} }}')} to the module's `required_providers`.",
+            )
 
 
 def _absent_instances(root: Root) -> Iterator[Fault]:

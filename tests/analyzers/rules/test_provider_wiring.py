@@ -1,0 +1,33 @@
+import pytest
+
+from tests.reviewing import call, placed, resource, review
+
+
+def sourced(name, source):
+    return f'terraform {{\n  required_providers {{\n    {name} = {{ source = "{source}" }}\n  }}\n}}\n'
+
+
+def with_module(root, child):
+    return review(root, {"call.tf": call("child", "./child"), "child/main.tf": child})
+
+
+def test_a_module_does_not_inherit_a_source():
+    report = with_module(sourced("datadog", "DataDog/datadog"), resource("datadog_monitor", "a"))
+    assert placed(report) == [("provider-wiring", "error", "child/main.tf:1")]
+    assert '`datadog = { source = "datadog/datadog" }`' in report.findings[0].cure
+
+
+@pytest.mark.parametrize(
+    ("root", "child"),
+    [
+        (
+            sourced("datadog", "DataDog/datadog"),
+            sourced("datadog", "DataDog/datadog") + resource("datadog_monitor", "a"),
+        ),
+        (sourced("github", "integrations/github"), resource("github_team", "a")),
+        ("locals {}\n", resource("datadog_monitor", "a")),
+    ],
+    ids=["sourced in both", "the name exists under hashicorp", "sourced nowhere"],
+)
+def test_quiet(root, child):
+    assert not with_module(root, child).findings
