@@ -38,13 +38,13 @@ def fixtures(clone):
 
 def outcome(tool, files, says_tool):
     command, errors = validated(tool, files, get_modules=not any(map(REMOTE_CALL.search, files.values())))
-    titles = sorted({title for title, _ in errors} - NOT_INSTALLED)
+    titles = sorted({error.title for error in errors} - NOT_INSTALLED)
     report = reviewed({}, files | (lock_of(tool) if says_tool else {}))
     failures = [finding for finding in report.findings if finding.breaks_plan and "." in finding.roots]
     if command == "init" and titles:
         return "caught" if failures else "missed", titles
     wrong = [finding.message for finding in failures if OF_LOADING.match(finding.consequence)]
-    if any(title == "Module not installed" for title, _ in errors):
+    if any(error.title == "Module not installed" for error in errors):
         wrong = [message for message in wrong if "Unreadable module directory" not in message]
     return ("false block", wrong) if wrong and not titles else ("loads", [])
 

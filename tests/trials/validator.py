@@ -9,6 +9,7 @@ import tarfile
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from bot.pipeline import analyse
 from bot.sources.git.comparison import compare_trees
@@ -25,6 +26,14 @@ NOT_INSTALLED = {
     "Failed to resolve provider packages",
     "Module not installed",
 }
+
+
+class Error(NamedTuple):
+    title: str
+    path: str
+    detail: str = ""
+    # The header of the top-level block that it stands in.
+    block: str = ""
 
 
 def files_of(clone, *paths):
@@ -46,37 +55,61 @@ def reviewed(base, head):
 
 
 def validated(tool, files, providers=("null",), get_modules=True):
-    """The first command that fails, or "validate", and its errors. Those of `validate` have their file."""
-    question = json.dumps([version(tool), files, providers, get_modules], sort_keys=True)
-    saved = VERDICT_CACHE / f"validate-{hashlib.sha256(question.encode()).hexdigest()}.json"
+    """The first command that fails, or "validate", and its errors."""
+    command, errors = _remembered(_validate, tool, files, providers, get_modules)
+    return command, [Error(*error) for error in errors]
+
+
+def loaded(tool, files):
+    """The errors of `get`, which reads the module tree and needs no provider."""
+    return [Error(*error) for error in _remembered(_load, tool, files)]
+
+
+def _remembered(ask, tool, *question):
+    digest = hashlib.sha256(json.dumps([version(tool), *question], sort_keys=True).encode()).hexdigest()
+    saved = VERDICT_CACHE / f"{ask.__name__}-{digest}.json"
     if not saved.exists():
         with TemporaryDirectory() as scratch:
-            answer = _ask(tool, Path(scratch), files, providers, get_modules)
+            write_tree(Path(scratch, "root"), question[0])
+            answer = ask(tool, Path(scratch), *question[1:])
         saved.parent.mkdir(parents=True, exist_ok=True)
         saved.write_text(json.dumps(answer))
     return json.loads(saved.read_text())
 
 
-def _ask(tool, home, files, providers, get_modules):
-    prefix = Path(os.environ["TF_TOOLS"]).absolute()
+def _run(tool, home, *words):
+    command = [Path(os.environ["TF_TOOLS"]).absolute() / "bin" / tool, *words, "-no-color"]
+    environment = {**ENVIRONMENT, "PATH": os.environ["PATH"], "HOME": str(home), "GOGC": "300"}
+    return subprocess.run(command, cwd=home / "root", env=environment, capture_output=True, text=True, check=False)
+
+
+def _printed_errors(done):
+    errors = re.findall(r"^Error: (.+)\n(?:\n  on (\S+) line)?", done.stderr, re.M)
+    return errors or ([(done.stderr.strip(), "")] if done.returncode else [])
+
+
+def _load(tool, home):
+    return _printed_errors(_run(tool, home, "get"))
+
+
+def _validate(tool, home, providers, get_modules):
     mirror = home / "mirror" / REGISTRIES[tool] / "hashicorp"
     mirror.mkdir(parents=True)
     for name in providers:
-        for build in prefix.glob(f"plugins/registry.terraform.io/hashicorp/{name}/*/*_*"):
+        for build in Path(os.environ["TF_TOOLS"]).absolute().glob(f"plugins/*/hashicorp/{name}/*/*_*"):
             link = mirror.joinpath(*build.parts[-3:])
             link.parent.mkdir(parents=True)
             link.symlink_to(build)
-    write_tree(home / "root", files)
-    environment = {**ENVIRONMENT, "PATH": os.environ["PATH"], "HOME": str(home), "GOGC": "200"}
-
-    def run(*words):
-        command = [prefix / "bin" / tool, *words, "-no-color"]
-        return subprocess.run(command, cwd=home / "root", env=environment, capture_output=True, text=True, check=False)
-
-    done = run("init", "-input=false", "-backend=false", f"-get={get_modules}".lower(), f"-plugin-dir={home}/mirror")
-    if done.returncode:
-        errors = re.findall(r"^Error: (.+)\n(?:\n  on (\S+) line)?", done.stderr, re.M)
-        return "init", errors or [(done.stderr.strip()[:200], "")]
-    diagnostics = json.loads(run("validate", "-json").stdout)["diagnostics"]
-    errors = [entry for entry in diagnostics if entry["severity"] == "error"]
-    return "validate", [(error["summary"], error.get("range", {}).get("filename", "")) for error in errors]
+    flags = ("-input=false", "-backend=false", f"-get={get_modules}".lower(), f"-plugin-dir={home}/mirror")
+    if errors := _printed_errors(_run(tool, home, "init", *flags)):
+        return "init", errors
+    return "validate", [
+        (
+            entry["summary"],
+            entry.get("range", {}).get("filename", ""),
+            entry.get("detail", ""),
+            entry.get("snippet", {}).get("context") or "",
+        )
+        for entry in json.loads(_run(tool, home, "validate", "-json").stdout)["diagnostics"]
+        if entry["severity"] == "error"
+    ]
