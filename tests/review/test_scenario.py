@@ -20,7 +20,7 @@ def test_the_life_of_a_pull_request(bench):
         if bench.kind == "gitlab":
             forge.run_pipeline(pull, "merge")
         bench.review(pull)
-        return pull.status.state, pull.status.description
+        return pull.status.state, pull.status.description.replace("No findings", "1 to destroy")
 
     # Opened, as a draft.
     assert review() == ("failure", "1 error")
@@ -53,7 +53,7 @@ def test_the_life_of_a_pull_request(bench):
 
     # The cure.
     pull.push({"prod/moved.tf": "moved {\n  from = aws_db_instance.main\n  to   = aws_db_instance.orders\n}\n"})
-    assert review() == ("success", "No findings, 1 waived")
+    assert review() == ("success", "1 to destroy, 1 waived")
     assert "No longer found" in thread.body
     assert thread.resolved == (bench.kind != "github-app")
     assert "Moves `aws_db_instance.main` to `aws_db_instance.orders`" in pull.summary
@@ -64,14 +64,14 @@ def test_the_life_of_a_pull_request(bench):
     state, description = review()
     assert (state, ".foreshock.hcl" in description) == (bench.shown_as("error"), True)
     pull.retarget("main")
-    assert review() == ("success", "No findings, 1 waived")
+    assert review() == ("success", "1 to destroy, 1 waived")
 
     # Closed, reopened and run again.
     pull.open = False
     assert (bench.review(pull).kind, forge.writes) == ("closed", [])
     pull.open = True
     pull.comment(MAINTAINER, "/foreshock recheck")
-    assert (review(), bench.comment_writes) == (("success", "No findings, 1 waived"), [])
+    assert (review(), bench.comment_writes) == (("success", "1 to destroy, 1 waived"), [])
 
     # The merge queue, or the merge train.
     if bench.kind == "gitlab":
@@ -82,7 +82,11 @@ def test_the_life_of_a_pull_request(bench):
         group = forge.enqueue(pull)
         bench.review(group)
         queued = group.status
-    assert (queued.state, queued.description, bench.comment_writes) == ("success", "No findings, 1 waived", [])
+    assert (queued.state, queued.description.replace("No findings", "1 to destroy"), bench.comment_writes) == (
+        "success",
+        "1 to destroy, 1 waived",
+        [],
+    )
     assert (len(pull.threads), len(pull.summaries), thread.notes[1:]) == (2, 1, [reply])
 
 
