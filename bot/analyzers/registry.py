@@ -5,14 +5,16 @@ from __future__ import annotations
 import importlib
 import pkgutil
 from collections.abc import Iterator
-from typing import Protocol, cast
+from typing import NamedTuple, Protocol, cast
 
 from bot.analyzers import rules
 from bot.analyzers.overlaps import absorb_renames
-from bot.analyzers.rules import state_abandoned
+from bot.analyzers.rules import state_abandoned, unreadable_change
 from bot.analyzers.unchecked import gaps
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Unchecked
+from bot.hcl.syntax import HclSyntaxError
+from bot.limits import LimitExceeded
 
 
 class _RuleFile(Protocol):
@@ -29,14 +31,34 @@ _FILES = [
 RULES = {file.RULE.name: file.RULE for file in _FILES}
 
 
-def run_rules(change: Change) -> tuple[list[Finding], list[Unchecked]]:
-    if change.is_deleted:
-        return list(state_abandoned.check(change)), list(gaps(change))
-    results = [result for file in _FILES for result in file.check(change)]
-    findings = absorb_renames([result for result in results if isinstance(result, Finding)], change)
+class RuleResults(NamedTuple):
+    findings: list[Finding]
+    unchecked: list[Unchecked]
+    # The limit at which some of the rules stopped, if any did.
+    limit: str | None
+
+
+def run_rules(change: Change) -> RuleResults:
+    """A limit stops only the rules that reach it."""
+    checks = [state_abandoned.check] if change.is_deleted else [file.check for file in _FILES]
+    # It comes late, as it tells of the files that the others asked for.
+    checks.sort(key=lambda check: check is unreadable_change.check)
+    results: list[Finding | Unchecked] = []
+    limit = None
+    for check in (*checks, gaps):
+        try:
+            change.head.environment.budget.run(results.extend, check(change))
+        except (LimitExceeded, HclSyntaxError) as error:
+            limit = limit or str(error)
+    findings = [result for result in results if isinstance(result, Finding)]
     # What a file held before is unknown if it could not be read, so none of it can be called new.
     unseen = {unread.file.path for unread in change.base.unread}
-    return (
-        [finding for finding in findings if finding.breaks_plan or finding.place.path not in unseen],
-        [*(result for result in results if isinstance(result, Unchecked)), *gaps(change)],
+    return RuleResults(
+        [
+            finding
+            for finding in (findings if limit else absorb_renames(findings, change))
+            if finding.breaks_plan or finding.place.path not in unseen or finding.rule == unreadable_change.RULE.name
+        ],
+        [result for result in results if isinstance(result, Unchecked)],
+        limit,
     )

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from bot.analyzers.problems import is_newly_missing
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
 from bot.diff.statements import written_statements
+from bot.diff.unchanged_values import PROSE_SUFFIXES
 from bot.findings import GapKind, Unchecked
 from bot.hcl.values import Fingerprinter, fingerprint
 from bot.providers.catalogue import target_settings, targets
 from bot.terraform.addresses import BlockPath, ProviderConfig, block_path, show
 from bot.terraform.config.constraints import combined, core_constraints
+from bot.terraform.config.files import is_within
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.root import Root
@@ -21,6 +24,7 @@ from bot.terraform.eval.root import Root
 def gaps(change: Change) -> Iterator[Unchecked]:
     base, head = change.base, change.head
     yield from _unread(change)
+    yield from _unread_data(change)
     yield from _setup_gaps(change)
     old = {path: node for path, node in base.nodes.items() if node.gap}
     new = {path: node for path, node in head.nodes.items() if node.gap}
@@ -31,7 +35,7 @@ def gaps(change: Change) -> Iterator[Unchecked]:
     for path, node in new.items():
         before = change.predecessors.get(node)
         is_affected = shared or path in affected or not before or _selection(before) != _selection(node)
-        if is_affected and not _is_said_elsewhere(change, node):
+        if is_affected and not is_said_elsewhere(change, node):
             yield _unchecked(change, node, "")
     successors = {before: node for node, before in change.predecessors.items()}
     for node in old.values():
@@ -45,6 +49,7 @@ def _unread(change: Change) -> Iterator[Unchecked]:
         for file, reason in root.unread:
             # Unknown values that stay the same hide nothing, unless they leave something undecided.
             is_idle = (file, reason) in root.inputs.unread and file.path not in change.changed
+            is_idle &= file.path not in root.inputs.missing
             if (side and file.path in at_head) or (is_idle and (change.is_deleted or not change.forecast.undecided)):
                 continue
             yield (
@@ -54,6 +59,13 @@ def _unread(change: Change) -> Iterator[Unchecked]:
             )
 
 
+def _unread_data(change: Change) -> Iterator[Unchecked]:
+    before = {path: f"at the base, {reason}" for path, reason in change.base.environment.workdir.unread.items()}
+    for path, reason in (before | change.head.environment.workdir.unread).items():
+        if change.trees.old.entry(path) != change.trees.new.entry(path):
+            yield Unchecked(path, reason)
+
+
 def _setup_gaps(change: Change) -> Iterator[Unchecked]:
     old, new = change.base.description, change.head.description
     yield from (Unchecked(error.site.path, error.reason, kind=GapKind.SETUP) for error in (*new.errors, *old.errors))
@@ -61,7 +73,7 @@ def _setup_gaps(change: Change) -> Iterator[Unchecked]:
         yield from (Unchecked(path, reason, kind=GapKind.SETUP) for path, reason, _ in sorted(new.opaque - old.opaque))
 
 
-def _is_said_elsewhere(change: Change, node: ModuleNode) -> bool:
+def is_said_elsewhere(change: Change, node: ModuleNode) -> bool:
     """Whether a finding, or a gap in how the root is run, already tells of it."""
     return bool(node.problems or is_newly_missing(change, node) or (change.head.description.errors and not node.parent))
 
@@ -92,6 +104,10 @@ def _affected_calls(change: Change) -> set[BlockPath]:
     """The unloaded calls that gain or lose an instance, get other inputs, or are reached into by a move."""
     forecast = change.forecast
     affected = {block_path(instance.address) for instance in forecast.arrivals if instance.is_module}
+    if change.head.top.gap and _handed(change.base) != _handed(change.head):
+        affected.add(())
+    if change.head.top.gap and any(map(partial(_is_handed, change.head), change.changed)):
+        affected.add(())
     before = Fingerprinter(change.respell if forecast.moved or forecast.departures else None)
     for outcome in forecast.outcomes:
         if outcome.instance.is_module and outcome.is_object:
@@ -114,6 +130,19 @@ def _affected_calls(change: Change) -> set[BlockPath]:
             for end in (block_path(statement.source), block_path(statement.target)):
                 affected |= {end[:length] for length in range(1, len(end))}
     return affected
+
+
+def _handed(root: Root) -> object:
+    """What a wrapper gives the root's own module."""
+    values = {name: given.value() for name, given in root.inputs.given.items()}
+    return fingerprint((values, root.inputs.hidden)), root.top.module
+
+
+def _is_handed(root: Root, path: str) -> bool:
+    """Whether a wrapper copies the file beside the root's own module, or names it in an input."""
+    places = (root.path, *root.description.named_paths)
+    is_data = not path.lower().endswith((".hcl", *PROSE_SUFFIXES))
+    return is_data and any(is_within(path, place) for place in places)
 
 
 def _shared_settings_change(change: Change) -> bool:

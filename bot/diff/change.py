@@ -7,13 +7,13 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.diff.affected import is_sample
 from bot.diff.forecast import Forecast
 from bot.diff.lines import FileDiff, TreeDiff
 from bot.diff.pairing import Pairing, pair_up
 from bot.diff.proposals import Proposal, propose
 from bot.diff.reach import Reach
 from bot.diff.releases import Releases
+from bot.diff.roles import is_sample
 from bot.diff.unchanged_values import keeps_values
 from bot.terraform.addresses import Address
 from bot.terraform.config.files import join, parent_of
@@ -37,6 +37,14 @@ class Change:
     base_module: Callable[[str], Module]
     is_new: bool = False
     is_deleted: bool = False
+    # Takes every file that could not be read to be unchanged, so as to see what the others show.
+    presuming: bool = False
+
+    def __post_init__(self) -> None:
+        for root, other in ((self.base, self.head), (self.head, self.base)):
+            for node, module in root.loaded:
+                if module.unread:
+                    node.unread_is_unchanged = self.presuming or _unread_in(node) <= _unread_like(node, other)
 
     @property
     def path(self) -> str:
@@ -45,7 +53,7 @@ class Change:
     @property
     def is_sample(self) -> bool:
         """An example or a test with no state to lose."""
-        return is_sample(self.path) and not self.base.backend
+        return is_sample(self.base.path) and not self.base.backend
 
     @cached_property
     def keeps_values(self) -> bool:
@@ -103,6 +111,16 @@ class Change:
 
     def head_path(self, base_path: str) -> str:
         return _rebased(base_path, self.base.path, self.head.path)
+
+
+def _unread_in(node: ModuleNode) -> set[tuple[str, bool]]:
+    return {(file.id, file.is_override) for file, _ in node.module.unread} if node.module else set()
+
+
+def _unread_like(node: ModuleNode, root: Root) -> set[tuple[str, bool]]:
+    """What is unread in the same call of the other commit, or failing that in the same module."""
+    same = root.nodes.get(node.path) or next((other for other, _ in root.loaded if other.origin == node.origin), None)
+    return _unread_in(same) if same else set()
 
 
 def _rebased(path: str, directory: str, other: str) -> str:

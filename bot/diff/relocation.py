@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from bot.diff.lines import lines_of
+from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import fingerprint
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Tree
 from bot.stacks.checkout import Checkout
-from bot.stacks.deployments import Deployment
 from bot.terraform.config.declarations import Repeatable
+from bot.terraform.config.description import Deployment
+from bot.terraform.config.files import TOFU_SUFFIXES, is_within, join
 
 # A trait that more directories share than this says nothing about any of them.
 _MOST_SHARING = 16
@@ -32,6 +36,11 @@ class Target:
     def path(self) -> str:
         return self.head or self.base or "."
 
+    def follow(self, path: str) -> str:
+        """Where a path of the base is at the head, if it moves with the root."""
+        is_inside = self.base and is_within(path, self.base)
+        return join(self.path, posixpath.relpath(path, self.base)) if is_inside else path
+
 
 def follow_moved_roots(targets: list[Target], base: Checkout, head: Checkout) -> list[Target]:
     new = [target for target in targets if not target.base]
@@ -42,7 +51,8 @@ def follow_moved_roots(targets: list[Target], base: Checkout, head: Checkout) ->
     ]
     if not gone:
         return targets
-    traits = {target: _traits(base if target.base else head, target.path) for target in (*gone, *new)}
+    sides = {target: (base if target.base else head, target.base or target.path) for target in (*gone, *new)}
+    traits = {target: _traits(*side, _is_for_tofu(*side)) for target, side in sides.items()}
     holders: dict[Hashable, list[Target]] = {}
     for target in new:
         for trait in traits[target]:
@@ -51,11 +61,16 @@ def follow_moved_roots(targets: list[Target], base: Checkout, head: Checkout) ->
     matches = []
     for old in gone:
         # Where files stay behind, the new directory must have the state, and more of the rest than they do.
-        least = 1 + _likeness(traits[old], _traits(head, old.head)) if old.head else 0.5
+        least = 1 + _likeness(traits[old], _traits(head, old.head, _is_for_tofu(*sides[old]))) if old.head else 0.5
         telling = (holders[trait] for trait in traits[old] if 0 < len(holders.get(trait, ())) <= _MOST_SHARING)
         for candidate, _ in Counter(holder for group in telling for holder in group).most_common(_MOST_SHARING):
             if (likeness := _likeness(traits[old], traits[candidate])) > least:
                 matches.append((-likeness, old.path, candidate.path, old, candidate))
+
+    # A new root that cannot be read may be any that has gone.
+    blind = [target for target in new if _is_blind(head, target.path)][:_MOST_SHARING]
+    stateful = (old for old in gone if blind and any(kind == "state" for kind, _ in traits[old]))
+    matches += [(0, old.path, candidate.path, old, candidate) for old in stateful for candidate in blind]
 
     remaining = dict.fromkeys(targets)
     for *_, old, candidate in sorted(matches, key=lambda match: match[:3]):
@@ -68,12 +83,18 @@ def follow_moved_roots(targets: list[Target], base: Checkout, head: Checkout) ->
 
 
 def follow_deployments(
-    old: Sequence[Deployment], new: Sequence[Deployment], base: Tree, head: Tree
+    old: Sequence[Deployment], new: Sequence[Deployment], base: Tree, head: Tree, target: Target
 ) -> list[tuple[Deployment | None, Deployment]]:
     """Each deployment as it was, unless it is new and so has no state, and as it is."""
 
     def contents(tree: Tree, deployment: Deployment) -> Hashable:
         return tuple(tree.entry(path) for path in deployment.var_files) or None
+
+    def lines(tree: Tree, deployment: Deployment) -> set[bytes]:
+        return {line for path in deployment.var_files for line in lines_of(tree, path)}
+
+    def kept(deployment: Deployment) -> tuple[str, ...]:
+        return tuple(filter(head.entry, map(target.follow, deployment.var_files)))
 
     keys: tuple[Callable[[Tree, Deployment], Hashable], ...] = (
         lambda _, deployment: (deployment.name,),
@@ -89,37 +110,62 @@ def follow_deployments(
                 pairs.append((before, after))
                 old.remove(before)
                 new.remove(after)
-    plain = Deployment()
-    if old == [plain] and not pairs:
+    if old == [Deployment()] and not pairs:
         # Which of the first variable files serves the existing state is not known, so that goes on without any.
-        pairs.append((plain, plain))
-    elif new == [plain] and not pairs:
-        return [(before, replace(before, var_files=())) for before in old]
-    elif len(old) == len(new) == 1:
-        return [*pairs, (old[0], new[0])]
+        return [(old[0], old[0]), *((None, after) for after in new)]
+    if old and new == [Deployment()] and not pairs:
+        return [(before, replace(before, var_files=kept(before))) for before in old]
+    is_renamed = len(old) == len(new) == 1
+    for before in old:
+        # Its state is there as long as its files are, whatever the head says of it.
+        if not is_renamed and before.var_files and len(kept(before)) == len(before.var_files):
+            pairs.append((before, replace(before, var_files=kept(before))))
+        elif new:
+            after = max(new, key=lambda after: len(lines(base, before) & lines(head, after)))
+            pairs.append((before, after))
+            new.remove(after)
     return [*pairs, *((None, after) for after in new)]
 
 
-def _traits(checkout: Checkout, directory: str) -> set[tuple[str, Hashable]]:
-    module = checkout.module_at(directory)
+def _is_blind(checkout: Checkout, directory: str) -> bool:
+    """Whether something that cannot be read may hold its backend."""
+    if checkout.is_wrapped(directory):
+        return bool(checkout.describe(directory, Deployment()).errors)
+    return bool(checkout.module_at(directory).unread) and not checkout.has_backend(directory)
+
+
+def _traits(checkout: Checkout, directory: str, tofu: bool) -> set[tuple[str, Hashable]]:
+    module = checkout.module_at(directory, tofu)
     traits: set[tuple[str, Hashable]] = {("name", directory.rpartition("/")[2])}
     blocks: list[Repeatable] = [*module.managed, *module.calls.values()]
     traits |= {("block", block.name) for block in blocks}
-    written = (
-        (block.name.kind, name, argument.literal) for block in blocks for name, argument in block.arguments.items()
-    )
-    traits |= {("value", value) for value in written if value[-1] is not None}
-    traits |= {("file", entry.id) for entry in checkout.tree.entries(directory).values() if entry.id}
-    return traits | _state_traits(checkout, directory)
+    for block in blocks:
+        for name, argument in block.arguments.items():
+            with suppress(LimitExceeded, HclSyntaxError):
+                if argument.literal is not None:
+                    traits.add(("value", (block.name.kind, name, argument.literal)))
+    entries = checkout.tree.entries(directory).items()
+    traits |= {("file", entry.id) for name, entry in entries if entry.id and (tofu or not name.endswith(TOFU_SUFFIXES))}
+    if module.backend or checkout.is_wrapped(directory):
+        traits.add(("backend", None))
+    else:
+        traits |= {("line", line.strip()) for file in module.files for line in lines_of(checkout.tree, file.path)}
+    return traits | _state_traits(checkout, directory, tofu)
 
 
-def _state_traits(checkout: Checkout, directory: str) -> set[tuple[str, Hashable]]:
+def _is_for_tofu(checkout: Checkout, directory: str) -> bool:
+    """Whether it takes its .tofu files to see the root. Otherwise they are left out, so that no twin can hide it."""
+    for_terraform = checkout.module_at(directory, tofu=False)
+    return not for_terraform.files or (not for_terraform.backend and checkout.has_backend(directory))
+
+
+def _state_traits(checkout: Checkout, directory: str, tofu: bool) -> set[tuple[str, Hashable]]:
     """Where a root keeps its state, and a wrapped root's blocks. These take loading the whole root."""
-    module, traits = checkout.module_at(directory), set[tuple[str, Hashable]]()
+    module, traits = checkout.module_at(directory, tofu), set[tuple[str, Hashable]]()
     if module.backend or checkout.is_wrapped(directory):
         # Its own analysis meets the limit again, and lists it as unchecked.
-        with suppress(LimitExceeded):
-            root = checkout.root(directory, Deployment())
+        with suppress(LimitExceeded, HclSyntaxError):
+            root = checkout.root(directory, Deployment(), None if tofu or module.is_tofu_only else False)
             traits |= {("block", block.name) for block in (root.top.module or module).managed}
             if root.backend and (location := root.backend.location):
                 traits.add(("state", (root.backend.type, fingerprint(location))))
@@ -130,8 +176,11 @@ def _leaves_its_state(directory: str, base: Checkout, head: Checkout) -> bool:
     # A change to a shared module reaches many roots, whose own files are the same.
     if len({(checkout.module_at(directory), checkout.is_wrapped(directory)) for checkout in (base, head)}) == 1:
         return False
-    left = _state_traits(base, directory) - _state_traits(head, directory)
-    return any(kind == "state" for kind, _ in left)
+    tofu = _is_for_tofu(base, directory)
+    was, now = (
+        {trait for trait in _state_traits(side, directory, tofu) if trait[0] == "state"} for side in (base, head)
+    )
+    return bool(was - now) and (bool(now) or not head.module_at(directory, tofu).backend)
 
 
 def _likeness(old: set[tuple[str, Hashable]], new: set[tuple[str, Hashable]]) -> float:
@@ -143,4 +192,6 @@ def _likeness(old: set[tuple[str, Hashable]], new: set[tuple[str, Hashable]]) ->
     other_state = share("state") == 0 and all(any(kind == "state" for kind, _ in side) for side in (old, new))
     values = share("value" if any(kind == "value" for kind, _ in old | new) else "block")
     blocks = (0.25 * share("block") + 0.5 * values) * (0.6 if other_state else 1)
-    return share("state") + blocks + 0.6 * share("file") + 0.1 * share("name")
+    likeness = share("state") + blocks + 0.6 * share("file") + 0.1 * share("name")
+    # Where no backend tells, a directory is followed as git follows a file.
+    return likeness if ("backend", None) in old | new else max(likeness, share("line"))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.analyzers.fixes.applying import apply_edits
 from bot.analyzers.merging import merge
-from bot.findings import Finding, Report, Unchecked
+from bot.findings import Finding, Report, Unchecked, code
 from bot.pipeline.analysis import Analysis, Progress
 from bot.pipeline.cures import proven
 from bot.pipeline.interpreter import tuned_interpreter
@@ -33,10 +33,12 @@ def analyse(
     policy = _policy(comparison)
     analysis = Analysis(comparison.base, fetcher, policy, processes)
     report = analysis.run(comparison.head, comparison.changed, progress)
-    findings = merge(graded(report.findings, policy))
+    findings = merge(graded(report.findings, policy, analysis.origins))
     findings = as_shown(proven(findings, report, analysis, comparison), comparison) + check_policy_change(comparison)
     unchecked = (*report.unchecked, *_unsearched(comparison))
-    return apply_policy(replace(report, findings=tuple(findings), unchecked=unchecked), policy, comparison, trust)
+    notes = (*report.notes, *_policy_notes(comparison))
+    report = replace(report, findings=tuple(findings), unchecked=unchecked, notes=notes)
+    return apply_policy(report, policy, comparison, trust)
 
 
 def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], list[Finding], Report]:
@@ -73,6 +75,13 @@ def _policy(comparison: Comparison) -> Policy:
         if POLICY_FILE in comparison.changed:
             return Policy()
         raise
+
+
+def _policy_notes(comparison: Comparison) -> list[str]:
+    if POLICY_FILE not in comparison.changed:
+        return []
+    subject = f"This change to {code(POLICY_FILE)}" if comparison.target.entry(POLICY_FILE) else code(POLICY_FILE)
+    return [f"{subject} is not yet in force: the policy is read from the target branch."]
 
 
 def _unsearched(comparison: Comparison) -> list[Unchecked]:

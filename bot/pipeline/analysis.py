@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import TypeAlias
 
 from bot.analyzers.between_roots import moves_between_roots
 from bot.diff.affected import AffectedRoots
 from bot.diff.lines import TreeDiff, text_of
+from bot.diff.relocation import Target
+from bot.diff.roles import Roles
 from bot.findings import GapKind, Report, Unchecked
 from bot.limits import LimitExceeded
+from bot.pipeline.accounting import unaccounted
 from bot.pipeline.parallel import spread
-from bot.pipeline.root_analysis import RootAnalyser
+from bot.pipeline.root_analysis import RootAnalyser, RootResult
 from bot.policy import Policy
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
 from bot.stacks.atlantis import ATLANTIS_FILES
 from bot.stacks.checkout import Checkout
-from bot.stacks.deployments import Deployment
-from bot.terraform.config.files import CONFIG_SUFFIXES, join, parent_of
 
 # Called with the number of roots that are done, and the number in all.
 Progress: TypeAlias = Callable[[int, int], None]
@@ -32,7 +33,9 @@ class Analysis:
         self._fetcher = fetcher
         self._policy = policy
         self._processes = processes
-        self._base = Checkout(base, fetcher, self._declared)
+        self._base = Checkout(base, fetcher, policy)
+        # Where each root that moves was at the base.
+        self.origins: dict[str, str] = {}
 
     def run(
         self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
@@ -40,14 +43,20 @@ class Analysis:
         """The report holds drafts. With `focus`, it covers only the roots that those of the changed paths reach."""
         trees = TreeDiff(self._base.tree, tree)
         head = Checkout(
-            tree, self._fetcher, self._declared, lambda path: text_of(trees.old, path) if path in changed else None
+            tree,
+            self._fetcher,
+            self._policy,
+            lambda path: text_of(trees.old, path) if path in changed else None,
+            self._base.is_wrapped,
         )
-        affected = AffectedRoots(self._base, head, self._policy.role)
-        targets = affected.targets(changed, self._declared_readers(tree, changed))
+        affected = AffectedRoots(self._base, head, Roles(self._base, head, self._policy.role))
+        targets = affected.targets(changed)
         if focus is not None:
             wanted = {target.path for target in affected.targets(focus)}
             targets = [target for target in targets if target.path in wanted]
-        targets = [target for target in targets if not self._policy.ignores(target.path)]
+        ignored = list(filter(self._ignores, targets))
+        targets = [target for target in targets if not self._ignores(target)]
+        self.origins |= {target.path: target.base for target in targets if target.base and target.base != target.path}
         analyser = RootAnalyser(self._base, head, trees, changed, affected)
         results = {}
         for target, result in zip(targets, spread(analyser.examine, targets, self._processes), strict=True):
@@ -56,10 +65,12 @@ class Analysis:
                 progress(len(results), len(targets))
 
         findings = [finding for result in results.values() for finding in result.findings]
-        unchecked = [gap for result in results.values() for gap in result.unchecked]
+        unchecked = _with_roots(results)
         atlantis = next((name for name in ATLANTIS_FILES if tree.entry(name)), None)
         if atlantis and (targets or atlantis in changed) and (problem := head.deployments.problem):
             unchecked.append(Unchecked(atlantis, problem, kind=GapKind.SETUP))
+        unread = set(changed).difference(*(result.read for result in results.values()))
+        unchecked += unaccounted(self._unclaimed(unread, ignored, head), trees)
         try:
             findings = moves_between_roots(findings, [*analyser.exchanging(results)])
         except LimitExceeded as error:
@@ -70,20 +81,23 @@ class Analysis:
             unchecked=tuple(dict.fromkeys(unchecked)),
         )
 
-    def _declared_readers(self, tree: Tree, changed: frozenset[str]) -> set[str]:
-        """The roots for which the policy names a changed variable file."""
-        names = {posixpath.basename(path) for setting in self._policy.deployments for path in setting.var_files}
-        if names.isdisjoint(map(posixpath.basename, changed)):
-            return set()
-        directories = {parent_of(path) for path in tree.files() if path.endswith(CONFIG_SUFFIXES)}
-        return {
-            directory
-            for directory in directories
-            if any(changed.intersection(each.var_files) for each in self._declared(directory))
-        }
+    def _ignores(self, target: Target) -> bool:
+        """A root cannot move out of sight."""
+        return all(map(self._policy.ignores, filter(None, (target.base, target.head))))
 
-    def _declared(self, directory: str) -> list[Deployment]:
-        return [
-            Deployment(setting.name, setting.workspace, tuple(join(directory, path) for path in setting.var_files))
-            for setting in self._policy.deployments_of(directory)
-        ]
+    def _unclaimed(self, paths: set[str], ignored: list[Target], head: Checkout) -> set[str]:
+        """Those of the paths that are not ignored, nor a variable file of a root that is."""
+        for target in ignored:
+            for checkout, directory in ((self._base, target.base), (head, target.head)):
+                for deployment in checkout.deployments_of(directory) if directory else ():
+                    paths = paths.difference(checkout.describe(target.path, deployment).var_files)
+        return {path for path in paths if not self._policy.ignores(path)}
+
+
+def _with_roots(results: Mapping[Target, RootResult]) -> list[Unchecked]:
+    """Each gap once, with the roots that have it."""
+    roots: dict[Unchecked, dict[str, None]] = {}
+    for target, result in results.items():
+        for gap in result.unchecked:
+            roots.setdefault(gap, {})[target.path] = None
+    return [replace(gap, roots=tuple(paths)) for gap, paths in roots.items()]

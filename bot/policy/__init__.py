@@ -3,6 +3,7 @@
 from bot.policy.applying import apply_policy
 from bot.policy.loading import check_policy_change, load_policy
 from bot.policy.model import POLICY_FILE, Acceptance, DeploymentSetting, Policy, PolicyError, Trust
+from bot.policy.waivers import with_acceptances
 
 __all__ = [
     "POLICY_FILE",
@@ -14,4 +15,5 @@ __all__ = [
     "apply_policy",
     "check_policy_change",
     "load_policy",
+    "with_acceptances",
 ]

@@ -2,27 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from operator import attrgetter
 
-from bot.findings import Finding, Report, Severity, Unchecked, Waived
+from bot.findings import Finding, Report, Severity, Waived
 from bot.policy.model import POLICY_FILE, Policy, Trust
-from bot.policy.waivers import Waivers
+from bot.policy.waivers import Waivers, with_acceptances
 from bot.sources.git.comparison import Comparison
+from bot.terraform.config.files import is_within, join
 
 
-def graded(drafts: Iterable[Finding], policy: Policy) -> Iterator[Finding]:
-    """The drafts that the policy wants, each with the severity that it gives them in their root."""
+def graded(drafts: Iterable[Finding], policy: Policy, origins: Mapping[str, str]) -> Iterator[Finding]:
+    """The drafts that the policy wants, each with the severity that it gives them in their root.
+
+    `origins` says where each root that moves was. It is held to the stricter of the two places' settings.
+    """
     for draft in drafts:
-        (root,) = draft.roots or (draft.place.path,)
-        if not policy.ignores(root) and (severity := policy.severity(draft, root)):
+        path = draft.place.path
+        (root,) = draft.roots or (path,)
+        places = [(root, path)]
+        if origin := origins.get(root):
+            places.append((origin, join(origin, posixpath.relpath(path, root)) if is_within(path, root) else path))
+        severities = [policy.severity(draft, *place) for place in places if not policy.ignores(place[0])]
+        if severity := max(filter(None, severities), key=attrgetter("rank"), default=None):
             yield replace(draft, severity=severity)
 
 
 def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: Trust) -> Report:
-    """Applies waivers, ignored paths and the gate to a report whose findings are graded and merged."""
+    """Applies waivers and the gate to a report whose findings are graded and merged."""
     waivers = Waivers(policy, comparison, trust)
-    gate = policy.gate
+    gate = replace(policy.gate, author_may_waive=policy.author_may_waive)
     outcomes: list[Finding | Waived] = []
     for finding in report.findings:
         if finding.place.path == POLICY_FILE:
@@ -32,21 +43,11 @@ def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: 
         else:
             outcomes.append(waivers.judge(finding))
     findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
-    return replace(
+    judged = replace(
         report,
         findings=tuple(findings),
         waived=(*report.waived, *(outcome for outcome in outcomes if isinstance(outcome, Waived))),
-        roots=tuple(root for root in report.roots if not policy.ignores(root.path)),
-        unchecked=tuple(gap for gap in report.unchecked if _matters(gap, report, policy)),
         gate=gate,
         inline=policy.inline,
     )
-
-
-def _matters(gap: Unchecked, report: Report, policy: Policy) -> bool:
-    """A gap in an ignored directory stays while a root that is not ignored may be calling that directory."""
-    if not policy.ignores(gap.path):
-        return True
-    ignored_roots = [root.path for root in report.roots if policy.ignores(root.path)]
-    in_ignored_root = any(f"{gap.path}/".startswith(f"{root}/") for root in ignored_roots)
-    return not in_ignored_root and len(ignored_roots) < len(report.roots)
+    return with_acceptances(judged, trust.author or "", trust.acceptances)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import posixpath
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.findings import Finding, Gate, Report, Severity
 from bot.policy.globs import covers, matches, specificity
+from bot.terraform.config.description import Deployment
+from bot.terraform.config.files import join
 
 POLICY_FILE = ".foreshock.hcl"
 
@@ -64,19 +67,26 @@ class Policy:
     def ignores(self, path: str) -> bool:
         return any(covers(pattern, path) for pattern in self.ignored)
 
-    def severity(self, finding: Finding, root: str) -> Severity | None:
+    def severity(self, finding: Finding, root: str, path: str) -> Severity | None:
         """The finding's severity in one root. The last setting that covers the root or the file decides."""
         for setting in reversed(self.rules):
             if finding.rule in setting.rules and any(
-                covers(pattern, root) or covers(pattern, finding.place.path) for pattern in setting.paths
+                covers(pattern, root) or covers(pattern, path) for pattern in setting.paths
             ):
                 return setting.severity
         return finding.severity
 
-    def deployments_of(self, directory: str) -> tuple[DeploymentSetting, ...]:
+    def deployments_of(self, directory: str) -> list[Deployment]:
         """Of two with one name, the later stands."""
         by_name = {setting.name: setting for setting in self.deployments if matches(setting.root_glob, directory)}
-        return tuple(by_name.values())
+        return [
+            Deployment(setting.name, setting.workspace, tuple(join(directory, path) for path in setting.var_files))
+            for setting in by_name.values()
+        ]
+
+    def may_name(self, path: str) -> bool:
+        names = (posixpath.basename(file) for setting in self.deployments for file in setting.var_files)
+        return posixpath.basename(path) in names
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
 from bot.analyzers.registry import RULES
-from bot.findings import Finding, Place, Waived, code
+from bot.findings import Finding, Place, Report, Waived, code
 from bot.policy.ignore_comments import IgnoreComment, Item, Items
-from bot.policy.model import Acceptance, Policy, Trust
+from bot.policy.model import POLICY_FILE, Acceptance, Policy, Trust
 from bot.sources.git.comparison import Comparison
 
 
 class Waivers:
-    """Applies ignore comments and acceptances to findings."""
+    """Applies ignore comments to findings."""
 
     def __init__(self, policy: Policy, comparison: Comparison, trust: Trust) -> None:
         self._policy = policy
@@ -24,23 +25,6 @@ class Waivers:
 
     def judge(self, finding: Finding) -> Finding | Waived:
         """A finding that stands comes back with the reason why an ignore comment on its block does not count."""
-        outcome = self._by_comment(finding)
-        if isinstance(outcome, Finding):
-            for acceptance in reversed(self._trust.acceptances):
-                if self._covers(acceptance, finding):
-                    return Waived(finding, acceptance.reason, acceptance.by)
-        return outcome
-
-    def _covers(self, acceptance: Acceptance, finding: Finding) -> bool:
-        by_author = acceptance.by.casefold() == (self._trust.author or "").casefold()
-        return (
-            acceptance.finding_id == finding.id
-            and set(finding.addresses) <= set(acceptance.addresses)
-            and set(finding.roots) <= set(acceptance.roots)
-            and (self._policy.author_may_waive or not by_author)
-        )
-
-    def _by_comment(self, finding: Finding) -> Finding | Waived:
         item, ignores = self._comments_at(finding.place)
         if item is None or not ignores:
             return finding
@@ -77,6 +61,31 @@ class Waivers:
         if not self._trust.author_can_write:
             return "its author has no write access. Someone who has"
         return None
+
+
+def with_acceptances(report: Report, author: str, acceptances: Sequence[Acceptance]) -> Report:
+    """Waives each finding that an acceptance covers. The last one counts."""
+    valid = [
+        acceptance
+        for acceptance in reversed(acceptances)
+        if report.gate.author_may_waive or acceptance.by.casefold() != author.casefold()
+    ]
+    findings, waived = [], list(report.waived)
+    for finding in report.findings:
+        if acceptance := next((acceptance for acceptance in valid if _covers(acceptance, finding)), None):
+            waived.append(Waived(finding, acceptance.reason, acceptance.by))
+        else:
+            findings.append(finding)
+    return replace(report, findings=tuple(findings), waived=tuple(waived))
+
+
+def _covers(acceptance: Acceptance, finding: Finding) -> bool:
+    return (
+        acceptance.finding_id == finding.id
+        and finding.place.path != POLICY_FILE
+        and set(finding.addresses) <= set(acceptance.addresses)
+        and set(finding.roots) <= set(acceptance.roots)
+    )
 
 
 def _for_rule(ignores: list[IgnoreComment], rule: str) -> IgnoreComment | None:

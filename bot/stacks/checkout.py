@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
-from bot.stacks.deployments import Deployment, Deployments
+from bot.stacks.deployments import Declared, Deployments
 from bot.stacks.terragrunt import Units
-from bot.terraform.config.description import RootDescription
+from bot.terraform.config.description import Deployment, RootDescription
+from bot.terraform.config.files import parent_of
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.layout import Layout
 from bot.terraform.config.module import Module
@@ -18,6 +21,8 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Environment
 from bot.terraform.eval.workdir import WorkingDirectory
 
+_GO_ACTION = re.compile(rb"\{\{")
+
 
 class Checkout:
     """The repository at one commit, from which roots and modules are loaded."""
@@ -26,17 +31,38 @@ class Checkout:
         self,
         tree: Tree,
         fetcher: Fetcher,
-        declared: Callable[[str], Sequence[Deployment]],
+        declared: Declared,
         earlier: Callable[[str], bytes | None] = lambda _: None,
+        was_wrapped: Callable[[str], bool] = lambda _: False,
     ) -> None:
+        """`earlier` and `was_wrapped` tell the head what the base had."""
         self.tree = tree
         self.modules = Modules(fetcher, earlier)
         self.layout = Layout(tree, self.module_at)
-        self._units = Units(tree, fetcher.cache)
-        self.deployments = Deployments(tree, declared)
+        self._units = Units(tree, fetcher.cache, was_wrapped)
+        self.deployments = Deployments(tree, self.layout, declared)
 
-    def module_at(self, directory: str) -> Module:
-        return self.modules.at(Code(self.tree, directory))
+    def module_at(self, directory: str, tofu: bool = True) -> Module:
+        """The configuration as OpenTofu reads it, or else as Terraform does."""
+        return self.modules.at(Code(self.tree, directory), tofu)
+
+    def differs_in(self, directory: str, other: Checkout) -> bool:
+        """Whether the directory's own files differ. A change to a shared module reaches many whose files do not."""
+        return self.tree.entries(directory) != other.tree.entries(directory)
+
+    def has_backend(self, directory: str) -> bool:
+        return any(self.module_at(directory, tofu).backend for tofu in (False, True))
+
+    def has_deployments(self, directory: str) -> bool:
+        return any(deployment.var_files or deployment.workspace for deployment in self.deployments_of(directory))
+
+    def is_template(self, directory: str) -> bool:
+        """Whether it is a Go template for `terragrunt scaffold`, and so no HCL."""
+        if ".boilerplate" in directory.split("/"):
+            return True
+        if "boilerplate.yml" not in self.tree.entries(directory):
+            return False
+        return any(parent_of(path) == directory for path in self.tree.search(_GO_ACTION, (".hcl", ".tf")))
 
     def holds_root(self, directory: str) -> bool:
         """Whether there is anything here to apply or to call."""
@@ -52,7 +78,12 @@ class Checkout:
 
     def wrapped_calling(self, directory: str, pinned: bool) -> Iterator[str]:
         """The wrapped roots whose source is the directory; with `pinned`, also those that take it from another ref."""
-        return (root for root in self._units.sourcing(directory) if pinned or not self._units.load(root).own_ref)
+        roots = (root for root in self._units.sourcing(directory) if not self.is_template(root))
+        return (root for root in roots if pinned or not self._units.load(root).own_ref)
+
+    def wrapped_naming(self, paths: Collection[str]) -> set[str]:
+        """The wrapped roots that hand their module one of the paths, which it may read."""
+        return self._units.naming(paths)
 
     def deployments_of(self, directory: str) -> Sequence[Deployment]:
         if self._units.is_unit(directory):
@@ -68,10 +99,11 @@ class Checkout:
             Environment(WorkingDirectory(code), Inputs()),
         )
 
-    def published(self, directory: str) -> Root:
+    def published(self, directory: str, tofu: bool | None = None) -> Root:
         code = Code(self.tree, directory)
-        top = ModuleNode(code=code, module=self.modules.at(code))
-        return grown(Root(RootDescription(directory), top, Environment(WorkingDirectory(code), None)), self.modules)
+        top = ModuleNode(code=code, module=self.modules.at(code, tofu is not False))
+        environment = Environment(WorkingDirectory(code), None)
+        return grown(Root(RootDescription(directory, tofu=tofu), top, environment), self.modules)
 
     def describe(self, directory: str, deployment: Deployment) -> RootDescription:
         if self._units.is_unit(directory):
@@ -85,5 +117,8 @@ class Checkout:
             needs_var_files=True,
         )
 
-    def root(self, directory: str, deployment: Deployment) -> Root:
-        return load_root(self.describe(directory, deployment), self.tree, self.modules)
+    def root(
+        self, directory: str, deployment: Deployment, tofu: bool | None = None, set_aside: frozenset[str] = frozenset()
+    ) -> Root:
+        described = replace(self.describe(directory, deployment), tofu=tofu, set_aside=set_aside)
+        return load_root(described, self.tree, self.modules)

@@ -2,64 +2,35 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Protocol
 
-from bot.encryption import hides_values
-from bot.hcl.syntax import HclSyntaxError
-from bot.limits import LimitExceeded
-from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.sources.trees.tree import Tree
 from bot.stacks.atlantis import ATLANTIS_FILES, BrokenAtlantisFile, Project, read_projects
-from bot.stacks.terragrunt.session import CONFIG_NAMES
-from bot.terraform.config.files import file_at, is_config_name, join, parent_of
-from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
-
-_FOLDER = re.compile(
-    r"[._]?((tf|env)[_-]?)?(env|environment|var|variable|config|configuration|workspace|stage|deployment|account)s?",
-    re.IGNORECASE,
-)
-# Enough for env/ACCOUNT/REGION/STAGE/terraform.tfvars.
-_FOLDER_DEPTH = 4
-_SAMPLE_WORDS = frozenset({"example", "examples", "sample", "samples", "template", "templates", "dist", "fixtures"})
-_SHARED_WORDS = frozenset({"common", "global", "globals", "shared", "defaults", "base", "all"})
-# They say what a file is, and not where it applies: prod.secrets.tfvars goes with prod.tfvars.
-_SECRET_WORDS = frozenset({"secret", "secrets", "enc", "encrypted", "sops"})
-_NEUTRAL_WORDS = _SECRET_WORDS | {"terraform", "vars", "variables", "inputs"}
-_BACKEND_SETTINGS = frozenset(
-    {"bucket", "key", "prefix", "region", "profile", "role_arn", "encrypt", "kms_key_id", "dynamodb_table"}
-    | {"use_lockfile", "workspace_key_prefix", "resource_group_name", "storage_account_name", "container_name"}
-    | {"subscription_id", "tenant_id", "use_azuread_auth"}
-)
+from bot.stacks.variable_files import FileLayout, roots_beside
+from bot.terraform.config.description import Deployment
+from bot.terraform.config.inputs import TFVARS_SUFFIXES
+from bot.terraform.config.layout import Layout
 
 
-@dataclass(frozen=True)
-class Deployment:
-    name: str = ""
-    # None if it is not known.
-    workspace: str | None = None
-    # Lowest precedence first. A file that a pipeline names may be missing from the repository.
-    var_files: tuple[str, ...] = ()
+class Declared(Protocol):
+    """The deployments that a policy declares."""
 
+    def deployments_of(self, directory: str) -> Sequence[Deployment]: ...
 
-class _VarFile(NamedTuple):
-    path: str
-    # Of the deployment; empty for a file that applies to all beside and below it.
-    label: str
-    is_secret: bool
-    # None if the file cannot be read.
-    names: frozenset[str] | None
+    def may_name(self, path: str) -> bool:
+        """Whether the path may be a variable file of one."""
 
 
 class Deployments:
     """Finds each root's deployments: in the policy, else in Atlantis's file, else from its variable files."""
 
-    def __init__(self, tree: Tree, declared: Callable[[str], Sequence[Deployment]]) -> None:
+    def __init__(self, tree: Tree, layout: Layout, declared: Declared) -> None:
         self._tree = tree
+        self._layout = layout
         self._declared = declared
 
     @property
@@ -68,25 +39,23 @@ class Deployments:
         return self._atlantis[1]
 
     def of(self, root: str, variables: Collection[str]) -> Sequence[Deployment]:
-        if declared := self._declared(root):
+        if declared := self._declared.deployments_of(root):
             return declared
-        layout = _Layout(self._tree, root, variables)
+        layout = FileLayout(self._tree, root, variables)
         if projects := self._atlantis[0].get(root):
             return _named_apart([_of_project(project, layout) for project in projects])
         return _named_apart(layout.deployments)
 
-    def roots_using(self, path: str) -> set[str]:
-        """The directories whose deployments may depend on `path`. Not all need be roots."""
-        if path in ATLANTIS_FILES:
-            return set(self._atlantis[0])
-        found = set(self._atlantis_users.get(path, ()))
-        if path.endswith(TFVARS_SUFFIXES):
-            directory = parent_of(path)
-            found.add(directory)
-            for _ in range(_FOLDER_DEPTH):
-                if _FOLDER.fullmatch(posixpath.basename(directory)):
-                    found.add(parent_of(directory))
-                directory = parent_of(directory)
+    def roots_using(self, paths: Collection[str]) -> set[str]:
+        """The directories whose deployments may depend on one of the paths. Not all need be roots."""
+        found: set[str] = set()
+        for path in paths:
+            found.update(self._atlantis[0] if path in ATLANTIS_FILES else self._atlantis_users.get(path, ()))
+            found.update(roots_beside(path) if path.endswith(TFVARS_SUFFIXES) else ())
+        if named := set(filter(self._declared.may_name, paths)):
+            for directory in self._layout.directories:
+                if any(named.intersection(each.var_files) for each in self._declared.deployments_of(directory)):
+                    found.add(directory)
         return found
 
     @cached_property
@@ -106,7 +75,7 @@ class Deployments:
         return users
 
 
-def _of_project(project: Project, layout: _Layout) -> Deployment:
+def _of_project(project: Project, layout: FileLayout) -> Deployment:
     name = project.name or ("" if project.workspace == "default" else project.workspace)
     var_files = project.var_files
     if project.server_workflow and not var_files:
@@ -125,116 +94,3 @@ def _named_apart(deployments: Sequence[Deployment]) -> list[Deployment]:
         count = seen[deployment.name]
         named.append(deployment if count == 1 else replace(deployment, name=f"{deployment.name} ({count})".strip()))
     return named
-
-
-class _Layout:
-    """The deployments that the names and places of variable files suggest."""
-
-    def __init__(self, tree: Tree, root: str, variables: Collection[str]) -> None:
-        self._tree = tree
-        self._root = root
-        self._variables = variables
-
-    @cached_property
-    def deployments(self) -> list[Deployment]:
-        files = self._files(self._root)
-        shared = tuple(file.path for file in files if not file.label)
-        found = [Deployment(label, None, paths) for label, paths in _by_label(files).items()]
-        for name in self._folders(self._root):
-            if _FOLDER.fullmatch(name):
-                found += self._below(join(self._root, name), (), ())
-        # One name in several places is one deployment: prod.tfvars with vars/prod.tfvars.
-        merged: dict[str, tuple[str, ...]] = {}
-        for deployment in found:
-            merged[deployment.name] = merged.get(deployment.name, ()) + deployment.var_files
-        shared += merged.pop("", ())
-        named = [Deployment(name, None, tuple(dict.fromkeys(shared + merged[name]))) for name in sorted(merged)]
-        return named or [Deployment(var_files=shared)]
-
-    def _below(self, directory: str, trail: tuple[str, ...], inherited: tuple[str, ...]) -> list[Deployment]:
-        """`trail` is the way from the folder of all environments. A nameless result applies to every deployment."""
-        if any(is_config_name(name) or name in CONFIG_NAMES for name in self._tree.entries(directory)):
-            return []
-        files = self._files(directory)
-        labelled = _by_label(files)
-        # In an environment's own directory, files are parts of one whole unless they set the same variables.
-        if trail and not _overlap([file for file in files if file.label and not file.is_secret]):
-            labelled = {}
-        shared = inherited + tuple(file.path for file in files if file.label not in labelled)
-        # Going on from a link would let a few links multiply into millions of directories.
-        is_link = trail and self._tree.real_path(directory) != join(
-            self._tree.real_path(parent_of(directory)), trail[-1]
-        )
-        folders = self._folders(directory) if len(trail) + 1 < _FOLDER_DEPTH and not is_link else []
-        for name in filter(_is_shared, folders):
-            shared += tuple(file.path for file in self._files(join(directory, name)))
-        found = [Deployment("/".join((*trail, label)), None, shared + paths) for label, paths in labelled.items()]
-        for name in folders:
-            if not _is_shared(name):
-                found += self._below(join(directory, name), (*trail, name), shared)
-        return found or ([Deployment("/".join(trail), None, shared)] if shared != inherited else [])
-
-    def _folders(self, directory: str) -> list[str]:
-        entries = self._tree.entries(directory)
-        names = (name for name, entry in entries.items() if entry.kind is Kind.DIRECTORY)
-        return sorted(name for name in names if _SAMPLE_WORDS.isdisjoint(_words(name)))
-
-    def _files(self, directory: str) -> list[_VarFile]:
-        """Shared files first, and secrets after the plain files that they complete."""
-        return sorted(self._candidates(directory), key=lambda file: (bool(file.label), file.is_secret, file.path))
-
-    def _candidates(self, directory: str) -> Iterator[_VarFile]:
-        for name in self._tree.entries(directory):
-            if not name.endswith(TFVARS_SUFFIXES):
-                continue
-            stem = name.removesuffix(".json").removesuffix(".tfvars")
-            if directory == self._root and is_automatic_name(name):
-                continue
-            path, words = join(directory, name), _words(stem)
-            names = self._names_in(path)
-            if _SAMPLE_WORDS.isdisjoint(words) and self._is_for_root(names, path):
-                yield _VarFile(path, _label(stem.removesuffix(".auto")), not _SECRET_WORDS.isdisjoint(words), names)
-
-    def _names_in(self, path: str) -> frozenset[str] | None:
-        if not (file := file_at(self._tree, path)):
-            return frozenset()
-        try:
-            return None if hides_values(file.read()) else frozenset(file.body().attributes)
-        except (HclSyntaxError, Unavailable, LimitExceeded):
-            return None
-
-    def _is_for_root(self, names: frozenset[str] | None, path: str) -> bool:
-        """An empty file is: it is a deployment that takes every default."""
-        named_backend = "backend" in _words(posixpath.relpath(f"/{path}", f"/{self._root}"))
-        if not names:
-            return not named_backend
-        own = sum(name in self._variables for name in names)
-        return own == len(names) or (own > 0 and not named_backend and not names <= _BACKEND_SETTINGS)
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name.lower())
-
-
-def _is_shared(name: str) -> bool:
-    return set(_words(name)) <= _SHARED_WORDS | _NEUTRAL_WORDS
-
-
-def _label(stem: str) -> str:
-    if _is_shared(stem):
-        return ""
-    pieces = re.findall(r"([._-]*)([^._-]+)", stem)
-    return "".join(mark + word for mark, word in pieces if word.lower() not in _NEUTRAL_WORDS).lstrip("._-")
-
-
-def _by_label(files: Sequence[_VarFile]) -> dict[str, tuple[str, ...]]:
-    grouped: dict[str, tuple[str, ...]] = {}
-    for file in files:
-        if file.label:
-            grouped[file.label] = (*grouped.get(file.label, ()), file.path)
-    return grouped
-
-
-def _overlap(files: Sequence[_VarFile]) -> bool:
-    names = [name for file in files for name in file.names or ()]
-    return len(names) != len(set(names))

@@ -147,3 +147,57 @@ def test_an_argument_that_only_ends_in_source_computes_no_source():
         {"a/main.tf": 'Resource = "${var.arn}/*"\nsource = "${path.module}/x"', "b/main.tf": "source = var.x"}
     )
     assert Layout(tree, None).computing_sources == {"b"}
+
+
+DATABASE = resource("aws_db_instance", "main", identifier='"orders"')
+RENAMED = DATABASE.replace('"main"', '"orders"')
+UNIT = 'terraform {\n  source = "../prod"\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [
+        pytest.param({"x/main.tf": call("p", "../prod", count=0)}, {}, id="called before"),
+        pytest.param({".foreshock.hcl": 'ignore = ["x"]'}, {"x/main.tf": call("p", "../prod")}, id="ignored caller"),
+        pytest.param({"prod/backend.tf": ""}, {"x/main.tf": call("p", "../prod")}, id="no backend"),
+        pytest.param({}, {"x/terragrunt.hcl": UNIT}, id="unit"),
+        pytest.param({}, {"x.tfcomponent.hcl": 'component "p" {\n  source = "./prod"\n}\n'}, id="stack"),
+        pytest.param({}, {"prod/backend.tofu": "", "x/main.tf": call("p", "../prod")}, id="twin of the backend"),
+        pytest.param({}, {"prod/boilerplate.yml": "", "prod/x.tf": "# {{"}, id="template"),
+        pytest.param(
+            {"prod/a.tfvars": "", "prod/b.tfvars": "#"}, {"atlantis.yaml": "projects: [{dir: prod}]"}, id="projects"
+        ),
+    ],
+)
+def test_a_root_stays_a_root(base, head):
+    report = review({"prod/backend.tf": BACKEND, "prod/main.tf": DATABASE, **base}, {"prod/main.tf": RENAMED, **head})
+    assert any(one.severity == "error" and "prod" in one.roots for one in report.findings)
+
+
+@pytest.mark.parametrize(
+    ("place", "policy"),
+    [
+        ("sandbox/prod", 'ignore = ["sandbox"]'),
+        ("sandbox/prod", 'rule "*" {\n  severity = "off"\n  paths = ["sandbox"]\n}'),
+        ("lib/prod", 'modules = ["lib/*"]'),
+        ("examples/prod", ""),
+        ("x/.boilerplate", ""),
+    ],
+)
+def test_a_root_cannot_move_out_of_sight(place, policy):
+    base = {"prod/main.tf": BACKEND + DATABASE, ".foreshock.hcl": policy}
+    report = review(base, {"prod/main.tf": None, f"{place}/main.tf": BACKEND + RENAMED})
+    assert placed(report) == [("missing-moved", "error", f"{place}/main.tf:6")]
+
+
+def test_a_unit_stays_one_when_another_includes_it():
+    base = {"live/terragrunt.hcl": UNIT, "prod/main.tf": DATABASE}
+    head = {"x/terragrunt.hcl": 'include {\n  path = "../live/terragrunt.hcl"\n}\n', "prod/main.tf": RENAMED}
+    assert [one.roots for one in review(base, head).findings] == [("live",)]
+
+
+def test_a_published_module_stays_one_when_it_gains_a_caller():
+    head = {"modules/db/main.tf": RENAMED, "x/main.tf": call("db", "../modules/db")}
+    assert placed(review({"modules/db/main.tf": DATABASE}, head)) == [
+        ("missing-moved", "error", "modules/db/main.tf:1")
+    ]

@@ -3,11 +3,12 @@ from dataclasses import replace
 import pytest
 
 from bot.analyzers.merging import merge
-from bot.findings import Finding, Place, Report, RootForecast, Severity, Unchecked
+from bot.findings import Finding, Place, Report, Severity, Unchecked
 from bot.policy import POLICY_FILE, Acceptance, Trust, apply_policy, check_policy_change, load_policy
 from bot.policy.applying import graded
 from bot.sources.git.comparison import compare_trees
 from bot.sources.trees.memory import MemoryTree
+from tests.reviewing import call, resource, review
 
 FINDING = Finding(
     "missing-moved", "t.a", Severity.ERROR, Place("m/main.tf", 1), "Gone.", "Seen.", "Move.", ("dev", "prod"), ("t.a",)
@@ -22,7 +23,7 @@ def applied(report, policy="", base=None, head=None, trust=None):
     comparison = compare_trees(*(MemoryTree({POLICY_FILE: policy, **(files or {})}) for files in (base, head)))
     policy = load_policy(comparison.target)
     drafts = (replace(finding, roots=roots) for finding in report.findings for roots in [*zip(finding.roots)] or [()])
-    report = replace(report, findings=tuple(merge(graded(drafts, policy))))
+    report = replace(report, findings=tuple(merge(graded(drafts, policy, {}))))
     return apply_policy(report, policy, comparison, trust or Trust())
 
 
@@ -67,11 +68,11 @@ def test_a_finding_without_roots_goes_by_its_file():
 
 
 def test_a_gap_in_an_ignored_module_stays_while_a_checked_root_may_call_it():
-    gaps = tuple(Unchecked(f"{name}/main.tf", "unreadable") for name in ("dev", "prod", "m"))
-    report = Report(roots=(RootForecast("dev"), RootForecast("prod")), unchecked=gaps)
-    result = applied(report, 'ignore = ["dev", "m"]')
-    assert (result.roots, result.unchecked) == (report.roots[1:], gaps[1:])
-    assert not applied(report, 'ignore = ["dev", "prod", "m"]').unchecked
+    base = {f"{name}/main.tf": call("m", "../m") for name in ("dev", "prod")} | {"m/secret.tf": b"\0GITCRYPT\0"}
+    head = {"m/main.tf": resource("aws_x", "x")}
+    report = review(base | {POLICY_FILE: 'ignore = ["dev", "m"]'}, head)
+    assert [(gap.path, gap.roots) for gap in report.unchecked] == [("m/secret.tf", ("prod",))]
+    assert not review(base | {POLICY_FILE: 'ignore = ["dev", "prod", "m"]'}, head).unchecked
 
 
 def test_the_gate():

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from bot.findings import Gate, Severity
-from bot.policy import POLICY_FILE, DeploymentSetting, Policy, PolicyError, load_policy
+from bot.policy import POLICY_FILE, Policy, PolicyError, load_policy
 from bot.sources.trees.memory import MemoryTree
+from bot.terraform.config.description import Deployment
 
 
 def policy(text):
@@ -56,10 +57,10 @@ def test_deployments():
           workspace = "live"
         }
     """)
-    files = ("prod.tfvars", "../common.tfvars")
-    assert loaded.deployments_of("stacks/app") == (DeploymentSetting("stacks/*", "prod", None, files),)
-    assert loaded.deployments_of("stacks/dns") == (DeploymentSetting("stacks/dns", "prod", "live"),)
-    assert loaded.deployments_of("stacks") == ()
+    files = ("stacks/app/prod.tfvars", "stacks/common.tfvars")
+    assert loaded.deployments_of("stacks/app") == [Deployment("prod", None, files)]
+    assert loaded.deployments_of("stacks/dns") == [Deployment("prod", "live")]
+    assert loaded.deployments_of("stacks") == []
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
-import pickle
-
 import pytest
 
+from bot.policy.model import DeploymentSetting, Policy
 from bot.sources.trees.memory import MemoryTree
-from bot.stacks.deployments import Deployment, Deployments
+from bot.stacks.deployments import Deployments
+from bot.terraform.config.description import Deployment
+from bot.terraform.config.layout import Layout
 
 SIZE = "size = 1\n"
 ZONE = 'zone = "a"\n'
@@ -11,7 +12,8 @@ VARIABLES = {"size", "zone", "region"}
 
 
 def deployments(files, declared=()):
-    return Deployments(MemoryTree({"app/main.tf": "", **files}), lambda root: declared)
+    tree = MemoryTree({"app/main.tf": "", **files})
+    return Deployments(tree, Layout(tree, None), Policy(deployments=declared))
 
 
 def layout(files):
@@ -90,14 +92,13 @@ def test_files_that_are_no_deployments(files):
 
 def test_a_linked_folder_is_read_but_leads_no_further():
     tree = MemoryTree({"main.tf": "", "env/prod.tfvars": SIZE}, {"env/again": "."})
-    assert [one.name for one in Deployments(tree, lambda root: ()).of(".", VARIABLES)] == ["again", "prod"]
+    assert [one.name for one in Deployments(tree, Layout(tree, None), Policy()).of(".", VARIABLES)] == ["again", "prod"]
 
 
 def test_what_is_declared_wins():
-    declared = [Deployment("live", "default", ("x.tfvars",))]
+    declared = [DeploymentSetting("app", "live", "default", ("x.tfvars",))]
     files = {"atlantis.yaml": "projects: [{dir: app}]", "app/prod.tfvars": SIZE}
-    assert deployments(files, declared).of("app", VARIABLES) == declared
-    assert pickle.loads(pickle.dumps(declared)) == declared
+    assert deployments(files, declared).of("app", VARIABLES) == [Deployment("live", "default", ("app/x.tfvars",))]
 
 
 ATLANTIS = """
@@ -138,7 +139,7 @@ def test_atlantis_projects(name, saved):
         Deployment("hidden", "dev", ("app/dev.tfvars",)),
     ]
     assert found.problem is None
-    assert found.roots_using("shared.vars") == found.roots_using(name) == {"app"}
+    assert found.roots_using(["shared.vars"]) == found.roots_using([name]) == {"app"}
 
 
 def test_a_plain_project_is_in_the_default_workspace():
@@ -179,5 +180,5 @@ def test_a_file_leads_back_to_the_root_that_uses_it(root, path):
     path = f"{root}/{path}".removeprefix("./")
     found = deployments({path: '{"size": 1}' if path.endswith("json") else SIZE})
     assert [one.var_files for one in found.of(root, VARIABLES)] == [(path,)]
-    assert root in found.roots_using(path)
-    assert found.roots_using(f"{root}/README.md") == set()
+    assert root in found.roots_using([path])
+    assert found.roots_using([f"{root}/README.md"]) == set()

@@ -152,7 +152,8 @@ class TestAnEncryptedFile:
         for base in (BASE, BASE | {PROD: encrypted}):
             report = review(tmp_path, base, {PROD: encrypted + encrypted[-1:]})
             assert destroyed(report) == {}
-            assert all((one.severity.value, one.place.path) == ("note", PROD) for one in report.findings)
+            opened = [("unreadable-change", "error", f"{PROD}:1", "app")] if base is BASE else []
+            assert summary(report) == opened
             assert report.roots[0].undecided
             assert [(gap.path, "encrypted" in gap.reason) for gap in report.unchecked] == [(PROD, True)]
 

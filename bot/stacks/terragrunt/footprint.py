@@ -11,7 +11,7 @@ from bot.sources.trees.tree import Kind, Tree
 from bot.stacks.terragrunt.load import load_unit
 from bot.stacks.terragrunt.session import Session
 
-_FORMAT = "1"
+_FORMAT = "2"
 
 
 class Footprint(NamedTuple):
@@ -21,6 +21,8 @@ class Footprint(NamedTuple):
     # Each path that was read or looked for, and each directory that was listed.
     asked: Sequence[str]
     listed: Sequence[str]
+    # The paths that its inputs name.
+    named: Sequence[str]
 
 
 def footprints(
@@ -38,7 +40,9 @@ def footprints(
         if not footprint:
             session = Session(tree, directory)
             unit = load_unit(session)
-            footprint = Footprint(unit.module_directory, bool(session.included), [*session.asked], [*session.listed])
+            footprint = Footprint(
+                unit.module_directory, bool(session.included), [*session.asked], [*session.listed], [*unit.named_paths]
+            )
             # An error may be an object that could not be had this time, which no path's state shows.
             if unit.errors:
                 doubtful.add(directory)

@@ -17,13 +17,14 @@ from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
 from bot.stacks.terragrunt.generate import generate
 from bot.stacks.terragrunt.inputs import InputTable
-from bot.stacks.terragrunt.session import Session, relative
+from bot.stacks.terragrunt.session import Session, locate, relative
 from bot.stacks.terragrunt.source import local_choice, local_module
 from bot.terraform.config.description import RootDescription, SetupError
-from bot.terraform.config.files import CHECKOUT, Site, join
+from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join
 
 STACK_FILE = "terragrunt.stack.hcl"
 
+_SETTINGS = (".hcl", ".yaml", ".yml", ".json", ".tfvars")
 _FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{CHECKOUT}")
 
 
@@ -32,6 +33,11 @@ def load_unit(session: Session) -> RootDescription:
     unit = RootDescription(session.unit, wrapper="Terragrunt", declared_at=Site(path or stack, 1, 1))
     if session.kind(stack):
         session.errors.append(SetupError(Site(stack, 1, 1), "the units of a Terragrunt stack file are not followed"))
+        # Its units may look for any file above them.
+        for folder in (session.unit, *ancestors(session.unit)):
+            session.asked.update(
+                join(folder, name) for name in session.tree.entries(folder) if name.endswith(_SETTINGS)
+            )
     elif not path:
         session.errors.append(SetupError(Site(join(session.unit, "terragrunt.hcl"), 1, 1), "there is no such file"))
     try:
@@ -79,7 +85,7 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
     backend, backend_site = _backend(config)
 
     # Whatever these read must be noted before the session ends, and a local that nothing uses can still fail.
-    _force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
+    texts = _force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
     for layer in (*(include.config for include in config.includes), config):
         list(layer.locals.values())
     return replace(
@@ -87,6 +93,7 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
         inputs=inputs.values,
         input_sites=inputs.sites,
         open_inputs=inputs.open,
+        named_paths=frozenset(locate(".", text) for text in texts if is_within(join(".", text), CHECKOUT)),
         overriding=frozenset(arguments.flags.values),
         var_files=tuple(arguments.var_files),
         generated=tuple(generation.files.values()),
@@ -98,11 +105,13 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
     )
 
 
-def _force(value: Value) -> None:
-    """Computes every lazy part."""
-    pending, seen = [value], {}
+def _force(value: Value) -> set[str]:
+    """Computes every lazy part, and gives the absolute paths among them."""
+    pending, seen, paths = [value], {}, set()
     while pending:
         whole = pending.pop()
+        if isinstance(whole, str) and whole.startswith(CHECKOUT):
+            paths.add(whole)
         if type(whole) in SCALAR_TYPES or id(whole) in seen:
             continue
         seen[id(whole)] = whole
@@ -115,6 +124,7 @@ def _force(value: Value) -> None:
             pending += whole.values()
         elif isinstance(whole, tuple | SetValue | Unknown):
             pending += whole.args if isinstance(whole, Unknown) else whole
+    return paths
 
 
 def _backend(config: Config) -> tuple[tuple[str, Mapping[str, Value]] | None, Site | None]:

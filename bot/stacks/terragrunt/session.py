@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from bot.encryption import encrypting_tool
+from bot.encryption import why_withheld
 from bot.hcl.budget import Budget
 from bot.hcl.functions import OutOfReach
 from bot.hcl.parse import parse, parse_json
@@ -68,8 +68,8 @@ class Session:
             return None
         except Unavailable as error:
             raise OutOfReach(str(error)) from None
-        if encrypting_tool(data):
-            raise OutOfReach("it is encrypted")
+        if reason := why_withheld(data):
+            raise OutOfReach(reason)
         return data
 
     def whole(self, path: str, data: bytes) -> Site:
@@ -85,7 +85,12 @@ class FilesFrom:
 
     def read(self, path: str) -> bytes | None:
         inside = locate(self.directory, path)
-        data = self.session.read(inside)
+        try:
+            data = self.session.read(inside)
+        except OutOfReach as error:
+            entry = self.session.tree.entry(inside)
+            self.session.opaque.add(Opaque(self.session.tree.real_path(inside), str(error), entry.id if entry else ""))
+            raise
         if data is not None:
             self.session.trail.append(self.session.whole(inside, data))
         return data

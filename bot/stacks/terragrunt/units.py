@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -17,18 +16,21 @@ from bot.stacks.terragrunt.footprint import Footprint, footprints
 from bot.stacks.terragrunt.load import STACK_FILE, load_unit
 from bot.stacks.terragrunt.session import CONFIG_NAMES, Session
 from bot.terraform.config.description import RootDescription
-from bot.terraform.config.files import Site, is_config_name, is_within, parent_of
+from bot.terraform.config.files import Site, ancestors, is_config_name, is_within, parent_of
+from bot.terraform.config.layout import START
 
 _MARKERS = (*CONFIG_NAMES, STACK_FILE)
-_START = re.compile(rb"\A")
 
 
 class Units:
     """Finds and loads the Terragrunt units of one commit."""
 
-    def __init__(self, tree: Tree, cache: Cache | None = None) -> None:
+    def __init__(
+        self, tree: Tree, cache: Cache | None = None, was_unit: Callable[[str], bool] = lambda _: False
+    ) -> None:
         self._tree = tree
         self._cache = cache
+        self._was_unit = was_unit
         self._loaded: dict[str, RootDescription] = {}
         self._verdicts: dict[str, bool] = {}
         self._includes: dict[str, set[str]] = {}
@@ -50,12 +52,17 @@ class Units:
         """The units whose configuration read, or looked for, one of these paths."""
         if not self._marked:
             return set()
-        wanted, folders = set(paths), {folder for path in paths for folder in _folders_above(path)}
+        wanted, folders = set(paths), {folder for path in paths for folder in ancestors(path)}
         return {
             directory
             for directory, footprint in self._footprints.items()
             if not (wanted.isdisjoint(footprint.asked) and folders.isdisjoint(footprint.listed))
         }
+
+    def naming(self, paths: Collection[str]) -> set[str]:
+        """The units with an input that is one of these paths, or a directory above one."""
+        wanted = {place for path in paths for place in (path, *ancestors(path))} if self._marked else set()
+        return {directory for directory, unit in self._footprints.items() if not wanted.isdisjoint(unit.named)}
 
     def sourcing(self, directory: str) -> set[str]:
         """The units whose `module_directory` this is."""
@@ -77,7 +84,7 @@ class Units:
     @cached_property
     def _marked(self) -> list[str]:
         """An empty file is not found, but its unit is no different from a plain root."""
-        paths = (*self._tree.search(_START, _MARKERS), *self._tree.symlinks())
+        paths = (*self._tree.search(START, _MARKERS), *self._tree.symlinks())
         return sorted({parent_of(path) for path in paths if posixpath.basename(path) in _MARKERS})
 
     def _judge(self, directory: str) -> bool:
@@ -91,6 +98,9 @@ class Units:
             return True
         if config and not config.source and not any(map(is_config_name, names)):
             return False
+        # It has a state, whoever comes to include it.
+        if self._was_unit(directory):
+            return True
         # Whoever includes it most likely lies below it.
         others = sorted(self._marked, key=lambda other: not is_within(other, directory))
         return not any(directory in self._included_by(other) for other in others if other != directory)
@@ -110,10 +120,3 @@ class Units:
                 paths = config.session.included
                 self._includes[directory] = {parent_of(at) for at in paths if posixpath.basename(at) in CONFIG_NAMES}
         return self._includes[directory]
-
-
-def _folders_above(path: str) -> list[str]:
-    folders = [parent_of(path)]
-    while folders[-1] != ".":
-        folders.append(parent_of(folders[-1]))
-    return folders

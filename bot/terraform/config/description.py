@@ -10,6 +10,15 @@ from bot.hcl.values import Unknown, Value
 from bot.terraform.config.files import Site
 
 
+@dataclass(frozen=True)
+class Deployment:
+    name: str = ""
+    # None if it is not known.
+    workspace: str | None = None
+    # Lowest precedence first. A file that a pipeline names may be missing from the repository.
+    var_files: tuple[str, ...] = ()
+
+
 class Generated(NamedTuple):
     """A file written into the working directory. It replaces a file of that name."""
 
@@ -45,6 +54,8 @@ class RootDescription:
     deployment: str = ""
     # None if it is not known.
     workspace: str | None = None
+    # Whether OpenTofu runs it and not Terraform. With None, its own files decide.
+    tofu: bool | None = None
     # The tool that copies the module and this directory's files elsewhere, and runs Terraform there.
     wrapper: str = ""
     # The file that makes the directory a root, if that is not Terraform's own configuration.
@@ -61,12 +72,16 @@ class RootDescription:
     input_sites: Mapping[str, Site] = field(default_factory=dict)
     # Set if there may be inputs beyond `inputs`.
     open_inputs: Unknown | None = None
+    # The repository's paths that stand in `inputs`, which the module may read.
+    named_paths: frozenset[str] = frozenset()
     # The inputs that come from `-var`, and so override variable files after all.
     overriding: frozenset[str] = frozenset()
     # Lowest precedence first.
     var_files: tuple[str, ...] = ()
     # Whether a variable file that the repository lacks is supplied by the pipeline, rather than skipped.
     needs_var_files: bool = False
+    # The variable files to leave out, so as to see what the others give.
+    set_aside: frozenset[str] = frozenset()
     generated: tuple[Generated, ...] = ()
     # The names in `generated` that give way to a file of a fetched module.
     kept_if_present: frozenset[str] = frozenset()

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from bot.encryption import why_withheld
 from bot.hcl.parse import parse, parse_json, parse_json_values
 from bot.hcl.syntax import Attribute, Block, Body
 from bot.limits import LimitExceeded
-from bot.sources.trees.tree import Kind, Tree
+from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.terraform.config.language.schema import json_shape
 
 TOFU_SUFFIXES = (".tofu", ".tofu.json")
@@ -115,6 +116,8 @@ class _Blob:
 @lru_cache(maxsize=_PARSES_KEPT)
 def _parse(blob: _Blob) -> tuple[bytes, Body]:
     data = blob.read()
+    if reason := why_withheld(data):
+        raise Unavailable(reason)
     return data, blob.reader(data)
 
 
@@ -128,6 +131,13 @@ def join(directory: str, path: str) -> str:
 
 def parent_of(path: str) -> str:
     return posixpath.dirname(path) or "."
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The directories above a path, nearest first."""
+    while path != ".":
+        path = parent_of(path)
+        yield path
 
 
 def is_within(path: str, directory: str) -> bool:
@@ -149,9 +159,18 @@ def file_at(tree: Tree, path: str, local: bool = True) -> File | None:
     return File(posixpath.basename(path), tree.real_path(path), entry.id, local, partial(tree.read, path))
 
 
-def config_files(tree: Tree, directory: str, local: bool = True) -> list[File]:
-    """The configuration in a directory, without the .tf files that a .tofu file shadows."""
+def pointer_above(tree: Tree, directory: str) -> str | None:
+    """The submodule or broken link that stands in place of a directory, or of one above it."""
+    if tree.entries(directory):
+        return None
+    entries = ((path, tree.entry(path)) for path in (directory, *ancestors(directory)))
+    return next((path for path, entry in entries if entry and entry.kind in (Kind.SUBMODULE, Kind.BROKEN_LINK)), None)
+
+
+def config_files(tree: Tree, directory: str, local: bool = True, tofu: bool = True) -> list[File]:
+    """The configuration in a directory. Only OpenTofu reads a .tofu file, and then skips the .tf file of its name."""
     names = {name for name in tree.entries(directory) if is_config_name(name)}
+    names = names if tofu else {name for name in names if not name.endswith(TOFU_SUFFIXES)}
     twins = {name: ".tf".join(name.rsplit(".tofu", 1)) for name in names if name.endswith(TOFU_SUFFIXES)}
     files = (file_at(tree, join(directory, name), local) for name in sorted(names - {*twins.values()}))
     return [replace(file, shadows=True) if twins.get(file.name) in names else file for file in files if file]

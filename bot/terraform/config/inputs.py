@@ -44,13 +44,21 @@ class Inputs:
     hidden: Value = None
     problems: list[Problem] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
+    # The paths of the variable files, whether or not they could be read; and of those that do not exist.
+    paths: set[str] = field(default_factory=set)
+    missing: set[str] = field(default_factory=set)
+    set_aside: frozenset[str] = frozenset()
 
     def add_files(self, tree: Tree, paths: Iterable[str], *, local: bool = True, required: bool = False) -> None:
         """Adds variable files, which must come lowest precedence first."""
         for path in paths:
+            if tree.real_path(path) in self.set_aside:
+                continue
             if file := file_at(tree, path, local):
+                self.paths |= {path, file.path}
                 self.add(file)
             elif required:
+                self.missing.add(path)
                 self._hide(File(path, path, path, local, bytes), "it is not in the repository")
 
     def add(self, file: File) -> None:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from bot.hcl.syntax import HclSyntaxError
+from bot.limits import LimitExceeded
 from bot.sources.trees.base import SKIPPED_DIRECTORIES
 from bot.sources.trees.tree import Tree
 from bot.terraform.config.files import CONFIG_SUFFIXES, is_config_name, is_within, join, parent_of
@@ -17,6 +19,9 @@ from bot.terraform.config.module import Module
 _LOCAL_SOURCE = re.compile(
     rb'source(?<![\w-]source)"?\s*[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.)|var\.|local\.)'
 )
+# Finds every file.
+START = re.compile(rb"\A")
+STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
 _FILE_FUNCTION = re.compile(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
 _UPWARD_PATH = re.compile(rb'\.\./[\w./-]*|"\.\."|dirname\(')
 _PROSE_READ = re.compile(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
@@ -25,22 +30,31 @@ _PROSE_READ = re.compile(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 class Layout:
     """Answers which directories call, link to or read which others, without loading every module."""
 
-    def __init__(self, tree: Tree, module_at: Callable[[str], Module]) -> None:
+    def __init__(self, tree: Tree, module_at: Callable[[str, bool], Module]) -> None:
         self.tree = tree
         self._module_at = module_at
 
     def has_config(self, directory: str) -> bool:
         return not is_tool_data(directory) and any(map(is_config_name, self.tree.entries(directory)))
 
+    @cached_property
+    def directories(self) -> list[str]:
+        """Every directory with configuration."""
+        return sorted({directory for directory, _ in self._search(START, CONFIG_SUFFIXES)})
+
     def callers(self, directory: str, but: Container[str] = ()) -> Iterator[str]:
         """The directories with a module call to this one."""
         for caller, source in sorted(self._mentions.get(directory, ())):
             if caller in but:
                 continue
-            module = self._module_at(caller)
-            written = (call.arguments.get("source") for call in module.calls.values())
-            if module.unread or any(argument and _spelling(argument.literal) == source for argument in written):
+            if any(_may_call(self._module_at(caller, tofu), source) for tofu in (True, False)):
                 yield caller
+
+    @cached_property
+    def components(self) -> set[str]:
+        """The directories that a Terraform stack names as a source."""
+        written = self._search(_LOCAL_SOURCE, STACK_SUFFIXES)
+        return {join(stack, text.split('"')[-2]) for stack, text in written if text.endswith('"')}
 
     def called_within(self, directory: str) -> list[str]:
         return [called for called in self._mentions if is_within(called, directory)]
@@ -110,6 +124,14 @@ class Layout:
 
 def is_tool_data(path: str) -> bool:
     return ".terra" in path and not SKIPPED_DIRECTORIES.isdisjoint(path.split("/"))
+
+
+def _may_call(module: Module, source: str) -> bool:
+    written = (call.arguments.get("source") for call in module.calls.values())
+    try:
+        return bool(module.unread) or any(argument and _spelling(argument.literal) == source for argument in written)
+    except (LimitExceeded, HclSyntaxError):
+        return True
 
 
 def _spelling(source: object) -> str:

@@ -33,6 +33,7 @@ class Locked(NamedTuple):
 class Lock:
     entries: dict[Provider, Locked] = field(default_factory=dict)
     by_tofu: bool = False
+    by_terraform: bool = False
     problems: list[Problem] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
 
@@ -50,6 +51,7 @@ def read_lock(file: File | None, tofu: bool) -> Lock:
         entries = [block for block in file.body().blocks if block.type == "provider" and len(block.labels) == 1]
         hosts = {block.labels[0].partition("/")[0] for block in entries}
         lock.by_tofu = OPENTOFU_REGISTRY in hosts and TERRAFORM_REGISTRY not in hosts
+        lock.by_terraform = TERRAFORM_REGISTRY in hosts and OPENTOFU_REGISTRY not in hosts
         foreign = TERRAFORM_REGISTRY if tofu or lock.by_tofu else OPENTOFU_REGISTRY
         for block in entries:
             if block.labels[0] in seen:

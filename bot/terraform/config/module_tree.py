@@ -11,7 +11,7 @@ from bot.hcl.values import Value, to_text
 from bot.limits import LimitExceeded
 from bot.sources.address import InvalidSource, LocalSource, RegistrySource, Source, parse_source
 from bot.sources.modules.fetcher import Fetcher, NoSuchRef, NoSuchVersion
-from bot.sources.trees.tree import Kind, NoSuchDirectory, Tree, Unavailable
+from bot.sources.trees.tree import Kind, NoSuchDirectory, NotCached, Tree, Unavailable
 from bot.terraform.addresses import BlockPath
 from bot.terraform.config.declarations import Argument, ModuleCall, Problem
 from bot.terraform.config.files import File, Site, config_files, join, leaves_tree, parent_of
@@ -39,6 +39,12 @@ class Gap(NamedTuple):
     # Set if it is certain that there is no such release, ref or directory.
     absent: NoSuchVersion | NoSuchRef | None = None
     missing_directory: str | None = None
+    # The run is offline, which says nothing about the module.
+    offline: bool = False
+
+    @classmethod
+    def of(cls, error: Unavailable) -> Gap:
+        return cls(str(error), error.temporary, offline=isinstance(error, NotCached))
 
 
 @dataclass(eq=False)
@@ -52,13 +58,15 @@ class ModuleNode:
     constraint: Constraint | None = None
     version: Version | None = None
     code: Code | None = None
-    # None exactly if there is a gap.
+    # None if there is a gap, except that a wrapped root still has its own and its generated files.
     module: Module | None = None
     gap: Gap | None = None
     # The lines of the repository that select this code, if it is fetched.
     anchors: tuple[Site, ...] = ()
     children: dict[str, ModuleNode] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    # Set when two commits are compared, if each file that could not be read is the same at the other.
+    unread_is_unchanged: bool = False
 
     @property
     def directory(self) -> str | None:
@@ -67,7 +75,13 @@ class ModuleNode:
 
     @property
     def is_complete(self) -> bool:
+        """Whether all of it was read, so that what it seems to lack is not declared."""
         return self.module is not None and not self.module.unread
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether all that changes in it was read, so that what it seems to gain or lose, it does."""
+        return self.is_complete or self.unread_is_unchanged
 
     @property
     def origin(self) -> str:
@@ -114,13 +128,13 @@ class Modules:
         """`earlier` gives the text that a file of the repository had before the change, if that touches it."""
         self.fetcher = fetcher
         self._earlier = earlier
-        self._loaded: dict[Code, Module] = {}
+        self._loaded: dict[tuple[Code, bool], Module] = {}
 
-    def at(self, code: Code) -> Module:
-        if code not in self._loaded:
-            files = config_files(code.tree, code.directory, not code.package)
-            self._loaded[code] = load_module(tuple(map(self.with_history, files)))
-        return self._loaded[code]
+    def at(self, code: Code, tofu_files: bool = True) -> Module:
+        if (code, tofu_files) not in self._loaded:
+            files = config_files(code.tree, code.directory, not code.package, tofu_files)
+            self._loaded[code, tofu_files] = load_module(tuple(map(self.with_history, files)))
+        return self._loaded[code, tofu_files]
 
     def with_history(self, file: File) -> File:
         earlier = (
@@ -130,7 +144,9 @@ class Modules:
         )
         return file if earlier is None else replace(file, earlier=earlier)
 
-    def grow(self, top: ModuleNode, evaluate: Callable[[ModuleNode, Argument], Value], tofu: bool) -> None:
+    def grow(
+        self, top: ModuleNode, evaluate: Callable[[ModuleNode, Argument], Value], tofu: bool, tofu_files: bool = True
+    ) -> None:
         """Loads everything below `top`, a level at a time so that each level is fetched in parallel."""
         level, calls = [top], 0
         while level := [_child(node, call, evaluate) for node in level for call in _calls(node)]:
@@ -144,15 +160,17 @@ class Modules:
                 if not node.gap:
                     self.locate(node, tofu)
                 if node.code and _may_descend(node):
-                    node.module = self.at(node.code)
+                    node.module = self.at(node.code, tofu_files)
 
     def locate(self, node: ModuleNode, tofu: bool) -> None:
         """Sets the node's code, or its gap."""
         assert node.source
         try:
             if isinstance(node.source, LocalSource):
-                assert node.parent and node.parent.code
-                caller = node.parent.code
+                assert node.parent
+                if not (caller := node.parent.code):
+                    node.gap = Gap("its caller's own module could not be loaded")
+                    return
                 code = caller._replace(directory=join(caller.directory, node.source.path))
             else:
                 package = self.fetcher.module(node.source, node.constraint, tofu=tofu)
@@ -163,7 +181,7 @@ class Modules:
         except NoSuchDirectory as error:
             node.gap = Gap(str(error), missing_directory=node.origin)
         except Unavailable as error:
-            node.gap = Gap(str(error), error.temporary)
+            node.gap = Gap.of(error)
         except LimitExceeded as error:
             node.gap = Gap(str(error))
 

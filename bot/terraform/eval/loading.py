@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from functools import partial
+from typing import NoReturn
 
 from bot.hcl.values import Value
 from bot.sources.address import GitSource, InvalidSource, RegistrySource, parse_source
@@ -11,7 +12,7 @@ from bot.sources.modules.fetcher import NoSuchRef
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.description import Generated, RootDescription
-from bot.terraform.config.files import LOCK_FILE, File, config_files, file_at, is_config_name, join
+from bot.terraform.config.files import LOCK_FILE, File, Site, config_files, file_at, is_config_name, join, pointer_above
 from bot.terraform.config.inputs import Inputs, InputValue, automatic_files, is_automatic_name
 from bot.terraform.config.lockfile import read_lock
 from bot.terraform.config.module import load_module
@@ -26,12 +27,16 @@ from bot.versions import Dialect
 
 def load_root(described: RootDescription, tree: Tree, modules: Modules) -> Root:
     here = Code(tree, described.directory)
-    lock = read_lock(file_at(tree, join(here.directory, LOCK_FILE)), modules.at(here).is_tofu_only)
+    own = modules.at(here, described.tofu is not False)
+    lock = read_lock(file_at(tree, join(here.directory, LOCK_FILE)), _is_tofu(described, own.is_tofu_only))
     if described.wrapper:
-        top = _copied_module(described, here, modules, lock.by_tofu)
+        top = _copied_module(described, here, modules, _is_tofu(described, lock.by_tofu))
         workdir = WorkingDirectory(top.code or here, here)
+    elif pointer := pointer_above(tree, here.directory):
+        reason = f"{pointer} is a submodule, or a link that does not lead into the repository"
+        top, workdir = ModuleNode(gap=Gap(reason), anchors=(Site(pointer, 1, 1),)), WorkingDirectory(here)
     else:
-        top, workdir = ModuleNode(code=here, module=modules.at(here)), WorkingDirectory(here)
+        top, workdir = ModuleNode(code=here, module=own), WorkingDirectory(here)
     environment = Environment(workdir, _inputs(described, here, top.code), described.workspace)
     return grown(Root(described, top, environment, lock), modules)
 
@@ -43,10 +48,15 @@ def grown(root: Root, modules: Modules) -> Root:
         # A scope of its own, as it sees a tree that is still growing.
         return evaluate_or_unknown(argument, first_scope(ModuleScope(root.top, root.environment), node).hcl)
 
-    root.tofu = root.lock.by_tofu or bool(root.top.module and root.top.module.is_tofu_only)
-    modules.grow(root.top, evaluate, root.tofu)
-    root.tofu |= any(module.is_tofu_only for _, module in root.loaded)
+    described = root.description
+    root.tofu = _is_tofu(described, root.lock.by_tofu or bool(root.top.module and root.top.module.is_tofu_only))
+    modules.grow(root.top, evaluate, root.tofu, described.tofu is not False)
+    root.tofu = _is_tofu(described, root.tofu or any(module.is_tofu_only for _, module in root.loaded))
     return root
+
+
+def _is_tofu(described: RootDescription, by_its_files: bool) -> bool:
+    return by_its_files if described.tofu is None else described.tofu
 
 
 def _inputs(described: RootDescription, here: Code, source: Code | None) -> Inputs:
@@ -54,7 +64,7 @@ def _inputs(described: RootDescription, here: Code, source: Code | None) -> Inpu
         name: InputValue(partial(described.inputs.__getitem__, name), described.input_sites.get(name))
         for name in described.inputs
     }
-    inputs = Inputs(dict(given), described.open_inputs)
+    inputs = Inputs(dict(given), described.open_inputs, set_aside=described.set_aside)
     for code in dict.fromkeys((source or here, here)):
         inputs.add_files(code.tree, automatic_files(code.tree, code.directory), local=not code.package)
     for file in map(_generated_file, described.generated):
@@ -73,19 +83,29 @@ def _copied_module(described: RootDescription, here: Code, modules: Modules, tof
     except (InvalidSource, NoSuchRef) as error:
         top.gap = Gap(str(error))
     except Unavailable as error:
-        top.gap = Gap(str(error), error.temporary)
-    if top.code:
-        generated = list(map(_generated_file, described.generated))
-        layers = (
-            generated,
-            config_files(top.code.tree, top.code.directory, not top.code.package),
-            config_files(here.tree, here.directory),
-            (file for file in generated if file.name not in described.kept_if_present),
-        )
-        by_name = {file.name: file for layer in layers for file in layer}
-        files = (file for name, file in sorted(by_name.items()) if is_config_name(name))
-        top.module = load_module(tuple(map(modules.with_history, files)))
+        top.gap = Gap.of(error)
+    generated = list(map(_generated_file, described.generated))
+    tofu_files = described.tofu is not False
+    layers = (
+        generated if top.code else (),
+        config_files(top.code.tree, top.code.directory, not top.code.package, tofu_files) if top.code else (),
+        config_files(here.tree, here.directory, tofu=tofu_files),
+        (file for file in generated if file.name not in described.kept_if_present),
+    )
+    by_name = {file.name: file for layer in layers for file in layer}
+    files = [modules.with_history(file) for name, file in sorted(by_name.items()) if is_config_name(name)]
+    top.module = load_module(tuple(files) if top.code else (*files, _unloaded_source(described)))
     return top
+
+
+def _unloaded_source(described: RootDescription) -> File:
+    """Stands for the files of a source that could not be had: one nameless file that changes when the source does."""
+
+    def read() -> NoReturn:
+        raise Unavailable("it could not be loaded")
+
+    identity = repr((described.source, [error.reason for error in described.errors]))
+    return File("", described.directory, identity, False, read)
 
 
 def _locate_source(described: RootDescription, top: ModuleNode, tree: Tree, modules: Modules, tofu: bool) -> None:

@@ -103,6 +103,7 @@ class Root:
     environment: Environment
     lock: Lock = field(default_factory=Lock)
     tofu: bool = False
+    _limit: LimitExceeded | None = None
     _detached: dict[tuple[ModuleNode, bool], ModuleScope] = field(default_factory=dict)
     _settings: dict[tuple[ModuleNode, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
     _bindings: dict[tuple[ModuleNode, LocalProvider], Binding] = field(default_factory=dict)
@@ -143,11 +144,18 @@ class Root:
     @cached_property
     def instances(self) -> dict[Address, Instance]:
         """The instances of resources and of module calls, each module before what it holds."""
+        # Every rule asks, and reaching a limit takes long.
+        if self._limit:
+            raise self._limit
         found = {}
-        for instance in _instances(self.scope, CERTAIN):
-            found[instance.address] = instance
-            if len(found) > MAX_INSTANCES:
-                raise LimitExceeded(f"the root has more than {MAX_INSTANCES:,} instances")
+        try:
+            for instance in _instances(self.scope, CERTAIN):
+                found[instance.address] = instance
+                if len(found) > MAX_INSTANCES:
+                    raise LimitExceeded(f"the root has more than {MAX_INSTANCES:,} instances")
+        except LimitExceeded as error:
+            self._limit = error
+            raise
         return found
 
     def expand(self) -> None:
@@ -176,7 +184,8 @@ class Root:
 
     @cached_property
     def unread(self) -> list[Unread]:
-        in_modules = [unread for _, module in self.loaded for unread in module.unread]
+        """The files that could not be read. A module that could not be loaded is its node's gap."""
+        in_modules = [unread for _, module in self.loaded for unread in module.unread if unread.file.name]
         return [*in_modules, *self.inputs.unread, *self.lock.unread]
 
     @cached_property
@@ -195,13 +204,23 @@ class Root:
 
     def lacks(self, path: BlockPath) -> bool:
         """Whether the block is certainly not declared, as opposed to hidden by something unread."""
+        node = self._without(path)
+        return bool(node and node.is_complete)
+
+    def has_lost(self, path: BlockPath) -> bool:
+        """As `lacks`, for a block that the other commit declares: an unchanged unread file did not gain it."""
+        node = self._without(path)
+        return bool(node and node.is_comparable)
+
+    def _without(self, path: BlockPath) -> ModuleNode | None:
+        """The module in which the next block of the path is not seen."""
         node = self.top
         for name in path:
             if not node.module or not node.module.block(name):
-                return node.is_complete
+                return node
             if name.kind == MODULE:
                 node = node.children[name.name]
-        return False
+        return None
 
     def lacks_instance(self, address: Address) -> bool:
         """Whether it certainly does not exist."""

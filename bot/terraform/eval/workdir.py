@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 
+from bot.encryption import why_withheld
 from bot.hcl.functions import OutOfReach
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree
@@ -20,9 +21,12 @@ class WorkingDirectory:
         self._top = top
         # A wrapper copies a root's own files over its module.
         self._overlay = overlay
+        self._repository = overlay or top
         self.is_copy = overlay is not None
         self._packages: dict[str, Tree] = {}
         self.asked: set[str] = set()
+        # Why each of the repository's files that was asked for could not be read.
+        self.unread: dict[str, str] = {}
 
     def path_of(self, node: ModuleNode) -> str:
         """path.module."""
@@ -43,10 +47,15 @@ class WorkingDirectory:
     def read(self, path: str) -> bytes | None:
         for tree, inside in self._locate(path):
             try:
-                return tree.read(inside)
+                data = tree.read(inside)
+                if reason := why_withheld(data):
+                    raise Unavailable(reason)
+                return data
             except (FileNotFoundError, IsADirectoryError):
                 continue
             except Unavailable as error:
+                if tree is self._repository.tree:
+                    self.unread[tree.real_path(inside)] = str(error)
                 raise OutOfReach(str(error)) from error
         return None
 
@@ -63,13 +72,16 @@ class WorkingDirectory:
 
     def _locate(self, path: str) -> Sequence[tuple[Tree, str]]:
         path = posixpath.normpath(path)
+        codes = [code for code in (self._overlay, self._top) if code]
         if is_within(path, CHECKOUT):
-            path = posixpath.relpath(path, self.absolute)
+            # A wrapper's copy lies elsewhere, so an absolute path leads into the repository itself.
+            codes = [self._repository]
+            path = posixpath.relpath(path, join(CHECKOUT, self._repository.directory))
         for mount, tree in self._packages.items():
             if is_within(path, mount):
                 return [(tree, join(".", f".{path.removeprefix(mount)}"))]
         places = []
-        for code in filter(None, (self._overlay, self._top)):
+        for code in codes:
             inside = join(code.directory, path)
             if not leaves_tree(inside) and not path.startswith("~"):
                 places.append((code.tree, inside))

@@ -235,7 +235,8 @@ def test_a_change_to_what_cannot_be_computed_is_unchecked(changes, tmp_path):
 
 def test_providers_that_go_out_of_sight_are_not_taken_as_deleted(tmp_path):
     report = review(tmp_path, BASE, FROM_A_COMMAND | {MAIN: (CERTIFICATE, "")})
-    assert (summary(report), list(destroyed(report))) == ([], [DEV, PROD])
+    assert summary(report) == [("unreadable-change", "error", f"{ROOT}:7", DEV, PROD)]
+    assert list(destroyed(report)) == [DEV, PROD]
 
 
 def test_instances_from_a_dependency_stay_or_are_undecided(tmp_path):
@@ -260,7 +261,8 @@ def test_instances_from_a_dependency_stay_or_are_undecided(tmp_path):
 def test_a_unit_that_is_not_understood_is_unchecked_and_loses_nothing(changes, cause, tmp_path):
     report = review(tmp_path, BASE, changes)
     assert any(cause in gap.reason for gap in report.unchecked), report.unchecked
-    assert (summary(report), destroyed(report)) == ([], {})
+    opens_it = cause not in ("offline", "stack file")
+    assert ([one.rule for one in report.findings], destroyed(report)) == (["unreadable-change"] * opens_it, {})
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,62 @@
+"""The changed files that may alter a plan, and that no root was seen to read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from bot.diff.lines import TreeDiff, text_of
+from bot.findings import GapKind, Unchecked
+from bot.sources.trees.tree import Kind
+from bot.stacks.variable_files import is_sample_file
+from bot.terraform.config.files import ancestors, join
+from bot.terraform.config.inputs import TFVARS_SUFFIXES
+from bot.terraform.config.layout import STACK_SUFFIXES, is_tool_data
+
+_BACKEND_FILE = re.compile(r"\.tfbackend$|(^|[/._-])backends?([/._-][^/]*)?\.(hcl|conf|config)$")
+_TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tmgen")
+_ATMOS_SETTINGS = ("atmos.yaml", "atmos.yml", ".atmos.yaml", "rootfs/usr/local/etc/atmos/atmos.yaml")
+_ATMOS_SUFFIXES = (".yaml", ".yml", ".yaml.tmpl", ".yml.tmpl")
+_ATMOS_COMPONENTS = re.compile(rb"^components:\s*(?:#.*\s*)*terraform:", re.MULTILINE)
+_ATMOS_SECTION = re.compile(rb"^(?:import|vars|components|terraform|overrides|settings|env|locals):", re.MULTILINE)
+
+
+def needs_a_reader(path: str) -> bool:
+    """Whether a change to a file of this name may be listed, if no root reads it."""
+    return path.endswith((*TFVARS_SUFFIXES, *_ATMOS_SUFFIXES)) or bool(_BACKEND_FILE.search(path))
+
+
+def unaccounted(paths: Iterable[str], trees: TreeDiff) -> Iterator[Unchecked]:
+    for path in sorted(paths):
+        if not is_tool_data(path) and (cause := _cause(path, trees)):
+            yield Unchecked(path, cause, kind=GapKind.SETUP)
+
+
+def _cause(path: str, trees: TreeDiff) -> str | None:
+    if path.endswith(TFVARS_SUFFIXES) and not is_sample_file(path):
+        return "no root is known to use this variable file; a deployment block in the policy can name it"
+    if _BACKEND_FILE.search(path) and not is_sample_file(path):
+        return "it may say which state a root uses, and -backend-config is not followed"
+    if path.endswith(_TERRAMATE_SUFFIXES):
+        return "Terramate is not followed, so only the files that it has generated are checked"
+    if path.endswith(STACK_SUFFIXES):
+        return "Terraform Stacks are not followed"
+    if path.endswith(_ATMOS_SUFFIXES) and _is_for_atmos(path, trees):
+        return "Atmos is not followed, so what it gives its components is not known"
+    return None
+
+
+def _is_for_atmos(path: str, trees: TreeDiff) -> bool:
+    if path.endswith(_ATMOS_SETTINGS):
+        return True
+    if path.startswith("."):
+        return False
+    settings = [join(folder, name) for folder in ancestors(path) for name in _ATMOS_SETTINGS]
+    for tree in (trees.old, trees.new):
+        has_atmos = any((entry := tree.entry(at)) and entry.kind is Kind.FILE for at in settings)
+        is_in_stacks = "stacks" in path.split("/")
+        if has_atmos and (is_in_stacks or _ATMOS_SECTION.search(text_of(tree, path))):
+            return True
+        if is_in_stacks and _ATMOS_COMPONENTS.search(text_of(tree, path)):
+            return True
+    return False

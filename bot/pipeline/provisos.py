@@ -1,0 +1,69 @@
+"""Findings that hold only on a condition, which they then state: the tool that runs, or what an unread file holds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.analyzers.registry import run_rules
+from bot.analyzers.rules import unreadable_change
+from bot.diff.change import Change
+from bot.findings import Finding, Severity, listing
+from bot.pipeline.sides import Sides
+
+
+def of_readings(changes: Sequence[Change], found: Sequence[list[Finding]]) -> list[Finding]:
+    """The findings of Terraform's reading and of OpenTofu's. One that both have stands once, at its worst."""
+    if len(changes) < 2:
+        return [finding for findings in found for finding in findings]
+    ranks = [{finding.id: finding.severity.rank for finding in findings} for findings in found]
+    result = []
+    for change, findings, others in zip(changes, found, reversed(ranks), strict=True):
+        tool, other = ("OpenTofu", "Terraform") if change.head.tofu else ("Terraform", "OpenTofu")
+        proviso = f"This holds if {tool} runs it, and not if {other} does. Nothing at the base settles which."
+        for finding in findings:
+            if finding.severity.rank > others.get(finding.id, -1):
+                result.append(with_proviso(finding, proviso))
+            elif finding.severity.rank == others[finding.id] and not change.head.tofu:
+                result.append(finding)
+    return result
+
+
+def presumed_findings(sides: Sides, change: Change, sure: Sequence[Finding]) -> list[Finding]:
+    """What the files that could be read show, where one that could not be changes too."""
+    base, head = change.base, change.head
+    values = {file for file, _ in base.inputs.unread} ^ {file for file, _ in head.inputs.unread}
+    nodes = [node for root in (base, head) for node, _ in root.loaded if not node.is_comparable]
+    if not (values or nodes) or change.is_new or change.is_deleted or _loses_sight(change):
+        return []
+    set_aside = frozenset(file.path for file in values)
+    known = {finding.id for finding in sure}
+    findings = run_rules(sides.presuming(head.tofu, set_aside)).findings
+    findings = [finding for finding in findings if finding.id not in known]
+    unread = (file for node in nodes if node.module for file, _ in node.module.unread)
+    names = sorted({*set_aside, *(file.path if file.name else "its source" for file in unread)})
+    proviso = f"This rests on {listing(names)} making no difference: that changes too, and cannot be read."
+    hides_an_error = any(finding.severity is Severity.ERROR for finding in findings)
+    return [
+        *(replace(as_guess(finding, proviso), edits=()) for finding in findings),
+        *(unreadable_change.of_values(change) if hides_an_error else ()),
+    ]
+
+
+def as_guess(finding: Finding, proviso: str) -> Finding:
+    severity = Severity.WARNING if finding.severity is Severity.ERROR else finding.severity
+    return replace(with_proviso(finding, proviso), severity=severity, breaks_plan=False)
+
+
+def with_proviso(finding: Finding, proviso: str) -> Finding:
+    return replace(finding, evidence=f"{finding.evidence} {proviso}".strip())
+
+
+def _loses_sight(change: Change) -> bool:
+    """Whether what the base declares in plain sight may still stand, unread, at the head."""
+    base, head = change.base, change.head
+    if head.top.gap and (not base.top.gap or head.description.errors):
+        return True
+    read = {change.head_path(file.path) for _, module in base.loaded for file in module.files}
+    read -= {change.head_path(file.path) for file, _ in base.unread}
+    return any(file.path in read for file, _ in head.unread)

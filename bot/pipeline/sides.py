@@ -1,0 +1,101 @@
+"""Loading one deployment of one root at both commits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+from bot.diff.change import Change
+from bot.diff.lines import TreeDiff
+from bot.diff.releases import Releases
+from bot.diff.relocation import Target
+from bot.diff.tools import readings, tofu_files
+from bot.hcl.syntax import HclSyntaxError
+from bot.limits import LimitExceeded
+from bot.stacks.checkout import Checkout
+from bot.terraform.config.description import Deployment
+from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.root import Root
+
+
+@dataclass(frozen=True)
+class Sides:
+    """One deployment as it was, unless it is new and so has no state, and as it is."""
+
+    base: Checkout
+    head: Checkout
+    trees: TreeDiff
+    changed: frozenset[str]
+    target: Target
+    old: Deployment | None
+    new: Deployment
+
+    def readings(self) -> list[Change]:
+        """The change as each tool that may run the root reads it."""
+        base, head = self._old(), self._new()
+        tools = readings(head if self._is_new else base, head)
+        agrees = base.tofu == head.tofu == tools[0] and (head.tofu or not (tofu_files(base) or tofu_files(head)))
+        if len(tools) == 1 and agrees:
+            return [self._change(base, head)]
+        return [self._change(self._old(tofu), self._new(tofu)) for tofu in tools]
+
+    def presuming(self, tofu: bool, set_aside: frozenset[str]) -> Change:
+        """The change as it would be if no unread file changed."""
+        return self._change(self._old(tofu, set_aside), self._new(tofu, set_aside), presuming=True)
+
+    def base_within_limits(self) -> Change | None:
+        """The base against an empty head, if it has a state to lose and all of it can be evaluated."""
+        if self._is_new or not self.target.head:
+            return None
+        try:
+            base = self._old()
+            base.environment.budget.run(_evaluate_all, base)
+        except (LimitExceeded, HclSyntaxError):
+            return None
+        head = self.head.nothing(self.target.path)
+        return self._change(base, replace(head, description=replace(head.description, deployment=self.new.name)))
+
+    @property
+    def _is_new(self) -> bool:
+        return not (self.target.base and self.old)
+
+    def _old(self, tofu: bool | None = None, set_aside: frozenset[str] = frozenset()) -> Root:
+        return self._load(self.base, self.target.base, self.old, tofu, set_aside)
+
+    def _new(self, tofu: bool | None = None, set_aside: frozenset[str] = frozenset()) -> Root:
+        return self._load(self.head, self.target.head, self.new, tofu, set_aside)
+
+    def _load(
+        self,
+        checkout: Checkout,
+        directory: str | None,
+        deployment: Deployment | None,
+        tofu: bool | None,
+        set_aside: frozenset[str],
+    ) -> Root:
+        if directory is None or deployment is None:
+            return replace(checkout.nothing(self.target.path), tofu=bool(tofu))
+        if self.target.published:
+            return checkout.published(directory, tofu)
+        return checkout.root(directory, deployment, tofu, set_aside)
+
+    def _change(self, base: Root, head: Root, presuming: bool = False) -> Change:
+        releases = Releases(self.head.modules, head.tofu)
+        is_deleted = not self.target.head
+        return Change(
+            base, head, self.trees, releases, self.changed, self.base.module_at, self._is_new, is_deleted, presuming
+        )
+
+
+def _evaluate_all(root: Root) -> None:
+    for node, module in root.loaded:
+        for local in module.providers:
+            root.settings(root.binding(node, local))
+        values = [
+            *module.locals.values(),
+            *(value for output in module.outputs.values() for value in output.arguments.values()),
+        ]
+        for scope, argument in product(root.scopes_of(node), values):
+            evaluate_or_unknown(argument, scope.hcl)
+    for instance in root.instances.values():
+        _ = instance.arguments
