@@ -33,7 +33,7 @@ def check(change: Change) -> Iterator[Finding]:
         if outcome.fate not in (Fate.GOES, Fate.FORGOTTEN) or not outcome.is_object:
             continue
         # While its block is declared, an instance that goes is handled by that block's provider.
-        undeclared = change.head.lacks(block_path(outcome.address))
+        undeclared = change.head.has_lost(block_path(outcome.address))
         for binding in _bindings(change.base, outcome):
             if undeclared and not _is_present(change.head, binding):
                 orphans.setdefault((binding.config, outcome.instance.is_module), (binding, []))[1].append(outcome)
@@ -67,12 +67,12 @@ def _is_present(head: Root, binding: Binding) -> bool:
         return True
     node = head.nodes.get(module)
     if node is None:
-        return not head.lacks(module)
+        return not head.has_lost(module)
     # A published module that now asks for the alias may be handed it.
     entries = node.module.requirements.values() if node.module and head.published and not module else ()
     if any(local.alias == alias for entry in entries for local in entry.aliases):
         return True
-    return not node.is_complete or bool(block_for(node, provider, alias) or passed_to(node, provider, alias))
+    return not node.is_comparable or bool(block_for(node, provider, alias) or passed_to(node, provider, alias))
 
 
 def _loses_instance(change: Change, binding: Binding, outcome: InstanceOutcome) -> bool:

@@ -52,6 +52,14 @@ def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[
             if hit := [(old, new) for old, new in pairs if not _sets_it_itself(new, shift.setting)]:
                 yield before, after, shift, hit
                 break
+    # A wrapper configures providers for a module that may not have been fetched.
+    base, head = change.base.top, change.head.top
+    if head.gap and base.module and head.module:
+        for local in sorted(base.module.providers.keys() & head.module.providers.keys()):
+            before, after = change.base.binding(base, local), change.head.binding(head, local)
+            if (before, after) not in groups:
+                shifts = sorted(_shifts(change, before, after), key=lambda shift: not shift.sure)
+                yield from ((before, after, shift, []) for shift in shifts[:1])
 
 
 def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
@@ -100,13 +108,12 @@ def _finding(
 ) -> Finding:
     what = target_settings(after.config.provider.type)[shift.setting]
     addresses = shown(new.address for _, new in pairs)
-    old, new = pairs[0]
     place = blame(
         change,
-        in_head(_choice(new, after)),
+        in_head(site for _, new in pairs[:1] for site in _choice(new, after)),
         value_of(change, change.head, after.node, _written(after, shift.setting)),
         value_of(change, change.base, before.node, _written(before, shift.setting)),
-        in_base(_choice(old, before)),
+        in_base(site for old, _ in pairs[:1] for site in _choice(old, before)),
         in_head(after.node.sites(after.block.site) if after.block else ()),
     )
     how = changes(shift.old, shift.new, shift.setting)
@@ -116,6 +123,7 @@ def _finding(
         cause = f"The {code(shift.setting)} of {code(after.config)} {how}."
     else:
         cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} {how}."
+    managed = listing(addresses) or "whatever the module, which could not be loaded, has for it"
     return draft(
         change,
         RULE,
@@ -123,7 +131,7 @@ def _finding(
         place,
         consequence=f"Terraform will look for existing resources of {ROOTS} in another {what}.",
         evidence=(
-            f"{cause} It manages {listing(addresses)}. What Terraform does not find there it plans to create again, "
+            f"{cause} It manages {managed}. What Terraform does not find there it plans to create again, "
             "and the originals are left behind, unmanaged."
         ),
         cure=(

@@ -20,7 +20,7 @@ def check(change: Change) -> Iterator[Finding]:
     groups: dict[tuple[Provider, Provider], list[tuple[Instance, Instance]]] = {}
     for old, new in change.survivors:
         if old.block.name.kind != new.block.name.kind or not (
-            old.scope.node.is_complete and new.scope.node.is_complete
+            old.scope.node.is_comparable and new.scope.node.is_comparable
         ):
             continue
         was, now = change.base.binding_of(old).config.provider, change.head.binding_of(new).config.provider

@@ -18,7 +18,9 @@ _SAME_SERVICE = {"remote", "cloud"}
 
 def check(change: Change) -> Iterator[Finding]:
     old, new = change.base.backend, change.head.backend
-    if not old or change.head.published or not change.head.top.is_complete or not any(change.base.objects):
+    if not old or change.head.published or not (new or change.head.top.is_comparable):
+        return
+    if change.base.top.is_complete and not any(change.base.objects):
         return
     if change.is_deleted:
         yield draft(

@@ -19,7 +19,7 @@ RULE = Rule("version-unpinned", Severity.WARNING, "What held a version is remove
 
 
 def check(change: Change) -> Iterator[Finding]:
-    if not change.head.published and change.head.top.is_complete and not change.head.lock.unread:
+    if not change.head.published and change.head.top.is_comparable and not change.head.lock.unread:
         yield from _providers(change)
     for old, new in repinned_calls(change):
         if _is_held(old) and not _is_held(new):
