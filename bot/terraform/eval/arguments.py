@@ -9,6 +9,7 @@ from bot.hcl.evaluate import Scope, evaluate
 from bot.hcl.references import traversal
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, SetValue, Unknown, Value
+from bot.providers.edits import REPEATED
 from bot.terraform.config.declarations import Argument, Declaration
 
 
@@ -43,8 +44,11 @@ def _objects(block: Declaration, scope: Scope) -> Iterator[Value]:
         return
     renamed = traversal(block.arguments["iterator"].expression) if "iterator" in block.arguments else None
     iterator = str(renamed[0]) if renamed else block.block.labels[0]
-    for key, value in items_of(evaluate_or_unknown(block.arguments["for_each"], scope)):
-        yield evaluate_arguments(block.blocks["content"][0], scope.child({iterator: {"key": key, "value": value}}))
+    collection = evaluate_or_unknown(block.arguments["for_each"], scope)
+    for key, value in items_of(collection):
+        content = evaluate_arguments(block.blocks["content"][0], scope.child({iterator: {"key": key, "value": value}}))
+        # This one block then stands for any number of them.
+        yield {**content, REPEATED: collection} if isinstance(collection, Unknown) else content
 
 
 def items_of(collection: Value) -> Iterator[tuple[Value, Value]]:
