@@ -15,7 +15,9 @@ import re
 import shutil
 import subprocess
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -29,6 +31,8 @@ VERDICT_CACHE = Path(__file__).parents[2] / ".tools" / "verdicts"
 VERDICT_FORMAT = 1
 ENVIRONMENT = {
     "CHECKPOINT_DISABLE": "1",
+    "TF_INPUT": "0",
+    "TF_CLI_ARGS": "-no-color",
     "HTTPS_PROXY": "http://127.0.0.1:9",
     "HTTP_PROXY": "http://127.0.0.1:9",
     "AWS_EC2_METADATA_DISABLED": "true",
@@ -91,11 +95,50 @@ def _mirror(tool: str, folder: Path) -> None:
                     link.symlink_to(build)
 
 
-def judge(case: Case, head: Tree) -> dict[str, Verdict]:
-    """Per root: the errors of init or plan on `head`, or else the changes that it plans."""
+@dataclass
+class Session:
+    """A checkout whose roots have states, in which the tool can be run step by step."""
+
+    case: Case
+    repo: Path
+    env: dict[str, str]
+    tree: Tree = field(default_factory=dict)
+
+    def run(self, root: str, *words: str) -> subprocess.CompletedProcess[str]:
+        command = [str(_binary(self.case.tool)), *words]
+        return subprocess.run(command, cwd=self.repo / root, env=self.env, capture_output=True, text=True, timeout=600)
+
+    def check_out(self, tree: Tree) -> None:
+        """Only the states outlast a checkout, as in CI."""
+        for root in self.case.roots:
+            shutil.rmtree(self.repo / root / ".terraform", ignore_errors=True)
+            (self.repo / root / LOCK).unlink(missing_ok=True)
+        write_tree(self.repo, tree, replacing=self.tree)
+        self.tree = tree
+
+    def apply(self, roots: list[str]) -> None:
+        for root in roots:
+            for step in (["init"], ["apply", "-auto-approve"]):
+                if (done := self.run(root, *step)).returncode:
+                    raise BrokenCase(f"{root} does not {step[0]}:\n{done.stderr}")
+
+    def plan(self, root: str) -> Verdict:
+        """The errors of init or plan, or else the changes that it plans."""
+        if (done := self.run(root, "init")).returncode:
+            verdict: Verdict = {"errors": sorted(set(re.findall(r"^Error: (.+)$", done.stderr, re.M)))}
+        else:
+            done = self.run(root, "plan", "-json")
+            verdict = _read_plan(done.stdout)
+        if done.returncode and not verdict.get("errors"):
+            raise BrokenCase(f"{self.case.tool} failed without a diagnostic:\n{done.stderr}")
+        return verdict
+
+
+@contextmanager
+def applied(case: Case) -> Iterator[Session]:
+    """A session in which the case's base has been applied."""
     with tempfile.TemporaryDirectory() as scratch, registry.serve(case) as hosts:
         home = Path(scratch)
-        repo = home / "repo"
         _mirror(case.tool, home / "mirror")
         (home / "cli.tfrc").write_text(
             f'{hosts}provider_installation {{\n  filesystem_mirror {{\n    path = "{home}/mirror"\n  }}\n}}\n'
@@ -103,30 +146,17 @@ def judge(case: Case, head: Tree) -> dict[str, Verdict]:
         env = {**ENVIRONMENT, "PATH": os.environ["PATH"], "HOME": scratch, "TF_CLI_CONFIG_FILE": f"{home}/cli.tfrc"}
         if needs_moto(case):
             env |= {"AWS_ENDPOINT_URL": _empty_aws(), "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
+        session = Session(case, home / "repo", env)
+        session.check_out(case.base)
+        session.apply(case.roots)
+        yield session
 
-        def run(root: str, *words: str) -> subprocess.CompletedProcess[str]:
-            command = [str(_binary(case.tool)), *words, "-input=false", "-no-color"]
-            return subprocess.run(command, cwd=repo / root, env=env, capture_output=True, text=True, timeout=600)
 
-        write_tree(repo, case.base)
-        for root in case.roots:
-            for step in (["init"], ["apply", "-auto-approve"]):
-                if (done := run(root, *step)).returncode:
-                    raise BrokenCase(f"the base does not {step[0]}:\n{done.stderr}")
-            shutil.rmtree(repo / root / ".terraform", ignore_errors=True)
-            (repo / root / LOCK).unlink(missing_ok=True)
-        write_tree(repo, head, replacing=case.base)
-
-        verdicts: dict[str, Verdict] = {}
-        for root in case.roots:
-            if (done := run(root, "init")).returncode:
-                verdicts[root] = {"errors": sorted(set(re.findall(r"^Error: (.+)$", done.stderr, re.M)))}
-            else:
-                done = run(root, "plan", "-json")
-                verdicts[root] = _read_plan(done.stdout)
-            if done.returncode and not verdicts[root].get("errors"):
-                raise BrokenCase(f"{case.tool} failed without a diagnostic:\n{done.stderr}")
-        return verdicts
+def judge(case: Case, head: Tree) -> dict[str, Verdict]:
+    """Per root: the errors of init or plan on `head`, or else the changes that it plans."""
+    with applied(case) as session:
+        session.check_out(head)
+        return {root: session.plan(root) for root in case.roots}
 
 
 def judge_once(case: Case, head: Tree) -> dict[str, Verdict]:
