@@ -203,7 +203,7 @@ class ModuleScope:
 
     def _is_managed(self, block: Repeatable) -> bool:
         if block.name.kind == MODULE:
-            return block.name.name not in self.node.children or not self.node.children[block.name.name].is_complete
+            return block.name.name not in self.node.children or not self.node.children[block.name.name].module
         return is_managed(block.name.kind)
 
     def _instance(self, block: Repeatable, key: Key) -> Value:
@@ -211,7 +211,7 @@ class ModuleScope:
             return Unknown.of(Managed((*self.address, Step(*block.name, key))))
         if block.name.kind == MODULE:
             child = self.child(block.name.name, key)
-            return LazyObject(child.module.outputs, child._output)
+            return child._object(str(block.name), child.module.outputs, child._output)
         # Named by what it asks for, so that a renamed data source still gives the same value.
         alias = self.module.resources[block.name].provider.alias
         term = Unknown(block.name.kind, (self.arguments(block, key), alias, tuple(self._awaited(block))))
