@@ -79,9 +79,9 @@ class Forecast:
         unseen = {
             outcome.address
             for outcome in self.outcomes
-            if outcome.instance.is_module and not outcome.instance.called.is_complete
+            if outcome.instance.is_module and not outcome.instance.called.is_comparable
         }
-        if not self.base.top.is_complete:
+        if not self.base.top.is_comparable:
             return []
         return [
             instance
@@ -157,5 +157,7 @@ class Forecast:
     def _follow(self, tracked: Tracked) -> InstanceOutcome:
         reached, scope = self.head.scope.follow(tracked.address)
         if len(reached) < len(tracked.address):
-            return InstanceOutcome(tracked, Fate.GOES if scope.node.is_complete else Fate.HIDDEN, None, len(reached))
+            # A caller's unread file may have gained a moved block.
+            is_seen = all(node.is_comparable for node in scope.node.lineage())
+            return InstanceOutcome(tracked, Fate.GOES if is_seen else Fate.HIDDEN, None, len(reached))
         return InstanceOutcome(tracked, Fate.UNDECIDED, self.head.instances[reached])

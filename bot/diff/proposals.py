@@ -54,7 +54,7 @@ def propose(pairing: Pairing) -> list[Proposal]:
     for block, pairs in by_source.items():
         target_block = with_key(pairs[0].new.address, None)
         is_whole = (
-            head.lacks(block_path(block))
+            head.has_lost(block_path(block))
             and target_block not in occupied
             and sources_of[target_block] == {block}
             and all(with_key(paired.new.address, None) == target_block and _keeps_key(paired) for paired in pairs)

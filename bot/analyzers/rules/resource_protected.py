@@ -26,7 +26,7 @@ def check(change: Change) -> Iterator[Finding]:
         if not isinstance(block, Resource) or not block.protection:
             continue
         node = head.nodes[path[:-1]]
-        if not node.is_complete or not is_protected(head.scope_of(node), block):
+        if not node.is_comparable or not is_protected(head.scope_of(node), block):
             continue
         addresses = shown(outcome.address for outcome in outcomes)
         yield failure(
