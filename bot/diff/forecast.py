@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -65,6 +66,19 @@ class Forecast:
                 path = node.path + removed.source
                 self._removed[path] = forgets or self._removed.get(path, False)
         self.outcomes = [self._outcome(tracked) for tracked in apply_moves(base.instances.values(), self.statements)]
+
+    def supposing(self, renames: Mapping[Instance, Instance]) -> Forecast:
+        """The forecast if moved blocks led from each of these departures to its arrival."""
+        other = copy(self)
+        for derived in ("departures", "arrivals", "imported"):
+            vars(other).pop(derived, None)
+        other.outcomes = [
+            InstanceOutcome(replace(outcome.tracked, address=new.address), Fate.STAYS, new)
+            if (new := renames.get(outcome.instance))
+            else outcome
+            for outcome in self.outcomes
+        ]
+        return other
 
     @cached_property
     def departures(self) -> list[InstanceOutcome]:
