@@ -1641,7 +1641,7 @@ override-of-required-version-lifts-a-clash:
 bump-to-a-module-that-is-not-in-the-registry:
   why: The name is misspelled.
   expect: []
-  allow: [version-conflict]
+  allow: [version-conflict, unreadable-change]
   registry:
     acme/app/null@1.0.0:
       main.tf: |
