@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field
 from enum import StrEnum
 from operator import attrgetter
@@ -249,6 +249,11 @@ def listing(items: Iterable[object], most: int = 4) -> str:
     if len(quoted) > most:
         quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def agreeing(items: Sized, one: str, several: str) -> str:
+    """Words that agree in number with a list, such as "It has" and "They have"."""
+    return one if len(items) == 1 else several
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,9 +1,14 @@
+"""`foreshock fix`: writing the cures."""
+
 from __future__ import annotations
 
 import difflib
 import io
+import os
+import shutil
 import sys
-from collections.abc import Iterator
+import uuid
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import click
@@ -31,11 +36,10 @@ def fix(path: Path, base: str | None, diff: bool, offline: bool) -> None:
             raise CannotRun(f"{path} has no working tree to write to")
         files, cured, left = cure(comparison, fetcher)
         writes = [_as_on_disk(comparison.work_tree, comparison.shown_head, *file) for file in sorted(files.items())]
-        for name, old, new in writes:
-            if diff:
-                click.echo(b"".join(_patch(name, old, new)), nl=False)
-            else:
-                (comparison.work_tree / name).write_bytes(new)
+        if diff:
+            click.echo(b"".join(line for write in writes for line in _patch(*write)), nl=False)
+        else:
+            _write({(comparison.work_tree / name).resolve(): new for name, _, new in writes})
     for finding in cured:
         click.echo(f"{'would cure' if diff else 'cured'}  {_line(finding)}", err=True)
     for finding in left.findings:
@@ -52,6 +56,26 @@ def _as_on_disk(top: Path, analysed: Tree, name: str, new: bytes) -> tuple[str, 
     if (old or b"").replace(b"\r\n", b"\n") != text_of(analysed, name).replace(b"\r\n", b"\n"):
         raise CannotRun(f"{code(name)} is ignored by git or has just changed, so nothing was written")
     return name, old, new.replace(b"\n", b"\r\n") if old and b"\r\n" in old and b"\r\n" not in new else new
+
+
+def _write(files: Mapping[Path, bytes]) -> None:
+    """Every file is written in full beside its place before any takes it, so that a full disk loses nothing."""
+    drafts = {path: path.with_name(f".foreshock-{uuid.uuid4().hex}") for path in files}
+    try:
+        for path, draft in drafts.items():
+            with draft.open("xb") as file:
+                if path.exists():
+                    shutil.copymode(path, draft)
+                file.write(files[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise CannotRun(f"{code(path)} could not be written, and is as it was: {error.strerror}") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 def _line(finding: Finding) -> str:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.analyzers.fixes.applying import edited
+from bot.analyzers.fixes.source import source_of
+from bot.analyzers.masking import masked_lines
+from bot.diff.lines import lines_of
 from bot.findings import Finding, Place
 from bot.forges.base import Anchor
 from bot.sources.git.repository import Repository
@@ -48,19 +51,22 @@ class Suggestion:
 def diff_of(repository: Repository, merge_base: str, head: str, paths: Collection[str]) -> Diff:
     """The diff as the forges show it, but only for `paths`, since the rest can be of any size."""
     if not paths:
-        return Diff("")
+        return Diff("", {})
     compare = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-r", "-M", merge_base, head)
     fields = iter(repository.objects.run(*compare, "--name-status", "-z").checked().output.split(b"\0")[:-1])
     # A renamed file is asked for under both its names, or it would seem new.
     files = [[next(fields) for _ in range(2 if status.startswith(b"R") else 1)] for status in fields]
     wanted = [os.fsdecode(name) for names in files if any(decode(each) in paths for each in names) for name in names]
-    return Diff(decode(repository.objects.run(*compare, "-p", "-U3", "--", *wanted).checked().output) if wanted else "")
+    unified = decode(repository.objects.run(*compare, "-p", "-U3", "--", *wanted).checked().output) if wanted else ""
+    tree = repository.tree(head)
+    return Diff(unified, {path: lines_of(tree, path) for path in map(decode, map(os.fsencode, wanted))})
 
 
 class Diff:
     """A pull request's diff, as far as comments must be placed in it."""
 
-    def __init__(self, unified: str) -> None:
+    def __init__(self, unified: str, head_lines: Mapping[str, Sequence[bytes]]) -> None:
+        self._head_lines = head_lines
         self._hunks = list(_hunks(unified))
 
     def _find(self, place: Place) -> tuple[Hunk, Line] | None:
@@ -79,25 +85,37 @@ class Diff:
     def suggestion(self, finding: Finding) -> Suggestion | None:
         """The whole cure as one replacement of head lines around the finding, if all of it is in the finding's hunk."""
         found = self._find(finding.place)
-        if not found or not finding.edits:
+        if not found or not finding.edits or finding.has_masked_edits:
             return None
         hunk, cause = found
         head = {line.new: line for line in hunk.lines if line.new}
-        if not head or any(edit.path != hunk.new_path for edit in finding.edits):
+        within = [
+            edit
+            for edit in finding.shown_edits
+            if head and edit.path == hunk.new_path and min(head) <= edit.line <= max(head) + 1 - edit.count
+        ]
+        if not within or any(edit not in within and not edit.only_aligns for edit in finding.edits):
             return None
-        if any(edit.line < min(head) or edit.line + edit.count > max(head) + 1 for edit in finding.edits):
-            return None
-        # A deleted line takes no suggestion, so the comment goes to the head line where the cure begins.
-        at = cause.new or min(max(head), *(edit.line for edit in finding.edits))
-        first = min(at, *(edit.line for edit in finding.edits))
-        last = max(at, *(edit.line + edit.count - 1 for edit in finding.edits))
-        if last - first >= MAX_SUGGESTION_SPAN:
-            return None
-        before = tuple(head[number].text for number in range(first, last + 1))
-        if any(map(_UNDECODED.search, before)):
-            return None
-        anchor = Anchor(hunk.old_path, hunk.new_path, head[at].old, at, above=at - first, below=last - at)
-        return Suggestion(anchor, before, tuple(edited(before, finding.edits, first)))
+        start, end = min(edit.line for edit in within), max(edit.line + edit.count - 1 for edit in within)
+        kept = set(head).difference(*(range(edit.line, edit.line + edit.count) for edit in within))
+        # The comment leaves the finding's line if that is deleted, or if a line on the way there cannot be repeated.
+        for at in (line for line in (cause.new, start, start - 1) if line and line in head):
+            span = range(min(at, start), max(at, end) + 1)
+            # Neither forge keeps a carriage return in a comment, so the file would be left with mixed line ends.
+            is_crlf = any(head[number].ends_in_crlf for number in span)
+            if len(span) > MAX_SUGGESTION_SPAN or is_crlf or not self._may_repeat(hunk, span, kept):
+                continue
+            before = tuple(head[number].text for number in span)
+            if not any(map(_UNDECODED.search, before)):
+                anchor = Anchor(hunk.old_path, hunk.new_path, head[at].old, at, at - span[0], span[-1] - at)
+                return Suggestion(anchor, before, tuple(edited(before, within, span[0])))
+        return None
+
+    def _may_repeat(self, hunk: Hunk, span: range, kept: Collection[int]) -> bool:
+        source = source_of(self._head_lines.get(hunk.new_path, ()))
+        shown = masked_lines(hunk.new_path, source, span[0], len(span)) or []
+        harmless = {number for number, text in zip(span, shown, strict=False) if text == source.lines[number - 1]}
+        return all(number in harmless for number in span if number in kept)
 
 
 def _hunks(unified: str) -> Iterator[Hunk]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.findings import Finding, Report, RootForecast, Severity, Waived, code, counted, listing
 from bot.report.markdown_finding import ICONS, Linker, render_finding, where
 from bot.report.markdown_text import fenced, folded, inline, table
+from bot.report.tally import losses, tally, weight, weightiest_first
 
 MAX_ROWS = 100
 # What can be taken in at a glance. The rest is folded.
@@ -48,14 +49,6 @@ def render_summary(report: Report, link: Linker, on_lines: Collection[str], max_
     return next(text for text in texts if len(text.encode()) <= max_bytes)
 
 
-def tally(report: Report) -> str:
-    """Such as "1 error, 2 warnings, 3 unchecked"."""
-    severities = Counter(finding.severity for finding in report.findings)
-    parts = [counted(severities[severity], severity) for severity in Severity if severities[severity]]
-    gaps = {"waived": report.waived, "unchecked": report.unchecked}
-    return ", ".join([*(parts or ["no findings"]), *(f"{len(items)} {name}" for name, items in gaps.items() if items)])
-
-
 def _render(report: Report, room: _Room, link: Linker | None, on_lines: Collection[str]) -> str:
     findings = report.findings
     sections = [
@@ -71,7 +64,8 @@ def _render(report: Report, room: _Room, link: Linker | None, on_lines: Collecti
 
 
 def _verdict(report: Report) -> Iterator[str]:
-    calm = not report.unchecked and all(finding.severity is Severity.NOTE for finding in report.findings)
+    is_quiet = all(finding.severity is Severity.NOTE for finding in report.findings)
+    calm = is_quiet and not report.unchecked and not losses(report.roots)
     icon = "🛑" if report.fails else "✅" if calm else "⚠️"
     yield f"### {icon} foreshock: {tally(report)}"
     if report.fails and (level := report.gate.fail_on) and any(f.severity.rank >= level.rank for f in report.findings):
@@ -137,20 +131,25 @@ def _changes(root: RootForecast) -> str:
         "Forgets": root.forgotten,
         "Imports": root.imported,
     }
-    lines = [
-        f"{verb} {f'{len(addresses)}: ' if addresses[1:] else ''}{listing(addresses, _NAMED_IN_A_ROW)}"
-        for verb, addresses in kinds.items()
-        if addresses
-    ]
+    lines = []
+    for verb, addresses in kinds.items():
+        if addresses:
+            count = f"{len(addresses)}: " if addresses[1:] else ""
+            lines.append(f"{verb} {count}{listing(weightiest_first(addresses), _NAMED_IN_A_ROW)}")
     if root.moved:
         (source, target), *others = root.moved
         lines.append(f"Moves {code(source)} to {code(target)}" + (f", and {len(others)} more" if others else ""))
     return "<br>".join(lines)
 
 
+def _worst_first(root: RootForecast) -> tuple[object, ...]:
+    lost, at_risk = (*root.destroyed, *root.replaced), (*root.undecided, *root.maybe_replaced)
+    return -max(map(weight, lost), default=0), -len(lost), -len(at_risk), root.path
+
+
 def _forecast(roots: Sequence[RootForecast], room: _Room) -> Iterator[str]:
     alike: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
-    for root in sorted(roots, key=lambda root: (-len(root.destroyed), -len(root.undecided), root.path)):
+    for root in sorted(roots, key=_worst_first):
         for each in root.deployments or (root,):
             if changes := _changes(each):
                 name = f"{root.path} ({each.deployment})" if each.deployment else root.path
@@ -159,8 +158,7 @@ def _forecast(roots: Sequence[RootForecast], room: _Room) -> Iterator[str]:
         return
     rows = [(listing(names), changes) for (changes, _), names in alike.items()]
     body = "\n\n".join([table(("Root", "Existing resources"), rows[: room.rows]), *_rest(rows, room.rows, "row")])
-    destroyed = sum(len(each.destroyed) for root in roots for each in root.deployments or (root,))
-    title = f"Forecast: {destroyed} to destroy, in {counted(sum(map(len, alike.values())), 'changed root')}"
+    title = f"Forecast: {', '.join([*losses(roots), counted(sum(map(len, alike.values())), 'changed root')])}"
     yield f"#### Forecast\n\n{body}" if len(rows) <= MAX_OPEN_ROWS else folded(title, body)
     lines = [line for (_, addresses), names in alike.items() for line in (f"# {', '.join(names[:3])}", *addresses)]
     if room.rows != 0 and any(len(addresses) > 1 for _, addresses in alike):
@@ -178,7 +176,8 @@ def _every_address(root: RootForecast) -> tuple[str, ...]:
         "import": root.imported,
     }
     moves = (f"{'move':<12}{source} -> {target}" for source, target in root.moved)
-    return (*(f"{verb:<12}{address}" for verb, addresses in kinds.items() for address in addresses), *moves)
+    listed = (f"{verb:<12}{address}" for verb, addresses in kinds.items() for address in weightiest_first(addresses))
+    return (*listed, *moves)
 
 
 def waiver_text(waived: Waived) -> str:

@@ -13,7 +13,7 @@ from bot.analyzers.masking import masked_lines
 from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity, counted
 from bot.redaction import MASK
-from bot.report.markdown import tally
+from bot.report.tally import losses, tally, weightiest_first
 from bot.sources.git.comparison import Comparison
 
 WIDTH = 100
@@ -154,7 +154,8 @@ def _changes(root: RootForecast) -> Iterator[str]:
         ("import", "cyan", root.imported),
         ("create", "green", root.created),
     )
-    for verb, colour, addresses in kinds:
+    for verb, colour, listed in kinds:
+        addresses = weightiest_first(listed)
         shown = addresses if colour == "red" or len(addresses) <= MAX_ADDRESSES + 1 else addresses[:MAX_ADDRESSES]
         rest = [f"and {len(addresses) - len(shown)} more"] if len(shown) < len(addresses) else []
         yield from (f"    {_paint(f'{verb:<11}', colour)} {plain(address)}" for address in (*shown, *rest))
@@ -188,7 +189,8 @@ def _verdict(report: Report) -> Iterator[str]:
     published = sum(root.published for root in report.roots)
     kinds = ((len(report.roots) - published, "root"), (published, "published module"))
     scope = " and ".join(counted(number, noun) for number, noun in kinds if number)
-    word = _paint("Failed", "red", bold=True) if report.fails else _paint("Passed", "green", bold=True)
+    colour = "yellow" if report.unchecked or losses(report.roots) else "green"
+    word = _paint("Failed", "red", bold=True) if report.fails else _paint("Passed", colour, bold=True)
     verdict = f"{word}: {tally(report)}" + (f" in {scope}." if scope else ".")
     if not (report.roots or report.findings or report.unchecked or report.waived):
         verdict = f"{word}: the change reaches no root or module."

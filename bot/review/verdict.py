@@ -7,9 +7,10 @@ from typing import Literal
 from bot.commenter.summary import MAX_SUMMARY_BYTES
 from bot.findings import Finding, Report, Severity
 from bot.forges.base import Annotation, State, Status
-from bot.report.markdown import render_summary, tally
+from bot.report.markdown import render_summary
 from bot.report.markdown_finding import Linker
 from bot.report.markdown_text import inline
+from bot.report.tally import tally
 
 _LEVELS: dict[Severity, Literal["notice", "warning", "failure"]] = {
     Severity.ERROR: "failure",

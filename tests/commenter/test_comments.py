@@ -206,12 +206,17 @@ def test_a_repositorys_text_runs_no_quick_action(bench):
     ("given", "state", "description"),
     [
         (report(finding(severity=Severity.WARNING)), "success", "1 warning"),
-        (report(unchecked=(Unchecked("a", "no"), Unchecked("b", "no"))), "neutral", "No findings, 2 unchecked"),
+        (report(unchecked=(Unchecked("a", "no"), Unchecked("b", "no"))), "neutral", "2 unchecked"),
+        (
+            report(roots=(RootForecast(".", ("t.a", "t.b"), replaced=("t.c",)),)),
+            "success",
+            "2 to destroy, 1 to replace",
+        ),
         (report(finding(), gate=Gate(advisory=True)), "neutral", "1 error (advisory)"),
         (
             report(unchecked=(Unchecked("a", "no"),), gate=Gate(fail_on_unchecked=True)),
             "failure",
-            "No findings, 1 unchecked",
+            "1 unchecked",
         ),
     ],
 )

@@ -52,18 +52,27 @@ def test_anchors_and_suggestions_agree_with_git(repo, old_name, new_name, old, d
             clicked = [*plain[: first - 1], *cure.after, *plain[last:]]
             assert clicked == [*plain[: start - 1], "cure", *plain[start - 1 + edit.count :]]
         else:
-            assert place.side == "base" or any(
-                hunks.get(n) != hunks[place.line] for n in range(start, start + max(edit.count, 1))
-            )
+            in_other_hunk = (hunks.get(n) != hunks[place.line] for n in range(start, start + max(edit.count, 1)))
+            assert place.side == "base" or "é\r" in new or any(in_other_hunk)
 
 
-def test_no_suggestion_rewrites_a_line_that_is_not_utf_8(repo):
-    base = repo.write("refs/heads/x", repo.tip(), {"main.tf": b"a\n# caf\xe9\nb\n"})
-    head = repo.write("refs/heads/x", base, {"main.tf": b"changed\n# caf\xe9\nb\n"})
+def suggested(repo, old, new, line, edit):
+    base = repo.write("refs/heads/x", repo.tip(), {"main.tf": old})
+    head = repo.write("refs/heads/x", base, {"main.tf": new})
     with Repository.open(repo.git_dir) as repository:
-        diff = diff_of(repository, base, head, {"main.tf"})
-    assert diff.suggestion(finding(line=1, edits=(Edit("main.tf", 2, 0, ("cure",)),))).after == ("changed", "cure")
-    assert diff.suggestion(finding(line=1, edits=(Edit("main.tf", 3, 0, ("cure",)),))) is None
+        cure = diff_of(repository, base, head, {"main.tf"}).suggestion(finding(line=line, edits=(edit,)))
+    return cure and cure.after
+
+
+@pytest.mark.parametrize("between", [b"# caf\xe9", b'password = "hunter2"'])
+def test_a_suggestion_goes_round_a_line_that_it_may_not_repeat(repo, between):
+    old, new = (b"%s\n%s\nb\n" % (first, between) for first in (b"a", b"changed"))
+    assert suggested(repo, old, new, 1, Edit("main.tf", 2, 0, ("cure",))) == ("changed", "cure")
+    assert suggested(repo, old, new, 1, Edit("main.tf", 3, 0, ("cure",))) == ("cure", "b")
+
+
+def test_no_suggestion_mixes_line_ends(repo):
+    assert suggested(repo, b"a\r\n", b"b\r\n", 1, Edit("main.tf", 1, 0, ("cure",))) is None
 
 
 def test_only_the_files_asked_for_are_read_and_a_rename_is_still_seen(repo):

@@ -100,9 +100,18 @@ def test_roots_with_one_forecast_share_a_row():
 @pytest.mark.parametrize(
     ("gate", "opening"),
     [
-        (Gate(), "### 🛑 foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check fails until each error is"),
-        (Gate(advisory=True), "### ⚠️ foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check passes only because"),
-        (Gate(None, True), "### 🛑 foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check fails, because the policy"),
+        (
+            Gate(),
+            "### 🛑 foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check fails until each error is",
+        ),
+        (
+            Gate(advisory=True),
+            "### ⚠️ foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check passes only because",
+        ),
+        (
+            Gate(None, True),
+            "### 🛑 foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check fails, because the policy",
+        ),
     ],
 )
 def test_the_verdict_comes_first(gate, opening):
@@ -120,3 +129,25 @@ def test_modules_that_are_unchecked_for_one_cause_share_a_row():
     gaps = tuple(Unchecked("main.tf", "the registry did not answer", module=f"module.{name}") for name in "ab")
     row = "| `main.tf` | `module.a` and `module.b`: the registry did not answer |"
     assert render_markdown(Report(unchecked=gaps)).endswith(f"| :-- | :-- |\n{row}\n")
+
+
+@pytest.mark.parametrize(
+    ("report", "headline"),
+    [
+        (Report(roots=(RootForecast(".", destroyed=("t.a", "t.b")),)), "2 to destroy"),
+        (Report(roots=(RootForecast(".", undecided=("t.a[*]",)),)), "1 may be destroyed"),
+        (Report(roots=(RootForecast(".", replaced=("t.a",)),)), "1 to replace"),
+        (Report(unchecked=(Unchecked("a", "no"),)), "1 unchecked"),
+    ],
+)
+def test_a_loss_or_a_gap_is_never_headed_as_a_clean_pass(report, headline):
+    assert render_markdown(report).startswith(f"### ⚠️ foreshock: {headline}\n")
+
+
+def test_the_forecast_names_what_matters_most_first():
+    many = tuple(f"aws_iam_role.r{number}" for number in range(9))
+    database = 'module.z["a.b"].aws_db_instance.x["]."]'
+    text = render_markdown(
+        Report(roots=(RootForecast("a", (*many, "t.a", "t.b")), RootForecast("b", (*many, database))))
+    )
+    assert f"| :-- | :-- |\n| `b` | **Destroys** 10: `{database}`, " in text
