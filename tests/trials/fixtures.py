@@ -24,8 +24,8 @@ def fixtures(clone):
     """Each directory that has configuration, with all below it, unless it lies in another such."""
     files = {
         path.removeprefix(f"{FIXTURES}/"): text
-        for path, text in files_of(clone, FIXTURES).items()
-        if path.endswith(CONFIG_SUFFIXES) and not LEFT_OUT.search(path)
+        for path, text in files_of(clone, CONFIG_SUFFIXES, FIXTURES).items()
+        if not LEFT_OUT.search(path)
     }
     directories = set(map(posixpath.dirname, files))
     for directory in sorted(directories):

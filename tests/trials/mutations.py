@@ -48,13 +48,9 @@ def configuration(clones):
     """Each clone under its name. Calls between them become local, and the default provider is left to the caller."""
     files = {}
     for name, clone in clones.items():
-        for path, text in files_of(clone, ".", ":!*.zip").items():
+        for path, text in files_of(clone, ".tf").items():
             up = "../" * (path.count("/") + 1)
-            if path.endswith(".tf"):
-                local = REGISTRY_CALL.sub(rf'source = "{up}\1\2"', text)
-                files[f"{name}/{path}"] = PROVIDER_BLOCK.sub("", local)
-            elif path.startswith("examples/") and not path.endswith(".md"):
-                files[f"{name}/{path}"] = text
+            files[f"{name}/{path}"] = PROVIDER_BLOCK.sub("", REGISTRY_CALL.sub(rf'source = "{up}\1\2"', text))
     return files
 
 
@@ -120,7 +116,7 @@ def mutants(options):
         own = {
             path: text
             for path, text in base.items()
-            if path.endswith(".tf") and path.split("/")[0] == example.split("/")[0]
+            if path.split("/")[0] == example.split("/")[0]
         }
         slip, changed = slipped(own, random)
         yield Mutant(example, slip, base, changed)

@@ -5,14 +5,13 @@ import json
 import os
 import re
 import subprocess
-import tarfile
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from bot.pipeline import analyse
 from bot.sources.git.comparison import compare_trees
+from bot.sources.git.repository import Repository
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import MemoryTree
 from tests.oracle.casefile import write_tree
@@ -36,12 +35,12 @@ class Error(NamedTuple):
     block: str = ""
 
 
-def files_of(clone, *paths):
-    """The text files of `DIRECTORY` or `DIRECTORY@REVISION`."""
-    directory, _, revision = clone.partition("@")
-    archive = subprocess.check_output(["git", "-C", directory, "archive", revision or "HEAD", *paths])
-    with tarfile.open(fileobj=BytesIO(archive)) as tar:
-        return {entry.name: tar.extractfile(entry).read().decode(errors="replace") for entry in tar if entry.isfile()}
+def files_of(clone, suffixes, directory="."):
+    """The text of some files in `DIRECTORY` or `DIRECTORY@REVISION`."""
+    path, _, revision = clone.partition("@")
+    with Repository.open(Path(path)) as repository:
+        tree = repository.tree(revision or "HEAD")
+        return {path: tree.read(path).decode() for path, _ in tree.walk(directory) if path.endswith(suffixes)}
 
 
 def lock_of(tool):
