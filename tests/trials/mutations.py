@@ -113,11 +113,7 @@ def mutants(options):
     for seed in range(options.first, options.first + options.count):
         random = Random(seed)
         example, base = random.choice(random.choice(by_subject))
-        own = {
-            path: text
-            for path, text in base.items()
-            if path.split("/")[0] == example.split("/")[0]
-        }
+        own = {path: text for path, text in base.items() if path.split("/")[0] == example.split("/")[0]}
         slip, changed = slipped(own, random)
         yield Mutant(example, slip, base, changed)
 

@@ -51,6 +51,9 @@ def check(change: Change) -> Iterator[Finding]:
         if fault.key in old:
             continue
         before = change.predecessors.get(fault.node)
+        # An unread file may define any name but one that the base defines elsewhere.
+        if not fault.node.is_complete and fault.kind == "undefined" and not _configures(before, fault.local):
+            continue
         yield failure(
             change,
             RULE,
@@ -70,7 +73,7 @@ def check(change: Change) -> Iterator[Finding]:
 
 def _faults(root: Root) -> Iterator[Fault]:
     for node, module in root.loaded:
-        if node.is_complete and (node.parent or not root.providers_given):
+        if node.is_comparable and (node.parent or not root.providers_given):
             yield from _undefined(root, node, module)
         if node.parent and node.parent.is_complete and node.is_complete:
             yield from _badly_passed(root, node, module)
@@ -239,6 +242,10 @@ def _badly_passed(root: Root, node: ModuleNode, module: Module) -> Iterator[Faul
                 f"which is {code(given)}.",
                 "Give the provider the same `source` in the `required_providers` of both modules.",
             )
+
+
+def _configures(node: ModuleNode | None, local: LocalProvider) -> bool:
+    return bool(node and node.module and local in node.module.providers)
 
 
 def _definitions(node: ModuleNode, local: LocalProvider) -> Iterator[Site]:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
-from bot.encryption import encrypting_tool
 from bot.hcl.references import Reference, references
 from bot.hcl.syntax import Block, Body, HclSyntaxError
 from bot.limits import LimitExceeded
@@ -167,8 +166,7 @@ class _Loader:
                 module.parsed.append(file)
             except HclSyntaxError as error:
                 module.unread.append(Unread(file, f"it does not parse ({error})"))
-                if not encrypting_tool(file.read()):
-                    module.problems.append(syntax_problem(file, error))
+                module.problems.append(syntax_problem(file, error))
             except (Unavailable, LimitExceeded, FileNotFoundError) as error:
                 module.unread.append(Unread(file, str(error)))
         for name in module.scoped_data.keys() & module.resources.keys():
@@ -189,7 +187,7 @@ class _Loader:
             if not (schema := FILE.blocks.get(block.type)):
                 # What the block was meant to declare must not be taken for deleted.
                 if near_miss(block.type, FILE.blocks):
-                    self.module.unread.append(Unread(file, f"it has a block of the unknown type {block.type}"))
+                    self.module.unread.append(Unread(file, f"it does not parse (there is no {block.type} block)"))
             elif len(block.labels) != len(schema.labels):
                 text = f"A {{}} block takes {len(schema.labels)} label(s), and {{}} has {len(block.labels)}."
                 title = " ".join((block.type, *block.labels))

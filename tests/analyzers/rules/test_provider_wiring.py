@@ -31,3 +31,10 @@ def test_a_module_does_not_inherit_a_source():
 )
 def test_quiet(root, child):
     assert not with_module(root, child).findings
+
+
+def test_an_unread_file_may_define_a_new_alias_but_not_one_that_the_change_drops():
+    alias, user = 'provider "null" { alias = "a" }\n', resource("null_resource", "a", provider="null.a")
+    base = {"main.tf": user, "providers.tf": alias, "secret.tf": b"\0GITCRYPT\0"}
+    assert not review(base, {"new.tf": resource("null_resource", "b", provider="null.b")}).findings
+    assert "provider-wiring" in [finding.rule for finding in review(base, {"providers.tf": None}).findings]
