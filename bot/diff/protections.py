@@ -33,7 +33,7 @@ def parse_pattern(text: str) -> AddressPattern:
     while position < len(text):
         match = _STEP.match(text, position)
         if not match or match[1] in ("data", "ephemeral") or (steps and steps[-1].kind != MODULE):
-            raise InvalidAddress('it is no address of a resource or a module, such as "module.core.aws_vpc.main"')
+            raise InvalidAddress(f"{text!r} is no address of a resource or a module, such as module.core.aws_vpc.main")
         steps.append(StepPattern(*match.groups("")))
         position = match.end()
     return tuple(steps)
