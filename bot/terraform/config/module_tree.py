@@ -29,6 +29,8 @@ class Code(NamedTuple):
     tree: Tree
     directory: str
     package: str = ""
+    # Whether some who read the review may not be able to read it.
+    is_private: bool = False
 
 
 class Gap(NamedTuple):
@@ -174,7 +176,8 @@ class Modules:
                 code = caller._replace(directory=join(caller.directory, node.source.path))
             else:
                 package = self.fetcher.module(node.source, node.constraint, tofu=tofu)
-                code, node.version = Code(package.tree, package.directory, package.identity), package.version
+                code = Code(package.tree, package.directory, package.identity, package.is_private)
+                node.version = package.version
             self.settle(node, code)
         except (NoSuchVersion, NoSuchRef) as absent:
             node.gap = Gap(str(absent), absent=absent)
@@ -202,7 +205,7 @@ class Modules:
             if not code.package:
                 node.anchors = (*node.call_sites()[:2], Site(nearest, 1, 1))
             inside = join(package.directory, f".{code.directory.removeprefix(nearest)}")
-            self.settle(node, Code(package.tree, inside, package.identity))
+            self.settle(node, Code(package.tree, inside, package.identity, package.is_private))
         elif entry and entry.kind is Kind.BROKEN_LINK:
             raise Unavailable(f"{nearest} is a link that does not lead into the repository")
         else:
