@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -23,6 +24,9 @@ from bot.sources.git import cli as git
 from bot.sources.git.damage import suspect, watched
 from bot.sources.trees.base import DIRECTORY, FILE, LINK, MAX_FILE_BYTES, SUBMODULE, FileTooLarge, GitEntry, decode
 from bot.sources.trees.tree import SourceError, Unavailable
+
+# How many files of earlier walks stay in memory.
+MAX_WALKED_FILES = 50_000
 
 _MODES = {b"40000": DIRECTORY, b"040000": DIRECTORY, b"120000": LINK, b"160000": SUBMODULE}
 
@@ -50,7 +54,8 @@ class Objects:
         self._reader_parent = 0
         self._listings: dict[str, dict[str, GitEntry]] = {}
         self._differences: dict[tuple[str, str], dict[str, GitEntry | None]] = {}
-        self._walked: tuple[str, dict[str, GitEntry]] = ("", {})
+        self._walked: dict[str, dict[str, GitEntry]] = {}
+        self._present: dict[str, bool] = {}
 
     def close(self) -> None:
         with self._lock:
@@ -61,7 +66,9 @@ class Objects:
         return watched(self._source, git.run(arguments, self._env))
 
     def has(self, id: str) -> bool:
-        return self.run("cat-file", "-e", id).status == 0
+        if id not in self._present:
+            self._present[id] = self.run("cat-file", "-e", id).status == 0
+        return self._present[id]
 
     def read(self, id: str) -> bytes:
         with self._lock:
@@ -117,40 +124,35 @@ class Objects:
     def tree_of(self, commit: str) -> str:
         return self.read(commit).split(b"\n", 1)[0].removeprefix(b"tree ").decode()
 
-    def records(self, tree: str) -> Iterator[tuple[bytes, bytes, str]]:
-        """The name, mode and id of each item, as stored."""
+    def records(self, tree: str) -> list[tuple[bytes, bytes, bytes]]:
+        """The mode, name and binary id of each item, as stored."""
         try:
             content = self.read(tree)
         except Unavailable:
             raise SourceError(f"this clone lacks the tree {tree}; clone it again without --filter=tree:0") from None
-        position = 0
-        while position < len(content):
-            end = content.index(b"\0", position)
-            mode, _, name = content[position:end].partition(b" ")
-            position = end + 1 + len(tree) // 2
-            yield name, mode, content[end + 1 : position].hex()
+        return re.findall(rb"(?s)(\d+) ([^\0]*)\0(.{%d})" % (len(tree) // 2), content)
 
     def listing(self, tree: str) -> dict[str, GitEntry]:
         if tree not in self._listings:
             self._listings[tree] = {
-                decode(name): GitEntry(_MODES.get(mode, FILE), id)
-                for name, mode, id in self.records(tree)
+                decode(name): GitEntry(_MODES.get(mode, FILE), id.hex())
+                for mode, name, id in self.records(tree)
                 if b"/" not in name and name not in (b"", b".", b"..")
             }
         return self._listings[tree]
 
     def walk(self, tree: str) -> dict[str, GitEntry]:
         """Every file, symlink and submodule below `tree`."""
-        walked = self._walked
-        if walked[0] != tree:
-            records = decode(self.run("ls-tree", "-r", "-z", tree).checked().output).split("\0")[:-1]
+        if (nodes := self._walked.get(tree)) is None:
             nodes = {}
-            for record in records:
+            for record in decode(self.run("ls-tree", "-r", "-z", tree).checked().output).split("\0")[:-1]:
                 facts, _, path = record.partition("\t")
                 nodes[path] = GitEntry(_leaf_mode(facts[:6]), facts[-len(tree) :])
             _check_paths(nodes)
-            walked = self._walked = tree, nodes
-        return walked[1]
+            # A replay walks a new tree for each commit.
+            is_full = sum(map(len, self._walked.values())) > MAX_WALKED_FILES
+            self._walked = {tree: nodes} if is_full else self._walked | {tree: nodes}
+        return nodes
 
     def difference(self, old: str, new: str) -> dict[str, GitEntry | None]:
         """What `new` has at each path where the trees differ in more than permissions."""

@@ -93,7 +93,8 @@ class _WorkTree:
 
 def _edit_tree(objects: Objects, tree: str | None, changes: dict[bytes, GitEntry | None]) -> str | None:
     """Writes only the directories on the way to a change. None if nothing is left."""
-    items = {name: GitEntry(mode.decode().lstrip("0"), id) for name, mode, id in objects.records(tree)} if tree else {}
+    records = objects.records(tree) if tree else []
+    items = {name: GitEntry(mode.decode().lstrip("0"), id.hex()) for mode, name, id in records}
     below: dict[bytes, dict[bytes, GitEntry | None]] = defaultdict(dict)
     for path, node in changes.items():
         name, _, rest = path.partition(b"/")

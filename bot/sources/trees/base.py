@@ -17,6 +17,8 @@ MAX_FILE_BYTES = 16 * 2**20
 # As on Linux.
 MAX_SYMLINK_HOPS = 40
 MAX_PATH_BYTES = 4096
+# It bounds the recursion.
+_MAX_REUSED_DEPTH = 32
 
 FILE, LINK, DIRECTORY, SUBMODULE = "100644", "120000", "40000", "160000"
 # Working files of git, Terraform and Terragrunt: never part of a change.
@@ -155,8 +157,14 @@ class BaseTree(ABC):
         """The real path and its node. Where a symlink leads nowhere: `path` and that symlink."""
         if path.startswith("/") or len(path) > MAX_PATH_BYTES:
             return path, None
-        top = (".", GitEntry(DIRECTORY, ""))
-        trail = [top]
+        # Most paths lie beside one that was asked for before, so the way down is not walked again.
+        parent, _, last = path.rpartition("/")
+        if parent and parent.count("/") < _MAX_REUSED_DEPTH:
+            here, above = self._resolve(parent)
+            found = self.listing(here).get(last) if above and above.mode == DIRECTORY else None
+            if found and found.mode != LINK:
+                return join(here, last), found
+        trail = [(".", GitEntry(DIRECTORY, ""))]
         # Each name still to visit, last first, with the symlink whose target holds it.
         pending: list[tuple[str, GitEntry | None]] = [(name, None) for name in reversed(path.split("/"))]
         hops = 0
