@@ -1,5 +1,6 @@
 """Timing whole commands side by side."""
 
+import argparse
 import compileall
 import os
 import statistics
@@ -7,19 +8,49 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 import bot
 
-FORESHOCK = [sys.executable, "-m", "bot"]
+
+@dataclass(frozen=True)
+class Program:
+    """A checkout of foreshock. Each runs with this interpreter and its packages."""
+
+    name: str
+    top: Path
+
+    def command(self, *words):
+        return ["env", f"PYTHONPATH={self.top}", sys.executable, "-P", "-m", "bot", *map(str, words)]
+
+    def check(self, repository, *options, base="HEAD~1", head="HEAD"):
+        return self.command("check", repository, "--base", base, "--head", head, "--format", "json", *options)
 
 
-def prepare():
+CURRENT = Program("current", Path(bot.__file__).parents[1])
+
+
+def argument_parser(description, baseline=False):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    if baseline:
+        parser.add_argument("--baseline", type=_baseline, required=True, help="a checkout of an earlier foreshock")
+    return parser
+
+
+def _baseline(path):
+    if not Path(path, "bot/__main__.py").exists():
+        raise argparse.ArgumentTypeError(f"{path} is no checkout of foreshock")
+    return Program("baseline", Path(path).resolve())
+
+
+def prepare(*others):
     """An installed package has its bytecode, and a checkout may not."""
-    compileall.compile_dir(Path(bot.__file__).parent, quiet=1)
-    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    for program in (CURRENT, *others):
+        compileall.compile_dir(program.top / "bot", quiet=1)
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}", flush=True)
 
 
 def git(repository, *words):
@@ -32,24 +63,33 @@ def commit(repository):
     git(repository, "commit", "--quiet", "--allow-empty", "--message", "benchmark")
 
 
-def check(repository):
-    return [*FORESHOCK, "check", repository, "--base", "HEAD~1", "--head", "HEAD", "--offline", "--format", "json"]
+def borrow(source, target):
+    """A clone that shares the objects of `source`, which is only read."""
+    git(target.parent, "clone", "--quiet", "--shared", "--no-checkout", Path(source).resolve(), target)
+    return target
 
 
-def start(command, cache, cwd=None):
-    environment = os.environ | {"FORESHOCK_CACHE_DIR": str(cache)}
-    return psutil.Popen(command, cwd=cwd, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+def check_out(clone, revision="HEAD"):
+    # A clone made with a limit on file size lacks a few large pictures, which are left out.
+    with suppress(subprocess.CalledProcessError):
+        git(clone, "checkout", "--quiet", "--force", "--detach", revision)
+    git(clone, "clean", "--quiet", "-dxff")
+    assert git(clone, "rev-parse", "HEAD") == git(clone, "rev-parse", f"{revision}^{{commit}}")
 
 
-def timed(command, cache, cwd=None, statuses=(0, 1)):
+def environment(cache, variables=None):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("FORESHOCK_")}
+    return inherited | {"FORESHOCK_CACHE_DIR": str(cache)} | (variables or {})
+
+
+def timed(command, cache, cwd=None, statuses=(0, 1), variables=None):
     """The seconds that it took, and its output."""
     began = time.perf_counter()
-    process = start(command, cache, cwd)
-    output, errors = process.communicate()
+    done = subprocess.run(command, cwd=cwd, env=environment(cache, variables), capture_output=True)
     seconds = time.perf_counter() - began
-    if process.returncode not in statuses:
-        raise SystemExit(f"{command} ended with {process.returncode}: {errors.decode()[-500:]}")
-    return seconds, output
+    if done.returncode not in statuses:
+        raise SystemExit(f"{command} ended with {done.returncode}: {done.stderr.decode()[-500:]}")
+    return seconds, done.stdout
 
 
 def medians(contenders, runs):
@@ -60,8 +100,7 @@ def medians(contenders, runs):
 
 def peak_megabytes(command, cache):
     """Of the command and all its children together, with shared pages counted once. Sampled in a run of its own."""
-    environment = os.environ | {"FORESHOCK_CACHE_DIR": str(cache)}
-    process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(command, env=environment(cache), stdout=subprocess.DEVNULL)
     peak = 0
     while process.poll() is None:
         with suppress(psutil.Error):

@@ -6,26 +6,35 @@ The clones are of cloudposse/terraform-aws-components and ministryofjustice/clou
 read. tflint comes from $TF_TOOLS/bin or the PATH.
 """
 
-import argparse
 import json
 import os
 import shutil
-import subprocess
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
-from tests.benchmarks.measure import check, commit, git, medians, peak_megabytes, prepare, timed, verdict
+from tests.benchmarks.measure import (
+    CURRENT,
+    argument_parser,
+    borrow,
+    check_out,
+    commit,
+    git,
+    medians,
+    peak_megabytes,
+    prepare,
+    timed,
+    verdict,
+)
 
 ADDED = '\nresource "null_resource" "benchmark" {}\n'
 
 
+def check(repository):
+    return CURRENT.check(repository, "--offline")
+
+
 def checkout(source, target):
-    git(target.parent, "clone", "--quiet", "--shared", "--no-checkout", source, target)
-    git(target, "read-tree", "HEAD")
-    # A clone made with a limit on file size lacks a few large pictures, which are left out.
-    with suppress(subprocess.CalledProcessError):
-        git(target, "checkout-index", "--all")
+    check_out(borrow(source, target))
     commit(target)
     return sorted({(target / path).parent for path in git(target, "ls-files", "*.tf").splitlines()})
 
@@ -57,7 +66,7 @@ def against_tflint(source, scratch, runs):
     times = medians({"ours": ours, "theirs": theirs}, runs)
     ratio, memory = times["theirs"] / times["ours"], peak_megabytes(check(clone), tempfile.mkdtemp(dir=scratch))
     text = f"{len(directories)} directories: {times['ours']:.2f} s, tflint {times['theirs']:.2f} s, ratio {ratio:.1f}"
-    return [verdict(text, ratio >= 4), verdict(f"{memory:.0f} MB", memory < 500)]
+    return [verdict(text, ratio >= 10), verdict(f"{memory:.0f} MB", memory < 500)]
 
 
 def one_root_of_many(source, scratch, runs):
@@ -94,7 +103,7 @@ def one_root_of_many(source, scratch, runs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("--components", type=Path)
     parser.add_argument("--environments", type=Path)
     parser.add_argument("--runs", type=int, default=3)

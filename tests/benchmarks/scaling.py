@@ -5,78 +5,50 @@ python -m tests.benchmarks.scaling [--only roots]
 Times are of the whole command, so each includes start-up, which is reported too.
 """
 
-import argparse
 import json
 import tempfile
-from pathlib import Path
 
-from tests.benchmarks.measure import check, commit, git, medians, peak_megabytes, prepare, timed, verdict
+from tests.benchmarks import shapes
+from tests.benchmarks.measure import CURRENT, argument_parser, medians, peak_megabytes, prepare, timed, verdict
 
 MOST = 12
+SIZES = {
+    shapes.roots: 150,
+    shapes.resources: 2000,
+    shapes.instances: 15000,
+    shapes.renames: 500,
+    shapes.references: 2000,
+    shapes.deployments: 20,
+    shapes.cascade: 300,
+}
 
 
-def queue(name, number):
-    return f'resource "aws_sqs_queue" "{name}" {{\n  name = "queue-{number}"\n  delay_seconds = {number % 7}\n}}\n\n'
-
-
-def roots(count):
-    call = 'module "app" {\n  source = "../../modules/app"\n}\n'
-    base = {f"envs/{n}/main.tf": call + queue("own", n) for n in range(count)}
-    shared = "".join(queue(f"q{n}", n) for n in range(10))
-    return base | {"modules/app/main.tf": shared}, {"modules/app/main.tf": shared.replace('"q0"', '"first"')}, count
-
-
-def resources(count):
-    text = "".join(queue(f"q{n}", n) for n in range(count))
-    return {"main.tf": text + queue("last", count)}, {"main.tf": text}, 1
-
-
-def instances(count):
-    text = 'resource "aws_sqs_queue" "q" {{\n  count = {}\n  name  = "queue-${{count.index}}"\n}}\n'
-    return {"main.tf": text.format(count)}, {"main.tf": text.format(count // 2)}, count - count // 2
-
-
-def renames(count):
-    base, head = ("".join(queue(f"{prefix}{n}", n) for n in range(count)) for prefix in ("old", "new"))
-    return {"main.tf": base}, {"main.tf": head}, count
-
-
-SIZES = {roots: 150, resources: 2000, instances: 15000, renames: 500}
-
-
-def build(scratch, shape, count):
-    base, head, destroyed = shape(count)
-    repository = Path(tempfile.mkdtemp(dir=scratch))
-    git(repository, "init", "--quiet")
-    for files in (base, head):
-        for path, text in files.items():
-            (repository / path).parent.mkdir(parents=True, exist_ok=True)
-            (repository / path).write_text(text)
-        commit(repository)
+def build(scratch, shape):
+    command = CURRENT.check(shape.build(scratch), "--offline")
 
     def run():
-        seconds, output = timed(check(repository), tempfile.mkdtemp(dir=scratch))
-        report = json.loads(output)
-        assert sum(len(root["destroyed"]) for root in report["roots"]) == destroyed, report["unchecked"]
-        assert all(finding["edits"] for finding in report["findings"])
+        seconds, output = timed(command, tempfile.mkdtemp(dir=scratch))
+        shape.verify(json.loads(output))
         return seconds
 
-    return run, peak_megabytes(check(repository), tempfile.mkdtemp(dir=scratch))
+    return run, peak_megabytes(command, tempfile.mkdtemp(dir=scratch))
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("--only", choices=[shape.__name__ for shape in SIZES])
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--fraction", type=float, default=1, help="of the usual sizes, for a quick trial")
     arguments = parser.parse_args()
     prepare()
     results = []
     with tempfile.TemporaryDirectory() as scratch:
-        idle, _ = build(scratch, resources, 1)
+        idle, _ = build(scratch, shapes.resources(1))
         print(f"start-up: {medians({'idle': idle}, arguments.runs)['idle']:.2f} s")
-        for shape, count in SIZES.items():
+        for shape, usual in SIZES.items():
+            count = max(2, round(usual * arguments.fraction))
             if arguments.only in (None, shape.__name__):
-                (small, little), (large, much) = (build(scratch, shape, size) for size in (count, 10 * count))
+                (small, little), (large, much) = (build(scratch, shape(size)) for size in (count, 10 * count))
                 times = medians({"small": small, "large": large}, arguments.runs)
                 slower, larger = times["large"] / times["small"], much / little
                 text = (
