@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.diff.forecast import Forecast
 from bot.diff.lines import FileDiff, TreeDiff
 from bot.diff.pairing import Pairing, pair_up
+from bot.diff.plan import Plan
 from bot.diff.proposals import Proposal, propose
+from bot.diff.protections import Protections
 from bot.diff.reach import Reach
 from bot.diff.releases import Releases
 from bot.diff.roles import is_sample
@@ -39,6 +41,7 @@ class Change:
     is_deleted: bool = False
     # Takes every file that could not be read to be unchanged, so as to see what the others show.
     presuming: bool = False
+    protections: Protections = field(default_factory=Protections)
 
     def __post_init__(self) -> None:
         for root, other in ((self.base, self.head), (self.head, self.base)):
@@ -69,8 +72,18 @@ class Change:
         return Forecast(self.base, self.head)
 
     @cached_property
+    def plan(self) -> Plan:
+        return Plan(self.forecast, self.reach)
+
+    @cached_property
     def pairing(self) -> Pairing:
         return pair_up(self.forecast)
+
+    @cached_property
+    def plan_with_moves(self) -> Plan:
+        """The plan if every rename had its moved block."""
+        renames = {pair.old.instance: pair.new for pair in self.pairing.pairs if not pair.new.is_module}
+        return Plan(self.pairing.forecast.supposing(renames), self.reach)
 
     @cached_property
     def proposals(self) -> list[Proposal]:

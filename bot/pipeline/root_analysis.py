@@ -21,6 +21,7 @@ from bot.pipeline.accounting import needs_a_reader
 from bot.pipeline.provisos import of_readings, presumed_findings
 from bot.pipeline.root_forecast import filled, united
 from bot.pipeline.sides import Sides
+from bot.policy import Policy
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import is_config_name, parent_of
@@ -49,6 +50,7 @@ class RootAnalyser:
     trees: TreeDiff
     changed: frozenset[str]
     affected: AffectedRoots
+    policy: Policy
 
     @cached_property
     def _configured(self) -> set[str]:
@@ -104,7 +106,7 @@ class RootAnalyser:
         result.leaving |= leaving
         result.coming |= coming
         blank = RootForecast(change.path, published=target.published, deployment=change.head.deployment)
-        return blank if change.is_deleted else filled(blank, change.forecast)
+        return blank if change.is_deleted else filled(blank, change.forecast, change.plan)
 
     @staticmethod
     def _stop(pair: Sides, limit: str, result: RootResult) -> None:
@@ -127,7 +129,8 @@ class RootAnalyser:
             new = self.head.deployments_of(target.head)
             old = self.base.deployments_of(target.base) if target.base else ()
             pairs = follow_deployments(old, new, self.base.tree, self.head.tree, target)
-        return [Sides(self.base, self.head, self.trees, self.changed, target, *pair) for pair in pairs]
+        protections = self.policy.protections_of(filter(None, (target.base, target.head)))
+        return [Sides(self.base, self.head, self.trees, self.changed, target, *pair, protections) for pair in pairs]
 
 
 def _has_read(change: Change, path: str) -> bool:

@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from bot.diff.forecast import Forecast
+from bot.diff.plan import Plan
 from bot.findings import RootForecast
 from bot.terraform.addresses import Address, show
 
 
-def filled(blank: RootForecast, forecast: Forecast) -> RootForecast:
+def filled(blank: RootForecast, forecast: Forecast, plan: Plan) -> RootForecast:
     def shown(addresses: Iterable[Address]) -> tuple[str, ...]:
         return tuple(sorted(set(map(show, addresses))))
 
@@ -19,6 +20,8 @@ def filled(blank: RootForecast, forecast: Forecast) -> RootForecast:
         blank,
         destroyed=shown(forecast.destroyed),
         undecided=shown(forecast.undecided),
+        replaced=shown(action.new.address for action in plan.replacements if action.is_certain),
+        maybe_replaced=shown(action.new.address for action in plan.replacements if not action.is_certain),
         created=shown(forecast.created),
         moved=tuple(sorted({(show(old), show(new)) for old, new in forecast.moved})),
         forgotten=shown(forecast.forgotten),
@@ -27,8 +30,9 @@ def filled(blank: RootForecast, forecast: Forecast) -> RootForecast:
 
 
 def united(forecasts: Sequence[RootForecast]) -> RootForecast:
-    lists = ("destroyed", "undecided", "created", "moved", "forgotten", "imported")
+    lists = ("destroyed", "undecided", "replaced", "maybe_replaced", "created", "moved", "forgotten", "imported")
     union: dict[str, Any] = {
         name: tuple(sorted({address for each in forecasts for address in getattr(each, name)})) for name in lists
     }
+    union["maybe_replaced"] = tuple(sorted({*union["maybe_replaced"]} - {*union["replaced"]}))
     return RootForecast(forecasts[0].path, deployments=tuple(forecasts), **union)

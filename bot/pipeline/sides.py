@@ -7,6 +7,7 @@ from itertools import product
 
 from bot.diff.change import Change
 from bot.diff.lines import TreeDiff
+from bot.diff.protections import Protections
 from bot.diff.releases import Releases
 from bot.diff.relocation import Target
 from bot.diff.tools import readings, tofu_files
@@ -29,6 +30,7 @@ class Sides:
     target: Target
     old: Deployment | None
     new: Deployment
+    protections: Protections
 
     def readings(self) -> list[Change]:
         """The change as each tool that may run the root reads it."""
@@ -83,7 +85,16 @@ class Sides:
         releases = Releases(self.head.modules, head.tofu)
         is_deleted = not self.target.head
         return Change(
-            base, head, self.trees, releases, self.changed, self.base.module_at, self._is_new, is_deleted, presuming
+            base,
+            head,
+            self.trees,
+            releases,
+            self.changed,
+            self.base.module_at,
+            self._is_new,
+            is_deleted,
+            presuming,
+            self.protections,
         )
 
 

@@ -4,20 +4,33 @@ from __future__ import annotations
 
 import fnmatch
 import posixpath
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 
 from bot.analyzers.registry import RULES
 from bot.analyzers.rules import invalid_config
+from bot.diff.protections import parse_pattern
 from bot.findings import Finding, Gate, Place, Severity, code
 from bot.hcl.parse import parse
 from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, TupleOf, Variable
 from bot.limits import LimitExceeded
-from bot.policy.model import POLICY_FILE, DeploymentSetting, Policy, PolicyError, RuleSetting
+from bot.policy.model import POLICY_FILE, DeploymentSetting, Policy, PolicyError, ProtectSetting, RuleSetting
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.terraform.addresses import InvalidAddress
 
-_SETTINGS = ("fail_on", "fail_on_unchecked", "advisory", "inline", "ignore", "roots", "modules", "author_may_waive")
+_SETTINGS = (
+    "fail_on",
+    "fail_on_unchecked",
+    "advisory",
+    "inline",
+    "ignore",
+    "roots",
+    "modules",
+    "author_may_waive",
+    "max_destroyed",
+)
 _LEVELS = tuple(level.value for level in Severity)
 
 
@@ -71,7 +84,7 @@ def _mistake(tree: Tree) -> PolicyError | None:
 
 
 def _policy(body: Body) -> Policy:
-    settings, default = _Settings(body, _SETTINGS, blocks=("rule", "deployment")), Policy()
+    settings, default = _Settings(body, _SETTINGS, blocks=("rule", "deployment", "protect")), Policy()
     roots, modules = settings.patterns("roots"), settings.patterns("modules")
     if both := sorted(set(roots) & set(modules)):
         raise PolicyError(f"{both[0]!r} is listed in both roots and modules", body.attributes["modules"].line)
@@ -91,6 +104,8 @@ def _policy(body: Body) -> Policy:
         rules=tuple(_rule(block) for block in body.blocks if block.type == "rule"),
         deployments=tuple(_deployment(block) for block in body.blocks if block.type == "deployment"),
         author_may_waive=settings.flag("author_may_waive", default.author_may_waive),
+        protected=tuple(_protect(block) for block in body.blocks if block.type == "protect"),
+        max_destroyed=settings.count("max_destroyed"),
     )
 
 
@@ -102,6 +117,22 @@ def _rule(block: Block) -> RuleSetting:
         raise PolicyError('a rule block needs a severity, such as severity = "warning"', block.line)
     paths = settings.patterns("paths") if "paths" in block.body.attributes else RuleSetting.paths
     return RuleSetting(frozenset(rules), settings.level("severity", none="off"), paths)
+
+
+def _protect(block: Block) -> ProtectSetting:
+    _label(block, "network")
+    attributes, settings = block.body.attributes, _Settings(block.body, ("types", "addresses", "paths"))
+    types, addresses = (_texts(attributes[name]) if name in attributes else () for name in ("types", "addresses"))
+    if not types and not addresses:
+        raise PolicyError('a protect block needs types or addresses, such as types = ["aws_vpc"]', block.line)
+    if odd := [kind for kind in types if not re.fullmatch(r"[\w*-]+", kind)]:
+        raise PolicyError(f"{odd[0]!r} is no resource type; an address belongs in addresses", attributes["types"].line)
+    try:
+        patterns = tuple(map(parse_pattern, addresses))
+    except InvalidAddress as error:
+        raise PolicyError(str(error), attributes["addresses"].line) from None
+    paths = settings.patterns("paths") if "paths" in attributes else ProtectSetting.paths
+    return ProtectSetting(tuple(map(str.lower, types)), patterns, paths)
 
 
 def _deployment(block: Block) -> DeploymentSetting:
@@ -149,6 +180,14 @@ class _Settings:
             case Literal(str(word)) | Variable(word) if word.lower() in ("true", "false"):
                 return word.lower() == "true"
         raise PolicyError(f"{name} must be true or false", attribute.line)
+
+    def count(self, name: str) -> int | None:
+        if (attribute := self._attributes.get(name)) is None:
+            return None
+        match attribute.expression:
+            case Literal(int() | str() as value) if re.fullmatch(r"[0-9]{1,9}", str(value).strip()):
+                return int(value)
+        raise PolicyError(f"{name} must be a whole number, 0 or more", attribute.line)
 
     def level(self, name: str, none: str) -> Severity | None:
         attribute = self._attributes[name]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.diff.protections import AddressPattern, Protections
 from bot.findings import Finding, Gate, Report, Severity
 from bot.policy.globs import covers, matches, specificity
 from bot.terraform.config.description import Deployment
@@ -33,6 +35,13 @@ class RuleSetting:
 
 
 @dataclass(frozen=True)
+class ProtectSetting:
+    types: tuple[str, ...]
+    addresses: tuple[AddressPattern, ...]
+    paths: tuple[str, ...] = (".",)
+
+
+@dataclass(frozen=True)
 class DeploymentSetting:
     root_glob: str
     name: str
@@ -53,6 +62,8 @@ class Policy:
     rules: tuple[RuleSetting, ...] = ()
     deployments: tuple[DeploymentSetting, ...] = ()
     author_may_waive: bool = True
+    protected: tuple[ProtectSetting, ...] = ()
+    max_destroyed: int | None = None
 
     def role(self, directory: str) -> Literal["root", "module"] | None:
         """Of two patterns that match, the one that spells out more decides."""
@@ -75,6 +86,20 @@ class Policy:
             ):
                 return setting.severity
         return finding.severity
+
+    def protections_of(self, directories: Iterable[str]) -> Protections:
+        """A root that moves has those of both its directories."""
+        settings = [
+            setting
+            for directory in directories
+            for setting in self.protected
+            if any(covers(pattern, directory) for pattern in setting.paths)
+        ]
+        return Protections(
+            tuple(dict.fromkeys(kind for setting in settings for kind in setting.types)),
+            tuple(dict.fromkeys(address for setting in settings for address in setting.addresses)),
+            self.max_destroyed,
+        )
 
     def deployments_of(self, directory: str) -> list[Deployment]:
         """Of two with one name, the later stands."""
