@@ -14,6 +14,8 @@ from operator import attrgetter
 from typing import Literal
 
 MAX_QUOTED_CHARACTERS = 300
+# What is inside a private module has an address such as `module.m.<private 1>`.
+PRIVATE = "private"
 
 
 class Severity(StrEnum):
@@ -109,6 +111,8 @@ class Finding:
     deployments: tuple[str, ...] = ()
     # What the consequence is about: each address, with a noun such as "bucket".
     objects: tuple[tuple[str, str], ...] = ()
+    # The old and the new workspace, where the finding is void if any root renames the one to the other.
+    workspaces: tuple[str, str] | None = None
 
     @property
     def id(self) -> str:
@@ -256,5 +260,5 @@ def agreeing(items: Sized, one: str, several: str) -> str:
     return one if len(items) == 1 else several
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or f'{noun}s'}"

@@ -1,6 +1,7 @@
 """Every case in tests/cases, against its labels and what the real tool did."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,25 @@ def test_fix(case, tmp_path):
         pytest.importorskip("moto.server", reason="needs moto: install the oracle extra")
     fixed = subject.cured(case, tmp_path / "cache")
     assert score.fix_faults(case, tool.judge_once(case, fixed)) == []
+
+
+@named([case for case in CASES if case.follow])
+@pytest.mark.real_tools
+def test_advice(case):
+    if reason := tool.why_unavailable(case.tool):
+        pytest.skip(reason)
+    if tool.needs_moto(case):
+        pytest.importorskip("moto.server", reason="needs moto: install the oracle extra")
+    [root] = case.roots
+    with tool.applied(case) as session:
+        for step in case.follow:
+            if isinstance(step, str):
+                done = session.run(root, *step.split())
+                assert done.returncode == 0, done.stderr
+            else:
+                case = replace(case, head=case.head | step)
+                # Unlike a fresh checkout, this keeps what init wrote.
+                casefile.write_tree(session.repo, case.head_tree, replacing=session.tree)
+                session.tree = case.head_tree
+        verdict = session.plan(root)
+    assert {kind: found for kind, found in verdict.items() if kind != "moved"} == case.then

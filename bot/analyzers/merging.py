@@ -70,7 +70,10 @@ def _capped(texts: list[str], most: int, noun: str) -> list[str]:
 
 
 def _roots(drafts: Sequence[Finding]) -> str:
-    deployments = _union(drafts, "deployments")
+    return listing_of_roots(_union(drafts, "deployments"))
+
+
+def listing_of_roots(deployments: tuple[str, ...]) -> str:
     return "the repository's root module" if deployments == (".",) else listing(deployments)
 
 

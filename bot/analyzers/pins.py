@@ -26,6 +26,12 @@ def repinned_calls(change: Change) -> Iterator[tuple[ModuleNode, ModuleNode]]:
             yield old, new
 
 
+def fetching_call(node: ModuleNode) -> ModuleNode | None:
+    """The call in this repository that fetches the module, or the wrapper's source. None for a local module."""
+    fetched = (caller for caller in node.lineage() if caller.directory is None)
+    return next((caller for caller in fetched if not caller.call or caller.call.file.local), None)
+
+
 def lies_below(now: Constraint, was: Constraint) -> bool:
     """Whether all that one allows is older than all that the other does."""
     return bool(now.ceiling and was.floor and not now.is_empty and now.ceiling < Bound(was.floor, inclusive=True))

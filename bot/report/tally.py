@@ -6,10 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from bot.findings import Report, RootForecast, Severity, counted
-from bot.providers.catalogue import DATA_HOLDERS
+from bot.findings import PRIVATE, Report, RootForecast, Severity, counted
+from bot.providers.catalogue import DATA_HOLDERS, HARD_TO_REBUILD
 
 _KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
+_PRIVATE = re.compile(rf"<{PRIVATE} \d+>\Z")
 
 
 def tally(report: Report) -> str:
@@ -38,8 +39,11 @@ def losses(roots: Iterable[RootForecast]) -> list[str]:
 def weight(address: str) -> int:
     """What holds data weighs most, and then what is hard to rebuild."""
     kind = _KEY.sub("", address).rpartition(".")[0].rpartition(".")[2]
-    return 2 if kind in DATA_HOLDERS else 0
+    return 2 if kind in DATA_HOLDERS else int(kind in HARD_TO_REBUILD)
 
 
 def weightiest_first(addresses: Iterable[str]) -> list[str]:
-    return sorted(addresses, key=weight, reverse=True)
+    """The addresses inside one private module become one line."""
+    counts = Counter(_PRIVATE.sub(f"<{PRIVATE}>", address) for address in addresses)
+    ordered = sorted(counts, key=weight, reverse=True)
+    return [address.replace(f"<{PRIVATE}>", f"<{counts[address]} {PRIVATE}>") for address in ordered]

@@ -35,6 +35,8 @@ class Case:
     told: bool = False
     never: list[str] = field(default_factory=list)
     keeps: list[str] = field(default_factory=list)
+    follow: list[str | dict[str, str | None]] = field(default_factory=list)
+    then: Verdict = field(default_factory=dict)
     verdict: dict[str, Verdict] = field(default_factory=dict)
 
     @property

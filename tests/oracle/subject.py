@@ -19,8 +19,12 @@ from tests.oracle import registry
 from tests.oracle.casefile import Case, Tree
 
 
+def _bytes(tree: Tree) -> dict[str, bytes]:
+    return {path: text.encode(errors="surrogateescape") for path, text in tree.items()}
+
+
 def _comparison(case: Case, head: Tree) -> Comparison:
-    return compare_trees(MemoryTree(case.base), MemoryTree(head))
+    return compare_trees(*(MemoryTree(_bytes(tree)) for tree in (case.base, head)))
 
 
 @contextmanager
@@ -48,4 +52,4 @@ def cured(case: Case, cache: Path) -> Tree:
     """The head as `foreshock fix` would leave it."""
     with _fetcher(case, cache) as fetcher:
         written, *_ = cure(_comparison(case, case.head_tree), fetcher)
-    return case.head_tree | {path: content.decode() for path, content in written.items()}
+    return case.head_tree | {path: content.decode(errors="surrogateescape") for path, content in written.items()}

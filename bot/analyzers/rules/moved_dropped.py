@@ -9,7 +9,7 @@ from bot.analyzers.drafting import ROOTS, draft, shown
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import base_lines, insert_block
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, listing
+from bot.findings import Finding, Rule, Severity, agreeing, listing
 from bot.terraform.addresses import BlockPath, block_path, show
 from bot.terraform.config.refactoring import Moved
 
@@ -39,6 +39,7 @@ def _finding(change: Change, block: BlockPath, moves: Sequence[Moved]) -> Findin
     """One for each block, whose instances may each have had a move."""
     sources, targets = (shown(ends) for ends in zip(*(moved.ends for moved in moves), strict=True))
     deleted = "`moved` block that takes" if len(moves) == 1 else "`moved` blocks that take"
+    them = agreeing(sources, "it", "them")
     edits = tuple(
         insert_block(change, change.head.top, moved.target[0].block, base_lines(change, moved.site))
         for moved in moves
@@ -49,9 +50,9 @@ def _finding(change: Change, block: BlockPath, moves: Sequence[Moved]) -> Findin
         RULE,
         show(block),
         blame(change, in_base(moved.site for moved in moves)),
-        consequence=f"Users of {ROOTS} who still have {listing(sources)} will see it destroyed when they upgrade.",
-        evidence=f"This deletes the {deleted} it to {listing(targets)}, and a user may skip releases.",
-        cure="Keep the block, or drop it in a major release whose notes say which release to pass through first.",
+        consequence=f"Users of {ROOTS} who still have {listing(sources)} will see {them} destroyed on upgrading.",
+        evidence=f"This deletes the {deleted} {them} to {listing(targets)}, and a user may skip releases.",
+        cure="Keep what was deleted until a major release whose notes say which release to pass through first.",
         addresses=(*sources, *targets),
         edits=edits,
     )

@@ -9,7 +9,7 @@ from bot.analyzers.drafting import draft, named
 from bot.analyzers.nesting import forbidding
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code, listing
-from bot.terraform.addresses import show
+from bot.terraform.addresses import is_managed, show
 from bot.terraform.config.declarations import ProviderBlock
 from bot.terraform.config.module_tree import ModuleNode
 
@@ -57,16 +57,23 @@ def _finding(change: Change, node: ModuleNode, blocks: list[ProviderBlock]) -> F
     )
     if node.directory is None:
         cure = "Use a release of the module that takes its providers from its caller, or ask its authors for one."
+    # A data source needs no provider to leave the state.
+    is_tied = any(
+        not below.module or any(is_managed(name.kind) for name in below.module.resources) for below in node.walk()
+    )
+    consequence = f"{module} can take no `count`, `for_each` or `depends_on`"
+    evidence = f"It configures {listing(block.local for block in blocks)} itself."
+    if is_tied:
+        consequence += ", and cannot be deleted in one step"
+        evidence += " Its resources are tied to that block, which would go together with the call and leave nothing"
+        evidence += " to destroy them with."
     return draft(
         change,
         RULE,
         node.origin,
         place,
-        consequence=f"{module} can take no `count`, `for_each` or `depends_on`, and cannot be deleted in one step.",
-        evidence=(
-            f"It configures {listing(block.local for block in blocks)} itself. Its resources are tied to that block, "
-            "which would go together with the call and leave nothing to destroy them with."
-        ),
+        consequence=f"{consequence}.",
+        evidence=evidence,
         cure=cure,
         addresses=(show(node.path),) if node.path else (),
     )

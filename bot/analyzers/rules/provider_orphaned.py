@@ -11,7 +11,7 @@ from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, mo
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, InstanceOutcome
 from bot.diff.proposals import Proposal
-from bot.findings import Edit, Finding, Link, Rule, Severity, code, listing
+from bot.findings import Edit, Finding, Link, Rule, Severity, agreeing, code, listing
 from bot.hcl.references import references
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import ProviderConfig, block_path, enclosing, show
@@ -121,14 +121,23 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
         cause = f"This removes the provider configuration {code(binding.block.local)} from {named(binding.node)}."
 
     proposals = _covering_proposals(change, outcomes)
+    them = agreeing(addresses, "it", "them")
     keep = "keep the old provider block, with its settings, for one more apply, and delete it in the next pull request"
     if proposals:
         targets = shown(pair.new.address for proposal in proposals for pair in proposal.pairs)
-        cure = f"It seems to have become {listing(targets)}. A `moved` block keeps it and hands it to its new provider."
-        cure += f" To destroy it instead, {keep}." if node else ""
+        cure = agreeing(
+            addresses,
+            f"It seems to have become {listing(targets)}. A `moved` block keeps it and hands it to its new provider.",
+            f"They seem to have become {listing(targets)}. Moving them keeps them, and hands them to the new provider.",
+        )
+        cure += f" To destroy {them} instead, {keep}." if node else ""
         edits = tuple(edit for proposal in proposals for edit in write_moves(change, proposal))
-    elif node:
-        cure, edits = f"To let Terraform finish with it, {keep}.", _restore(change, binding, renamed)
+    elif node and (node.directory is not None or binding.node.directory is not None):
+        cure, edits = f"To let Terraform finish with {them}, {keep}.", _restore(change, binding, renamed)
+    elif binding.node.directory is None:
+        # The provider block stands in a module that this repository cannot edit.
+        targets, edits = addresses if node else (show(config.module),), ()
+        cure = f"Before this merges, run {run(change, 'destroy')} with a `-target` for {listing(targets)}."
     else:
         edits = ()
         cure = (
@@ -139,9 +148,10 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
 
     unloaded = outcomes[0].instance.is_module
     holder = "whatever is in " if unloaded else ""
+    leaves = agreeing(addresses, "that leaves", "those leave")
     evidence = (
-        f"{cause} The state ties {holder}{listing(addresses)} to it, and that leaves the configuration in the same "
-        "change, so nothing is left to manage it with."
+        f"{cause} The state ties {holder}{listing(addresses)} to it, and {leaves} the configuration in the same "
+        f"change, so nothing is left to manage {them} with."
     )
     error = "Provider configuration not present"
     consequence = fails(change, "plan", error)

@@ -39,7 +39,7 @@ def check(change: Change) -> Iterator[Finding]:
                 blame(change, value_of(change, change.head, node, settings), in_head(node.call_sites())),
                 consequence=f"In {ROOTS}, the provider {code(local)} cannot be configured until a resource is applied.",
                 evidence=(
-                    f"It takes {listing(awaited)} from {listing(addresses)}. Whenever that is new or about to change, "
+                    f"It takes {listing(awaited)} from {listing(addresses)}. While any of that is new or changing, "
                     "the value is unknown during the plan, and the provider fails or falls back to its default target."
                 ),
                 cure=(

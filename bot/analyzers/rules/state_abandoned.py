@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from bot.analyzers.blame import Suspect, blame, in_base, in_head, value_of
 from bot.analyzers.drafting import ROOTS, changes, draft, run
+from bot.analyzers.workspaces import rename_followed
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.values import Value, fingerprint, is_known
@@ -40,8 +41,20 @@ def check(change: Change) -> Iterator[Finding]:
             blame(change, _changed_settings(change, old, new), in_head([new.site] if new else ()), in_base([old.site])),
             consequence=f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again.",
             evidence=f"{difference} The old state, and all that is in it, is left behind.",
-            cure=f"Keep the old location, or run {run(change, 'init -migrate-state')} before the next apply.",
+            cure=_cure(change, old, new),
+            workspaces=rename_followed(change),
         )
+
+
+def _cure(change: Change, old: Backend, new: Backend | None) -> str:
+    """A `cloud` block refuses -migrate-state. Init offers to copy a state into one, and never out or between two."""
+    copy = f"{run(change, 'state pull')} before this change and {run(change, 'state push')} after it"
+    if new and new.type == "cloud" and old.type in _SAME_SERVICE:
+        return f"Keep the old workspace, rename it where it is hosted, or copy its state: run {copy}."
+    if old.type == "cloud":
+        return f"Keep the old location, or copy the state: run {copy}."
+    command = run(change, "init" if new and new.type == "cloud" else "init -migrate-state")
+    return f"Keep the old location, or let {command} copy the state, in a checkout initialised before this change."
 
 
 def _difference(old: Backend, new: Backend | None) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import blame, in_head
-from bot.analyzers.drafting import draft, named
+from bot.analyzers.drafting import draft, named, shown
 from bot.analyzers.fixes.edits import replace_string
+from bot.analyzers.pins import fetching_call
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.terraform.addresses import Provider, show
@@ -19,6 +20,18 @@ RULE = Rule("version-capped", Severity.WARNING, "A shared module puts an upper b
 
 
 def check(change: Change) -> Iterator[Finding]:
+    # All that one upgrade of a fetched module brings is one cause, on one line.
+    upgrades: dict[ModuleNode, list[tuple[Provider, ConstraintInTree]]] = {}
+    for provider, required in _new_caps(change):
+        if call := fetching_call(required.node):
+            upgrades.setdefault(call, []).append((provider, required))
+        else:
+            yield _finding(change, provider, required)
+    for call, caps in upgrades.items():
+        yield _upgrade(change, call, sorted(caps, key=lambda cap: (cap[1].node.origin, str(cap[0]))))
+
+
+def _new_caps(change: Change) -> Iterator[tuple[Provider, ConstraintInTree]]:
     for provider, constraints in change.head.constraints.items():
         if change.head.allowed(provider).is_empty:
             continue
@@ -28,7 +41,7 @@ def check(change: Change) -> Iterator[Finding]:
                 continue
             before = _module_before(change, node)
             if before and not before.unread and ((old := _ceiling(before, provider)) is None or ceiling < old):
-                yield _finding(change, provider, required)
+                yield provider, required
 
 
 def _module_before(change: Change, node: ModuleNode) -> Module | None:
@@ -58,13 +71,31 @@ def _finding(change: Change, provider: Provider, required: ConstraintInTree) -> 
         blame(change, in_head(required.sites)),
         consequence=f"Every root that calls {module} is now held to {code(provider)} {code(constraint.ceiling)}.",
         evidence=f"The module now asks for {code(constraint.text)}, and a root gets one version for all its modules.",
-        cure=(
-            f"{cure}, and leave the upper bound to each root and its lock file."
-            if required.site.local
-            else "Stay on the earlier release of the module, or ask its authors for a minimum only."
-        ),
+        cure=f"{cure}, and leave the upper bound to each root and its lock file.",
         addresses=(show(node.path),) if node.path else (),
         edits=replace_string(change, required.site, constraint.text, floor)
         if floor and "!=" not in constraint.text
         else (),
+    )
+
+
+def _upgrade(change: Change, call: ModuleNode, caps: Sequence[tuple[Provider, ConstraintInTree]]) -> Finding:
+    ceilings: dict[Provider, list[Bound]] = {}
+    for provider, required in caps:
+        ceilings.setdefault(provider, []).extend(filter(None, [required.constraint.ceiling]))
+    held = " and ".join(f"{code(provider)} {code(min(bounds))}" for provider, bounds in ceilings.items())
+    asked = dict.fromkeys(
+        f"- {named(required.node)} asks for {code(provider)} {code(required.constraint.text)}"
+        for provider, required in caps
+    )
+    provider, first = caps[0]
+    return draft(
+        change,
+        RULE,
+        f"{first.node.origin} {provider}",
+        blame(change, in_head(first.sites)),
+        consequence=f"Every root that calls {named(call)} is now held to {held}.",
+        evidence="\n".join(("A root gets one version for all its modules, and in this release:", *asked)),
+        cure="Stay on the earlier release of the module, or ask its authors for a minimum only.",
+        addresses=shown(required.node.path for _, required in caps if required.node.path),
     )

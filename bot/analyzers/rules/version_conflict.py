@@ -7,6 +7,7 @@ from functools import partial
 
 from bot.analyzers.blame import blame, in_head, selection
 from bot.analyzers.drafting import fails, failure, named
+from bot.analyzers.pins import fetching_call
 from bot.diff.change import Change
 from bot.diff.releases import release_of
 from bot.findings import Finding, GapKind, Link, Rule, Severity, Unchecked, code, listing
@@ -100,11 +101,13 @@ def _clash(
     evidence += f" {_capital(_describe(cause))}."
     cure = "Correct the constraint."
     if others:
-        sought = list(dict.fromkeys(filter(None, (_upgradable(other.node) for other in others))))[
+        sought = list(dict.fromkeys(filter(None, (fetching_call(other.node) for other in others))))[
             :_MOST_UPGRADES_SOUGHT
         ]
         upgrades = {node: _upgrade(change, node, cause.constraint, constraints_in) for node in sought}
-        listed = [f"- {_describe(other)}{upgrades.pop(_upgradable(other.node) or other.node, '')}" for other in others]
+        listed = [
+            f"- {_describe(other)}{upgrades.pop(fetching_call(other.node) or other.node, '')}" for other in others
+        ]
         more = [f"- and {len(listed) - _MOST_LISTED} more"] if len(listed) > _MOST_LISTED else []
         evidence = "\n".join((f"{evidence} These stand against it:", *listed[:_MOST_LISTED], *more))
         cure = f"Upgrade or loosen each of those, or do without {code(cause.constraint.text)} for now."
@@ -143,14 +146,6 @@ def _smallest_clash(
 
 def _recency(required: ConstraintInTree) -> tuple[Version, ...]:
     return (required.constraint.floor,) if required.constraint.floor else ()
-
-
-def _upgradable(node: ModuleNode) -> ModuleNode | None:
-    """The call in this repository that fetches the module."""
-    return next(
-        (caller for caller in node.lineage() if caller.call and caller.call.file.local and caller.directory is None),
-        None,
-    )
 
 
 def _upgrade(
