@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol, cast
 
 from bot.analyzers import rules
+from bot.analyzers.needed_files import needed_files
 from bot.analyzers.overlaps import absorb_renames
-from bot.analyzers.rules import state_abandoned, unreadable_change
+from bot.analyzers.rules import invalid_config, state_abandoned, unreadable_change
 from bot.analyzers.unchecked import gaps
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Unchecked
@@ -40,7 +41,7 @@ class RuleResults(NamedTuple):
 
 def run_rules(change: Change) -> RuleResults:
     """A limit stops only the rules that reach it."""
-    checks = [state_abandoned.check] if change.is_deleted else [file.check for file in _FILES]
+    checks = [state_abandoned.check] if change.is_deleted else [*(file.check for file in _FILES), _needed_files]
     # It comes late, as it tells of the files that the others asked for.
     checks.sort(key=lambda check: check is unreadable_change.check)
     results: list[Finding | Unchecked] = []
@@ -62,3 +63,7 @@ def run_rules(change: Change) -> RuleResults:
         [result for result in results if isinstance(result, Unchecked)],
         limit,
     )
+
+
+def _needed_files(change: Change) -> Iterator[Finding]:
+    return needed_files(change, invalid_config.RULE)

@@ -61,7 +61,7 @@ class AffectedRoots:
 
     def _target(self, directory: str, certain: bool) -> Target | None:
         base, head = (directory if checkout.holds_root(directory) else None for checkout in self._checkouts)
-        if base and not head and pointer_above(self._head.tree, directory):
+        if base and not head and (pointer_above(self._head.tree, directory) or self._head.may_generate(directory)):
             head = directory
         elif base and head and self._base.differs_in(directory, self._head):
             if self._roles.is_absorbed(directory):

@@ -33,6 +33,7 @@ class Analysis:
         self._fetcher = fetcher
         self._policy = policy
         self._processes = processes
+        self._tree = base
         self._base = Checkout(base, fetcher, policy)
         # Where each root that moves was at the base.
         self.origins: dict[str, str] = {}
@@ -41,7 +42,7 @@ class Analysis:
         self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
     ) -> Report:
         """The report holds drafts. With `focus`, it covers only the roots that those of the changed paths reach."""
-        trees = TreeDiff(self._base.tree, tree)
+        trees = TreeDiff(self._tree, tree)
         head = Checkout(
             tree,
             self._fetcher,

@@ -36,11 +36,15 @@ class Checkout:
         was_wrapped: Callable[[str], bool] = lambda _: False,
     ) -> None:
         """`earlier` and `was_wrapped` tell the head what the base had."""
-        self.tree = tree
         self.modules = Modules(fetcher, earlier)
         self.layout = Layout(tree, self.module_at)
-        self._units = Units(tree, fetcher.cache, was_wrapped)
+        self._units = Units(tree, fetcher, was_wrapped)
         self.deployments = Deployments(tree, self.layout, declared)
+
+    @property
+    def tree(self) -> Tree:
+        """The commit, with the directories that a wrapper generates."""
+        return self._units.tree
 
     def module_at(self, directory: str, tofu: bool = True) -> Module:
         """The configuration as OpenTofu reads it, or else as Terraform does."""
@@ -71,6 +75,14 @@ class Checkout:
     def is_wrapped(self, directory: str) -> bool:
         """Whether a tool's own file makes the directory a root."""
         return self._units.is_unit(directory)
+
+    def may_generate(self, directory: str) -> bool:
+        """Whether a stack that could not be worked out may make a root of the directory."""
+        return bool(self._units.unseen_stack(directory))
+
+    def is_pattern(self, directory: str) -> bool:
+        """Whether a wrapper copies the directory to make a root."""
+        return self._units.is_pattern(directory)
 
     def wrapped_reading(self, paths: Collection[str]) -> set[str]:
         """The wrapped roots whose description rests on one of the paths."""
@@ -108,6 +120,8 @@ class Checkout:
     def describe(self, directory: str, deployment: Deployment) -> RootDescription:
         if self._units.is_unit(directory):
             return self._units.load(directory)
+        if not self.layout.has_config(directory) and (stack := self._units.unseen_stack(directory)):
+            return replace(self._units.load(stack), directory=directory)
         return RootDescription(
             directory,
             deployment.name,

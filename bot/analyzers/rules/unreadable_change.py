@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from bot.analyzers.blame import blame, in_base, in_head, selection
 from bot.analyzers.drafting import ROOTS, draft, named
+from bot.analyzers.needed_files import deleted_files
 from bot.analyzers.unchecked import is_said_elsewhere
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
@@ -87,7 +88,7 @@ def _is_the_authors(change: Change, path: str) -> bool:
 
 def _of_setup(change: Change) -> Iterator[Finding]:
     old, new = change.base.description, change.head.description
-    if not old.errors:
+    if not old.errors and not deleted_files(change):
         for site, reason, is_fatal in new.errors:
             if not is_fatal:
                 evidence = f"What {new.wrapper} does with it can no longer be worked out: {code(reason)}."

@@ -11,7 +11,8 @@ from bot.hcl.values import SetValue, Unknown, Value
 from bot.stacks.flags import flag_values
 from bot.stacks.terragrunt.config import Config, Section, setting
 from bot.stacks.terragrunt.inputs import InputTable
-from bot.stacks.terragrunt.session import Session, locate
+from bot.stacks.terragrunt.session import locate
+from bot.terraform.config.description import Lacking
 
 # Stands for the part of a word that is unknown. No path holds it.
 _GAP = "\0"
@@ -46,7 +47,7 @@ def extra_arguments(config: Config, directories: Sequence[str]) -> Arguments:
         required = [*_flag_values(words, "var-file"), *_items(setting(settings, "required_var_files"))]
         for paths, is_optional in ((required, False), (_items(setting(settings, "optional_var_files")), True)):
             for path in paths:
-                _add_file(result, config.session, directories, path, is_optional)
+                _add_file(result, section, directories, path, is_optional)
     return result
 
 
@@ -83,14 +84,16 @@ def _set(table: InputTable, name: str, value: Value, section: Section) -> None:
     table.sites[name] = section.site
 
 
-def _add_file(result: Arguments, session: Session, directories: Sequence[str], path: Value, is_optional: bool) -> None:
+def _add_file(result: Arguments, section: Section, directories: Sequence[str], path: Value, is_optional: bool) -> None:
+    session = section.config.session
     try:
         if isinstance(path, str):
-            places = (locate(directory, path) for directory in directories)
+            places = tuple(locate(directory, path) for directory in directories)
             if found := next(filter(session.kind, places), None):
                 result.var_files.append(found)
             if found or is_optional:
                 return
+            session.lacking.append(Lacking(section.site, places))
     except OutOfReach:
         pass
     result.unknown_files.append(path)

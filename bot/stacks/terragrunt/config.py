@@ -17,7 +17,7 @@ from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
 from bot.stacks.terragrunt.session import Session, locate, parse_config
-from bot.terraform.config.description import SetupError
+from bot.terraform.config.description import Lacking, SetupError
 from bot.terraform.config.files import Site, join, parent_of
 
 _SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
@@ -65,16 +65,16 @@ class Library:
     def open(self, path: str, wanted_at: Site, child: Config | None) -> Config | None:
         """Notes the error if there is no result."""
         session = self.session
-        real = session.tree.real_path(path)
         if child:
             session.included.append(path)
         try:
             data = session.read(path)
             if data is None:
+                session.lacking.append(Lacking(wanted_at, (path,)))
                 raise OutOfReach("there is no such file")
             config = Config(self, path, data, parse_config(data, path.endswith(".json")), child)
         except HclSyntaxError as error:
-            session.errors.append(SetupError(Site(real, error.line, error.line), error.reason, True))
+            session.errors.append(SetupError(session.site(path, error.line, error.line), error.reason, True))
             return None
         except (OutOfReach, LimitExceeded) as error:
             session.errors.append(SetupError(wanted_at, f"{path} cannot be read: {error}"))
@@ -95,10 +95,9 @@ class Config:
         self.body = body
         # An included file is evaluated as if it stood where the file that includes it does.
         self.top = child or self
-        self._real_path = self.session.tree.real_path(path)
 
     def site(self, node: Attribute | Block) -> Site:
-        return Site(self._real_path, node.line, node.end_line)
+        return self.session.site(self.path, node.line, node.end_line)
 
     def blocks(self, kind: str) -> list[Block]:
         return [block for block in self.body.blocks if block.type == kind]
@@ -112,13 +111,16 @@ class Config:
 
     def value(self, attribute: Attribute) -> Value:
         """What cannot be evaluated is unknown: it may hang on a file that only the pipeline has."""
-        self.session.trail.append(self.site(attribute))
+        self.session.trail.append(site := self.site(attribute))
+        self.session.evaluating.append((attribute, site))
         try:
             return self._salvaged(attribute.expression)
         except HclSyntaxError as error:
-            site = Site(self._real_path, error.line, error.line)
+            site = self.session.site(self.path, error.line, error.line)
             self.session.errors.append(SetupError(site, error.reason, True))
             return Unknown("failed", (error.reason,))
+        finally:
+            self.session.evaluating.pop()
 
     def attributes(self, body: Body) -> LazyObject:
         return LazyObject(body.attributes, lambda name: self.value(body.attributes[name]))
@@ -203,14 +205,14 @@ class Config:
                 self.library.generate_blocks += (section for section in sections if isinstance(section.node, Block))
                 return STANDARD["merge"](*map(by_label, sections))
             case "dependency":
-                dependencies = self._labelled(name)
+                dependencies = self.labelled(name)
                 return LazyObject(dependencies, lambda label: self._dependency(dependencies[label]))
             case "feature":
-                features = self._labelled(name)
+                features = self.labelled(name)
                 return LazyObject(features, lambda label: {"value": setting(features[label].value(), "default")})
         return self.value(self.body.attributes[name])
 
-    def _labelled(self, kind: str) -> dict[str, Section]:
+    def labelled(self, kind: str) -> dict[str, Section]:
         sections = self.sections(kind)
         return {
             section.node.labels[0]: section
@@ -266,7 +268,7 @@ class Config:
         except OutOfReach:
             entry = self.session.tree.entry(path)
             return Unknown("unread", (entry.id if entry else path,))
-        config = self.library.standalone(path, Site(self._real_path, 1, 1))
+        config = self.library.standalone(path, self.session.site(self.path, 1, 1))
         return config.exposed if config else Unknown("unread", (path,))
 
     def _variable(self, name: str) -> Value:
@@ -285,6 +287,8 @@ class Config:
     @cached_property
     def _values(self) -> Value:
         """A stack writes this file, and it is seldom committed."""
+        if (mount := self.session.mount) and mount.values is not None:
+            return mount.values
         path = join(parent_of(self.path), _VALUES_FILE)
         config = self.library.standalone(path, Site(path, 1, 1)) if self.session.kind(path) else None
         return config.attributes(config.body) if config else Unknown("values", ())

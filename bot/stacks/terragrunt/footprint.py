@@ -10,8 +10,9 @@ from bot.sources.cache import Cache, Key
 from bot.sources.trees.tree import Kind, Tree
 from bot.stacks.terragrunt.load import load_unit
 from bot.stacks.terragrunt.session import Session
+from bot.terraform.config.description import RootDescription
 
-_FORMAT = "2"
+_FORMAT = "3"
 
 
 class Footprint(NamedTuple):
@@ -23,6 +24,9 @@ class Footprint(NamedTuple):
     listed: Sequence[str]
     # The paths that its inputs name.
     named: Sequence[str]
+    # The units whose outputs it reads, and the text in which its backend's settings stand.
+    producers: Sequence[str]
+    backend: str
 
 
 def footprints(
@@ -41,16 +45,28 @@ def footprints(
             session = Session(tree, directory)
             unit = load_unit(session)
             footprint = Footprint(
-                unit.module_directory, bool(session.included), [*session.asked], [*session.listed], [*unit.named_paths]
+                unit.module_directory,
+                bool(session.included),
+                [*session.asked],
+                [*session.listed],
+                [*unit.named_paths],
+                sorted({read.directory for read in unit.dependencies}),
+                _backend_text(unit),
             )
             # An error may be an object that could not be had this time, which no path's state shows.
-            if unit.errors:
+            if unit.errors or unit.unavailable:
                 doubtful.add(directory)
         found[directory] = footprint
     lasting = {directory: footprint for directory, footprint in found.items() if directory not in doubtful}
     if cache and lasting.keys() - recalled.keys():
         _store(tree, cache, _key(candidates), lasting)
     return found
+
+
+def _backend_text(unit: RootDescription) -> str:
+    settings = unit.backend[1].values() if unit.backend else ()
+    generated = (file.text for file in unit.generated if b"backend" in file.text or b"cloud" in file.text)
+    return " ".join((*(text for text in settings if isinstance(text, str)), *map(bytes.decode, generated)))
 
 
 def _key(candidates: Sequence[str]) -> Key:

@@ -17,7 +17,7 @@ from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
 from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.session import FilesFrom, Session, absolute, locate, relative
 from bot.terraform.config.description import Opaque
-from bot.terraform.config.files import join, parent_of
+from bot.terraform.config.files import ancestors, join, parent_of
 
 _DECODINGS_KEPT = 256
 _COMMANDS_THAT_NEED = {
@@ -52,6 +52,8 @@ class Functions(Mapping[str, Function]):
         if name in _PLACED:
             body, readers, rest = _PLACED[name]
             return _declared(name, partial(body, self._place), readers, rest)
+        if name in ("file", "templatefile"):
+            return partial(_needing_a_file, self._place, self._with_files[name])
         return _PLACELESS.get(name) or STANDARD.get(name) or self._with_files[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -63,6 +65,14 @@ class Functions(Mapping[str, Function]):
     @cached_property
     def _with_files(self) -> Mapping[str, Function]:
         return functions_for(FilesFrom(self._place.session, self._place.own))
+
+
+def _needing_a_file(place: EvaluationContext, function: Function, *arguments: Value) -> Value:
+    with suppress(OutOfReach):
+        path = locate(place.own, arguments[0]) if arguments and isinstance(arguments[0], str) else None
+        if path and not place.session.kind(path):
+            place.session.lacks(path)
+    return function(*arguments)
 
 
 def _parent(place: EvaluationContext, *label: str) -> str:
@@ -86,6 +96,8 @@ def _find_in_parent_folders(place: EvaluationContext, *arguments: Value) -> Valu
             return absolute(found)
     if len(arguments) > 1:
         return arguments[1]
+    wanted = name.lstrip("/") or "terragrunt.hcl"
+    place.session.lacks(*(join(folder, wanted) for folder in ancestors(place.directory)))
     raise EvaluationError(f"no parent folder holds {name or 'terragrunt.hcl'}")
 
 
@@ -101,6 +113,7 @@ def _read_terragrunt_config(place: EvaluationContext, written: str, *default: Va
     if (config := place.read_config(path)) is not None:
         return config
     if not default:
+        place.session.lacks(path)
         raise EvaluationError(f"there is no file {path}")
     return default[0]
 
@@ -110,6 +123,7 @@ def _read_tfvars_file(place: EvaluationContext, written: str) -> Value:
     try:
         data = FilesFrom(place.session, ".").read(path)
         if data is None:
+            place.session.lacks(path)
             raise EvaluationError(f"there is no file {path}")
         attributes = (parse_json_values if path.endswith(".json") else parse)(data).attributes
         scope = Scope(_no_variables, {}, place.session.budget)

@@ -4,49 +4,71 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from bot.hcl.budget import spend
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import SCALAR_TYPES, EvaluationError, LazyObject, SetValue, Unknown, Value
+from bot.hcl.values import Unknown, Value
 from bot.limits import LimitExceeded
 from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
+from bot.stacks.terragrunt.dependencies import dependencies
+from bot.stacks.terragrunt.forcing import force
 from bot.stacks.terragrunt.generate import generate
 from bot.stacks.terragrunt.inputs import InputTable
-from bot.stacks.terragrunt.session import Session, locate, relative
+from bot.stacks.terragrunt.mounts import Mount
+from bot.stacks.terragrunt.session import STACK_FILE, Session, locate, relative
 from bot.stacks.terragrunt.source import local_choice, local_module
-from bot.terraform.config.description import RootDescription, SetupError
+from bot.terraform.config.description import Lacking, Opaque, RootDescription, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join
-
-STACK_FILE = "terragrunt.stack.hcl"
 
 _SETTINGS = (".hcl", ".yaml", ".yml", ".json", ".tfvars")
 _FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{CHECKOUT}")
 
 
 def load_unit(session: Session) -> RootDescription:
-    stack, path = join(session.unit, STACK_FILE), session.config_in(session.unit)
-    unit = RootDescription(session.unit, wrapper="Terragrunt", declared_at=Site(path or stack, 1, 1))
-    if session.kind(stack):
-        session.errors.append(SetupError(Site(stack, 1, 1), "the units of a Terragrunt stack file are not followed"))
-        # Its units may look for any file above them.
-        for folder in (session.unit, *ancestors(session.unit)):
-            session.asked.update(
-                join(folder, name) for name in session.tree.entries(folder) if name.endswith(_SETTINGS)
-            )
-    elif not path:
-        session.errors.append(SetupError(Site(join(session.unit, "terragrunt.hcl"), 1, 1), "there is no such file"))
+    mount, path = session.mount, session.config_in(session.unit)
+    whole = mount.site if mount else Site(path or join(session.unit, "terragrunt.hcl"), 1, 1)
+    unit = RootDescription(session.unit, wrapper="Terragrunt", declared_at=whole)
+    if mount and (mount.errors or mount.unavailable):
+        return _unseen(unit, session, mount)
+    if not path:
+        session.errors.append(SetupError(whole, "it has no terragrunt.hcl"))
+        session.lacking.append(Lacking(whole, (join(mount.directory if mount else session.unit, "terragrunt.hcl"),)))
     try:
-        if path and (config := Library(session).standalone(path, Site(path, 1, 1))):
+        if path and (config := Library(session).standalone(path, whole)):
             unit = session.budget.run(_with_source, unit, config)
             unit = session.budget.run(_completed, unit, config)
     except (LimitExceeded, HclSyntaxError) as error:
-        session.errors.append(SetupError(session.trail[-1] if session.trail else Site(path or stack, 1, 1), str(error)))
-    return replace(unit, errors=tuple(dict.fromkeys(session.errors)), trail=tuple(dict.fromkeys(session.trail)))
+        session.errors.append(SetupError(session.trail[-1] if session.trail else whole, str(error)))
+    return replace(
+        unit,
+        errors=tuple(dict.fromkeys(session.errors)),
+        lacking=tuple(dict.fromkeys(session.lacking)),
+        trail=tuple(dict.fromkeys(session.trail)),
+    )
+
+
+def _unseen(unit: RootDescription, session: Session, mount: Mount) -> RootDescription:
+    """A unit or a stack whose files could not be had. They may look for any file above them."""
+    reason = "a unit or stack below it could not be loaded, and may read it"
+    opaque = set()
+    for folder in ancestors(session.unit):
+        for name, entry in session.tree.entries(folder).items():
+            if name.endswith(_SETTINGS) and name != STACK_FILE and not name.startswith("."):
+                session.kind(path := join(folder, name))
+                opaque.add(Opaque(path, reason, entry.id))
+    return replace(
+        unit,
+        source=mount.source,
+        source_sites=(mount.site,),
+        open_inputs=Unknown("values", (mount.values,)),
+        opaque=frozenset(opaque),
+        errors=mount.errors,
+        unavailable=mount.unavailable,
+        trail=mount.trail,
+    )
 
 
 def _with_source(unit: RootDescription, config: Config) -> RootDescription:
@@ -58,8 +80,9 @@ def _with_source(unit: RootDescription, config: Config) -> RootDescription:
     owner, attribute = config.source
     start, errors = len(session.trail), len(session.errors)
     source = owner.required_text(attribute, "terraform.source", partial(local_choice, session, owner.site(attribute)))
+    chosen = session.mount.trail if session.mount else ()
     included = (include.site for include in config.includes if include.config is owner)
-    unit = replace(unit, source_sites=tuple(dict.fromkeys((*session.trail[start:], *included))))
+    unit = replace(unit, source_sites=tuple(dict.fromkeys((*session.trail[start:], *included, *chosen))))
     if not source:
         return unit if len(session.errors) == errors else replace(unit, module_directory=None)
     try:
@@ -85,7 +108,7 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
     backend, backend_site = _backend(config)
 
     # Whatever these read must be noted before the session ends, and a local that nothing uses can still fail.
-    texts = _force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
+    texts = force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
     for layer in (*(include.config for include in config.includes), config):
         list(layer.locals.values())
     return replace(
@@ -100,31 +123,10 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
         kept_if_present=frozenset(generation.kept_if_present),
         generates_unknown=generation.unknown_config,
         opaque=frozenset(config.session.opaque),
+        dependencies=tuple(dependencies(config)),
         backend=backend,
         backend_site=backend_site,
     )
-
-
-def _force(value: Value) -> set[str]:
-    """Computes every lazy part, and gives the absolute paths among them."""
-    pending, seen, paths = [value], {}, set()
-    while pending:
-        whole = pending.pop()
-        if isinstance(whole, str) and whole.startswith(CHECKOUT):
-            paths.add(whole)
-        if type(whole) in SCALAR_TYPES or id(whole) in seen:
-            continue
-        seen[id(whole)] = whole
-        spend(1)
-        if isinstance(whole, LazyObject):
-            for name in whole:
-                with suppress(EvaluationError):
-                    pending.append(whole[name])
-        elif isinstance(whole, dict):
-            pending += whole.values()
-        elif isinstance(whole, tuple | SetValue | Unknown):
-            pending += whole.args if isinstance(whole, Unknown) else whole
-    return paths
 
 
 def _backend(config: Config) -> tuple[tuple[str, Mapping[str, Value]] | None, Site | None]:

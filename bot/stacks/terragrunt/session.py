@@ -11,13 +11,16 @@ from bot.encryption import why_withheld
 from bot.hcl.budget import Budget
 from bot.hcl.functions import OutOfReach
 from bot.hcl.parse import parse, parse_json
-from bot.hcl.syntax import BlockShape, Body, HclSyntaxError
+from bot.hcl.syntax import Attribute, BlockShape, Body, HclSyntaxError
 from bot.sources.trees.tree import Kind, Tree, Unavailable
-from bot.terraform.config.description import Opaque, SetupError
+from bot.stacks.terragrunt.mounts import Mount, Mounted
+from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, is_within, join, leaves_tree
+from bot.terraform.config.guards import may_fail_quietly
 
 # In the order in which Terragrunt prefers them.
 CONFIG_NAMES = ("terragrunt.hcl.json", "terragrunt.hcl")
+STACK_FILE = "terragrunt.stack.hcl"
 MAX_UNIT_STEPS = 1_000_000
 
 _PARSES_KEPT = 8192
@@ -50,6 +53,31 @@ class Session:
     # Why expressions could not be evaluated, in order.
     failures: list[str] = field(default_factory=list)
 
+    # The attributes that are being evaluated, innermost last.
+    evaluating: list[tuple[Attribute, Site]] = field(default_factory=list)
+    lacking: list[Lacking] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if mount := self.mount:
+            self.asked |= mount.asked
+            self.listed |= mount.listed
+            self.trail += mount.trail
+
+    @property
+    def mount(self) -> Mount | None:
+        """How a stack generates the unit, if one does."""
+        return self.tree.mounts.get(self.unit) if isinstance(self.tree, Mounted) else None
+
+    def site(self, path: str, line: int, end_line: int) -> Site:
+        fetched_by = self.tree.fetched_by(path) if isinstance(self.tree, Mounted) else None
+        return fetched_by or Site(self.tree.real_path(path), line, end_line)
+
+    def lacks(self, *paths: str) -> None:
+        """Notes that the attribute in hand needs one of these files, unless it may do without."""
+        for attribute, site in self.evaluating[-1:]:
+            if not may_fail_quietly(attribute.expression):
+                self.lacking.append(Lacking(site, paths))
+
     def kind(self, path: str) -> Kind | None:
         self.asked.update((path, self.tree.real_path(path)))
         entry = self.tree.entry(path)
@@ -73,7 +101,7 @@ class Session:
         return data
 
     def whole(self, path: str, data: bytes) -> Site:
-        return Site(self.tree.real_path(path), 1, data.rstrip(b"\n").count(b"\n") + 1)
+        return self.site(path, 1, data.rstrip(b"\n").count(b"\n") + 1)
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from functools import cached_property
 
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
-from bot.sources.cache import Cache
+from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
 from bot.stacks.terragrunt.config import Config, Library
 from bot.stacks.terragrunt.footprint import Footprint, footprints
-from bot.stacks.terragrunt.load import STACK_FILE, load_unit
-from bot.stacks.terragrunt.session import CONFIG_NAMES, Session
+from bot.stacks.terragrunt.load import load_unit
+from bot.stacks.terragrunt.session import CONFIG_NAMES, STACK_FILE, Session
+from bot.stacks.terragrunt.stack import Stacks
 from bot.terraform.config.description import RootDescription
 from bot.terraform.config.files import Site, ancestors, is_config_name, is_within, parent_of
 from bot.terraform.config.layout import START
@@ -26,14 +27,29 @@ class Units:
     """Finds and loads the Terragrunt units of one commit."""
 
     def __init__(
-        self, tree: Tree, cache: Cache | None = None, was_unit: Callable[[str], bool] = lambda _: False
+        self, tree: Tree, fetcher: Fetcher | None = None, was_unit: Callable[[str], bool] = lambda _: False
     ) -> None:
-        self._tree = tree
-        self._cache = cache
+        self._committed = tree
+        self._fetcher = fetcher
         self._was_unit = was_unit
         self._loaded: dict[str, RootDescription] = {}
         self._verdicts: dict[str, bool] = {}
         self._includes: dict[str, set[str]] = {}
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The commit, with what its stacks generate."""
+        return self._stacks.tree if self._stacks.tree.mounts else self._committed
+
+    def is_pattern(self, directory: str) -> bool:
+        """Whether a stack copies the directory to make a unit or a stack."""
+        return directory in self._stacks.sources
+
+    def unseen_stack(self, directory: str) -> str | None:
+        """The stack above the directory, if its units are not known."""
+        mounts = self._stacks.tree.mounts
+        above = (folder for folder in ancestors(directory) if folder in self._stacks.units)
+        return next((folder for folder in above if mounts[folder].errors or mounts[folder].unavailable), None)
 
     def is_unit(self, directory: str) -> bool:
         if directory not in self._verdicts:
@@ -42,7 +58,7 @@ class Units:
 
     def load(self, directory: str) -> RootDescription:
         if directory not in self._loaded:
-            self._loaded[directory] = load_unit(Session(self._tree, directory))
+            self._loaded[directory] = load_unit(Session(self.tree, directory))
         return self._loaded[directory]
 
     def directories(self) -> Sequence[str]:
@@ -64,6 +80,13 @@ class Units:
         wanted = {place for path in paths for place in (path, *ancestors(path))} if self._marked else set()
         return {directory for directory, unit in self._footprints.items() if not wanted.isdisjoint(unit.named)}
 
+    def depending_on(self, directory: str) -> set[str]:
+        return {unit for unit, footprint in self._footprints.items() if directory in footprint.producers}
+
+    def with_backend(self, words: Collection[str]) -> set[str]:
+        """The units whose backend's settings hold all the words."""
+        return {unit for unit, found in self._footprints.items() if all(word in found.backend for word in words)}
+
     def sourcing(self, directory: str) -> set[str]:
         """The units whose `module_directory` this is."""
         return set(self._by_module.get(directory, ()))
@@ -73,26 +96,37 @@ class Units:
         found: dict[str, set[str]] = {}
         for directory, footprint in self._footprints.items():
             if module := footprint.module_directory:
-                for spelling in (module, self._tree.real_path(module)):
+                for spelling in (module, self.tree.real_path(module)):
                     found.setdefault(spelling, set()).add(directory)
         return found
 
     @cached_property
     def _footprints(self) -> dict[str, Footprint]:
-        return footprints(self._tree, self._marked, self.is_unit, self._cache)
+        return footprints(self.tree, self._marked, self.is_unit, self._fetcher.cache if self._fetcher else None)
+
+    @cached_property
+    def _markers(self) -> list[str]:
+        """An empty file is not found, but its unit is no different from a plain root."""
+        paths = (*self._committed.search(START, _MARKERS), *self._committed.symlinks())
+        return sorted(path for path in paths if posixpath.basename(path) in _MARKERS)
+
+    @cached_property
+    def _stacks(self) -> Stacks:
+        directories = [parent_of(path) for path in self._markers if path.endswith(STACK_FILE)]
+        return Stacks(self._committed, sorted(directories, key=len), self._fetcher, self._was_unit)
 
     @cached_property
     def _marked(self) -> list[str]:
-        """An empty file is not found, but its unit is no different from a plain root."""
-        paths = (*self._tree.search(START, _MARKERS), *self._tree.symlinks())
-        return sorted({parent_of(path) for path in paths if posixpath.basename(path) in _MARKERS})
+        return sorted({*map(parent_of, self._markers), *self._stacks.units})
 
     def _judge(self, directory: str) -> bool:
-        names = self._tree.entries(directory)
-        if not any(name in names for name in _MARKERS):
+        if directory in self._stacks.tree.mounts:
+            return directory in self._stacks.units
+        names = self.tree.entries(directory)
+        if not any(name in names for name in CONFIG_NAMES):
             return False
-        if STACK_FILE in names:
-            return True
+        if self.is_pattern(directory) and not self._was_unit(directory):
+            return False
         config = self._open(directory)
         if config and config.blocks("include"):
             return True
@@ -106,7 +140,7 @@ class Units:
         return not any(directory in self._included_by(other) for other in others if other != directory)
 
     def _open(self, directory: str) -> Config | None:
-        session = Session(self._tree, directory)
+        session = Session(self.tree, directory)
         path = session.config_in(directory)
         return Library(session).standalone(path, Site(path, 1, 1)) if path else None
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.hcl.values import Unknown, Value
+from bot.sources.trees.tree import Unavailable
 from bot.terraform.config.files import Site
 
 
@@ -36,6 +37,21 @@ class SetupError(NamedTuple):
     reason: str
     # The tool that runs the root cannot read the file either.
     fatal_syntax: bool = False
+
+
+class Lacking(NamedTuple):
+    """A line that needs a file, and the paths at which there is none."""
+
+    site: Site
+    paths: tuple[str, ...]
+
+
+class Dependency(NamedTuple):
+    """A line that reads an output of another wrapped root, and has nothing to fall back on."""
+
+    directory: str
+    output: str
+    site: Site
 
 
 class Opaque(NamedTuple):
@@ -91,5 +107,9 @@ class RootDescription:
     backend: tuple[str, Mapping[str, Value]] | None = None
     backend_site: Site | None = None
     errors: tuple[SetupError, ...] = ()
+    # Why the root's own files, which a stack fetches, could not be had.
+    unavailable: Unavailable | None = None
+    lacking: tuple[Lacking, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
     # Every attribute and file that went into it.
     trail: tuple[Site, ...] = ()

@@ -114,6 +114,8 @@ def _locate_source(described: RootDescription, top: ModuleNode, tree: Tree, modu
         top.gap = Gap(f"its {described.wrapper} configuration is not fully understood")
     elif directory is None:
         top.source = parse_source(described.source or "")
+        if described.unavailable:
+            raise described.unavailable
         if isinstance(top.source, RegistrySource) and top.source.version:
             written = parse_constraint(top.source.version, top.anchors[0], Dialect.MODULE, top.problems)
             top.constraint = written.constraint if written else None

@@ -28,6 +28,11 @@ class WorkingDirectory:
         # Why each of the repository's files that was asked for could not be read.
         self.unread: dict[str, str] = {}
 
+    @property
+    def tree(self) -> Tree:
+        """The repository."""
+        return self._repository.tree
+
     def path_of(self, node: ModuleNode) -> str:
         """path.module."""
         code = node.code or self._top
@@ -54,7 +59,7 @@ class WorkingDirectory:
             except (FileNotFoundError, IsADirectoryError):
                 continue
             except Unavailable as error:
-                if tree is self._repository.tree:
+                if tree is self.tree:
                     self.unread[tree.real_path(inside)] = str(error)
                 raise OutOfReach(str(error)) from error
         return None

@@ -254,14 +254,13 @@ def test_instances_from_a_dependency_stay_or_are_undecided(tmp_path):
     [
         ({f"{DEV}/terragrunt.hcl": ("../../..", '${get_env("MODULES")}')}, "terraform.source cannot be computed"),
         ({f"{DEV}/terragrunt.hcl": ("../../..", "git::https://example.com/m.git")}, "offline"),
-        ({ROOT: None}, "no parent folder holds root.hcl"),
-        ({"live/qa/terragrunt.stack.hcl": 'unit "app" {}\n'}, "stack file"),
+        ({"live/qa/terragrunt.stack.hcl": 'other {}\n'}, "not followed"),
     ],
 )
 def test_a_unit_that_is_not_understood_is_unchecked_and_loses_nothing(changes, cause, tmp_path):
     report = review(tmp_path, BASE, changes)
     assert any(cause in gap.reason for gap in report.unchecked), report.unchecked
-    opens_it = cause not in ("offline", "stack file")
+    opens_it = cause not in ("offline", "not followed")
     assert ([one.rule for one in report.findings], destroyed(report)) == (["unreadable-change"] * opens_it, {})
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from bot.hcl.parse import parse
 from bot.hcl.values import Unknown
-from bot.sources.cache import Cache
+from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import MemoryTree
 from bot.stacks.terragrunt import Units
 from bot.terraform.config.files import Site
@@ -119,7 +119,6 @@ CHAIN = "".join(f"  a{n} = local.a{n + 1}\n" for n in range(5000))
         (INCLUDE, {"root.hcl": "\na = = 1"}, ("root.hcl", 2), "", True),
         ('locals { a = read_terragrunt_config("a.hcl") }', {"live/app/a.hcl": "= 1"}, ("live/app/a.hcl", 1), "", True),
         ("inputs = {}\ninputs = {}", {}, (CONFIG, 2), "inputs is set twice", True),
-        ("", {"live/app/terragrunt.stack.hcl": ""}, ("live/app/terragrunt.stack.hcl", 1), "not followed", False),
         (generating('resource "a" "b" {\n${run_cmd("x")}\n}'), {}, (CONFIG, 1), "declares resources", False),
         (f"locals {{\n  a0 = [1]\n{DOUBLING}}}", {}, (CONFIG, None), "more than 1,000,000 steps", False),
         (f"locals {{\n{CHAIN}}}", {}, (CONFIG, None), "nested too deeply", False),
@@ -132,7 +131,7 @@ def test_errors(text, files, where, reason, fatal):
     assert reason in error.reason
 
 
-def test_a_stack_is_a_unit_that_is_not_understood():
+def test_a_stack_that_is_not_understood_stands_as_one_unit():
     units = Units(MemoryTree({"prod/terragrunt.stack.hcl": 'unit "a" {}'}))
     assert units.directories() == ["prod"]
     assert units.reading(["prod/terragrunt.stack.hcl"]) == {"prod"}
@@ -347,7 +346,7 @@ def test_a_warm_cache_spares_reading_units_until_their_files_change(tmp_path):
 
     def units():
         read.clear()
-        return Units(Watched(files), Cache(tmp_path))
+        return Units(Watched(files), Fetcher(tmp_path, offline=True))
 
     text = INCLUDE + sourced('../../${file("name")}')
     text += 'inputs = { a = [for f in fileset(".", "*.ref") : file(file(f))] }'
