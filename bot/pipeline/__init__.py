@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from bot.analyzers.concealing import concealed
 from bot.analyzers.fixes.applying import apply_edits
 from bot.analyzers.merging import merge
 from bot.findings import Finding, Report, Unchecked, code
@@ -38,7 +39,7 @@ def analyse(
     unchecked = (*report.unchecked, *_unsearched(comparison))
     notes = (*report.notes, *_policy_notes(comparison))
     report = replace(report, findings=tuple(findings), unchecked=unchecked, notes=notes)
-    return apply_policy(report, policy, comparison, trust)
+    return concealed(apply_policy(report, policy, comparison, trust), analysis.privacy)
 
 
 def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], list[Finding], Report]:

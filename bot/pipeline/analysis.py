@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from bot.analyzers.between_roots import moves_between_roots
+from bot.analyzers.privacy import Privacy
 from bot.diff.affected import AffectedRoots
 from bot.diff.lines import TreeDiff, text_of
 from bot.diff.relocation import Target
@@ -37,6 +38,7 @@ class Analysis:
         self._base = Checkout(base, fetcher, policy)
         # Where each root that moves was at the base.
         self.origins: dict[str, str] = {}
+        self.privacy: dict[str, Privacy] = {}
 
     def run(
         self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
@@ -65,7 +67,9 @@ class Analysis:
             if progress:
                 progress(len(results), len(targets))
 
-        findings = [finding for result in results.values() for finding in result.findings]
+        self.privacy = {target.path: result.privacy for target, result in results.items()} | self.privacy
+        renames = {rename for result in results.values() for rename in result.renames}
+        findings = [each for result in results.values() for each in result.findings if each.workspaces not in renames]
         unchecked = _with_roots(results)
         atlantis = next((name for name in ATLANTIS_FILES if tree.entry(name)), None)
         if atlantis and (targets or atlantis in changed) and (problem := head.deployments.problem):

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from bot.analyzers.between_roots import exchanged_types
+from bot.analyzers.privacy import Privacy, privacy_of
 from bot.analyzers.registry import run_rules
 from bot.analyzers.rules import unreadable_change
+from bot.analyzers.workspaces import Rename, renames_made
 from bot.diff.affected import AffectedRoots
 from bot.diff.change import Change
 from bot.diff.lines import TreeDiff
@@ -39,6 +41,9 @@ class RootResult:
     coming: set[str] = field(default_factory=set)
     # The changed paths, other than configuration, that it reads.
     read: set[str] = field(default_factory=set)
+    privacy: Privacy = field(default_factory=Privacy)
+    # The workspaces that it renames.
+    renames: set[Rename] = field(default_factory=set)
 
 
 @dataclass
@@ -83,6 +88,7 @@ class RootAnalyser:
         for change in changes:
             budget = change.head.environment.budget
             findings, unchecked, limit = budget.run(run_rules, change)
+            result.privacy |= privacy_of(change)
             found.append(findings)
             result.unchecked += unchecked
             if limit:
@@ -105,6 +111,7 @@ class RootAnalyser:
         leaving, coming = exchanged_types(change)
         result.leaving |= leaving
         result.coming |= coming
+        result.renames.update(renames_made(change))
         blank = RootForecast(change.path, published=target.published, deployment=change.head.deployment)
         return blank if change.is_deleted else filled(blank, change.forecast, change.plan)
 
