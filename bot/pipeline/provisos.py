@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.analyzers.registry import run_rules
-from bot.analyzers.rules import unreadable_change
+from bot.analyzers.rules import data_destroyed, missing_moved, unreadable_change
 from bot.diff.change import Change
 from bot.findings import Finding, Severity, listing
 from bot.pipeline.sides import Sides
+from bot.terraform.config.files import File
+
+_ABOUT_OBJECTS = (missing_moved.RULE.name, data_destroyed.RULE.name)
 
 
 def of_readings(changes: Sequence[Change], found: Sequence[list[Finding]]) -> list[Finding]:
@@ -40,6 +43,9 @@ def presumed_findings(sides: Sides, change: Change, sure: Sequence[Finding]) -> 
     known = {finding.id for finding in sure}
     findings = run_rules(sides.presuming(head.tofu, set_aside)).findings
     findings = [finding for finding in findings if finding.id not in known]
+    if _lost_files(change):
+        # The settings in those files are out of sight, and only what becomes of objects does not hang on them.
+        findings = [finding for finding in findings if finding.rule in _ABOUT_OBJECTS]
     unread = (file for node in nodes if node.module for file, _ in node.module.unread)
     names = sorted({*set_aside, *(file.path if file.name else "its source" for file in unread)})
     proviso = f"This rests on {listing(names)} making no difference: that changes too, and cannot be read."
@@ -64,6 +70,12 @@ def _loses_sight(change: Change) -> bool:
     base, head = change.base, change.head
     if head.top.gap and (not base.top.gap or head.description.errors):
         return True
-    read = {change.head_path(file.path) for _, module in base.loaded for file in module.files}
-    read -= {change.head_path(file.path) for file, _ in base.unread}
-    return any(file.path in read for file, _ in head.unread)
+    bodies = [file.body() for file in _lost_files(change)]
+    return any(body.attributes or any(block.type != "terraform" for block in body.blocks) for body in bodies)
+
+
+def _lost_files(change: Change) -> list[File]:
+    """The files of the base that cannot be read any more."""
+    unread = {file.path for file, _ in change.head.unread}
+    files = (file for _, module in change.base.loaded for file in module.parsed)
+    return [file for file in files if change.head_path(file.path) in unread]
