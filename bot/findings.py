@@ -13,6 +13,8 @@ from enum import StrEnum
 from operator import attrgetter
 from typing import Literal
 
+from bot.redaction import redact
+
 MAX_QUOTED_CHARACTERS = 300
 # What is inside a private module has an address such as `module.m.<private 1>`.
 PRIVATE = "private"
@@ -173,6 +175,10 @@ class Unchecked:
     module: str = ""
     # The roots in which it may hide a finding. With none, it may in any.
     roots: tuple[str, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        # The cause often quotes git or a server, which may repeat an address with its password.
+        object.__setattr__(self, "cause", redact(self.cause, ()))
 
     @property
     def reason(self) -> str:

@@ -52,7 +52,7 @@ _SECRET_SHAPES = re.compile(
       -----BEGIN[A-Z ]*PRIVATE\ KEY-----.*?(?:-----END[A-Z ]*PRIVATE\ KEY-----|\Z)
     | \b(?:gh[opsur]_|github_pat_|glpat-|whsec_)[\w.+/=-]{16,}
     | \beyJ[\w-]+\.[\w-]+\.[\w-]+
-    | (?<=://)(?!git@)(?:[^/\s@]+|[^/\s@:]*:\S{1,200})(?=@)
+    | (?<=://)(?!git@)(?:(?:(?![?&]ref=)\S){1,200}|[^/\s@]+)(?=@)
     | (?i:(?<=password=)[^\s&]+)
     | (?i:(?<=authorization:\ )\w+\ \S+)
     | (?<=/app-manifests/)[^/\s]+

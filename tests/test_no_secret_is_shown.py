@@ -13,6 +13,7 @@ from bot.commenter.positions import Diff
 from bot.report.markdown_finding import render_finding
 from bot.review.verdict import status_of
 from tests.oracle import subject
+from tests.oracle.casefile import Case
 from tests.test_cases import CASES
 
 MARKER = "hunter2"
@@ -113,3 +114,107 @@ def test_secrets_beside_a_finding(rule, tmp_path, capfd, caplog):
         assert leaks(text) == [], case.name
         found |= {finding.rule for finding in report.findings}
     assert rule in found
+
+
+THING = 'resource "aws_s3_bucket" "b" {}\n'
+COUNTED = 'resource "aws_s3_bucket" "b" {\n  count = length(var.x) > 9 ? 1 : 0\n}\n'
+UNIT = 'terraform {{\n  source = "./m"\n}}\n{}\n'
+# The files of the head, in which @ is a secret. In the base it is a longer one, unless a file has a text for each side.
+CAUSES = {
+    "a sensitive default": {"main.tf": 'variable "x" {\n  sensitive = true\n  default = "@"\n}\n' + COUNTED},
+    "a default": {"main.tf": 'variable "x" { default = "@" }\n' + COUNTED},
+    "a variable file": {"main.tf": 'variable "x" {}\n' + COUNTED, "terraform.tfvars": 'x = "@"\n'},
+    "a JSON variable file": {"main.tf": 'variable "x" {}\n' + COUNTED, "terraform.tfvars.json": '{"x": "@"}\n'},
+    "a data file": {"main.tf": COUNTED.replace("var.x", 'file("x.txt")'), "x.txt": "@"},
+    "a module input": {
+        "main.tf": 'module "m" {\n  source = "./m"\n  x = "@"\n}\n',
+        "m/main.tf": 'variable "x" {}\n' + COUNTED,
+    },
+    "a unit's input": {
+        "terragrunt.hcl": UNIT.format('inputs = { x = "@" }'),
+        "m/main.tf": 'variable "x" {}\n' + COUNTED,
+    },
+    "a unit's command": {
+        "terragrunt.hcl": UNIT.format('inputs = { x = run_cmd("vault", "--token=@") }'),
+        "m/main.tf": 'variable "x" {}\n' + COUNTED,
+    },
+    "a unit that fails": {
+        "terragrunt.hcl": (UNIT.format(""), UNIT.format('locals { x = tonumber("@") }\ninputs = { x = local.x }')),
+        "m/main.tf": THING,
+    },
+    "a host": {"main.tf": 'provider "kubernetes" { host = "https://a:1/@" }\nresource "kubernetes_x" "x" {}\n'},
+    "a backend": {"main.tf": 'terraform {\n  backend "http" { address = "https://a/@" }\n}\n' + THING},
+    **{
+        f"the source {source}": {"main.tf": (THING, f'{THING}module "m" {{ source = "{source}" }}\n')}
+        for source in (
+            "git::https://me:p/@\\u0040host.invalid/m.git?ref=v1",
+            "git::https://me:12/@\\u0040host.invalid/m.git?ref=v1",
+            "git::https://me:p?@\\u0040host.invalid/m.git",
+            "git::https://me:p#@\\u0040host.invalid/m.git",
+            "git::https://to/@\\u0040host.invalid/m.git",
+            "git::ssh://git\\u0040host.invalid/m.git?sshkey=@",
+            "https://host.invalid/m.zip?sig=@",
+            "s3::https://host.invalid/m.zip?aws_access_key_secret=@",
+        )
+    },
+    **{
+        f"the mistake {line}": {"main.tf": (THING, f'{THING}provider "aws" {{\n  {line}\n}}\n')}
+        for line in ('token = "@', 'token = "a"@"b"', "token = p!@", 'token = "\\q@"', "token = '@'", 'token "@"')
+    },
+    "a mistake in JSON": {"main.tf": THING, "p.tf.json": ("{}", '{"provider": {"aws": {"token": @}}}')},
+    "a mistake in a variable file": {"main.tf": 'variable "x" {}\n' + THING, "terraform.tfvars": ("", "x = @\n")},
+    **{
+        f"the expression {expression}": {
+            "main.tf": 'variable "x" { default = "@" }\n' + THING,
+            "new.tf": ("", f'resource "aws_s3_bucket" "n" {{\n  count = {expression}\n}}\n'),
+        }
+        for expression in (
+            "var.x",
+            "tonumber(var.x)",
+            "{ a = 1 }[var.x]",
+            "lookup({ a = 1 }, var.x)",
+            "[1][var.x]",
+            "length(jsondecode(var.x))",
+            'length(yamldecode("a: *${var.x}"))',
+            "length(cidrhost(var.x, 1))",
+            'length(regex("(${var.x}", "a"))',
+            'length(format("%d", var.x))',
+            'length(format("%${var.x}"))',
+            "length(file(var.x))",
+            'length(timeadd(var.x, "1h"))',
+            "length({ for key in [var.x, var.x] : key => 1 })",
+            'index(["a"], var.x)',
+        )
+    },
+    "a validation": {
+        "main.tf": ('module "m" {\n  source = "./m"\n  x = "a"\n}\n', 'module "m" {\n  source = "./m"\n  x = "@"\n}\n'),
+        "m/main.tf": 'variable "x" {\n  validation {\n    condition = var.x == "a"\n'
+        '    error_message = "Not ${var.x}."\n  }\n}\n',
+    },
+    "a value of another type": {
+        "main.tf": ('module "m" {\n  source = "./m"\n  x = 1\n}\n', 'module "m" {\n  source = "./m"\n  x = "@"\n}\n'),
+        "m/main.tf": 'variable "x" { type = number }\n',
+    },
+    "a chain of replacements": {
+        "main.tf": 'resource "random_id" "a" {\n  byte_length = 4\n  prefix = "@"\n  keepers = { token = "@" }\n}\n'
+        'resource "aws_s3_bucket" "b" { bucket = random_id.a.hex }\n'
+    },
+    "a list that shifts": {
+        "main.tf": 'resource "null_resource" "a" {\n  count = length(local.x)\n'
+        "  triggers = { x = local.x[count.index] }\n}\n",
+        "x.tf": ('locals { x = ["@-a", "@-b", "@-c"] }\n', 'locals { x = ["@-b", "@-c"] }\n'),
+    },
+}
+
+
+@pytest.mark.parametrize("files", CAUSES.values(), ids=CAUSES)
+def test_a_secret_that_is_itself_the_cause(files, tmp_path, capfd, caplog):
+    def side(index, secret):
+        return {
+            path: text.replace("@", secret) if isinstance(text, str) else text[index].replace("@", MARKER)
+            for path, text in files.items()
+        }
+
+    case = Case("", "", side(0, f"{MARKER}-longer"), side(1, MARKER), [], judged=False)
+    _, text = said(case, tmp_path, capfd, caplog)
+    assert leaks(text) == []

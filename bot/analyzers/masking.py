@@ -16,6 +16,8 @@ _HCL_SUFFIXES = (".tf", ".tofu", ".hcl", ".tfvars", ".tf.json", ".tofu.json")
 # In these, the name of an argument is chosen by a provider or by Terraform, and so says what its value is.
 _WITH_SCHEMA = {"provider": "", "resource": "", "data": "", "terraform": "backend.", "remote_state": "backend."}
 _KEYWORDS = ("true", "false", "null")
+_TAKE_BARE_WORDS = ("type", "provider", "providers", "ignore_changes", "iterator", "when", "on_failure")
+_FOREIGN_SIGNS = frozenset("@'$\\;^`")
 
 _Range = tuple[int, int]
 
@@ -75,7 +77,7 @@ def _in_body(tokens: Sequence[Token], is_variable_file: bool) -> Iterator[_Range
             yield from _in_entry(entry, entry, depth=0)
 
 
-def _in_entry(entry: Entry, top: Entry, depth: int) -> Iterator[_Range]:
+def _in_entry(entry: Entry, top: Entry, depth: int, parent: str = "") -> Iterator[_Range]:
     value, inside = entry.value, entry.entries
     if not entry.is_block:
         yield from _literals(entry.head)
@@ -84,9 +86,8 @@ def _in_entry(entry: Entry, top: Entry, depth: int) -> Iterator[_Range]:
     elif inside:
         yield from _strays(value[1:-1], inside)
         for each in inside:
-            yield from _in_entry(each, top, depth + 1)
-    elif len(value) == 1 and value[0].kind is Kind.WORD and top.name in ("provider", "module", "inputs"):
-        # A lone word is no reference, and so may be a value that lacks its quotes.
+            yield from _in_entry(each, top, depth + 1, entry.name)
+    elif entry.name not in _TAKE_BARE_WORDS and parent != "providers" and _lacks_quotes(value):
         yield from _whole(value)
     else:
         yield from _literals(value, _setting(entry, top, depth))
@@ -98,6 +99,18 @@ def _setting(entry: Entry, top: Entry, depth: int) -> str:
     if top.name not in _WITH_SCHEMA or (depth > 1 and top.name in ("resource", "data")):
         return ""
     return _WITH_SCHEMA[top.name] + entry.name if len(entry.value) == 1 or entry.value[0].text == "[" else ""
+
+
+def _lacks_quotes(value: Sequence[Token]) -> bool:
+    """Whether it has a sign that HCL does not know, or a word that is no reference, function, key or loop variable."""
+    texts = ["", *(token.text for token in value), ""]
+    for before, token, after in zip(texts, value, texts[2:], strict=False):
+        is_bare = before != "." and after not in (".", "(", "[", "::", "=", ":") and token.text not in _KEYWORDS
+        if token.kind is Kind.WORD and is_bare and "for" not in texts and before not in ("%{", "~"):
+            return True
+        if token.kind is Kind.OPERATOR and token.text in _FOREIGN_SIGNS:
+            return True
+    return False
 
 
 def _is_sensitive(block: Entry) -> bool:
@@ -144,5 +157,7 @@ def _is_key(tokens: Sequence[Token], position: int) -> bool:
 def _in_json(tokens: Iterable[Token]) -> Iterator[_Range]:
     """JSON does not tell a block from a value, so all values are judged by their form alone."""
     for token, following in pairwise(token for token in tokens if token.kind is not Kind.NEWLINE):
-        if not (following.text == ":" and token.text.strip('"').replace("-", "_").isidentifier()):
+        if token.kind is Kind.WORD:
+            yield from _whole([token])
+        elif not (following.text == ":" and token.text.strip('"').replace("-", "_").isidentifier()):
             yield from _literals([token])
