@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 import traceback
@@ -9,6 +11,7 @@ import traceback
 import click
 
 COMMANDS = ("check", "fix", "review", "replay", "explain", "serve", "worker", "doctor")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class CannotRun(click.ClickException):
@@ -26,6 +29,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        # Looking for garbage among what imports make, and once more on leaving, would take a third of a short run.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
