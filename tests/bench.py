@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.findings import Finding, Place, Report, RootForecast, Severity
 from bot.forges.base import MergeGroupRef, PullRef
-from bot.review import Options, review, run
+from bot.review import Options, Traced, review, trace
 from tests.standins import GitHubStandIn, GitLabStandIn
 
 KINDS = ("github", "github-app", "gitlab")
@@ -26,16 +26,19 @@ class Bench:
         repo = self.forge.repos.get("acme/infra") or self.forge.add_repo(files={"main.tf": TWENTY_LINES})
         return repo.open_pull({"main.tf": TENTH_CHANGED}, **options)
 
-    def review(self, pull, analyse=run, **options):
+    def review(self, pull, analyse=trace, **options):
         """`analyse` may be the report itself. Afterwards the stand-in's calls are those of this review."""
         self.forge.calls.clear()
         if hasattr(pull, "number"):
             ref = PullRef(pull.repo.name, pull.number)
         else:
             ref = MergeGroupRef(pull.repo.name, pull.head_ref, pull.head_sha, pull.base_sha)
-        return review(
-            self.connection, ref, self.options, analyse if callable(analyse) else lambda _: analyse, **options
-        )
+
+        def traced(request):
+            result = analyse(request) if callable(analyse) else analyse
+            return result if isinstance(result, Traced) else Traced(result)
+
+        return review(self.connection, ref, self.options, traced, **options)
 
     @property
     def comment_writes(self):

@@ -14,10 +14,10 @@ from bot.cli import CannotRun
 def serve(host: str, port: int, worker: bool) -> None:
     """Receive webhooks and review pull requests.
 
-    Settings come from FORESHOCK_* environment variables. With none, it prints a link that creates a GitHub App.
+    Settings come from FORESHOCK_* environment variables. With none, it prints how to set it up.
     """
     from bot.server import service
-    from bot.server.queue import QueueError
+    from bot.server.database import QueueError
     from bot.server.settings import SettingsError
 
     try:

@@ -16,7 +16,7 @@ def worker(host: str, port: int | None) -> None:
     It takes the same FORESHOCK_* environment variables as serve.
     """
     from bot.server import service
-    from bot.server.queue import QueueError
+    from bot.server.database import QueueError
     from bot.server.settings import SettingsError
 
     try:

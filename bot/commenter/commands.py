@@ -57,7 +57,31 @@ def scope(finding: Finding) -> str:
     return digest(sorted(finding.addresses), sorted(finding.roots))
 
 
-def decide(memory: Memory, report: Report, can_write: Callable[[User], bool]) -> Decisions:
+def commands_digest(memory: Memory) -> str:
+    """It changes with whatever people can do to the commands, and with the loss of the summary that records them."""
+    commands = [(comment.id, comment.body) for comment in memory.comments if is_command(comment.body)]
+    return digest(commands, bool(commands and memory.summaries))
+
+
+def lenders(memory: Memory, repository: str | None) -> list[Comment]:
+    """The recheck commands that were written once the summary had shown that the repository could not be read.
+
+    So a later push cannot turn a maintainer's access to something that they never saw. None stands for any of them.
+    """
+    wanted = memory.ledger.wanted
+    shown = [each for key, each in wanted.items() if repository is None or key == digest(repository.lower())]
+    rechecks = [
+        comment
+        for comment in memory.comments
+        if any((each.since or 0) <= comment.created.timestamp() for each in shown)
+        and any(command.verb == "recheck" for command in parse(comment.body))
+    ]
+    return rechecks[-MAX_NEW_COMMANDS:]
+
+
+def decide(
+    memory: Memory, report: Report, can_write: Callable[[User], bool], was_edited: Callable[[Comment], bool]
+) -> Decisions:
     """`report` was made with no acceptance. One that was granted holds for as long as its comment keeps its text."""
     decisions = Decisions()
     recorded = {(each.comment, each.text, each.finding): each for each in memory.ledger.granted}
@@ -71,7 +95,7 @@ def decide(memory: Memory, report: Report, can_write: Callable[[User], bool]) ->
     findings = {finding.id: finding for finding in report.findings}
     for comment, command in new[-MAX_NEW_COMMANDS:]:
         finding = findings.get(command.finding)
-        objection = _objection(comment, command, finding, memory.ledger, can_write)
+        objection = _objection(comment, command, finding, memory.ledger, can_write, was_edited)
         if finding and not objection:
             granted = Granted(
                 comment=comment.id,
@@ -97,7 +121,12 @@ def _grant(decisions: Decisions, granted: Granted, comment: Comment, command: Co
 
 
 def _objection(
-    comment: Comment, command: Command, finding: Finding | None, ledger: Ledger, can_write: Callable[[User], bool]
+    comment: Comment,
+    command: Command,
+    finding: Finding | None,
+    ledger: Ledger,
+    can_write: Callable[[User], bool],
+    was_edited: Callable[[Comment], bool],
 ) -> str:
     if command.verb != "accept":
         return "the commands are `/foreshock accept ID REASON` and `/foreshock recheck`."
@@ -105,7 +134,7 @@ def _objection(
         return f"no open finding has the id {code(command.finding)}."
     if command.reason in ("", "REASON"):
         return "it gives no reason."
-    if comment.edited:
+    if was_edited(comment):
         return "it was edited. Post it again as a new comment."
     if not can_write(comment.author):
         return "accepting takes write access."

@@ -19,6 +19,7 @@ from pydantic import BaseModel
 from bot.forges.base import Comment
 
 VERSION = 1
+SINCE_CREATION = -1
 MAX_MARKER_BYTES = 8 * 2**20
 
 _MARKER = re.compile(r"<!-- foreshock:(\d+):(\w+):([A-Za-z0-9+/=]*) -->")
@@ -60,7 +61,7 @@ class ThreadMarker(_Marker):
 class Shown(BaseModel):
     # A digest of the finding's addresses and roots.
     scope: str
-    # When the summary first showed that scope, as a timestamp. None means with its last edit.
+    # When the summary first showed that scope: a timestamp, SINCE_CREATION, or None for its last edit.
     since: float | None = None
 
 
@@ -83,6 +84,8 @@ class Ledger(_Marker):
     granted: list[Granted] = []
     # The findings whose thread the forge refused, each with a digest of that thread's place.
     unplaced: dict[str, str] = {}
+    # The repositories that the author cannot read, by a digest of their name.
+    wanted: dict[str, Shown] = {}
 
 
 @dataclass(frozen=True)
@@ -99,8 +102,10 @@ def recall(comments: Sequence[Comment]) -> Memory:
     summaries = [(comment, ledger) for comment in comments if (ledger := Ledger.read(comment))]
     threads = [(comment, marker) for comment in comments if comment.thread and (marker := ThreadMarker.read(comment))]
     ledger = summaries[0][1] if summaries else Ledger()
-    for shown in ledger.shown.values():
-        shown.since = shown.since or summaries[0][0].updated.timestamp()
+    for shown in (*ledger.shown.values(), *ledger.wanted.values()):
+        if shown.since in (None, SINCE_CREATION):
+            summary = summaries[0][0]
+            shown.since = (summary.created if shown.since else summary.updated).timestamp()
     return Memory(comments, [comment for comment, _ in summaries], ledger, threads)
 
 

@@ -1,17 +1,22 @@
-"""GitHub and GitLab behind one protocol."""
+"""The forges behind one protocol. Each is a package, and this file is the only one that lists them."""
 
 from __future__ import annotations
 
-from bot.forges.base import Connection, Forge
+from collections.abc import Mapping
+
+from bot.forges import github, gitlab
+from bot.forges.base import Connection, Forge, ForgeName, WriteGuard, unguarded
+from bot.forges.github.settings import GitHubSettings
+from bot.forges.gitlab.settings import GitLabSettings
+from bot.forges.kind import Kind
+
+KINDS: Mapping[ForgeName, Kind] = {kind.name: kind for kind in (github.KIND, gitlab.KIND)}
 
 
-def connect(connection: Connection) -> Forge:
+class ForgeSettings(GitHubSettings, GitLabSettings):
+    """The settings of every forge."""
+
+
+def connect(connection: Connection, before_write: WriteGuard = unguarded) -> Forge:
     """A client for one job. Making it calls nothing."""
-    # Each library takes a good part of a second to import, and most users have one forge.
-    if connection.forge == "github":
-        from bot.forges.github import GitHub
-
-        return GitHub(connection)
-    from bot.forges.gitlab import GitLab
-
-    return GitLab(connection)
+    return KINDS[connection.forge].connect(connection, before_write)

@@ -6,10 +6,10 @@ A client serves one job in one thread. It never retries and never waits out a li
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Literal, Protocol
 
 STATUS_NAME = "foreshock"
@@ -20,9 +20,16 @@ ForgeName = Literal["github", "gitlab"]
 # How far the bot's status on a commit has come.
 Stage = Literal["missing", "running", "final"]
 
+# Called before each write. It raises to stop a job that may no longer write.
+WriteGuard = Callable[[], None]
+
 # GitHub names a merge queue's branch after its pull request and the commit that it is built on.
 QUEUE_BRANCHES = "heads/gh-readonly-queue/"
 _QUEUE_BRANCH = re.compile(rf"refs/{QUEUE_BRANCHES}.+/pr-(?P<pull>\d+)-(?P<base>[0-9a-f]{{40}})")
+
+
+def unguarded() -> None:
+    pass
 
 
 class ForgeError(Exception):
@@ -56,7 +63,7 @@ class Connection:
     """Where a forge is and who the bot is there: the owner of `token`, or a GitHub App."""
 
     forge: ForgeName
-    # GitHub's API base, or GitLab's own address.
+    # GitHub's API base, or another forge's own address.
     url: str
     token: str = field(default="", repr=False)
     app_id: str = ""
@@ -115,6 +122,14 @@ class Pull:
     from_fork: bool
 
 
+class Visibility(IntEnum):
+    """Who can read a repository's code: its members, everyone who is signed in, or anyone."""
+
+    PRIVATE = 0
+    INTERNAL = 1
+    PUBLIC = 2
+
+
 @dataclass(frozen=True)
 class CloneAccess:
     """A repository's git address, built from the configured forge, and what opens it."""
@@ -130,8 +145,8 @@ class Comment:
     author: User
     body: str
     created: datetime
+    # More than an edit moves this.
     updated: datetime
-    edited: bool
     # Written by the identity that the bot runs as.
     own: bool
     url: str
@@ -198,7 +213,7 @@ class Fact:
 
 
 class Forge(Protocol):
-    """The calls that a review makes to GitHub or GitLab."""
+    """The calls that a review makes to a forge."""
 
     connection: Connection
     web_url: str
@@ -206,11 +221,15 @@ class Forge(Protocol):
     def repositories(self) -> Iterator[str]:
         """The repositories that the bot is installed on or may write to, without the archived."""
 
-    def open_pulls(self, repository: str) -> Iterator[Pull]: ...
+    def open_pulls(self, repository: str, base_ref: str = "") -> Iterator[Pull]:
+        """All of them, or those into one branch."""
 
     def merge_groups(self, repository: str) -> Iterator[MergeGroupRef]: ...
 
     def status_stage(self, ref: Ref, sha: str) -> Stage: ...
+
+    def shows(self, ref: Ref, sha: str, status: Status) -> bool:
+        """Whether finishing with this status would tell nobody anything new."""
 
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
         """The open ones."""
@@ -232,13 +251,18 @@ class Forge(Protocol):
     def can_read(self, repository: str, user: User) -> bool:
         """False alike for a repository that does not exist and for one that the bot or the user cannot see."""
 
-    def is_private(self, repository: str) -> bool: ...
+    def visibility(self, repository: str) -> Visibility: ...
+
+    def is_bot(self, user: User) -> bool: ...
 
     def suggestion_tag(self, anchor: Anchor) -> str:
         """What follows the opening fence of a suggestion."""
 
     def comments(self, pull: Pull) -> Sequence[Comment]:
         """Everyone's, on lines and not, oldest first."""
+
+    def was_edited(self, pull: Pull, comment: Comment) -> bool:
+        """Whether its text has changed. True where the forge will not say."""
 
     def add_comment(self, pull: Pull, body: str) -> Comment: ...
 

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from bot.findings import Report
-from bot.forges import connect
-from bot.forges.base import Connection, ForgeError, User
 from bot.pipeline import analyse
 from bot.policy import Trust
+from bot.review.footprint import Footprint, Recorder
+from bot.review.readers import Readers
 from bot.sources.access import Access
 from bot.sources.git.comparison import Comparison, compare_commits
 from bot.sources.git.repository import Repository
 from bot.sources.modules.fetcher import Fetcher
-from bot.sources.trees.tree import Unavailable
 
 
 @dataclass(frozen=True)
@@ -30,21 +29,6 @@ class Options:
 
 
 @dataclass(frozen=True)
-class AuthorReads:
-    """The bot can read more than the author of a pull request, and must not tell them what it finds there."""
-
-    # Holds an installation's token, never an App's key.
-    connection: Connection
-    author: User
-
-    def __call__(self, host: str, repository: str) -> bool:
-        try:
-            return connect(self.connection).can_read(repository, self.author)
-        except ForgeError as error:
-            raise Unavailable(f"could not ask who may read it: {error}", temporary=True) from None
-
-
-@dataclass(frozen=True)
 class Request:
     git_dir: Path
     clone_url: str
@@ -54,6 +38,18 @@ class Request:
     trust: Trust
     access: Access
     options: Options
+    # Whom `access` asks, if it asks the forge.
+    readers: Readers | None = None
+
+
+@dataclass(frozen=True)
+class Traced:
+    """A report, with what it rests on."""
+
+    report: Report
+    footprint: Footprint | None = None
+    # The repositories that were asked for and that the author cannot read.
+    wanted: frozenset[str] = frozenset()
 
 
 @contextmanager
@@ -66,6 +62,10 @@ def compared(request: Request) -> Iterator[Comparison]:
 
 
 def run(request: Request) -> Report:
+    return trace(request).report
+
+
+def trace(request: Request) -> Traced:
     options = request.options
     with (
         compared(request) as comparison,
@@ -77,4 +77,15 @@ def run(request: Request) -> Report:
             own_urls=[request.clone_url],
         ) as fetcher,
     ):
-        return analyse(comparison, fetcher, request.trust)
+        recorder, readers = Recorder(comparison), request.readers
+        if readers:
+            readers.target = recorder.comparison.target
+        report = analyse(recorder.comparison, fetcher, request.trust)
+        footprint = recorder.footprint((root.path for root in report.roots), _own_paths(request, comparison))
+        return Traced(report, footprint, frozenset(readers.wanted if readers else ()))
+
+
+def _own_paths(request: Request, comparison: Comparison) -> Iterable[str]:
+    assert comparison.repository
+    objects, merge_base = comparison.repository.objects, comparison.repository.merge_base(request.base, request.head)
+    return objects.difference(objects.tree_of(merge_base), objects.tree_of(request.head))

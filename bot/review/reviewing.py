@@ -7,13 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from bot.commenter.commands import commands_digest
 from bot.commenter.summary import update_summary
 from bot.commenter.threads import Threads
 from bot.findings import Report
 from bot.forges import connect
-from bot.forges.base import Connection, Forge, MergeGroupRef, Pull, Ref, Refused, State, Status
-from bot.review.assessment import Analyse, Assessment, Assessor
-from bot.review.request import Options, Request, run
+from bot.forges.base import Connection, Forge, MergeGroupRef, Pull, Ref, Refused, State, Status, WriteGuard, unguarded
+from bot.review.assessment import Analyse, Assessment, Assessor, Verdict
+from bot.review.basis import Basis, Position
+from bot.review.request import Options, Request, trace
 from bot.review.verdict import failure
 
 # Anyone can open more pull requests from one commit, and each costs an analysis.
@@ -30,6 +32,8 @@ class ReviewResult:
     request: Request | None = None
     # Why the forge took no comment, if it did not.
     refusal: str = ""
+    # None unless a pull request got a status that is owed to no outage.
+    basis: Basis | None = None
 
 
 class NoStatus(Refused):
@@ -42,24 +46,30 @@ def review(
     connection: Connection,
     ref: Ref,
     options: Options,
-    analyse: Analyse = run,
+    analyse: Analyse = trace,
     *,
     post: bool = True,
     last_attempt: bool = True,
+    announce: bool = True,
+    before_write: WriteGuard = unguarded,
 ) -> ReviewResult:
-    """Raises ForgeError for the caller to retry or to report. Before the last attempt, a module's outage is one too."""
-    forge = connect(connection)
+    """Raises ForgeError for the caller to retry or to report. Before the last attempt, a module's outage is one too.
+
+    Without `announce` there is no running status, and the final one is written only if the forge shows another.
+    """
+    forge = connect(connection, before_write)
     assessor = Assessor(forge, options, analyse, last_attempt)
     group = ref if isinstance(ref, MergeGroupRef) else None
     pull = forge.pull(ref.pull if isinstance(ref, MergeGroupRef) else ref)
     sha = group.head_sha if group else pull.head_sha
     if post and not pull.open:
         return ReviewResult("closed", sha)
-    if post:
+    if post and announce:
         # A token that may comment and set no status should still comment.
         with suppress(Refused):
             forge.start_status(ref, sha)
-    status, assessment = assessor.verdict(pull, group)
+    verdict = assessor.verdict(pull, group)
+    status, assessment = verdict.status, verdict.assessment
     outcome = ReviewResult("failed", sha, status=status)
     if assessment:
         outcome = ReviewResult("reviewed", sha, assessment.report, status, assessment.request)
@@ -70,20 +80,23 @@ def review(
         peers, worst = _peers_and_their_worst(assessor, pull)
         if pull not in peers:
             # The next run ends the status of a commit that is still the head. No run would end that of a former one.
-            if all(peer.ref != pull.ref for peer in peers):
+            if announce and all(peer.ref != pull.ref for peer in peers):
                 with suppress(Refused):
-                    forge.finish_status(ref, sha, worst or status)
+                    forge.finish_status(ref, sha, worst.status if worst else status)
             return ReviewResult("superseded", sha)
         if assessment:
             try:
                 status = replace(status, url=_comment(forge, pull, assessment, may_wait=not last_attempt))
             except Refused as refusal:
                 outcome = replace(outcome, refusal=str(refusal))
-        if worst and _badness(worst) > _badness(status):
-            status = worst
+        if worst and _badness(worst.status) > _badness(status):
+            status = worst.status
+        if verdict.base_sha and (worst is None or worst.base_sha):
+            outcome = replace(outcome, basis=_basis(pull, verdict, status, peers))
     outcome = replace(outcome, status=status)
     try:
-        forge.finish_status(ref, sha, status)
+        if announce or not forge.shows(ref, sha, status):
+            forge.finish_status(ref, sha, status)
     except Refused as refusal:
         error = NoStatus(str(refusal), refusal.status)
         error.outcome = outcome
@@ -91,29 +104,31 @@ def review(
     return outcome
 
 
-def report_failure(connection: Connection, ref: Ref, reason: str) -> None:
-    forge = connect(connection)
+def report_failure(connection: Connection, ref: Ref, reason: str, before_write: WriteGuard = unguarded) -> None:
+    forge = connect(connection, before_write)
     if isinstance(ref, MergeGroupRef):
-        forge.finish_status(ref, ref.head_sha, failure(reason))
+        sha = ref.head_sha
     elif (pull := forge.pull(ref)).open:
-        forge.finish_status(ref, pull.head_sha, failure(reason))
+        sha = pull.head_sha
+    else:
+        return
+    # Every sweep tries again, and a commit can hold only so many statuses.
+    if not forge.shows(ref, sha, failure(reason)):
+        forge.finish_status(ref, sha, failure(reason))
 
 
-def _peers_and_their_worst(assessor: Assessor, pull: Pull) -> tuple[Sequence[Pull], Status | None]:
+def _peers_and_their_worst(assessor: Assessor, pull: Pull) -> tuple[Sequence[Pull], Verdict | None]:
     """A status belongs to a commit. Each run judges all who share it, so the order of the runs cannot matter."""
     peers = assessor.forge.peers(pull)
     others = [peer for peer in peers if peer.ref != pull.ref]
     if not others:
         return peers, None
     if len(others) > MAX_PEERS:
-        return peers, failure(f"more than {MAX_PEERS} other open pull requests have this head; close some")
-    worst, peer = max(((assessor.verdict(peer)[0], peer) for peer in others), key=lambda pair: _badness(pair[0]))
-    details = (
-        f"This is the verdict on [another pull request]({peer.url}) that has the same head commit. "
-        "Once that has moved on, comment `/foreshock recheck`."
-    )
-    shared = Status(worst.state, f"In pull request {peer.ref.number}: {worst.title}", details, url=peer.url)
-    return assessor.forge.peers(pull), shared
+        return peers, Verdict(failure(f"more than {MAX_PEERS} other open pull requests have this head; close some"), "")
+    worst, peer = max(((assessor.verdict(peer), peer) for peer in others), key=lambda pair: _badness(pair[0].status))
+    details = f"This is the verdict on [another pull request]({peer.url}) that has the same head commit."
+    title = f"In pull request {peer.ref.number}: {worst.status.title}"
+    return assessor.forge.peers(pull), Verdict(Status(worst.status.state, title, details, url=peer.url), worst.base_sha)
 
 
 def _badness(status: Status) -> int:
@@ -123,4 +138,20 @@ def _badness(status: Status) -> int:
 def _comment(forge: Forge, pull: Pull, assessment: Assessment, may_wait: bool) -> str:
     memory, report, link = assessment.memory, assessment.report, assessment.link
     placed = Threads(forge, pull, memory, assessment.diff, link).update(report, may_wait)
-    return update_summary(forge, pull, memory, report, assessment.decisions, placed, link)
+    return update_summary(forge, pull, memory, report, assessment.decisions, placed, link, assessment.traced.wanted)
+
+
+def _basis(pull: Pull, verdict: Verdict, status: Status, peers: Sequence[Pull]) -> Basis:
+    others = tuple(Position.of(peer) for peer in peers if peer.ref != pull.ref)
+    assessment = verdict.assessment
+    open_to_commands = assessment and (assessment.traced.report.findings or assessment.traced.wanted)
+    return Basis(
+        position=Position.of(pull),
+        base_sha=verdict.base_sha,
+        state=status.state,
+        title=status.title,
+        footprint=assessment.traced.footprint if assessment and not others else None,
+        peers=others,
+        commands=commands_digest(assessment.memory) if assessment and open_to_commands else None,
+        has_acceptances=bool(assessment and assessment.decisions.granted),
+    )

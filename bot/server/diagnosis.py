@@ -10,7 +10,8 @@ from collections.abc import Iterator
 
 from bot.forges import connect
 from bot.forges.base import Fact
-from bot.server.queue import Queue, QueueError, database_url
+from bot.server.database import QueueError, database_url
+from bot.server.queue import Queue
 from bot.server.settings import Settings, SettingsError, misspelled_variables
 
 # The first with `merge-tree --write-tree`.
@@ -27,8 +28,9 @@ def diagnose(settings: Settings) -> Iterator[tuple[str, Fact]]:
             yield "disk", Fact("error", problem, "Name a directory that this user may write to.")
         else:
             yield "disk", Fact("ok", f"{getattr(settings, setting)} is writable.")
-    if settings.stored_app() and stat.S_IMODE(settings.app_file.stat().st_mode) & 0o077:
-        yield "disk", Fact("error", "Others can open the App's secrets.", f"Run: chmod 600 {settings.app_file}")
+    for account in settings.accounts():
+        if account.file and stat.S_IMODE(account.file.stat().st_mode) & 0o077:
+            yield "disk", Fact("error", "Others can open the App's secrets.", f"Run: chmod 600 {account.file}")
     yield "git", _git()
     yield "queue", _queue(settings)
     connections = settings.connections()
@@ -39,8 +41,7 @@ def diagnose(settings: Settings) -> Iterator[tuple[str, Fact]]:
             remedy = f"Set FORESHOCK_{forge.upper()}_WEBHOOK_SECRET, and give the webhook the same value."
             yield forge, Fact("error", "There is no webhook secret, so foreshock serve will not start.", remedy)
         if connection.token and not settings.allowed_owners:
-            text = "The sweep reviews open pull requests in every repository that the token may write to."
-            yield forge, Fact("warning", text, "Unless that is meant, set FORESHOCK_ALLOWED_OWNERS.")
+            yield forge, Fact("ok", "The sweep covers the repositories that have sent a webhook.")
         for fact in connect(connection).diagnose():
             yield forge, fact
 
@@ -59,6 +60,7 @@ def _git() -> Fact:
 def _queue(settings: Settings) -> Fact:
     try:
         with contextlib.closing(Queue(database_url(settings))) as queue:
+            queue.check()
             backlog = queue.backlog()
     except (QueueError, SettingsError) as error:
         return Fact(

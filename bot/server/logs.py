@@ -8,6 +8,7 @@ import sys
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
+from bot.forges import KINDS
 from bot.redaction import redact
 
 
@@ -46,7 +47,7 @@ def configure(secrets: list[str]) -> None:
     logging.getLogger("bot").setLevel(logging.INFO)
     # It warns whenever two requests arrive together.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    # These two would otherwise install handlers of their own.
-    for name in ("dbos", "github"):
+    # DBOS and a forge's library would otherwise install handlers of their own.
+    for name in ("dbos", *KINDS):
         logging.getLogger(name).handlers = [handler]
         logging.getLogger(name).propagate = False

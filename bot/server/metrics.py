@@ -8,7 +8,9 @@ from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, g
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from bot.server.queue import Queue, QueueError
+from bot.forges.base import ForgeName
+from bot.server.database import QueueError
+from bot.server.queue import Queue
 
 WEBHOOKS = Counter("foreshock_webhooks", "Deliveries, by what became of them", ["forge", "result"])
 REVIEWS = Counter("foreshock_reviews", "Reviews that came to an end", ["forge", "result"])
@@ -20,6 +22,7 @@ REVIEW_SECONDS = Histogram(
 )
 FINDINGS = Counter("foreshock_findings", "Findings, counted in each review that has them", ["rule", "severity"])
 FORGE_ERRORS = Counter("foreshock_forge_errors", "Tries that a forge or a module source cut short", ["forge", "kind"])
+ABANDONED = Counter("foreshock_abandoned_jobs", "Jobs of any kind that were given up", ["forge"])
 RECOVERED = Counter("foreshock_recovered_jobs", "Jobs taken back from a worker that stopped")
 
 
@@ -31,10 +34,11 @@ class _QueueGauges(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
+            self._queue.check()
             backlog = self._queue.backlog()
         except QueueError:
             backlog = None
-        yield GaugeMetricFamily("foreshock_queue_up", "Whether the queue's database answers", backlog is not None)
+        yield GaugeMetricFamily("foreshock_queue_up", "Whether the queue's database takes a job", backlog is not None)
         if backlog is not None:
             depth = GaugeMetricFamily("foreshock_queue_depth", "Reviews in the queue", labels=["state"])
             for state, count in backlog.depth.items():
@@ -42,6 +46,12 @@ class _QueueGauges(Collector):
             yield depth
             age = "How long the oldest review that is ready has waited"
             yield GaugeMetricFamily("foreshock_queue_age_seconds", age, backlog.oldest_seconds)
+
+
+def start_at_zero(forge: ForgeName) -> None:
+    """Prometheus sees no rise in a series that first appears with 1, so an alert would miss the first fault."""
+    REVIEWS.labels(forge, "error")
+    ABANDONED.labels(forge)
 
 
 def exposition(queue: Queue) -> bytes:

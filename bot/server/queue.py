@@ -13,13 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
-from dbos import error as dbos_error
 from pydantic import ValidationError
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy import URL
 
+from bot.server.database import QueueError, database_errors
 from bot.server.jobs import Job
-from bot.server.settings import Settings, SettingsError
+from bot.server.records import Records
 
 # These are written into every stored job, and DBOS runs only the jobs that match them. They must never change.
 APPLICATION = "foreshock"
@@ -28,13 +27,11 @@ WORKFLOW = "job"
 REVIEWS = "reviews"
 SWEEPS = "sweeps"
 
-CONNECT_TIMEOUT_SECONDS = 3
 CONNECTIONS = 8
+# How long a job that could not be stored counts against the health, unless another is stored.
+REFUSAL_SECONDS = 60
+_PROBE = "probe"
 _STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
-
-
-class QueueError(Exception):
-    """The database did not answer, or refused."""
 
 
 @dataclass(frozen=True)
@@ -44,31 +41,6 @@ class Backlog:
     depth: dict[str, int]
     # Of the job that has been ready for longest without a worker taking it.
     oldest_seconds: float
-
-
-@contextlib.contextmanager
-def _database() -> Iterator[None]:
-    try:
-        yield
-    except (SQLAlchemyError, dbos_error.DBOSException, sqlite3.Error, OSError) as error:
-        cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
-        raise QueueError(f"The queue's database cannot be used: {cause}") from None
-
-
-def database_url(settings: Settings) -> URL:
-    if not settings.queue_url:
-        return URL.create("sqlite", database=str(settings.data_dir / "queue.sqlite"))
-    with contextlib.suppress(ArgumentError, ValueError):
-        url = make_url(settings.queue_url)
-        if url.drivername == "sqlite" and url.database not in {None, "", ":memory:"}:
-            return url
-        if url.get_backend_name() in {"postgres", "postgresql"} and url.database:
-            query = {"connect_timeout": str(CONNECT_TIMEOUT_SECONDS), **url.query}
-            return url.set(drivername="postgresql", query=query)
-    raise SettingsError(
-        "FORESHOCK_QUEUE_URL must be postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE."
-        " Redis and other brokers are not supported."
-    )
 
 
 def stored_job(row: WorkflowStatus) -> Job | None:
@@ -86,7 +58,7 @@ class Queue:
         """Creates the database, or brings its tables up to date."""
         self.location = url.set(query={}).render_as_string(hide_password=True)
         self.url = url.render_as_string(hide_password=False)
-        with _database():
+        with database_errors():
             if url.drivername == "sqlite":
                 _create_sqlite(Path(str(url.database)))
             DBOS.migrate(self.url)
@@ -98,13 +70,22 @@ class Queue:
                 # A forge waits ten seconds, so an outage must be an answer and not a wait.
                 retry_connection_errors=False,
             )
+            self.records = Records(url)
+        self._refused: tuple[float, str] | None = None
 
     def close(self) -> None:
         self.client.destroy()
+        self.records.close()
 
     def check(self) -> None:
-        with _database():
-            self.client.check_connection()
+        """Stores a job that no worker takes, and deletes it. A full or damaged database still answers a query."""
+        options: EnqueueOptions = {"workflow_name": _PROBE, "queue_name": _PROBE, "workflow_id": _PROBE}
+        with database_errors():
+            self.client.enqueue(options)
+            self.client.delete_workflows([_PROBE])
+        # Damage can lie in pages that only other jobs reach.
+        if (refused := self._refused) and time.monotonic() < refused[0] + REFUSAL_SECONDS:
+            raise QueueError(refused[1])
 
     def put(self, job: Job, delay: float = 0, after: str | None = None) -> None:
         """Returns once the job is on disk. However often it is put `after` one job's id, it is stored once."""
@@ -118,11 +99,22 @@ class Queue:
         }
         if delay:
             options["delay_seconds"] = delay
-        with _database():
+        with self.storing():
             self.client.enqueue(options, job.model_dump(mode="json"))
 
+    @contextlib.contextmanager
+    def storing(self) -> Iterator[None]:
+        """What becomes of a write in this block counts for the health."""
+        try:
+            with database_errors():
+                yield
+        except QueueError as error:
+            self._refused = time.monotonic(), str(error)
+            raise
+        self._refused = None
+
     def has(self, id: str) -> bool:
-        with _database():
+        with database_errors():
             return bool(self.client.list_workflows(workflow_ids=[id], load_input=False, load_output=False))
 
     def absorb_waiting(self, job: Job) -> bool:
@@ -138,7 +130,7 @@ class Queue:
         return True
 
     def backlog(self) -> Backlog:
-        with _database():
+        with database_errors():
             rows = self.client.list_workflows(
                 status=list(_STATES), queue_name=REVIEWS, load_input=False, load_output=False
             )

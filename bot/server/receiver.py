@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import re
 import uuid
-from urllib.parse import unquote_to_bytes
 
 import structlog
 from flask import Flask, Response, jsonify, request
@@ -13,18 +11,27 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
+from bot.commenter.commands import is_command
+from bot.forges import KINDS
 from bot.forges.base import ForgeName
+from bot.forges.kind import Kind
+from bot.forges.targets import SweepTarget
+from bot.forges.webhooks import Delivery, Malformed, Unverified
 from bot.server import metrics
-from bot.server.events import Malformed, Payload, github_target, gitlab_target
+from bot.server.database import QueueError
 from bot.server.jobs import Job
-from bot.server.queue import Queue, QueueError
+from bot.server.queue import Queue
 from bot.server.settings import Settings
-from bot.server.signatures import Unverified, verify_github, verify_gitlab
 
-# Neither forge sends more.
+# No forge sends more.
 MAX_PAYLOAD_BYTES = 25 * 2**20
 
-_DELIVERY_HEADERS = ("X-GitHub-Delivery", "webhook-id", "Idempotency-Key", "X-Gitlab-Event-UUID")
+ABOUT = """\
+This is foreshock, a bot that tells what Terraform and OpenTofu will do with a pull request.
+It has no pages of its own: its reviews appear on the pull requests.
+
+"""
+
 _STATUS = {"queued": 202, "ignored": 200, "malformed": 400, "unverified": 401, "unconfigured": 404, "unstored": 503}
 
 log = structlog.get_logger()
@@ -35,13 +42,18 @@ def monitoring_app(queue: Queue) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_PAYLOAD_BYTES
 
+    @app.get("/")
+    def about() -> Response:
+        routes = [f"POST /webhooks/{name}" for name in KINDS if "webhook" in app.view_functions]
+        return Response(ABOUT + "\n".join([*routes, "GET  /healthz", "GET  /metrics", ""]), mimetype="text/plain")
+
     @app.get("/healthz")
     def health() -> tuple[Response, int]:
         try:
             queue.check()
         except QueueError as error:
             log.error("unhealthy", reason=str(error))
-            return jsonify(status="the queue's database does not answer"), 503
+            return jsonify(status="the queue's database cannot store a job"), 503
         return jsonify(status="ok"), 200
 
     @app.get("/metrics")
@@ -61,11 +73,11 @@ def monitoring_app(queue: Queue) -> Flask:
 def receiver_app(queue: Queue, settings: Settings) -> Flask:
     app = monitoring_app(queue)
 
-    @app.post("/webhooks/<any(github, gitlab):forge>", strict_slashes=False)
+    @app.post(f"/webhooks/<any({', '.join(KINDS)}):forge>", strict_slashes=False)
     def webhook(forge: ForgeName) -> tuple[Response, int]:
-        delivery = _delivery_id()
+        delivery = _delivery_id(KINDS[forge])
         try:
-            result, detail = _receive(forge, delivery, queue, settings)
+            result, detail = _receive(KINDS[forge], delivery, queue, settings)
         except Unverified as error:
             result, detail = "unverified", str(error)
         except Malformed as error:
@@ -81,41 +93,29 @@ def receiver_app(queue: Queue, settings: Settings) -> Flask:
     return app
 
 
-def _receive(forge: ForgeName, delivery: str, queue: Queue, settings: Settings) -> tuple[str, str]:
-    secrets = settings.webhook_secrets(forge)
+def _receive(kind: Kind, id: str, queue: Queue, settings: Settings) -> tuple[str, str]:
+    secrets = settings.webhook_secrets(kind.name)
     if not secrets:
-        return "unconfigured", f"This server has no FORESHOCK_{forge.upper()}_WEBHOOK_SECRET."
-    body = request.get_data()
+        return "unconfigured", f"This server has no FORESHOCK_{kind.name.upper()}_WEBHOOK_SECRET."
+    delivery = Delivery(dict(request.headers), request.get_data())
+    kind.verify(delivery, secrets)
     try:
-        if forge == "github":
-            verify_github(request.headers, body, secrets)
-            target = github_target(request.headers.get("X-GitHub-Event", ""), _payload(body))
-        else:
-            verify_gitlab(request.headers, body, secrets)
-            target = gitlab_target(_payload(body))
+        jobs = [Job(forge=kind.name, target=target, delivery=id) for target in kind.targets(delivery, is_command)]
+        repository = SweepTarget(repository=delivery.get(kind.repository_field)).repository
     except ValidationError as error:
         raise Malformed(f"The payload's {error.errors()[0]['loc'][0]} is not valid.") from None
-    # These two get a 200, since GitLab suspends a hook that gets anything else four times.
-    if target is None:
-        return "ignored", "This event asks for no review."
-    if target.repository and not settings.serves(target.repository):
-        return "ignored", f"{target.repository} is not in FORESHOCK_ALLOWED_OWNERS."
-    job = Job(forge=forge, target=target, delivery=delivery)
-    queue.put(job)
-    return "queued", job.key
+    # What is ignored gets a 200, since a forge may suspend a hook that gets anything else.
+    if repository and not settings.serves(repository):
+        return "ignored", f"{repository} is not in FORESHOCK_ALLOWED_OWNERS."
+    for job in jobs:
+        queue.put(job)
+    if repository:
+        with queue.storing():
+            queue.records.invite(kind.name, repository)
+    return ("queued", ", ".join(job.key for job in jobs)) if jobs else ("ignored", "This event asks for no review.")
 
 
-def _payload(body: bytes) -> Payload:
-    # A form is what GitHub sends unless the webhook is set to JSON.
-    if body.startswith(b"payload="):
-        body = unquote_to_bytes(body.removeprefix(b"payload=").replace(b"+", b" "))
-    try:
-        return Payload(json.loads(body))
-    except (ValueError, RecursionError) as error:
-        raise Malformed(f"The payload is not JSON: {error}") from None
-
-
-def _delivery_id() -> str:
+def _delivery_id(kind: Kind) -> str:
     """It only ties log lines together. A repeated one is queued again, since a person may ask for a redelivery."""
-    given = (request.headers.get(name, "") for name in _DELIVERY_HEADERS)
+    given = (request.headers.get(name, "") for name in kind.delivery_headers)
     return next((id for id in given if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", id)), None) or str(uuid.uuid4())

@@ -11,30 +11,18 @@ import structlog
 from flask import Flask
 from waitress.server import create_server
 
-from bot.server import logs
-from bot.server.queue import CONNECTIONS, Queue, database_url
+from bot.forges import KINDS
+from bot.forges.kind import SetupPage
+from bot.server import logs, metrics
+from bot.server.database import database_url
+from bot.server.queue import CONNECTIONS, Queue
 from bot.server.receiver import MAX_PAYLOAD_BYTES, monitoring_app, receiver_app
 from bot.server.settings import Settings, SettingsError, misspelled_variables
-from bot.server.setup import Setup
 from bot.server.tasks import Tasks, sweep
 from bot.server.worker import Worker
 
 MAX_OPEN_CONNECTIONS = 500
 IDLE_CONNECTION_SECONDS = 30
-
-UNCONFIGURED = """\
-No forge is configured yet. To create a GitHub App, open this link. It works once:
-
-    {link}
-
-Or set these and start again:
-
-    GitHub App    FORESHOCK_GITHUB_APP_ID, FORESHOCK_GITHUB_PRIVATE_KEY_FILE, FORESHOCK_GITHUB_WEBHOOK_SECRET
-    GitHub token  FORESHOCK_GITHUB_TOKEN, FORESHOCK_GITHUB_WEBHOOK_SECRET
-    GitLab        FORESHOCK_GITLAB_TOKEN, FORESHOCK_GITLAB_WEBHOOK_SECRET
-
-A self-hosted forge also needs FORESHOCK_GITHUB_URL or FORESHOCK_GITLAB_URL. `foreshock doctor` checks the result.
-"""
 
 log = structlog.get_logger()
 
@@ -50,15 +38,25 @@ def serve(host: str, port: int, with_worker: bool) -> None:
         _prepare(settings, "data_dir")
     queue = Queue(database_url(settings))
     app = receiver_app(queue, settings)
-    setup = None
-    if not settings.connections():
-        setup = Setup(settings)
-        app.register_blueprint(setup.blueprint)
+    offering = [] if settings.connections() else KINDS.values()
+    pages = [kind.setup_page(settings) for kind in offering if kind.setup_page]
+    for page in pages:
+        app.register_blueprint(page.blueprint)
     listener = _Listener(app, host, port)
-    if setup:
+    if offering:
         # Past the log, which would put it on one line with the rest.
-        print(UNCONFIGURED.format(link=listener.url + setup.link), file=sys.stderr, flush=True)
+        print(_unconfigured(pages, listener.url), file=sys.stderr, flush=True)
     _run(settings, queue, listener, with_worker)
+
+
+def _unconfigured(pages: list[SetupPage], url: str) -> str:
+    links = "".join(f"To {page.purpose}, open this link. It works once:\n\n    {url}{page.link}\n\n" for page in pages)
+    ways = "".join(f"    {way:14}{names}\n" for kind in KINDS.values() for way, names in kind.variables.items())
+    addresses = " or ".join(f"FORESHOCK_{name.upper()}_URL" for name in KINDS)
+    return (
+        f"No forge is configured yet. {links}Or set these and start again:\n\n{ways}\n"
+        f"A self-hosted forge also needs {addresses}.\n`foreshock doctor` checks the result.\n"
+    )
 
 
 def work(host: str, port: int | None) -> None:
@@ -108,7 +106,9 @@ def _run(settings: Settings, queue: Queue, listener: _Listener | None, with_work
     worker = None
     if with_worker:
         _prepare(settings, "cache_dir")
-        worker = Worker(queue, settings, Tasks(settings).perform)
+        worker = Worker(queue, settings, Tasks(settings, queue.records).perform)
+        for forge in settings.connections() or KINDS:
+            metrics.start_at_zero(forge)
         worker.start()
         for forge in settings.connections() if settings.sweep_seconds else ():
             queue.put(sweep(forge))

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 import structlog
 
 from bot import review
-from bot.findings import Report
-from bot.forges import connect
-from bot.forges.base import Connection, ForgeName, RateLimited, Ref, Refused, Temporary
+from bot.forges import KINDS, connect
+from bot.forges.base import Connection, ForgeName, RateLimited, Ref, Refused, Temporary, WriteGuard
+from bot.forges.targets import CommandsTarget, CommitTarget, MergeGroupTarget, PullTarget, SweepTarget, Target
 from bot.redaction import redact
+from bot.review.basis import Basis
+from bot.review.moves import trace_move
 from bot.server import metrics
+from bot.server.database import QueueError
 from bot.server.isolation import ProcessDied, run_capped
-from bot.server.jobs import Job, MergeGroupTarget, PullTarget, SweepTarget
-from bot.server.lookups import look_up
-from bot.server.queue import QueueError
+from bot.server.jobs import Job
+from bot.server.lookups import Lookups
+from bot.server.records import Records
 from bot.server.settings import Settings
 from bot.sources.cache import prune
 
@@ -26,6 +30,8 @@ MAX_RATE_LIMIT_WAIT_SECONDS = 3600
 # Pruning looks at every file in the cache.
 PRUNE_EVERY_SECONDS = 30
 
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
 Following = list[tuple[Job, float]]
 
 log = structlog.get_logger()
@@ -38,8 +44,9 @@ class _LeaseLost(Exception):
 class Tasks:
     """Does the jobs that a worker takes, and queues what must follow them."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, records: Records) -> None:
+        self._settings, self._records = settings, records
+        self._options = review.Options(settings.cache_dir, settings.cache_dir, settings.allowed_hosts, settings.offline)
         # By account. Calling on through a rate limit gets an integration banned.
         self._limited_until: dict[str, float] = {}
         self._next_pruning = time.monotonic()
@@ -89,44 +96,78 @@ class Tasks:
 
     def _retry(self, job: Job, reason: str) -> Following:
         if job.is_last_attempt:
-            log.error("gave up", reason=reason)
+            _count_as_abandoned(job, reason)
         else:
             log.warning("will retry", reason=reason)
         again = job.retried(redact(reason, self._settings.secrets()))
         return [(again, 0 if job.is_last_attempt else job.backoff(self._settings.retry_seconds))] if again else []
 
     def _give_up(self, job: Job, reason: str) -> Following:
-        log.error("gave up", reason=reason)
+        _count_as_abandoned(job, reason)
         report = job.given_up(redact(reason, self._settings.secrets()))
         return [(report, 0)] if report else []
 
     def _do(self, job: Job, connection: Connection, still_held: Callable[[], bool]) -> Following:
-        target = job.target
-        if not isinstance(target, PullTarget | MergeGroupTarget):
-            found = look_up(target, connect(connection), self._settings.serves)
-            return [(Job(forge=job.forge, target=each, delivery=job.delivery), 0) for each in found]
-        if job.failure is not None:
-            review.report_failure(connection, target.ref, job.failure)
-            metrics.REVIEWS.labels(job.forge, "error").inc()
-            log.info("posted an error status", reason=job.failure)
-            return []
-        try:
-            return self._review(job, connection, target.ref, still_held)
-        finally:
-            self._prune_cache()
-
-    def _review(self, job: Job, connection: Connection, ref: Ref, still_held: Callable[[], bool]) -> Following:
-        settings = self._settings
-
-        def analyse(request: review.Request) -> Report:
-            report = run_capped(review.run, request, settings.analysis_seconds, settings.analysis_memory)
+        def before_write() -> None:
             if not still_held():
                 raise _LeaseLost
-            return report
 
-        options = review.Options(settings.cache_dir, settings.cache_dir, settings.allowed_hosts, settings.offline)
+        target = job.target
+        try:
+            if not isinstance(target, PullTarget | MergeGroupTarget):
+                lookups = Lookups(
+                    connect(connection), self._records, self._settings, self._options, self._capped(trace_move)
+                )
+                return [self._next(job, each, again=each == target) for each in lookups.targets(target)]
+            if job.failure is None:
+                return self._review(job, connection, target.ref, before_write)
+        finally:
+            self._prune_cache()
+        # With no basis on record, each sweep tries the review again.
+        self._record(job, None, sha="")
+        review.report_failure(connection, target.ref, job.failure, before_write)
+        log.info("posted an error status", reason=job.failure)
+        return []
+
+    def _capped(self, function: Callable[[Argument], Result]) -> Callable[[Argument], Result]:
+        seconds, memory = self._settings.analysis_seconds, self._settings.analysis_memory
+        return lambda argument: run_capped(function, argument, seconds, memory)
+
+    def _next(self, job: Job, target: Target, again: bool = False) -> tuple[Job, float]:
+        # People ask for the reviews of a commit, with a button or by closing a pull request.
+        asked = isinstance(job.target, CommitTarget)
+        following = Job(forge=job.forge, target=target, delivery=job.delivery, follow_up=not asked)
+        return following, self._settings.watch_seconds if again else 0
+
+    def _record(self, job: Job, basis: Basis | None, sha: str) -> Following:
+        """Returns the jobs that keep watch over what the verdict rests on, and over those that rested on it."""
+        if not isinstance(job.target, PullTarget):
+            return []
+        repository, number = job.target.repository, job.target.number
+        if basis:
+            self._records.keep(job.forge, repository, basis)
+        else:
+            self._records.forget(job.forge, repository, [number])
+        following = [
+            self._next(job, PullTarget(repository=repository, number=other))
+            for other, theirs in self._records.bases(job.forge, repository, only_shared=True).items()
+            if any(peer.number == number and peer.head_sha != sha for peer in theirs.peers)
+        ]
+        if basis and basis.has_acceptances and not KINDS[job.forge].reports_withdrawals:
+            following.append(self._next(job, CommandsTarget(repository=repository, number=number), again=True))
+        return following
+
+    def _review(self, job: Job, connection: Connection, ref: Ref, before_write: WriteGuard) -> Following:
         started = time.monotonic()
-        outcome = review.review(connection, ref, options, analyse, last_attempt=job.is_last_attempt)
+        outcome = review.review(
+            connection,
+            ref,
+            self._options,
+            self._capped(review.trace),
+            last_attempt=job.is_last_attempt,
+            announce=not job.follow_up,
+            before_write=before_write,
+        )
         seconds = time.monotonic() - started
         result = outcome.status.state.value if outcome.status else outcome.kind
         findings = outcome.report.findings if outcome.report else ()
@@ -141,8 +182,10 @@ class Tasks:
             metrics.FORGE_ERRORS.labels(job.forge, "refused").inc()
             log.warning("the forge took the status and refused the comments", reason=outcome.refusal)
         title = outcome.status.title if outcome.status else ""
+        before_write()
+        following = self._record(job, outcome.basis, "" if outcome.kind == "closed" else outcome.sha)
         log.info("reviewed", sha=outcome.sha, result=result, title=title, seconds=round(seconds, 3))
-        return []
+        return following
 
     def _prune_cache(self) -> None:
         if time.monotonic() < self._next_pruning:
@@ -152,6 +195,14 @@ class Tasks:
             prune(self._settings.cache_dir, self._settings.cache_size)
         except OSError as error:
             log.warning("could not prune the cache", reason=str(error))
+
+
+def _count_as_abandoned(job: Job, reason: str) -> None:
+    """Counted here and not with the error status, which a revoked token cannot post."""
+    log.error("gave up", reason=reason)
+    metrics.ABANDONED.labels(job.forge).inc()
+    if job.is_review and job.failure is None:
+        metrics.REVIEWS.labels(job.forge, "error").inc()
 
 
 def sweep(forge: ForgeName) -> Job:

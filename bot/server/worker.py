@@ -98,6 +98,10 @@ class Worker:
                 if self._queue.absorb_waiting(job):
                     for following, delay in self._perform(job, lambda: self._queue.has(id)):
                         self._queue.put(following, delay, after=id)
+                    if not self._queue.has(id):
+                        # A process can stop between a check and its write, so a write of this run may lie over a
+                        # newer run's. One more run sets that right.
+                        self._queue.put(Job(forge=job.forge, target=job.target, delivery=job.delivery, follow_up=True))
         finally:
             self._held.discard(id)
 

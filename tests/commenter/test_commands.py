@@ -131,7 +131,7 @@ def test_a_record_in_someone_elses_comment_grants_nothing(bench, pull):
 
 def own(body):
     now = datetime.now(UTC)
-    return Comment(1, User("bot", 1), body, now, now, edited=False, own=True, url="")
+    return Comment(1, User("bot", 1), body, now, now, own=True, url="")
 
 
 def test_markers_of_version_1_stay_readable():
@@ -148,3 +148,18 @@ def test_markers_of_version_1_stay_readable():
     assert ThreadMarker.read(own(thread)) == ThreadMarker(finding="f", state="closed", says="s", replaces="r")
     assert Ledger.read(own("<!-- foreshock:1:summary:damaged -->")) == Ledger()
     assert Ledger.read(own(f"> {summary}")) is None
+
+
+@two_forges
+def test_what_moves_a_timestamp_without_an_edit_does_not_void_a_command(bench, pull):
+    pull.touch(pull.comment(MAINTAINER, ACCEPT, pull.threads[0]))
+    pull.touch(pull.summaries[0])
+    bench.review(pull, under_policy(FOUND))
+    assert pull.status.state == "success"
+
+
+def test_an_acceptance_costs_no_second_analysis(bench, pull):
+    requests = []
+    pull.comment(MAINTAINER, ACCEPT)
+    bench.review(pull, lambda request: requests.append(request) or under_policy(FOUND)(request))
+    assert (pull.status.state, len(requests)) == ("success", 1)

@@ -3,18 +3,20 @@
 import json
 import re
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 import requests
 from werkzeug.utils import redirect
+from werkzeug.wrappers import Response
 
 from bot.forges import connect
-from bot.forges.answers import read_answer
+from bot.forges.answers import bad_answer
 from bot.forges.base import MergeGroupRef, PullRef, RateLimited, Refused, State, Status, Temporary, User
-from bot.forges.github import ref_of_check_run
-from bot.forges.github.api import web_url
+from bot.forges.github.addresses import web_url
 from bot.forges.github.app import app_manifest, convert_manifest, manifest_form_url
+from bot.forges.github.subjects import ref_of_check_run
 from tests.bench import KINDS, bench_of
 from tests.standins import GitLabStandIn
 
@@ -40,16 +42,22 @@ def test_the_sweep_finds_what_lacks_a_final_status(bench):
 
     def unfinished():
         pulls = client.open_pulls("acme/infra")
-        return [pull.ref.number for pull in pulls if client.status_stage(pull.ref, pull.head_sha) != "final"]
+        return [
+            pull.ref.number
+            for pull in pulls
+            if connect(bench.connection).status_stage(pull.ref, pull.head_sha) != "final"
+        ]
 
     for pull in (done, running):
+        if bench.kind == "gitlab":
+            pull.fork = False
+            bench.forge.run_pipeline(pull)
         client.start_status(client.pull(PullRef("acme/infra", pull.number)).ref, pull.head)
     client.finish_status(PullRef("acme/infra", 1), done.head, Status(State.ERROR, "No"))
     assert list(client.repositories()) == ["acme/infra"]
     assert unfinished() == [2, 3]
     assert client.pulls_with_head("acme/infra", untouched.head) == [PullRef("acme/infra", 3)]
     if bench.kind == "gitlab":
-        done.fork = False
         bench.forge.run_pipeline(done, "merge")
         assert unfinished() == [1, 2, 3]
 
@@ -162,17 +170,50 @@ def test_the_web_address_follows_from_the_apis(api, web):
 
 
 def test_how_long_a_rate_limit_lasts():
-    def wait(status, headers, text="{}"):
-        with pytest.raises(RateLimited) as raised:
-            read_answer("call", status, headers, text)
-        return round(raised.value.wait, -1)
+    def wait(status, headers, message=""):
+        error = bad_answer("call", status, headers, message)
+        assert isinstance(error, RateLimited)
+        return round(error.wait, -1)
 
     reset = str(int(time.time()) + 301)
     assert wait(403, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": reset}) == 300
-    assert wait(403, {"X-RateLimit-Remaining": "9", "X-RateLimit-Reset": reset}, '{"message": "a rate limit"}') == 60
+    assert wait(403, {"X-RateLimit-Remaining": "9", "X-RateLimit-Reset": reset}, "a rate limit") == 60
     assert wait(429, {"RateLimit-Reset": reset}, "Retry later") == 300
     assert wait(429, {"Retry-After": "20", "RateLimit-Reset": reset}) == 20
-    with pytest.raises(Refused):
-        read_answer("call", 403, {"X-RateLimit-Remaining": "9"}, '{"message": "Forbidden"}')
+    assert isinstance(bad_answer("call", 403, {"X-RateLimit-Remaining": "9"}, "Forbidden"), Refused)
+
+
+def test_a_proxys_page_is_an_outage(bench):
+    bench.small_pull()
+    bench.forge.get_pull = bench.forge.get_merge_request = lambda request, **_: Response("<html>Sign in</html>")
     with pytest.raises(Temporary, match="not JSON"):
-        read_answer("call", 200, {}, "<html>Sign in</html>")
+        connect(bench.connection).pull(PullRef("acme/infra", 1))
+
+
+def test_a_token_does_not_follow_a_next_page_to_another_host(bench, tmp_path):
+    bench.forge.max_page_size = 1
+    bench.small_pull(), bench.small_pull()
+    with GitLabStandIn(tmp_path / "elsewhere") as elsewhere:
+        # As behind a proxy, or with a wrong external address.
+        bench.forge.url = elsewhere.url
+        with suppress(Refused):
+            assert len(list(connect(bench.connection).open_pulls("acme/infra"))) == 2
+        assert elsewhere.calls == []
+
+
+@pytest.mark.parametrize("bench", ["gitlab"], indirect=True)
+def test_a_project_that_has_moved_is_followed(bench):
+    pull = bench.small_pull()
+    bench.forge.move(pull.repo, "platform/infra")
+    client, old_name = connect(bench.connection), "acme/infra"
+    assert client.can_read(old_name, User("author", bench.forge.user_ids["author"]))
+    assert not client.can_read(old_name, User("outsider", bench.forge.user_ids["outsider"]))
+    client.add_comment(client.pull(PullRef(old_name, 1)), "Hello")
+    assert pull.summary == "Hello"
+
+
+@pytest.mark.parametrize("bench", ["github", "github-app"], indirect=True)
+@pytest.mark.parametrize("private", [False, True])
+def test_a_public_repository_that_refuses_tokens_is_readable(bench, private):
+    bench.forge.add_repo("acme/modules", private=private).refuses_tokens = True
+    assert connect(bench.connection).can_read("acme/modules", User("author", 1)) != private

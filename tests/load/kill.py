@@ -1,72 +1,37 @@
-"""Deliveries, repeated and out of order, while processes are killed and the forges fail.
+"""Deliveries, repeated and out of order, while processes are killed and stalled, caches rot and the forges fail.
 
 The sweep is off until every acknowledged delivery has been checked, since it would hide a job that the queue lost.
 """
 
 import argparse
+import heapq
+import itertools
+import os
 import random
+import signal
 import statistics
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import requests
 
+from tests.bench import Bench
 from tests.load.rig import BACK_ENDS, machine, rig
-from tests.server.changes import CLEAN, ERROR, WARNING
-from tests.server.harness import eventually, free_port
+from tests.load.stories import FILES, ROOTS, Event, Project, Story
+from tests.server.harness import damage, eventually, free_port
 from tests.standins import Faults
 
 RECEIVERS, WORKERS = 2, 3
 COMMITS_PER_PULL = 3
+# For each pull request.
+OTHER_ACTIONS = {"merge": 0.2, "retarget": 0.2, "accept": 0.3, "withdraw": 0.2}
+# For each kill.
+OTHER_FAULTS = {"stall": 0.2, "damage": 0.3}
 FAULT_RATE = 0.1
-# Half of what the forges allow.
-MAX_ANSWER_SECONDS = 5
-SETTINGS = {"lease_seconds": 5, "retry_seconds": 0.2}
-CHANGES = (CLEAN, WARNING, ERROR)
-
-
-@dataclass
-class Story:
-    """One pull request."""
-
-    repo: object
-    pull: object = None
-    change: object = None
-    # Whether a delivery sent since the last push was acknowledged.
-    told: bool = False
-
-    def advance(self, chance):
-        self.change = chance.choice([change for change in CHANGES if change is not self.change])
-        self.told = False
-        if self.pull:
-            self.pull.push(self.change.files)
-            return self.repo.forge.pull_event(self.pull, "pushed")
-        self.pull = self.repo.open_pull(
-            self.change.files, fork=self.repo.forge.name == "github" and chance.random() < 0.3
-        )
-        return self.repo.forge.pull_event(self.pull, "opened")
-
-    def faults(self):
-        pull, rule = self.pull, self.change.rule
-        threads = Counter(
-            other.rule for other in (WARNING, ERROR) for thread in pull.threads if other.rule in thread.body
-        )
-        # GitLab shows an error as a failure, so the state alone could be right by accident.
-        gave_up = pull.status and pull.status.description.startswith("Could not review")
-        checks = {
-            f"status {pull.status and (pull.status.state, pull.status.description)}, not {self.change.state}": gave_up
-            or not pull.status
-            or pull.status.state != self.change.state,
-            f"{len(pull.summaries)} summaries": len(pull.summaries) > 1,
-            f"no summary names {rule}": rule and not any(rule in note.body for note in pull.summaries),
-            f"threads {dict(threads)} among {len(pull.threads)}": max(threads.values(), default=0) > 1
-            or threads.total() != len(pull.threads),
-            f"no thread for {rule}": rule and not threads[rule],
-        }
-        return [f"{pull.forge.name} {self.repo.name}#{pull.number}: {text}" for text, wrong in checks.items() if wrong]
+SETTINGS = {"lease_seconds": 5, "retry_seconds": 0.2, "watch_seconds": 15}
+STALL_SECONDS = 3 * SETTINGS["lease_seconds"]
 
 
 class Fleet:
@@ -75,29 +40,47 @@ class Fleet:
         self.commands = [("serve", "--no-worker", "--port", port) for port in self.ports] + [("worker",)] * WORKERS
         self.running = [bench.start(*command, **SETTINGS) for command in self.commands]
         self.all = [process.started() for process in self.running]
-        self.kills = Counter()
+        self.done, self.stalled = Counter(), None
 
-    def kill_one(self, chance):
+    def kill(self, chance):
         """Waits for the victim to be up, since only then does it hold anything. One receiver always stays."""
-        index = chance.randrange(len(self.running))
+        index = chance.choice([index for index, each in enumerate(self.running) if each is not self.stalled])
         for other in range(RECEIVERS) if index < RECEIVERS else [index]:
             self.running[other].started()
         assert self.running[index].popen.poll() is None, self.running[index].log
         self.running[index].kill(children=chance.random() < 0.5)
-        self.kills[self.commands[index][0]] += 1
+        self.done[f"{self.commands[index][0]} killed"] += 1
         self.running[index] = self.bench.start(*self.commands[index], **SETTINGS)
         self.all.append(self.running[index])
 
-    def deliver(self, delivery, first):
+    def stall(self, chance):
+        """One worker at a time, for long enough that it loses its jobs."""
+
+        def wake():
+            os.kill(self.stalled.popen.pid, signal.SIGCONT)
+            self.stalled = None
+
+        eventually(lambda: self.stalled is None)
+        self.stalled = chance.choice(self.running[RECEIVERS:]).started()
+        os.kill(self.stalled.popen.pid, signal.SIGSTOP)
+        self.done["stalled"] += 1
+        threading.Timer(STALL_SECONDS, wake).start()
+
+    def damage(self, chance):
+        self.done["files damaged"] += damage(self.bench.directory / "cache", random.Random(chance.random()), files=3)
+
+    def deliver(self, event, first):
         """As through a load balancer, which knows who is up. Returns the time to the answer, or None if it is lost."""
         for index in (first, 1 - first):
             if self.running[index].events("started"):
                 start = time.monotonic()
                 try:
-                    answer = delivery.send(f"http://127.0.0.1:{self.ports[index]}")
-                except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                    answer = event.delivery.send(f"http://127.0.0.1:{self.ports[index]}")
+                except requests.RequestException:
+                    # Besides a kill: on SQLite, a worker that is stalled in a write holds the whole database.
                     return None
                 assert answer.status_code == 202, answer.text
+                event.acknowledged = True
                 return time.monotonic() - start
         return None
 
@@ -106,84 +89,128 @@ class Fleet:
 
 
 def timeline(stories, options, chance):
-    """(time, what, story, commit number). Each push is delivered at least once, and late."""
+    """(time, what, story), in order."""
+
+    def spread(what, count, start=0.0):
+        return [((start + (0.9 - start) * (index + 0.5) / count) * seconds, what, None) for index in range(count)]
+
     seconds = options.seconds
-    pushes = [
-        (moment, "push", story, number)
-        for story in stories
-        for number, moment in enumerate(sorted(chance.uniform(0, 0.9 * seconds) for _ in range(COMMITS_PER_PULL)))
-    ]
-    sent = pushes + chance.choices(pushes, k=options.deliveries - len(pushes))
-    late = [(moment + chance.uniform(0.001, 0.1 * seconds), "deliver", *about) for moment, _, *about in sent]
-    kills = [((index + 0.5) * seconds / options.kills, "kill", None, None) for index in range(options.kills)]
-    return sorted(pushes + late + kills, key=lambda event: event[0])
+    events = [(chance.uniform(0, 0.9 * seconds), "push", story) for story in stories for _ in range(COMMITS_PER_PULL)]
+    for what, share in OTHER_ACTIONS.items():
+        events += spread(what, round(share * len(stories)), start=0.4 if what == "withdraw" else 0.2)
+    for what, share in {"kill": 1, **OTHER_FAULTS}.items():
+        events += spread(what, max(1, round(share * options.kills)))
+    return sorted(events, key=lambda event: event[0])
 
 
-def play(fleet, events, chance):
+def actor(what, stories, chance):
+    if what == "merge":
+        return chance.choice(stories).project
+    opened = [story for story in stories if story.pull]
+    able = {"accept": lambda story: story.acceptable and not story.commands, "withdraw": lambda story: story.commands}
+    candidates = list(filter(able.get(what), opened))
+    return chance.choice(candidates) if candidates else None
+
+
+def play(fleet, stories, options, chance):
     """On a slow machine the whole timeline stretches, so that the kills still fall among the deliveries."""
-
-    def send(story, head, delivery, first):
-        seconds = fleet.deliver(delivery, first)
-        with lock:
-            story.told |= seconds is not None and story.pull.head == head
-        return seconds
-
-    lock, payloads, answers, now = threading.Lock(), {}, [], 0
+    order = itertools.count()
+    waiting = [(moment, next(order), what, who) for moment, what, who in timeline(stories, options, chance)]
+    actions = sum(what in ("push", *OTHER_ACTIONS) for _, _, what, _ in waiting)
+    unsent, events, answers, now = options.deliveries, [], [], 0
     with ThreadPoolExecutor(16) as senders:
-        for moment, what, story, number in events:
+        while waiting:
+            moment, _, what, who = heapq.heappop(waiting)
             time.sleep(moment - now)
             now = moment
-            if what == "kill":
-                fleet.kill_one(chance)
-            elif what == "push":
-                with lock:
-                    payloads[id(story), number] = story.advance(chance)
+            if what == "deliver":
+                answers.append(senders.submit(fleet.deliver, who, chance.randrange(RECEIVERS)))
+            elif what in ("kill", *OTHER_FAULTS):
+                getattr(fleet, what)(chance)
             else:
-                delivery = payloads[id(story), number]
-                answers.append(senders.submit(send, story, story.pull.head, delivery, chance.randrange(RECEIVERS)))
+                who = who or actor(what, stories, chance)
+                if delivery := who and getattr(who, what)(chance):
+                    events.append(Event(delivery))
+                    who.events.append(events[-1])
+                    # Each is delivered at least once, and late.
+                    copies = max(1, min(unsent - actions + 1, chance.randint(1, 2 * unsent // actions)))
+                    for _ in range(copies):
+                        late = now + chance.uniform(0.001, 0.1 * options.seconds)
+                        heapq.heappush(waiting, (late, next(order), "deliver", events[-1]))
+                    unsent -= copies
+                actions -= 1
+        answers += [senders.submit(fleet.deliver, event, 0) for event in chance.choices(events, k=max(0, unsent))]
     return [answer.result() for answer in answers]
+
+
+def settle(bench, fleet, timeout):
+    """Waits until the queue has been idle for longer than it takes to notice a deleted acceptance."""
+    busy = time.monotonic()
+
+    def idle():
+        nonlocal busy
+        time.sleep(1)
+        if fleet.stalled or bench.unfinished_jobs():
+            busy = time.monotonic()
+        return time.monotonic() > busy + 2 * SETTINGS["watch_seconds"]
+
+    eventually(idle, timeout, lambda: fleet.running[-1].log[-3000:])
+
+
+def wrong(bench, stories):
+    """The forges answer without faults meanwhile."""
+    faults = [forge.faults for forge in bench.forges]
+    kinds = {"github": "github-app", "gitlab": "gitlab"}
+    for forge in bench.forges:
+        forge.faults = Faults()
+    fresh = {forge: Bench(forge, kinds[forge.name], bench.directory / "fresh") for forge in bench.forges}
+    found = [fault for story in stories for fault in story.faults(fresh[story.forge])]
+    for forge, before in zip(bench.forges, faults, strict=True):
+        forge.faults = before
+    return found
 
 
 def run(back_end, options):
     print(f"{back_end}: {machine()}", flush=True)
     chance = random.Random(options.seed)
     with rig(back_end) as bench:
-        stories = [Story(repo) for repo in bench.repositories(options.pulls)]
+        repos = bench.repositories(options.pulls, FILES)
+        projects = {repo: Project(repo) for repo in dict.fromkeys(repos)}
+        stories = [Story(projects[repo], chance.choice(ROOTS)) for repo in repos]
         fleet, start = Fleet(bench), time.monotonic()
         for forge in bench.forges:
             forge.faults = Faults(FAULT_RATE, options.seed)
 
-        def settle():
-            eventually(
-                lambda: time.sleep(1) or not bench.unfinished_jobs(),
-                options.timeout,
-                lambda: fleet.running[-1].log[-3000:],
-            )
-
-        answers = play(fleet, timeline(stories, options, chance), chance)
-        settle()
+        answers = play(fleet, stories, options, chance)
+        settle(bench, fleet, options.timeout)
         told = [story for story in stories if story.told]
-        faults = [f"before the sweep: {fault}" for story in told for fault in story.faults()]
+        faults = [f"before the sweep: {fault}" for fault in wrong(bench, told)]
 
-        # Pushes that the bot never hears of, as if it had been down.
-        for story in stories[::19]:
-            story.advance(chance)
-        fleet.all.append(bench.start("worker", sweep_seconds=3600, **SETTINGS).started())
-        settle()
-        faults += [fault for story in stories for fault in story.faults()]
+        # What the bot never hears of, as if it had been down.
+        for what in ("push", "merge", "retarget", "accept", "withdraw"):
+            for _ in range(max(1, len(stories) // 40)):
+                if who := actor(what, stories, chance):
+                    getattr(who, what)(chance)
+        fleet.all.append(bench.start("worker", sweep_seconds=86400, **SETTINGS).started())
+        settle(bench, fleet, options.timeout)
+        faults += wrong(bench, stories)
 
+        crashes = [line["exception"] for process in fleet.all for line in process.events("the job crashed")]
+        faults += [f"a job crashed: {crash}" for crash in crashes]
         times = sorted(seconds for seconds in answers if seconds is not None)
-        faults += [f"an answer took {times[-1]:.1f} s"] * (times[-1] > MAX_ANSWER_SECONDS)
-        faults += [
-            f"a job crashed: {line['exception']}" for process in fleet.all for line in process.events("the job crashed")
-        ]
         given = Counter(kind for forge in bench.forges for kind in forge.faults.given)
+        done = sum((story.done for story in stories), Counter())
+        done["merges"] = sum(pull.merged for repo in projects for pull in repo.pulls.values())
         print(f"  deliveries: {len(answers)} over {len(stories)} pull requests; lost: {len(answers) - len(times)}")
         print(f"  answers: median {1000 * statistics.median(times):.0f} ms, slowest {1000 * times[-1]:.0f} ms")
-        print(f"  kills: {dict(fleet.kills)}; jobs recovered: {fleet.count('recovered a lost job')}")
+        print(f"  people: {dict(done)}\n  processes: {dict(fleet.done)}")
+        taken = fleet.count("left a job that another worker has taken over")
+        print(f"  jobs recovered: {fleet.count('recovered a lost job')}; left by a worker that woke: {taken}")
         print(f"  faults: {dict(given)}; retries: {fleet.count('will retry')}; reviews: {fleet.count('reviewed')}")
         print(f"  checked: {len(told)} before the sweep, {len(stories)} after it; wrong: {len(faults)}")
         print(f"  {time.monotonic() - start:.0f} s; {machine()}", *faults[:20], sep="\n  ", flush=True)
+        if faults and options.logs:
+            options.logs.write("".join(process.log for process in fleet.all))
     return not faults
 
 
@@ -191,11 +218,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--queue", choices=BACK_ENDS, help="only this back end")
     parser.add_argument("--pulls", type=int, default=200, help="pull requests")
-    parser.add_argument("--deliveries", type=int, default=1000, help=f"at least {COMMITS_PER_PULL} for each of them")
-    parser.add_argument("--kills", type=int, default=50, help="processes to kill")
-    parser.add_argument("--seconds", type=float, default=200, help="over which deliveries and kills are spread")
-    parser.add_argument("--timeout", type=float, default=900, help="for the queue to empty afterwards")
+    parser.add_argument("--deliveries", type=int, default=3000, help="at least 4 for each of them")
+    parser.add_argument("--kills", type=int, default=100, help="processes to kill")
+    parser.add_argument("--seconds", type=float, default=400, help="over which deliveries and kills are spread")
+    parser.add_argument("--timeout", type=float, default=1800, help="for the queue to empty afterwards")
     parser.add_argument("--seed", type=int, default=1, help="of the pushes, the faults and the kills")
+    parser.add_argument("--logs", type=argparse.FileType("w"), help="a file for the processes' logs, if the run fails")
     options = parser.parse_args()
     passed = [run(back_end, options) for back_end in ([options.queue] if options.queue else BACK_ENDS)]
     raise SystemExit(0 if all(passed) else 1)

@@ -6,7 +6,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.server.queue import Queue, database_url
+from bot.server.database import database_url
+from bot.server.queue import Queue
 from bot.server.settings import Settings
 from tests.server.changes import BASE
 from tests.server.harness import Postgres, Process, environment, tool
@@ -23,10 +24,10 @@ class Rig:
     queue: Queue
     stack: contextlib.ExitStack
 
-    def repositories(self, pulls):
+    def repositories(self, pulls, files=BASE):
         """One for each pull request to come, half of them on each forge."""
         count = 2 * max(1, pulls // PULLS_PER_REPOSITORY // 2)
-        made = [self.forges[index % 2].add_repo(f"acme/infra-{index}", BASE) for index in range(count)]
+        made = [self.forges[index % 2].add_repo(f"acme/infra-{index}", files) for index in range(count)]
         return [made[index % count] for index in range(pulls)]
 
     def start(self, *arguments, **settings):
@@ -35,8 +36,9 @@ class Rig:
         return self.stack.enter_context(Process(self.directory, variables, *arguments))
 
     def unfinished_jobs(self):
-        """Leaves out the sweep that waits for its time."""
+        """Leaves out the jobs that never end: the sweep that waits for its time, and the watch over acceptances."""
         rows = self.queue.client.list_workflows(status=["ENQUEUED", "DELAYED", "PENDING", "ERROR"], load_input=False)
+        rows = [row for row in rows if "#commands-" not in row.workflow_id]
         return [row for row in rows if not (row.status == "DELAYED" and ":* " in row.workflow_id)]
 
 

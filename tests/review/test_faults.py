@@ -19,6 +19,8 @@ TWO = report(finding("a"), finding("b", 11))
 
 def test_every_write_can_lose_its_reply(bench):
     pull = bench.small_pull()
+    if bench.kind == "gitlab":
+        bench.forge.run_pipeline(pull)
     writes = {
         "github": ["/statuses/", "/reviews", "/comments"],
         "github-app": ["/access_tokens", "/check-runs", "/reviews", "/comments"],
@@ -113,6 +115,9 @@ def test_duplicates_from_two_runs_at_once_are_removed_but_never_with_a_reply(ben
 def test_a_crash_or_a_limit_ends_in_a_status_that_says_why(bench):
     pull = bench.small_pull()
 
+    if bench.kind == "gitlab":
+        bench.forge.run_pipeline(pull)
+
     def too_big(request):
         assert pull.status.state == "pending"
         raise LimitExceeded("the file is over 5 MB 🐘 " + "x" * 300)
@@ -143,6 +148,8 @@ def test_an_outage_is_retried_then_ends_in_an_error_and_cures_nothing(bench):
 def test_an_older_run_writes_nothing_over_a_newer_one(bench):
     pull = bench.small_pull()
     old_head = pull.head
+    if bench.kind == "gitlab":
+        bench.forge.run_pipeline(pull)
 
     def overtaken(request):
         pull.push({"main.tf": f"{TENTH_CHANGED}cure\n"})
@@ -202,42 +209,3 @@ def test_a_ref_that_lags_behind_a_push_is_waited_for(bench):
     pull.repo.set_ref(pull.head_ref, pull.repo.tip())
     with pytest.raises(NotReady):
         bench.review(pull, TWO)
-
-
-@on_gitlab
-@pytest.mark.parametrize("kind", ["head", "merge", "train"])
-def test_the_status_joins_the_merge_requests_own_pipeline(bench, kind):
-    pull = bench.small_pull()
-    pipeline = bench.forge.run_pipeline(pull, kind)
-    bench.review(pull, TWO)
-    assert (pull.status.pipeline, pull.status.state, pull.repo.pipelines) == (pipeline, "failure", [pipeline])
-
-
-@on_gitlab
-@pytest.mark.parametrize("kind", ["head", "merge"])
-def test_a_pipeline_that_appears_during_the_review_gets_the_status(bench, kind):
-    pull = bench.small_pull()
-    former = bench.forge.run_pipeline(pull, kind)
-    pull.push({"more": "text"})
-    bench.review(pull, lambda request: bench.forge.run_pipeline(pull, kind) and TWO)
-    jobs = [job for jobs in pull.repo.statuses.values() for job in jobs]
-    assert pull.status.state == "failure"
-    assert [job.state for job in jobs] == ["failure", "failure"]
-    assert former not in [job.pipeline for job in jobs]
-
-
-@on_gitlab
-def test_an_overtaken_run_opens_no_pipeline_for_its_old_commit(bench):
-    pull = bench.small_pull()
-    first = bench.forge.run_pipeline(pull)
-    bench.review(pull, lambda request: pull.push({"more": "text"}) and bench.forge.run_pipeline(pull) and TWO)
-    assert pull.repo.pipelines == [first, pull.head_pipeline]
-    assert (pull.repo.status_of(first.sha).state, pull.status) == ("failure", None)
-
-
-@on_gitlab
-def test_a_forks_closed_pipeline_leaves_the_status_in_the_target_project(bench):
-    pull = bench.small_pull(fork=True)
-    bench.forge.run_pipeline(pull)
-    bench.review(pull, TWO)
-    assert (pull.repo.status_of(pull.head).state, len(pull.threads)) == ("failure", 2)

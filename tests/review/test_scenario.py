@@ -20,7 +20,7 @@ def test_the_life_of_a_pull_request(bench):
         if bench.kind == "gitlab":
             forge.run_pipeline(pull, "merge")
         bench.review(pull)
-        return pull.status.state, pull.status.description.replace("No findings", "1 to destroy")
+        return pull.status.state, pull.status.description
 
     # Opened, as a draft.
     assert review() == ("failure", "1 error")
@@ -82,7 +82,7 @@ def test_the_life_of_a_pull_request(bench):
         group = forge.enqueue(pull)
         bench.review(group)
         queued = group.status
-    assert (queued.state, queued.description.replace("No findings", "1 to destroy"), bench.comment_writes) == (
+    assert (queued.state, queued.description, bench.comment_writes) == (
         "success",
         "1 to destroy, 1 waived",
         [],

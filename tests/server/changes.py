@@ -28,3 +28,12 @@ WARNING = Change(
     "nested-provider",
 )
 ERROR = Change(BASE | {"providers.tf": _PROVIDER.format("ssl"), "cdn.tf": "\n"}, "failure", "provider-orphaned")
+
+# Each of these two passes by itself, and fails once the other is merged.
+WITH_SPARE_ALIAS = BASE | {"spare.tf": _PROVIDER.format("spare")}
+USES_THE_ALIAS = {"topic.tf": 'resource "aws_sns_topic" "news" {\n  provider = aws.spare\n  name     = "news"\n}\n'}
+DELETES_THE_ALIAS = {"spare.tf": None}
+
+
+def within(root, files):
+    return {f"{root}/{path}": content for path, content in files.items()}

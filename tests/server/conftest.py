@@ -1,11 +1,15 @@
 import contextlib
 import os
+import sqlite3
 
 import pytest
+from sqlalchemy import make_url
 
-from bot.server.queue import Queue, database_url
+from bot.server.database import database_url
+from bot.server.queue import Queue
 from bot.server.settings import Settings
 from tests.server.harness import Postgres, environment, tool
+from tests.server.inline import InlineServer
 from tests.standins import GitHubStandIn, GitLabStandIn
 
 
@@ -59,6 +63,15 @@ def _sqlite_queue(tmp_path_factory):
         Queue(database_url(Settings(data_dir=tmp_path_factory.mktemp("queue"), queue_url="")))
     ) as queue:
         yield queue
+
+
+@pytest.fixture
+def server(configure, queue):
+    """Makes a server with no threads and no waits, from the forges' environments and more settings."""
+    with contextlib.closing(sqlite3.connect(queue.location.removeprefix("sqlite:///"))) as database:
+        database.executescript("DELETE FROM foreshock_invitations; DELETE FROM foreshock_verdicts")
+    with contextlib.closing(Queue(make_url(queue.url))) as reopened:
+        yield lambda *forges, **settings: InlineServer(reopened, configure(*forges, **settings))
 
 
 @pytest.fixture

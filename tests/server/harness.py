@@ -35,6 +35,19 @@ def eventually(condition, seconds=60, explain=str):
     return result
 
 
+def damage(cache_dir, chance, files=1):
+    """Overwrites eight bytes in the middle of some cached objects, packs and items. Returns how many."""
+    found = sorted(path for pattern in ("clones/*/objects/*/*", "items/*") for path in cache_dir.glob(pattern))
+    damaged = 0
+    for path in chance.sample(found, min(files, len(found))):
+        with contextlib.suppress(OSError):
+            path.chmod(0o600)
+            with path.open("r+b") as file:
+                file.seek(path.stat().st_size // 2)
+                damaged += bool(file.write(chance.randbytes(8)))
+    return damaged
+
+
 def environment(directory, *forges, **settings):
     """Offline, quick to retry, and with no sweep unless asked for, since a sweep would hide a lost job."""
     defaults = {
@@ -78,11 +91,11 @@ class Process:
         return self.log_file.read_text()
 
     def events(self, name):
-        lines = [json.loads(line) for line in self.log.splitlines(True) if line.startswith("{") and line[-1] == "\n"]
-        return [line for line in lines if line["event"] == name]
+        field = f'"event": {json.dumps(name)}'
+        return [json.loads(line) for line in self.log.splitlines(True) if field in line and line[-1] == "\n"]
 
     def started(self):
-        eventually(lambda: self.events("started") or self.popen.poll() is not None, explain=lambda: self.log)
+        eventually(lambda: self.events("started") or self.popen.poll() is not None, 180, explain=lambda: self.log)
         assert self.events("started"), self.log
         return self
 

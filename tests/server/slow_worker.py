@@ -3,7 +3,8 @@
 import sys
 import threading
 
-from bot.server.queue import Queue, database_url
+from bot.server.database import database_url
+from bot.server.queue import Queue
 from bot.server.settings import Settings
 from bot.server.worker import Worker
 

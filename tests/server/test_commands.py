@@ -21,7 +21,9 @@ def final(pull):
 def test_a_webhook_ends_in_a_review_on_both_forges_and_sigterm_drains(tmp_path, github, gitlab):
     pulls = [forge.add_repo(files=BASE).open_pull(ERROR.files, fork=True) for forge in (github, gitlab)]
     missed = gitlab.add_repo("acme/missed", BASE).open_pull(CLEAN.files)
-    variables = environment(tmp_path, github.environment(app=True), gitlab.environment(), sweep_seconds=3600)
+    variables = environment(
+        tmp_path, github.environment(app=True), gitlab.environment(), sweep_seconds=3600, allowed_owners="acme"
+    )
     with Process(tmp_path, variables, "serve", "--port", 0) as server:
 
         def reviewed(delivery):

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from bot.server.jobs import CommitTarget, Job, MergeGroupTarget, PullTarget, SweepTarget
-from bot.server.queue import APPLICATION_VERSION, REVIEWS, WORKFLOW, Queue, QueueError, database_url
+from bot.forges.targets import CommitTarget, MergeGroupTarget, PullTarget, SweepTarget
+from bot.server.database import QueueError, database_url
+from bot.server.jobs import Job
+from bot.server.queue import APPLICATION_VERSION, REVIEWS, WORKFLOW, Queue
 from bot.server.settings import Settings, SettingsError
 from bot.server.worker import Worker
 from tests.server.harness import Process, environment, eventually
@@ -132,6 +134,8 @@ class TestWorker:
         bench.behaviour[job.key] = stall
         bench.queue.put(job)
         assert eventually(lambda: held) == [False]
+        # Its last write may have landed over the other's.
+        assert eventually(lambda: bench.runs(job)[1:]) == [job.model_copy(update={"follow_up": True})]
 
     def test_a_job_from_a_later_release_does_not_block_its_pull_request(self, bench):
         job = review()

@@ -1,15 +1,19 @@
+import contextlib
 import dataclasses
 import hmac
 import json
+import sqlite3
 import time
 from urllib.parse import urlencode
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from sqlalchemy import Pool, event
 
-from bot.server.jobs import CommitTarget, MergeGroupTarget, PullTarget, SweepTarget
-from bot.server.queue import Queue, database_url, stored_job
+from bot.forges.targets import BranchTarget, CommitTarget, MergeGroupTarget, PullTarget, SweepTarget
+from bot.server.database import database_url
+from bot.server.queue import Queue, stored_job
 from bot.server.receiver import MAX_PAYLOAD_BYTES, receiver_app
 from tests.standins import Delivery
 
@@ -64,6 +68,15 @@ def test_events_that_change_what_would_be_merged_queue_a_review(receiver, forge)
     for action in ("opened", "pushed", "retargeted", "reopened", "ready"):
         assert server.target(forge.pull_event(pull, action)) == PULL, action
     assert server.target(forge.pull_event(pull, "closed")) == CommitTarget(repository="acme/infra", sha=pull.head)
+
+
+def test_a_merge_or_a_push_asks_about_the_pull_requests_into_that_branch(receiver, forge):
+    pull, server = open_pull(forge), receiver(forge)
+    pull.merge()
+    branch = BranchTarget(repository="acme/infra", base_ref="refs/heads/main")
+    assert server.target(forge.push_event(pull.repo)) == branch
+    assert server.send(forge.pull_event(pull, "merged")).status_code == 202
+    assert {job.target for job in server.take()} == {branch, CommitTarget(repository="acme/infra", sha=pull.head)}
 
 
 def test_only_a_comment_with_a_command_queues_a_review(receiver, forge):
@@ -165,7 +178,7 @@ def test_gitlabs_other_events_get_a_200(receiver, gitlab):
         ("merge_request", {"action": "update", "iid": 1}),
         ("merge_request", {"action": "approved", "iid": 1}),
         ("note", {"noteable_type": "Issue", "note": "/foreshock recheck"}),
-        ("push", {}),
+        ("tag_push", {}),
     ]:
         assert (
             server.target(gitlab.deliver("Hook", {"object_kind": kind, "object_attributes": attributes, **project}))
@@ -232,7 +245,12 @@ def paths(value, prefix=()):
 
 def test_no_field_of_any_type_crashes_the_receiver(receiver, forge):
     pull, server = open_pull(forge), receiver(forge)
-    events = [forge.pull_event(pull, "closed"), forge.comment_event(pull, pull.comment("author", "/foreshock recheck"))]
+    pull.merge()
+    events = [
+        forge.pull_event(pull, "merged"),
+        forge.push_event(pull.repo),
+        forge.comment_event(pull, pull.comment("author", "/foreshock recheck")),
+    ]
     if forge.name == "github":
         events += [forge.merge_group_event(forge.enqueue(pull)), forge.rerun_event(pull, "check_suite")]
 
@@ -258,6 +276,45 @@ def test_metrics_give_the_queues_depth(receiver, github):
     server.send(github.pull_event(open_pull(github)))
     assert 'foreshock_queue_depth{state="waiting"} 1.0' in server.http.get("/metrics").text
     assert server.http.get("/healthz").json == {"status": "ok"}
+
+
+def test_the_front_page_says_what_this_is(receiver):
+    page = receiver().http.get("/")
+    assert (page.status_code, "This is foreshock" in page.text, "POST /webhooks/gitlab" in page.text) == (
+        200,
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize("fault", ["full", "corrupt"])
+def test_a_database_that_answers_and_stores_nothing_is_unhealthy(configure, github, fault):
+    loaded = configure(github.environment())
+    path = loaded.data_dir / "queue.sqlite"
+    Queue(database_url(loaded)).close()
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.execute("VACUUM")
+        [[page]] = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'workflow_status'")
+        [[size]], [[pages]] = database.execute("PRAGMA page_size"), database.execute("PRAGMA page_count")
+    if fault == "corrupt":
+        with path.open("r+b") as file:
+            file.seek((page - 1) * size)
+            file.write(b"\xff" * 64)
+
+    def cap(connection, record):
+        connection.execute(f"PRAGMA max_page_count = {pages}")
+
+    delivery = github.pull_event(open_pull(github))
+    event.listen(Pool, "connect", cap)
+    try:
+        with contextlib.closing(Queue(database_url(loaded))) as queue:
+            server = Receiver(queue, loaded)
+            if fault == "full":
+                assert 503 in (server.send(delivery).status_code for _ in range(200))
+            assert server.http.get("/healthz").status_code == 503
+            assert "foreshock_queue_up 0.0" in server.http.get("/metrics").text
+    finally:
+        event.remove(Pool, "connect", cap)
 
 
 def test_a_job_that_cannot_be_stored_is_not_acknowledged(configure, github, postgres):

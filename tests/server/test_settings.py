@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from bot.forges.github.stored_app import StoredApp
 from bot.server.settings import Settings, SettingsError, misspelled_variables
-from bot.server.stored_app import StoredApp
 
 GITLAB = {"gitlab_token": "token-of-the-bot", "gitlab_webhook_secret": "secret-of-the-hook"}
 

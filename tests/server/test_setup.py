@@ -13,8 +13,8 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 from werkzeug.serving import make_server
 
+from bot.forges.github.setup import Setup
 from bot.server.receiver import receiver_app
-from bot.server.setup import Setup
 from tests.server.harness import tool
 
 FORM = {"url": "https://foreshock.example.com/", "organization": "acme", "name": "acme-foreshock"}

@@ -14,7 +14,9 @@ import jsonschema
 
 # Documented endpoints that the descriptions in that directory leave out.
 UNDESCRIBED = re.compile(
-    r"/api/(graphql|v3/installation/repositories|v3/user/repos|v3/repos/.+/git/matching-refs/.+|v4/projects)"
+    r"GET /api/v3/(installation/repositories|user/repos|repos/.+/(git/matching-refs|statuses)/.+)"
+    r"|GET /api/v4/(projects|users/\d+)"
+    r"|POST /api/graphql"
 )
 
 
@@ -65,7 +67,7 @@ class Contract:
         return strays(value, _merged(load(f"{self.forge}/{name}.json"), also or {}), name) if self.active else []
 
     def check_call(self, request, status, answer):
-        if not self.active or UNDESCRIBED.fullmatch(request.path):
+        if not self.active or UNDESCRIBED.fullmatch(f"{request.method} {request.path}"):
             return []
         path, method = request.path.removeprefix(self.prefix), request.method.lower()
         for template, item in self.description["paths"].items():

@@ -1,6 +1,7 @@
 """GitHub's REST and GraphQL APIs, at the paths of Enterprise Server."""
 
 import re
+from urllib.parse import unquote
 
 from bot.forges.base import Connection
 from tests.standins.contracts import Contract
@@ -45,6 +46,8 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
 
     def repo(self, request, owner, name, permission="metadata", level=None):
         caller, repo = self.caller(request), self.repos.get(f"{owner}/{name}")
+        if repo and repo.refuses_tokens:
+            raise Refusal(403, "The organization has an IP allow list enabled, and your IP address is not permitted")
         if not self.sees(caller, repo):
             raise Refusal(404, "Not Found")
         level = level or ("read" if request.method == "GET" else "write")
@@ -59,9 +62,8 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
         return pulls[number]
 
     def show_repo(self, repo):
-        visibility = "private" if repo.private else "public"
         push = repo.members.get(self.bot_login) == "write"
-        shown = {"id": repo.id, "full_name": repo.name, "private": repo.private, "visibility": visibility}
+        shown = {"id": repo.id, "full_name": repo.name, "private": repo.private, "visibility": repo.visibility}
         return shown | {"archived": repo.archived, "permissions": {"admin": False, "pull": True, "push": push}}
 
     def show_pull(self, pull):
@@ -72,12 +74,16 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
             "html_url": self.pull_url(pull),
             "user": self.user(pull.author),
             "head": {"sha": pull.head, "ref": pull.branch, "repo": {"id": 9 if pull.fork else pull.repo.id}},
-            "base": {"sha": pull.start_sha, "ref": pull.base, "repo": {"id": pull.repo.id}},
+            "base": {
+                "sha": pull.start_sha,
+                "ref": pull.base,
+                "repo": {"id": pull.repo.id, "visibility": pull.repo.visibility},
+            },
         }
 
     def _show_note(self, pull, note):
         fragment = f"discussion_r{note.id}" if note.thread else f"issuecomment-{note.id}"
-        shown = {"id": note.id, "body": note.body, "user": self.user(note.author)}
+        shown = {"id": note.id, "node_id": f"C_{note.id}", "body": note.body, "user": self.user(note.author)}
         shown |= {"created_at": stamp(note.created), "updated_at": stamp(note.updated)}
         if note.thread and note is not note.thread.notes[0]:
             shown["in_reply_to_id"] = note.thread.notes[0].id
@@ -103,24 +109,31 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
 
     @route("GET", REPO)
     def get_repo(self, request, **where):
+        repo = self.repos.get("{owner}/{name}".format(**where))
+        if repo and not repo.private and "Authorization" not in request.headers:
+            return 200, self.show_repo(repo)
         return 200, self.show_repo(self.repo(request, **where))
 
     @route("GET", f"{REPO}/collaborators/<login>/permission")
     def get_permission(self, request, login, **where):
         repo = self.repo(request, **where)
-        level = repo.members.get(login, "none" if repo.private else "read")
+        level = repo.members.get(unquote(login), "read" if repo.readable_by(login) else "none")
         return 200, {"permission": level, "role_name": level}
 
     @route("GET", f"{REPO}/git/matching-refs/<path:prefix>")
     def list_refs(self, request, prefix, **where):
         repo = self.repo(request, **where, permission="contents")
-        lines = repo.git("for-each-ref", "--format=%(refname) %(objectname)", f"refs/{prefix}").splitlines()
+        lines = repo.git("for-each-ref", "--format=%(refname) %(objectname)", f"refs/{unquote(prefix)}").splitlines()
         return 200, [{"ref": ref, "object": {"type": "commit", "sha": sha}} for ref, sha in map(str.split, lines)]
 
     @route("GET", f"{REPO}/pulls")
     def list_pulls(self, request, **where):
         pulls = self.repo(request, **where, permission="pull_requests").pulls.values()
-        return self.page(request, [pull for pull in pulls if pull.open], self.show_pull)
+        return self.page(
+            request,
+            [pull for pull in pulls if pull.open and request.args.get("base") in (None, pull.base)],
+            self.show_pull,
+        )
 
     @route("GET", f"{REPO}/commits/<sha>/pulls")
     def list_pulls_of_commit(self, request, sha, **where):
@@ -181,6 +194,11 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
         caller, query, variables = self.caller(request), request.json["query"], request.json["variables"]
         if re.search(r"\bviewer\b", query):
             return 200, {"data": {"viewer": {"login": caller.login}}}
+        if "lastEditedAt" in query:
+            notes = (note for repo in self.repos.values() for pull in repo.pulls.values() for note in pull.notes)
+            found = [note for note in notes if f"C_{note.id}" == variables["id"]]
+            nodes = ({"lastEditedAt": stamp(note.updated) if note.edited else None} for note in found)
+            return 200, {"data": {"node": next(nodes, None)}}
         if mutation := re.search(r"\b(un)?resolveReviewThread\(", query):
             if not caller.may("contents", "write"):
                 error = {"type": "FORBIDDEN", "message": "Resource not accessible by integration"}

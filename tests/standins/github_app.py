@@ -26,6 +26,7 @@ EVENT_NEEDS = {
     "pull_request_review_comment": "pull_requests",
     "issue_comment": "issues",
     "merge_group": "merge_queues",
+    "push": "contents",
     "check_run": "checks",
     "check_suite": "checks",
 }
@@ -107,6 +108,8 @@ class AppRoutes:
         caller = self.caller_with(token)
         if caller is None:
             return 401
+        if repo and repo.refuses_tokens:
+            return 403
         return None if self.sees(caller, repo) and caller.may("contents", "read") else 404
 
     def _verify_jwt(self, request):

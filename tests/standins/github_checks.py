@@ -22,7 +22,7 @@ class CheckRoutes:
         repo.statuses[sha].append(status)
         return 201, _show_status(status)
 
-    @route("GET", f"{REPO}/commits/<sha>/statuses")
+    @route("GET", f"{REPO}/statuses/<sha>")
     def list_statuses(self, request, sha, **where):
         statuses = reversed(self.repo(request, **where, permission="statuses").statuses[sha])
         return self.page(request, [status for status in statuses if not status.check_run], _show_status)
@@ -39,13 +39,13 @@ class CheckRoutes:
         run = Status(self.next_id(), request.json["name"], "pending", check_run=True)
         _update(run, request.json)
         statuses[request.json["head_sha"]].append(run)
-        return 201, _show_run(run)
+        return 201, self._show_run(run)
 
     @route("PATCH", f"{REPO}/check-runs/<int:id>")
     def update_check_run(self, request, id, **where):
         [run] = [run for runs in self._checks(request, where).values() for run in runs if run.id == id]
         _update(run, request.json)
-        return 200, _show_run(run)
+        return 200, self._show_run(run)
 
     @route("GET", f"{REPO}/commits/<sha>/check-runs")
     def list_check_runs(self, request, sha, **where):
@@ -53,17 +53,17 @@ class CheckRoutes:
         runs = [run for run in runs if run.check_run and run.name == request.args.get("check_name", run.name)]
         if request.args.get("filter", "latest") == "latest":
             runs = {run.name: run for run in runs}.values()
-        return self.page(request, reversed(runs), _show_run, "check_runs")
+        return self.page(request, reversed(runs), self._show_run, "check_runs")
+
+    def _show_run(self, run):
+        pending = run.state == "pending"
+        progress = {"status": "in_progress" if pending else "completed", "conclusion": None if pending else run.state}
+        more = {"output": {"title": run.description, "summary": run.details}, "app": {"id": int(self.app_id)}}
+        return {"id": run.id, "name": run.name, "external_id": run.external_id, **progress, **more}
 
 
 def _show_status(status):
     return {"id": status.id, "context": status.name, "state": status.state, "description": status.description}
-
-
-def _show_run(run):
-    pending = run.state == "pending"
-    progress = {"status": "in_progress" if pending else "completed", "conclusion": None if pending else run.state}
-    return {"id": run.id, "name": run.name, "external_id": run.external_id, **progress}
 
 
 def _update(run, fields):

@@ -51,26 +51,43 @@ class Events:
         return self.deliver(event, payload)
 
     def pull_event(self, pull, action="opened"):
-        """`action` is opened, pushed, retargeted, reopened, ready or closed, on both stand-ins."""
-        name = {"pushed": "synchronize", "retargeted": "edited", "ready": "ready_for_review"}.get(action, action)
+        """`action` is opened, pushed, retargeted, reopened, ready, closed or merged, on both stand-ins."""
+        names = {"pushed": "synchronize", "retargeted": "edited", "ready": "ready_for_review", "merged": "closed"}
+        name = names.get(action, action)
         fields = {
             "pushed": {"before": pull.previous_head, "after": pull.head},
             "retargeted": {"changes": {"base": {"ref": {"from": pull.previous_base}, "sha": {"from": pull.start_sha}}}},
         }.get(action, {})
-        fields |= {"number": pull.number, "pull_request": self.show_pull(pull)}
+        fields |= {"number": pull.number, "pull_request": self.show_pull(pull) | {"merged": pull.merged}}
+        fields["pull_request"]["base"]["repo"].pop("visibility")
         return self._event(
             "pull_request", name, pull.repo, pull.author, "opened" if name == "edited" else name, **fields
         )
 
-    def comment_event(self, pull, note, action="created"):
+    def push_event(self, repo, branch="main"):
+        """The contracts have no example of this one."""
+        fields = {"ref": f"refs/heads/{branch}", "after": repo.tip(branch), "deleted": False}
+        return self.deliver("push", fields | {"repository": {"full_name": repo.name}})
+
+    def comment_event(self, pull, note, action="created", before=""):
+        """`action` is created, edited or deleted."""
         comment = {"id": note.id, "body": note.body, "user": self.user(note.author)}
+        changes = {"changes": {"body": {"from": before}}} if action == "edited" else {}
         if note.thread:
-            fields = {"comment": comment, "pull_request": self.show_pull(pull)}
+            fields = {"comment": comment, "pull_request": self.show_pull(pull), **changes}
             return self._event("pull_request_review_comment", action, pull.repo, note.author, None, **fields)
         link = {"pull_request": {"url": f"{self.api_url}/repos/{pull.repo.name}/pulls/{pull.number}"}}
         issue = {"number": pull.number, "state": "open" if pull.open else "closed", **link}
         return self._event(
-            "issue_comment", action, pull.repo, note.author, "created", {"issue": link}, issue=issue, comment=comment
+            "issue_comment",
+            action,
+            pull.repo,
+            note.author,
+            "created",
+            {"issue": link},
+            issue=issue,
+            comment=comment,
+            **changes,
         )
 
     def rerun_event(self, pull, event="check_run"):

@@ -7,14 +7,12 @@ from urllib.parse import unquote
 from bot.forges.base import Connection
 from tests.standins.contracts import Contract
 from tests.standins.gitlab_events import Events
-from tests.standins.model import Pipeline, Status, Thread
+from tests.standins.gitlab_pipelines import API, FORK_PROJECT_ID, PROJECT, PipelineRoutes
+from tests.standins.model import Thread
 from tests.standins.server import Refusal, StandIn, route
 
-API = "/api/v4"
-PROJECT = f"{API}/projects/<project>"
 MERGE_REQUEST = f"{PROJECT}/merge_requests/<int:iid>"
 ACCESS_LEVELS = {"guest": 10, "read": 20, "write": 30}
-FORK_PROJECT_ID = 9
 MAX_BODY = 1_000_000
 
 
@@ -24,7 +22,7 @@ def quick_actions(body):
     return re.findall(r"^/[a-z_]+", prose, flags=re.M | re.I)
 
 
-class GitLabStandIn(Events, StandIn):
+class GitLabStandIn(PipelineRoutes, Events, StandIn):
     name = "gitlab"
     head_ref = "refs/merge-requests/{}/head"
     default_page_size = 20
@@ -48,23 +46,6 @@ class GitLabStandIn(Events, StandIn):
     def pull_url(self, pull):
         return f"{pull.repo.url}/-/merge_requests/{pull.number}"
 
-    def run_pipeline(self, pull, kind="head"):
-        """Starts its own pipeline: on its `branch` or `head`, or on the result of a `merge` or a `train`."""
-        ref = pull.branch if kind == "branch" else f"refs/merge-requests/{pull.number}/{kind}"
-        sha = pull.head if kind in ("branch", "head") else pull.repo.merge_commit(pull.repo.tip(pull.base), pull.head)
-        project = FORK_PROJECT_ID if pull.fork else pull.repo.id
-        pull.head_pipeline = Pipeline(self.next_id(), project, sha, ref)
-        pull.pipeline_head = pull.head
-        pull.repo.pipelines.append(pull.head_pipeline)
-        return pull.head_pipeline
-
-    def shown_status(self, pull):
-        """A merge request shows the jobs of its head pipeline, if that is for its newest commit."""
-        pipeline = pull.head_pipeline
-        if pull.pipeline_head != pull.head:
-            return None
-        return next((job for job in reversed(pull.repo.statuses[pipeline.sha]) if job.pipeline is pipeline), None)
-
     def refuse_git(self, repo, token):
         if token not in (self.token, self.job_token):
             return 401
@@ -74,6 +55,12 @@ class GitLabStandIn(Events, StandIn):
         return {"id": self.user_ids[login], "username": login}
 
     def _authenticate(self, request):
+        if (
+            request.headers.get("JOB-TOKEN") == self.job_token
+            and request.method == "GET"
+            and "/merge_requests/" in request.path
+        ):
+            return
         if request.headers.get("PRIVATE-TOKEN") != self.token:
             raise Refusal(401, "401 Unauthorized")
         if request.method != "GET" and "api" not in self.token_scopes:
@@ -81,6 +68,11 @@ class GitLabStandIn(Events, StandIn):
 
     def _repo(self, request, project):
         self._authenticate(request)
+        if moved := self.moved.get(unquote(project)):
+            if request.method != "GET":
+                raise Refusal(405, "Non GET methods are not allowed for moved projects")
+            location = self.url + request.environ["RAW_URI"].replace(project, str(moved.id), 1)
+            raise Refusal(301, "This resource has been moved permanently", {"Location": location})
         repo = next((repo for repo in self.repos.values() if unquote(project) in (repo.name, str(repo.id))), None)
         if repo is None or not repo.readable_by(self.bot_login):
             raise Refusal(404, "404 Project Not Found")
@@ -94,12 +86,12 @@ class GitLabStandIn(Events, StandIn):
 
     def _show_repo(self, repo):
         shown = {"id": repo.id, "path_with_namespace": repo.name, "archived": repo.archived}
-        return shown | {"visibility": "private" if repo.private else "public", "repository_access_level": "enabled"}
+        return shown | {"visibility": repo.visibility, "repository_access_level": "enabled"}
 
     def show_pull(self, pull):
         return {
             "iid": pull.number,
-            "state": "opened" if pull.open else "closed",
+            "state": "opened" if pull.open else "merged" if pull.merged else "closed",
             "draft": pull.draft,
             "sha": pull.head,
             "author": self.user(pull.author),
@@ -134,6 +126,20 @@ class GitLabStandIn(Events, StandIn):
     def get_user(self, request):
         self._authenticate(request)
         return 200, self.user(self.bot_login)
+
+    @route("GET", f"{API}/users/<int:id>")
+    def get_other_user(self, request, id):
+        self._authenticate(request)
+        [login] = [login for login, known in self.user_ids.items() if known == id]
+        return 200, self.user(login) | {"bot": login in self.bots}
+
+    @route("POST", "/api/graphql")
+    def graphql(self, request):
+        self._authenticate(request)
+        notes = (note for repo in self.repos.values() for pull in repo.pulls.values() for note in pull.notes)
+        found = [note for note in notes if f"gid://gitlab/Note/{note.id}" == request.json["variables"]["id"]]
+        shown = ({"lastEditedBy": {"username": note.author} if note.edited else None} for note in found)
+        return 200, {"data": {"note": next(shown, None)}}
 
     @route("GET", f"{API}/personal_access_tokens/self")
     def get_token(self, request):
@@ -172,14 +178,16 @@ class GitLabStandIn(Events, StandIn):
     @route("GET", f"{PROJECT}/merge_requests")
     def list_merge_requests(self, request, project):
         shown = [self.show_pull(pull) for pull in self._repo(request, project).pulls.values()]
-        filters = request.args.keys() & {"state", "source_branch"}
+        filters = request.args.keys() & {"state", "source_branch", "target_branch"}
         return self.page(request, [each for each in shown if all(each[f] == request.args[f] for f in filters)], dict)
 
     @route("GET", MERGE_REQUEST)
     def get_merge_request(self, request, **where):
         pull = self._pull(request, **where)
         pull.unprepared_reads -= 1
-        shown = self.show_pull(pull) | {"head_pipeline": pull.head_pipeline and vars(pull.head_pipeline)}
+        shown = self.show_pull(pull) | {
+            "head_pipeline": pull.head_pipeline and self.show_pipeline(pull.repo, pull.head_pipeline)
+        }
         shown["diff_refs"] = _diff_refs(pull) if pull.unprepared_reads < 0 else None
         also = {"author": self.user(pull.author), "web_url": ""}
         self.problems += self.contract.check_example(shown, "responses/merge_request", also)
@@ -234,54 +242,6 @@ class GitLabStandIn(Events, StandIn):
             note.updated = self.now()
         return 200, self._show_discussion(thread.notes)
 
-    @route("GET", f"{PROJECT}/repository/commits/<sha>/statuses")
-    def list_statuses(self, request, project, sha):
-        latest = {(job.pipeline, job.name): job for job in self._repo(request, project).statuses[sha]}.values()
-        shown = [_show_status(job) for job in latest]
-        filters = request.args.keys() & {"name", "pipeline_id", "ref"}
-        return self.page(request, [job for job in shown if all(str(job[f]) == request.args[f] for f in filters)], dict)
-
-    @route("POST", f"{PROJECT}/statuses/<sha>")
-    def add_status(self, request, project, sha):
-        repo, fields = self._repo(request, project), request.json
-        if repo.members.get(self.bot_login) != "write":
-            raise Refusal(403, "403 Forbidden")
-        if any(len(fields.get(name) or "") > 255 for name in ("description", "target_url", "ref")):
-            raise Refusal(400, {"description": ["is too long (maximum is 255 characters)"]})
-        pipeline = self._pipeline_for(repo, sha, fields)
-        state = {"running": "pending", "failed": "failure"}.get(fields["state"], fields["state"])
-        jobs = [job for job in repo.statuses[sha] if job.pipeline is pipeline and job.name == fields["name"]]
-        if not (jobs and jobs[-1].state == "pending"):
-            jobs.append(Status(self.next_id(), fields["name"], state, pipeline=pipeline))
-            repo.statuses[sha].append(jobs[-1])
-        elif state == "pending":
-            raise Refusal(400, "Cannot transition status via :run from :running (Reason(s): Status cannot transition)")
-        jobs[-1].state, jobs[-1].description, jobs[-1].url = state, fields.get("description"), fields.get("target_url")
-        return 201, _show_status(jobs[-1])
-
-    def _pipeline_for(self, repo, sha, fields):
-        wanted = {"sha": sha, "project_id": repo.id, "ref": fields.get("ref"), "id": fields.get("pipeline_id")}
-        for pipeline in reversed(repo.pipelines):
-            if all(value in (None, getattr(pipeline, name)) for name, value in wanted.items()):
-                return pipeline
-        if wanted["id"]:
-            raise Refusal(404, "404 Pipeline for pipeline_id, sha and ref Not Found")
-        pulls = [pull for pull in repo.pulls.values() if pull.head == sha]
-        ref = wanted["ref"] or next((pull.branch for pull in pulls if not pull.fork), None)
-        if ref is None:
-            raise Refusal(404, "404 References for commit Not Found")
-        pipeline = Pipeline(self.next_id(), repo.id, sha, ref)
-        repo.pipelines.append(pipeline)
-        for pull in pulls:
-            if pull.pipeline_head != sha and ref == (pull.head_ref if pull.fork else pull.branch):
-                pull.head_pipeline, pull.pipeline_head = pipeline, sha
-        return pipeline
-
 
 def _diff_refs(pull):
     return {"base_sha": pull.merge_base, "start_sha": pull.start_sha, "head_sha": pull.head}
-
-
-def _show_status(job):
-    state = {"pending": "running", "failure": "failed"}.get(job.state, job.state)
-    return {"id": job.id, "name": job.name, "status": state, "ref": job.pipeline.ref, "pipeline_id": job.pipeline.id}

@@ -43,9 +43,10 @@ class Events:
         return {name: shown[name] for name in same} | {"last_commit": {"id": pull.head}}
 
     def pull_event(self, pull, action="opened"):
-        """`action` is opened, pushed, retargeted, reopened, ready or closed, on both stand-ins."""
+        """`action` is opened, pushed, retargeted, reopened, ready, closed or merged, on both stand-ins."""
         attributes = self._attributes(pull)
-        attributes["action"] = {"opened": "open", "reopened": "reopen", "closed": "close"}.get(action, "update")
+        names = {"opened": "open", "reopened": "reopen", "closed": "close", "merged": "merge"}
+        attributes["action"] = names.get(action, "update")
         if action == "pushed":
             attributes["oldrev"] = pull.previous_head
         changes = {
@@ -68,7 +69,15 @@ class Events:
         }
         return self.deliver("Pipeline Hook", payload)
 
-    def comment_event(self, pull, note, action="created"):
+    def push_event(self, repo, branch="main"):
+        """The contracts have no example of this one."""
+        fields = {"object_kind": "push", "ref": f"refs/heads/{branch}", "after": repo.tip(branch)}
+        return self.deliver("Push Hook", fields | {"project": {"id": repo.id, "path_with_namespace": repo.name}})
+
+    def comment_event(self, pull, note, action="created", before=""):
+        """GitLab does not tell what an edited note said before, and sends nothing for a deleted one."""
+        if action == "deleted":
+            return None
         attributes = {"id": note.id, "note": note.body, "noteable_type": "MergeRequest", "system": False}
         attributes |= {"author_id": self.user_ids[note.author], "action": "create" if action == "created" else "update"}
         fields = {"object_attributes": attributes, "merge_request": self._attributes(pull)}

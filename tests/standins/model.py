@@ -67,6 +67,7 @@ class Note:
     created: datetime
     updated: datetime
     thread: "Thread | None" = None
+    edited: bool = False
 
 
 @dataclass(eq=False)
@@ -106,6 +107,10 @@ class Pipeline:
     project_id: int
     sha: str
     ref: str
+    source: str = "external"
+    # The statuses of the project's own jobs, and what the pipeline's is for as long as it has no job at all.
+    jobs: tuple = ()
+    without_jobs: str = "created"
 
 
 class Repo:
@@ -113,6 +118,10 @@ class Repo:
         self.forge, self.name, self.private = forge, name, private
         self.id = forge.next_id()
         self.archived = False
+        # GitHub, for an organisation with an IP allow list.
+        self.refuses_tokens = False
+        # Readable by everyone who is signed in. It is private too.
+        self.internal = False
         self.members = {AUTHOR: "write", MAINTAINER: "write", forge.bot_login: "write"}
         self.pulls = {}
         self.statuses = defaultdict(list)
@@ -166,7 +175,11 @@ class Repo:
         return next(reversed(self.statuses[sha]), None)
 
     def readable_by(self, login):
-        return not self.private or login in self.members
+        return not self.private or self.internal or login in self.members
+
+    @property
+    def visibility(self):
+        return "internal" if self.internal else "private" if self.private else "public"
 
 
 class PullRequest:
@@ -177,7 +190,7 @@ class PullRequest:
         self.head_ref = self.forge.head_ref.format(number)
         self.head = self.previous_head = None
         self.previous_base = base
-        self.open = True
+        self.open, self.merged = True, False
         self.notes = []
         self.reviews = []
         # The pipeline that GitLab shows, and the head commit that it ran for.
@@ -206,6 +219,11 @@ class PullRequest:
         tree = self.repo.git("merge-tree", "--write-tree", tip, self.head)
         return self.set_head(self.repo.git("commit-tree", tree, "-p", tip, "-m", "rebased"))
 
+    def merge(self):
+        with self.forge.lock:
+            self.repo.set_ref(f"refs/heads/{self.base}", self.repo.merge_commit(self.repo.tip(self.base), self.head))
+            self.open, self.merged = False, True
+
     def retarget(self, base):
         with self.forge.lock:
             self.previous_base, self.base = self.base, base
@@ -221,7 +239,11 @@ class PullRequest:
         return note
 
     def edit(self, note, body):
-        note.body, note.updated = body, self.forge.now()
+        note.body, note.updated, note.edited = body, self.forge.now(), True
+
+    def touch(self, note):
+        """A reaction does this on GitLab. On GitHub it can happen to a review comment as it is created."""
+        note.updated = self.forge.now()
 
     def delete(self, note):
         self.notes.remove(note)

@@ -19,6 +19,7 @@ import requests
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 from werkzeug.serving import WSGIRequestHandler, make_server
+from werkzeug.utils import redirect
 from werkzeug.wrappers import Request, Response
 
 from tests.standins.model import Repo, git
@@ -72,8 +73,8 @@ class Delivery:
 
 
 class Refusal(Exception):
-    def __init__(self, status, message, **more):
-        self.status, self.body = status, {"message": message, **more}
+    def __init__(self, status, message, headers=None, **more):
+        self.status, self.body, self.headers = status, {"message": message, **more}, headers
 
 
 def route(method, path):
@@ -101,6 +102,10 @@ class StandIn:
         self.latency, self.faults = latency, faults or Faults()
         self.lock = threading.RLock()
         self.repos = {}
+        # The former names of repositories.
+        self.moved = {}
+        # Accounts that the forge marks as bots, beside GitHub's NAME[bot].
+        self.bots = set()
         self.calls = []
         self.problems = []
         self.max_page_size = 100
@@ -140,6 +145,13 @@ class StandIn:
         self.repos[name] = repo
         return repo
 
+    def move(self, repo, name):
+        """The API and git then answer for the old name with a redirect."""
+        git_dir = self.directory / f"{name}.git"
+        git_dir.parent.mkdir(parents=True, exist_ok=True)
+        self.moved[repo.name] = self.repos[name] = self.repos.pop(repo.name)
+        repo.name, repo.git_dir = name, repo.git_dir.rename(git_dir)
+
     @property
     def writes(self):
         return [call for call in self.calls if call.method != "GET"]
@@ -169,7 +181,8 @@ class StandIn:
             self.problems.append(traceback.format_exc())
             response = Response(status=500)
         if request.path.startswith("/api/"):
-            self.calls.append(Call(request.method, request.path, response.status_code))
+            is_query = request.path == "/api/graphql" and not request.json["query"].startswith("mutation")
+            self.calls.append(Call("GET" if is_query else request.method, request.path, response.status_code))
         if fault == LOST_REPLY:
             environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
         return response(environ, start_response)
@@ -184,6 +197,8 @@ class StandIn:
 
     def _answer(self, request):
         name, is_git, _ = request.path[1:].partition(".git/")
+        if is_git and name in self.moved:
+            return redirect(self.url + request.full_path.replace(name, self.moved[name].name, 1), 301)
         if is_git:
             return self._serve_git(request, name)
         try:
@@ -191,7 +206,7 @@ class StandIn:
             with self.lock:
                 answer = getattr(self, handler)(request, **arguments)
         except Refusal as refusal:
-            return _json(refusal.status, refusal.body)
+            return _json(refusal.status, refusal.body, refusal.headers)
         except HTTPException as error:
             return _json(error.code, {"message": error.name})
         if isinstance(answer, Response):

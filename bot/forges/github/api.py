@@ -1,21 +1,36 @@
-"""Authenticated calls to GitHub. PyGithub carries them and signs for an App; its retries and lazy reads are unused."""
+"""PyGithub's clients for the bot's credentials, and its errors as ours.
+
+Its objects are lazy, so only a method or a field that is missing makes a call. Its retries are off: they repeat writes.
+"""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
-from github import Auth, Github
+from github import Auth, Github, GithubException, GithubIntegration, UnknownObjectException
+from github.Installation import Installation
+from github.Repository import Repository
 from jwt import PyJWTError
 
-from bot.forges.answers import Answer, no_answer, paged, read_answer
-from bot.forges.base import REQUEST_TIMEOUT_SECONDS, Connection, RateLimited, Refused, Temporary
+from bot.forges.answers import bad_answer, no_answer
+from bot.forges.base import (
+    PAGE_SIZE,
+    REQUEST_TIMEOUT_SECONDS,
+    Connection,
+    ForgeError,
+    RateLimited,
+    Refused,
+    Temporary,
+    WriteGuard,
+    unguarded,
+)
 
 # A token is handed to git and to the analysis, so it has to outlast a slow review.
 MIN_TOKEN_LIFE_SECONDS = 20 * 60
@@ -36,92 +51,98 @@ _grants: dict[tuple[Connection, str], Grant] = {}
 _logins: dict[Connection, str] = {}
 
 
-def web_url(api_url: str) -> str:
-    parts = urlsplit(api_url.rstrip("/"))
-    host = parts.netloc if parts.path else parts.netloc.removeprefix("api.")
-    return f"{parts.scheme}://{host}{parts.path.removesuffix('/api/v3')}"
-
-
 class Api:
-    """`scope` picks the credentials: a repository or an owner for its installation, or None for the App itself."""
+    """`scope` is a repository or an owner, and picks an App's installation."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, before_write: WriteGuard = unguarded) -> None:
         self.connection = connection
         self.is_app = bool(connection.app_id)
-        pauses: dict[str, Any] = (
-            {} if connection.pauses else {"seconds_between_requests": 0, "seconds_between_writes": 0}
-        )
-        client = Github(
-            base_url=connection.url.rstrip("/"),
-            timeout=REQUEST_TIMEOUT_SECONDS,
-            retry=None,
-            user_agent="foreshock",
-            **pauses,
-        )
-        self._requester = client.requester
+        self._before_write = before_write
+        self._clients: dict[str, Github] = {}
+        self._options: dict[str, Any] = {
+            "base_url": connection.url.rstrip("/"),
+            "timeout": REQUEST_TIMEOUT_SECONDS,
+            "per_page": PAGE_SIZE,
+            "retry": None,
+            "lazy": True,
+            "user_agent": "foreshock",
+            **({} if connection.pauses else {"seconds_between_requests": 0, "seconds_between_writes": 0}),
+        }
 
-    def call(
-        self, scope: str | None, method: str, path: str, body: Any = None, query: dict[str, Any] | None = None
-    ) -> Answer:
-        token = self.token(scope)
-        headers = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {token}"} if token else {})
-        # The code of a manifest is as good as the App's key.
-        name = f"{method} {'/app-manifests' if path.startswith('/app-manifests') else path} on GitHub"
+    @cached_property
+    def app(self) -> GithubIntegration:
+        return GithubIntegration(
+            auth=Auth.AppAuth(self.connection.app_id, self.connection.private_key), **self._options
+        )
+
+    @cached_property
+    def anonymous(self) -> Github:
+        return Github(**self._options)
+
+    def client(self, scope: str) -> Github:
+        if not (token := self.token(scope)):
+            return self.anonymous
+        if token not in self._clients:
+            self._clients[token] = Github(auth=Auth.Token(token), **self._options)
+        return self._clients[token]
+
+    @contextmanager
+    def reading(self, repository: str, what: str) -> Iterator[Repository]:
+        with self.calling(f"reading {what} of {repository}", repository):
+            yield self.client(repository).get_repo(repository)
+
+    @contextmanager
+    def writing(self, repository: str, what: str) -> Iterator[Repository]:
+        with self.calling(f"writing {what} in {repository}", repository):
+            repo = self.client(repository).get_repo(repository)
+            self._before_write()
+            yield repo
+
+    @contextmanager
+    def calling(self, doing: str, scope: str = "") -> Iterator[None]:
+        call = f"{doing} on GitHub"
         try:
-            return read_answer(name, *self._requester.requestJson(method, path, query, headers, body))
+            yield
+        except GithubException as error:
+            failure = _failure(call, error)
+            key = self.connection, _owner(scope)
+            if error.status == HTTPStatus.UNAUTHORIZED and key in _grants:
+                # The next try asks for a new token.
+                _grants.pop(key, None)
+                failure = Temporary(str(failure))
+            raise failure from None
+        except PyJWTError:
+            raise Refused("the GitHub App's private key is not an RSA key in PEM form") from None
         except (requests.RequestException, ValueError) as error:
-            raise no_answer(name, self.connection.url, error) from None
-        except RuntimeError as error:
-            raise Refused(f"{name} failed: {error}") from None
-        except Refused as refusal:
-            revoked = refusal.status == HTTPStatus.UNAUTHORIZED
-            if revoked and scope and _grants.pop((self.connection, _owner(scope)), None):
-                raise Temporary(str(refusal)) from None
-            raise
-
-    def repo(self, repository: str, method: str, path: str = "", body: Any = None) -> Any:
-        return self.call(repository, method, f"/repos/{repository}{path}", body).data
-
-    def pages(self, scope: str | None, path: str, key: str | None = None, **query: Any) -> Iterator[Any]:
-        given = {name: value for name, value in query.items() if value is not None}
-        return paged(lambda page: self.call(scope, "GET", path, query=given | page), key)
+            raise no_answer(call, self.connection.url, error) from None
+        except (RuntimeError, AssertionError) as error:
+            # This is how PyGithub declines a redirect or a next page on another host.
+            raise Refused(f"{call} failed: {error}") from None
 
     def graphql(self, scope: str, query: str, **variables: Any) -> Any:
-        answer = self.call(scope, "POST", self._requester.graphql_url, {"query": query, "variables": variables}).data
-        for error in answer.get("errors", ()):
-            reason = f"GitHub's GraphQL API answered: {error.get('message')}"
-            if error.get("type") == "RATE_LIMITED":
-                raise RateLimited(reason)
-            raise Refused(reason, HTTPStatus.FORBIDDEN) if error.get("type") else Temporary(reason)
-        return answer["data"]
+        return self.client(scope).requester.graphql_query(query, variables)[1]["data"]
 
-    def token(self, scope: str | None) -> str:
-        if not self.is_app:
-            return self.connection.token
-        if scope is not None:
-            return self.grant(scope).token
-        try:
-            return Auth.AppAuth(self.connection.app_id, self.connection.private_key).token
-        except (PyJWTError, ValueError, AssertionError):
-            raise Refused("the GitHub App's private key is not an RSA key in PEM form") from None
+    def token(self, scope: str) -> str:
+        return self.grant(scope).token if self.is_app else self.connection.token
 
-    def grant(self, scope: str, installation: dict[str, Any] | None = None) -> Grant:
+    def grant(self, scope: str, installation: Installation | None = None) -> Grant:
+        """PyGithub would keep a token until its last seconds, and only for one client."""
         key = (self.connection, _owner(scope))
         grant = _grants.get(key)
         if grant is None or grant.expires < time.time() + MIN_TOKEN_LIFE_SECONDS:
-            found = installation or self._installation(scope)
-            made = self.call(None, "POST", f"/app/installations/{found['id']}/access_tokens", {}).data
-            expires = datetime.fromisoformat(made["expires_at"]).timestamp()
-            grant = _grants[key] = Grant(made["token"], expires, f"{found['app_slug']}[bot]", found["permissions"])
+            with self.calling(f"asking for the App's token for {scope}"):
+                found = installation or self._installation(scope)
+                made = self.app.get_access_token(found.id)
+            grant = Grant(made.token, made.expires_at.timestamp(), f"{found.app_slug}[bot]", found.permissions)
+            _grants[key] = grant
         return grant
 
-    def _installation(self, repository: str) -> Any:
+    def _installation(self, repository: str) -> Installation:
+        owner, _, name = repository.partition("/")
         try:
-            return self.call(None, "GET", f"/repos/{repository}/installation").data
-        except Refused as refusal:
-            if refusal.status == HTTPStatus.NOT_FOUND:
-                raise Refused(f"the GitHub App is not installed on {repository}", refusal.status) from None
-            raise
+            return self.app.get_repo_installation(owner, name)
+        except UnknownObjectException as error:
+            raise Refused(f"the GitHub App is not installed on {repository}", error.status) from None
 
     def login(self, repository: str) -> str | None:
         """Who the bot's comments appear to be from."""
@@ -129,15 +150,34 @@ class Api:
             return self.grant(repository).login
         if self.connection.token and self.connection not in _logins:
             try:
-                viewer = self.call(repository, "GET", "/user").data
+                with self.calling("asking whose the token is"):
+                    _logins[self.connection] = self.client(repository).get_user().login
             except Refused as refusal:
                 if refusal.status != HTTPStatus.FORBIDDEN:
                     raise
-                # A workflow's token has no user, but GraphQL names its bot.
-                viewer = self.graphql(repository, "query { viewer { login } }")["viewer"]
-                viewer["login"] = f"{viewer['login'].removesuffix('[bot]')}[bot]"
-            _logins[self.connection] = viewer["login"]
+                # The token of a workflow or an installation has no user, but GraphQL names its bot.
+                with self.calling("asking whose the token is"):
+                    viewer = self.graphql(repository, "query { viewer { login } }")["viewer"]
+                _logins[self.connection] = f"{viewer['login'].removesuffix('[bot]')}[bot]"
         return _logins.get(self.connection)
+
+
+def owner_of(installation: Installation) -> str | None:
+    """An installation on an enterprise has none, and no repositories."""
+    login: str | None = installation.raw_data["account"].get("login")
+    return login
+
+
+def _failure(call: str, error: GithubException) -> ForgeError:
+    data = error.data if isinstance(error.data, dict) else {}
+    # GraphQL answers 200 with a list of errors and no message.
+    if "message" not in data and data.get("errors"):
+        first = data["errors"][0]
+        reason = f"{call} was answered with: {first.get('message')}"
+        if first.get("type") == "RATE_LIMITED":
+            return RateLimited(reason)
+        return Refused(reason, HTTPStatus.FORBIDDEN) if first.get("type") else Temporary(reason)
+    return bad_answer(call, error.status, error.headers or {}, data.get("message"))
 
 
 def _owner(scope: str) -> str:

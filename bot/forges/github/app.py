@@ -7,7 +7,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from bot.forges.base import Connection
-from bot.forges.github.api import Api, web_url
+from bot.forges.github.addresses import web_url
+from bot.forges.github.api import Api
 
 # Each with its level and with what needs it.
 PERMISSIONS = {
@@ -18,7 +19,15 @@ PERMISSIONS = {
     "issues": ("read", "hearing /foreshock commands"),
     "merge_queues": ("read", "merge queues"),
 }
-EVENTS = ("pull_request", "issue_comment", "pull_request_review_comment", "merge_group", "check_run", "check_suite")
+EVENTS = (
+    "pull_request",
+    "issue_comment",
+    "pull_request_review_comment",
+    "merge_group",
+    "check_run",
+    "check_suite",
+    "push",
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,11 @@ def manifest_form_url(api_url: str, state: str, organization: str = "") -> str:
 
 
 def convert_manifest(api_url: str, code: str) -> AppCredentials:
-    path = f"/app-manifests/{quote(code, safe='')}/conversions"
-    app = Api(Connection("github", api_url)).call(None, "POST", path).data
+    api = Api(Connection("github", api_url))
+    with api.calling("exchanging the manifest's code"):
+        # PyGithub has no call for this.
+        _, app = api.anonymous.requester.requestJsonAndCheck(
+            "POST", f"/app-manifests/{quote(code, safe='')}/conversions"
+        )
     install_url = f"{app['html_url']}/installations/new"
     return AppCredentials(str(app["id"]), app["pem"], app["webhook_secret"], app["slug"], install_url)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from bot.forges.base import PAGE_SIZE, Fact, ForgeError, Refused
-from bot.forges.github.api import Api
+from bot.forges.github.api import Api, owner_of
 from bot.forges.github.app import EVENTS, PERMISSIONS
 
 # GitHub sends these to every App that may write checks.
@@ -16,7 +16,8 @@ _IMPLIED_EVENTS = {"check_run", "check_suite"}
 def diagnose(api: Api, repositories: Iterator[str]) -> list[Fact]:
     facts: list[Fact] = []
     try:
-        facts.extend(_app(api) if api.is_app else _token(api))
+        with api.calling("checking the credentials"):
+            facts.extend(_app(api) if api.is_app else _token(api))
         if found := list(islice(repositories, PAGE_SIZE)):
             facts.append(Fact("ok", f"GitHub lets it review {found[0]}{' and others' if found[1:] else ''}"))
         else:
@@ -31,12 +32,12 @@ def diagnose(api: Api, repositories: Iterator[str]) -> list[Fact]:
 
 
 def _token(api: Api) -> Iterator[Fact]:
-    user, headers = api.call(None, "GET", "/user")
-    yield Fact("ok", f"GitHub knows the token as {user['login']}")
-    if "x-oauth-scopes" not in headers:
+    client = api.client("")
+    yield Fact("ok", f"GitHub knows the token as {client.get_user().login}")
+    if (scopes := client.oauth_scopes) is None:
         remedy = "See that it may read contents, and write pull requests and commit statuses."
         yield Fact("warning", "GitHub does not tell the permissions of a fine-grained token", remedy)
-    elif "repo" not in (scopes := headers["x-oauth-scopes"].split(", ")):
+    elif "repo" not in scopes:
         remedy = "Create a token that has it."
         yield Fact("warning" if "public_repo" in scopes else "error", "The token lacks the repo scope", remedy)
 
@@ -46,25 +47,26 @@ def _lacking(granted: Mapping[str, str]) -> list[str]:
 
 
 def _app(api: Api) -> Iterator[Fact]:
-    app = api.call(None, "GET", "/app").data
-    yield Fact("ok", f"GitHub knows the App as {app['slug']}")
-    lacking = _lacking(app["permissions"])
+    app = api.app.get_app()
+    yield Fact("ok", f"GitHub knows the App as {app.slug}")
+    lacking = _lacking(app.permissions)
     for name in lacking:
         level, purpose = PERMISSIONS[name]
         remedy = f"Set it to {level} under Permissions & events in the App's settings."
         yield Fact("error", f"The App lacks the permission {name}, for {purpose}", remedy)
     for event in EVENTS:
-        if event not in {*app["events"], *_IMPLIED_EVENTS}:
+        if event not in {*app.events, *_IMPLIED_EVENTS}:
             remedy = "Subscribe to it under Permissions & events in the App's settings."
-            yield Fact("error", f"The App is not sent the event {event}", remedy)
-    if app["permissions"].get("contents") == "read":
+            # Without pushes, a move of the target branch is still seen: at once for a merge, and else by the sweep.
+            yield Fact("warning" if event == "push" else "error", f"The App is not sent the event {event}", remedy)
+    if app.permissions.get("contents") == "read":
         yield Fact("ok", "Cured threads are marked but stay open, since resolving needs write access to contents")
-    for installation in api.pages(None, "/app/installations"):
-        owner = installation["account"].get("login")
-        if installation["suspended_at"]:
+    for installation in api.app.get_installations():
+        owner = owner_of(installation)
+        if installation.suspended_at:
             yield Fact(
                 "warning", f"The installation on {owner} is suspended", "Unsuspend it in that account's settings."
             )
-        elif waiting := [name for name in _lacking(installation["permissions"]) if name not in lacking]:
+        elif waiting := [name for name in _lacking(installation.permissions) if name not in lacking]:
             remedy = "Have its owner approve the App's new permissions."
             yield Fact("error", f"The installation on {owner} has not granted {', '.join(waiting)}", remedy)

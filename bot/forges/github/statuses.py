@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
+from github.CheckRun import CheckRun
+from github.CommitStatus import CommitStatus
+from github.GithubObject import NotSet
+
 from bot.forges.answers import one_line
-from bot.forges.base import STATUS_NAME, Annotation, MergeGroupRef, PullRef, Ref, Stage, State, Status
+from bot.forges.base import STATUS_NAME, Annotation, Ref, Stage, State, Status
 from bot.forges.github.api import Api
+from bot.forges.github.subjects import external_id_of
 
 MAX_DESCRIPTION_CHARACTERS = 140
 MAX_TITLE_CHARACTERS = 255
@@ -16,45 +20,32 @@ MAX_ANNOTATION_CHARACTERS = 8000
 RUNNING = "Reviewing"
 
 
-def ref_of_check_run(repository: str, external_id: str) -> Ref | None:
-    """What a check run was about. Its event does not name a pull request from a fork, or a merge group."""
-    try:
-        subject = json.loads(external_id)
-    except ValueError:
-        return None
-    match subject:
-        case int(number):
-            return PullRef(repository, number)
-        case {"head_ref": str(head_ref), "head_sha": str(head_sha), "base_sha": str(base_sha)}:
-            return MergeGroupRef(repository, head_ref, head_sha, base_sha)
-    return None
-
-
-def _external_id(ref: Ref) -> str:
-    if isinstance(ref, PullRef):
-        return str(ref.number)
-    return json.dumps({"head_ref": ref.head_ref, "head_sha": ref.head_sha, "base_sha": ref.base_sha})
-
-
 class CommitStatuses:
     def __init__(self, api: Api) -> None:
         self._api = api
 
+    def _latest(self, repository: str, sha: str) -> CommitStatus | None:
+        with self._api.reading(repository, "a commit's statuses") as repo:
+            newest_first = repo.get_commit(sha).get_statuses()
+            return next((status for status in newest_first if status.context.lower() == STATUS_NAME), None)
+
     def stage(self, repository: str, sha: str) -> Stage:
-        newest_first = self._api.pages(repository, f"/repos/{repository}/commits/{sha}/statuses")
-        states = (status["state"] for status in newest_first if status["context"].lower() == STATUS_NAME)
-        state = next(states, None)
-        return "missing" if state is None else "running" if state == "pending" else "final"
+        latest = self._latest(repository, sha)
+        return "missing" if latest is None else "running" if latest.state == "pending" else "final"
+
+    def shows(self, repository: str, sha: str, status: Status) -> bool:
+        latest = self._latest(repository, sha)
+        return latest is not None and (latest.state, latest.description) == _as_commit_status(status)
 
     def start(self, ref: Ref, sha: str) -> None:
-        self._post(ref, sha, "pending", RUNNING)
+        self._post(ref, sha, "pending", RUNNING, "")
 
     def finish(self, ref: Ref, sha: str, status: Status) -> None:
-        self._post(ref, sha, State.SUCCESS if status.state is State.NEUTRAL else status.state, status.title, status.url)
+        self._post(ref, sha, *_as_commit_status(status), status.url)
 
-    def _post(self, ref: Ref, sha: str, state: str, title: str, url: str = "") -> None:
-        fields = {"context": STATUS_NAME, "state": state, "description": one_line(title, MAX_DESCRIPTION_CHARACTERS)}
-        self._api.repo(ref.repository, "POST", f"/statuses/{sha}", fields | ({"target_url": url} if url else {}))
+    def _post(self, ref: Ref, sha: str, state: str, description: str, url: str) -> None:
+        with self._api.writing(ref.repository, "the status") as repo:
+            repo.get_commit(sha).create_status(state, url or NotSet, description, STATUS_NAME)
 
 
 class CheckRuns:
@@ -62,49 +53,61 @@ class CheckRuns:
         self._api = api
         self._running: dict[str, int] = {}
 
-    def _latest(self, repository: str, sha: str) -> Any:
-        path = f"/repos/{repository}/commits/{sha}/check-runs"
-        runs = self._api.pages(repository, path, "check_runs", check_name=STATUS_NAME, app_id=self._app_id())
-        return next(runs, None)
-
-    def _app_id(self) -> str | None:
-        # An App may also sign with its client id, which this filter does not take.
+    def _latest(self, repository: str, sha: str) -> CheckRun | None:
+        # An App may also sign with its client id, which a run need not give.
         app_id = self._api.connection.app_id
-        return app_id if app_id.isdecimal() else None
+        with self._api.reading(repository, "a commit's check runs") as repo:
+            runs = repo.get_commit(sha).get_check_runs(check_name=STATUS_NAME)
+            own = (run for run in runs if not app_id.isdecimal() or run.app.id == int(app_id))
+            return max(own, key=lambda run: run.id, default=None)
 
     def _unfinished_run(self, repository: str, sha: str) -> int | None:
         """One that a run before this left behind, by dying or by losing the answer to its write."""
         run = self._latest(repository, sha)
-        return run["id"] if run and run["status"] != "completed" else None
+        return run.id if run and run.status != "completed" else None
 
     def stage(self, repository: str, sha: str) -> Stage:
         run = self._latest(repository, sha)
-        return "missing" if run is None else "final" if run["status"] == "completed" else "running"
+        return "missing" if run is None else "final" if run.status == "completed" else "running"
+
+    def shows(self, repository: str, sha: str, status: Status) -> bool:
+        run = self._latest(repository, sha)
+        if run is None or (run.conclusion, run.output.title) != _as_check_run(status):
+            return False
+        return not status.details or (run.output.summary or "").strip() == status.details.strip()
 
     def start(self, ref: Ref, sha: str) -> None:
-        fields = {"name": STATUS_NAME, "head_sha": sha, "external_id": _external_id(ref), "status": "in_progress"}
-        self._running[sha] = (
-            self._unfinished_run(ref.repository, sha)
-            or self._api.repo(ref.repository, "POST", "/check-runs", fields)["id"]
-        )
+        if (run := self._unfinished_run(ref.repository, sha)) is None:
+            with self._api.writing(ref.repository, "the check run") as repo:
+                run = repo.create_check_run(STATUS_NAME, sha, external_id=external_id_of(ref), status="in_progress").id
+        self._running[sha] = run
 
     def finish(self, ref: Ref, sha: str, status: Status) -> None:
-        fields = {
-            "external_id": _external_id(ref),
+        conclusion, title = _as_check_run(status)
+        annotations = [_annotation(each) for each in status.annotations[:MAX_ANNOTATIONS]]
+        fields: dict[str, Any] = {
+            "external_id": external_id_of(ref),
             "status": "completed",
-            # A check run has no state for an error, and every other conclusion that blocks says something untrue.
-            "conclusion": State.FAILURE if status.state is State.ERROR else status.state,
-            "output": {
-                "title": one_line(status.title, MAX_TITLE_CHARACTERS),
-                "summary": status.details,
-                "annotations": [_annotation(each) for each in status.annotations[:MAX_ANNOTATIONS]],
-            },
+            "conclusion": conclusion,
+            "output": {"title": title, "summary": status.details, "annotations": annotations},
         }
         # Updates append annotations, so a finished run is never written again; a new one takes its place.
-        if run := self._running.pop(sha, None) or self._unfinished_run(ref.repository, sha):
-            self._api.repo(ref.repository, "PATCH", f"/check-runs/{run}", fields)
-        else:
-            self._api.repo(ref.repository, "POST", "/check-runs", {"name": STATUS_NAME, "head_sha": sha, **fields})
+        run = self._running.pop(sha, None) or self._unfinished_run(ref.repository, sha)
+        with self._api.writing(ref.repository, "the check run") as repo:
+            if run:
+                repo.get_check_run(run).edit(**fields)
+            else:
+                repo.create_check_run(STATUS_NAME, sha, **fields)
+
+
+def _as_commit_status(status: Status) -> tuple[str, str]:
+    state = State.SUCCESS if status.state is State.NEUTRAL else status.state
+    return state, one_line(status.title, MAX_DESCRIPTION_CHARACTERS)
+
+
+def _as_check_run(status: Status) -> tuple[str, str]:
+    # A check run has no state for an error, and every other conclusion that blocks says something untrue.
+    return State.FAILURE if status.state is State.ERROR else status.state, one_line(status.title, MAX_TITLE_CHARACTERS)
 
 
 def _annotation(annotation: Annotation) -> dict[str, Any]:

@@ -1,5 +1,32 @@
 """GitLab.com and self-managed GitLab."""
 
-from bot.forges.gitlab.client import GitLab
+from __future__ import annotations
 
-__all__ = ["GitLab"]
+import re
+
+from bot.forges.base import Connection, Forge, WriteGuard
+from bot.forges.gitlab import events, signatures
+from bot.forges.gitlab.settings import web_url
+from bot.forges.kind import NAME, Kind
+
+
+def _connect(connection: Connection, before_write: WriteGuard) -> Forge:
+    from bot.forges.gitlab.client import GitLab
+
+    return GitLab(connection, before_write)
+
+
+KIND = Kind(
+    name="gitlab",
+    connect=_connect,
+    variables={"GitLab": "FORESHOCK_GITLAB_TOKEN, FORESHOCK_GITLAB_WEBHOOK_SECRET"},
+    verify=signatures.verify,
+    targets=events.targets,
+    repository_field=events.REPOSITORY,
+    delivery_headers=("webhook-id", "Idempotency-Key", "X-Gitlab-Event-UUID"),
+    reports_withdrawals=False,
+    web_url=web_url,
+    connection_url=web_url,
+    pull_path=re.compile(rf"/({NAME}(?:/{NAME})+?)(?:/-)?/merge_requests/(\d{{1,10}})(?:[/.].*)?", re.ASCII),
+    example_url="https://gitlab.com/GROUP/NAME/-/merge_requests/7",
+)

@@ -1,21 +1,19 @@
-"""Merge requests, their notes and their discussions on GitLab."""
+"""Projects, merge requests and people on GitLab."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
-from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
+from gitlab.const import AccessLevel
+from gitlab.v4.objects import ProjectMergeRequest
+
 from bot.forges.base import (
-    Anchor,
     CloneAccess,
-    Comment,
     Connection,
-    Draft,
     Fact,
     ForgeError,
     MergeGroupRef,
@@ -27,58 +25,64 @@ from bot.forges.base import (
     Stage,
     Status,
     User,
+    Visibility,
+    WriteGuard,
 )
-from bot.forges.gitlab.api import Api, project
+from bot.forges.gitlab.api import Api
+from bot.forges.gitlab.notes import Notes
 from bot.forges.gitlab.statuses import Statuses
 
-GUEST, REPORTER, DEVELOPER = 10, 20, 30
-# A note is saved more than once as it is created.
-_CREATION = timedelta(seconds=1)
 
-
-class GitLab:
-    def __init__(self, connection: Connection) -> None:
+class GitLab(Notes):
+    def __init__(self, connection: Connection, before_write: WriteGuard) -> None:
+        super().__init__(Api(connection, before_write))
         self.connection = connection
-        self._api = Api(connection)
         self.web_url = self._api.url
         self._statuses = Statuses(self._api)
-        # Each merge request as last read, for its pipeline and its diff.
-        self._seen: dict[Ref, dict[str, Any]] = {}
 
     def repositories(self) -> Iterator[str]:
-        projects = self._api.pages("/projects", min_access_level=DEVELOPER, archived="false", simple="true")
-        return (each["path_with_namespace"] for each in projects)
+        filters: dict[str, Any] = {
+            "min_access_level": AccessLevel.DEVELOPER.value,
+            "archived": "false",
+            "simple": "true",
+        }
+        with self._api.calling("listing the projects"):
+            yield from (each.path_with_namespace for each in self._api.client.projects.list(iterator=True, **filters))
 
-    def _open(self, repository: str, **query: str) -> Iterator[Any]:
-        return self._api.pages(f"{project(repository)}/merge_requests", state="opened", **query)
+    def _open(self, repository: str, **filters: Any) -> Iterator[Pull]:
+        with self._api.reading(repository, "the merge requests") as project:
+            listed = project.mergerequests.list(iterator=True, state="opened", **filters)
+            yield from (_pull(repository, request) for request in listed if request.sha)
 
-    def open_pulls(self, repository: str) -> Iterator[Pull]:
-        return (_pull(repository, fields) for fields in self._open(repository) if fields["sha"])
+    def open_pulls(self, repository: str, base_ref: str = "") -> Iterator[Pull]:
+        return self._open(repository, target_branch=base_ref.removeprefix("refs/heads/") or None)
 
     def merge_groups(self, repository: str) -> Iterator[MergeGroupRef]:
         # A merge train runs as a pipeline of each merge request.
         return iter(())
 
     def status_stage(self, ref: Ref, sha: str) -> Stage:
-        assert isinstance(ref, PullRef)
-        # The list of merge requests leaves out each one's pipeline.
-        return self._statuses.stage(self._api.get(_path(ref)))
+        return self._statuses.stage(self._request(ref))
+
+    def shows(self, ref: Ref, sha: str, status: Status) -> bool:
+        return self._statuses.shows(self._request(ref), sha, status)
 
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
-        return [PullRef(repository, fields["iid"]) for fields in self._open(repository) if fields["sha"] == sha]
+        return [pull.ref for pull in self._open(repository) if pull.head_sha == sha]
 
     def peers(self, pull: Pull) -> Sequence[Pull]:
         # A status belongs to a pipeline, and only merge requests from one branch can share that.
-        repository = pull.ref.repository
-        listed = self._open(repository, source_branch=self._seen[pull.ref]["source_branch"])
-        others = [_pull(repository, fields) for fields in listed if fields["iid"] != pull.ref.number]
+        listed = self._open(pull.ref.repository, source_branch=self._request(pull.ref).source_branch)
+        others = [each for each in listed if each.ref != pull.ref]
         return [each for each in (self.pull(pull.ref), *others) if each.open and each.head_sha == pull.head_sha]
 
     def diagnose(self) -> Sequence[Fact]:
         facts = []
         try:
-            facts.append(Fact("ok", f"GitLab knows the token as {self._api.get('/user')['username']}"))
-            if "api" not in self._api.get("/personal_access_tokens/self")["scopes"]:
+            facts.append(Fact("ok", f"GitLab knows the token as {self._api.user().username}"))
+            with self._api.calling("reading the token's scopes"):
+                scopes = self._api.client.personal_access_tokens.get("self").scopes
+            if "api" not in scopes:
                 facts.append(Fact("error", "The token lacks the api scope", "Create a token that has it."))
             if first := next(self.repositories(), None):
                 facts.append(Fact("ok", f"GitLab lets it review {first}"))
@@ -91,10 +95,11 @@ class GitLab:
         return facts
 
     def pull(self, ref: PullRef) -> Pull:
-        fields = self._seen[ref] = self._api.get(_path(ref))
-        if fields["state"] == "opened" and not fields["sha"]:
+        self._seen.pop(ref, None)
+        request = self._request(ref)
+        if request.state == "opened" and not request.sha:
             raise NotReady("GitLab has no commit for this merge request yet")
-        return _pull(ref.repository, fields)
+        return _pull(ref.repository, request)
 
     def remote(self, repository: str) -> CloneAccess:
         return CloneAccess(f"{self.web_url}/{repository}.git", "oauth2", self.connection.token)
@@ -102,109 +107,54 @@ class GitLab:
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str:
         return f"{self.web_url}/{repository}/-/blob/{sha}/{quote(os.fsencode(path))}#L{line}"
 
-    def suggestion_tag(self, anchor: Anchor) -> str:
-        return f"suggestion:-{anchor.above}+{anchor.below}"
-
     def _access_level(self, repository: str, user: User) -> int:
-        member = self._api.find(f"{project(repository)}/members/all/{user.id}")
-        active = member and member["state"] == "active" and member.get("membership_state", "active") == "active"
-        return int(member["access_level"]) if active else 0
+        with suppress(Refused), self._api.reading(repository, "a member") as project:
+            member = project.members_all.get(user.id)
+            if member.state == "active" and member.attributes.get("membership_state", "active") == "active":
+                return int(member.access_level)
+        return AccessLevel.NO_ACCESS
 
     def can_write(self, repository: str, user: User) -> bool:
-        return self._access_level(repository, user) >= DEVELOPER
+        return self._access_level(repository, user) >= AccessLevel.DEVELOPER
 
     def can_read(self, repository: str, user: User) -> bool:
-        fields = self._api.find(project(repository))
-        if fields is None:
-            return False
-        # A public project can keep its code to its members. An internal one is closed to external users, and only an
-        # administrator can tell who those are.
-        shared = fields["visibility"] != "private" and fields.get("repository_access_level") == "enabled"
-        if shared and fields["visibility"] == "public":
-            return True
-        return self._access_level(repository, user) >= (GUEST if shared else REPORTER)
-
-    def is_private(self, repository: str) -> bool:
-        return bool(self._api.get(project(repository))["visibility"] == "private")
-
-    def _comment(self, pull: Pull, note: dict[str, Any], thread: str | None = None) -> Comment:
-        created, updated = (datetime.fromisoformat(note[name]) for name in ("created_at", "updated_at"))
-        return Comment(
-            id=note["id"],
-            author=User(note["author"]["username"], note["author"]["id"]),
-            body=note["body"],
-            created=created,
-            updated=updated,
-            edited=updated - created > _CREATION,
-            own=note["author"]["id"] == self._api.user_id(),
-            url=f"{pull.url}#note_{note['id']}",
-            thread=thread,
-        )
-
-    def comments(self, pull: Pull) -> Sequence[Comment]:
-        if not self.connection.token:
-            # GitLab shows no notes without a token, even in a public project.
-            return []
-        found = [
-            self._comment(pull, note, None if discussion["individual_note"] else discussion["id"])
-            for discussion in self._api.pages(f"{_path(pull.ref)}/discussions")
-            for note in discussion["notes"]
-            if not note["system"] and not note.get("internal")
-        ]
-        return sorted(found, key=lambda comment: comment.id)
-
-    def add_comment(self, pull: Pull, body: str) -> Comment:
-        return self._comment(pull, self._api.call("POST", f"{_path(pull.ref)}/notes", {"body": body}).data)
-
-    def edit_comment(self, pull: Pull, comment: Comment, body: str) -> None:
-        self._api.call("PUT", f"{_path(pull.ref)}/notes/{comment.id}", {"body": body})
-
-    def delete_comment(self, pull: Pull, comment: Comment) -> None:
-        self._api.call("DELETE", f"{_path(pull.ref)}/notes/{comment.id}")
-
-    def add_threads(self, pull: Pull, drafts: Sequence[Draft]) -> Sequence[Draft]:
-        commits = self._seen[pull.ref].get("diff_refs") or {}
-        if commits.get("head_sha") != pull.head_sha:
-            raise NotReady("GitLab has not yet prepared the diff of this merge request")
-        return [draft for draft in drafts if not self._takes(pull, draft, commits)]
-
-    def _takes(self, pull: Pull, draft: Draft, commits: dict[str, str]) -> bool:
-        anchor = draft.anchor
-        lines = {name: line for name, line in (("old_line", anchor.old_line), ("new_line", anchor.new_line)) if line}
-        paths = {"old_path": anchor.old_path, "new_path": anchor.new_path}
-        position = {"position_type": "text", **commits, **paths, **lines}
         try:
-            self._api.call("POST", f"{_path(pull.ref)}/discussions", {"body": draft.body, "position": position})
-        except Refused as refusal:
-            if refusal.status not in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY):
-                raise
+            visibility = self.visibility(repository)
+        except Refused:
             return False
-        return True
+        # An internal project is closed to external users, and only an administrator can tell who those are.
+        least = AccessLevel.GUEST if visibility is Visibility.INTERNAL else AccessLevel.REPORTER
+        return visibility is Visibility.PUBLIC or self._access_level(repository, user) >= least
 
-    def set_resolved(self, pull: Pull, threads: Sequence[Comment], resolved: bool) -> None:
-        for comment in threads:
-            with suppress(Refused):
-                self._api.call("PUT", f"{_path(pull.ref)}/discussions/{comment.thread}", {"resolved": resolved})
+    def visibility(self, repository: str) -> Visibility:
+        with self._api.calling(f"reading project {repository}"):
+            fields = self._api.client.projects.get(repository).attributes
+        # A public project can keep its code to its members. Without a token, only a public one answers, in brief.
+        if fields.get("repository_access_level", "enabled") != "enabled":
+            return Visibility.PRIVATE
+        return Visibility[fields.get("visibility", "public").upper()]
+
+    def is_bot(self, user: User) -> bool:
+        """The user of a project's or a group's token, or a service account."""
+        with suppress(Refused), self._api.calling("reading a user"):
+            return bool(self._api.client.users.get(user.id).attributes.get("bot"))
+        return False
 
     def start_status(self, ref: Ref, sha: str) -> None:
-        self._statuses.start(self._seen[ref], sha)
+        self._statuses.start(self._request(ref), sha)
 
     def finish_status(self, ref: Ref, sha: str, status: Status) -> None:
-        self._statuses.finish(self._seen[ref], sha, status)
+        self._statuses.finish(self._request(ref), sha, status)
 
 
-def _path(ref: PullRef) -> str:
-    return f"{project(ref.repository)}/merge_requests/{ref.number}"
-
-
-def _pull(repository: str, fields: dict[str, Any]) -> Pull:
+def _pull(repository: str, request: ProjectMergeRequest) -> Pull:
     return Pull(
-        ref=PullRef(repository, fields["iid"]),
-        open=fields["state"] == "opened",
-        author=User(fields["author"]["username"], fields["author"]["id"]),
-        head_sha=fields["sha"],
-        head_ref=f"refs/merge-requests/{fields['iid']}/head",
-        base_ref=f"refs/heads/{fields['target_branch']}",
-        url=fields["web_url"],
-        from_fork=fields["source_project_id"] != fields["target_project_id"],
+        ref=PullRef(repository, request.iid),
+        open=request.state == "opened",
+        author=User(request.author["username"], request.author["id"]),
+        head_sha=request.sha,
+        head_ref=f"refs/merge-requests/{request.iid}/head",
+        base_ref=f"refs/heads/{request.target_branch}",
+        url=request.web_url,
+        from_fork=request.source_project_id != request.target_project_id,
     )

@@ -15,8 +15,8 @@ from flask import Blueprint, Response, abort, render_template, request
 
 from bot.forges.base import ForgeError
 from bot.forges.github.app import app_manifest, convert_manifest, manifest_form_url
-from bot.server.settings import Settings
-from bot.server.stored_app import StoredApp
+from bot.forges.github.settings import GitHubSettings
+from bot.forges.github.stored_app import StoredApp
 
 # GitHub's own limit.
 MAX_APP_NAME_LENGTH = 34
@@ -32,13 +32,15 @@ log = structlog.get_logger()
 
 
 class Setup:
-    def __init__(self, settings: Settings) -> None:
+    purpose = "create a GitHub App"
+
+    def __init__(self, settings: GitHubSettings) -> None:
         self._settings = settings
         # Two secrets, since the second passes through GitHub.
         self._key, self._state = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
         self._finishing = threading.Lock()
         self.link = f"/setup?key={self._key}"
-        self.blueprint = Blueprint("setup", __name__)
+        self.blueprint = Blueprint("setup", __name__, template_folder="templates")
         self.blueprint.get("/setup")(self._ask)
         self.blueprint.post("/setup")(self._confirm)
         self.blueprint.get("/setup/done")(self._finish)

@@ -1,0 +1,144 @@
+"""What the server keeps beside its jobs, in the queue's database. Losing it costs some analyses, and no verdict."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterable
+
+from pydantic import ValidationError
+from sqlalchemy import (
+    URL,
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Float,
+    MetaData,
+    Table,
+    Text,
+    create_engine,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.schema import CreateTable
+
+from bot.forges.base import ForgeName
+from bot.review.basis import Basis
+from bot.server.database import database_errors
+
+# A repository whose webhook was removed is left alone after this long.
+INVITATION_SECONDS = 90 * 24 * 3600
+CONNECTIONS = 2
+SQLITE_LOCK_SECONDS = 30
+
+_tables = MetaData()
+_invitations = Table(
+    "foreshock_invitations",
+    _tables,
+    Column("place", Text, primary_key=True),
+    Column("heard", Float, nullable=False),
+)
+_verdicts = Table(
+    "foreshock_verdicts",
+    _tables,
+    Column("place", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("shared", Boolean, nullable=False),
+    Column("basis", Text, nullable=False),
+)
+
+
+class Records:
+    """The repositories that have sent a webhook, and the basis of each open pull request's verdict."""
+
+    def __init__(self, url: URL) -> None:
+        on_sqlite = url.drivername == "sqlite"
+        self._insert = sqlite.insert if on_sqlite else postgresql.insert
+        self._engine = create_engine(
+            url if on_sqlite else url.set(drivername="postgresql+psycopg"),
+            pool_size=CONNECTIONS,
+            max_overflow=0,
+            pool_pre_ping=True,
+            connect_args={"timeout": SQLITE_LOCK_SECONDS} if on_sqlite else {},
+            # The queue's own schema is the one that its user is sure to be allowed to write to.
+            execution_options={} if on_sqlite else {"schema_translate_map": {None: "dbos"}},
+        )
+        self._heard: dict[str, float] = {}
+        # On PostgreSQL, one of two processes that create a table at once gets an error.
+        with contextlib.suppress(DBAPIError):
+            self._create()
+        self._create()
+
+    def _create(self) -> None:
+        with self._engine.begin() as connection:
+            for table in _tables.sorted_tables:
+                connection.execute(CreateTable(table, if_not_exists=True))
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def invite(self, forge: ForgeName, repository: str) -> None:
+        place, now = _place(forge, repository), time.time()
+        if self._heard.get(place, 0) < now - INVITATION_SECONDS / 100:
+            self._put(_invitations, place=place, heard=now)
+            self._heard[place] = now
+
+    def is_invited(self, forge: ForgeName, repository: str) -> bool:
+        query = select(_invitations.c.heard).where(_invitations.c.place == _place(forge, repository))
+        with database_errors(), self._engine.connect() as connection:
+            return bool((connection.scalar(query) or 0) > time.time() - INVITATION_SECONDS)
+
+    def keep(self, forge: ForgeName, repository: str, basis: Basis) -> None:
+        place, number = _place(forge, repository), basis.position.number
+        self._put(_verdicts, place=place, number=number, shared=bool(basis.peers), basis=basis.model_dump_json())
+
+    def advance(self, forge: ForgeName, repository: str, basis: Basis, tip: str) -> None:
+        """Notes that the verdict holds at a later tip too, unless a review has replaced it meanwhile."""
+        row = _row(forge, repository, basis.position.number)
+        with database_errors(), self._engine.begin() as connection:
+            stored = connection.scalar(select(_verdicts.c.basis).where(row))
+            if stored and _read(stored) == basis:
+                later = basis.model_copy(update={"base_sha": tip}).model_dump_json()
+                connection.execute(_verdicts.update().where(row, _verdicts.c.basis == stored).values(basis=later))
+
+    def forget(self, forge: ForgeName, repository: str, numbers: Iterable[int]) -> None:
+        with database_errors(), self._engine.begin() as connection:
+            for number in numbers:
+                connection.execute(_verdicts.delete().where(_row(forge, repository, number)))
+
+    def basis(self, forge: ForgeName, repository: str, number: int) -> Basis | None:
+        return self._bases(_row(forge, repository, number)).get(number)
+
+    def bases(self, forge: ForgeName, repository: str, only_shared: bool = False) -> dict[int, Basis]:
+        here = _verdicts.c.place == _place(forge, repository)
+        return self._bases(here & _verdicts.c.shared if only_shared else here)
+
+    def _bases(self, condition: ColumnElement[bool]) -> dict[int, Basis]:
+        with database_errors(), self._engine.connect() as connection:
+            stored = connection.scalars(select(_verdicts.c.basis).where(condition)).all()
+        return {basis.position.number: basis for basis in map(_read, stored) if basis}
+
+    def _put(self, table: Table, **values: object) -> None:
+        statement = (
+            self._insert(table).values(values).on_conflict_do_update(index_elements=table.primary_key, set_=values)
+        )
+        with database_errors(), self._engine.begin() as connection:
+            connection.execute(statement)
+
+
+def _place(forge: ForgeName, repository: str) -> str:
+    return f"{forge}:{repository}".lower()
+
+
+def _row(forge: ForgeName, repository: str, number: int) -> ColumnElement[bool]:
+    return (_verdicts.c.place == _place(forge, repository)) & (_verdicts.c.number == number)
+
+
+def _read(stored: str) -> Basis | None:
+    """None for one that a later release wrote, whose pull request is then simply reviewed again."""
+    try:
+        return Basis.model_validate_json(stored)
+    except ValidationError:
+        return None
