@@ -403,3 +403,22 @@ one-upgrade-caps-two-providers-in-two-modules:
         source  = "acme/m/null"
         version = "1.1.0"
       }
+
+a-dropped-move-comes-back:
+  why: The restored block leads to a resource that is declared.
+  expect: [moved-dropped]
+  roots: [examples/simple]
+  fix: []
+  base:
+    main.tf: |
+      resource "null_resource" "main" {}
+      output "id" { value = null_resource.main.id }
+    moved.tf: |
+      moved {
+        from = null_resource.db
+        to   = null_resource.main
+      }
+    examples/simple/main.tf: |
+      module "db" { source = "../.." }
+  head:
+    moved.tf: null

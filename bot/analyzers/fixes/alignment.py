@@ -36,7 +36,7 @@ def _rows(tokens: Sequence[Token]) -> Iterator[list[Token]]:
             opened.append(in_template or token.text[0] in '"<')
         elif token.kind is Kind.CLOSE:
             opened.pop()
-        if in_template or (opened and opened[-1]):
+        if in_template and opened and opened[-1]:
             continue
         if token.kind is Kind.NEWLINE:
             yield row

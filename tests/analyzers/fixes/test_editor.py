@@ -33,6 +33,11 @@ EDITS = {
         lambda e: e.add(1, "long", "0"),
         "b {\n  long = 0\n  a    = <<EOT\nx = 1\n${f({\ny = 1\nlong = 2\n})}\nEOT\n  c    = 1\n}\n",
     ),
+    "a key that is a template": (
+        block("o = {", '  "${k}" = 1', "}"),
+        lambda e: e.add(2, "a", "2", to="o"),
+        block("o = {", "  a      = 2", '  "${k}" = 1', "}"),
+    ),
     "a block on one line": ("b { a = 1 }\n", lambda e: e.add(1, "cc", "2", after="a"), block("a  = 1", "cc = 2")),
     "an empty block": ("b {}\n", lambda e: e.add(1, "a", "1"), block("a = 1")),
     "an object on one line": (
