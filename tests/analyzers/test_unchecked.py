@@ -117,8 +117,10 @@ def test_a_file_that_is_not_valid_never_forecasts_a_deletion(sample):
 
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("valid/*.tf")), ids=lambda path: path.stem)
-def test_a_valid_file_never_blocks(sample):
-    assert not review({"m/main.tf": ""}, {"sample.tf": sample.read_bytes()}).fails
+def test_a_valid_file_is_never_refused(sample):
+    """The samples show syntax, and refer to names that they do not declare."""
+    report = review({"m/main.tf": ""}, {"sample.tf": sample.read_bytes()})
+    assert {finding.rule for finding in report.findings if finding.breaks_plan} <= {"broken-reference"}
 
 
 @pytest.mark.parametrize(
