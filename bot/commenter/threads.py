@@ -137,7 +137,8 @@ class Threads:
         return Draft(anchor, self._body(finding, "", report)) if anchor else None
 
     def _block(self, cure: Suggestion) -> str | None:
-        return suggestion(cure.after, self.forge.suggestion_tag(cure.anchor))
+        tag = self.forge.suggestion_tag(cure.anchor)
+        return suggestion(cure.after, tag) if tag else None
 
     def _body(self, finding: Finding, replaces: str, report: Report) -> str:
         """A thread cannot move, so it offers a suggestion only for the very lines that it was opened on."""
