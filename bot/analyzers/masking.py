@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 from itertools import pairwise
 
 from bot.analyzers.fixes.source import Source
@@ -15,6 +16,8 @@ from bot.redaction import MASK, safe_text
 _HCL_SUFFIXES = (".tf", ".tofu", ".hcl", ".tfvars", ".tf.json", ".tofu.json")
 # In these, the name of an argument is chosen by a provider or by Terraform, and so says what its value is.
 _WITH_SCHEMA = {"provider": "", "resource": "", "data": "", "terraform": "backend.", "remote_state": "backend."}
+_MOST_LEVELS = 12
+_BLOCKS_KEPT = 16
 _KEYWORDS = ("true", "false", "null")
 _TAKE_BARE_WORDS = ("type", "provider", "providers", "ignore_changes", "iterator", "when", "on_failure")
 _FOREIGN_SIGNS = frozenset("@'$\\;^`")
@@ -42,6 +45,10 @@ def masked(path: str, lines: Sequence[str]) -> list[str] | None:
     return (text + source.text[position:]).split("\n")[:-1]
 
 
+# Many findings can stand in one long block.
+_masked_once = lru_cache(maxsize=_BLOCKS_KEPT)(masked)
+
+
 def masked_edit(edit: Edit, source: Source) -> Edit:
     """`source` is the file that it edits."""
     window = source.around(edit.line, edit.count)
@@ -54,7 +61,7 @@ def masked_edit(edit: Edit, source: Source) -> Edit:
 
 def masked_lines(path: str, source: Source, line: int, count: int) -> list[str] | None:
     window = source.around(line, count)
-    whole = masked(path, source.lines[window.start - 1 : window.stop - 1])
+    whole = _masked_once(path, tuple(source.lines[window.start - 1 : window.stop - 1]))
     return whole and whole[line - window.start :][:count]
 
 
@@ -81,7 +88,7 @@ def _in_entry(entry: Entry, top: Entry, depth: int, parent: str = "") -> Iterato
     value, inside = entry.value, entry.entries
     if not entry.is_block:
         yield from _literals(entry.head)
-    if depth == 1 and entry.name in ("default", "value") and _is_sensitive(top):
+    if depth > _MOST_LEVELS or (depth == 1 and entry.name in ("default", "value") and _is_sensitive(top)):
         yield from _whole(value)
     elif inside:
         yield from _strays(value[1:-1], inside)
@@ -104,9 +111,10 @@ def _setting(entry: Entry, top: Entry, depth: int) -> str:
 def _lacks_quotes(value: Sequence[Token]) -> bool:
     """Whether it has a sign that HCL does not know, or a word that is no reference, function, key or loop variable."""
     texts = ["", *(token.text for token in value), ""]
+    has_loop = "for" in texts
     for before, token, after in zip(texts, value, texts[2:], strict=False):
         is_bare = before != "." and after not in (".", "(", "[", "::", "=", ":") and token.text not in _KEYWORDS
-        if token.kind is Kind.WORD and is_bare and "for" not in texts and before not in ("%{", "~"):
+        if token.kind is Kind.WORD and is_bare and not has_loop and before not in ("%{", "~"):
             return True
         if token.kind is Kind.OPERATOR and token.text in _FOREIGN_SIGNS:
             return True

@@ -18,6 +18,8 @@ from bot.sources.git.comparison import Comparison
 
 WIDTH = 100
 MAX_SOURCE_COLUMNS = 160
+# To mask one line, the whole file is read.
+MAX_QUOTED_FILE_BYTES = 2**20
 # Of each kind in one root; what is destroyed or replaced is always listed in full.
 MAX_ADDRESSES = 10
 
@@ -101,9 +103,10 @@ def _source(line: str) -> str:
 def _excerpt(place: Place, diff: TreeDiff, margin: str, colour: str) -> Iterator[str]:
     """The marked line, under the first line of its block. Of a file that is no HCL, nothing is known to be harmless."""
     file = diff.file(place.path)
-    source = source_of(file.old if place.side == "base" else file.new)
-    if not 1 <= place.line <= len(source.lines):
+    written = file.old if place.side == "base" else file.new
+    if not 1 <= place.line <= len(written) or sum(map(len, written)) > MAX_QUOTED_FILE_BYTES:
         return
+    source = source_of(written)
     opening = source.around(place.line, 1).start
     if not (lines := masked_lines(place.path, source, opening, place.line - opening + 1)):
         return

@@ -54,3 +54,8 @@ def test_a_naming_setting_vouches_only_for_a_name():
 @pytest.mark.parametrize("user", ["me:abc", "me:p/abc", "me:1/abc", "to/abc"])
 def test_a_gap_repeats_no_password(user):
     assert Unchecked("a", f"https://{user}@host/a failed").cause == "https://[redacted]@host/a failed"
+
+
+def test_deep_nesting_is_masked_and_not_followed():
+    [line] = masked("a.tf", ["a = " + "{ a = " * 3000 + '"abc"' + " }" * 3000])
+    assert "abc" not in line

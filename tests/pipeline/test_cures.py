@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from bot.analyzers.fixes.source import Source
+from bot.findings import Edit
+from bot.pipeline.cures import keeps_the_rest
 from tests.reviewing import call, cured, requires, resource, review
 
 OLD, NEW = (resource("aws_sqs_queue", label, name='"jobs"') for label in ("old", "new"))
@@ -72,6 +75,28 @@ def test_a_misspelled_target_is_one_finding():
         "invalid-moved",
         "It seems to have become `aws_sqs_queue.new`: correct the `to`.",
     )
+
+
+def test_a_constraint_is_put_back_in_the_block_that_generates_it():
+    def unit(version):
+        contents = f"  contents = <<EOT\n{requires(version)}EOT\n"
+        return {"terragrunt.hcl": f'generate "v" {{\n  path = "v.tf"\n  if_exists = "skip"\n{contents}}}\n'}
+
+    assert cured(unit("~> 5.0") | {"main.tf": OLD}, unit(">= 5.0")) == unit("~> 5.0")
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_kept"),
+    [
+        (Edit("a.tf", 1, 1, ("a = 2 # note",), removes=("1",)), True),
+        (Edit("a.tf", 1, 1, ("a = 2",), removes=("1",)), False),
+        (Edit("a.tf", 1, 1, ("a = 2 # note",)), False),
+        (Edit("a.tf", 3, 1, ("c   = 1",), only_aligns=True), False),
+        (Edit("a.tf", 3, 0, ("d = 1",)), False),
+    ],
+)
+def test_the_proof_refuses_an_edit_that_changes_another_value_or_a_comment(edit, is_kept):
+    assert keeps_the_rest(edit, Source(["a = 1 # note", "b = <<EOT", "c = 1", "EOT"])) == is_kept
 
 
 def test_a_cap_becomes_a_floor():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -103,6 +104,14 @@ class Editor:
         self._failed |= not found
         return self
 
+    def replace_text(self, site: Site, pattern: re.Pattern[str], new: str) -> Editor:
+        """For HCL that stands in a heredoc, as a wrapper generates it. The pattern must match just once."""
+        source = self._source
+        found = list(pattern.finditer(source.text, source.start_of(site.line), source.start_of(site.end_line + 1)))
+        self._splices.update(_Splice(*match.span(), new) for match in found)
+        self._failed |= len(found) != 1
+        return self
+
     def edits(self) -> tuple[Edit, ...]:
         splices = sorted(self._splices)
         overlap = any(one.end > other.start for one, other in pairwise(splices))
@@ -118,8 +127,7 @@ class Editor:
         return entry
 
     def _lost(self, splice: _Splice) -> list[Token]:
-        tokens = self._source.tokens_in(self._source.line_at(splice.start), self._source.line_at(splice.end))
-        return [token for token in tokens if splice.start <= token.start < splice.end and token.text not in splice.text]
+        return [token for token in self._source.tokens_over(splice.start, splice.end) if token.text not in splice.text]
 
     def _by_lines(self, splices: Sequence[_Splice]) -> list[list[_Splice]]:
         groups: list[list[_Splice]] = []
@@ -141,11 +149,7 @@ class Editor:
         new_lines = lines.split("\n")[:-1]
         while old and new_lines and old[-1] == new_lines[-1]:
             del old[-1], new_lines[-1]
-        spliced = (
-            token.text
-            for token in source.tokens_in(first, last)
-            if any(each.start <= token.start < each.end for each in splices)
-        )
+        spliced = (token.text for splice in splices for token in source.tokens_over(splice.start, splice.end))
         return Edit(self._path, first, len(old), tuple(new_lines), removes=tuple(spliced))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 
 from bot.analyzers.fixes.editor import Editor, is_editable
@@ -106,7 +107,10 @@ def replace_string(change: Change, site: Site, old: str, new: str) -> tuple[Edit
     """Replaces a string literal, if it stands just once within the site."""
     tokens = source_of(change.head_file(site.path).new).tokens_in(site.line, site.end_line) if site.local else []
     found = [token for token in tokens if token.kind is Kind.STRING and token.text[1:-1].strip() == _inner(old)]
-    return Editor(change, site).substitute(site, found[0].text, quote(new)).edits() if len(found) == 1 else ()
+    editor = Editor(change, site)
+    if not found:
+        return editor.replace_text(site, re.compile(rf'"\s*{re.escape(_inner(old))}\s*"'), quote(new)).edits()
+    return editor.substitute(site, found[0].text, quote(new)).edits() if len(found) == 1 else ()
 
 
 def _inner(text: str) -> str:

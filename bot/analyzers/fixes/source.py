@@ -47,6 +47,11 @@ class Source:
         )
         return self.tokens[first:last]
 
+    def tokens_over(self, start: int, end: int) -> list[Token]:
+        """Those that share a character with the range."""
+        first = bisect_right(self.tokens, start, key=attrgetter("end"))
+        return self.tokens[first : bisect_left(self.tokens, end, key=attrgetter("start"))] if start < end else []
+
     @cached_property
     def _top_level_lines(self) -> list[int]:
         depths = accumulate(token.nesting for token in self.tokens)
