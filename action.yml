@@ -18,29 +18,50 @@ inputs:
 runs:
   using: composite
   steps:
-    - id: python
+    # The runner's own comes first, since setup-python has no build for many self-hosted systems.
+    - id: own
+      name: Look for Python
+      shell: bash
+      run: |
+        if python3 -I -c 'import pip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+          echo "python-path=$(command -v python3)" >>"$GITHUB_OUTPUT"
+        fi
+    - id: downloaded
+      if: ${{ !steps.own.outputs.python-path }}
       uses: actions/setup-python@v5
       with:
         python-version: "3.12"
         update-environment: false
-    # Away from the workspace, where a checked-out pull request could supply a module for Python to import.
-    - name: Install foreshock
+    - id: install
+      name: Install foreshock
       shell: bash
-      working-directory: ${{ runner.temp }}
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        OWN_PYTHON: ${{ steps.own.outputs.python-path }}
+        DOWNLOADED_PYTHON: ${{ steps.downloaded.outputs.python-path }}
       run: |
-        "$PYTHON" -m venv foreshock
-        foreshock/bin/pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        python=${OWN_PYTHON:-$DOWNLOADED_PYTHON}
+        # A downloaded Python finds its library by itself only at the path that it has on GitHub's own runners.
+        if [[ -z $OWN_PYTHON ]]; then
+          export LD_LIBRARY_PATH="${python%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        # Away from the workspace, where a checked-out pull request could supply a module or a uv.toml.
+        cd "$(mktemp -d "$RUNNER_TEMP/foreshock.XXXXXX")"
+        "$python" -I -m pip install --quiet --disable-pip-version-check --root-user-action=ignore --target uv 'uv>=0.14,<1'
+        # uv reads none of pip's settings.
+        if index=${UV_DEFAULT_INDEX:-${PIP_INDEX_URL:-}} && [[ $index ]]; then export UV_DEFAULT_INDEX=$index; fi
+        # Only the server and the other forges need these.
+        printf '%s\n' dbos flask prometheus-client psutil python-gitlab sqlalchemy structlog waitress werkzeug >unused
+        uv/bin/uv venv --quiet --no-project --python "$python" venv
+        uv/bin/uv pip install --quiet --system-certs --python venv --excludes unused "$GITHUB_ACTION_PATH"
+        printf '%s\n' "program=$PWD/venv/bin/foreshock" "libraries=${LD_LIBRARY_PATH:-}" >>"$GITHUB_OUTPUT"
     - name: Review
       shell: bash
       env:
-        GITHUB_TOKEN: ${{ inputs.token }}
-        FAIL_JOB: ${{ inputs.fail-job }}
+        # A secret that is withheld, as it is from a fork, arrives empty.
+        GITHUB_TOKEN: ${{ inputs.token || github.token }}
+        PROGRAM: ${{ steps.install.outputs.program }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
+        EXIT_ZERO: ${{ inputs.fail-job == 'false' && 'yes' || '' }}
         SARIF_FILE: ${{ inputs.sarif-file }}
-      run: |
-        status=0
-        "$RUNNER_TEMP/foreshock/bin/foreshock" review --post ${SARIF_FILE:+--format sarif --output "$SARIF_FILE"} ||
-          status=$?
-        if [ "$status" = 1 ] && [[ $FAIL_JOB == [Ff][Aa][Ll][Ss][Ee] ]]; then status=0; fi
-        exit "$status"
+      # Cancelling signals only this process, and foreshock must hear of it to end its status.
+      run: exec "$PROGRAM" review --post ${EXIT_ZERO:+--exit-zero} ${SARIF_FILE:+--format sarif --output "$SARIF_FILE"}

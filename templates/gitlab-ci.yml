@@ -2,11 +2,14 @@
 spec:
   inputs:
     source:
-      description: Where pip finds foreshock, such as git+https://HOST/GROUP/foreshock.git@TAG
+      description: Where to install foreshock from, such as git+https://HOST/GROUP/foreshock.git@TAG
     stage:
-      default: test
+      description: Leave it, unless the project has no other job or all of them run in merge request pipelines
+      # GitLab makes no pipeline for a job of this stage alone. One that it did make would replace the project's branch
+      # pipeline as the merge request's gate.
+      default: .post
     image:
-      description: Has Python 3.11 or later, and git 2.38 or later
+      description: Has Python 3.11 or later with pip, and git 2.38 or later
       default: python:3.12
 ---
 # Not "foreshock": GitLab would take the status of that name for a retry of this job.
@@ -15,9 +18,13 @@ foreshock-review:
   image: $[[ inputs.image ]]
   needs: []
   rules:
-    - if: $CI_MERGE_REQUEST_IID
+    - if: $CI_MERGE_REQUEST_IID || ($CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS)
+    # On a target branch it writes the report that Code Quality compares with, and that must not stop a release.
+    - if: $CI_COMMIT_BRANCH && ($CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH || $CI_COMMIT_REF_PROTECTED == "true")
+      allow_failure: true
+    - if: $CI_COMMIT_BRANCH
   # One at a time, so that an older run cannot write over a newer one.
-  resource_group: foreshock-$CI_MERGE_REQUEST_IID
+  resource_group: foreshock-$CI_COMMIT_REF_SLUG
   inherit:
     default: [tags]
   variables:
@@ -25,11 +32,22 @@ foreshock-review:
     GIT_STRATEGY: none
     INSTALL_FROM: $[[ inputs.source ]]
   script:
-    - venv="$(mktemp -d)"
-    - python3 -I -m venv "$venv"
-    - '"$venv/bin/pip" install --quiet --disable-pip-version-check "$INSTALL_FROM"'
-    - '"$venv/bin/foreshock" review --post --format codequality --output gl-code-quality-report.json'
+    - |
+      # Away from the job's directory, where an earlier checkout could supply a module or a uv.toml.
+      tools="$(mktemp -d)"
+      cd "$tools"
+      python3 -I -m pip install --quiet --disable-pip-version-check --root-user-action=ignore --target uv 'uv>=0.14,<1'
+      # uv reads none of pip's settings.
+      if index="${UV_DEFAULT_INDEX:-${PIP_INDEX_URL:-}}" && [ "$index" ]; then export UV_DEFAULT_INDEX="$index"; fi
+      # Only the server and the other forges need these.
+      printf '%s\n' dbos flask prometheus-client psutil pygithub pyjwt sqlalchemy structlog waitress werkzeug >unused
+      uv/bin/uv venv --quiet --no-project --python python3 venv
+      uv/bin/uv pip install --quiet --system-certs --python venv --excludes unused "$INSTALL_FROM"
+      cd "$OLDPWD"
+    - '"$tools/venv/bin/foreshock" review --post --format codequality --output gl-code-quality-report.json'
   artifacts:
     when: always
+    # A merge request is compared with the report of the commit that it branched from, however old.
+    expire_in: never
     reports:
       codequality: gl-code-quality-report.json

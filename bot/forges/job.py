@@ -40,6 +40,8 @@ class MovedBranch:
 
     repository: str
     ref: str
+    # The tip before the push. Empty or all zeros if the job was started otherwise, as by a schedule.
+    before: str
 
 
 Subject = Ref | Commits | MovedBranch

@@ -14,6 +14,8 @@ from bot.forges.base import Connection, ForgeError, RateLimited, Ref, Refused, S
 from bot.forges.job import Commits, Job, MovedBranch, Subject
 from bot.policy import Trust
 from bot.review.assessment import fetched
+from bot.review.moves import outdated, trace_move
+from bot.review.pushes import affected_pulls
 from bot.review.request import Options, Request, run
 from bot.review.reviewing import NoStatus, ReviewResult, report_failure, review
 from bot.review.verdict import status_of
@@ -71,26 +73,25 @@ class Reviewer:
             return self.retrying(
                 lambda _: _review_commits(subject, self.options, bool(self.job and self.job.is_public))
             )
-        outcome = self._review_pull(subject)
+        # A job that is killed outright could not end a running status, which would then hang its own pipeline.
+        outcome = self._review_pull(subject, announce=not (self.job and self.job.holds_the_gate))
         if outcome.status is None:
             self.tell("The pull request is closed, so nothing was posted.")
             return None
         return outcome
 
     def _review_again(self, branch: MovedBranch) -> None:
-        pulls = self.retrying(lambda _: list(connect(self.connection).open_pulls(branch.repository)))
-        for pull in pulls:
-            if pull.base_ref == branch.ref:
-                outcome = self._review_pull(pull.ref, if_stale=True)
-                self.tell(f"Pull request {pull.ref.number}: {outcome.status.state if outcome.status else 'unchanged'}")
+        for pull in self.retrying(lambda _: affected_pulls(connect(self.connection), branch, self.options)):
+            if status := self._review_pull(pull.ref, announce=False).status:
+                self.tell(f"Reviewed {pull.url} again: {status.state}")
 
-    def _review_pull(self, ref: Ref, if_stale: bool = False) -> ReviewResult:
+    def _review_pull(self, ref: Ref, announce: bool) -> ReviewResult:
         prefix = f"FORESHOCK_{self.connection.forge.upper()}"
         advice = f"set {prefix}_TOKEN, and {prefix}_URL if the forge is self-hosted"
         if self._anonymous and self.post:
             raise Refused(f"--post needs a token for this forge: {advice}")
         try:
-            return self.retrying(partial(self._attempt, ref, if_stale))
+            return self.retrying(partial(self._attempt, ref, announce))
         except NoStatus as error:
             if not self.job:
                 raise
@@ -104,10 +105,15 @@ class Reviewer:
                 raise Refused(f"{error}. If the repository is private, {advice}") from None
             raise
 
-    def _attempt(self, ref: Ref, if_stale: bool, last: bool) -> ReviewResult:
-        outcome = review(self.connection, ref, self.options, post=self.post, last_attempt=last)
+    def _attempt(self, ref: Ref, announce: bool, last: bool) -> ReviewResult:
+        outcome = review(self.connection, ref, self.options, post=self.post, last_attempt=last, announce=announce)
         if outcome.kind == "superseded":
             raise Temporary("the pull request changed during the review")
+        # The job for that move runs beside this one, and its newer verdict may just have been written over.
+        if self.job and outcome.basis and not last:
+            _, stale = outdated(connect(self.connection), ref.repository, [outcome.basis], self.options, trace_move)
+            if stale:
+                raise Temporary("the target branch moved during the review")
         return outcome
 
 

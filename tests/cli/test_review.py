@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -12,13 +13,16 @@ from bot.forges.base import Connection, PullRef
 from bot.forges.github.job import RunnerJob
 from bot.review.locating import NotLocated, from_url
 from tests.bench import finding, report
-from tests.review.terraform import BASE, RENAMED
+from tests.review.terraform import BASE, RENAMED, VERSIONS, database
 from tests.standins import Faults, GitHubStandIn
 from tests.standins.model import MAINTAINER
 
 two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)
 on_github = pytest.mark.parametrize("bench", ["github"], indirect=True)
 on_gitlab = pytest.mark.parametrize("bench", ["gitlab"], indirect=True)
+
+ALIAS = 'provider "aws" {\n  alias  = "us"\n  region = "us-east-1"\n}\n'
+USES_ALIAS = 'resource "aws_sqs_queue" "far" {\n  provider = aws.us\n}\n'
 
 
 @pytest.fixture
@@ -60,6 +64,18 @@ def in_pipeline(pull):
         "CI_MERGE_REQUEST_SOURCE_PROJECT_URL": pull.repo.url,
         "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": pull.base,
     }
+
+
+def in_branch_pipeline(repo, branch, *pulls):
+    return {
+        "GITLAB_CI": "true",
+        "CI_SERVER_URL": repo.forge.url,
+        "CI_JOB_TOKEN": repo.forge.job_token,
+        "CI_PROJECT_PATH": repo.name,
+        "CI_DEFAULT_BRANCH": "main",
+        "CI_COMMIT_BRANCH": branch,
+        "CI_COMMIT_SHA": repo.tip(branch),
+    } | ({"CI_OPEN_MERGE_REQUESTS": ",".join(f"{repo.name}!{pull.number}" for pull in pulls)} if pulls else {})
 
 
 @two_forges
@@ -120,6 +136,82 @@ def test_a_gitlab_job_finds_its_merge_request(bench, pull, foreshock, tmp_path, 
         assert (pull.status.pipeline, pull.status.state, len(pull.threads)) == (pipeline, "failure", 1)
     else:
         assert (bench.forge.calls, "Nothing will be posted" in result.stderr) == ([], True)
+
+
+@on_gitlab
+@pytest.mark.parametrize("has_token", [True, False])
+def test_a_branch_pipeline_is_judged_against_its_merge_requests_own_target(bench, foreshock, has_token):
+    repo = bench.forge.add_repo(files={"README.md": "nothing is deployed from here"})
+    repo.write("refs/heads/live", repo.tip(), BASE)
+    pull = repo.open_pull(RENAMED, base="live")
+    pipeline = bench.forge.run_pipeline(pull, "branch")
+    token = {"FORESHOCK_GITLAB_TOKEN": bench.forge.token} if has_token else {}
+    result = foreshock(in_branch_pipeline(repo, pull.branch, pull) | token, "--post")
+    assert (result.exit_code, "missing-moved" in result.stdout) == (1, True)
+    assert (pull.status and pull.status.pipeline) == (pipeline if has_token else None)
+
+
+@on_gitlab
+def test_a_branch_pipeline_judges_its_own_commit_while_the_merge_request_lags(bench, foreshock):
+    repo = bench.forge.add_repo(files=BASE)
+    pull = repo.open_pull({"README.md": "harmless"})
+    repo.commit(RENAMED, pull.branch)
+    variables = in_branch_pipeline(repo, pull.branch, pull) | {"FORESHOCK_GITLAB_TOKEN": bench.forge.token}
+    assert (foreshock(variables, "--post").exit_code, bench.forge.writes) == (1, [])
+
+
+@on_gitlab
+def test_a_branch_that_is_not_bound_for_the_default_one_passes(bench, pull, foreshock):
+    pull.repo.write("refs/heads/pages", None, {"index.html": ""})
+    assert foreshock(in_branch_pipeline(pull.repo, "pages"), "--post").exit_code == 0
+    release = in_branch_pipeline(pull.repo, pull.branch)
+    assert foreshock(release, "--post").exit_code == 1
+    assert foreshock(release | {"CI_COMMIT_REF_PROTECTED": "true"}, "--post").exit_code == 0
+
+
+@two_forges
+def test_a_push_to_the_target_turns_red_what_it_breaks_and_leaves_the_rest(bench, foreshock, tmp_path):
+    repo = bench.forge.add_repo(files={"prod/versions.tf": VERSIONS + ALIAS, "dev/versions.tf": VERSIONS})
+    broken, apart = repo.open_pull({"prod/uses.tf": USES_ALIAS}), repo.open_pull({"dev/uses.tf": database("new")})
+    for pull in (broken, apart):
+        if bench.kind == "gitlab":
+            bench.forge.run_pipeline(pull)
+        assert foreshock(bench.forge.environment(), bench.forge.pull_url(pull), "--post").exit_code == 0
+    old_tip = repo.tip()
+    repo.commit({"prod/versions.tf": VERSIONS})
+    if bench.kind == "github":
+        job = in_workflow(broken, tmp_path, {"ref": "refs/heads/main", "before": old_tip})
+    else:
+        job = in_branch_pipeline(repo, "main") | {"CI_COMMIT_BEFORE_SHA": old_tip}
+    before = apart.status
+    bench.forge.calls.clear()
+    assert foreshock(job | bench.forge.environment(), "--post").exit_code == 0
+    assert (broken.status.state, apart.status, apart.status.state) == ("failure", before, "success")
+    assert not [call for call in bench.forge.calls if re.search(rf"s/{apart.number}\b|{apart.head}", call.path)]
+
+
+@on_github
+def test_a_job_does_not_leave_a_verdict_that_the_target_outdated_meanwhile(bench, foreshock, tmp_path, monkeypatch):
+    repo = bench.forge.add_repo(files={"prod/versions.tf": VERSIONS + ALIAS})
+    pull, pushes = repo.open_pull({"prod/uses.tf": USES_ALIAS}), [{"prod/versions.tf": VERSIONS}]
+    show_pull = bench.forge.show_pull
+
+    def push_once_the_summary_is_due(shown):
+        if pushes and any("/comments" in call.path for call in bench.forge.calls):
+            repo.commit(pushes.pop())
+        return show_pull(shown)
+
+    monkeypatch.setattr(bench.forge, "show_pull", push_once_the_summary_is_due)
+    assert (foreshock(in_workflow(pull, tmp_path), "--post").exit_code, pull.status.state) == (1, "failure")
+    assert "success" in [status.state for status in repo.statuses[pull.head]]
+
+
+@on_github
+def test_a_finished_run_whose_commit_is_no_longer_a_head_reviews_nothing(bench, pull, foreshock, tmp_path):
+    event = {"workflow_run": {"head_sha": pull.head}}
+    pull.push({"README.md": "newer"})
+    result = foreshock(in_workflow(pull, tmp_path, event), "--post")
+    assert (result.exit_code, bench.forge.writes, "nothing to review" in result.stderr) == (0, [], True)
 
 
 @on_github

@@ -42,8 +42,8 @@ class RunnerJob(Job):
             case {"workflow_run": {"head_sha": str(sha)}}:
                 # The event names no pull request from a fork, and whatever the earlier run wrote is the fork's word.
                 return list(connect(connection).pulls_with_head(repository, sha))
-            case {"ref": str(ref), "after": str()} if ref.startswith("refs/heads/"):
-                return [MovedBranch(repository, ref)]
+            case {"ref": str(ref), "before": str(before)} if ref.startswith("refs/heads/"):
+                return [MovedBranch(repository, ref, before)]
         name = self.environment.get("GITHUB_EVENT_NAME", "workflow's")
         raise NoSubject(f"the {name} event is about no pull request; give an address, or run on pull_request")
 

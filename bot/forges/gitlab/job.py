@@ -41,7 +41,7 @@ class RunnerJob(Job):
             self._of_branch_pipeline(connection, PullRef(path or project, int(iid))) for path, iid in references
         ]
         if branch == default or variables.get("CI_COMMIT_REF_PROTECTED") == "true":
-            return [MovedBranch(project, f"refs/heads/{branch}"), *subjects]
+            return [MovedBranch(project, f"refs/heads/{branch}", variables.get("CI_COMMIT_BEFORE_SHA", "")), *subjects]
         # Opening a merge request starts no branch pipeline, so this one will be its gate.
         notice = f"The branch has no merge request yet, so it is compared with {default}."
         return subjects or [replace(self._pushed(project, f"refs/heads/{default}", notice), base_is_guessed=True)]
