@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from bot.diff.pairing import Pair, Pairing
-from bot.providers.catalogue import MOVABLE_TYPES
+from bot.diff.pairing import Pair, Pairing, azapi
+from bot.diff.pairing.profile import words_of
+from bot.diff.plan.comparing import tables_describing
+from bot.hcl.values import Unknown
+from bot.providers.answers import Answer
 from bot.terraform.addresses import (
     MODULE,
     Address,
@@ -21,7 +24,7 @@ from bot.terraform.addresses import (
     with_key,
 )
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.root import Root
+from bot.terraform.eval.root import Instance, Root
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.trace import trace
 
@@ -60,36 +63,53 @@ def propose(pairing: Pairing) -> list[Proposal]:
             and all(with_key(paired.new.address, None) == target_block and _keeps_key(paired) for paired in pairs)
         )
         for pair in pairs:
-            source, target = (block, target_block) if is_whole else _instance_move(pair)
+            source, target = (block, target_block) if is_whole else (pair.old.address, pair.target)
+            if not pair.evidence.folded:
+                source, target = _settled(source, target)
             depth = next(depth for depth in _depths(source, target) if _may_declare(base, head, pair, depth, is_whole))
             source, target = source[depth:], target[depth:]
             node = head.nodes[block_path(pair.new.address[:depth])]
             key = node, block_path(source), block_path(target)
             proposal = proposals.setdefault(key, Proposal(*key))
             proposal.pairs.append(pair)
-            kinds = source[-1].kind, target[-1].kind
-            if is_concrete(source + target) and (kinds[0] == kinds[1] or kinds in MOVABLE_TYPES):
+            if is_concrete(source + target) and takes_move(head, pair.old.instance, pair.new) is Answer.YES:
                 proposal.moves[source, target] = None
             else:
                 proposal.incomplete = True
     return list(proposals.values())
 
 
+def takes_move(head: Root, old: Instance, new: Instance) -> Answer:
+    """Whether a moved block can lead from the one's type to the other's."""
+    kinds = old.block.name.kind, new.block.name.kind
+    if kinds[0] == kinds[1] or old.is_module or new.is_module:
+        return Answer.YES
+    if azapi.is_conversion(*kinds):
+        return Answer.YES if azapi.takes_moves(head, head.binding_of(new).config.provider) else Answer.MAYBE
+    return tables_describing(head, new).takes_move(*kinds)
+
+
 def _keeps_key(pair: Pair) -> bool:
     old, new = pair.old.address[-1].key, pair.new.address[-1].key
-    return old == new or may_coincide(old, new)
+    return not pair.evidence.folded and (old == new or may_coincide(old, new))
 
 
-def _instance_move(pair: Pair) -> tuple[Address, Address]:
-    """An unknown count opposite a single instance stands for its first."""
+def _settled(source: Address, target: Address) -> tuple[Address, Address]:
+    """An unknown count that only one end has, opposite a single instance, stands for its first."""
+    shared = next(_depths(source, target))
 
-    def settled(key: Key, other: Key) -> Key:
-        is_count = isinstance(key, SomeKey) and key.repetition == "count"
-        return 0 if is_count and other in (None, 0) else key
+    def settled(address: Address, other: Address) -> Address:
+        if not is_concrete(other[shared:]):
+            return address
+        calls = (step.keyed(0) if _is_some_count(step.key) else step for step in address[shared:-1])
+        is_first = _is_some_count(address[-1].key) and other[-1].key in (None, 0)
+        return (*address[:shared], *calls, address[-1].keyed(0) if is_first else address[-1])
 
-    source, target = pair.old.address, pair.new.address
-    old, new = source[-1].key, target[-1].key
-    return with_key(source, settled(old, new)), with_key(target, settled(new, old))
+    return settled(source, target), settled(target, source)
+
+
+def _is_some_count(key: Key) -> bool:
+    return isinstance(key, SomeKey) and key.repetition == "count"
 
 
 def _depths(source: Address, target: Address) -> Iterator[int]:
@@ -105,11 +125,24 @@ def _may_declare(base: Root, head: Root, pair: Pair, depth: int, is_whole: bool)
     if depth == 0:
         return True
     node = head.nodes[block_path(pair.new.address[:depth])]
-    if node.directory is None or not _has_own_keys(head, node, pair.new.address[depth:], is_whole):
+    if node.directory is None:
+        return False
+    if not _has_own_keys(head, node, pair.new.address[depth:], is_whole) and not _spells_its_key(base, pair, depth):
         return False
     old, steps = pair.old.instance.address, len(pair.old.address) - depth
     was_moved = old[-steps:] != pair.old.address[depth:]
     return was_moved or _has_own_keys(base, base.nodes[block_path(old[:-steps])], old[-steps:], is_whole)
+
+
+def _spells_its_key(base: Root, pair: Pair, depth: int) -> bool:
+    """Whether the old block's own text has the new key in it, which is then that object's key for every caller."""
+    old, key = pair.old.instance, pair.target[-1].key
+    if len(pair.target) != depth + 1 or old.address[-1].key is not None or not isinstance(key, str):
+        return False
+    arguments = base.detached(old.scope.node).arguments(old.block, None)
+    texts = (part for value in arguments.values() for part in (value.args if isinstance(value, Unknown) else (value,)))
+    words = f" {' '.join(words_of(key))} "
+    return any(isinstance(text, str) and words in f" {' '.join(words_of(text))} " for text in texts)
 
 
 def _has_own_keys(root: Root, node: ModuleNode, address: Address, but_last: bool) -> bool:

@@ -123,9 +123,7 @@ _FOUNDATIONS = {
 # By resource type, what kind of thing is hard to rebuild, although it holds no data of its own.
 HARD_TO_REBUILD: Mapping[str, str] = {type: kind for kind, types in _FOUNDATIONS.items() for type in types.split()}
 
-# To replace one of these is the ordinary way to change it.
-ROUTINELY_REPLACED = frozenset(
-    """
+_ROUTINE = """
     null_resource terraform_data time_sleep time_static time_rotating local_file local_sensitive_file
     aws_ecs_task_definition aws_batch_job_definition aws_launch_configuration aws_lambda_layer_version
     aws_lambda_invocation aws_api_gateway_deployment aws_apigatewayv2_deployment aws_secretsmanager_secret_version
@@ -133,8 +131,9 @@ ROUTINELY_REPLACED = frozenset(
     aws_imagebuilder_image_recipe aws_sagemaker_endpoint_configuration google_compute_instance_template
     google_compute_region_instance_template google_secret_manager_secret_version google_storage_bucket_object
     google_api_gateway_api_config kubernetes_job kubernetes_job_v1
-    """.split()
-)
+"""
+# To replace one of these is the ordinary way to change it.
+ROUTINELY_REPLACED = frozenset(_ROUTINE.split())
 
 # Most of these are settings of which their parent can have only one, so the parent names them.
 _NAMED_BY = {
@@ -181,6 +180,9 @@ SUCCESSORS: Mapping[str, str] = {
     "aws_alb_listener": "aws_lb_listener",
     "aws_alb_listener_rule": "aws_lb_listener_rule",
     "aws_alb_target_group": "aws_lb_target_group",
+    "aws_alb_listener_certificate": "aws_lb_listener_certificate",
+    "aws_alb_target_group_attachment": "aws_lb_target_group_attachment",
+    "kubernetes_daemonset": "kubernetes_daemon_set_v1",
     "aws_s3_bucket_object": "aws_s3_object",
     "aws_elasticsearch_domain": "aws_opensearch_domain",
     "azurerm_app_service_plan": "azurerm_service_plan",
@@ -194,8 +196,6 @@ RENAMED_ARGUMENTS: Mapping[str, Mapping[str, str]] = {
     "null_resource": {"triggers": "triggers_replace"},
     "cloudflare_record": {"value": "content"},
 }
-# The changes of type that a moved block is known to manage. The others take a removed and an import block.
-MOVABLE_TYPES = frozenset({("null_resource", "terraform_data")})
 
 
 def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Value]:
@@ -215,10 +215,3 @@ def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Valu
 
 def target_settings(provider_type: str) -> Mapping[str, str]:
     return TARGET_SETTINGS.get(provider_type.removesuffix("-beta"), {})
-
-
-def accepts_moved_type(source: str, target: str) -> bool:
-    """False only where it is known that the target's provider refuses the move."""
-    if source == target or (source, target) in MOVABLE_TYPES:
-        return True
-    return target.partition("_")[0] not in ("null", "random", "tls", "local", "time", "terraform")

@@ -267,3 +267,57 @@ def test_a_move_that_is_written_and_skipped_is_not_also_missing():
     moved = "moved {\n  from = aws_sqs_queue.a\n  to   = aws_sqs_queue.b\n}\n"
     report = review(queue("a", "jobs") + queue("b", "mail", count=1), queue("b", "jobs") + moved)
     assert [one.rule for one in report.findings if "aws_sqs_queue.a" in one.addresses] == ["invalid-moved"]
+
+
+UNKNOWNS = 'variable "env" {}\nvariable "names" {}\nvariable "number" {}\n'
+BUCKETS = "".join(resource("aws_s3_bucket", name, bucket=f'"${{var.env}}-{name}"') for name in ("assets", "logs"))
+
+
+def test_blocks_fold_into_a_for_each_that_cannot_be_computed():
+    folded = resource("aws_s3_bucket", "all", for_each="toset(var.names)", bucket='"${var.env}-${each.key}"')
+    assert moves(review(UNKNOWNS + BUCKETS, UNKNOWNS + folded)) == [
+        (".", "aws_s3_bucket.assets", 'aws_s3_bucket.all["assets"]'),
+        (".", "aws_s3_bucket.logs", 'aws_s3_bucket.all["logs"]'),
+    ]
+
+
+def test_calls_fold_into_a_for_each_that_cannot_be_computed():
+    calls = call("a", "./store", name='"acme-assets"') + call("b", "./store", name='"acme-logs"')
+    folded = call("all", "./store", for_each="toset(var.names)", name='"acme-${each.key}"')
+    report = review({"main.tf": UNKNOWNS + calls, "store/main.tf": STORE}, UNKNOWNS + folded)
+    assert moves(report) == [(".", "module.a", 'module.all["assets"]'), (".", "module.b", 'module.all["logs"]')]
+    assert {finding.rule for finding in report.findings} == {"missing-moved"}
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("each.value.name", "missing-moved"), ('"${var.env}-${each.key}-copy"', "data-destroyed")]
+)
+def test_no_key_is_invented_for_a_fold(name, rule):
+    report = review(UNKNOWNS + BUCKETS, UNKNOWNS + resource("aws_s3_bucket", "all", for_each="var.names", bucket=name))
+    assert ({finding.rule for finding in report.findings}, moves(report)) == ({rule}, [])
+
+
+def test_a_block_sinks_into_the_first_instance_of_an_unknown_count():
+    base = {"main.tf": UNKNOWNS + resource("aws_s3_bucket", "logs", bucket='"logs"'), "store/main.tf": STORE}
+    (finding,) = review(base, UNKNOWNS + call("m", "./store", count="var.number", name='"logs"')).findings
+    assert [move.target for move in finding.moves] == ["module.m[0].aws_s3_bucket.this"] and finding.edits
+
+
+@pytest.mark.parametrize(("name", "directory"), [('"app-jobs"', "m"), ('"app-${var.names[0]}"', ".")])
+def test_a_fold_is_moved_in_its_module_only_if_the_module_spells_the_key(name, directory):
+    variable = 'variable "names" {}\n'
+    base = {"main.tf": call("m", "./m", names='["jobs"]'), "m/main.tf": variable + resource("aws_x", "a", name=name)}
+    folded = variable + resource("aws_x", "all", for_each="toset(var.names)", name='"app-${each.key}"')
+    assert [move[0] for move in moves(review(base, {"m/main.tf": folded}))] == [directory]
+
+
+@pytest.mark.parametrize(("kind", "found"), [("virtualNetworks", 1), ("routeTables", 0)])
+def test_an_azurerm_resource_becomes_an_azapi_resource_of_its_kind(kind, found):
+    after = resource("azapi_resource", "this", name='"hub"', type=f'"Microsoft.Network/{kind}@2024-05-01"')
+    report = review(resource("azurerm_virtual_network", "hub", name='"hub"'), after)
+    assert moves(report) == [(".", "azurerm_virtual_network.hub", "azapi_resource.this")] * found
+
+
+def test_an_argument_that_replaces_tells_two_objects_apart():
+    before = resource("random_string", "a", length=8, upper="false", lower="true", special="false")
+    assert review(before, before.replace('"a"', '"b"').replace("8", "9")).findings == ()

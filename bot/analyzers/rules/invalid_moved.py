@@ -11,9 +11,10 @@ from bot.analyzers.fixes.edits import is_new_move
 from bot.analyzers.problems import new_problems
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, InstanceOutcome
+from bot.diff.proposals import takes_move
 from bot.diff.statements import ANY, Patterns, Statement, in_order, written_statements
 from bot.findings import Finding, Rule, Severity, code
-from bot.providers.catalogue import accepts_moved_type
+from bot.providers.answers import Answer
 from bot.terraform.addresses import MODULE, Address, BlockPath, block_path, is_managed, show
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
@@ -168,12 +169,11 @@ def _ineffective(change: Change) -> Iterator[Finding]:
         assert statement.node and statement.written
         source, target = statement.written.ends
         moved = carried.get(statement, [])
-        kinds = source[-1].kind, target[-1].kind
         if statement in blocked:
             evidence = f"The move {_describe(statement)} is skipped, because the state already holds its target."
             cure = "Move to an address that is free, or first move the object that is there away."
             yield _useless(change, statement, blocked[statement], evidence, cure)
-        elif moved and not accepts_moved_type(*kinds):
+        elif any(_is_refused(change, outcome) for outcome in moved):
             yield failure(
                 change,
                 RULE,
@@ -192,6 +192,12 @@ def _ineffective(change: Change) -> Iterator[Finding]:
             yield _useless(
                 change, statement, [outcome for outcome in moved if outcome.fate is Fate.GOES], evidence, cure
             )
+
+
+def _is_refused(change: Change, outcome: InstanceOutcome) -> bool:
+    """Whether the object comes to a type whose provider is known not to convert it."""
+    new = outcome.successor
+    return bool(new and not new.is_module and takes_move(change.head, outcome.instance, new) is Answer.NO)
 
 
 def _leads_nowhere(change: Change, statement: Statement, moves_something: bool) -> bool:

@@ -8,12 +8,16 @@ from itertools import islice
 from bot.analyzers.blame import Suspect, blame, departure, in_head, instances_of
 from bot.analyzers.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
+from bot.analyzers.replacements import not_kept, replaced_anyway
 from bot.analyzers.stakes import at_stake
 from bot.diff.change import Change
 from bot.diff.forecast import InstanceOutcome
 from bot.diff.pairing import Pair, Tie
-from bot.diff.proposals import Proposal
-from bot.findings import Finding, Rule, Severity, code, listing
+from bot.diff.pairing.azapi import is_conversion
+from bot.diff.plan import Action
+from bot.diff.proposals import Proposal, takes_move
+from bot.findings import Finding, Rule, Severity, agreeing, code, listing
+from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing, repetition_of, show, with_key
 from bot.terraform.eval.root import Instance
 
@@ -68,24 +72,18 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[InstanceOutco
     stake = sure_stake or at_stake(change, objects)
     sources, targets = (
         shown(paired.old.address for paired in proposal.pairs),
-        shown(paired.new.address for paired in proposal.pairs),
+        shown(paired.target for paired in proposal.pairs),
     )
     subject = f"{proposal.node.origin} {show(proposal.source)} {show(proposal.target)}"
     if proposal.source == proposal.target:
         # A module that changes its keys is one cause, though each caller needs moved blocks of its own.
         subject = f"{pair.new.scope.node.origin} {pair.new.block.name}"
-    became = "has become" if pair.sure else "seems to have become"
-    blocks = "a `moved` block" if len(proposal.moves) == 1 else "`moved` blocks"
-    cure = f"Add {blocks}: {_moves(proposal)}." if proposal.moves else ""
-    if proposal.source[-1].kind != proposal.target[-1].kind and proposal.incomplete:
-        cure = (
-            "If the provider can move between these types, add a `moved` block. Otherwise forget the old address with "
-            "a `removed` block that has `destroy = false`, and `import` the object at the new one."
-        )
-    elif proposal.incomplete:
-        cure += " The keys cannot be computed from the files: write one `moved` block for each instance in the state."
-    if name := pair.evidence.respelled:
-        cure += f" Its {code(name)} changes too, which the provider may only manage by replacing it."
+    became = (
+        agreeing(sources, "It has become", "They have become")
+        if pair.sure
+        else agreeing(sources, "It seems to have become", "They seem to have become")
+    )
+    replaced = replaced_anyway(change, proposal.pairs)
     return draft(
         change,
         RULE,
@@ -94,12 +92,36 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[InstanceOutco
         severity=Severity.ERROR if sure_stake and not change.is_sample else Severity.WARNING,
         consequence=_consequence(pair.old),
         objects=objects_at(paired.old.address for paired in proposal.pairs),
-        evidence=f"It {became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
-        cure=cure.strip(),
+        evidence=f"{became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
+        cure=_cure(change, proposal, replaced),
         addresses=(*sources, *targets, *(shown(outcome.address for outcome in objects) if pair.new.is_module else ())),
         moves=moves_of(proposal),
-        edits=write_moves(change, proposal),
+        edits=() if len(replaced) == len(proposal.pairs) else write_moves(change, proposal),
     )
+
+
+def _cure(change: Change, proposal: Proposal, replaced: Sequence[Action]) -> str:
+    pair = proposal.pairs[0]
+    is_movable = takes_move(change.head, pair.old.instance, pair.new)
+    by_import = (
+        "forget the old address with a `removed` block that has `destroy = false`, and `import` the object at the "
+        "new one."
+    )
+    if is_movable is Answer.NO:
+        return f"The provider cannot move an object between these types, so {by_import}"
+    if is_movable is Answer.MAYBE:
+        return f"If the provider can move between these types, add a `moved` block. Otherwise {by_import}"
+    blocks = "a `moved` block" if len(proposal.moves) == 1 else "`moved` blocks"
+    sentences = [f"Add {blocks}: {_moves(proposal)}."] if proposal.moves else []
+    if proposal.incomplete:
+        sentences += [
+            "The keys cannot be computed from the files: write one `moved` block for each instance in the state."
+        ]
+    if replaced:
+        sentences += [not_kept(replaced[0])]
+    elif name := pair.evidence.respelled:
+        sentences += [f"Its {code(name)} changes too, which the provider may only manage by replacing it."]
+    return " ".join(sentences)
 
 
 def _rekeyed(change: Change) -> list[tuple[list[InstanceOutcome], Instance]]:
@@ -150,28 +172,33 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
         shown(tie.old.address for tie in ties),
         shown(candidate.address for tie in ties for candidate in tie.candidates),
     )
+    matches = agreeing(sources, "It matches", "They match")
     return draft(
         change,
         RULE,
         f"{old.instance.scope.node.origin} {old.instance.block.name} ?",
         blame(change, departure(change, old)),
-        consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}. Was it renamed?",
+        consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}. {agreeing(sources, 'Was it', 'Were they')} renamed?",
         objects=objects_at(tie.old.address for tie in ties),
-        evidence=f"It matches {listing(candidates)}, but the files allow more than one pairing.",
-        cure="If it was, add a `moved` block to the right one. If it is meant to go, nothing needs to change.",
+        evidence=f"{matches} {listing(candidates)}, but the files allow more than one pairing.",
+        cure="For a rename, add a `moved` block to the right address. For a deletion, nothing needs to change.",
         addresses=(*sources, *candidates),
     )
 
 
 def _consequence(old: InstanceOutcome) -> str:
     what = f"everything in {OBJECTS}" if old.instance.is_module else OBJECTS
-    return f"Terraform will destroy {what} in {ROOTS} and create {'it' if old.instance.is_module else THEM} again."
+    return f"Terraform will destroy {what} in {ROOTS} and create {'it all' if old.instance.is_module else THEM} again."
 
 
 def _why(pair: Pair) -> str:
     evidence = pair.evidence
     noun = "settings" if pair.new.is_module else "arguments"
     same_kind = pair.old.address[-1].kind == pair.new.address[-1].kind
+    if evidence.folded:
+        return "one of its instances would have the same arguments"
+    if is_conversion(pair.old.address[-1].kind, pair.new.address[-1].kind):
+        return "the same kind of object, with the same name or parent"
     reasons = [
         "the same block with another key" if evidence.rekeyed else "",
         ""

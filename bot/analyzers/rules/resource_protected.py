@@ -1,22 +1,48 @@
-"""An instance goes while its block still has prevent_destroy."""
+"""An object is destroyed or replaced although `prevent_destroy` or the policy forbids it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import blame, departure
-from bot.analyzers.drafting import fails, failure, shown
-from bot.analyzers.stakes import is_protected
+from bot.analyzers.causes import by_place, repetitions_around
+from bot.analyzers.chains import told
+from bot.analyzers.destruction_cap import tally
+from bot.analyzers.drafting import OBJECTS, ROOTS, draft, fails, failure, objects_at, run, shown
+from bot.analyzers.forgetting import how_to_forget
+from bot.analyzers.replacements import consequence, how_to_keep, is_evident, is_forbidden, subject
+from bot.analyzers.stakes import is_guarded, is_protected, prevents_destroy
 from bot.diff.change import Change
-from bot.diff.forecast import InstanceOutcome
-from bot.findings import Finding, Rule, Severity, listing
+from bot.diff.forecast import Fate, InstanceOutcome
+from bot.diff.plan import Action
+from bot.findings import Finding, Place, Rule, Severity, agreeing, listing
+from bot.providers.answers import Answer
 from bot.terraform.addresses import BlockPath, block_path
 from bot.terraform.config.declarations import Resource
 
-RULE = Rule("resource-protected", Severity.ERROR, "An instance with prevent_destroy would be destroyed")
+RULE = Rule("resource-protected", Severity.ERROR, "A protected object would be destroyed or replaced")
+
+_ERROR = "Instance cannot be destroyed"
+_BY_POLICY = "A `protect` block in `.foreshock.hcl` forbids that."
+_PAST_POLICY = "If the loss is meant, have this finding accepted, or first change the policy on the target branch."
 
 
 def check(change: Change) -> Iterator[Finding]:
+    yield from _destroyed(change)
+    if change.protections.types or change.protections.addresses:
+        yield from _destroyed_against_policy(change)
+    forbidden = [
+        action for action in change.plan.replacements if is_forbidden(change, action) and is_evident(change, action)
+    ]
+    for place, actions in by_place(change, forbidden).items():
+        groups: dict[object, list[Action]] = {}
+        for action in actions:
+            groups.setdefault((action.replaces, prevents_destroy(action.new)), []).append(action)
+        yield from (_replaced(change, place, group) for group in groups.values())
+    yield from tally(change, RULE)
+
+
+def _destroyed(change: Change) -> Iterator[Finding]:
     head = change.head
     leaving: dict[BlockPath, list[InstanceOutcome]] = {}
     for outcome in change.forecast.departures:
@@ -34,11 +60,62 @@ def check(change: Change) -> Iterator[Finding]:
             RULE,
             f"{node.origin} {block.name}",
             blame(change, departure(change, outcomes[0])),
-            consequence=fails(change, "plan", "Instance cannot be destroyed"),
-            evidence=f"This leaves no place for {listing(addresses)}, and its block has `prevent_destroy`.",
+            consequence=fails(change, "plan", _ERROR),
+            evidence=f"This leaves no place for {listing(addresses)}, and the block has `prevent_destroy`.",
             cure=(
-                "If it should stay, keep its key or give it a `moved` block to its new one. If it should go, set "
+                "To keep an instance, keep its key or give it a `moved` block to its new one. To destroy it, set "
                 "`prevent_destroy = false` for this apply."
             ),
             addresses=addresses,
         )
+
+
+def _destroyed_against_policy(change: Change) -> Iterator[Finding]:
+    by_cause: dict[tuple[BlockPath, Fate], list[InstanceOutcome]] = {}
+    for outcome in change.forecast.outcomes:
+        if outcome.fate in (Fate.GOES, Fate.UNDECIDED) and is_guarded(change, outcome):
+            steps = outcome.kept_steps + 1 if outcome.fate is Fate.GOES else len(outcome.address)
+            by_cause.setdefault((block_path(outcome.address[:steps]), outcome.fate), []).append(outcome)
+    for (cause, fate), outcomes in by_cause.items():
+        first, is_sure = outcomes[0], fate is Fate.GOES
+        forget = f"To only stop managing the object, {how_to_forget(change, outcomes)}. " if is_sure else ""
+        kept = first.successor
+        suspects = repetitions_around(change, change.head, kept) if kept else departure(change, first)
+        yield draft(
+            change,
+            RULE,
+            f"{first.instance.scope.node.origin} {cause[-1]} policy",
+            blame(change, suspects),
+            Severity.ERROR if is_sure else Severity.WARNING,
+            consequence=f"Terraform {'will' if is_sure else 'may'} destroy {OBJECTS} in {ROOTS}.",
+            evidence=_BY_POLICY if is_sure else f"Which instances stay cannot be computed from the files. {_BY_POLICY}",
+            cure=(f"For a rename, add a `moved` block. {forget}{_PAST_POLICY}"),
+            addresses=shown(outcome.address for outcome in outcomes),
+            objects=objects_at(outcome.address for outcome in outcomes),
+        )
+
+
+def _replaced(change: Change, place: Place, actions: Sequence[Action]) -> Finding:
+    first = actions[0]
+    is_sure, is_prevented = first.replaces is Answer.YES, prevents_destroy(first.new)
+    addresses = shown(action.new.address for action in actions)
+    if not is_prevented:
+        outcome, ban, way_out = consequence(actions), _BY_POLICY, _PAST_POLICY
+    else:
+        may_fail = f'{run(change, "plan")} may fail in {ROOTS} with "{_ERROR}".'
+        outcome = fails(change, "plan", _ERROR) if is_sure else may_fail
+        ban = f"{listing(addresses)} {agreeing(addresses, 'has', 'have')} `prevent_destroy`."
+        way_out = "If a new one is meant, set `prevent_destroy = false` for this apply."
+    return draft(
+        change,
+        RULE,
+        f"{subject(actions)} replaced{'' if is_prevented else ' policy'}",
+        place,
+        Severity.ERROR if is_sure else Severity.WARNING,
+        breaks_plan=is_sure and is_prevented,
+        consequence=outcome,
+        evidence=f"{told(change, first)} {ban}",
+        cure=f"{how_to_keep(change, first)} {way_out}",
+        addresses=addresses,
+        objects=objects_at(action.new.address for action in actions),
+    )

@@ -6,76 +6,73 @@ explains the next. Equal arguments are matched first, and edited ones among what
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
-
 from bot.diff.forecast import Forecast, InstanceOutcome
+from bot.diff.pairing.azapi import conversions
 from bot.diff.pairing.evidence import Comparer, Evidence
+from bot.diff.pairing.folding import folds
 from bot.diff.pairing.matching import Arrivals, assign, between_blocks
+from bot.diff.pairing.pairs import Pair, Pairing, Tie, renamer
 from bot.diff.pairing.profile import Profile, family
+from bot.diff.pairing.rounds import Round
 from bot.diff.statements import ANY, Statement
 from bot.hcl.values import Fingerprinter, fingerprint, symbols
-from bot.terraform.addresses import Address, SomeKey, block_path, enclosing, may_coincide, with_key
+from bot.terraform.addresses import Address, SomeKey, block_path, enclosing, is_concrete, may_coincide, with_key
 from bot.terraform.eval.root import Instance
 from bot.terraform.eval.scope import Managed
 
-
-class Pair(NamedTuple):
-    old: InstanceOutcome
-    new: Instance
-    evidence: Evidence
-    sure: bool
-
-
-class Tie(NamedTuple):
-    old: InstanceOutcome
-    candidates: list[Instance]
-
-
-@dataclass
-class Pairing:
-    # The forecast, had the moved blocks for the paired module calls been written.
-    forecast: Forecast
-    pairs: list[Pair] = field(default_factory=list)
-    ties: list[Tie] = field(default_factory=list)
-
-    @property
-    def deleted(self) -> list[InstanceOutcome]:
-        """The departures that are no rename."""
-        explained = {pair.old.instance for pair in self.pairs} | {tie.old.instance for tie in self.ties}
-        in_question = {tie.old.address for tie in self.ties}
-        return [
-            outcome
-            for outcome in self.forecast.departures
-            if outcome.instance not in explained and in_question.isdisjoint(enclosing(outcome.address))
-        ]
-
-    def successors(self) -> dict[Address, Address]:
-        """Where the head has each instance of the base, through moves and the pairs so far."""
-        found = {
-            outcome.instance.address: outcome.successor.address
-            for outcome in self.forecast.outcomes
-            if outcome.successor
-        }
-        return found | {pair.old.instance.address: pair.new.address for pair in self.pairs}
-
-    @property
-    def added(self) -> list[Instance]:
-        explained = {pair.new for pair in self.pairs}
-        return [instance for instance in self.forecast.arrivals if instance not in explained]
+__all__ = [
+    "Arrivals",
+    "Comparer",
+    "Instance",
+    "InstanceOutcome",
+    "Managed",
+    "Pair",
+    "Pairing",
+    "Tie",
+    "assign",
+    "between_blocks",
+    "block_path",
+    "enclosing",
+    "family",
+    "pair_up",
+    "symbols",
+]
 
 
 def pair_up(forecast: Forecast) -> Pairing:
     pairing = Pairing(forecast)
     # A module's inputs may refer to resources, and theirs to modules, so both kinds share the first rounds.
-    while _Round(pairing, inside_modules=False).run():
+    while Round(pairing, inside_modules=False).run():
         supposed = dict.fromkeys(_as_move(pair) for pair in pairing.pairs if pair.new.is_module)
         pairing.forecast = Forecast(forecast.base, forecast.head, [Statement(*move) for move in supposed])
-    _Round(pairing, inside_modules=True).run()
+    _add_folds(pairing, forecast, of_modules=True)
+    Round(pairing, inside_modules=True).run()
+    _add_folds(pairing, forecast, of_modules=False)
+    converted = conversions(pairing.unexplained, pairing.added)
+    pairing.pairs += [Pair(old, new, Evidence(0.0, False, None, 0.0), False) for old, new in converted]
     return pairing
+
+
+def _add_folds(pairing: Pairing, forecast: Forecast, of_modules: bool) -> None:
+    """Pairs what is left, tied or merely likely with the arrivals that stand for any number of instances."""
+    unkeyed = [new for new in forecast.arrivals if new.is_module == of_modules and not is_concrete(new.address)]
+    if not unkeyed or not forecast.departures:
+        return
+    likely = (pair.old for pair in pairing.pairs if not pair.sure and not of_modules and pair.new in unkeyed)
+    digest = Fingerprinter(renamer(pairing.successors()))
+    outcomes = {
+        Profile(forecast.base, old.instance, old.address, digest): old
+        for old in (*pairing.unexplained, *(tie.old for tie in pairing.ties), *likely)
+        if old.instance.is_module == of_modules and not isinstance(old.address[-1].key, SomeKey)
+    }
+    arrivals = [Profile(forecast.head, new, new.address, fingerprint) for new in unkeyed]
+    found = [
+        Pair(outcomes[fold.old], fold.new.instance, fold.evidence, False, fold.address)
+        for fold in folds(list(outcomes), arrivals)
+    ]
+    folded = {pair.old for pair in found}
+    pairing.pairs = [*(pair for pair in pairing.pairs if pair.old not in folded), *found]
+    pairing.ties = [tie for tie in pairing.ties if tie.old not in folded]
 
 
 def _as_move(pair: Pair) -> tuple[Address, Address]:
@@ -85,149 +82,3 @@ def _as_move(pair: Pair) -> tuple[Address, Address]:
     if may_coincide(*keys) and not all(isinstance(key, SomeKey) for key in keys):
         return with_key(old, ANY), with_key(new, ANY)
     return old, new
-
-
-class _Round:
-    def __init__(self, pairing: Pairing, inside_modules: bool) -> None:
-        self.pairing, self.forecast = pairing, pairing.forecast
-        in_question = [tie for tie in pairing.ties if inside_modules and tie.old.instance.is_module]
-        pairing.ties = in_question
-        # What a removed block names is meant to go.
-        departures = [
-            outcome for outcome in pairing.deleted if not self.forecast.is_removed(block_path(outcome.address))
-        ]
-        arrivals = pairing.added
-        self.leaving = {outcome.address: outcome.instance for outcome in departures if outcome.instance.is_module}
-        self.coming = {instance.address: instance for instance in arrivals if instance.is_module}
-        if not inside_modules:
-            departures = [
-                outcome for outcome in departures if self.leaving.keys().isdisjoint(enclosing(outcome.address))
-            ]
-            # A resource may have gone into a module that is new, but first that module may prove to be renamed.
-            if self.leaving:
-                arrivals = [
-                    instance
-                    for instance in arrivals
-                    if instance.is_module or self.coming.keys().isdisjoint(enclosing(instance.address))
-                ]
-        kinds = {family(outcome.address[-1].kind) for outcome in departures} & {
-            family(instance.address[-1].kind) for instance in arrivals
-        }
-        self.departures = [outcome for outcome in departures if family(outcome.address[-1].kind) in kinds]
-        self.arrivals = [instance for instance in arrivals if family(instance.address[-1].kind) in kinds]
-        self.renamed: dict[Address, Address] = {}
-        self.unsettled: set[Address] = set()
-
-    def run(self) -> bool:
-        """Whether a module call was paired, which changes the forecast."""
-        if not self.departures:
-            return False
-        self.renamed = self.pairing.successors()
-        head, comparer, known = self.forecast.head, Comparer(self.rename, self.is_open), len(self.pairing.pairs)
-        leaving = _referrers([outcome.instance for outcome in self.departures], self.rename)
-        coming = _referrers(self.arrivals, lambda symbol: symbol)
-        arrivals = Arrivals(
-            Profile(head, instance, instance.address, fingerprint, coming[instance]) for instance in self.arrivals
-        )
-
-        def compare(old: Profile, new: Profile) -> Evidence | None:
-            evidence = comparer.compare(old, new)
-            return evidence if evidence and self.is_plausible(old, new, evidence) else None
-
-        levels = _by_reference(self.departures)
-        ties: dict[InstanceOutcome, list[Instance]] = {}
-        for exact in (True, False):
-            for level in levels:
-                digest = Fingerprinter(self.rename)
-                waiting = (outcome for outcome in level if outcome.instance.address not in self.renamed)
-                outcomes = {
-                    Profile(
-                        self.forecast.base, outcome.instance, outcome.address, digest, leaving[outcome.instance]
-                    ): outcome
-                    for outcome in waiting
-                }
-                self.unsettled = {outcome.instance.address for outcome in (*outcomes.values(), *ties)}
-                matches, tied = assign(list(outcomes), arrivals, compare, exact)
-                for old, new, evidence, _, by_name in matches:
-                    self.accept(Pair(outcomes[old], new.instance, evidence, evidence.is_sure and not by_name))
-                if not exact:
-                    for old, new in [*between_blocks(tied)]:
-                        if likeness := compare(old, new):
-                            self.accept(Pair(outcomes[old], new.instance, likeness, False))
-                            for candidate in tied.pop(old):
-                                arrivals.take(candidate)
-                    ties |= {
-                        outcomes[old]: [candidate.instance for candidate in candidates]
-                        for old, candidates in tied.items()
-                    }
-        taken = {pair.new for pair in self.pairing.pairs}
-        still_open = (
-            (old, [candidate for candidate in candidates if candidate not in taken]) for old, candidates in ties.items()
-        )
-        self.pairing.ties += [Tie(old, candidates) for old, candidates in still_open if candidates]
-        return any(pair.new.is_module for pair in self.pairing.pairs[known:])
-
-    def accept(self, pair: Pair) -> None:
-        self.pairing.pairs.append(pair)
-        self.renamed[pair.old.instance.address] = pair.new.address
-
-    def rename(self, symbol: Hashable) -> Hashable:
-        """A symbol of the base, as the head would spell it."""
-        if isinstance(symbol, Managed):
-            for length in range(len(symbol.address), 0, -1):
-                if target := self.renamed.get(symbol.address[:length]):
-                    return Managed(target + symbol.address[length:])
-        return symbol
-
-    def is_open(self, symbol: Hashable) -> bool:
-        """Two module calls may each refer to the other, so that neither can be settled first. A tie stays open."""
-        return isinstance(symbol, Managed) and not self.unsettled.isdisjoint(enclosing(symbol.address))
-
-    def is_plausible(self, old: Profile, new: Profile, evidence: Evidence) -> bool:
-        """Two uses of one module have parts in common, though they were found to be different things."""
-        before = {self.leaving[call].called.origin for call in enclosing(old.address) if call in self.leaving}
-        after = {self.coming[call].called.origin for call in enclosing(new.address) if call in self.coming}
-        if before.isdisjoint(after):
-            return True
-        written = old.instance.block.arguments.get(evidence.same_name or "")
-        return evidence.exact and bool(written and written.literal is None)
-
-
-def _referrers(instances: Sequence[Instance], rename: Callable[[Hashable], Hashable]) -> dict[Instance, set[Hashable]]:
-    """For each, the others that refer to it, described without the names of any. This tells twins apart."""
-    by_address = {instance.address: instance for instance in instances}
-
-    def blur(symbol: Hashable) -> Hashable:
-        if isinstance(symbol, Managed) and symbol.address in by_address:
-            return family(symbol.address[-1].kind)
-        return rename(symbol)
-
-    digest = Fingerprinter(blur)
-    found: dict[Instance, set[Hashable]] = {instance: set() for instance in instances}
-    for user in instances:
-        for name, value in user.arguments.items():
-            for key, part in value.items() if isinstance(value, dict) else [("", value)]:
-                for symbol in symbols(part):
-                    if isinstance(symbol, Managed) and (used := by_address.get(symbol.address)):
-                        found[used].add((family(user.address[-1].kind), name, key, digest(user.arguments)))
-    return found
-
-
-def _by_reference(departures: Sequence[InstanceOutcome]) -> list[list[InstanceOutcome]]:
-    """The departures in groups, each of which refers only to earlier groups."""
-    by_address = {outcome.instance.address: outcome for outcome in departures}
-    needs = {}
-    for outcome in departures:
-        referred = (symbol.address for symbol in symbols(outcome.instance.arguments) if isinstance(symbol, Managed))
-        holders = (by_address.get(place) for address in referred for place in (address, *enclosing(address)))
-        needs[outcome] = [other for other in holders if other and other is not outcome]
-    sorter = TopologicalSorter(needs)
-    with suppress(CycleError):
-        sorter.prepare()
-    position = {outcome: index for index, outcome in enumerate(departures)}
-    levels = []
-    while ready := sorter.get_ready():
-        levels.append(sorted(ready, key=position.__getitem__))
-        sorter.done(*ready)
-    placed = {outcome for level in levels for outcome in level}
-    return [*levels, [outcome for outcome in departures if outcome not in placed]]

@@ -10,9 +10,12 @@ from enum import Enum, auto
 from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap_of
 from bot.diff.pairing.spelling import is_respelled, keeps_label
 from bot.diff.partial_strings import differ_in_text
+from bot.diff.plan.differences import compare_unknown
 from bot.hcl.references import references
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
+from bot.providers.answers import Answer, Difference
 from bot.providers.catalogue import DATA_HOLDERS
+from bot.providers.comparison import difference
 from bot.terraform.addresses import block_path, repetition_of
 from bot.terraform.eval.scope import Managed
 
@@ -25,7 +28,7 @@ _PLACING = re.compile(
     r"|(from_|to_)?port"
 )
 # Arguments that say nothing about which object it is.
-_INCIDENTAL = frozenset({"tags", "labels", "description", "comment", "timeouts"})
+INCIDENTAL = frozenset({"tags", "labels", "description", "comment", "timeouts"})
 _MOST_ATOMS = 400
 
 
@@ -51,6 +54,10 @@ class Evidence:
     doubt: bool = False
     # The argument that names the real object, if it is spelled out or shortened along with the label.
     respelled: str | None = None
+    # The arrival's keys cannot be computed, and it may stand for several departures.
+    folded: bool = False
+    # They have the same name, and agree in every other argument that an object cannot change.
+    same_identity: bool = False
 
     @property
     def weight(self) -> float:
@@ -110,24 +117,28 @@ class Comparer:
             return replace(evidence, respelled=name_argument)
         if name in (Agreement.DIFFERENT, Agreement.ELSEWHERE) or any(map(_is_placing, clashes)):
             return None
+        # A name makes it the same object, to be replaced. Without one, what cannot change says which object it is.
+        identity = [agreement for path, agreement in agreements.items() if path[0] in old.identity and len(path) == 1]
         if same_name:
+            evidence = replace(evidence, same_identity=set(identity) == {Agreement.EQUAL})
             # A call may name an object that it only adds to, so its other inputs must agree as well.
             return evidence if share > 0.3 or not (clashes or old.instance.is_module) else None
-        if refers_elsewhere:
+        if refers_elsewhere or Agreement.DIFFERENT in identity:
             return None
         # Instances of one block share all but what tells them apart, so a majority proves nothing.
-        if same_block and any(path[0] not in _INCIDENTAL for path in clashes):
+        if same_block and any(path[0] not in INCIDENTAL for path in clashes):
             return None
         # Values that cannot be compared are not values that differ.
         is_backed = not clashes and not _is_one_declaration(old, new) and (users >= 0.5 or keeps_label(old, new))
-        return evidence if share > (0.25 if is_backed else 0.5) else None
+        is_same_form = len(old.leaves) > 1 and old.leaves.keys() == new.leaves.keys() and keeps_label(old, new)
+        return evidence if share > (0.25 if is_backed else 0.5) or (is_backed and is_same_form) else None
 
     def _share(self, old: Profile, new: Profile, agreements: Mapping[Path, Agreement]) -> float:
         agreed = total = 0.0
         for name in old.arguments.keys() | new.arguments.keys():
             before, after = old.arguments.get(name, {}), new.arguments.get(name, {})
             # An argument that only one side sets is weaker evidence against than one with another value.
-            weight = (1.0 if before and after else 0.5) * (0.5 if name in _INCIDENTAL else 1.0)
+            weight = (1.0 if before and after else 0.5) * (0.5 if name in INCIDENTAL else 1.0)
             credit = sum(
                 self._closeness(leaf.value, after[path].value)
                 if agreements[path] is Agreement.UNCLEAR
@@ -178,7 +189,9 @@ class Comparer:
         if agreement in (Agreement.UNCLEAR, Agreement.ELSEWHERE):
             by_reference = self._compare_values(old.resolved(path), new.resolved(path))
             if by_reference is Agreement.EQUAL or (by_reference is Agreement.DIFFERENT and path in old.naming):
-                return by_reference
+                agreement = by_reference
+        if agreement is Agreement.DIFFERENT and _is_respelled_value(old, new, path):
+            return Agreement.EQUAL
         if agreement is Agreement.UNCLEAR and path in old.by_default and path in new.by_default:
             if old.by_default[path] == new.by_default[path]:
                 return Agreement.EQUAL
@@ -209,13 +222,24 @@ class Comparer:
         return 0.8 * overlap_of(before, after)
 
 
+def _is_respelled_value(old: Profile, new: Profile, path: Path) -> bool:
+    """Whether the provider takes two strings for the same, as it may `UK South` and `uksouth`."""
+    before, after = old.resolved(path).value, new.resolved(path).value
+    if not isinstance(before, str) or not isinstance(after, str):
+        return False
+    fields = new.tables.fields(new.address[-1].kind, path)
+    return any(difference(field, before, after, compare_unknown) is Difference.SAME for field in fields)
+
+
 def _is_only_respelled(old: Profile, new: Profile, naming: Path, agreements: Mapping[Path, Agreement]) -> bool:
     """A provider may replace an object to rename it, so for one that holds data a move would hide the loss."""
-    if old.instance.is_module or old.address[-1].kind in DATA_HOLDERS or new.address[-1].kind in DATA_HOLDERS:
+    kinds = old.address[-1].kind, new.address[-1].kind
+    is_renamed_in_place = {field.answer("change") for field in new.tables.fields(kinds[1], naming)} == {Answer.NO}
+    if old.instance.is_module or (not DATA_HOLDERS.keys().isdisjoint(kinds) and not is_renamed_in_place):
         return False
-    others = [path for path in old.leaves.keys() | new.leaves.keys() if path != naming and path[0] not in _INCIDENTAL]
+    others = [path for path in old.leaves.keys() | new.leaves.keys() if path != naming and path[0] not in INCIDENTAL]
     return (
-        len(others) > 1
+        len(others) + (agreements.get(("description",)) is Agreement.EQUAL) > 1
         and all(agreements.get(path) is Agreement.EQUAL for path in others)
         and is_respelled(old.address[-1].name, new.address[-1].name)
         and is_respelled(old.leaves[naming].value, new.leaves[naming].value)

@@ -10,11 +10,13 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from bot.diff.pairing.argument_references import resolved
+from bot.diff.plan.attributes import Resolver
+from bot.diff.plan.comparing import tables_describing
 from bot.hcl.references import references
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
 from bot.providers.catalogue import NAMING_ARGUMENTS, OWN_TARGETS, RENAMED_ARGUMENTS, SUCCESSORS, targets
+from bot.providers.selection import Selection
 from bot.terraform.addresses import MODULE, Address, Name
 from bot.terraform.config.declarations import Declaration, literal_of
 from bot.terraform.config.module import Module
@@ -84,9 +86,18 @@ class Profile:
     def resolved(self, path: Path) -> Leaf:
         if path not in self._resolved:
             leaf = self.leaves[path]
-            value = resolved(self.root, leaf.value)
-            self._resolved[path] = leaf if value is leaf.value else Leaf(value, self.digest(value))
+            value = _resolver(self.root)(leaf.value)
+            self._resolved[path] = leaf if value is leaf.value else Leaf(value, self.digest(_plain(value)))
         return self._resolved[path]
+
+    @cached_property
+    def tables(self) -> Selection:
+        return Selection() if self.instance.is_module else tables_describing(self.root, self.instance)
+
+    @cached_property
+    def identity(self) -> frozenset[str]:
+        """The arguments that no object can change, as far as its provider's tables tell."""
+        return self.tables.replacing_arguments(self.address[-1].kind)
 
     @cached_property
     def by_default(self) -> dict[Path, bytes]:
@@ -142,6 +153,11 @@ class Profile:
         return {
             instance.address[depth:]: Profile(self.root, instance, instance.address, self.digest) for instance in inner
         }
+
+
+@lru_cache(maxsize=8)
+def _resolver(root: Root) -> Resolver:
+    return Resolver(root)
 
 
 def family(kind: str) -> str:

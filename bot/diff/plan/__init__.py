@@ -10,18 +10,20 @@ from functools import cached_property
 
 from bot.diff.forecast import Fate, Forecast, InstanceOutcome
 from bot.diff.plan.actions import Action, Pending, Reason
+from bot.diff.plan.attributes import traversed
+from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import compare, tables_describing
 from bot.diff.plan.deferral import awaited_resources
 from bot.diff.plan.differences import pending, surely_waits
 from bot.diff.plan.lifecycle import triggers
 from bot.diff.plan.substitution import terms_in
-from bot.diff.plan.views import Planned, Prior, Renames, traversed
+from bot.diff.plan.views import Planned, Prior, Renames
 from bot.diff.reach import Reach
 from bot.diff.statements import Patterns
 from bot.hcl.values import Unknown, Value
 from bot.providers.answers import Answer, ArgumentPath
-from bot.terraform.addresses import Address, BlockPath, SomeKey, block_path
-from bot.terraform.eval.graph import Edge, Vertex, walk
+from bot.terraform.addresses import Address, Name, SomeKey, block_path
+from bot.terraform.eval.graph import END, Edge, Vertex, walk
 from bot.terraform.eval.root import Instance
 from bot.terraform.eval.scope import Managed
 
@@ -53,13 +55,26 @@ class Plan:
         """The objects that are updated or replaced, or may be; those nearest to the change first."""
         if not self.survivors:
             return []
-        visited = walk([*self._reach.reevaluated, *self._carried], self._consequences)
+        visited = walk([*self._reach.reevaluated, *self._unedited_starts], self._consequences)
         actions = (self.action(instance) for vertex in visited for instance in self._instances(vertex))
         return [action for action in actions if action and action.changes]
 
     @cached_property
     def replacements(self) -> list[Action]:
         return [action for action in self.changed if action.replaces]
+
+    @cached_property
+    def cascade(self) -> Cascade:
+        """Leads from each replacement back to what the change itself touches."""
+        return Cascade((action.new.address for action in self.replacements), self._upstream)
+
+    def action_at(self, address: Address) -> Action | None:
+        instance = self._head.instances.get(address)
+        return self.action(instance) if instance else None
+
+    def origin(self, action: Action) -> Action | None:
+        """What sets a replacement off, which may be itself. None where it is that an object comes or goes."""
+        return self.action_at(self.cascade.origin(action.new.address))
 
     def predecessor(self, instance: Instance) -> Instance | None:
         return outcome.instance if (outcome := self.survivors.get(instance)) else None
@@ -120,6 +135,11 @@ class Plan:
             self.deferrals[address] = max(found, key=lambda each: each[0])
         return self.deferrals[address][0]
 
+    def _upstream(self, address: Address) -> Address | None:
+        if address in self.deferrals:
+            return self.deferrals[address][1]
+        return action.upstream if (action := self.action_at(address)) else None
+
     def _awaited_changes(self, address: Address) -> Iterator[tuple[Answer, Address | None]]:
         source = Vertex(self._head.nodes[block_path(address[:-1])], address[-1].block)
         if source not in self._awaited:
@@ -128,14 +148,14 @@ class Plan:
         for vertex in self._awaited[source]:
             for answer, changed in self._pending_changes(vertex):
                 # Another instance of the data source's own module does not hold it up.
-                if answer and (vertex.node is not source.node or changed[:-1] == address[:-1]):
+                if answer and (vertex.node is not source.node or not vertex.is_managed or changed[:-1] == address[:-1]):
                     yield answer, changed
 
     def _pending_changes(self, vertex: Vertex) -> Iterator[tuple[Answer, Address]]:
         for instance in self._instances(vertex):
             answer = action.changes if (action := self.action(instance)) else self.creates(instance)
             yield answer if instance.is_certain else min(answer, Answer.MAYBE), instance.address
-        for outcome in self._departures.get(vertex.path, ()):
+        for outcome in self._departures.get(vertex, ()):
             yield Answer.YES if outcome.instance.is_certain else Answer.MAYBE, outcome.address
 
     def _triggered(self, instance: Instance) -> Iterator[Reason]:
@@ -164,7 +184,7 @@ class Plan:
         return self._head.by_block.get(vertex.path, []) if vertex.is_managed else []
 
     def _is_reached(self, vertex: Vertex) -> bool:
-        return vertex in self._reach.reevaluated or vertex in self._reach.downstream or vertex in self._below_moves
+        return vertex in self._reach.reevaluated or vertex in self._reach.downstream or vertex in self._further
 
     @cached_property
     def survivors(self) -> dict[Instance, InstanceOutcome]:
@@ -177,22 +197,28 @@ class Plan:
         return set(self._forecast.arrivals)
 
     @cached_property
-    def _departures(self) -> dict[BlockPath, list[InstanceOutcome]]:
-        found: dict[BlockPath, list[InstanceOutcome]] = {}
-        for outcome in self._forecast.departures:
-            found.setdefault(block_path(outcome.address), []).append(outcome)
+    def _departures(self) -> dict[Vertex, list[InstanceOutcome]]:
+        """What goes, by its block, or else by the end of the innermost call around it that stays."""
+        found: dict[Vertex, list[InstanceOutcome]] = {}
+        for outcome in (outcome for outcome in self._forecast.departures if outcome.is_object):
+            path, nodes = block_path(outcome.address), self._head.nodes
+            node = next(nodes[path[:length]] for length in reversed(range(len(path))) if path[:length] in nodes)
+            if node.path == path[:-1] and (vertex := Vertex(node, path[-1])).is_managed:
+                found.setdefault(vertex, []).append(outcome)
+            elif node.parent:
+                found.setdefault(Vertex(node.parent, Name(END, node.path[-1].name)), []).append(outcome)
         return found
 
     @cached_property
-    def _carried(self) -> dict[Vertex, None]:
-        """The blocks to which a move brings an object, which may have been made from other arguments."""
-        return {_vertex(new): None for new, outcome in self.survivors.items() if outcome.tracked.via}
+    def _unedited_starts(self) -> list[Vertex]:
+        """Where a move brings an object that was made from other arguments, or a module loses one."""
+        carried = (_vertex(new) for new, outcome in self.survivors.items() if outcome.tracked.via)
+        starts = dict.fromkeys((*carried, *self._departures))
+        return [vertex for vertex in starts if vertex not in self._reach.reevaluated]
 
     @cached_property
-    def _below_moves(self) -> set[Vertex]:
-        return set(
-            walk((vertex for vertex in self._carried if vertex not in self._reach.downstream), Vertex.dependents)
-        )
+    def _further(self) -> set[Vertex]:
+        return set(walk(self._unedited_starts, Vertex.dependents))
 
     @cached_property
     def _move_targets(self) -> Patterns:

@@ -57,6 +57,17 @@ class Action:
         return max([self.replaces, *self.updates.values()])
 
     @property
+    def upstream(self) -> Address | None:
+        return self.reasons[0].upstream if self.reasons else self.waits_for
+
+    @property
+    def paths(self) -> list[ArgumentPath]:
+        """The argument that replaces it, or else those that are updated; the surest first."""
+        if self.reasons:
+            return [self.reasons[0].path]
+        return [(name,) for name, answer in sorted(self.updates.items(), key=lambda entry: -entry[1]) if answer]
+
+    @property
     def is_certain(self) -> bool:
         """Whether the object surely exists and is surely replaced."""
         return self.replaces is Answer.YES and self.old.is_certain and self.new.is_certain

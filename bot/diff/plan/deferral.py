@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.terraform.config.declarations import Declaration
-from bot.terraform.eval.graph import Vertex, walk
+from bot.terraform.eval.graph import END, Vertex, walk
 
 _CONDITIONS = ("precondition", "postcondition")
 
@@ -27,4 +27,5 @@ def awaited_resources(source: Vertex) -> Iterator[Vertex]:
 
 
 def _upstream(starts: list[Vertex]) -> Iterator[Vertex]:
-    return (vertex for vertex in walk(starts, Vertex.dependencies) if vertex.is_managed)
+    """The end of a call stands for the resources that its module no longer declares."""
+    return (vertex for vertex in walk(starts, Vertex.dependencies) if vertex.is_managed or vertex.name.kind == END)

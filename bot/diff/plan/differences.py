@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from bot.diff.partial_strings import surely_differ
 from bot.diff.plan.actions import Pending
-from bot.diff.plan.substitution import terms_in
-from bot.diff.plan.views import traversed
+from bot.diff.plan.attributes import traversed
+from bot.diff.plan.substitution import Substitution, terms_in
 from bot.hcl.secrets import reveal
 from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.providers.answers import Difference
@@ -23,14 +23,24 @@ _SELECTING = frozenset(
 )
 
 
+class _Revealed(Substitution):
+    """Marking a value as sensitive does not change it. The result is only compared, never kept."""
+
+    def term(self, term: Unknown) -> Value:
+        plain = reveal(term) if term.op != "conditional" else term
+        return super().term(term) if plain is term else self(plain)
+
+
 def compare_unknown(old: Value, new: Value) -> Difference:
     if pending(new):
         return Difference.AFTER_APPLY if surely_waits(new) else Difference.UNSURE
     if fingerprint(old) == fingerprint(new) or _fails(old) or _fails(new):
         return Difference.SAME
-    old, new = reveal(old), reveal(new)
+    old, new = map(_Revealed(), (old, new))
+    if fingerprint(old) == fingerprint(new):
+        return Difference.SAME
     if is_known(old) and is_known(new):
-        return Difference.SAME if fingerprint(old) == fingerprint(new) else Difference.DIFFERENT
+        return Difference.DIFFERENT
     if old is None or new is None:
         is_different = _is_filled(new if old is None else old)
     else:

@@ -1,29 +1,26 @@
 """Values as the state holds them and as the plan sees them, spelled so that the two can be compared.
 
-An attribute that a block sets gives the value that it is set to. One that the provider computes stays a symbol, under
-the address that its object has in the head, unless the plan leaves it unknown.
+An attribute that the provider computes is named by the address that its object has in the head, unless the plan
+leaves it unknown.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from bot.diff.forecast import Forecast
 from bot.diff.plan.actions import Pending
+from bot.diff.plan.attributes import Resolver, configured
 from bot.diff.plan.lifecycle import is_ignored
-from bot.diff.plan.substitution import Substitution
-from bot.hcl import operators, terms
+from bot.hcl import terms
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import EvaluationError, Unknown, Value, fingerprint, is_known
+from bot.hcl.values import EvaluationError, Unknown, Value, fingerprint
 from bot.providers.answers import Answer, ArgumentPath
-from bot.providers.catalogue import ID_ARGUMENTS
 from bot.terraform.addresses import Address, SomeKey
 from bot.terraform.config.inputs import Input
 from bot.terraform.eval.expansion import key_value
 from bot.terraform.eval.root import Instance, Root
-from bot.terraform.eval.scope import Managed
 
 
 class Facts(Protocol):
@@ -83,28 +80,12 @@ class Renames:
         return self._defaults[name]
 
 
-class _View(Substitution):
+class _View(Resolver):
     def __init__(self, root: Root, renames: Renames) -> None:
-        super().__init__()
-        self.root, self.renames = root, renames
-
-    def arguments(self, instance: Instance) -> dict[str, Value]:
-        seen = ((name, self(value)) for name, value in instance.arguments.items())
-        return {name: value for name, value in seen if value is not None}
+        super().__init__(root)
+        self.renames = renames
 
     def term(self, term: Unknown) -> Value:
-        subject, path = traversed(term)
-        if isinstance(subject.symbol, Managed):
-            instance = self.root.instances.get(subject.symbol.address)
-            if instance and not instance.is_module:
-                return self.attribute(instance, path)
-            return self.symbol(subject.symbol.address, path)
-        if subject.op.startswith("data."):
-            return self.lookup(subject, path)
-        if term.op == "instances":
-            # That the instances are listed does not read any of them.
-            repetition, block = term.args
-            return Unknown(term.op, (self(repetition), self._listed(block)))
         if term.op == "key" and term in self.renames.keys:
             return self.renames.keys[term]
         if term.op in ("unread", "decrypted") and isinstance(term.args[0], str):
@@ -113,25 +94,6 @@ class _View(Substitution):
         if isinstance(term.symbol, Input) and self.root.published and term.symbol.name.startswith("var."):
             return self.renames.variable(term)[self.root is self.renames.head]
         return super().term(term)
-
-    def attribute(self, instance: Instance, path: ArgumentPath) -> Value:
-        if path == ("id",):
-            path = (ID_ARGUMENTS.get(instance.block.name.kind, "id"),)
-        value = _written(instance, path)
-        return self.symbol(instance.address, path) if value is None else self(value)
-
-    def symbol(self, address: Address, path: ArgumentPath) -> Value:
-        return _taken(Unknown.of(Managed(address)), path)
-
-    def lookup(self, source: Unknown, path: ArgumentPath) -> Value:
-        """What a data source waits for has no part in its value."""
-        arguments, alias, *_ = source.args
-        given = arguments.get(str(path[0])) if isinstance(arguments, dict) and len(path) == 1 else None
-        return self(given) if isinstance(given, str) else _taken(Unknown(source.op, (self(arguments), alias)), path)
-
-    def _listed(self, block: Value) -> Value:
-        is_managed = isinstance(block, Unknown) and isinstance(block.symbol, Managed)
-        return self.symbol(block.symbol.address, ()) if is_managed else block  # type: ignore[union-attr]
 
 
 class Prior(_View):
@@ -152,7 +114,7 @@ class Planned(_View):
         old = self._facts.predecessor(instance)
         if old and path and is_ignored(instance.block, path) and not self._facts.renews(instance):
             return self._prior.attribute(old, path)
-        if _written(instance, path) is None and (waits := self._facts.leaves_unknown(instance, path)):
+        if configured(instance, path) is None and (waits := self._facts.leaves_unknown(instance, path)):
             return Unknown.of(Pending(instance.address, path, waits is Answer.YES))
         return super().attribute(instance, path)
 
@@ -163,35 +125,6 @@ class Planned(_View):
         if isinstance(address, tuple) and not is_given and (waits := self._facts.defers(address, self(arguments))):
             return Unknown.of(Pending(address, path, waits is Answer.YES and bool(path)))
         return super().lookup(source, path)
-
-
-def traversed(term: Unknown) -> tuple[Unknown, ArgumentPath]:
-    """Takes `a.b[0].c` apart into `a` and the steps."""
-    path: list[str | int] = []
-    while term.op in ("get", "lookup") and len(term.args) > 1:
-        holder, step = term.args[:2]
-        is_plain = term.op == "get" or (isinstance(holder, Unknown) and isinstance(holder.symbol, Managed))
-        if not is_plain or not isinstance(holder, Unknown) or not isinstance(step, str | int):
-            break
-        term = holder
-        path.append(step)
-    return term, tuple(reversed(path))
-
-
-def _taken(value: Value, path: ArgumentPath) -> Value:
-    for step in path:
-        value = operators.index(value, step)
-    return value
-
-
-def _written(instance: Instance, path: ArgumentPath) -> Value:
-    """What the block sets there. A whole nested block does not count, since the provider adds to it."""
-    try:
-        value = _taken(instance.arguments, path) if path else None
-    except EvaluationError:
-        return None
-    is_block = path and path[0] in instance.block.blocks and isinstance(value, Mapping | tuple)
-    return None if is_block and not (is_known(value) and isinstance(path[-1], str) and len(path) > 1) else value
 
 
 def _default(root: Root, name: str) -> tuple[Value] | None:

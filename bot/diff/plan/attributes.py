@@ -1,0 +1,92 @@
+"""A reference to another block's argument, such as `aws_s3_bucket.logs.bucket`, gives what that argument is set to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from bot.diff.plan.substitution import Substitution
+from bot.hcl import operators
+from bot.hcl.values import EvaluationError, Unknown, Value, is_known
+from bot.providers.answers import ArgumentPath
+from bot.providers.catalogue import ID_ARGUMENTS
+from bot.terraform.addresses import Address
+from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.scope import Managed
+
+
+class Resolver(Substitution):
+    """Resolves the attributes of one root's resources and data sources. What a provider computes stays a symbol."""
+
+    def __init__(self, root: Root) -> None:
+        super().__init__()
+        self.root = root
+
+    def arguments(self, instance: Instance) -> dict[str, Value]:
+        seen = ((name, self(value)) for name, value in instance.arguments.items())
+        return {name: value for name, value in seen if value is not None}
+
+    def term(self, term: Unknown) -> Value:
+        subject, path = traversed(term)
+        if isinstance(subject.symbol, Managed):
+            instance = self.root.instances.get(subject.symbol.address)
+            if instance and not instance.is_module:
+                return self.attribute(instance, path)
+            return self.symbol(subject.symbol.address, path)
+        if subject.op.startswith("data."):
+            return self.lookup(subject, path)
+        match term.op, term.args:
+            case "instances", (repetition, Unknown(symbol=Managed(address))):
+                # To list the instances is not to read any of them.
+                return Unknown(term.op, (self(repetition), self.symbol(address, ())))
+        return super().term(term)
+
+    def attribute(self, instance: Instance, path: ArgumentPath) -> Value:
+        path = _repeated_by(instance.block.name.kind, path)
+        value = configured(instance, path)
+        return self.symbol(instance.address, path) if value is None else self(value)
+
+    def symbol(self, address: Address, path: ArgumentPath) -> Value:
+        return _taken(Unknown.of(Managed(address)), path)
+
+    def lookup(self, source: Unknown, path: ArgumentPath) -> Value:
+        """What a data source waits for has no part in its value."""
+        arguments, alias, *_ = source.args
+        path = _repeated_by(source.op.removeprefix("data."), path)
+        given = arguments.get(str(path[0])) if isinstance(arguments, dict) and len(path) == 1 else None
+        if isinstance(given, str | Unknown):
+            return self(given)
+        return _taken(Unknown(source.op, (self(arguments), alias)), path)
+
+
+def traversed(term: Unknown) -> tuple[Unknown, ArgumentPath]:
+    """Takes `a.b[0].c` apart into `a` and the steps."""
+    path: list[str | int] = []
+    while term.op in ("get", "lookup") and len(term.args) > 1:
+        holder, step = term.args[:2]
+        if not isinstance(holder, Unknown) or not isinstance(step, str | int):
+            break
+        if term.op == "lookup" and (not isinstance(holder.symbol, Managed) or len(term.args) > 2):
+            break
+        term = holder
+        path.append(step)
+    return term, tuple(reversed(path))
+
+
+def configured(instance: Instance, path: ArgumentPath) -> Value:
+    """What the block sets there. A whole nested block does not count, since the provider adds to it."""
+    try:
+        value = _taken(instance.arguments, path) if path else None
+    except EvaluationError:
+        return None
+    is_block = path and path[0] in instance.block.blocks and isinstance(value, Mapping | tuple)
+    return None if is_block and not (is_known(value) and isinstance(path[-1], str) and len(path) > 1) else value
+
+
+def _repeated_by(kind: str, path: ArgumentPath) -> ArgumentPath:
+    return (ID_ARGUMENTS.get(kind, "id"),) if path == ("id",) else path
+
+
+def _taken(value: Value, path: ArgumentPath) -> Value:
+    for step in path:
+        value = operators.index(value, step)
+    return value

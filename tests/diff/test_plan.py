@@ -1,0 +1,140 @@
+"""Replacements where values cannot be computed, which no real plan can judge. tests/cases has those that one can."""
+
+import pytest
+
+from bot.diff.partial_strings import surely_differ
+from bot.hcl.terms import template
+from bot.hcl.values import Unknown
+from tests.reviewing import BACKEND, call, resource, review
+
+VARIABLES = 'variable "env" {}\nvariable "other" {}\nvariable "pets" {}\n'
+ENV, OTHER = Unknown.of("env"), Unknown.of("other")
+
+
+def lists(before, after, files=None):
+    (root,) = review({"main.tf": before, "root.tf": BACKEND + VARIABLES, **(files or {})}, after).roots
+    return root.replaced, root.maybe_replaced
+
+
+def pet(prefix, **more):
+    return resource("random_pet", "a", prefix=prefix, **more)
+
+
+def by_workspace(**rows):
+    return "{ " + ", ".join(f'{name} = "{value}"' for name, value in rows.items()) + " }[terraform.workspace]"
+
+
+SURE, MAYBE, QUIET = (("random_pet.a",), ()), ((), ("random_pet.a",)), ((), ())
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("var.env", '"${var.env}"', QUIET),
+        ('"${var.env}-a"', '"${var.env}-b"', SURE),
+        ("var.env", '"${var.env}-b"', SURE),
+        ('format("%s-a", var.env)', 'join("-", [var.env, "b"])', SURE),
+        ("var.env", "var.other", MAYBE),
+        ('"a"', "var.env", MAYBE),
+        ('substr("${var.env}-a", 0, 3)', 'substr("${var.env}-b", 0, 3)', MAYBE),
+        ("timestamp()", "timestamp( )", QUIET),
+        ('"a"', "local.undeclared", QUIET),
+        (by_workspace(dev="a", prod="b"), by_workspace(dev="a", prod="c"), MAYBE),
+        (by_workspace(dev="a", prod="b"), by_workspace(dev="c", prod="d"), SURE),
+        (by_workspace(dev="a", prod="b"), by_workspace(dev="a", new="c", prod="b"), QUIET),
+        (by_workspace(dev="a", prod="b"), by_workspace(prod="b"), QUIET),
+        ('var.env == "prod" ? "prod" : var.env', "var.env", QUIET),
+    ],
+)
+def test_values_that_cannot_be_computed(before, after, expected):
+    assert lists(pet(before), pet(after)) == expected
+
+
+def test_a_case_in_which_the_instance_does_not_exist_does_not_count():
+    only_prod = 'terraform.workspace == "prod" ? 1 : 0'
+    before = pet(by_workspace(dev="a", prod="b"), count=only_prod)
+    assert lists(before, pet(by_workspace(dev="c", prod="b"), count=only_prod)) == QUIET
+    assert lists(before, pet(by_workspace(dev="a", prod="c"), count=only_prod)) == ((), ("random_pet.a[0]",))
+
+
+def test_an_instance_keeps_its_key_when_an_unknown_collection_grows():
+    before = pet("each.key", for_each="toset(var.pets)")
+    assert lists(before, pet("each.key", for_each='toset(concat(var.pets, ["new"]))')) == QUIET
+
+
+def test_a_doubt_is_handed_down_the_cascade():
+    reader = {"reader.tf": resource("null_resource", "b", triggers="{ name = random_pet.a.id }")}
+    assert lists(pet("var.env"), pet("var.other"), reader) == ((), ("null_resource.b", "random_pet.a"))
+
+
+def test_a_value_that_only_one_branch_waits_for_is_a_doubt():
+    reader = {"reader.tf": resource("null_resource", "b", triggers='{ name = var.env ? random_pet.a.id : "none" }')}
+    assert lists(pet('"a"'), pet('"b"'), reader) == (("random_pet.a",), ("null_resource.b",))
+
+
+def test_an_imported_object_is_not_new():
+    before = resource("null_resource", "b", triggers='{ name = "rex" }')
+    after = pet('"a"') + before.replace('"rex"', "random_pet.a.id")
+    assert lists(before, after) == (("null_resource.b",), ())
+    assert lists(before, after + 'import {\n  to = random_pet.a\n  id = "rex"\n}\n') == ((), ("null_resource.b",))
+
+
+def test_an_argument_that_was_ignored_may_have_its_new_value_already():
+    before = pet('"a"').replace("}\n", "  lifecycle { ignore_changes = [prefix] }\n}\n")
+    assert lists(before, pet('"b"')) == MAYBE
+
+
+def test_the_outputs_of_a_module_that_is_not_loaded_are_taken_to_stay():
+    reader = {"reader.tf": pet("module.m.name")}
+    source = "git::https://example.com/m.git"
+    assert lists(call("m", source, size=1), call("m", source, size=2), reader) == QUIET
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        pytest.param(pet('"a"'), 'variable "p" { default = "a" }\n' + pet("var.p"), QUIET, id="new, as it was"),
+        pytest.param(pet('"a"'), 'variable "p" { default = "b" }\n' + pet("var.p"), SURE, id="new, with another value"),
+        pytest.param(
+            'variable "p" { default = "a" }\n' + pet("var.p"),
+            'variable "p" { default = "b" }\n' + pet("var.p"),
+            MAYBE,
+            id="another default",
+        ),
+    ],
+)
+def test_a_published_module_is_judged_for_a_caller_who_changes_nothing(before, after, expected):
+    (root,) = review({"modules/pet/main.tf": before}, {"modules/pet/main.tf": after}).roots
+    assert root.published and (root.replaced, root.maybe_replaced) == expected
+
+
+@pytest.mark.parametrize(("default", "expected"), [("[]", ()), ('["a"]', ("tls_cert_request.a",))])
+def test_a_dynamic_block_over_a_new_variable_follows_its_default(default, expected):
+    before = resource("tls_cert_request", "a", private_key_pem='"k"')
+    block = '  dynamic "subject" {\n    for_each = var.names\n    content { common_name = subject.value }\n  }\n}\n'
+    after = f'variable "names" {{ default = {default} }}\n' + before.removesuffix("}\n") + block
+    (root,) = review({"modules/tls/main.tf": before}, {"modules/tls/main.tf": after}).roots
+    assert (root.replaced, root.maybe_replaced) == (expected, ())
+
+
+def test_a_long_cascade_is_followed_to_its_end():
+    links = "".join(resource("random_pet", f"p{n + 1}", prefix=f"random_pet.p{n}.id") for n in range(1500))
+    first = resource("random_pet", "p0", length=2)
+    assert len(lists(first, first.replace("2", "3"), {"links.tf": links})[0]) == 1501
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (("a-", ENV), ("b-", OTHER), True),
+        ((ENV, "-a-", OTHER), (ENV, "-b-", OTHER), True),
+        ((ENV, "-a"), (ENV, "-A"), False),
+        ((ENV, "-a"), (OTHER, "-a"), False),
+        ((ENV, "a"), ("a", ENV), False),
+        ((ENV,), (ENV, OTHER), False),
+        (("projects/", ENV, "/networks/a"), ("a",), False),
+        (("projects/", ENV, "/networks/a"), ("projects/", ENV, "/networks/b"), True),
+    ],
+)
+def test_strings_surely_differ_only_if_no_values_make_them_equal(old, new, expected):
+    assert surely_differ(template(old), template(new)) is surely_differ(template(new), template(old)) is expected
