@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from bot.hcl.budget import active_budget, spend
 from bot.hcl.numbers import to_number
-from bot.hcl.terms import is_choice, on_branches
+from bot.hcl.terms import is_choice, map_leaves, on_branches
 from bot.hcl.values import (
     EvaluationError,
     LazyObject,
@@ -160,9 +160,12 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
     if term.op == "conditional":
         spend(1)
         return on_branches(term, lambda branch: _convert(branch, wanted))
+    if term.type:
+        require_fit(term.type, wanted)
+    declared = wanted if term.type else None
     element = term.element
     if element is None:
-        return term
+        return term.twin(None, declared) if term.type else term
 
     def converted_element(key: Value) -> Value:
         if isinstance(wanted, ListType | MapType):
@@ -171,10 +174,50 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
             return _attribute({key: element(key)}, wanted, key)
         return Unknown("get", (term, key))
 
-    twin = Unknown(term.op, term.args, converted_element)
-    twin.symbol = term.symbol
-    twin._symbols = term._symbols
-    return twin
+    return term.twin(converted_element, declared)
+
+
+def require_fit(given: Type, wanted: Type) -> None:
+    """Refuses only where no value of the one type converts to the other."""
+    if ANY in (given, wanted):
+        return
+    if _family(given) != _family(wanted) or (given, wanted) in ((NUMBER, BOOL), (BOOL, NUMBER)):
+        raise EvaluationError(f"{describe_type(wanted)} is required, not {describe_type(given)}")
+    if isinstance(given, ObjectType) and isinstance(wanted, ObjectType):
+        for name, inner in wanted.attributes.items():
+            if name in given.attributes:
+                require_fit(given.attributes[name], inner)
+            elif name not in wanted.defaults:
+                raise EvaluationError(f'the attribute "{name}" is required')
+    elif isinstance(wanted, ListType | SetType | MapType):
+        for inner in _inner_types(given):
+            require_fit(inner, wanted.element)
+
+
+def _family(declared: Type) -> str:
+    return (
+        "simple"
+        if isinstance(declared, Simple)
+        else "keyed"
+        if isinstance(declared, MapType | ObjectType)
+        else "listed"
+    )
+
+
+def describe_type(declared: Type) -> str:
+    name = declared.value if isinstance(declared, Simple) else type(declared).__name__.removesuffix("Type").lower()
+    return f"{'an' if name[0] in 'ao' else 'a'} {name}"
+
+
+def refuse_types(value: Value, required: str, *refused: type) -> None:
+    """Where an unknown is declared to be of such a kind, it fails whatever its value."""
+    if isinstance(value, Unknown) and type(value.type) in refused:
+        raise EvaluationError(f"{required} is required, not {describe_type(value.type)}")
+
+
+def typed(term: Unknown, declared: Type | None) -> Unknown:
+    declared = None if declared is ANY else declared
+    return term if declared == term.type else term.twin(term.element, declared)
 
 
 def _to_map(value: Mapping[str, Value], element: Type) -> Value:
@@ -195,7 +238,10 @@ def _to_object(value: Mapping[str, Value], wanted: ObjectType) -> Value:
 
 def _attribute(value: Mapping[str, Value], wanted: ObjectType, name: str) -> Value:
     given = value.get(name)
-    return wanted.defaults.get(name) if given is None else _convert(given, wanted.attributes[name])
+    try:
+        return wanted.defaults.get(name) if given is None else _convert(given, wanted.attributes[name])
+    except EvaluationError as error:
+        raise EvaluationError(f'in the attribute "{name}", {error}') from None
 
 
 def _elements(values: Iterable[Value], element: Type) -> Sequence[Value]:
@@ -206,6 +252,15 @@ def _elements(values: Iterable[Value], element: Type) -> Sequence[Value]:
 
 def _has_any(wanted: Type) -> bool:
     return wanted is ANY if isinstance(wanted, Simple) else any(map(_has_any, _inner_types(wanted)))
+
+
+def has_untyped_part(value: Value) -> bool:
+    return not is_known(value) or _has_null(value)
+
+
+def _has_null(value: Value) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, tuple | SetValue) else ()
+    return value is None or any(map(_has_null, parts))
 
 
 def _inner_types(outer: Type) -> Iterable[Type]:
@@ -222,7 +277,7 @@ def unify_values(values: Sequence[Value]) -> Sequence[Value]:
         return values
     types = [type_of(value) for value in values]
     common = unify(types)
-    return [value if own == common else _convert(value, common) for value, own in zip(values, types, strict=True)]
+    return [value if own == common else _unified(value, common) for value, own in zip(values, types, strict=True)]
 
 
 def converted_to_match(value: Value, other: Value) -> Value:
@@ -231,7 +286,12 @@ def converted_to_match(value: Value, other: Value) -> Value:
         return _of_open_kind(value)
     own = type_of(value)
     common = unify((own, type_of(other)))
-    return value if own == common else _convert(value, common)
+    return value if own == common else _unified(value, common)
+
+
+def _unified(value: Value, common: Type) -> Value:
+    """The declared types of unknowns had no part in finding the common type, so they cannot be held to it."""
+    return _convert(map_leaves(value, lambda leaf: typed(leaf, None) if isinstance(leaf, Unknown) else leaf), common)
 
 
 def _of_open_kind(value: Value) -> Value:
@@ -244,6 +304,13 @@ def _of_open_kind(value: Value) -> Value:
         collection = MapValue()
     else:
         return value
+    collection.kind_is_open = True
+    return collection
+
+
+def with_open_kind(members: Value) -> Value:
+    assert isinstance(members, tuple | SetValue)
+    collection = ListValue(members)
     collection.kind_is_open = True
     return collection
 

@@ -7,13 +7,14 @@ from typing import Any
 
 from bot.hcl import loops, operators, syntax, terms
 from bot.hcl.budget import Budget, active_budget
-from bot.hcl.conversion import convert, converted_to_match, is_settled
+from bot.hcl.conversion import convert, converted_to_match, describe_type, has_untyped_part, is_settled, with_open_kind
 from bot.hcl.scope import Function, Scope
 from bot.hcl.types import parse_type
 from bot.hcl.values import (
     FAILURE,
     EvaluationError,
     LazyObject,
+    MapValue,
     SetValue,
     Unknown,
     Value,
@@ -25,6 +26,8 @@ from bot.hcl.values import (
 __all__ = ["Budget", "Function", "Scope", "evaluate"]
 
 _SPLAT_ITEM = syntax.Variable(loops.SPLAT_ITEM)
+
+_ATTRIBUTE_TITLES = {type(None): "Attempt to get attribute from null value", MapValue: "Missing map element"}
 
 # These succeed or fail by the structure of their arguments, whatever unknowns lie within.
 _STRUCTURAL_FUNCTIONS = frozenset(
@@ -51,7 +54,14 @@ class _Evaluation:
         budget.remaining -= 1
         if budget.remaining < 0:
             budget.refuse()
-        return _HANDLERS[type(expression)](self, expression, scope)
+        try:
+            result = _HANDLERS[type(expression)](self, expression, scope)
+            if result is FAILURE:
+                raise _in_every_case(expression)
+        except EvaluationError as error:
+            error.trail.append(expression)
+            raise
+        return result
 
     def later(self, expression: syntax.Expression, scope: Scope) -> Value:
         """Evaluates apart from any enclosing `try`, which may be over by now."""
@@ -84,11 +94,22 @@ class _Evaluation:
             if node.name in target:
                 return target[node.name]
         elif isinstance(target, Unknown):
-            return self._index(target, node.name)
-        raise EvaluationError(f'{describe(target)} has no attribute "{node.name}"')
+            try:
+                return self._index(target, node.name)
+            except EvaluationError:
+                if not target.type:
+                    raise
+        kind = describe_type(target.type) if isinstance(target, Unknown) else describe(target)
+        title = _ATTRIBUTE_TITLES.get(type(target), "Unsupported attribute")
+        raise EvaluationError(f'{kind} has no attribute "{node.name}"', title, target, node.name)
 
     def index(self, node: syntax.Index, scope: Scope) -> Value:
-        return self._index(self.value(node.target, scope), self.value(node.key, scope))
+        target, key = self.value(node.target, scope), self.value(node.key, scope)
+        try:
+            return self._index(target, key)
+        except EvaluationError as error:
+            title = "Attempt to index null value" if target is None else "Invalid index"
+            raise EvaluationError(str(error), title, target, key) from None
 
     def _index(self, target: Value, key: Value) -> Value:
         result = operators.index(target, key)
@@ -114,7 +135,11 @@ class _Evaluation:
         return dict(zip(map(to_text, keys), values, strict=True))
 
     def template(self, node: syntax.Template, scope: Scope) -> Value:
-        result = terms.template([self.value(part, scope) for part in node.parts])
+        parts = [self.value(part, scope) for part in node.parts]
+        try:
+            result = terms.template(parts)
+        except EvaluationError as error:
+            raise error.titled("Invalid template interpolation value") from None
         return self._outcome(result, result)
 
     def template_join(self, node: syntax.TemplateJoin, scope: Scope) -> Value:
@@ -166,22 +191,27 @@ class _Evaluation:
             return error
 
     def conditional(self, node: syntax.Conditional, scope: Scope) -> Value:
-        condition = operators.truth(self.value(node.condition, scope))
+        condition = _condition(self.value(node.condition, scope))
         if isinstance(condition, Unknown):
             if_true = terms.or_failure(self.value, node.if_true, scope)
             if_false = terms.or_failure(self.value, node.if_false, scope)
             if if_true is not FAILURE and if_false is not FAILURE:
-                if_true, if_false = (
-                    terms.or_failure(converted_to_match, if_true, if_false),
-                    terms.or_failure(converted_to_match, if_false, if_true),
-                )
+                if_true, if_false = _matched(if_true, if_false), _matched(if_false, if_true)
             return self._outcome(terms.conditional(condition, if_true, if_false), condition)
-        taken = self.value(node.if_true if condition else node.if_false, scope)
+        chosen, rest = (node.if_true, node.if_false) if condition else (node.if_false, node.if_true)
+        taken = self.value(chosen, scope)
+        if type(taken) is str and isinstance(rest, syntax.TupleOf | syntax.ObjectOf):
+            return _matched(taken, self._sample(rest, scope))
+        if scope.is_cautious and rest != syntax.Literal(None):
+            if type(taken) is Unknown and not terms.is_choice(taken):
+                return Unknown("converted", (taken,), taken.element)
+            if type(taken) in (tuple, SetValue) and _may_be_any_collection(self._sample(rest, scope)):
+                return with_open_kind(taken)
         # The other branch matters only for its type, and no type changes these.
         if taken is None or type(taken) in (str, LazyObject) or (type(taken) is Unknown and not terms.is_choice(taken)):
             return taken
-        other = self._sample(node.if_false if condition else node.if_true, scope)
-        return taken if other is None or other is FAILURE else converted_to_match(taken, other)
+        other = self._sample(rest, scope)
+        return taken if other is None or other is FAILURE else _matched(taken, other)
 
     def _sample(self, expression: syntax.Expression, scope: Scope) -> Value:
         """A value of the expression's type, which its form often shows even if a part of it fails."""
@@ -264,7 +294,11 @@ class _Evaluation:
             return term
         if not choices:
             raise EvaluationError("try takes at least one argument")
-        return self.value(choices[-1], scope)
+        try:
+            return self.value(choices[-1], scope)
+        except EvaluationError as error:
+            error.title = "Error in function call"
+            raise
 
     def _can(self, arguments: Sequence[syntax.Expression], scope: Scope) -> Value:
         if len(arguments) != 1:
@@ -273,6 +307,38 @@ class _Evaluation:
         if isinstance(result, EvaluationError):
             return False
         return Unknown("can", (result, *_not_shown_by(result, risks))) if risks else True
+
+
+def _condition(value: Value) -> bool | Unknown:
+    try:
+        return operators.truth(value)
+    except EvaluationError as error:
+        raise error.titled("Null condition" if value is None else "Incorrect condition type") from None
+
+
+def _may_be_any_collection(value: Value) -> bool:
+    is_untold = isinstance(value, Unknown) and not terms.is_choice(value)
+    return value is None or is_untold or (isinstance(value, SetValue) and has_untyped_part(value))
+
+
+def _matched(branch: Value, other: Value) -> Value:
+    try:
+        return converted_to_match(branch, other)
+    except EvaluationError:
+        # A part whose type is untold can make Terraform settle for a type that fits both.
+        if has_untyped_part(branch) or has_untyped_part(other):
+            return branch
+        reason = "the results of a conditional have no type in common"
+        raise EvaluationError(reason, "Inconsistent conditional result types") from None
+
+
+def _in_every_case(failed: syntax.Expression) -> EvaluationError:
+    if isinstance(failed, syntax.GetAttr):
+        error = EvaluationError(f'no value that it can read has the attribute "{failed.name}"', "Unsupported attribute")
+    else:
+        error = EvaluationError("it has no result for any value of what the files leave open")
+    error.is_by_cases = True
+    return error
 
 
 def _logical_operand(symbol: str, operand: Value | EvaluationError) -> bool | Unknown | EvaluationError:

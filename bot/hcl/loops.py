@@ -11,7 +11,7 @@ from functools import partial
 from typing import Protocol
 
 from bot.hcl import syntax, terms
-from bot.hcl.conversion import ANY, ListType, convert, has_open_kind, is_settled
+from bot.hcl.conversion import ANY, ListType, SetType, Simple, convert, has_open_kind, is_settled, refuse_types, typed
 from bot.hcl.operators import index, truth
 from bot.hcl.scope import Binding, Scope
 from bot.hcl.values import (
@@ -41,6 +41,7 @@ class Evaluator(Protocol):
 def loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Value) -> Value:
     if not isinstance(collection, Unknown):
         return _known_loop(evaluator, node, scope, collection)
+    refuse_types(collection, "a collection", Simple)
     if terms.is_choice(collection):
         result = terms.on_branches(collection, partial(loop, evaluator, node, scope))
         evaluator.may_fail(collection)
@@ -61,7 +62,8 @@ def _entries(collection: Value) -> Iterable[tuple[Value, Binding]]:
         return zip(collection, collection, strict=True)
     if isinstance(collection, LazyObject):
         return [(key, partial(collection.__getitem__, key)) for key in sorted(collection)]
-    raise EvaluationError(f"a for expression cannot loop over {describe(collection)}")
+    title = "Iteration over null value" if collection is None else "Iteration over non-iterable value"
+    raise EvaluationError(f"a for expression cannot loop over {describe(collection)}", title)
 
 
 def _bind(node: syntax.For, scope: Scope, key: Value, item: Binding) -> Scope:
@@ -116,7 +118,7 @@ def _object(keys: Iterable[str], values: list[Value], grouped: bool) -> Value:
         return {key: tuple(group) for key, group in groups.items()}
     result = dict(zip(keys, values, strict=True))
     if len(result) < len(values):
-        raise EvaluationError("two items of a for expression have the same key")
+        raise EvaluationError("two items of a for expression have the same key", "Duplicate object key")
     return result
 
 
@@ -158,9 +160,15 @@ def splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Value)
 def _symbolic_splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Unknown) -> Value:
     body, current = scope.looping_over(target)
 
-    def element(position: Value) -> Value:
-        return evaluator.later(node.each, body.child({SPLAT_ITEM: index(target, position)}))
+    is_listed = isinstance(target.type, ListType | SetType)
+    # A splat takes a set as a list, and anything else as its only element.
+    listed = typed(target, ListType(target.type.element) if is_listed else None) if target.type else target
 
-    term = Unknown("splat", (target, terms.or_failure(element, current)), element if target.element else None)
+    def element(position: Value) -> Value:
+        return evaluator.later(node.each, body.child({SPLAT_ITEM: index(listed, position)}))
+
+    # Terraform works out the type of the result even if there are no elements.
+    each = element(current) if is_listed else terms.or_failure(element, current)
+    term = Unknown("splat", (target, each), element if target.element else None)
     evaluator.may_fail(term)
     return term

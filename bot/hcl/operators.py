@@ -11,7 +11,24 @@ from typing import Any
 
 from bot.hcl import terms
 from bot.hcl.budget import spend
-from bot.hcl.conversion import ANY, TypedCollection, element_type, has_open_kind, is_settled, to_bool
+from bot.hcl.conversion import (
+    ANY,
+    BOOL,
+    NUMBER,
+    ListType,
+    MapType,
+    ObjectType,
+    TupleType,
+    Type,
+    TypedCollection,
+    convert,
+    describe_type,
+    element_type,
+    has_open_kind,
+    is_settled,
+    to_bool,
+    typed,
+)
 from bot.hcl.numbers import EXACT_INTEGERS, exact, rounded, to_integer, to_number
 from bot.hcl.values import (
     FAILURE,
@@ -38,6 +55,9 @@ def index(target: Value, key: Value) -> Value:
     if isinstance(target, Unknown):
         if key is None:
             raise EvaluationError("null is not an index")
+        if target.type:
+            inner = _member_type(target.type, key)
+            return target.element(key) if target.element else typed(Unknown("get", (target, key)), inner)
         if target.element:
             return target.element(key)
         return terms.through_choice(index, "get", (target, key))
@@ -56,6 +76,20 @@ def index(target: Value, key: Value) -> Value:
     if name not in target:
         raise EvaluationError("the key does not identify an element")
     return target[name]
+
+
+def _member_type(declared: Type, key: Value) -> Type | None:
+    if isinstance(declared, ListType | TupleType) and not isinstance(key, Unknown):
+        to_integer(key)
+    if isinstance(declared, ListType | MapType):
+        return declared.element
+    if isinstance(declared, ObjectType) and isinstance(key, str):
+        if key not in declared.attributes:
+            raise EvaluationError("the key does not identify an element")
+        return declared.attributes[key]
+    if not isinstance(declared, ObjectType | TupleType):
+        raise EvaluationError(f"{describe_type(declared)} has no attributes or indexes")
+    return None
 
 
 def is_table(rows: Mapping[str, Value], key: Unknown) -> bool:
@@ -143,7 +177,13 @@ def less(left: Value, right: Value) -> Value:
 
 
 def _numeric(value: Value) -> Value:
-    return value if isinstance(value, Unknown) else to_number(value)
+    return _checked(value, NUMBER) if isinstance(value, Unknown) else to_number(value)
+
+
+def _checked(term: Unknown, wanted: Type) -> Unknown:
+    if term.type:
+        convert(term, wanted)
+    return term
 
 
 def arithmetic(symbol: str, left: Value, right: Value) -> Value:
@@ -174,11 +214,11 @@ def negative(value: Value) -> Value:
 
 
 def logical_not(value: Value) -> Value:
-    return terms.negation(value) if isinstance(value, Unknown) else not to_bool(value)
+    return terms.negation(_checked(value, BOOL)) if isinstance(value, Unknown) else not to_bool(value)
 
 
 def truth(value: Value) -> bool | Unknown:
-    return value if isinstance(value, Unknown) else to_bool(value)
+    return _checked(value, BOOL) if isinstance(value, Unknown) else to_bool(value)
 
 
 def logical(symbol: str, left: bool | Unknown, right: bool | Unknown) -> bool | Unknown:

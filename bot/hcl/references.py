@@ -118,6 +118,29 @@ def traversal(expression: Expression) -> tuple[str | Key, ...] | None:
     return (expression.name, *reversed(steps))
 
 
+def unconditional(expression: Expression) -> set[Traversal]:
+    """The traversals whose failure is the expression's: none in a branch, a loop's body, `try` or `can`."""
+    found: set[Traversal] = set()
+    pending = [expression]
+    while pending:
+        match node := pending.pop():
+            case GetAttr() | Index() | Splat():
+                steps: list[str | Key | Dynamic] = []
+                if isinstance(root := _unwind(node, steps, []), Variable):
+                    found.add((root.name, *reversed(steps)))
+                else:
+                    pending.append(root)
+            case Conditional(first) | For(collection=first):
+                pending.append(first)
+            case Call(name) if name.removeprefix("core::") in ("try", "can"):
+                pass
+            case Binary("&&" | "||"):
+                pass
+            case _:
+                pending.extend(children(node))
+    return found
+
+
 def calls(expression: Expression) -> set[str]:
     names = set()
     pending = [expression]

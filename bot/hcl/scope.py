@@ -16,7 +16,7 @@ Binding: TypeAlias = Value | Callable[[], Value]
 class Scope:
     """`variables` gives the value of a name, or raises EvaluationError."""
 
-    __slots__ = ("bindings", "budget", "functions", "loops", "variables")
+    __slots__ = ("bindings", "budget", "functions", "is_cautious", "loops", "variables")
 
     def __init__(self, variables: Callable[[str], Value], functions: Mapping[str, Function], budget: Budget) -> None:
         self.variables = variables
@@ -25,11 +25,13 @@ class Scope:
         self.bindings: Mapping[str, Binding] = {}
         # The unknown collections over which the enclosing expressions loop.
         self.loops: tuple[Unknown, ...] = ()
+        # Whether to leave a result's kind open where a branch of untold type may change it, at a cost in precision.
+        self.is_cautious = False
 
     def child(self, bindings: Mapping[str, Binding]) -> Scope:
         child = Scope(self.variables, self.functions, self.budget)
         child.bindings = {**self.bindings, **bindings}
-        child.loops = self.loops
+        child.loops, child.is_cautious = self.loops, self.is_cautious
         return child
 
     def looping_over(self, collection: Unknown) -> tuple[Scope, Unknown]:

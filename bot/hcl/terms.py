@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from operator import is_
 from unicodedata import normalize
 
 from bot.hcl.budget import spend, spend_on_text
-from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Unknown, Value, to_text
+from bot.hcl.values import FAILURE, EvaluationError, LazyObject, ListValue, SetValue, Unknown, Value, to_text
 
 BOOLEAN_OPS = frozenset(
     {"!", "&&", "||", "==", "<", "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains"}
@@ -183,3 +184,26 @@ def shape(value: Value, sequences: bool = False) -> Value:
     if op in ("for", "for_items") and (sequences or arguments[2] is not None):
         return Unknown(op, arguments[:3])
     return value
+
+
+def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
+    """A collection in which nothing changes is kept, and with it what is known of its type."""
+    spend(1)
+    if isinstance(value, LazyObject):
+        return LazyObject(value.keys(), lambda key: map_leaves(value[key], change), value.owner)
+    if isinstance(value, dict):
+        entries = {key: map_leaves(member, change) for key, member in value.items()}
+        return value if all(map(is_, entries.values(), value.values())) else type(value)(entries)
+    if isinstance(value, tuple | SetValue):
+        members = [map_leaves(member, change) for member in value]
+        if all(map(is_, members, value)):
+            return value
+        changed = type(value)(members)
+        if isinstance(value, ListValue) and isinstance(changed, ListValue):
+            changed.kind_is_open = value.kind_is_open
+        return changed
+    if isinstance(value, Unknown) and value.op == "conditional":
+        branches = [map_leaves(branch, change) for branch in value.args[1:]]
+        is_same = all(map(is_, branches, value.args[1:]))
+        return value if is_same else Unknown(value.op, (value.args[0], *branches), value.element)
+    return change(value)

@@ -14,7 +14,23 @@ _Summary = TypeVar("_Summary")
 
 
 class EvaluationError(Exception):
-    """Terraform would reject this too. `try` and `can` catch it."""
+    """Terraform would reject this too. `try` and `can` catch it. Its text holds no value, which may be a secret."""
+
+    def __init__(self, reason: str, title: str = "", subject: Value = None, key: Value = None) -> None:
+        super().__init__(reason)
+        # The summary that Terraform gives it, where that is known.
+        self.title = title
+        # Where an attribute or an index fails: of what, and which.
+        self.subject = subject
+        self.key = key
+        # The syntax nodes that were being evaluated, innermost first.
+        self.trail: list[Any] = []
+        # Set if it hangs on an unknown, and fails for each value that this can have.
+        self.is_by_cases = False
+
+    def titled(self, title: str) -> EvaluationError:
+        self.title = self.title or title
+        return self
 
 
 class ListValue(tuple["Value", ...]):
@@ -60,9 +76,11 @@ class SetValue(Collection["Value"]):
 class LazyObject(Mapping[str, "Value"]):
     """An object whose attributes are computed on first use."""
 
-    __slots__ = ("_compute", "_computed", "_keys")
+    __slots__ = ("_compute", "_computed", "_keys", "owner")
 
-    def __init__(self, keys: Collection[str], compute: Callable[[str], Value]) -> None:
+    def __init__(self, keys: Collection[str], compute: Callable[[str], Value], owner: object = None) -> None:
+        """`owner` is whatever the attributes belong to, for the message when one is missing."""
+        self.owner = owner
         self._keys = keys
         self._compute = compute
         self._computed: dict[str, Value] = {}
@@ -97,16 +115,18 @@ class LazyObject(Mapping[str, "Value"]):
 class Unknown:
     """A term that stands for a value which the files do not determine. Equal terms stand for equal values.
 
-    `element` says what indexing the value by a key gives, should it have that key.
+    `element` says what indexing the value by a key gives, should it have that key. `type` is the type that it is
+    declared to have, if that is to be checked. Neither is part of its identity.
     """
 
-    __slots__ = ("_digest", "_symbols", "args", "element", "op", "symbol")
+    __slots__ = ("_digest", "_symbols", "args", "element", "op", "symbol", "type")
 
     def __init__(self, op: str, args: tuple[Value, ...], element: Callable[[Value], Value] | None = None) -> None:
         self.op = op
         self.args = args
         self.element = element
         self.symbol: Hashable = None
+        self.type: Any = None
         self._digest: bytes | None = None
         self._symbols: frozenset[Any] | None = None
 
@@ -117,6 +137,12 @@ class Unknown:
         leaf.symbol = symbol
         leaf._symbols = frozenset((symbol,))
         return leaf
+
+    def twin(self, element: Callable[[Value], Value] | None, declared: Any) -> Unknown:
+        """An equal term, of which something else is known."""
+        twin = Unknown(self.op, self.args, element)
+        twin.symbol, twin.type, twin._symbols = self.symbol, declared, self._symbols
+        return twin
 
     @property
     def symbols(self) -> frozenset[Any]:

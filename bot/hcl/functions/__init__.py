@@ -17,10 +17,10 @@ from bot.hcl.functions import (
     strings,
     yaml_text,
 )
-from bot.hcl.functions.files import Files, OutOfReach, file_functions
+from bot.hcl.functions.files import Files, IsMissed, OutOfReach, file_functions
 from bot.hcl.scope import Function
 
-__all__ = ["STANDARD", "Files", "OutOfReach", "functions_for"]
+__all__ = ["OTHER_FUNCTIONS", "STANDARD", "Files", "OutOfReach", "functions_for"]
 
 _FAMILIES = (
     collections,
@@ -36,9 +36,14 @@ _FAMILIES = (
     yaml_text,
 )
 STANDARD: Mapping[str, Function] = {name: body for family in _FAMILIES for name, body in family.FUNCTIONS.items()}
+# What Terraform or OpenTofu has besides: the evaluator's own forms, and those that give an unknown.
+OTHER_FUNCTIONS = frozenset({
+    "try", "can", "convert", "type", "base64gunzip", "base64gzip", "bcrypt", "ephemeralasnull", "issensitive",
+    "nonsensitive", "plantimestamp", "rsadecrypt", "timestamp", "uuid",
+})  # fmt: skip
 
 
-def functions_for(files: Files) -> Mapping[str, Function]:
+def functions_for(files: Files, is_missed: IsMissed | None = None) -> Mapping[str, Function]:
     functions = dict(STANDARD)
-    functions.update(file_functions(files, in_templates=functions))
+    functions.update(file_functions(files, functions, is_missed))
     return functions

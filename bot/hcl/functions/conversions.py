@@ -1,11 +1,11 @@
-"""Functions that change a value's type or its marks. Marks are not tracked."""
+"""Functions that change a value's type or its marks."""
 
 from __future__ import annotations
 
 from functools import partial
 
 from bot.hcl import terms
-from bot.hcl.conversion import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, convert
+from bot.hcl.conversion import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, convert, typed
 from bot.hcl.functions.signature import Family, Undetermined, anything
 from bot.hcl.secrets import conceal, reveal
 from bot.hcl.values import Unknown, Value
@@ -26,7 +26,7 @@ def _conversion(name: str, value: Value) -> Value:
     if not isinstance(value, Unknown):
         return convert(value, _TARGETS[name])
     if value.op == name or (name, value.op) == ("tostring", "template"):
-        return value
+        return typed(value, None)
     if name == "tobool" and value.op in terms.BOOLEAN_OPS:
         return value
     if value.op == "conditional":

@@ -87,7 +87,7 @@ def textencodebase64(string: str, charset: str) -> Value:
     try:
         return base64_text(string.encode(charset))
     except UnicodeError:
-        raise EvaluationError(f"the string cannot be written in {charset}") from None
+        raise EvaluationError("the string cannot be written in that encoding") from None
 
 
 @define("textdecodebase64", text, _charset)
@@ -95,7 +95,7 @@ def textdecodebase64(encoded: str, charset: str) -> Value:
     try:
         return _base64_bytes(encoded).decode(charset)
     except UnicodeError:
-        raise EvaluationError(f"the bytes are not valid {charset}") from None
+        raise EvaluationError("the bytes are not valid in that encoding") from None
 
 
 @define("uuidv5", text, text)

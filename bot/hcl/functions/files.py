@@ -7,8 +7,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import lru_cache, partial
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
+from bot.encryption import hides_values
 from bot.hcl import syntax
 from bot.hcl.budget import active_budget, spend, spend_on_text
 from bot.hcl.conversion import STRING
@@ -17,12 +18,14 @@ from bot.hcl.functions.encoding import DIGESTS, base64_text, clean_text, utf8_te
 from bot.hcl.functions.patterns import compiled
 from bot.hcl.functions.signature import Family, Undetermined, mapping, text
 from bot.hcl.functions.strings import clean_path
+from bot.hcl.references import references
 from bot.hcl.scope import Function, Scope
 from bot.hcl.values import EvaluationError, SetValue, Value
 from bot.limits import LimitExceeded
 
 MAX_TEMPLATE_DEPTH = 16
 _GLOB_TOKEN = re.compile(r"(?<![^/{,])\*\*/|(?<![^/{,])\*\*(?![^},])|\\.|\[[^\]]+\]|.", re.DOTALL)
+_LFS_POINTER = b"version https://git-lfs"
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _template_depth: ContextVar[int] = ContextVar("template_depth", default=0)
 
@@ -41,22 +44,37 @@ class Files(Protocol):
         """Every file below the directory, relative to it."""
 
 
-def file_functions(files: Files, in_templates: Mapping[str, Function]) -> Mapping[str, Function]:
+class MissingFile(EvaluationError):
+    def __init__(self, path: str) -> None:
+        super().__init__("there is no such file", "Invalid function argument")
+        self.path = path
+
+
+# Given a path and whether a template is wanted there, says if a file that the commit lacks is surely not there.
+IsMissed: TypeAlias = Callable[[str, bool], bool]
+
+
+def file_functions(
+    files: Files, in_templates: Mapping[str, Function], is_missed: IsMissed | None = None
+) -> Mapping[str, Function]:
     def read(path: str) -> bytes | None:
         try:
             return files.read(_reachable(path))
         except OutOfReach:
             raise Undetermined from None
 
-    def of_content(operation: Callable[[bytes], Value], path: str) -> Value:
+    def of_content(operation: Callable[[bytes], Value], path: str, is_template: bool = False) -> Value:
         content = read(path)
-        if content is None:
-            raise Undetermined  # A pipeline may write the file before Terraform runs.
+        if content is None and is_missed and is_missed(clean_path(path), is_template):
+            raise MissingFile(clean_path(path))
+        # A pipeline may write the file, decrypt it or fetch it from Git LFS before Terraform runs.
+        if content is None or (is_missed and (hides_values(content) or content.startswith(_LFS_POINTER))):
+            raise Undetermined
         spend_on_text(len(content))
         return operation(content)
 
     def templatefile(path: str, variables: Mapping[str, Value]) -> Value:
-        return of_content(lambda content: _render(in_templates, utf8_text(content), variables), path)
+        return of_content(lambda content: _render(in_templates, utf8_text(content), variables), path, True)
 
     family = Family()
     family.define("fileexists", text)(lambda path: read(path) is not None)
@@ -104,26 +122,29 @@ def _glob_as_regex(pattern: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _parsed(source: str) -> syntax.Expression:
+def _parsed(source: str) -> tuple[syntax.Expression, list[str]]:
+    """The template, and the variables that it names."""
     from bot.hcl.parse import parse_template
 
-    return parse_template(source)
+    template = parse_template(source)
+    return template, [str(reference[0]) for reference in references(template)]
 
 
 def _render(functions: Mapping[str, Function], source: str, variables: Mapping[str, Value]) -> Value:
-    def variable(name: str) -> Value:
-        if name not in variables:
-            raise EvaluationError(f'the template needs the variable "{name}"')
-        return variables[name]
-
     if _template_depth.get() >= MAX_TEMPLATE_DEPTH:
         raise LimitExceeded(f"templates are nested more than {MAX_TEMPLATE_DEPTH} deep")
     try:
-        template = _parsed(source)
+        template, names = _parsed(source)
     except syntax.HclSyntaxError as error:
-        raise EvaluationError(f"the template is not valid: {error}") from None
+        raise EvaluationError(f"the template is not valid: {error}", "Error in function call") from None
+    for name in names:
+        if name not in variables:
+            raise EvaluationError(f'the template needs the variable "{name}"', "Invalid function argument")
     token = _template_depth.set(_template_depth.get() + 1)
     try:
-        return evaluate(template, Scope(variable, functions, active_budget()))
+        return evaluate(template, Scope(variables.__getitem__, functions, active_budget()))
+    except EvaluationError as error:
+        error.title = "Error in function call"
+        raise
     finally:
         _template_depth.reset(token)

@@ -12,13 +12,18 @@ from bot.hcl.conversion import (
     ANY,
     STRING,
     ListType,
+    MapType,
+    ObjectType,
     SetType,
+    Simple,
+    TupleType,
     Type,
     TypedCollection,
     convert,
     element_type,
     empty,
     is_settled,
+    refuse_types,
 )
 from bot.hcl.numbers import Number, to_integer, to_number
 from bot.hcl.scope import Function
@@ -36,6 +41,14 @@ from bot.hcl.values import (
 
 Reader: TypeAlias = Callable[[Value], Any]
 _Body = TypeVar("_Body", bound=Callable[..., Value])
+
+# Terraform reports their failures as the call's, and those of other functions as an argument's.
+_BLAMING_THE_CALL = frozenset({
+    "base64decode", "cidrhost", "cidrnetmask", "cidrsubnet", "coalesce", "coalescelist", "contains", "csvdecode",
+    "element", "flatten", "format", "formatlist", "index", "jsondecode", "length", "max", "merge", "min", "range",
+    "regex", "timeadd", "values", "yamldecode", "zipmap",
+})  # fmt: skip
+_COMPOUND = (ListType, SetType, TupleType, MapType, ObjectType)
 
 
 class Undetermined(Exception):
@@ -61,14 +74,18 @@ def _declared(
     def function(*arguments: Value) -> Value:
         extra = len(arguments) - len(readers)
         if extra < 0 or (extra and not rest):
-            raise EvaluationError(f"{name} takes {'at least ' if rest else ''}{len(readers)} argument(s)")
+            title = f"{'Not enough' if extra < 0 else 'Too many'} function arguments"
+            raise EvaluationError(f"{name} takes {'at least ' if rest else ''}{len(readers)} argument(s)", title)
         try:
-            read = [reader(argument) for reader, argument in zip(readers, arguments, strict=False)]
-            if rest:
-                read.extend(map(rest, arguments[len(readers) :]))
-            result = body(*read)
+            result = body(*_read([*readers, *[rest] * extra] if rest else readers, arguments))
         except Undetermined:
             return terms.through_choice(function, name, arguments)
+        except EvaluationError as error:
+            # What happened within a template is no part of the caller's expression.
+            error.trail.clear()
+            error.subject = None
+            blames_call = name in _BLAMING_THE_CALL and (None not in arguments or name.startswith("coalesce"))
+            raise error.titled("Error in function call" if blames_call else "Invalid function argument") from None
         if isinstance(result, str):
             spend_on_text(len(result))
             return normalize("NFC", result)
@@ -79,6 +96,19 @@ def _declared(
         return result
 
     return function
+
+
+def _read(readers: Sequence[Reader], arguments: Sequence[Value]) -> list[Any]:
+    """An argument that does not fit is an error even beside one that is unknown."""
+    read = []
+    for reader, argument in zip(readers, arguments, strict=True):
+        try:
+            read.append(reader(argument))
+        except Undetermined:
+            continue
+    if len(read) < len(arguments):
+        raise Undetermined
+    return read
 
 
 def anything(value: Value) -> Value:
@@ -105,12 +135,14 @@ def known(value: Value) -> Value:
 
 
 def text(value: Value) -> str:
+    refuse_types(value, "a string", *_COMPOUND)
     result = to_text(determined(value))
     spend_on_text(len(result))
     return result
 
 
 def number(value: Value) -> Number:
+    refuse_types(value, "a number", *_COMPOUND)
     return to_number(determined(value))
 
 
@@ -126,12 +158,14 @@ def integer(value: Value) -> int:
 
 def mapping(value: Value) -> Mapping[str, Value]:
     if not isinstance(value, dict | LazyObject):
+        refuse_types(value, "a map or an object", Simple, ListType, SetType, TupleType)
         raise EvaluationError(f"a map or an object is required, not {describe(determined(value))}")
     return value
 
 
 def sequence(value: Value) -> tuple[Value, ...]:
     if not isinstance(value, tuple):
+        refuse_types(value, "a list or a tuple", Simple, MapType, ObjectType)
         raise EvaluationError(f"a list or a tuple is required, not {describe(determined(value))}")
     return value
 
