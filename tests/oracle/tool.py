@@ -21,7 +21,7 @@ from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 
-from tests.oracle import registry
+from tests.oracle import registry, running_providers
 from tests.oracle.casefile import Case, Tree, Verdict, write_tree
 
 ACTIONS = {"delete": "destroyed", "create": "created", "replace": "replaced", "remove": "forgotten"}
@@ -125,7 +125,7 @@ class Session:
     def plan(self, root: str) -> Verdict:
         """The errors of init or plan, or else the changes that it plans."""
         if (done := self.run(root, "init")).returncode:
-            verdict: Verdict = {"errors": sorted(set(re.findall(r"^Error: (.+)$", done.stderr, re.M)))}
+            verdict = _read_errors(done.stderr)
         else:
             done = self.run(root, "plan", "-json")
             verdict = _read_plan(done.stdout)
@@ -159,18 +159,50 @@ def judge(case: Case, head: Tree) -> dict[str, Verdict]:
         return {root: session.plan(root) for root in case.roots}
 
 
-def judge_once(case: Case, head: Tree) -> dict[str, Verdict]:
-    """`judge`, remembered on disk by the tool's version and all that it is shown."""
+def judge_quickly(case: Case, head: Tree) -> dict[str, Verdict]:
+    """`judge` at under half the cost, for one root with local modules, no backend and no choice of provider release."""
+    with tempfile.TemporaryDirectory() as scratch:
+        repo = Path(scratch, "repo")
+        reattach = running_providers.reattach_setting(_binary(case.tool).parents[1])
+        env = {**ENVIRONMENT, "HOME": scratch, "GOMAXPROCS": "1", "TF_REATTACH_PROVIDERS": reattach}
+
+        def run(tree: Tree, *words: str) -> subprocess.CompletedProcess[str]:
+            steps = [["get"]] if any("/" in path for path in tree) else []
+            for step in (*steps, list(words)):
+                command = [str(_binary(case.tool)), *step]
+                done = subprocess.run(command, cwd=repo, env=env, capture_output=True, text=True, timeout=600)
+                if done.returncode:
+                    break
+            return done
+
+        write_tree(repo, case.base)
+        if (done := run(case.base, "apply", "-auto-approve")).returncode:
+            raise BrokenCase(f"the base does not apply:\n{done.stderr}")
+        shutil.rmtree(repo / ".terraform", ignore_errors=True)
+        write_tree(repo, head, replacing=case.base)
+        done = run(head, "plan", "-json")
+        verdict = _read_plan(done.stdout) if done.stdout.startswith("{") else _read_errors(done.stderr)
+        if done.returncode and not verdict.get("errors"):
+            raise BrokenCase(f"{case.tool} failed without a diagnostic:\n{done.stderr}")
+        return {".": verdict}
+
+
+def judge_once(case: Case, head: Tree, quickly: bool = False) -> dict[str, Verdict]:
+    """A judge's answer, remembered on disk by the tool's version and all that it is shown."""
     question = [VERDICT_FORMAT, version(case.tool), case.base, head, case.roots, case.registry]
     saved = VERDICT_CACHE / f"{hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()}.json"
     if not saved.exists():
-        answer = json.dumps(judge(case, head))
+        answer = json.dumps((judge_quickly if quickly else judge)(case, head))
         VERDICT_CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=VERDICT_CACHE, delete=False) as draft:
             draft.write(answer)
         Path(draft.name).replace(saved)
     verdicts: dict[str, Verdict] = json.loads(saved.read_text())
     return verdicts
+
+
+def _read_errors(text: str) -> Verdict:
+    return {"errors": sorted(set(re.findall(r"^Error: (.+)$", text, re.M)))}
 
 
 def _read_plan(stream: str) -> Verdict:
