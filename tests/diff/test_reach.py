@@ -1,6 +1,6 @@
 import pytest
 
-from bot.diff.reach import Reach
+from bot.analyzers.registry import run_rules
 from bot.pipeline import root_analysis
 from tests.reviewing import BACKEND, call, resource, review
 
@@ -21,10 +21,10 @@ BASE = {
 
 def reach(monkeypatch, path, old, new):
     changes = []
-    monkeypatch.setattr(root_analysis, "run_rules", lambda change: (changes.append(change), ([], []))[1])
+    monkeypatch.setattr(root_analysis, "run_rules", lambda change: changes.append(change) or run_rules(change))
     assert old in BASE[path]
     review(BASE, {path: BASE[path].replace(old, new)})
-    return Reach(changes[0].base, changes[0].head, changes[0].changed)
+    return changes[0].reach
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from hashlib import blake2b
 
 from bot.hcl.evaluate import Scope, evaluate
-from bot.hcl.references import traversal
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, SetValue, Unknown, Value
 from bot.providers.edits import REPEATED
 from bot.terraform.config.declarations import Argument, Declaration
+from bot.terraform.eval.uses import iterator_of
 
 
 def evaluate_or_unknown(argument: Argument, scope: Scope) -> Value:
-    """An expression that fails is unknown: Terraform may never evaluate it, and validation is not our job."""
+    """An expression that fails is unknown to whatever reads it, so that its fault is told once, by `checks`."""
     try:
         return evaluate(argument.expression, scope)
     except HclSyntaxError as error:
@@ -42,8 +42,7 @@ def _objects(block: Declaration, scope: Scope) -> Iterator[Value]:
         return
     if not block.block.labels or "for_each" not in block.arguments or "content" not in block.blocks:
         return
-    renamed = traversal(block.arguments["iterator"].expression) if "iterator" in block.arguments else None
-    iterator = str(renamed[0]) if renamed else block.block.labels[0]
+    iterator = iterator_of(block)
     collection = evaluate_or_unknown(block.arguments["for_each"], scope)
     for key, value in items_of(collection):
         content = evaluate_arguments(block.blocks["content"][0], scope.child({iterator: {"key": key, "value": value}}))

@@ -13,6 +13,7 @@ from bot.terraform.config.declarations import Argument, Resource
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import bind
 from bot.terraform.eval.uses import (
+    CHECK,
     IMPORT,
     OUTPUT,
     PROVIDER,
@@ -78,7 +79,7 @@ class Vertex(NamedTuple):
         if name.kind == END:
             child = node.children[name.name]
             yield Edge(Vertex(node, Name(MODULE, name.name)))
-            yield from (Edge(vertex) for vertex in vertices(child) if vertex.name.kind != PROVIDER)
+            yield from (Edge(vertex) for vertex in vertices(child) if vertex.name.kind not in (PROVIDER, CHECK))
             yield from (Edge(Vertex(child, Name(END, inner))) for inner in child.children)
             return
         for written_in, placed in self.arguments():

@@ -84,7 +84,7 @@ class ModuleScope:
 
     def child(self, name: str, key: Key) -> ModuleScope:
         if (name, key) not in self._children:
-            self._children[name, key] = ModuleScope(self.node.children[name], self.environment, self, key)
+            self._children[name, key] = type(self)(self.node.children[name], self.environment, self, key)
         return self._children[name, key]
 
     def expansion(self, block: Repeatable) -> Expansion:
@@ -165,14 +165,15 @@ class ModuleScope:
     def _variable(self, name: str) -> Value:
         declaration = self.module.variables[name]
         try:
-            given = self._given(name)
+            given = self.given(name)
             if given and (given[0] is not None or declaration.is_nullable):
                 return declaration.converted(given[0])
             return declaration.default[0] if declaration.default else Unknown.of(Input(f"var.{name}"))
         except (EvaluationError, HclSyntaxError) as error:
             return Unknown("invalid", (name, str(error)))
 
-    def _given(self, name: str) -> tuple[Value] | None:
+    def given(self, name: str) -> tuple[Value] | None:
+        """What the variable is set to, before it is converted."""
         if self.parent and (call := self.node.call):
             argument = call.arguments.get(name)
             return (evaluate_or_unknown(argument, self.parent.within(call, self.key)),) if argument else None
@@ -211,6 +212,8 @@ class ModuleScope:
             return Unknown.of(Managed((*self.address, Step(*block.name, key))))
         if block.name.kind == MODULE:
             child = self.child(block.name.name, key)
+            if child.node.is_complete:
+                return LazyObject(child.module.outputs, child._output, child.node)
             return child._object(str(block.name), child.module.outputs, child._output)
         # Named by what it asks for, so that a renamed data source still gives the same value.
         alias = self.module.resources[block.name].provider.alias

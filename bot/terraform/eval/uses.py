@@ -11,8 +11,9 @@ from typing import NamedTuple, TypeAlias
 from bot.hcl.parse import parse_expression
 from bot.hcl.references import Dynamic, Traversal, children, traversal, traversals
 from bot.hcl.syntax import Expression, HclSyntaxError, Literal, ObjectOf, TupleOf
+from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Name
-from bot.terraform.config.declarations import Argument, Declaration, Resource
+from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.config.files import File
 from bot.terraform.config.module import Module
 
@@ -23,19 +24,26 @@ BUILT_IN_NAMES = frozenset({"count", "each", "path", "self", "terraform", "tofu"
 _MODES = ("data", "ephemeral", "action")
 _MODULES_KEPT = 2048
 
-# The arguments that hold keywords, types or addresses, by the type of their block.
+# By the types of the language's own blocks, outermost first: the arguments that hold keywords or addresses.
 _NO_EXPRESSIONS = {
     "resource": {"provider"},
     "data": {"provider"},
     "ephemeral": {"provider"},
+    "check data": {"provider"},
     "module": {"providers"},
     "provider": {"alias", "version"},
-    "variable": {"type", "default", "description", "sensitive", "ephemeral", "nullable", "deprecated", "const"},
-    "output": {"type", "description", "sensitive", "ephemeral", "deprecated"},
     "import": {"to", "provider"},
-    "lifecycle": {"ignore_changes", "create_before_destroy", "prevent_destroy", "destroy"},
-    "provisioner": {"when", "on_failure"},
-    "action_trigger": {"events", "actions", "on_failure"},
+    "resource provisioner": {"when", "on_failure"},
+}
+# Where the language keeps adding keywords, the arguments that are known to be evaluated.
+_ONLY_EXPRESSIONS: dict[str, set[str]] = {
+    "variable": set(),
+    "output": {"value", "depends_on"},
+    "resource lifecycle action_trigger": set(),
+    **{
+        f"{holder} lifecycle": {"enabled", "replace_triggered_by"}
+        for holder in ("resource", "data", "ephemeral", "module", "check data")
+    },
 }
 # These list references, and evaluate none.
 REFERENCE_LISTS = ("depends_on", "replace_triggered_by")
@@ -55,7 +63,8 @@ class Placed(NamedTuple):
         return self.argument.attribute.name
 
     def is_in(self, *block_types: str) -> bool:
-        return any(nested.block.type in block_types for nested in self.within)
+        """Whether the outermost of the nested blocks has one of these types."""
+        return bool(self.within) and self.within[0].block.type in block_types
 
 
 class Use(NamedTuple):
@@ -92,30 +101,29 @@ def declarations(module: Module) -> dict[Name, Declared]:
     found |= {Name(OUTPUT, name): block for name, block in module.outputs.items()}
     for position, written in enumerate(module.imports):
         found[Name(IMPORT, str(position))] = written.declaration
-    for file in _readable(module):
-        for block in file.body().blocks:
-            if block.type == CHECK and block.labels:
-                found[Name(CHECK, block.labels[0])] = Declaration(file, block)
-    return found
+    return found | {Name(CHECK, name): block for name, block in module.checks.items()}
 
 
 def placed_arguments(declared: Declared) -> Iterator[Placed]:
     """The arguments that are evaluated or that list references, at any depth."""
-    return iter((Placed(declared),)) if isinstance(declared, Argument) else _placed(declared, (), frozenset())
+    if isinstance(declared, Argument):
+        return iter((Placed(declared),))
+    return _placed(declared, declared.block.type, (), frozenset())
 
 
-def _placed(block: Declaration, within: tuple[Declaration, ...], iterators: frozenset[str]) -> Iterator[Placed]:
-    is_language = len(within) < 2 or within[0].block.type in ("lifecycle", "data")
-    skipped = _NO_EXPRESSIONS.get(block.block.type, ()) if is_language else ()
+def _placed(
+    block: Declaration, types: str, within: tuple[Declaration, ...], iterators: frozenset[str]
+) -> Iterator[Placed]:
+    skipped, wanted = _NO_EXPRESSIONS.get(types, ()), _ONLY_EXPRESSIONS.get(types, block.arguments)
     inner = iterators
     if block.block.type == "dynamic":
         skipped, inner = {"iterator"}, iterators | {iterator_of(block)}
     for name, argument in block.arguments.items():
-        if name not in skipped:
+        if name in wanted and name not in skipped:
             yield Placed(argument, within, iterators if name == "for_each" else inner)
     for blocks in block.blocks.values():
         for nested in blocks:
-            yield from _placed(nested, (*within, nested), inner)
+            yield from _placed(nested, f"{types} {nested.block.type}", (*within, nested), inner)
 
 
 def iterator_of(dynamic: Declaration) -> str:
@@ -125,7 +133,7 @@ def iterator_of(dynamic: Declaration) -> str:
 
 def uses_in(placed: Placed) -> list[Use]:
     return [
-        Use(placed, steps, *_target(steps))
+        Use(placed, steps, *target_of(steps))
         for steps in _traversals(placed.argument)
         if steps[0] not in placed.iterators
     ]
@@ -146,7 +154,7 @@ def _traversals(argument: Argument) -> list[Traversal]:
             iterators = set(_json_iterators(attribute.name, attribute.expression))
             return [steps for steps in found if steps[0] not in iterators]
         return found
-    except HclSyntaxError:
+    except (HclSyntaxError, LimitExceeded):
         return []
 
 
@@ -172,7 +180,7 @@ def _json_iterators(name: object, expression: Expression) -> Iterator[object]:
         yield from _json_iterators(key, item.value)
 
 
-def _target(steps: Traversal) -> tuple[Name | None, Traversal]:
+def target_of(steps: Traversal) -> tuple[Name | None, Traversal]:
     if steps[0] == "resource" and len(steps) > 2:
         steps = steps[1:]
     length = 3 if steps[0] in _MODES else 2
@@ -231,18 +239,6 @@ def _spans(module: Module) -> dict[File, list[tuple[int, int, Name, Declared]]]:
         for file, written in [declared] if isinstance(declared, Argument) else declared.layers:
             spans.setdefault(file, []).append((written.line, written.end_line, name, declared))
     return spans
-
-
-def _readable(module: Module) -> list[File]:
-    unread = {each.file for each in module.unread}
-    return [file for file in module.files if file not in unread]
-
-
-def scoped_data(check: Declaration) -> dict[Name, Resource]:
-    """The data sources that only a check block can see."""
-    blocks = (nested for nested in check.blocks.get("data", ()) if len(nested.block.labels) == 2)
-    named = ((Name(f"data.{nested.block.labels[0]}", nested.block.labels[1]), nested) for nested in blocks)
-    return {name: Resource(nested.file, nested.block, name) for name, nested in named}
 
 
 def is_input(holder: Name, placed: Placed, module: Module) -> bool:

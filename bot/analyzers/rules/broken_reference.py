@@ -1,0 +1,89 @@
+"""A reference leads to nothing: to a name that is not declared, or to an instance that is not there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from bot.analyzers.blame import in_head
+from bot.analyzers.drafting import home, named
+from bot.analyzers.faults import Brought, brought, finding, place_of, plain_finding, sentence
+from bot.analyzers.fixes.editor import Editor, is_editable
+from bot.analyzers.renames import Successor, successor
+from bot.diff.change import Change
+from bot.findings import Edit, Finding, Rule, Severity, code, listing
+from bot.terraform.addresses import Name, block_path
+from bot.terraform.config.files import Site
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.checks.fault import Kind
+from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.uses import uses_by_target
+
+RULE = Rule("broken-reference", Severity.ERROR, "A reference leads to nothing")
+
+
+def check(change: Change) -> Iterator[Finding]:
+    undeclared: dict[tuple[ModuleNode, Name], list[Brought]] = {}
+    for verdict in brought(change, Kind.UNDECLARED, Kind.REFERENCE):
+        fault = verdict.fault
+        if fault.kind is Kind.UNDECLARED and fault.target:
+            undeclared.setdefault((fault.node, fault.target), []).append(verdict)
+        else:
+            yield plain_finding(change, RULE, verdict)
+    for (node, name), verdicts in undeclared.items():
+        yield _undeclared(change, node, name, verdicts)
+
+
+def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence[Brought]) -> Finding:
+    faults = [verdict.fault for verdict in verdicts]
+    before = change.base.nodes.get(node.path)
+    is_lost = bool(before and Vertex(before, name).declared)
+    new = _successor(change, before, node, name)
+    renamed = Vertex(node, new.name).declared if new and is_lost else None
+    holders = dict.fromkeys(fault.words[1] for fault in faults)
+    readers = f"{listing(holders)} {'refers' if len(holders) == 1 else 'refer'}"
+    where = listing(fault.site for fault in faults) + ("" if faults[0].site.local else f" of {named(node)}")
+    if is_lost:
+        evidence = f"This {'renames' if renamed else 'removes'} {code(name)}, and {readers} to it still, at {where}."
+    else:
+        evidence = f"{readers} to {code(name)}, at {where}, and nothing in that module declares it."
+    if not faults[0].site.local:
+        cure = "Use a release of the module that does not have this fault."
+    elif new:
+        cure = f"Refer to {code(new.name)}" + (
+            " instead." if renamed else f", if that is meant, or declare {code(name)}."
+        )
+    else:
+        cure = sentence(faults[0].cure, faults[0].words)
+    place = place_of(change, faults, [*in_head([renamed.site.header] if renamed and renamed.site.local else [])])
+    edits = _rewritten(change, node, name, new.name) if new and new.is_plain else ()
+    subject = f"{home(node)} undeclared {name}"
+    addresses = (str(Vertex(node, name)),)
+    return finding(change, RULE, subject, place, verdicts[0], evidence, cure=cure, edits=edits, addresses=addresses)
+
+
+def _successor(change: Change, before: ModuleNode | None, node: ModuleNode, name: Name) -> Successor | None:
+    """A `moved` block says it best, and next the pairing that would write one."""
+    assert node.module
+    moves = [(block_path(moved.source), block_path(moved.target)) for moved in node.module.moved]
+    if before and before.module and before.module.block(name):
+        moves += [(proposal.source, proposal.target) for proposal in change.proposals if proposal.node is node]
+    for source, target in moves:
+        if source == (name,) and len(target) == 1 and node.module.block(target[0]):
+            return Successor(target[0], True)
+    return successor(name, before.module if before else None, node.module)
+
+
+def _rewritten(change: Change, node: ModuleNode, old: Name, new: Name) -> tuple[Edit, ...]:
+    assert node.module
+    by_file: dict[str, dict[Site, None]] = {}
+    for _, use in uses_by_target(node.module, old):
+        by_file.setdefault(use.argument.site.path, {})[use.argument.site] = None
+    edits: list[Edit] = []
+    for sites in by_file.values():
+        if not all(map(is_editable, sites)):
+            return ()
+        editor = Editor(change, next(iter(sites)))
+        for site in sites:
+            editor.substitute(site, str(old), str(new))
+        edits += editor.edits()
+    return tuple(edits)

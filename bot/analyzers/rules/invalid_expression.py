@@ -1,0 +1,16 @@
+"""An expression fails with the values that the files give it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.analyzers.faults import brought, plain_finding
+from bot.diff.change import Change
+from bot.findings import Finding, Rule, Severity
+from bot.terraform.eval.checks.fault import Kind
+
+RULE = Rule("invalid-expression", Severity.ERROR, "An expression fails with the values in the files")
+
+
+def check(change: Change) -> Iterator[Finding]:
+    return (plain_finding(change, RULE, verdict) for verdict in brought(change, Kind.EXPRESSION))

@@ -1,0 +1,152 @@
+"""A module and its callers do not fit: module calls, variable files, a wrapper's inputs, or users elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from bot.analyzers.blame import in_head
+from bot.analyzers.drafting import ROOTS, home, named
+from bot.analyzers.faults import Brought, brought, finding, place_of, sentence, told
+from bot.analyzers.fixes.editor import Editor, is_editable
+from bot.analyzers.interfaces import breaking_changes, root_input_faults
+from bot.analyzers.renames import Successor, successor
+from bot.diff.change import Change
+from bot.findings import Edit, Finding, Place, Rule, Severity, code, counted
+from bot.terraform.addresses import show
+from bot.terraform.config.files import parent_of
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.checks.fault import Fault, Kind
+from bot.terraform.eval.checks.interface import MISSING, UNSUPPORTED
+from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.uses import VARIABLE
+
+RULE = Rule("module-interface", Severity.ERROR, "A call does not fit its module's variables or outputs")
+
+_MOST_LISTED = 60
+
+
+def check(change: Change) -> Iterator[Finding]:
+    if change.head.published:
+        yield from breaking_changes(change, RULE)
+    by_callee: dict[ModuleNode, list[Brought]] = {}
+    for verdict in (*brought(change, Kind.INTERFACE, Kind.DROPPED), *root_input_faults(change)):
+        if verdict.fault.callee and (verdict.fault.kind is not Kind.DROPPED or _is_meant(change, verdict.fault)):
+            by_callee.setdefault(verdict.fault.callee, []).append(verdict)
+    # An edit to a shared module is one cause, however many calls it breaks.
+    causes: dict[str, tuple[Place, list[ModuleNode]]] = {}
+    for callee, verdicts in by_callee.items():
+        verdicts.sort(key=lambda verdict: -verdict.severity.rank)
+        faults = [verdict.fault for verdict in verdicts]
+        renamed = (Vertex(callee, new.name).declared for fault in faults if (new := _successor(change, fault)))
+        place = place_of(change, faults, [*in_head(new.site.header for new in renamed if new and new.site.local)])
+        is_shared = not callee.parent or parent_of(place.path) == callee.directory
+        causes.setdefault(home(callee) if is_shared else str(callee.path[-1]), (place, []))[1].append(callee)
+    for subject, (place, callees) in causes.items():
+        yield _finding(change, subject, place, {callee: by_callee[callee] for callee in callees})
+
+
+def _is_meant(change: Change, fault: Fault) -> bool:
+    """Callers often pass a larger object on purpose, so the call must spell the attribute or the type change."""
+    before = change.base.nodes.get(fault.vertex.node.path)
+    old, new = Vertex(before, fault.vertex.name).declared if before else None, fault.vertex.declared
+    if not fault.argument or (old and getattr(old, "type", None) != getattr(new, "type", None)):
+        return True
+    file, attribute = fault.argument
+    text = b"\n".join(file.text().split(b"\n")[attribute.line - 1 : attribute.end_line]).partition(b"=")[2]
+    return str(fault.words[1]).rpartition(".")[2].encode() in text
+
+
+def _finding(change: Change, subject: str, place: Place, calls: dict[ModuleNode, list[Brought]]) -> Finding:
+    worst = max((verdicts[0] for verdicts in calls.values()), key=lambda verdict: verdict.severity.rank)
+    accounts = {callee: list(_items(change, verdicts, worst)) for callee, verdicts in calls.items()}
+    if sum(map(len, accounts.values())) == 1:
+        ((callee, ((problem, cure),)),) = accounts.items()
+        evidence = f"{_misfit(change, callee)}. {problem}"
+    else:
+        evidence = "\n\n".join(f"{_misfit(change, callee)}:\n{_bullets(items)}" for callee, items in accounts.items())
+        cure = "Make each of these changes."
+        if any(_is_upgrade(change, callee) for callee in calls):
+            cure = (
+                "Make each of these changes, or stay on the earlier release. The module's upgrade guide may say more."
+            )
+    fields = (
+        {"consequence": f"In {ROOTS}, a value that is given is silently ignored."}
+        if worst.fault.kind is Kind.DROPPED
+        else {}
+    )
+    faults = [verdict.fault for verdicts in calls.values() for verdict in verdicts]
+    addresses = tuple(show(callee.path) for callee in calls if callee.path)
+    return finding(
+        change,
+        RULE,
+        subject,
+        place,
+        worst,
+        evidence,
+        cure=cure,
+        edits=_renaming(change, faults),
+        addresses=addresses,
+        **fields,
+    )
+
+
+def _bullets(items: Sequence[tuple[str, str]]) -> str:
+    lines = [f"- {problem} {cure}" for problem, cure in items[:_MOST_LISTED]]
+    rest = len(items) - _MOST_LISTED
+    return "\n".join([*lines, f"- And {counted(rest, 'more fault')}."] if rest > 0 else lines)
+
+
+def _misfit(change: Change, callee: ModuleNode) -> str:
+    if not callee.parent:
+        return "The root's inputs do not fit its variables"
+    release = f"release {code(callee.version)} of its module" if callee.version else code(callee.origin)
+    if _is_upgrade(change, callee):
+        release = f"the new {'release' if not callee.version else release}"
+    return f"The call {named(callee)} does not fit {release}"
+
+
+def _is_upgrade(change: Change, callee: ModuleNode) -> bool:
+    before = change.base.nodes.get(callee.path)
+    return bool(before and callee.parent and callee.directory is None and before.module is not callee.module)
+
+
+def _items(change: Change, verdicts: Sequence[Brought], worst: Brought) -> Iterator[tuple[str, str]]:
+    """Each problem with its cure. A renamed variable is one problem, though Terraform reports two."""
+    successors = {verdict: _successor(change, verdict.fault) for verdict in verdicts}
+    renamed = {new.name for new in successors.values() if new}
+    seen = set()
+    for verdict, new in successors.items():
+        fault = verdict.fault
+        if fault.key in seen or (fault.title == MISSING and fault.target in renamed):
+            continue
+        seen.add(fault.key)
+        cure = sentence(fault.cure, fault.words)
+        if new:
+            cure = (
+                f"It is now called {code(new.name.name)}."
+                if new.is_plain
+                else f"See whether {code(new.name.name)} takes its place."
+            )
+        doubt = f" {verdict.doubt}" if verdict.doubt and verdict.doubt != worst.doubt else ""
+        yield told(fault) + doubt, cure
+
+
+def _successor(change: Change, fault: Fault) -> Successor | None:
+    callee = fault.callee
+    if not callee or not callee.module or not fault.target or Vertex(callee, fault.target).declared:
+        return None
+    before = change.base.nodes.get(callee.path)
+    new = successor(fault.target, before.module if before else None, callee.module)
+    is_taken = new and new.name.kind == VARIABLE and callee.call and new.name.name in callee.call.arguments
+    return None if is_taken else new
+
+
+def _renaming(change: Change, faults: Sequence[Fault]) -> tuple[Edit, ...]:
+    """Renames the arguments of variables that were plainly renamed. The proof drops this if more must change."""
+    editors: dict[str, Editor] = {}
+    for fault in faults:
+        new = _successor(change, fault) if fault.title == UNSUPPORTED else None
+        if new and new.is_plain and fault.target and is_editable(fault.site):
+            editor = editors.setdefault(fault.site.path, Editor(change, fault.site))
+            editor.rename(fault.site.line, fault.target.name, new.name.name)
+    return tuple(edit for editor in editors.values() for edit in editor.edits())

@@ -1,0 +1,122 @@
+"""A count or for_each needs a value that exists only after this apply, or one that is sensitive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bot.analyzers.blame import Suspect, blame, in_head, selection, value_of
+from bot.analyzers.drafting import ROOTS, draft, fails, failure, home, run
+from bot.analyzers.faults import brought, plain_finding
+from bot.diff.change import Change
+from bot.diff.plan import Pending
+from bot.findings import Finding, Rule, Severity, code
+from bot.hcl.values import Unknown
+from bot.terraform.addresses import Address, block_path, is_managed, show
+from bot.terraform.config.declarations import Repeatable
+from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.checks.fault import Kind
+from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.waiting import Spread
+
+RULE = Rule("unknown-instances", Severity.ERROR, "A count or for_each is not known when the plan is made")
+
+_IMPURE_FUNCTIONS = ("timestamp", "uuid", "bcrypt")
+
+
+def check(change: Change) -> Iterator[Finding]:
+    yield from (plain_finding(change, RULE, verdict) for verdict in brought(change, Kind.SENSITIVE_KEYS))
+    spread = Spread(_waits)
+    for vertex in change.reach.downstream:
+        if not isinstance(block := vertex.declared, Repeatable) or not block.repetition:
+            continue
+        keyword, argument = block.repetition
+        for scope in change.head.scopes_of(vertex.node):
+            if scope.expansion(block).is_exact:
+                continue
+            planned = change.plan.planned(evaluate_or_unknown(argument, scope.hcl))
+            if leaf := spread.keys(planned) if keyword == "for_each" else spread.whole(planned):
+                is_sure = not scope.parent or change.head.instances[scope.address].is_certain
+                yield _finding(change, vertex, block, leaf, is_sure)
+                break
+
+
+def _waits(term: Unknown) -> bool:
+    return term.op in _IMPURE_FUNCTIONS or (isinstance(term.symbol, Pending) and term.symbol.sure)
+
+
+def _finding(change: Change, vertex: Vertex, block: Repeatable, leaf: Unknown, is_sure: bool) -> Finding:
+    assert block.repetition
+    keyword, argument = block.repetition
+    chain: list[Address] = []
+    if isinstance(pending := leaf.symbol, Pending):
+        chain = _awaited(change, pending.address)
+        source = code(".".join((show(pending.address), *map(str, pending.attribute))))
+        evidence = f"The `{keyword}` of {code(vertex)} depends on {source}, {_why(change, chain)}."
+        static = (
+            "a map whose keys are written in the files"
+            if keyword == "for_each"
+            else "a flag or a number that the files give"
+        )
+        cure = (
+            f"Decide the instances by {static}, and use the unknown value only in their arguments. "
+            f"Or apply {code(show(chain[-1]))} in an earlier change."
+        )
+    else:
+        evidence = (
+            f"The `{keyword}` of {code(vertex)} depends on `{leaf.op}()`, which has a value only during the apply."
+        )
+        cure = "Decide the instances by something that the files give."
+    place = blame(
+        change,
+        value_of(change, change.head, vertex.node, [argument]),
+        *(_lines_of(change, address) for address in reversed(chain)),
+        selection(change, vertex.node),
+    )
+    subject, title = f"{home(vertex.node)} {vertex.name}", f"Invalid {keyword} argument"
+    addresses = (str(vertex), *map(show, chain))
+    if is_sure:
+        consequence = fails(change, "plan", title)
+        return failure(
+            change, RULE, subject, place, consequence=consequence, evidence=evidence, cure=cure, addresses=addresses
+        )
+    consequence = f'{run(change, "plan")} will fail in {ROOTS} with "{title}" wherever that module has an instance.'
+    return draft(
+        change,
+        RULE,
+        subject,
+        place,
+        Severity.WARNING,
+        consequence=consequence,
+        evidence=evidence,
+        cure=cure,
+        addresses=addresses,
+    )
+
+
+def _awaited(change: Change, address: Address) -> list[Address]:
+    """From a data source to what defers it, and so on to an object that changes."""
+    chain = [address]
+    while (deferral := change.plan.deferrals.get(chain[-1])) and deferral[1] and deferral[1] not in chain:
+        chain.append(deferral[1])
+    return chain
+
+
+def _why(change: Change, chain: list[Address]) -> str:
+    instance = change.head.instances.get(chain[-1])
+    if not instance:
+        verb = "destroys" if is_managed(chain[-1][-1].kind) else "changes"
+    elif not change.plan.predecessor(instance):
+        verb = "creates"
+    else:
+        verb = "replaces" if change.plan.renews(instance) else "updates"
+    if len(chain) == 1:
+        return f"which is known only after the apply, since this change {verb} that object"
+    return f"which is read only during the apply, since it waits for {code(show(chain[-1]))}, which this change {verb}"
+
+
+def _lines_of(change: Change, address: Address) -> Iterator[Suspect]:
+    path = block_path(address)
+    if block := change.head.block_at(path):
+        node = change.head.nodes[path[:-1]]
+        yield from in_head(node.sites(block.site))
+        yield from value_of(change, change.head, node, block.all_arguments())

@@ -1,0 +1,103 @@
+"""Cycles in Terraform's graph."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from bot.hcl.references import Key
+from bot.terraform.config.declarations import Resource
+from bot.terraform.eval.graph import Edge, Vertex
+from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import LOCAL, is_input
+
+
+def sure_dependencies(vertex: Vertex) -> list[Edge]:
+    """Of a module that is not loaded, it is not known which outputs hang on which inputs."""
+    module = vertex.node.module
+    return [
+        edge
+        for edge in vertex.dependencies()
+        if not (edge.use and module and edge.node is vertex.node and is_input(vertex.name, edge.use.placed, module))
+    ]
+
+
+def self_reference(root: Root, vertex: Vertex) -> tuple[Edge, str] | None:
+    """A reference of a declaration to itself that Terraform refuses, and its title for that."""
+    block = vertex.declared
+    for edge in sure_dependencies(vertex):
+        if edge.vertex != vertex or not edge.use or edge.use.target != vertex.name:
+            continue
+        if vertex.name.kind == LOCAL:
+            return edge, "Self-referencing local value"
+        if not isinstance(block, Resource):
+            continue
+        placed = edge.use.placed
+        part = placed.within[0].block.type if placed.within else placed.name
+        most = max((len(scope.expansion(block)) for scope in root.scopes_of(vertex.node)), default=0)
+        if (part not in block.meta and most) or (part in ("count", "for_each") and not root.tofu):
+            return edge, "Self-referential block"
+        # Here a block may name itself, but then each of its instances waits for the others.
+        if (
+            part in ("depends_on", "provisioner")
+            and most > 1
+            and not any(isinstance(step, Key) for step in edge.use.rest[:1])
+        ):
+            return edge, "Cycle"
+    return None
+
+
+def loops_through(starts: Iterable[Vertex]) -> Iterator[list[Edge]]:
+    """For each knot that holds one of the starts, a shortest loop from that start through others back to it."""
+    edges = cache(lambda vertex: [edge for edge in sure_dependencies(vertex) if edge.vertex != vertex])
+    starts = list(starts)
+    knots = _knots(starts, edges)
+    told = set()
+    for start in starts:
+        if knots[start] not in told and (loop := _shortest_loop(start, edges, knots)):
+            told.add(knots[start])
+            yield loop
+
+
+def _knots(starts: list[Vertex], edges: Callable[[Vertex], list[Edge]]) -> dict[Vertex, int]:
+    """Numbers the strongly connected components that the starts lead to, by the path-based algorithm."""
+    order: dict[Vertex, int] = {}
+    knots: dict[Vertex, int] = {}
+    unplaced: list[Vertex] = []
+    boundaries: list[int] = []
+    stack: list[tuple[Vertex | None, Iterator[Vertex]]] = [(None, iter(starts))]
+    while stack:
+        vertex, rest = stack[-1]
+        if (target := next(rest, None)) is None:
+            stack.pop()
+            if vertex and boundaries[-1] == order[vertex]:
+                number = boundaries.pop()
+                while vertex not in knots:
+                    knots[unplaced.pop()] = number
+        elif target not in order:
+            order[target] = len(order)
+            unplaced.append(target)
+            boundaries.append(order[target])
+            stack.append((target, (edge.vertex for edge in edges(target))))
+        elif target not in knots:
+            while boundaries[-1] > order[target]:
+                boundaries.pop()
+    return knots
+
+
+def _shortest_loop(start: Vertex, edges: Callable[[Vertex], list[Edge]], knots: dict[Vertex, int]) -> list[Edge]:
+    came_by: dict[Vertex, tuple[Vertex, Edge]] = {}
+    queue = deque([start])
+    while queue and start not in came_by:
+        vertex = queue.popleft()
+        for edge in edges(vertex):
+            if knots[edge.vertex] == knots[start] and edge.vertex not in came_by:
+                came_by[edge.vertex] = vertex, edge
+                queue.append(edge.vertex)
+    loop: list[Edge] = []
+    vertex = start
+    while start in came_by and not (loop and vertex == start):
+        vertex, edge = came_by[vertex]
+        loop.append(edge)
+    return loop[::-1]

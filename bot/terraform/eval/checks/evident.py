@@ -1,0 +1,30 @@
+"""The types that unknown values evidently have, by what makes them."""
+
+from __future__ import annotations
+
+from bot.hcl.conversion import ANY, STRING, ListType, MapType, Type, typed
+from bot.hcl.terms import map_leaves
+from bot.hcl.values import Unknown, Value
+from bot.terraform.addresses import is_managed
+from bot.terraform.eval.scope import Managed
+
+_RESULTS: dict[str, Type] = {
+    **dict.fromkeys(("template", "format", "join", "jsonencode", "lower", "replace", "tostring", "upper"), STRING),
+    **dict.fromkeys(("compact", "concat", "distinct", "flatten", "keys", "splat", "split", "values"), ListType(ANY)),
+    **dict.fromkeys(("merge", "tomap", "zipmap"), MapType(ANY)),
+}
+_TEXT_ATTRIBUTES = ("id", "arn")
+
+
+def with_evident_types(value: Value) -> Value:
+    """It holds in a plan. During validation, a function of a value of any type may give any type."""
+    return map_leaves(value, lambda leaf: typed(leaf, leaf.type or _type(leaf)) if isinstance(leaf, Unknown) else leaf)
+
+
+def _type(term: Unknown) -> Type | None:
+    match term.op, term.args:
+        case "get", (Unknown(symbol=Managed(address)), attribute) if attribute in _TEXT_ATTRIBUTES:
+            return STRING if is_managed(address[-1].kind) else None
+        case (("for" | "for_items"), (_, _, key, *_)):
+            return ListType(ANY) if key is None else MapType(ANY)
+    return _RESULTS.get(term.op)

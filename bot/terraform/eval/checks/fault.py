@@ -1,0 +1,72 @@
+"""A reason for which Terraform refuses to plan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from bot.hcl.references import Dynamic, Key, Traversal
+from bot.terraform.addresses import Name, show_key
+from bot.terraform.config.declarations import Argument
+from bot.terraform.config.files import Site
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.graph import Vertex
+
+
+class Kind(Enum):
+    UNDECLARED = auto()
+    REFERENCE = auto()
+    INTERFACE = auto()
+    # The plan succeeds, without a value that was given.
+    DROPPED = auto()
+    EXPRESSION = auto()
+    SENSITIVE_KEYS = auto()
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    vertex: Vertex
+    # The module in which `site` is written. For a variable's value that is the caller.
+    node: ModuleNode
+    site: Site
+    # The summary that Terraform prints, or nothing if that is not known.
+    title: str
+    # Format strings for a sentence each, and the repository's names that go into both. A value is never among them.
+    text: str
+    cure: str
+    words: tuple[object, ...]
+    # Equal for one fault in both commits, though lines and the names around it change.
+    key: str
+    argument: Argument | None = None
+    # The name that is referred to, or the variable or output of `callee` that does not fit.
+    target: Name | None = None
+    callee: ModuleNode | None = None
+    # Whether it shows only with the values that the root's variables have.
+    needs_values: bool = False
+    # Whether it lies in a block that may have no instance.
+    may_be_idle: bool = False
+    missing_file: str = ""
+
+
+def spell(steps: Traversal) -> str:
+    parts = (
+        "[*]" if step is Dynamic.SPLAT
+        else "[…]" if step is Dynamic.INDEX
+        else show_key(step.value) if isinstance(step, Key)
+        else f".{step}"
+        for step in steps
+    )  # fmt: skip
+    return "".join(parts).removeprefix(".")
+
+
+def line_of(argument: Argument, *texts: str) -> Site:
+    """Within a long argument, the first line with the first of the texts that it has."""
+    file, attribute = argument
+    if attribute.line < attribute.end_line:
+        lines = file.text().split(b"\n")[attribute.line - 1 : attribute.end_line]
+        for text in texts:
+            for number, line in enumerate(lines, attribute.line):
+                if text.encode() in line and not line.lstrip().startswith((b"#", b"//")):
+                    return file.site(number)
+    return argument.site

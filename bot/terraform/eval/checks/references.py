@@ -1,0 +1,159 @@
+"""References that are wrong as they are written, whatever any value is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bot.hcl.references import Dynamic, Key, unconditional
+from bot.hcl.values import SetValue
+from bot.terraform.addresses import MODULE, Name
+from bot.terraform.config.declarations import Argument, Declaration, Repeatable, Resource
+from bot.terraform.config.module import Module
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.checks.fault import Fault, Kind, line_of, spell
+from bot.terraform.eval.checks.phases import Phases
+from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.uses import CHECK, LOCAL, OUTPUT, REFERENCE_LISTS, VARIABLE, Placed, Use, declarations, uses_in
+
+_NOUNS = {VARIABLE: "input variable", LOCAL: "local value", MODULE: "module"}
+_ATTRIBUTES = {
+    "count": ("index",),
+    "each": ("key", "value"),
+    "path": ("module", "root", "cwd"),
+    "terraform": ("workspace", "applying"),
+    "tofu": ("workspace", "applying"),
+}
+_OUT_OF_PLACE = {
+    ("count", "index"): 'Reference to "count" in non-counted context',
+    ("each", "key"): 'Reference to "each" in context without for_each',
+    ("each", "value"): "each.value cannot be used in this context",
+}
+
+
+class _Verdict(NamedTuple):
+    """In both sentences, {0} is the reference, {1} the declaration that holds it, and {2} what it refers to."""
+
+    title: str
+    text: str
+    cure: str
+    kind: Kind = Kind.REFERENCE
+    # Whether only the plan of an instance meets it.
+    needs_instance: bool = False
+
+
+def reference_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
+    for node, placed in vertex.arguments():
+        assert node.module
+        holder = vertex.name if node is vertex.node else vertex.node.path[-1]
+        for use in uses_in(placed):
+            verdict = _of_target(node.module, holder, use) if use.target else _of_built_in(node.module, holder, use)
+            if verdict and _is_met(phases, node, holder, placed, verdict):
+                written = spell(use.steps)
+                about = use.target if verdict.kind is Kind.UNDECLARED else spell(use.steps[: 4 if use.target else 2])
+                yield Fault(
+                    verdict.kind,
+                    vertex,
+                    node,
+                    line_of(use.argument, written, str(use.target or use.steps[0])),
+                    verdict.title,
+                    verdict.text,
+                    verdict.cure,
+                    (written, holder, use.target),
+                    f"{verdict.title} {about}",
+                    use.argument,
+                    use.target,
+                )
+
+
+def _of_target(module: Module, holder: Name, use: Use) -> _Verdict | None:
+    assert use.target
+    kind = use.target.kind
+    target = declarations(module).get(use.target) if kind not in (OUTPUT, CHECK) else None
+    if not target:
+        # A generated file spells what cannot be computed as a reference.
+        is_placeholder = kind == "unknown" and use.argument.file.generated_at
+        if (
+            is_placeholder
+            or use.target in module.actions
+            or (holder.kind == CHECK and use.target in module.scoped_data)
+        ):
+            return None
+        title = f"Reference to undeclared {_NOUNS.get(kind, 'resource')}"
+        return _Verdict(
+            title,
+            "{1} refers to {2}, which is not declared.",
+            "Declare {2}, or change what refers to it.",
+            Kind.UNDECLARED,
+        )
+    return _of_key(module, holder, use, target) if isinstance(target, Resource) and use.rest else None
+
+
+def _of_key(module: Module, holder: Name, use: Use, target: Resource) -> _Verdict | None:
+    step = use.rest[0]
+    keyword = next((keyword for keyword in target.repetitions if keyword != "enabled"), None)
+    if keyword and isinstance(step, str):
+        index = "`[0]`, or read all with `[*]`" if keyword == "count" else "its key, or loop over all with `for`"
+        text = f"{{1}} reads {{0}} with no instance key, and {{2}} has `{keyword}`."
+        return _Verdict("Missing resource instance key", text, f"Pick an instance with {index}.")
+    needless = "{1} reads {0}, and {2} has neither `count` nor `for_each`.", "Delete the instance key."
+    if not keyword and isinstance(step, Key):
+        return _Verdict("Unexpected resource instance key", *needless)
+    if use.placed.name in REFERENCE_LISTS or not use.attribute:
+        return None
+    holding = module.block(holder)
+    if not keyword and step is Dynamic.INDEX and holding and holding.repetition:
+        verdict = _Verdict("Invalid index", *needless, needs_instance=True)
+    elif keyword == "for_each" and step is Dynamic.SPLAT:
+        text = "{1} reads {0}, and {2} has `for_each`, so it is a map and no list."
+        verdict = _Verdict("Unsupported attribute", text, "Write `values(…)[*]`.", needs_instance=True)
+    else:
+        return None
+    return verdict if use.steps in unconditional(use.argument.expression) else None
+
+
+def _of_built_in(module: Module, holder: Name, use: Use) -> _Verdict | None:
+    name, attribute = str(use.steps[0]), next(iter(use.steps[1:]), None)
+    placed = use.placed
+    if name == "self":
+        if placed.is_in("provisioner", "connection") or any(b.block.type == "postcondition" for b in placed.within):
+            return None
+        text = "{1} reads {0}, and `self` exists only in a provisioner, a connection and a postcondition."
+        return _Verdict('Invalid "self" reference', text, "Take the value from where the resource gets it.")
+    if name not in _ATTRIBUTES or not isinstance(attribute, str):
+        text = "{1} reads {0}, which is no complete reference."
+        return _Verdict("Invalid reference", text, "Put it in quotes if it is text, or write all of the address.")
+    if attribute not in _ATTRIBUTES[name]:
+        known = " or ".join(f"`{name}.{known}`" for known in _ATTRIBUTES[name])
+        return _Verdict(f'Invalid "{name}" attribute', "{1} reads {0}, which does not exist.", f"Write {known}.")
+    if not (title := _OUT_OF_PLACE.get((name, attribute))):
+        return None
+    keyword = "count" if name == "count" else "for_each"
+    block = declarations(module)[holder]
+    if holder.kind == CHECK or (
+        isinstance(block, Declaration) and block.arguments.get(keyword) not in (None, use.argument)
+    ):
+        return None
+    text = f"{{1}} reads {{0}}, which exists only in the other arguments of a block with `{keyword}`."
+    cure = f"Give the block `{keyword}`, or take the value from elsewhere."
+    return _Verdict(title, text, cure, needs_instance=holder.kind == MODULE)
+
+
+def _is_met(phases: Phases, node: ModuleNode, holder: Name, placed: Placed, verdict: _Verdict) -> bool:
+    """Whether Terraform comes to the argument at all."""
+    assert node.module
+    block = declarations(node.module)[holder]
+    repeated = block if isinstance(block, Repeatable) else None
+    is_dynamic = any(nested.block.type == "dynamic" for nested in placed.within)
+    if verdict.needs_instance and (is_dynamic or not phases.may_exist(node, repeated)):
+        return False
+    if placed.is_in("connection") and repeated and "provisioner" not in repeated.blocks:
+        return False
+    collections = (nested.arguments.get("for_each") for nested in placed.within if nested.block.type == "dynamic")
+    return not any(each and each != placed.argument and _is_empty(phases, node, each) for each in collections)
+
+
+def _is_empty(phases: Phases, node: ModuleNode, collection: Argument) -> bool:
+    value = evaluate_or_unknown(collection, phases.validation(node).hcl)
+    return isinstance(value, tuple | dict | SetValue) and not value

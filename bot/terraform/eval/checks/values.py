@@ -1,0 +1,210 @@
+"""Arguments, conditions, counts and for_each values that surely fail."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from bot.hcl.conversion import NUMBER, ListType, Simple, TupleType, convert, has_open_kind, refuse_types, to_bool
+from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.numbers import to_integer
+from bot.hcl.syntax import HclSyntaxError, Literal
+from bot.hcl.values import EvaluationError, LazyObject, SetValue, Unknown, Value, describe
+from bot.terraform.config.declarations import Argument, Declaration, ModuleCall, Repeatable
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.arguments import items_of
+from bot.terraform.eval.checks.errors import fault_of
+from bot.terraform.eval.checks.evident import with_evident_types
+from bot.terraform.eval.checks.fault import Fault, Kind
+from bot.terraform.eval.checks.phases import Context, Phases
+from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.uses import OUTPUT, PROVIDER, REFERENCE_LISTS, Placed, iterator_of, uses_in
+
+_FAILED = Unknown("invalid", ())
+_CONDITION_TITLES = {
+    "precondition": "Resource precondition failed",
+    "postcondition": "Resource postcondition failed",
+}
+
+
+class Evaluation(NamedTuple):
+    """Evaluates arguments that are written in `node` for one vertex, and gathers their faults."""
+
+    phases: Phases
+    vertex: Vertex
+    node: ModuleNode
+    context: Context
+    faults: list[Fault]
+
+    def value(self, argument: Argument, scope: Scope) -> Value:
+        try:
+            return evaluate(argument.expression, scope)
+        except HclSyntaxError:
+            return _FAILED
+        except EvaluationError as error:
+            fault = fault_of(error, self.vertex, self.node, argument)
+            # Validation does not try each value of an unknown, so only the plan of an instance meets such a fault.
+            if self.context.is_plan or not error.is_by_cases:
+                self.add(fault)
+            elif self.phases.may_exist(self.node, block := self._block) and not self.phases.surely_exists(
+                self.node, block
+            ):
+                self.add(replace(fault, may_be_idle=True))
+            return _FAILED
+
+    def add(self, fault: Fault) -> None:
+        self.faults.append(replace(fault, needs_values=self.context.is_plan))
+
+    def refuse(self, argument: Argument, title: str, text: str, cure: str, *words: object) -> None:
+        """In the sentences, {0} is the declaration."""
+        name = self.vertex.name
+        key = f"{title} {name.kind} {argument.attribute.name} {words}"
+        site = argument.site
+        self.add(Fault(Kind.EXPRESSION, self.vertex, self.node, site, title, text, cure, (name, *words), key, argument))
+
+    def holds(self, rule: Declaration, scope: Scope) -> bool:
+        """Whether the condition of a validation, a precondition or a postcondition may hold."""
+        values = {name: self.value(argument, scope) for name, argument in rule.arguments.items()}
+        return values.get("condition") is not False and values.get("condition") != "false"
+
+    @property
+    def _block(self) -> Repeatable | None:
+        block = self.vertex.declared if self.node is self.vertex.node else self.vertex.node.call
+        return block if isinstance(block, Repeatable) else None
+
+
+def value_faults(phases: Phases, vertex: Vertex) -> list[Fault]:
+    """For a local value, an output, a provider, a resource or a call."""
+    node, declared = vertex.node, vertex.declared
+    assert declared
+    faults: list[Fault] = []
+    repeated = declared if isinstance(declared, Repeatable) else None
+    repetitions = repeated.repetitions if repeated else {}
+    if vertex.name.kind == PROVIDER and isinstance(declared, Declaration) and "for_each" in declared.arguments:
+        repetitions = {"for_each": declared.arguments["for_each"]}
+    for keyword, argument in repetitions.items():
+        for context in phases.contexts(node):
+            _repetition(Evaluation(phases, vertex, node, context, faults), keyword, argument)
+    own = [
+        placed for _, placed in vertex.arguments() if _is_plain(placed) and placed.argument not in repetitions.values()
+    ]
+    # What does not read `each` or `count` is the same for all instances in one module.
+    varying = [placed for placed in own if _varies(placed)] if repetitions else own
+    previous = None
+    for context in phases.contexts(node, repeated):
+        evaluation = Evaluation(phases, vertex, node, context, faults)
+        for placed in varying if context.module is previous else own:
+            if not (context.is_plan and placed.is_in("provisioner", "connection")):
+                evaluation.value(placed.argument, context.hcl)
+        previous = context.module
+        if isinstance(declared, Declaration) and not isinstance(declared, ModuleCall):
+            _dynamic_blocks(evaluation, declared, context.hcl)
+            _conditions(evaluation, declared)
+        if faults and not faults[-1].may_be_idle and context.is_plan:
+            break
+    return faults
+
+
+def _is_plain(placed: Placed) -> bool:
+    """Whether it is evaluated once for an instance, and has anything to evaluate."""
+    if placed.name in REFERENCE_LISTS or placed.is_in("lifecycle", "precondition", "connection"):
+        return False
+    try:
+        is_literal = isinstance(placed.argument.expression, Literal)
+    except HclSyntaxError:
+        return False
+    return not is_literal and all(nested.block.type != "dynamic" for nested in placed.within)
+
+
+def _varies(placed: Placed) -> bool:
+    return any(use.steps[0] in ("each", "count") for use in uses_in(placed))
+
+
+def _repetition(evaluation: Evaluation, keyword: str, argument: Argument) -> None:
+    value = evaluation.value(argument, evaluation.context.hcl)
+    if evaluation.context.is_plan and isinstance(value, Unknown):
+        value = with_evident_types(value)
+    try:
+        {"count": _require_count, "for_each": _require_keys, "enabled": _require_switch}[keyword](value)
+    except EvaluationError as error:
+        is_list = (keyword == "for_each" and isinstance(value, tuple)) or isinstance(
+            getattr(value, "type", None), ListType
+        )
+        cure = "Wrap it in `toset(…)`, or make a map of it with `for`." if is_list else "Correct its value."
+        title = error.title or f"Invalid {keyword} argument"
+        evaluation.refuse(argument, title, f"The `{keyword}` of {{0}} is not valid: {{1}}.", cure, error)
+
+
+def _require_count(value: Value) -> None:
+    try:
+        number = convert(value, NUMBER)
+    except EvaluationError as error:
+        raise error.titled("Incorrect value type") from None
+    if not isinstance(number, Unknown) and to_integer(number) < 0:
+        raise EvaluationError("it is negative")
+
+
+def _require_keys(value: Value) -> None:
+    required = "a map or a set of strings"
+    refuse_types(value, required, Simple, ListType, TupleType)
+    if isinstance(value, SetValue):
+        # Beside an unknown member, the others may yet be converted to strings.
+        if not any(isinstance(member, Unknown) for member in value):
+            for member in value:
+                if not isinstance(member, str):
+                    raise EvaluationError(f"the set holds {describe(member)}", "Invalid for_each set argument")
+    elif not isinstance(value, Unknown | dict | LazyObject) and not has_open_kind(value):
+        raise EvaluationError(f"{required} is required, not {describe(value)}")
+
+
+def _require_switch(value: Value) -> None:
+    if not isinstance(value, Unknown):
+        to_bool(value)
+
+
+def _dynamic_blocks(evaluation: Evaluation, block: Declaration, scope: Scope, is_content: bool = False) -> None:
+    for argument in block.arguments.values() if is_content else ():
+        evaluation.value(argument, scope)
+    for name, blocks in block.blocks.items():
+        for nested in blocks if name not in block.meta else ():
+            if nested.block.type != "dynamic":
+                _dynamic_blocks(evaluation, nested, scope, is_content)
+            elif "for_each" in nested.arguments and "content" in nested.blocks:
+                for inner in _iterations(evaluation, nested, scope):
+                    _dynamic_blocks(evaluation, nested.blocks["content"][0], inner, True)
+
+
+def _iterations(evaluation: Evaluation, dynamic: Declaration, scope: Scope) -> Iterator[Scope]:
+    argument = dynamic.arguments["for_each"]
+    collection = evaluation.value(argument, scope)
+    if not isinstance(collection, Unknown | tuple | dict | SetValue | LazyObject):
+        text = "In {0}, the `for_each` of the dynamic block {1} is {2}."
+        cure = "Give it a collection, which may be empty."
+        kind = EvaluationError(describe(collection))
+        evaluation.refuse(argument, "Invalid dynamic for_each value", text, cure, "".join(dynamic.block.labels), kind)
+    elif isinstance(collection, Unknown):
+        # It may be empty in the plan. Validation takes it to have one element, of any type.
+        if not evaluation.context.is_plan and collection is not _FAILED:
+            yield scope.child({iterator_of(dynamic): {"key": _FAILED, "value": _FAILED}})
+    else:
+        for key, value in items_of(collection):
+            yield scope.child(
+                {iterator_of(dynamic): {"key": _FAILED if has_open_kind(collection) else key, "value": value}}
+            )
+
+
+def _conditions(evaluation: Evaluation, block: Declaration) -> None:
+    is_output = evaluation.vertex.name.kind == OUTPUT
+    for holder in [block] if is_output else block.blocks.get("lifecycle", ()):
+        for kind, title in _CONDITION_TITLES.items():
+            for rule in holder.blocks.get(kind, ()):
+                # A data source may be read only during the apply, and its postconditions checked then.
+                is_checked = evaluation.context.is_plan and (kind == "precondition" or evaluation.vertex.is_managed)
+                if not evaluation.holds(rule, evaluation.context.hcl) and is_checked:
+                    evaluation.refuse(
+                        rule.arguments["condition"],
+                        "Module output value precondition failed" if is_output else title,
+                        f"A {kind} of {{0}} is false for the values that it is given.",
+                        "Change those values, or the condition. Its `error_message` says what it asks for.",
+                    )
