@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import functools
 import os
+import re
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -23,14 +24,14 @@ from tests.oracle import casefile, tool
 def _outcome_of_tool(recipe: Recipe) -> list[str]:
     case = build(recipe).case
     try:
-        verdict = tool.judge_once(case, case.head_tree)["."]
+        verdict = tool.judge_once(case, case.head_tree, quickly=True)["."]
     except tool.BrokenCase as error:
         print(f"{case.name}: {error}", flush=True)
         return ["no verdict"]
     if "errors" in verdict:
         return [
             "fails",
-            *(f"fails: {error.split(' module.')[0].split(' provider[')[0]}" for error in verdict["errors"]),
+            *(f"fails: {re.split(r':| module[.]| provider[^a-z ]', error)[0]}" for error in verdict["errors"]),
         ]
     return ["plans", *(f"plans: something {action}" for action in verdict)]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.findings import Report
+from tests.differential.refactorings.reference_edits import GATE
 from tests.differential.refactorings.scenario import Scenario, build
 from tests.oracle import subject, tool
 from tests.oracle.casefile import Tree, Verdict
@@ -30,7 +31,7 @@ class Outcome:
 
 
 def verdict_on(scenario: Scenario, head: Tree) -> Verdict:
-    return tool.judge_once(scenario.case, head)["."]
+    return tool.judge_once(scenario.case, head, quickly=True)["."]
 
 
 def forecast_faults(report: Report, verdict: Verdict) -> Iterator[Fault]:
@@ -44,7 +45,9 @@ def forecast_faults(report: Report, verdict: Verdict) -> Iterator[Fault]:
         return
     root = next((root for root in report.roots if root.path == "."), None)
     for action in ("destroyed", "created", "forgotten", "undecided"):
-        ours, theirs = set(getattr(root, action) if root else ()), set(verdict.get(action, ()))
+        # A gate's count is always 0, which only the state shows.
+        ours = {address for address in (getattr(root, action) if root else ()) if GATE not in address}
+        theirs = set(verdict.get(action, ()))
         if ours != theirs:
             yield Fault(action, f"foreshock alone: {sorted(ours - theirs)}; the tool alone: {sorted(theirs - ours)}")
     if report.unchecked:
@@ -76,7 +79,7 @@ def cure_faults(scenario: Scenario, uncured: Verdict, cured: Verdict, foresees_f
             continue
         if target in scenario.after and scenario.after[target] != scenario.before[source]:
             yield Fault("wrong cure", f"{source} is moved to {target}, which is something else")
-        elif target in cured.get("replaced", ()):
+        elif target in cured.get("replaced", ()) and target not in scenario.linked:
             yield Fault("wrong cure", f"{source} is moved to {target} and replaced")
     if "errors" not in uncured:
         for action in ("destroyed", "forgotten"):

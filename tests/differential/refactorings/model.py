@@ -39,6 +39,7 @@ class Repeat:
     origin: Origin
     items: tuple[str, ...]
     key_prefix: str = ""
+    lacks_toset: bool = False
 
     @property
     def is_switch(self) -> bool:
@@ -57,6 +58,22 @@ def indexes(repeat: Repeat | None) -> dict[str, str]:
 
 
 @dataclass(eq=False)
+class Link:
+    """A reference to the id of a block beside it or, with no target, to the module's `peer` variable.
+
+    It is written to fit the target as that stands, and is dropped once the target is out of reach.
+    """
+
+    target: Resource | Call | None
+    spelling: int
+    # The local value that it passes through.
+    local: str = ""
+    # Its text at the base, and whether the author of the change left that as it was.
+    written: str = ""
+    is_forgotten: bool = False
+
+
+@dataclass(eq=False)
 class Resource:
     # The name that the block was born with, by which both sides of a change know it.
     birth: str
@@ -68,6 +85,11 @@ class Resource:
     # The configuration of the scenario's provider that it uses: "" for the default, else what follows the dot.
     provider: str = ""
     protected: bool = False
+    link: Link | None = None
+    depends_on: Link | None = None
+    # Arguments, and the contents of its lifecycle block, as text.
+    extras: list[str] = field(default_factory=list)
+    lifecycle: list[str] = field(default_factory=list)
 
     @property
     def address(self) -> str:
@@ -82,6 +104,11 @@ class Call:
     inputs: dict[str, Label]
     repeat: Repeat | None = None
     providers: dict[str, str] = field(default_factory=dict)
+    link: Link | None = None
+    depends_on: Link | None = None
+    # The variable that `link` is given to, where the call has not followed its renaming.
+    stale_peer: str = ""
+    extras: list[str] = field(default_factory=list)
 
     @property
     def address(self) -> str:
@@ -109,6 +136,18 @@ class Module:
     configuration_aliases: list[str] = field(default_factory=list)
     # moved, removed and import blocks, as text.
     statements: list[str] = field(default_factory=list)
+    # The names of the variable and of the output through which ids pass, if it has them.
+    peer: str = ""
+    output: str = ""
+    link: Link | None = None
+    has_secret_output: bool = False
+    # Further declarations, and by variable, further lines of its block, as text.
+    extras: list[str] = field(default_factory=list)
+    variable_lines: dict[str, list[str]] = field(default_factory=dict)
+
+    def links(self) -> list[Link]:
+        held = [self.link, *(link for block in self.blocks for link in (block.link, block.depends_on))]
+        return [link for link in held if link]
 
     @property
     def blocks(self) -> list[Block]:

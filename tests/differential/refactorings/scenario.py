@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from tests.differential.refactorings import address_edits, provider_edits, render
+from tests.differential.refactorings import address_edits, links, provider_edits, reference_edits, render
 from tests.differential.refactorings.editor import Editor
 from tests.differential.refactorings.grow import Grower, Inapplicable, pass_defaults
 from tests.differential.refactorings.model import Module, instances
@@ -29,6 +29,18 @@ WEIGHTS: dict[Callable[[Editor], None], int] = {
     provider_edits.nest_provider: 5,
     provider_edits.rewire: 5,
     provider_edits.drop_provider_instance: 8,
+    reference_edits.add_reference: 12,
+    reference_edits.add_depends_on: 4,
+    reference_edits.feed_each_other: 5,
+    reference_edits.rename_variable: 4,
+    reference_edits.change_output: 5,
+    reference_edits.add_variable: 8,
+    reference_edits.add_validation: 4,
+    reference_edits.mark_sensitive: 5,
+    reference_edits.add_expression: 12,
+    reference_edits.drop_toset: 2,
+    reference_edits.add_gate: 14,
+    reference_edits.resize: 8,
 }
 
 
@@ -52,6 +64,8 @@ class Scenario:
     misdirects: bool
     steps: dict[int, str]
     blocks: list[str]
+    # The instances whose arguments hold another's id, so that a right move may still end in a replacement.
+    linked: frozenset[str] = frozenset()
 
     def smaller(self) -> Iterator[Recipe]:
         recipe = self.recipe
@@ -86,6 +100,7 @@ def build(recipe: Recipe) -> Scenario:
     grower = Grower(recipe.seed, recipe.tool)
     base = grower.module()
     pass_defaults(base)
+    links.weave(grower, base)
     head = copy.deepcopy(base)
     editor = Editor(grower, head)
     steps = [step for step in range(grower.dice.randint(1, 3)) if step not in recipe.skipped_steps]
@@ -93,6 +108,7 @@ def build(recipe: Recipe) -> Scenario:
         # Each step has its own dice, so that it tends to stay the same when another is left out.
         grower.dice.seed(f"{recipe.tool} {recipe.seed} {step}")
         _refactor(editor)
+    links.forget_some(grower, head)
     for root in (base, head):
         _drop(root, recipe.dropped_blocks)
     old, new = (render.files(root, grower.provider, recipe.tool) for root in (base, head))
@@ -106,6 +122,6 @@ def build(recipe: Recipe) -> Scenario:
     )
     before, after = ({each.address: each.identity for each in instances(root)} for root in (base, head))
     blocks = [block.birth for module in base.tree() for block in reversed(module.blocks)]
-    return Scenario(
-        recipe, case, before, after, editor.misdirects, dict(zip(steps, editor.notes, strict=False)), blocks
-    )
+    linked = frozenset(each.address for each in instances(head) if each.block.link)
+    notes = dict(zip(steps, editor.notes, strict=False))
+    return Scenario(recipe, case, before, after, editor.misdirects, notes, blocks, linked)
