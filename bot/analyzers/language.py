@@ -65,19 +65,12 @@ def language_gaps(change: Change) -> Iterator[Unchecked]:
             cause = f"line {problem.site.line} has {problem.words[0]}, which is in no release known to foreshock"
             yield Unchecked(problem.site.path if problem.site.local else change.path, cause)
     before, now = change.base.top.module, head.top.module
-    is_first_sign = now and now.has_computed_backend and not (before and before.is_tofu_only)
-    if (
-        is_first_sign
-        and now
-        and now.backend
-        and head.tofu
-        and not head.lock.by_tofu
-        and now.backend.file.name.endswith(".tf")
-    ):
+    early = now.early_evaluation if now and head.tofu and not head.lock.by_tofu else None
+    if early and early.site.local and early.file.name.endswith(".tf") and not (before and before.is_tofu_only):
         cause = (
-            "its backend reads a variable, which OpenTofu allows and Terraform does not; no lock file says which runs"
+            f"line {early.site.line} reads a variable where only OpenTofu can, and no lock file tells the tool"
         )
-        yield Unchecked(now.backend.site.path, cause)
+        yield Unchecked(early.site.path, cause)
 
 
 def _problems(root: Root, node: ModuleNode, blocks: Iterable[tuple[File, Block]]) -> Iterator[Problem]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import TypeAlias
 
@@ -12,9 +13,13 @@ from bot.analyzers.language import language_gaps
 from bot.analyzers.problems import is_newly_missing, new_problems, problem_finding
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, Unchecked, code
+from bot.hcl.syntax import HclSyntaxError
+from bot.limits import LimitExceeded
+from bot.sources.trees.tree import Tree
 from bot.terraform.addresses import Address, BlockPath, block_path, show
 from bot.terraform.config.declarations import Problem
-from bot.terraform.config.files import Site, is_within
+from bot.terraform.config.files import Site, file_at, is_within
+from bot.terraform.config.language.forms import why_not_constant
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.config.refactoring import Import
 from bot.terraform.eval.imports import import_targets
@@ -31,6 +36,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from new_problems(change, RULE, of_moves=False)
     yield from language_gaps(change)
     yield from _missing_modules(change)
+    yield from _computed_inputs(change)
     in_state = cache(lambda: {outcome.address for outcome in change.forecast.outcomes})
     faults = dict(_import_faults(change.head, lambda address: address in in_state()))
     old = dict(_import_faults(change.base, change.base.instances.__contains__)) if faults else {}
@@ -45,6 +51,29 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
                 in_head(node.call_sites()),
             )
             yield problem_finding(change, RULE, node, problem, place, "plan" if not node.parent else "init")
+
+
+def _computed_inputs(change: Change) -> Iterator[Finding]:
+    """A variable file holds constants only. The value of a variable that is not declared is never looked at."""
+    old = None
+    for name, site, (error, reason) in _not_constant(change.head, change.trees.new, change.changed):
+        old = old or {name for name, _, _ in _not_constant(change.base, change.trees.old, change.changed)}
+        if name not in old:
+            text = f"A variable file takes only constants, and the value of {{}} {reason}."
+            cure = "Write the value out, with quotes around a string."
+            problem = Problem(f"input {name}", site, text, (name,), cure, error=error)
+            yield problem_finding(change, RULE, change.head.top, problem, blame(change, in_head([site])), "plan")
+
+
+def _not_constant(root: Root, tree: Tree, paths: frozenset[str]) -> Iterator[tuple[str, Site, tuple[str, str]]]:
+    declared = root.top.module.variables if root.top.module else {}
+    for name, (_, site) in root.inputs.given.items():
+        if name in declared and site and site.local and site.path in paths and site.path.endswith(".tfvars"):
+            file = file_at(tree, site.path)
+            with suppress(HclSyntaxError, LimitExceeded):
+                written = file.body().attributes.get(name) if file else None
+                if written and (why := why_not_constant(written.expression)):
+                    yield name, site, why
 
 
 def _missing_modules(change: Change) -> Iterator[Finding]:

@@ -125,14 +125,23 @@ class Module:
         names = {*self.requirements, *(local.name for local in self.providers)}
         return frozenset(map(self.provider_named, names | {block.provider.name for block in self.resources.values()}))
 
+    def is_late_variable(self, reference: Reference) -> bool:
+        """Whether it is a variable that Terraform does not know during `init`."""
+        variable = self.variables.get(str(reference[1])) if reference[0] == "var" and reference[1:] else None
+        return variable is not None and "const" not in variable.arguments
+
     @cached_property
-    def has_computed_backend(self) -> bool:
-        if not self.backend or self.backend.file.generated_at or self.backend.file.name.endswith(".json"):
-            return False
-        settings = (argument for argument in self.backend.all_arguments() if argument.literal is None)
+    def early_evaluation(self) -> Argument | None:
+        """A backend setting or a module's source that only OpenTofu can compute."""
+        selecting = (call.arguments.get(name) for call in self.calls.values() for name in ("source", "version"))
         with suppress(HclSyntaxError, LimitExceeded):
-            return any(used[0] in ("var", "local") for setting in settings for used in references(setting.expression))
-        return False
+            for setting in self.backend.all_arguments() if self.backend else ():
+                if any(used[0] in ("var", "local") for used in _written_references(setting)):
+                    return setting
+            for argument in filter(None, selecting):
+                if any(map(self.is_late_variable, _written_references(argument))):
+                    return argument
+        return None
 
     @cached_property
     def is_tofu_only(self) -> bool:
@@ -140,10 +149,15 @@ class Module:
         return (
             any(file.name.endswith(TOFU_SUFFIXES) and not file.shadows for file in self.files)
             or bool(self.tofu_settings)
-            or self.has_computed_backend
+            or self.early_evaluation is not None
             or any("for_each" in block.arguments for block in self.providers.values())
             or any(block.repetition and block.repetition[0] == "enabled" for block in repeatable)
         )
+
+
+def _written_references(argument: Argument) -> list[Reference]:
+    is_plain = argument.file.generated_at or argument.file.name.endswith(".json") or argument.literal is not None
+    return [] if is_plain else references(argument.expression)
 
 
 @lru_cache(maxsize=_MODULES_KEPT)

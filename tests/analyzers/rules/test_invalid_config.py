@@ -91,3 +91,10 @@ def test_json_syntax_has_the_same_blocks():
 def test_how_a_file_is_saved_plays_no_part(saved):
     text = 'variable "a" {\n  defualt = 1\n}\n'
     assert ("invalid-config", "error", "new.tf:2") in placed(review(ROOT, {"new.tf": saved(text).encode()}))
+
+
+@pytest.mark.parametrize("value", ["hunter2", "var.other", 'upper("hunter2")'])
+def test_a_variable_file_takes_only_constants(value):
+    report = review(ROOT, {"terraform.tfvars": f"undeclared = {value}\nstage = {value}\n"})
+    assert placed(report) == [("invalid-config", "error", "terraform.tfvars:2")]
+    assert "hunter2" not in report.findings[0].message

@@ -38,6 +38,7 @@ _BACKENDS = {
     "s3",
 }
 _REMOVED_BACKENDS = {"artifactory", "atlas", "azure", "etcd", "etcdv3", "manta", "swift"}
+_KNOWN_EARLY = {"var", "local", "path", "terraform", "tofu"}
 _SEEN_AT_DESTROY = {("self",), ("path",), ("terraform",), ("tofu",), ("count", "index"), ("each", "key")}
 
 
@@ -57,6 +58,8 @@ def block_problems(part: Part, module: Module, tofu: bool) -> Iterator[Problem]:
             yield from _variable(part, module.variables.get(labels[0]))
         case "resource" | "removed":
             yield from _provisioners(part)
+        case "module":
+            yield from _selection(part, module, tofu)
         case "provider":
             yield from provider_name_problems(part, labels[0])
             if tofu and "for_each" in part.attributes and "alias" not in part.attributes:
@@ -80,7 +83,7 @@ def backend_problems(part: Part, tofu: bool) -> Iterator[Problem]:
                 if not (problem := not_constant(inner, attribute, cure)):
                     continue
                 roots = {reference[0] for reference in references(attribute.expression)}
-                if not roots <= {"var", "local", "path", "terraform", "tofu"}:
+                if not roots <= _KNOWN_EARLY:
                     yield problem._replace(error="") if tofu else problem
                 elif not tofu:
                     yield problem._replace(doubt=Doubt.TOOL)
@@ -109,6 +112,19 @@ def _override(part: Part) -> Iterator[Problem]:
             inner.schema and (inner is part or "condition" in inner.schema.arguments)
         ):
             yield inner.refusal(f"Can't override {kind} blocks", "An override file cannot hold {part}.", cure=cure)
+
+
+def _selection(part: Part, module: Module, tofu: bool) -> Iterator[Problem]:
+    """A module is chosen before anything is planned. Terraform then knows only the variables that are `const`."""
+    for attribute in filter(None, map(part.attributes.get, ("source", "version"))):
+        for used in references(attribute.expression):
+            text = "The {} of {part} refers to {}, which has no value yet when modules are installed."
+            words = attribute.name, ".".join(map(str, used[:2]))
+            if len(used) > 1 and used[0] not in _KNOWN_EARLY:
+                yield part.refusal("", text, *words, cure="Write it out.", at=attribute)
+            elif not tofu and module.is_late_variable(used):
+                cure = "Write it out or, from Terraform 1.15 on, give the variable `const = true`."
+                yield part.refusal("", text, *words, cure=cure, at=attribute)._replace(doubt=Doubt.TOOL)
 
 
 def _variable(part: Part, variable: InputVariable | None) -> Iterator[Problem]:

@@ -20,6 +20,7 @@ _Check: TypeAlias = Callable[[Part, Attribute, bool], Iterator[Problem]]
 _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
 _PROVIDER_NAME = re.compile(r"[^\W_A-Z]+(?:-[^\W_A-Z]+)*")
 _NO_RESOURCE = ("var", "local", "module", "path", "terraform", "self")
+_MAY_BE_NULL = ("required_version", "version", "deprecated", "prevent_destroy")
 NAME_CURE = "Start the name with a letter or an underscore, and use only letters, digits, underscores and dashes."
 
 
@@ -43,18 +44,20 @@ def provider_name_problems(part: Part, name: str, at: Attribute | None = None) -
         yield part.refusal("Invalid provider local name", text, name, cure=cure, at=at)
 
 
+def why_not_constant(expression: Expression) -> tuple[str, str] | None:
+    """The tool's error, and what the expression does. A bare word may be a secret that lacks its quotes."""
+    if used := references(expression):
+        is_word = len(used[0]) == 1
+        return "Variables not allowed", "has a word without quotes" if is_word else "refers to something"
+    return ("Function calls not allowed", "calls a function") if calls(expression) else None
+
+
 def not_constant(part: Part, attribute: Attribute, cure: str = "Write the value out.") -> Problem | None:
     # Where JSON syntax allows no variables, it reads a string as plain text.
-    if part.is_json:
+    if part.is_json or not (why := why_not_constant(attribute.expression)):
         return None
-    if used := references(attribute.expression):
-        error, verb, word = "Variables not allowed", "refers to", ".".join(map(str, used[0][:2]))
-    elif called := calls(attribute.expression):
-        error, verb, word = "Function calls not allowed", "calls", min(called)
-    else:
-        return None
-    text = f"The {{}} of {{part}} must be a constant, and it {verb} {{}}."
-    return part.refusal(error, text, attribute.name, word, cure=cure, at=attribute)
+    text = f"The {{}} of {{part}} must be a constant, and it {why[1]}."
+    return part.refusal(why[0], text, attribute.name, cure=cure, at=attribute)
 
 
 def keyword(attribute: Attribute | None) -> str | None:
@@ -71,8 +74,10 @@ def _constant(kind: Type, noun: str) -> _Check:
             yield problem
         elif not part.is_json or isinstance(attribute.expression, Literal | TupleOf | ObjectOf):
             try:
-                convert(constant(attribute.expression), kind)
+                is_fit = convert(constant(attribute.expression), kind) is not None or attribute.name in _MAY_BE_NULL
             except EvaluationError:
+                is_fit = False
+            if not is_fit:
                 text = f"The {{}} of {{part}} is not {noun}."
                 yield part.refusal("Unsuitable value type", text, attribute.name, cure=f"Write {noun}.", at=attribute)
 
@@ -139,14 +144,33 @@ def _plain_references(part: Part, attribute: Attribute, of: str) -> Iterator[Pro
 
 def _dependencies(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
     yield from _plain_references(part, attribute, "references")
-    if any((traversal(entry) or ("",))[0] == "action" for entry in _entries(attribute)):
-        error, text = "Invalid depends_on Action Reference", "{part} depends on an action."
-        yield part.refusal(error, text, cure="Depend on the resource that triggers it.", at=attribute)
+    for steps in filter(None, map(traversal, _entries(attribute))):
+        names = [step for step in steps if isinstance(step, str)]
+        # A module's output counts as an object of its own.
+        whole = 3 if names[0] in ("data", "ephemeral", "module", "resource") else 2
+        if names[0] == "action":
+            error, text = "Invalid depends_on Action Reference", "{part} depends on an action."
+            yield part.refusal(error, text, cure="Depend on the resource that triggers it.", at=attribute)
+        elif len(names) > whole:
+            problem = part.refusal(
+                "Invalid depends_on reference",
+                "The `depends_on` of {part} names an attribute of {}, and takes only whole objects.",
+                ".".join(names[:whole]),
+                cure="Leave the attribute out.",
+                at=attribute,
+                command="plan",
+            )
+            yield problem._replace(doubt=Doubt.TOOL)
 
 
 def _attributes(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
     if attribute.static_expression != Variable("all"):
         yield from _plain_references(part, attribute, "argument names")
+    for steps in filter(None, map(traversal, _entries(attribute))):
+        if steps == ("all",) or (steps[0] == "var" and len(steps) > 1):
+            text = "The `ignore_changes` of {part} lists something that is no argument of the resource."
+            cure = "List the names of arguments, or write `ignore_changes = all` without brackets."
+            yield part.refusal("Unsupported attribute", text, cure=cure, at=attribute, command="plan")
     if Literal("*") in _entries(attribute):
         text, cure = "{part} ignores changes with a wildcard.", "Write `ignore_changes = all`."
         problem = part.refusal("Invalid ignore_changes wildcard", text, cure=cure, at=attribute)

@@ -123,7 +123,7 @@ _RESOURCE = BlockSchema(
     _REPEATED | {"depends_on": _DEPENDS_ON},
     {"lifecycle": _LIFECYCLE, "connection": _CONNECTION, "provisioner": _PROVISIONER, "_": _ONE_OPEN},
     Rest.ANYTHING,
-    reserved_blocks=("locals",),
+    reserved_blocks=("locals", "depends_on", "count"),
 )
 _DATA = replace(
     _RESOURCE,

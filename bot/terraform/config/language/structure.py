@@ -55,7 +55,7 @@ def _unknown_block(part: Part) -> Problem:
     around = part.parent.schema if part.parent and part.parent.schema else FILE
     where, words = ("in {}", (name, part.parent.title)) if part.parent else ("at the top of a file", (name,))
     error, doubt, cure = UNSUPPORTED_BLOCK, None, "Move the block to where it belongs, or delete it."
-    if name in around.reserved_blocks:
+    if name in around.reserved_blocks and name not in around.arguments:
         error = ""
     elif name in around.arguments or around.rest is Rest.ARGUMENTS:
         cure = "Write an argument instead, with `=` after its name."
@@ -70,7 +70,8 @@ def _unknown_block(part: Part) -> Problem:
         error, cure = "Invalid required_providers block", "Put it inside a `terraform` block."
     # The body of a call is read only once the module's variables are known.
     is_in_call = around is FILE.blocks["module"] and name not in around.reserved_blocks
-    text, command = f"The language has no {{}} block {where}.", "plan" if is_in_call else "init"
+    is_late = is_in_call or (around.rest is Rest.ANYTHING and name in around.arguments)
+    text, command = f"The language has no {{}} block {where}.", "plan" if is_late else "init"
     return part.refusal(error, text, *words, cure=cure, command=command)._replace(doubt=doubt)
 
 

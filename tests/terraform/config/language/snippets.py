@@ -52,10 +52,10 @@ REFUSED = {
     block("terraform", "required_provider {}"): "Did you mean `required_providers`?",
     block("terraform", "required_providers = {}"): "Delete the `=`",
     block("terraform", "backend {}"): "takes 1 label(s)",
-    block("terraform", "required_version = var.v"): "refers to `var.v`",
+    block("terraform", "required_version = var.v"): "refers to something",
     block("terraform", "experiments = [example]"): "experiments",
     block("terraform", "language = TF2099"): "edition",
-    block("terraform", 'backend "local" { path = null_resource.other.id }'): "`null_resource.other`",
+    block("terraform", 'backend "local" { path = null_resource.other.id }'): "refers to something",
     requirement("null = { version = var.v }"): "must be strings",
     requirement('my_null = { source = "hashicorp/null" }'): "`my_null`",
     requirement('null = { source = "acme/terraform-provider-null" }'): "terraform-provider-",
@@ -71,6 +71,11 @@ REFUSED = {
     resource("depends_on = [null_resource.other[var.v]]"): "something to compute",
     resource("depends_on = [null_resource.other[*]]"): "something to compute",
     resource('provider = var.v == "a" ? null.a : null.b'): "cannot be computed",
+    resource("depends_on = [null_resource.other.id]"): "only whole objects",
+    resource("depends_on {}"): "with `=` after its name",
+    lifecycle("ignore_changes = [all]"): "without brackets",
+    variable("description = null"): "not a string",
+    'module "a" { source = "./child${null_resource.other.id}" }': "no value yet",
     lifecycle("prevent_destory = true"): "Did you mean `prevent_destroy`?",
     lifecycle("prevent_destroy = true", "prevent_destroy = false"): "twice",
     lifecycle('create_before_destroy = var.v == "a"'): "must be a constant",
@@ -93,8 +98,8 @@ REFUSED = {
     variable("defualt = 1"): "Did you mean `default`?",
     variable("required = true"): "takes only `description`",
     variable("default = 1", "default = 2"): "twice",
-    variable("default = var.v"): "refers to `var.v`",
-    variable("default = toset([])"): "calls `toset`",
+    variable("default = var.v"): "refers to something",
+    variable("default = toset([])"): "calls a function",
     variable("default {}"): "with `=` after its name",
     variable('description = "For ${var.v}"'): "must be a constant",
     variable("type = number", 'default = "many"'): "does not fit its type",
@@ -136,6 +141,7 @@ REFUSED |= {
 }
 
 REFUSED_BY_TERRAFORM = {
+    'variable "s" { default = "./child" }\nmodule "a" { source = var.s }': "`const = true`",
     block("terraform", "encryption {}"): "OpenTofu has and Terraform lacks",
     lifecycle("enabled = true"): "OpenTofu has and Terraform lacks",
     call("lifecycle { enabled = true }"): "OpenTofu has and Terraform lacks",
@@ -144,6 +150,8 @@ REFUSED_BY_TERRAFORM = {
 REFUSED_BY_TOFU = {block('output "a"', "value = 1", "type = number"): "Terraform has and OpenTofu lacks"}
 
 TAKEN = [
+    'locals { s = "./child" }\nmodule "a" { source = local.s }',
+    call() + resource("depends_on = [module.a.id]"),
     resource('depends_on = ["null_resource.other", var.v]', 'provider = "null"'),
     resource("provider = null"),
     lifecycle('create_before_destroy = "true"', "ignore_changes = all"),
