@@ -80,19 +80,6 @@ class Module:
         requirement = self.requirements.get(local_name)
         return requirement.provider if requirement else Provider.implied(local_name)
 
-    def declares(self, reference: Reference) -> bool:
-        """Whether what an expression refers to is there."""
-        match reference:
-            case ("var", name, *_):
-                return name in self.variables
-            case ("local", name, *_):
-                return name in self.locals
-            case ("data" | "ephemeral" as mode, kind, name, *_):
-                return Name(f"{mode}.{kind}", str(name)) in self.resources
-            case (str(kind), str(name), *_) if kind == MODULE or "_" in kind:
-                return self.block(Name(kind, name)) is not None
-        return True
-
     @cached_property
     def file_ids(self) -> frozenset[tuple[str, str]]:
         return frozenset((file.name, file.id) for file in self.parsed)
