@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from bot.findings import Finding, Report, RootForecast, Severity
 from tests.oracle.casefile import Case, Verdict
 
-REPLACEMENTS_ARE_FORECAST = False
-
 
 def _finding_faults(case: Case, loud: list[Finding]) -> Iterator[str]:
     rules = {finding.rule for finding in loud}
@@ -55,8 +53,10 @@ def _forecast_faults(case: Case, report: Report) -> Iterator[str]:
             yield f"{root}: the plan destroys {sorted(theirs - ours)}, and nothing is listed as undecided"
         ours, theirs = set(forecast.replaced), set(verdict.get("replaced", []))
         missed = theirs - ours - set(() if case.static else forecast.maybe_replaced)
-        if ours - theirs or (missed and REPLACEMENTS_ARE_FORECAST):
+        if ours - theirs or missed:
             yield f"{root}: forecasts {sorted(ours)} replaced, the plan has {sorted(theirs)}"
+        elif case.static and (doubted := set(forecast.maybe_replaced) - theirs):
+            yield f"{root}: doubts {sorted(doubted)}, which the plan does not replace"
 
 
 def report_faults(case: Case, report: Report) -> list[str]:
