@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from bot.forges import github, gitlab
+from bot.forges import gitea, github, gitlab
 from bot.forges.base import Connection, Forge, ForgeName, WriteGuard, unguarded
+from bot.forges.gitea.settings import GiteaSettings
 from bot.forges.github.settings import GitHubSettings
 from bot.forges.gitlab.settings import GitLabSettings
 from bot.forges.kind import Kind
 
-KINDS: Mapping[ForgeName, Kind] = {kind.name: kind for kind in (github.KIND, gitlab.KIND)}
+KINDS: Mapping[ForgeName, Kind] = {kind.name: kind for kind in (github.KIND, gitlab.KIND, gitea.KIND)}
 
 
-class ForgeSettings(GitHubSettings, GitLabSettings):
+class ForgeSettings(GitHubSettings, GitLabSettings, GiteaSettings):
     """The settings of every forge."""
 
 

@@ -16,7 +16,7 @@ STATUS_NAME = "foreshock"
 REQUEST_TIMEOUT_SECONDS = 30
 PAGE_SIZE = 100
 
-ForgeName = Literal["github", "gitlab"]
+ForgeName = Literal["github", "gitlab", "gitea"]
 # How far the bot's status on a commit has come.
 Stage = Literal["missing", "running", "final"]
 
@@ -255,8 +255,8 @@ class Forge(Protocol):
 
     def is_bot(self, user: User) -> bool: ...
 
-    def suggestion_tag(self, anchor: Anchor) -> str:
-        """What follows the opening fence of a suggestion."""
+    def suggestion_tag(self, anchor: Anchor) -> str | None:
+        """What follows the opening fence of a suggestion. None where the forge has none."""
 
     def comments(self, pull: Pull) -> Sequence[Comment]:
         """Everyone's, on lines and not, oldest first."""
@@ -274,7 +274,7 @@ class Forge(Protocol):
         """Returns the drafts whose place the forge refused."""
 
     def set_resolved(self, pull: Pull, threads: Sequence[Comment], resolved: bool) -> None:
-        """Does nothing where the bot lacks the permission."""
+        """Does nothing where the forge has no such call, or the bot lacks the permission."""
 
     def start_status(self, ref: Ref, sha: str) -> None: ...
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -57,3 +58,7 @@ class AccountSettings(BaseModel):
 
     def accounts(self) -> list[Account]:
         return []
+
+    def known_connections(self, environment: Mapping[str, str]) -> list[Connection]:
+        """For a terminal or a CI job, where a forge's own variables may give a token or say which host it is for."""
+        return [account.connection for account in self.accounts()]

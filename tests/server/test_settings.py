@@ -52,6 +52,8 @@ def test_an_address_is_taken_as_people_type_it(configure):
         ({"github_webhook_secret": "hunter2"}, "no credentials. Set FORESHOCK_GITHUB_TOKEN"),
         ({"gitlab_webhook_secret": "hunter2"}, "no credentials. Set FORESHOCK_GITLAB_TOKEN"),
         ({"gitlab_signing_token": "hunter2", **GITLAB}, "FORESHOCK_GITLAB_SIGNING_TOKEN: must be whsec_"),
+        ({"gitea_token": "hunter2"}, "no address. Set FORESHOCK_GITEA_URL"),
+        ({"gitea_webhook_secret": "hunter2"}, "no credentials. Set FORESHOCK_GITEA_TOKEN"),
         ({"gitlab_url": "gitlab.example.com"}, "FORESHOCK_GITLAB_URL: must be an address"),
         ({"gitlab_url": "https://bot:hunter2@gitlab.example.com"}, "must not hold credentials"),
         ({"gitlab_url": "https://bot:hunter2"}, "FORESHOCK_GITLAB_URL: must be an address"),

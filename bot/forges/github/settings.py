@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
@@ -72,3 +74,11 @@ class GitHubSettings(AccountSettings):
         credentials = self.github_token, self.github_app_id, self.github_private_key
         connection = Connection("github", self.github_url, *credentials, self.github_pauses)
         return [Account(connection, (self.github_webhook_secret,)), *others]
+
+    def known_connections(self, environment: Mapping[str, str]) -> list[Connection]:
+        known, job_url = super().known_connections(environment), environment.get("GITHUB_API_URL")
+        if job_url and "github_url" not in self.model_fields_set and not self.stored_app():
+            known = [replace(each, url=job_url) if each.forge == "github" else each for each in known]
+        if token := (environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN") or "").strip():
+            known.append(Connection("github", job_url or self.github_url, token, pauses=self.github_pauses))
+        return known

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Self
 
 from pydantic import field_validator, model_validator
@@ -43,3 +45,11 @@ class GitLabSettings(AccountSettings):
         connection = Connection("gitlab", self.gitlab_url, self.gitlab_token)
         account = Account(connection, (self.gitlab_webhook_secret, self.gitlab_signing_token))
         return [account, *super().accounts()] if self.gitlab_token else super().accounts()
+
+    def known_connections(self, environment: Mapping[str, str]) -> list[Connection]:
+        known, job_url = super().known_connections(environment), environment.get("CI_SERVER_URL")
+        if job_url and "gitlab_url" not in self.model_fields_set:
+            known = [replace(each, url=job_url) if each.forge == "gitlab" else each for each in known]
+        if token := environment.get("GITLAB_TOKEN", "").strip():
+            known.append(Connection("gitlab", job_url or self.gitlab_url, token))
+        return known

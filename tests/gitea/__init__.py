@@ -1,0 +1,1 @@
+"""A real Gitea on loopback, with the real server behind its webhook."""

@@ -1,0 +1,38 @@
+"""Starts a real Gitea and the real server, opens sample pull requests, and stays up until it is stopped."""
+
+import argparse
+import contextlib
+import signal
+import tempfile
+from pathlib import Path
+
+from tests.gitea.instance import MAINTAINER, Gitea
+from tests.gitea.samples import FILES, PULL_REQUESTS
+from tests.server.harness import Process, environment, eventually, tool
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--port", type=int, default=0, help="Gitea's port on 127.0.0.1; by default a free one")
+    port = parser.parse_args().port
+    if not tool("gitea"):
+        raise SystemExit("gitea is in neither $TF_TOOLS/bin nor PATH. `TF_TOOLS=DIR .ci/tools` installs it.")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as scratch, Gitea(port) as gitea:
+        directory = Path(scratch)
+        variables = environment(directory, gitea.environment(), retry_seconds=1, watch_seconds=10)
+        with Process(directory, variables, "serve", "--port", 0) as server:
+            repo = gitea.add_repo("infra", FILES, private=False)
+            repo.require_check(server.url)
+            pulls = {title: repo.open_pull(files, title) for title, (_, files) in PULL_REQUESTS.items()}
+            for title, pull in pulls.items():
+                _, verdict = eventually(lambda pull=pull: pull.status, 180, lambda: server.log)
+                print(f"{pull.url}  {title}: {verdict}")
+            print(f"\nOpen {repo.url}/pulls, and sign in as {MAINTAINER} with the password {gitea.password}")
+            print(f"The server's log is {server.log_file}. Ctrl-C stops both and removes everything.", flush=True)
+            signal.pause()
+
+
+if __name__ == "__main__":
+    main()
