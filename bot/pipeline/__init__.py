@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from bot.analyzers.concealing import concealed
+from bot.analyzers.destruction_cap import capped
 from bot.analyzers.fixes.applying import apply_edits
 from bot.analyzers.merging import merge
 from bot.findings import Finding, Report, Unchecked, code
@@ -34,7 +35,7 @@ def analyse(
     policy = _policy(comparison)
     analysis = Analysis(comparison.base, fetcher, policy, processes)
     report = analysis.run(comparison.head, comparison.changed, progress)
-    findings = merge(graded(report.findings, policy, analysis.origins))
+    findings = merge(capped(graded(report.findings, policy, analysis.origins), policy.max_destroyed))
     findings = as_shown(proven(findings, report, analysis, comparison), comparison) + check_policy_change(comparison)
     unchecked = (*report.unchecked, *_unsearched(comparison))
     notes = (*report.notes, *_policy_notes(comparison))
