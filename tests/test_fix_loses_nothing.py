@@ -20,7 +20,7 @@ BLOCKS = [
 ]
 INPUT = "  kept = <<EOT\na = 1\nlong_name = 2 # kept\nEOT"
 # The arguments that a cure may rewrite. What stands after them on their line must stay.
-_CURED = re.compile(r"\b(version|source|from|to|count|for_each)\s*=")
+_CURED = re.compile(r"\b(version|source|from|to|count|for_each)\s*=|count\.index")
 _ALIGNMENT = re.compile(r"[ \t]+(?==|#|//|/\*)")
 
 

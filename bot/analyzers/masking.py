@@ -52,9 +52,10 @@ _masked_once = lru_cache(maxsize=_BLOCKS_KEPT)(masked)
 def masked_edit(edit: Edit, source: Source) -> Edit:
     """`source` is the file that it edits."""
     window = source.around(edit.line, edit.count)
+    # A rule may have masked more already, such as a key that no address has yet.
     above = source.lines[window.start - 1 : edit.line - 1]
     below = source.lines[edit.line - 1 + edit.count : window.stop - 1]
-    whole = masked(edit.path, [*above, *edit.lines, *below])
+    whole = masked(edit.path, [*above, *edit.shown, *below])
     lines = tuple(whole[len(above) :][: len(edit.lines)] if whole else map(_blanked, edit.lines))
     return edit if lines == edit.lines else replace(edit, masked=lines)
 

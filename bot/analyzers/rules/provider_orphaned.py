@@ -8,11 +8,11 @@ from bot.analyzers.blame import blame, departure, in_base, in_head, value_of
 from bot.analyzers.drafting import ROOTS, draft, fails, failure, named, run, shown
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, moves_of, write_moves
+from bot.analyzers.replacements import not_kept, replaced_anyway
 from bot.diff.change import Change
 from bot.diff.forecast import Fate, InstanceOutcome
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Finding, Link, Rule, Severity, agreeing, code, listing
-from bot.hcl.references import references
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import ProviderConfig, block_path, enclosing, show
 from bot.terraform.config.declarations import Declaration, ModuleCall, ProviderBlock, Resource
@@ -20,6 +20,7 @@ from bot.terraform.config.files import Site, parent_of
 from bot.terraform.eval.bindings import Binding, block_for, passed_to
 from bot.terraform.eval.provider_instances import instance_key, provider_keys
 from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import declarations, uses_of
 
 RULE = Rule(
     "provider-orphaned", Severity.ERROR, "A provider configuration goes while resources in the state still need it"
@@ -124,12 +125,14 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
     them = agreeing(addresses, "it", "them")
     keep = "keep the old provider block, with its settings, for one more apply, and delete it in the next pull request"
     if proposals:
-        targets = shown(pair.new.address for proposal in proposals for pair in proposal.pairs)
+        pairs = [pair for proposal in proposals for pair in proposal.pairs]
+        targets, replaced = shown(pair.target for pair in pairs), replaced_anyway(change, pairs)
         cure = agreeing(
             addresses,
-            f"It seems to have become {listing(targets)}. A `moved` block keeps it and hands it to its new provider.",
-            f"They seem to have become {listing(targets)}. Moving them keeps them, and hands them to the new provider.",
+            f"It seems to have become {listing(targets)}. A `moved` block hands it to its new provider.",
+            f"They seem to have become {listing(targets)}. Moving them hands them to their new provider.",
         )
+        cure += f" {not_kept(replaced[0])}" if replaced else ""
         cure += f" To destroy {them} instead, {keep}." if node else ""
         edits = tuple(edit for proposal in proposals for edit in write_moves(change, proposal))
     elif node and (node.directory is not None or binding.node.directory is not None):
@@ -236,9 +239,8 @@ def _restore(change: Change, binding: Binding, near: ProviderBlock | None) -> tu
     block, node = binding.block, change.head.nodes[binding.config.module]
     if not block or not node.module or node.directory is None or not is_editable(block.site) or len(block.layers) > 1:
         return ()
-    for argument in block.all_arguments():
-        if not all(map(node.module.declares, references(argument.expression))):
-            return ()
+    if any(use.target and use.target not in declarations(node.module) for use in uses_of(block)):
+        return ()
     lines, path = base_lines(change, block.site), change.head_path(block.site.path)
     if near or not change.head_file(path).new or parent_of(path) != node.directory:
         return (insert_block(change, node, near, lines),)
