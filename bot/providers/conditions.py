@@ -2,27 +2,129 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Callable, Mapping
+from ipaddress import IPv4Network
+from typing import Any
 
-from bot.hcl.values import Unknown
+from bot.hcl.values import SetValue, Unknown, is_known
 from bot.providers.answers import Answer
-from bot.providers.comparison import converted
+from bot.providers.comparison import converted, is_empty
 from bot.providers.edits import Arguments, Edit
 
-# Takes the edit, and all the resource's arguments before and after. None leaves the answer to the table.
-Condition = Callable[[Edit, Arguments, Arguments], Answer | None]
+# Takes the edit, and all the resource's arguments at the head. None leaves the answer to the table.
+Condition = Callable[[Edit, Arguments], Answer | None]
+
+_GRAVITON = re.compile(r"a1\.|[a-z]+\d+g[a-z]*[.-]|mac2")
 
 
-def _if_flag(name: str) -> Condition:
-    def condition(edit: Edit, before: Arguments, after: Arguments) -> Answer:
-        flag = converted(after.get(name), "bool")
-        return Answer.MAYBE if isinstance(flag, Unknown) else Answer.of(flag is True)
+def _on_text(judge: Callable[[str, str], Answer]) -> Condition:
+    """For an argument whose change from one string to another is judged by the two strings."""
+
+    def condition(edit: Edit, _: Arguments) -> Answer | None:
+        if isinstance(edit.old, str) and isinstance(edit.new, str):
+            return judge(edit.old, edit.new)
+        return Answer.MAYBE if edit.kind == "change" and edit.old is not None else None
 
     return condition
 
 
+def _if_asked_for(edit: Edit, arguments: Arguments) -> Answer:
+    flag = converted(arguments.get("user_data_replace_on_change"), "bool")
+    return Answer.MAYBE if isinstance(flag, Unknown) else Answer.of(flag is True)
+
+
+def _other_processor(old: str, new: str) -> Answer:
+    return Answer.of(bool(_GRAVITON.match(old)) != bool(_GRAVITON.match(new)))
+
+
+def _downgrade(old: str, new: str) -> Answer:
+    """Only the parts that both give are compared, as `6.x` stands for any of its minor versions."""
+    before, after = ([int(part) for part in re.findall(r"\d{1,9}", text)] for text in (old, new))
+    length = min(len(before), len(after))
+    return Answer.of(after[:length] < before[:length]) if length else Answer.MAYBE
+
+
+def _not_an_upgrade(old: str, new: str) -> Answer:
+    """The service lists the versions to which a domain can go, and a leap of majors is not among them."""
+    (old_engine, _, before), (new_engine, _, after) = old.rpartition("_"), new.rpartition("_")
+    if old_engine != new_engine:
+        return Answer.MAYBE if new_engine == "OpenSearch" else Answer.YES
+    return _downgrade(before, after) or (Answer.NO if before.split(".")[0] == after.split(".")[0] else Answer.MAYBE)
+
+
+def _not_widened(old: str, new: str) -> Answer:
+    try:
+        return Answer.of(not IPv4Network(old, strict=False).subnet_of(IPv4Network(new, strict=False)))
+    except ValueError:
+        return Answer.MAYBE
+
+
+def _leaves_hyperscale(old: str, new: str) -> Answer:
+    return Answer.of(old.upper().startswith("HS") and not new.upper().startswith("HS"))
+
+
+def _of_network_balancer(judge: Callable[[Edit], Answer]) -> Condition:
+    def condition(edit: Edit, arguments: Arguments) -> Answer:
+        kind = arguments.get("load_balancer_type")
+        return min(Answer.MAYBE if isinstance(kind, Unknown) else Answer.of(kind == "network"), judge(edit))
+
+    return condition
+
+
+def _first_or_last_group(edit: Edit) -> Answer:
+    if isinstance(edit.old, Unknown) or isinstance(edit.new, Unknown):
+        return Answer.MAYBE if is_empty(edit.old) or is_empty(edit.new) else Answer.NO
+    return Answer.of(is_empty(edit.old) != is_empty(edit.new))
+
+
+def _fewer_subnets(edit: Edit) -> Answer:
+    if isinstance(edit.old, SetValue) and isinstance(edit.new, SetValue) and is_known((edit.old, edit.new)):
+        return Answer.of(len(edit.new) < len(edit.old))
+    return Answer.MAYBE
+
+
+def _columns_conflict(old: str, new: str) -> Answer:
+    try:
+        return _compare_columns(json.loads(old), json.loads(new))
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        return Answer.MAYBE
+
+
+def _compare_columns(old: Any, new: Any) -> Answer:
+    """A column may be added, described or made nullable. Whether one may be dropped depends on the release."""
+    synonyms = {"INT64": "INTEGER", "FLOAT64": "FLOAT", "BOOL": "BOOLEAN", "STRUCT": "RECORD"}
+    by_name = {column["name"]: column for column in new}
+    answer = Answer.NO
+    for column in old:
+        if (successor := by_name.pop(column["name"], None)) is None:
+            answer = Answer.MAYBE
+            continue
+        types = {synonyms.get(name := each["type"].upper(), name) for each in (column, successor)}
+        modes = tuple((each.get("mode") or "NULLABLE").upper() for each in (column, successor))
+        if len(types) > 1 or (modes[0] != modes[1] and modes != ("REQUIRED", "NULLABLE")):
+            return Answer.YES
+        if (inner := _compare_columns(column.get("fields", ()), successor.get("fields", ()))) is Answer.YES:
+            return inner
+        answer = max(answer, inner)
+    return Answer.MAYBE if any(column.get("mode") == "REQUIRED" for column in by_name.values()) else answer
+
+
 # By type and argument. Each entry has a test against the real provider.
 CONDITIONS: Mapping[tuple[str, str], Condition] = {
-    ("aws_instance", "user_data"): _if_flag("user_data_replace_on_change"),
-    ("aws_instance", "user_data_base64"): _if_flag("user_data_replace_on_change"),
+    ("aws_instance", "user_data"): _if_asked_for,
+    ("aws_instance", "user_data_base64"): _if_asked_for,
+    ("aws_instance", "instance_type"): _on_text(_other_processor),
+    ("aws_elasticache_cluster", "engine_version"): _on_text(_downgrade),
+    ("aws_elasticache_replication_group", "engine_version"): _on_text(_downgrade),
+    ("aws_msk_cluster", "kafka_version"): _on_text(_downgrade),
+    ("aws_elasticsearch_domain", "elasticsearch_version"): _on_text(_not_an_upgrade),
+    ("aws_opensearch_domain", "engine_version"): _on_text(_not_an_upgrade),
+    ("aws_lb", "security_groups"): _of_network_balancer(_first_or_last_group),
+    ("aws_lb", "subnets"): _of_network_balancer(_fewer_subnets),
+    ("google_bigquery_table", "schema"): _on_text(_columns_conflict),
+    ("google_compute_subnetwork", "ip_cidr_range"): _on_text(_not_widened),
+    ("google_redis_instance", "redis_version"): _on_text(_downgrade),
+    ("azurerm_mssql_database", "sku_name"): _on_text(_leaves_hyperscale),
 }

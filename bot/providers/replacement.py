@@ -19,7 +19,7 @@ def causes_of_replacement(
     causes = []
     for edit in Differ(schema, compare_unknown).within(schema, (), old, new):
         condition = CONDITIONS.get((schema.name, ".".join(step for step in edit.path if isinstance(step, str))))
-        written = condition(edit, old, new) if condition and edit.is_described else None
+        written = condition(edit, new) if condition and edit.is_described else None
         answer = _probed(edit) if written is None else written
         if answer:
             causes.append(Cause(edit.path, edit.old, edit.new, answer if edit.is_sure else Answer.MAYBE))
@@ -48,7 +48,9 @@ def _probed(edit: Edit) -> Answer:
             if isinstance(old, int | Decimal) and isinstance(new, int | Decimal):
                 return Answer.of(new < old)
             if isinstance(old, tuple | SetValue) and isinstance(new, tuple | SetValue):
-                return Answer.of(any(member not in new for member in old))
+                if any(member not in new for member in old):
+                    return Answer.YES
+                return Answer.NO if isinstance(new, SetValue) or new[: len(old)] == old else Answer.MAYBE
         if old in field.values and new in field.values:
             return Answer.of([field.values.index(old), field.values.index(new)] in field.pairs)
     # An argument that a block must have is set only with its block, which has a verdict of its own.

@@ -26,7 +26,8 @@ def release_of(binary):
 
 def probe(plugin, provider, kind):
     """A line of the journal."""
-    if kind.startswith("data."):
+    # The plugin framework takes many seconds for each plan of a vast type.
+    if kind.startswith("data.") or (plugin.shape(kind).is_vast and plugin.is_framework(kind)):
         return {"kind": kind, "entry": {"nested": describe(plugin.shape(kind))}}
     started, calls = time.monotonic(), plugin.calls
     found = Probe(plugin, kind)
@@ -38,9 +39,25 @@ def probe(plugin, provider, kind):
     return {"kind": kind, "entry": entry, "refusals": {"": found.refusal} if found.refusal else refusals, **cost}
 
 
+def dropped_since(binary, provider, entries):
+    """The types and fields of an earlier release that the entries lack."""
+
+    def missing(name, block, entry):
+        if entry is None:
+            yield name
+        elif "nested" in entry:
+            for child in block.children.values():
+                yield from missing(f"{name}.{child.name}", child, entry["nested"].get(child.name))
+
+    with mock_cloud(provider) as cloud, Plugin(binary.absolute(), cloud, configure=False) as plugin:
+        return [name for kind in plugin.kinds for name in missing(kind, plugin.shape(kind), entries.get(kind))]
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.prober", description=__doc__)
     parser.add_argument("binary", type=Path)
+    parser.add_argument("--first", type=Path, metavar="BINARY", help="the earliest release of the same major")
+    parser.add_argument("--final", action="store_true", help="the major ended with this release")
     parser.add_argument("--again", nargs="+", default=[], metavar="PATTERN", help="probe these types afresh")
     parser.add_argument("--only", action="store_true", help="probe nothing but those, and write no table")
     parser.add_argument("--into", type=Path, default=DIRECTORY, help="the directory of tables")
@@ -62,7 +79,10 @@ def main():
     if options.only:
         return
     path = options.into / f"{provider}-{version}.zip"
-    write_table(path, {}, entries)
+    about = (Table(path).about if path.exists() else {}) | ({"final": True} if options.final else {})
+    if options.first:
+        about |= {"first": release_of(options.first)[1], "dropped": dropped_since(options.first, provider, entries)}
+    write_table(path, about, entries)
     verdicts = verdicts_of(Table(path))
     share = 1 - verdicts[None] / max(verdicts.total(), 1)
     print(f"{path.name}: {path.stat().st_size:,} bytes; {share:.1%} of {verdicts.total():,} arguments have a verdict")

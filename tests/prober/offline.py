@@ -5,6 +5,7 @@ import datetime
 import ipaddress
 import json
 import os
+import re
 import socket
 import ssl
 import subprocess
@@ -24,6 +25,8 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo u
 GUID = "00000000-0000-0000-0000-00000000000a"
 # A planned value that holds one of these comes from the provider's settings, and is no default.
 PLACES = {"region": "eu-west-3", "project": "probed-project", "google_region": "europe-west9", "owner": "probed-owner"}
+
+_COMPATIBLE = {"es": "CompatibleElasticsearchVersions", "opensearch": "CompatibleVersions"}
 
 
 def is_isolated():
@@ -56,7 +59,7 @@ class _Mock(BaseHTTPRequestHandler):
     wbufsize = -1
 
     def answer(self):
-        self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        request = self.rfile.read(int(self.headers.get("Content-Length") or 0))
         own = f"https://127.0.0.1:{self.server.server_port}"
         status, body = 404, {"__type": "ResourceNotFoundException", "error": {"code": 404, "message": "not found"}}
         if self.path.startswith("/metadata/endpoints"):
@@ -66,7 +69,16 @@ class _Mock(BaseHTTPRequestHandler):
             status, body = 200, _token()
         elif self.headers.get("X-Amz-Target", "").endswith(".DescribeTable"):
             status, body = 200, {"Table": {"TableStatus": "ACTIVE"}}
+        elif self.headers.get("X-Amz-Target", "").endswith(".ValidateStateMachineDefinition"):
+            status, body = 200, {"result": "OK"}
+        elif "/compatibleVersions" in self.path:
+            status, body = (
+                200,
+                {_COMPATIBLE[self.path.split("/")[2]]: [{"TargetVersions": ["7.10", "OpenSearch_2.11"]}]},
+            )
         data = json.dumps(body).encode()
+        if b"Action=DescribeInstanceTypes" in request:
+            status, data = 200, _instance_type(request)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
@@ -77,6 +89,16 @@ class _Mock(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _instance_type(request):
+    name = re.search(rb"InstanceType\.1=([\w.-]*)|$", request)[1] or b""
+    processor = b"arm64" if name.startswith(b"t4g.") else b"x86_64"
+    inner = (
+        b"<processorInfo><supportedArchitectures><item>%s</item></supportedArchitectures></processorInfo>" % processor
+    )
+    item = b"<item><instanceType>%s</instanceType>%s</item>" % (name, inner)
+    return b"<Response><instanceTypeSet>%s</instanceTypeSet></Response>" % item
 
 
 def _azure_cloud(url):

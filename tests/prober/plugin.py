@@ -50,8 +50,8 @@ class Plan(NamedTuple):
 
 
 class Plugin:
-    def __init__(self, binary, cloud):
-        self._binary, self._cloud = binary, cloud
+    def __init__(self, binary, cloud, configure=True):
+        self._binary, self._cloud, self._configures = binary, cloud, configure
         self._process = self._schema = None
         self._shapes = {}
         self.calls = 0
@@ -83,8 +83,9 @@ class Plugin:
         # The schema takes seconds to make, and most providers say that they need not be asked for it twice.
         if not self._schema or not self._schema.message(6).number(2):
             self._schema = self._call("GetSchema", {}, seconds=600)
-        shape = read_schema(self._schema.message(1), self._protocol)
-        config = shape.complete(self._cloud.settings(shape))
+        if not self._configures:
+            return
+        config = self.provider_shape.complete(self._cloud.settings(self.provider_shape))
         _raise_errors(self._call("Configure", {1: "1.15.5", 2: pack(config)}, seconds=120), 1)
 
     def _call(self, method, fields, seconds=PLAN_SECONDS):
@@ -104,6 +105,10 @@ class Plugin:
             raise Crashed(f"{error.code().name}:{panic[:1500]}") from None
 
     @cached_property
+    def provider_shape(self):
+        return read_schema(self._schema.message(1), self._protocol)
+
+    @cached_property
     def _schemas(self):
         entries = ((prefix, entry) for prefix, n in (("", 2), ("data.", 3)) for entry in self._schema.messages(n))
         return {prefix + entry.text(1): entry.message(2) for prefix, entry in entries}
@@ -115,8 +120,16 @@ class Plugin:
 
     def shape(self, kind):
         if kind not in self._shapes:
-            self._shapes = {kind: read_schema(self._schemas[kind], self._protocol)}
+            self._shapes = {kind: read_schema(self._schemas[kind], self._protocol, lambda: self.is_framework(kind))}
         return self._shapes[kind]
+
+    def is_framework(self, kind):
+        if not self._configures or kind.startswith("data."):
+            return False
+        return not self._call("PlanResourceChange", {1: kind, **dict.fromkeys((2, 3, 4), pack(None))}).number(5)
+
+    def schema_version(self, kind):
+        return self._schemas[kind].number(1)
 
     def validate(self, kind, config):
         return _errors(self._call("ValidateResourceTypeConfig", {1: kind, 2: pack(config)}), 1)
@@ -133,7 +146,7 @@ class Plugin:
 
     def move(self, address, source, target):
         """The errors for a moved block from an object with nothing in it."""
-        version = self._schemas[source].number(1) if source in self._schemas else 0
+        version = self.schema_version(source) if source in self._schemas else 0
         fields = {1: address, 2: source, 3: version, 4: {1: json.dumps({"id": "x"})}, 5: target}
         return _errors(self._call("MoveResourceState", fields), 2)
 

@@ -29,6 +29,7 @@ def describe(top, facts=None):
     entries = {}
     for name, shape in top.children.items():
         entry = {"type": _type_name(shape), "use": shape.use, "sensitive": shape.sensitive}
+        entry["attribute"] = bool(shape.nesting) and shape.is_attribute and shape.type is None
         entry |= (facts or {}).get(shape, {})
         entry = {key: value for key, value in entry.items() if value or key == "default"}
         if entry["use"] == "optional":
@@ -185,6 +186,9 @@ class Probe:
             # The only other value that this argument can take is one that is not known yet.
             outcomes = self.bench.run([Trial(shape, self.samples.value(shape, 0), UNKNOWN)])
             answers = {outcome == REPLACES for outcome in outcomes.values() if outcome != IGNORED}
+        elif not answers and shape not in self.bench.refusals and self.bench.legacy and self._is_in_set(shape):
+            # A set that tells its elements apart by a key shows no change to their other arguments.
+            answers = {False}
         if len(answers) == 1:
             facts["replaces"]["change"] = "yes" if True in answers else "no"
         elif answers:
@@ -195,6 +199,9 @@ class Probe:
                 facts["replaces"]["change"] = "shrinks"
             elif (shape.type == "bool" or self._is_listed(shape)) and seen.get("apart") == seen.get((0, 1)):
                 self._every_pair(shape)
+
+    def _is_in_set(self, shape):
+        return any(self.top.at(shape.path[:length]).nesting == "set" for length in range(1, len(shape.path)))
 
     def _every_pair(self, shape):
         values = self.samples.scalars_of(shape)

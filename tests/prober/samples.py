@@ -4,7 +4,7 @@ import base64
 import re
 from copy import deepcopy
 
-from tests.prober.offline import GUID
+from tests.prober.offline import GUID, PLACES
 from tests.prober.plugin import Refused
 from tests.prober.seeds import seeds_for
 
@@ -15,6 +15,7 @@ _POLICY = '{"Statement":[{"Action":"s3:Get%d","Effect":"Allow","Resource":"*"}],
 # What an argument's name suggests, what a complaint suggests, and the values of that form.
 _FORMS = [
     (r"(^|_)arns?$", r"\bARN\b", lambda n: f"arn:aws:iam::123456789012:role/probe{n}"),
+    (r"kms_key_id$", r"$^", lambda n: f"arn:aws:kms:eu-west-1:123456789012:key/{GUID[:-1]}{n}"),
     (r"^(assume_role_|access_)?policy(_document)?$|_json$", r"JSON", lambda n: _POLICY % n),
     (r"ipv6.*cidr", r"IPv6", lambda n: f"2001:db8:{n}::/56"),
     (r"cidr|^address_(space|prefix(es)?)$", r"CIDR", lambda n: f"10.{n}.0.0/16"),
@@ -23,7 +24,7 @@ _FORMS = [
     (r"(^|_)ip(_address)?(es)?$", r"\bIP(v4)?\b", lambda n: f"10.0.0.{n}"),
     (r"_ur[li]s?$", r"(?i)\burl\b|have a host", lambda n: f"https://probe{n}.invalid/a"),
     (r"email", r"(?i)e-?mail", lambda n: f"probe{n}@mock.invalid"),
-    (r"rfc3339", r"RFC ?3339", lambda n: f"203{n}-01-01T00:00:00Z"),
+    (r"rfc3339|_(in|ex)clusive$", r"RFC ?3339", lambda n: f"203{n}-01-01T00:00:00Z"),
     (r"base64", r"(?i)base-?64", lambda n: base64.b64encode(b"probe%d" % n).decode()),
     (r"version$", r"(?i)malformed version", lambda n: f"{n}.0"),
     (r"$^", r"<major>.<minor>.<patch>", lambda n: f"{n}.0.0"),
@@ -37,7 +38,10 @@ _FORMS = [
     (r"$^", r"Azure ID|resource id|invalid URI", lambda n: f"{_AZURE_GROUP}/providers/Microsoft.Web/sites/probe{n}"),
 ]
 _PLACES = {
-    "aws": {"region": ["eu-west-1", "us-east-2", "eu-north-1", "us-west-2"]},
+    "aws": {
+        "region": ["eu-west-1", "us-east-2", "eu-north-1", "us-west-2"],
+        "availability_zone": [PLACES["region"] + letter for letter in "abcd"],
+    },
     "azurerm": {"location": ["uksouth", "westeurope", "eastus", "northeurope"]},
     "google": {
         "region": ["europe-west1", "us-east1", "us-west1", "asia-east1"],

@@ -8,6 +8,8 @@ import msgpack
 UNKNOWN = msgpack.ExtType(0, b"\0")
 # WAF rules and QuickSight dashboards nest into hundreds of thousands of fields, so their deep blocks are left closed.
 MOST_FIELDS = 1500
+# The plugin framework takes far longer than the older SDK to plan deep blocks.
+MOST_SLOW_FIELDS = 60
 # With more fields than this, each plan takes about a second, so only the needful ones are made.
 VAST = 10_000
 _NESTINGS = {1: "object", 2: "list", 3: "set", 4: "map", 5: "group"}
@@ -104,13 +106,15 @@ class Shape:
         return next((prior for prior in earlier if prior and self.proposed(prior, element) == prior), element)
 
 
-def read_schema(schema, protocol):
+def read_schema(schema, protocol, is_slow=lambda: False):
+    """`is_slow` says whether the type is built on the plugin framework."""
     top = Shape((), nesting="object", is_attribute=False)
     _read_block(top, schema.message(2), protocol)
     depths = sorted(len(shape.path) for shape in top.walk())
-    if len(depths) > MOST_FIELDS:
+    most = MOST_SLOW_FIELDS if len(depths) > MOST_SLOW_FIELDS and is_slow() else MOST_FIELDS
+    if len(depths) > most:
         top.is_vast = len(depths) > VAST
-        limit = 1 if top.is_vast else max(2, depths[MOST_FIELDS] - 1)
+        limit = 1 if top.is_vast else max(2, depths[most] - 1)
         for shape in top.walk():
             shape.is_closed = bool(shape.nesting) and len(shape.path) == limit
     return top

@@ -1,5 +1,6 @@
 """Plans changes to one type. Many are put into one plan, and split up only where its answer is unclear."""
 
+from itertools import product
 from typing import NamedTuple
 
 import msgpack
@@ -62,7 +63,7 @@ class Bench:
         """Finds a made-up state that the provider can read, and gives the plan for the least create."""
         config = self._samples.config(())
         planned = self.created(config)
-        for self._filler in _FILLERS:
+        for self._is_bare, self._filler in product((False, True), _FILLERS):
             try:
                 self._idle_paths(config)
                 return planned
