@@ -36,6 +36,9 @@ def test_a_seed_gives_one_scenario_in_which_no_two_instances_look_alike(name):
         ({"destroyed": ("x.a",)}, {"destroyed": ["x.a"]}, []),
         ({}, {"errors": ["Moved object still exists"]}, ["missed failure"]),
         ({"undecided": ("x.a",)}, {"destroyed": ["x.a"]}, ["destroyed", "undecided"]),
+        ({"replaced": ("x.a",)}, {}, ["replaced"]),
+        ({}, {"replaced": ["x.a"]}, ["replaced"]),
+        ({"maybe_replaced": ("x.a",)}, {"replaced": ["x.a"]}, []),
         ({"created": ("x.a",)}, {"forgotten": ["x.b"]}, ["created", "forgotten"]),
     ],
 )

@@ -55,11 +55,15 @@ def _compare(recipes: list[Recipe], pool: ProcessPoolExecutor, arguments: argpar
             kinds = {fault.kind for fault in outcome.faults}
             tally.update(
                 agree=kinds <= {"wrong cure"},
+                on_failure=kinds.isdisjoint({"missed failure", "false failure", "crash"}),
+                undecided=bool(outcome.undecided),
                 cured=outcome.cured,
                 wrong="wrong cure" in kinds,
                 uncured=bool(outcome.uncured),
                 faulty=bool(kinds),
             )
+            if outcome.undecided:
+                print(f"{scenario.case.name}: only a maybe: {outcome.undecided}. {scenario.case.why}")
             if outcome.uncured:
                 print(f"{scenario.case.name}: left uncured: {outcome.uncured}. {scenario.case.why}")
             for fault in outcome.faults:
@@ -72,7 +76,10 @@ def _compare(recipes: list[Recipe], pool: ProcessPoolExecutor, arguments: argpar
                 arguments.out.mkdir(parents=True, exist_ok=True)
                 casefile.save(target, replace(scenario.case, verdict=verdict))
                 print(f"    {scenario.case.why} See {target}")
-    print(f"{tally['agree']} of {len(recipes)} agree with {tool.version(recipes[0].tool)}")
+    print(
+        f"{tally['on_failure']} of {len(recipes)} agree with {tool.version(recipes[0].tool)} on whether the plan fails"
+    )
+    print(f"{tally['agree']} agree in all respects; in {tally['undecided']}, a replacement is only a maybe")
     if arguments.prove_cures:
         print(f"{tally['cured']} got a cure, {tally['wrong']} a wrong one; {tally['uncured']} keep an uncured rename")
     return not tally["faulty"]

@@ -15,6 +15,28 @@ from tests.oracle import subject, tool
 from tests.oracle.casefile import Tree, Verdict
 
 MAX_SHRINK_TRIALS = 25
+_EXPLAINED_BY = {
+    **{
+        f"Reference to undeclared {what}": {"broken-reference"}
+        for what in ("input variable", "local value", "module", "resource")
+    },
+    **{f"{what} resource instance key": {"broken-reference"} for what in ("Missing", "Unexpected")},
+    **{f"Invalid {keyword} argument": {"unknown-instances", "invalid-expression"} for keyword in ("count", "for_each")},
+    **{
+        title: {"module-interface"}
+        for title in (
+            "Invalid value for input variable",
+            "Invalid value for variable",
+            "Missing required argument",
+            "Unsupported argument",
+        )
+    },
+    **{title: {"dependency-cycle"} for title in ("Cycle", "Self-referential block")},
+    **{
+        title: {"broken-reference", "module-interface", "invalid-expression"}
+        for title in ("Invalid index", "Unsupported attribute", "Invalid function argument")
+    },
+}
 
 
 class Fault(NamedTuple):
@@ -26,6 +48,8 @@ class Fault(NamedTuple):
 class Outcome:
     faults: list[Fault] = field(default_factory=list)
     cured: bool = False
+    # What foreshock lists only as `maybe_replaced`, since the state alone shows whether an id equals another value.
+    undecided: list[str] = field(default_factory=list)
     # Instances that the head still has under another address, and that are destroyed even after `fix`.
     uncured: list[str] = field(default_factory=list)
 
@@ -39,6 +63,11 @@ def forecast_faults(report: Report, verdict: Verdict) -> Iterator[Fault]:
     if "errors" in verdict:
         if not alarms:
             yield Fault("missed failure", "; ".join(verdict["errors"]))
+        # One fault must not hide that another is missed.
+        found = {finding.rule for finding in report.findings if finding.breaks_plan}
+        titles = {error.partition(":")[0] for error in verdict["errors"]}
+        if alarms and not any(_EXPLAINED_BY.get(title, found) & found for title in titles):
+            yield Fault("other reason", f"{'; '.join(verdict['errors'])}, and foreshock says {'; '.join(alarms)}")
         return
     if alarms:
         yield Fault("false failure", "; ".join(alarms))
@@ -50,6 +79,11 @@ def forecast_faults(report: Report, verdict: Verdict) -> Iterator[Fault]:
         theirs = set(verdict.get(action, ()))
         if ours != theirs:
             yield Fault(action, f"foreshock alone: {sorted(ours - theirs)}; the tool alone: {sorted(theirs - ours)}")
+    sure, maybe = (set(root.replaced), set(root.maybe_replaced)) if root else (set(), set())
+    if not sure <= (real := set(verdict.get("replaced", ()))) <= sure | maybe:
+        yield Fault(
+            "replaced", f"foreshock alone: {sorted(sure - real)}; the tool alone: {sorted(real - sure - maybe)}"
+        )
     if report.unchecked:
         yield Fault("unchecked", "; ".join(f"{gap.path}: {gap.reason}" for gap in report.unchecked))
 
@@ -91,7 +125,10 @@ def compare(scenario: Scenario, cache: Path, prove_cures: bool) -> Outcome:
     case, head = scenario.case, scenario.case.head_tree
     verdict = verdict_on(scenario, head)
     try:
-        outcome = Outcome(list(forecast_faults(subject.report(case, head, cache), verdict)))
+        report = subject.report(case, head, cache)
+        outcome = Outcome(list(forecast_faults(report, verdict)))
+        if "errors" not in verdict:
+            outcome.undecided = [address for root in report.roots for address in root.maybe_replaced]
         if not prove_cures:
             return outcome
         cured_head = subject.cured(case, cache)
