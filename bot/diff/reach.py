@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
-from bot.hcl.references import calls
 from bot.hcl.syntax import Attribute, Block, HclSyntaxError
 from bot.hcl.values import EvaluationError, fingerprint
 from bot.terraform.addresses import BlockPath, Name
@@ -15,9 +14,11 @@ from bot.terraform.config.files import LOCK_FILE, File, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.graph import END, Edge, Vertex, holder, vertices, walk
+from bot.terraform.eval.bindings import Binding
+from bot.terraform.eval.data_files import file_readers, reads_files
+from bot.terraform.eval.graph import END, Edge, Vertex, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import OUTPUT, VARIABLE, Declared, Placed, declarations, mentions
+from bot.terraform.eval.uses import OUTPUT, PROVIDER, VARIABLE, Declared, declarations
 
 _Text = list[list[bytes]]
 
@@ -69,6 +70,11 @@ class Reach:
             inner.name.kind == VARIABLE and inner in self.reevaluated for inner in vertices(child)
         )
 
+    def keeps_settings(self, binding: Binding) -> bool:
+        """The same for the block of a provider configuration, of either commit."""
+        name = Name(PROVIDER, str(binding.block.local)) if binding.block else None
+        return name is not None and self.keeps_arguments((*binding.node.path, name))
+
     def _dependents(self, vertex: Vertex) -> Iterator[Edge]:
         """Within a module that is edited as a whole, no reader is worth looking for."""
         is_inner = vertex.node in self._wholly_edited and vertex.name.kind != OUTPUT
@@ -87,23 +93,23 @@ class Reach:
 
     def _edited_in(self, node: ModuleNode) -> Iterator[Vertex]:
         old = self._base.nodes.get(node.path)
+        if node.parent and node.call and old and old.call:
+            call = Vertex(node.parent, node.call.name)
+            if bool(old.module) != bool(node.module):
+                yield call
+            for name in _edited_inputs(old.call, node.call):
+                yield variable if (variable := Vertex(node, Name(VARIABLE, name))).declared else call
         if not node.module:
-            if node.parent and (not old or old.module):
-                yield Vertex(node.parent, node.path[-1])
             return
         if old and old.module and old.module is not node.module:
             yield from (Vertex(node, name) for name in _edited_names(old.module, node.module))
         if node in self._wholly_edited or not old:
             yield from vertices(node)
             return
-        if node.call and old.call and node.parent:
-            for name in _edited_inputs(old.call, node.call):
-                variable = Vertex(node, Name(VARIABLE, name))
-                yield variable if variable.declared else Vertex(node.parent, node.call.name)
-        elif not node.parent:
+        if not node.parent:
             yield from (Vertex(node, Name(VARIABLE, name)) for name in self._edited_root_inputs(node.module))
         if _changes_data(self._changed) or (old.code != node.code and node.directory is None):
-            yield from (holder(node, name, placed) for name, placed in _file_readers(node.module))
+            yield from file_readers(node)
 
     def _edited_root_inputs(self, module: Module) -> Iterable[str]:
         old, new = self._base.inputs, self._head.inputs
@@ -119,7 +125,7 @@ class Reach:
         was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)
         if not was or not now or _repetitions(was) != _repetitions(now):
             return True
-        return any(map(_reads_files, now.repetitions.values()))
+        return any(map(reads_files, now.repetitions.values()))
 
 
 def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
@@ -146,18 +152,6 @@ def _given(inputs: Inputs, name: str) -> object:
 @lru_cache(maxsize=4)
 def _changes_data(changed: frozenset[str]) -> bool:
     return any(not is_config_name(name) and name != LOCK_FILE for name in map(posixpath.basename, changed))
-
-
-@lru_cache(maxsize=2048)
-def _file_readers(module: Module) -> list[tuple[Name, Placed]]:
-    return [(name, placed) for name, placed in mentions(module, b"file") if _reads_files(placed.argument)]
-
-
-def _reads_files(argument: Argument) -> bool:
-    try:
-        return any("file" in name for name in calls(argument.expression))
-    except HclSyntaxError:
-        return False
 
 
 @lru_cache(maxsize=256)

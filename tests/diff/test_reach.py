@@ -13,6 +13,7 @@ BASE = {
     + resource("x_dns", "a", target="x_db.a.id")
     + resource("x_vm", "a", count="var.size")
     + call("m", "./m", zone="var.zone", label='"l"')
+    + call("far", "git::https://example.com/far.git", size='"s"')
     + 'output "vms" { value = x_vm.a[*].id }\noutput "label" { value = module.m.label }\n',
     "m/main.tf": 'variable "zone" {}\nvariable "label" {}\noutput "label" { value = var.label }\n'
     + resource("x_net", "a", zone="var.zone"),
@@ -37,6 +38,7 @@ def reach(monkeypatch, path, old, new):
         ("main.tf", '"l"', '"k"', "module.m.var.label module.m.output.label output.label", ""),
         ("terraform.tfvars", "1", "2", "var.size x_vm.a output.vms local.names", ""),
         ("terraform.tfvars", '"a"', '"b"', "var.zone module.m.var.zone module.m.x_net.a local.names", ""),
+        ("main.tf", '"s"', '"t"', "module.far", ""),
         ("m/main.tf", "value = var.label", "value = 1", "module.m.output.label output.label", ""),
     ],
 )

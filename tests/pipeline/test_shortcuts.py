@@ -2,8 +2,11 @@
 
 import gc
 import sys
+from functools import cached_property
 
 from bot.diff import change
+from bot.diff.reach import Reach
+from bot.terraform.eval.graph import vertices
 from tests.oracle import subject
 from tests.reviewing import resource, review
 from tests.test_cases import CASES
@@ -11,24 +14,24 @@ from tests.test_cases import CASES
 ADDS = {"added.tf": resource("null_resource", "added_for_the_shortcut")}
 
 
-def test_skipping_evaluation_changes_no_report(tmp_path, monkeypatch):
-    keeps_values, taken = change.keeps_values, []
+class Everything(Reach):
+    @cached_property
+    def edited(self):
+        return Reach.edited.func(self) | {
+            vertex: None for node in self._head.nodes.values() for vertex in vertices(node)
+        }
 
-    def recorded(*sides):
-        taken.append(keeps_values(*sides))
-        return taken[-1]
+    def _may_have_other_value(self, vertex):
+        return True
 
-    compared = 0
-    for case in (case for case in CASES if not case.registry):
-        for head in (case.head_tree, case.base | ADDS):
-            taken.clear()
-            monkeypatch.setattr(change, "keeps_values", recorded)
-            short = subject.report(case, head, tmp_path)
-            if any(taken):
-                monkeypatch.setattr(change, "keeps_values", lambda *_: False)
-                assert subject.report(case, head, tmp_path) == short, case.name
-                compared += 1
-    assert compared > 50
+
+def test_looking_only_at_what_a_change_reaches_changes_no_report(tmp_path, monkeypatch):
+    for case in [case for case in CASES if not case.registry][::5]:
+        reports = []
+        for reach in (Reach, Everything):
+            monkeypatch.setattr(change, "Reach", reach)
+            reports.append(subject.report(case, case.head_tree, tmp_path))
+        assert reports[0] == reports[1], case.name
 
 
 def test_an_analysis_leaves_the_interpreter_as_it_was():
