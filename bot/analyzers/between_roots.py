@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from bot.analyzers.blame import blame, departure
-from bot.analyzers.drafting import OBJECTS, ROOTS, draft, objects_at, shown
+from bot.analyzers.blame import blame, departure, in_head
+from bot.analyzers.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
+from bot.analyzers.forgetting import how_to_forget
+from bot.analyzers.handover import forgetting, importing
 from bot.analyzers.rules import data_destroyed
 from bot.analyzers.rules.missing_moved import RULE
 from bot.analyzers.stakes import at_stake
 from bot.diff.change import Change
-from bot.diff.forecast import InstanceOutcome
+from bot.diff.forecast import Fate, InstanceOutcome
 from bot.diff.pairing.evidence import Comparer, Evidence
 from bot.diff.pairing.matching import Arrivals, Match, assign
 from bot.diff.pairing.profile import Profile, family
@@ -44,17 +46,20 @@ def moves_between_roots(findings: list[Finding], changes: Sequence[Change]) -> l
         if family(instance.address[-1].kind) in kinds
     )
     arrivals = Arrivals(Profile(root, instance, instance.address, fingerprint) for root, instance in coming)
-    groups: dict[tuple[Change, BlockPath, str], list[Match]] = {}
+    by_root = {change.head: change for change in changes}
+    groups: dict[tuple[Change, BlockPath, Fate, Change], list[Match]] = {}
     for match in assign(list(origins), arrivals, _compare, exact=False)[0]:
         change, outcome = origins[match.old]
-        groups.setdefault(
-            (change, block_path(outcome.address[: outcome.kept_steps + 1]), match.new.root.path), []
-        ).append(match)
+        cause = block_path(outcome.address[: outcome.kept_steps + 1])
+        groups.setdefault((change, cause, outcome.fate, by_root[match.new.root]), []).append(match)
 
-    found = [
-        _finding(change, [origins[match.old][1] for match in matches], matches)
-        for (change, _, _), matches in groups.items()
-    ]
+    found = []
+    for (change, _, fate, other), matches in groups.items():
+        new = [other.head.instances[match.new.address] for match in matches]
+        if fate is not Fate.FORGOTTEN:
+            found.append(_destroyed(change, [origins[match.old][1] for match in matches], other, new))
+        elif unimported := _unimported(other, new):
+            found.append(_not_imported(change, other, unimported))
     explained = {(finding.roots, address) for finding in found for address in finding.addresses}
     return found + [
         finding
@@ -65,9 +70,11 @@ def moves_between_roots(findings: list[Finding], changes: Sequence[Change]) -> l
 
 
 def _leaving(change: Change) -> list[InstanceOutcome]:
-    if change.is_deleted or change.is_sample or change.head.published or not change.forecast.departures:
+    if change.is_deleted or change.is_sample or change.head.published:
         return []
-    return [outcome for outcome in change.pairing.deleted if outcome.is_object]
+    forgotten = [outcome for outcome in change.forecast.outcomes if outcome.fate is Fate.FORGOTTEN]
+    deleted = change.pairing.deleted if change.forecast.departures else []
+    return [outcome for outcome in (*deleted, *forgotten) if outcome.is_object]
 
 
 def _coming(change: Change) -> list[Instance]:
@@ -84,27 +91,55 @@ def _compare(old: Profile, new: Profile) -> Evidence | None:
     return evidence if evidence and evidence.same_name and not evidence.rekeyed and evidence.share > 0.5 else None
 
 
-def _finding(change: Change, outcomes: Sequence[InstanceOutcome], matches: Sequence[Match]) -> Finding:
-    other = matches[0].new.root.path
-    sources, targets = shown(outcome.address for outcome in outcomes), shown(match.new.address for match in matches)
+def _destroyed(
+    change: Change, outcomes: Sequence[InstanceOutcome], other: Change, arrivals: Sequence[Instance]
+) -> Finding:
+    sources, targets = shown(outcome.address for outcome in outcomes), shown(new.address for new in arrivals)
     block = show(block_path(outcomes[0].address[: outcomes[0].kept_steps + 1]))
-    # Two accounts may each have an object of that name, but an import says that it is this one.
-    imported = {target.address for target in import_targets(matches[0].new.root)}
-    sure = [outcome for outcome, match in zip(outcomes, matches, strict=True) if match.new.address in imported]
+    unimported = _unimported(other, arrivals)
+    steps = [f"- Here, {how_to_forget(change, outcomes)}."]
+    steps += (
+        [f"- In {code(other.path)}, have an `import` block for {listing(shown(new.address for new in unimported))}."]
+        if unimported
+        else []
+    )
+    removals, imports = forgetting(change, outcomes), importing(other, unimported)
     stake = at_stake(change, outcomes)
     return draft(
         change,
         RULE,
-        f"{block} to {other}",
+        f"{block} to {other.path}",
         blame(change, departure(change, outcomes[0])),
-        severity=Severity.ERROR if at_stake(change, sure) else Severity.WARNING,
-        consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}, though it seems to move to {code(other)}.",
-        evidence=f"There it is {listing(targets)}, with the same type and name. {stake}".strip(),
-        cure=(
-            "A `moved` block cannot reach another state. Instead:\n"
-            f"- Here, add a `removed` block with {code(f'from = {block}')} and `destroy = false` in its `lifecycle`.\n"
-            f"- In {code(other)}, have an `import` block for {listing(targets)}."
-        ),
+        severity=Severity.ERROR if stake else Severity.WARNING,
+        consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}, instead of handing {THEM} to {code(other.path)}.",
+        evidence=f"That root gains {listing(targets)}, with the same type and name. {stake}".strip(),
+        cure="\n".join(("A `moved` block cannot reach another state. Instead:", *steps)),
         objects=objects_at(outcome.address for outcome in outcomes),
         addresses=(*sources, *targets),
+        edits=(*removals, *imports) if removals is not None and imports is not None else (),
     )
+
+
+def _not_imported(change: Change, other: Change, arrivals: Sequence[Instance]) -> Finding:
+    block = block_path(arrivals[0].address)
+    return draft(
+        other,
+        RULE,
+        f"{show(block)} from {change.path}",
+        blame(other, in_head(arrivals[0].sites), in_head(arrivals[0].scope.node.call_sites())),
+        consequence=f"Terraform will try to create {OBJECTS} in {ROOTS} again, instead of adopting {THEM}.",
+        evidence=f"{code(change.path)} forgets the same type and name with a `removed` block, and nothing imports that.",
+        cure=f"Add an `import` block for {listing(shown(new.address for new in arrivals))}.",
+        objects=objects_at(new.address for new in arrivals),
+        addresses=shown(new.address for new in arrivals),
+        edits=tuple(importing(other, arrivals) or ()),
+    )
+
+
+def _unimported(change: Change, arrivals: Sequence[Instance]) -> list[Instance]:
+    """An import block whose keys cannot be computed may be for any instance of its resource."""
+    targets = list(import_targets(change.head))
+    written = change.head.top.module.imports if change.head.top.module else []
+    open_blocks = {block.target for block in written if not any(target.block is block for target in targets)}
+    imported = {target.address for target in targets}
+    return [new for new in arrivals if new.address not in imported and block_path(new.address) not in open_blocks]

@@ -10,7 +10,7 @@ import traceback
 
 import click
 
-COMMANDS = ("check", "fix", "review", "replay", "explain", "serve", "worker", "doctor")
+COMMANDS = ("check", "fix", "review", "replay", "roots", "explain", "serve", "worker", "doctor")
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from bot.cli.options import base_option, offline_option, opened, path_argument, progress_bar
+from bot.cli.options import base_option, offline_option, opened, path_argument, policy_option, progress_bar
 from bot.findings import Severity
 from bot.pipeline import analyse
+from bot.policy import Policy
 from bot.report import FORMATS, render
 
 _NEVER = "never"
@@ -27,8 +28,11 @@ _MOST_PROCESSES = 4
     type=click.Choice([*map(str, Severity), _NEVER], case_sensitive=False),
     help="The lowest severity that fails.  [default: the policy's, or error]",
 )
+@policy_option
 @offline_option
-def check(path: Path, base: str | None, head: str | None, form: str, fail_on: str | None, offline: bool) -> None:
+def check(
+    path: Path, base: str | None, head: str | None, form: str, fail_on: str | None, policy: Policy | None, offline: bool
+) -> None:
     """Report what a change will do to existing infrastructure.
 
     PATH is a work tree, a bare repository or a plain directory. The exit status is 0 if the change passes, 1 if it
@@ -37,7 +41,11 @@ def check(path: Path, base: str | None, head: str | None, form: str, fail_on: st
     with opened(path, base, head, offline) as (comparison, fetcher):
         with progress_bar("Roots") as progress:
             report = analyse(
-                comparison, fetcher, progress=progress, processes=min(os.cpu_count() or 1, _MOST_PROCESSES)
+                comparison,
+                fetcher,
+                progress=progress,
+                processes=min(os.cpu_count() or 1, _MOST_PROCESSES),
+                policy=policy,
             )
         if fail_on:
             level = None if fail_on == _NEVER else Severity(fail_on)

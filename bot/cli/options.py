@@ -16,7 +16,7 @@ import click
 from bot.cli import CannotRun
 from bot.limits import LimitExceeded
 from bot.pipeline.analysis import Progress
-from bot.policy import PolicyError
+from bot.policy import Policy, PolicyError, parse_policy
 from bot.sources.access import Access
 from bot.sources.cache import default_cache_dir
 from bot.sources.git.comparison import Comparison, compare
@@ -34,6 +34,21 @@ base_option = click.option(
 offline_option = click.option("--offline", is_flag=True, help="Take remote modules from the cache alone.")
 
 
+def _read_policy(_context: click.Context, _option: click.Parameter, path: Path | None) -> Policy | None:
+    try:
+        return parse_policy(path.read_bytes()) if path else None
+    except PolicyError as error:
+        raise CannotRun(f"{path}:{error.line}: {error.reason}") from error
+
+
+policy_option = click.option(
+    "--policy",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    callback=_read_policy,
+    help="A policy file to use in place of the repository's.",
+)
+
+
 @contextmanager
 def explained_errors() -> Iterator[None]:
     try:
@@ -48,12 +63,12 @@ def opened(path: Path, base: str | None, head: str | None, offline: bool) -> Ite
         cache = default_cache_dir()
         with (
             compare(path, base, head, cache) as comparison,
-            Fetcher(cache, offline=offline, access=_access(), own=comparison.repository) as fetcher,
+            Fetcher(cache, offline=offline, access=job_access(), own=comparison.repository) as fetcher,
         ):
             yield comparison, fetcher
 
 
-def _access() -> Access:
+def job_access() -> Access:
     """A CI job's log can have readers who may not read a private module."""
     if not os.environ.get("CI"):
         return Access.OPEN

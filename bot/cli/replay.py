@@ -10,9 +10,10 @@ import click
 
 from bot.analyzers.registry import RULES
 from bot.cli import CannotRun
-from bot.cli.options import explained_errors, offline_option, path_argument, progress_bar
+from bot.cli.options import explained_errors, job_access, offline_option, path_argument, policy_option, progress_bar
 from bot.findings import Severity
 from bot.pipeline.replay import Replayed, replay_commits
+from bot.policy import Policy
 from bot.report.json import render_json
 from bot.report.text import plain
 from bot.sources.cache import default_cache_dir
@@ -24,8 +25,9 @@ from bot.sources.git.repository import Repository
 @click.option("-n", "--last", type=click.IntRange(min=1), default=100, show_default=True, help="How many changes.")
 @click.option("--branch", metavar="REV", help="Whose history to replay.  [default: the default branch]")
 @click.option("--format", "form", type=click.Choice(["text", "json"], case_sensitive=False), default="text")
+@policy_option
 @offline_option
-def replay(path: Path, last: int, branch: str | None, form: str, offline: bool) -> None:
+def replay(path: Path, last: int, branch: str | None, form: str, policy: Policy | None, offline: bool) -> None:
     """Show what would have been said and blocked in a repository's last merged changes.
 
     A change is a commit on the branch's first-parent line: a merge, a squashed pull request or a direct push.
@@ -39,7 +41,7 @@ def replay(path: Path, last: int, branch: str | None, form: str, offline: bool) 
             raise CannotRun("there is no change to replay: the history has one commit, or the clone is shallow")
         results = []
         with progress_bar("Changes") as progress:
-            for result in replay_commits(path, commits, cache, offline):
+            for result in replay_commits(path, commits, cache, offline, job_access(), policy):
                 results.append(result)
                 progress(len(results), len(commits))
     click.echo(_as_json(results) if form == "json" else "\n".join(map(plain, _as_text(results))))

@@ -37,7 +37,7 @@ class AffectedRoots:
             certain |= checkout.wrapped_reading(paths)
             # A wrapper copies its source's variable files too.
             certain.update(root for at in with_root_files for root in checkout.wrapped_calling(at, pinned=False))
-            certain |= set(filter(self._roles.is_root, checkout.deployments.roots_using(others)))
+            certain |= set(filter(self._roles.is_root, checkout.roots_using(others)))
             possible |= self._may_read(checkout, data) | checkout.wrapped_naming(data)
             possible |= self._with_callers(checkout.layout.computing_sources if configured else ())
 

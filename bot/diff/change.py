@@ -42,6 +42,8 @@ class Change:
     # Takes every file that could not be read to be unchanged, so as to see what the others show.
     presuming: bool = False
     protections: Protections = field(default_factory=Protections)
+    # The root whose state this one comes to share. `base` is then that root.
+    takes_state_of: str = ""
 
     def __post_init__(self) -> None:
         for root, other in ((self.base, self.head), (self.head, self.base)):

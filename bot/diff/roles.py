@@ -23,6 +23,10 @@ def is_sample(directory: str) -> bool:
     return not (_EXAMPLES | _TESTS).isdisjoint(directory.lower().split("/"))
 
 
+def is_example(directory: str) -> bool:
+    return not _EXAMPLES.isdisjoint(directory.lower().split("/"))
+
+
 def is_root_file(name: str) -> bool:
     """Whether Terraform reads a file of this name in a root alone."""
     return name == LOCK_FILE or is_automatic_name(name)
@@ -110,7 +114,7 @@ class Roles:
         if mark := _root_mark(checkout, directory):
             return Role("root", mark)
         parts = directory.lower().split("/")
-        if not _EXAMPLES.isdisjoint(parts):
+        if is_example(directory):
             return Role("root", "it is an example")
         if "modules" in parts[:-1]:
             return Role("module", "it lies under modules/")
@@ -123,8 +127,8 @@ class Roles:
     def _of_called(self, checkout: Checkout, directory: str) -> Role:
         parts = directory.lower().split("/")[-2:]
         callers = _callers(checkout, directory, pinned=True)
-        is_example = not _EXAMPLES.isdisjoint(parts) and "modules" not in parts
-        if is_example and all(not _TESTS.isdisjoint(at.split("/")) and self._is_stateless(at) for at in callers):
+        is_shown = not _EXAMPLES.isdisjoint(parts) and "modules" not in parts
+        if is_shown and all(not _TESTS.isdisjoint(at.split("/")) and self._is_stateless(at) for at in callers):
             return Role("root", "it is an example that only tests call")
         # Terragrunt fills in a backend block of its source.
         if any(checkout.wrapped_calling(directory, pinned=True)):

@@ -31,15 +31,17 @@ def analyse(
     trust: Trust = _AT_A_TERMINAL,
     progress: Progress | None = None,
     processes: int = 1,
+    policy: Policy | None = None,
 ) -> Report:
-    policy = _policy(comparison)
+    """`policy` stands in for that of the target branch."""
+    notes = () if policy else _policy_notes(comparison)
+    policy = policy or _policy(comparison)
     analysis = Analysis(comparison.base, fetcher, policy, processes)
     report = analysis.run(comparison.head, comparison.changed, progress)
     findings = merge(capped(graded(report.findings, policy, analysis.origins), policy.max_destroyed))
     findings = as_shown(proven(findings, report, analysis, comparison), comparison) + check_policy_change(comparison)
     unchecked = (*report.unchecked, *_unsearched(comparison))
-    notes = (*report.notes, *_policy_notes(comparison))
-    report = replace(report, findings=tuple(findings), unchecked=unchecked, notes=notes)
+    report = replace(report, findings=tuple(findings), unchecked=unchecked, notes=(*report.notes, *notes))
     return concealed(apply_policy(report, policy, comparison, trust), analysis.privacy)
 
 

@@ -7,8 +7,10 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from bot.analyzers.between_roots import moves_between_roots
+from bot.analyzers.contracts import order_notes
 from bot.analyzers.privacy import Privacy
 from bot.diff.affected import AffectedRoots
+from bot.diff.estate import Estate
 from bot.diff.lines import TreeDiff, text_of
 from bot.diff.relocation import Target
 from bot.diff.roles import Roles
@@ -16,7 +18,8 @@ from bot.findings import GapKind, Report, Unchecked
 from bot.limits import LimitExceeded
 from bot.pipeline.accounting import unaccounted
 from bot.pipeline.parallel import spread
-from bot.pipeline.root_analysis import RootAnalyser, RootResult
+from bot.pipeline.result import RootResult
+from bot.pipeline.root_analysis import RootAnalyser
 from bot.policy import Policy
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
@@ -52,7 +55,9 @@ class Analysis:
             lambda path: text_of(trees.old, path) if path in changed else None,
             self._base.is_wrapped,
         )
-        affected = AffectedRoots(self._base, head, Roles(self._base, head, self._policy.role))
+        roles = Roles(self._base, head, self._policy.role)
+        affected = AffectedRoots(self._base, head, roles)
+        estates = Estate(self._base, roles, self._policy.ignores), Estate(head, roles, self._policy.ignores)
         targets = affected.targets(changed)
         if focus is not None:
             wanted = {target.path for target in affected.targets(focus)}
@@ -60,7 +65,7 @@ class Analysis:
         ignored = list(filter(self._ignores, targets))
         targets = [target for target in targets if not self._ignores(target)]
         self.origins |= {target.path: target.base for target in targets if target.base and target.base != target.path}
-        analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy)
+        analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates)
         results = {}
         for target, result in zip(targets, spread(analyser.examine, targets, self._processes), strict=True):
             results[target] = result
@@ -82,8 +87,9 @@ class Analysis:
             unchecked.append(Unchecked(".", f"moves between roots were not looked for: {error}", kind=GapKind.LIMIT))
         return Report(
             findings=tuple(findings),
-            roots=tuple(result.forecast for result in results.values() if result.forecast),
+            roots=tuple(filter(None, (result.forecast for result in results.values()))),
             unchecked=tuple(dict.fromkeys(unchecked)),
+            notes=tuple(order_notes(order for result in results.values() for order in result.orders)),
         )
 
     def _ignores(self, target: Target) -> bool:

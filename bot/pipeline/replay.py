@@ -13,7 +13,8 @@ from pathlib import Path
 from bot.findings import Report
 from bot.limits import LimitExceeded
 from bot.pipeline import analyse
-from bot.policy import PolicyError
+from bot.policy import Policy, PolicyError
+from bot.sources.access import Access
 from bot.sources.git.comparison import compare_commits
 from bot.sources.git.repository import Commit, Repository
 from bot.sources.modules.fetcher import Fetcher
@@ -31,25 +32,31 @@ class Replayed:
     error: str = ""
 
 
-def replay_commits(path: Path, commits: Sequence[Commit], cache_dir: Path, offline: bool) -> Iterator[Replayed]:
+def replay_commits(
+    path: Path, commits: Sequence[Commit], cache_dir: Path, offline: bool, access: Access, policy: Policy | None = None
+) -> Iterator[Replayed]:
     """Compares each commit with its first parent, in the order given."""
     workers = max(1, min(os.cpu_count() or 1, len(commits) // _COMMITS_IN_A_ROW))
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        yield from pool.map(partial(_replay, path, cache_dir, offline), commits, chunksize=_COMMITS_IN_A_ROW)
+        yield from pool.map(
+            partial(_replay, path, cache_dir, offline, access, policy), commits, chunksize=_COMMITS_IN_A_ROW
+        )
 
 
-def _replay(path: Path, cache_dir: Path, offline: bool, commit: Commit) -> Replayed:
-    repository, fetcher = _opened(path, cache_dir, offline)
+def _replay(
+    path: Path, cache_dir: Path, offline: bool, access: Access, policy: Policy | None, commit: Commit
+) -> Replayed:
+    repository, fetcher = _opened(path, cache_dir, offline, access)
     try:
         with compare_commits(repository, commit.parents[0], commit.id) as comparison:
-            return Replayed(commit, analyse(comparison, fetcher))
+            return Replayed(commit, analyse(comparison, fetcher, policy=policy))
     except (SourceError, PolicyError, LimitExceeded, Unavailable) as error:
         return Replayed(commit, None, str(error))
 
 
 @cache
-def _opened(path: Path, cache_dir: Path, offline: bool) -> tuple[Repository, Fetcher]:
+def _opened(path: Path, cache_dir: Path, offline: bool, access: Access) -> tuple[Repository, Fetcher]:
     repository = Repository.open(path, cache_dir)
     # A worker ends without running exit handlers, other than these.
     multiprocessing.util.Finalize(None, repository.close, exitpriority=0)
-    return repository, Fetcher(cache_dir, offline=offline, own=repository)
+    return repository, Fetcher(cache_dir, offline=offline, access=access, own=repository)

@@ -4,46 +4,37 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from bot.analyzers.between_roots import exchanged_types
-from bot.analyzers.privacy import Privacy, privacy_of
+from bot.analyzers.contracts import Order, contracts
+from bot.analyzers.privacy import privacy_of
 from bot.analyzers.registry import run_rules
-from bot.analyzers.rules import unreadable_change
-from bot.analyzers.workspaces import Rename, renames_made
+from bot.analyzers.rules import state_shared, unreadable_change
+from bot.analyzers.workspaces import renames_made
 from bot.diff.affected import AffectedRoots
 from bot.diff.change import Change
+from bot.diff.estate import Estate
 from bot.diff.lines import TreeDiff
 from bot.diff.relocation import Target, follow_deployments
-from bot.findings import Finding, GapKind, RootForecast, Unchecked
+from bot.diff.roles import is_example
+from bot.findings import GapKind, RootForecast, Severity, Unchecked
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import fingerprint
 from bot.limits import LimitExceeded
 from bot.pipeline.accounting import needs_a_reader
+from bot.pipeline.guesses import by_workspace, held_to, may_differ_by_workspace
 from bot.pipeline.provisos import of_readings, presumed_findings
+from bot.pipeline.result import RootResult
 from bot.pipeline.root_forecast import filled, united
 from bot.pipeline.sides import Sides
 from bot.policy import Policy
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import is_config_name, parent_of
-
-
-@dataclass
-class RootResult:
-    """What was found in one root, over all its deployments."""
-
-    findings: list[Finding] = field(default_factory=list)
-    forecast: RootForecast | None = None
-    unchecked: list[Unchecked] = field(default_factory=list)
-    # The resource types that leave it and that come to it, which may be passing between roots.
-    leaving: set[str] = field(default_factory=set)
-    coming: set[str] = field(default_factory=set)
-    # The changed paths, other than configuration, that it reads.
-    read: set[str] = field(default_factory=set)
-    privacy: Privacy = field(default_factory=Privacy)
-    # The workspaces that it renames.
-    renames: set[Rename] = field(default_factory=set)
+from bot.terraform.eval.states import state_of
+from bot.terraform.eval.workspaces import workspaces_of
 
 
 @dataclass
@@ -56,6 +47,8 @@ class RootAnalyser:
     changed: frozenset[str]
     affected: AffectedRoots
     policy: Policy
+    # At the base and at the head.
+    estates: tuple[Estate, Estate]
 
     @cached_property
     def _configured(self) -> set[str]:
@@ -68,23 +61,28 @@ class RootAnalyser:
 
     def examine(self, candidate: Target) -> RootResult:
         result = RootResult()
-        forecasts: list[RootForecast] = []
-        if not (target := self.affected.with_role(candidate)):
-            return result
-        for pair in self._deployments(target):
-            try:
-                forecasts += self._examine_deployment(pair, result)
-            except (LimitExceeded, HclSyntaxError) as error:
-                self._stop(pair, str(error), result)
-        if len(forecasts) == 1 and not forecasts[0].deployment:
-            result.forecast = forecasts[0]
-        elif forecasts:
-            result.forecast = united(forecasts)
+        target = self.affected.with_role(candidate)
+        for sides in self._deployments(target) if target else ():
+            found = self._examine_deployment(sides, in_general=True)
+            if sides != sides.without_guess() and any(each.severity is Severity.ERROR for each in found.findings):
+                found.findings = held_to(found.findings, self._examine_deployment(sides.without_guess(), True).findings)
+            result.add(found)
         return result
 
-    def _examine_deployment(self, pair: Sides, result: RootResult) -> list[RootForecast]:
-        changes = [change for change in pair.readings() if self._is_reached(pair.target, change)]
-        found, forecasts = [], []
+    def _examine_deployment(self, sides: Sides, in_general: bool = False) -> RootResult:
+        """`in_general` also takes in other roots, and each workspace that the files spell out."""
+        result = RootResult()
+        try:
+            changes = [change for change in sides.readings() if self._is_reached(sides.target, change)]
+            self._examine_readings(sides, changes, result)
+            if in_general and result.forecasts:
+                return changes[0].head.environment.budget.run(self._in_context, sides, changes[0], result)
+        except (LimitExceeded, HclSyntaxError) as error:
+            self._stop(sides, str(error), result)
+        return result
+
+    def _examine_readings(self, sides: Sides, changes: list[Change], result: RootResult) -> None:
+        found = []
         for change in changes:
             budget = change.head.environment.budget
             findings, unchecked, limit = budget.run(run_rules, change)
@@ -92,16 +90,52 @@ class RootAnalyser:
             found.append(findings)
             result.unchecked += unchecked
             if limit:
-                self._stop(pair, limit, result)
+                self._stop(sides, limit, result)
             else:
-                forecasts.append(budget.run(self._forecast, change, pair.target, result))
-                findings += presumed_findings(pair, change, findings)
+                result.forecasts.append(budget.run(self._forecast, change, sides.target, result))
+                findings += presumed_findings(sides, change, findings)
             result.read.update(filter(partial(_has_read, change), self._data))
         result.findings += of_readings(changes, found)
-        if len(forecasts) < 2:
-            return forecasts
-        either = united(forecasts)
-        return [replace(either, published=pair.target.published, deployment=forecasts[0].deployment, deployments=())]
+        if len(result.forecasts) > 1:
+            either, first = united(result.forecasts), result.forecasts[0]
+            result.forecasts = [replace(either, published=first.published, deployment=first.deployment, deployments=())]
+
+    def _in_context(self, sides: Sides, change: Change, result: RootResult) -> RootResult:
+        if taken := self._takeover(sides, change):
+            result.findings += state_shared.check(taken)
+            result.privacy |= privacy_of(taken)
+            result.forecasts = [self._forecast(taken, sides.target, RootResult())]
+            return result
+        if may_differ_by_workspace(change, result):
+            certain = replace(sides, target=replace(sides.target, certain=True))
+            result = by_workspace(certain, change, result, self._examine_deployment)
+        for found in contracts(change, *self.estates):
+            if isinstance(found, Order):
+                result.orders.append(found)
+            else:
+                result.findings.append(found)
+        return result
+
+    def _takeover(self, sides: Sides, change: Change) -> Change | None:
+        """The root against another's state, if the change points it at that."""
+        is_live = not (change.is_deleted or change.head.published or is_example(change.path))
+        old, new = change.base.backend, change.head.backend
+        if (
+            not is_live
+            or not new
+            or (old and change.base.path == change.path and fingerprint(old.location) == fingerprint(new.location))
+        ):
+            return None
+        if not (state := state_of(change.head)) or state == state_of(change.base):
+            return None
+        before, after = self.estates
+        here = self.head.tree.real_path(change.path)
+        others = [root.path for root in after.holders(state) if self.head.tree.real_path(root.path) != here]
+        earlier = before.holders(state) if others else []
+        # Where several roots have it already, the pipeline must be telling them apart.
+        if not others or len(earlier) > 1 or (not earlier and change.path < others[0]):
+            return None
+        return sides.taking_over(change, others[0], earlier[0] if earlier else None)
 
     def _is_reached(self, target: Target, change: Change) -> bool:
         return target.certain or change.head.environment.budget.run(_reads_a_changed_path, change, self._configured)
@@ -116,9 +150,9 @@ class RootAnalyser:
         return blank if change.is_deleted else filled(blank, change.forecast, change.plan)
 
     @staticmethod
-    def _stop(pair: Sides, limit: str, result: RootResult) -> None:
-        result.unchecked.append(Unchecked(pair.target.path, f"it was not analysed: {limit}", kind=GapKind.LIMIT))
-        if change := pair.base_within_limits():
+    def _stop(sides: Sides, limit: str, result: RootResult) -> None:
+        result.unchecked.append(Unchecked(sides.target.path, f"it was not analysed: {limit}", kind=GapKind.LIMIT))
+        if change := sides.base_within_limits():
             result.findings.append(unreadable_change.of_limit(change, limit))
 
     def exchanging(self, results: dict[Target, RootResult]) -> Iterator[Change]:
@@ -128,7 +162,9 @@ class RootAnalyser:
         for target, result in results.items():
             gives = any(gainers[kind] > (kind in result.coming) for kind in result.leaving)
             if gives or any(losers[kind] > (kind in result.leaving) for kind in result.coming):
-                yield from (change for pair in self._deployments(target) for change in pair.readings()[:1])
+                # An error must not rest on a guess.
+                plain = {(sides.old, sides.new): sides for sides in map(Sides.without_guess, self._deployments(target))}
+                yield from (change for sides in plain.values() for change in sides.readings()[:1])
 
     def _deployments(self, target: Target) -> list[Sides]:
         pairs: Sequence[tuple[Deployment | None, Deployment]] = [(Deployment(), Deployment())]
@@ -161,4 +197,6 @@ def _reads_a_changed_path(change: Change, directories: set[str]) -> bool:
         for local in module.providers:
             root.settings(root.binding(node, local))
     root.expand()
+    # Which files the workspace may name shows only when they are looked for.
+    workspaces_of(root)
     return any(map(root.environment.workdir.touches, change.changed))

@@ -41,6 +41,18 @@ class Sides:
             return [self._change(base, head)]
         return [self._change(self._old(tofu), self._new(tofu)) for tofu in tools]
 
+    def without_guess(self) -> Sides:
+        return replace(self, old=self.old and self.old.without_guess(), new=self.new.without_guess())
+
+    def in_workspace(self, workspace: str, name: str, is_new: bool) -> Sides:
+        old = None if is_new or not self.old else replace(self.old, name=name, workspace=workspace)
+        return replace(self, old=old, new=replace(self.new, name=name, workspace=workspace))
+
+    def taking_over(self, change: Change, holder: str, state: Root | None) -> Change:
+        """The head against the state of another root, which is empty if that is new too."""
+        base = self.base.loaded_whole(state) if state else self.base.nothing(holder)
+        return replace(self._change(base, change.head), takes_state_of=holder)
+
     def presuming(self, tofu: bool, set_aside: frozenset[str]) -> Change:
         """The change as it would be if no unread file changed."""
         return self._change(self._old(tofu, set_aside), self._new(tofu, set_aside), presuming=True)

@@ -1,8 +1,9 @@
 """`.foreshock.hcl` and waivers: what a repository makes of its findings."""
 
 from bot.policy.applying import apply_policy
-from bot.policy.loading import check_policy_change, load_policy
-from bot.policy.model import POLICY_FILE, Acceptance, DeploymentSetting, Policy, PolicyError, Trust
+from bot.policy.deployments import DeploymentSetting
+from bot.policy.loading import check_policy_change, load_policy, parse_policy
+from bot.policy.model import POLICY_FILE, Acceptance, Policy, PolicyError, Trust
 from bot.policy.waivers import with_acceptances
 
 __all__ = [
@@ -15,5 +16,6 @@ __all__ = [
     "apply_policy",
     "check_policy_change",
     "load_policy",
+    "parse_policy",
     "with_acceptances",
 ]

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from bot.findings import Finding, Report, Severity, Waived
 from bot.policy.model import POLICY_FILE, Policy, Trust
-from bot.policy.waivers import Waivers, with_acceptances
+from bot.policy.waivers import Waivers
 from bot.sources.git.comparison import Comparison
 from bot.terraform.config.files import is_within, join
 
@@ -43,11 +43,10 @@ def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: 
         else:
             outcomes.append(waivers.judge(finding))
     findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
-    judged = replace(
+    return replace(
         report,
         findings=tuple(findings),
         waived=(*report.waived, *(outcome for outcome in outcomes if isinstance(outcome, Waived))),
         gate=gate,
         inline=policy.inline,
     )
-    return with_acceptances(judged, trust.author or "", trust.acceptances)

@@ -7,15 +7,17 @@ import posixpath
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from bot.analyzers.registry import RULES
 from bot.analyzers.rules import invalid_config
 from bot.diff.protections import parse_pattern
 from bot.findings import Finding, Gate, Place, Severity, code
 from bot.hcl.parse import parse
-from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, TupleOf, Variable
+from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, Template, TupleOf, Variable
 from bot.limits import LimitExceeded
-from bot.policy.model import POLICY_FILE, DeploymentSetting, Policy, PolicyError, ProtectSetting, RuleSetting
+from bot.policy.deployments import ENVIRONMENT, DeploymentSetting, is_pattern
+from bot.policy.model import POLICY_FILE, Policy, PolicyError, ProtectSetting, RuleSetting
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.terraform.addresses import InvalidAddress
@@ -42,7 +44,14 @@ def load_policy(tree: Tree) -> Policy:
     if entry.kind is not Kind.FILE:
         raise PolicyError(f"it is a {entry.kind.value}, not a file", 1)
     try:
-        return _policy(parse(tree.read(POLICY_FILE)))
+        return parse_policy(tree.read(POLICY_FILE))
+    except LimitExceeded as error:
+        raise PolicyError(str(error), 1) from None
+
+
+def parse_policy(data: bytes) -> Policy:
+    try:
+        return _policy(parse(data))
     except HclSyntaxError as error:
         raise PolicyError(error.reason, error.line) from None
     except LimitExceeded as error:
@@ -137,19 +146,49 @@ def _protect(block: Block) -> ProtectSetting:
 
 def _deployment(block: Block) -> DeploymentSetting:
     name, attributes = _label(block, "prod"), block.body.attributes
-    _Settings(block.body, ("root", "workspace", "var_files"))
+    _Settings(block.body, ("root", "workspace", "var_files", "environments"))
     if "root" not in attributes:
         raise PolicyError('a deployment block needs a root, such as root = "." or root = "stacks/*"', block.line)
-    var_files = _texts(attributes["var_files"]) if "var_files" in attributes else ()
+    var_files = _texts(_spelled(attributes["var_files"])) if "var_files" in attributes else ()
     if outside := [path for path in var_files if posixpath.isabs(path) or "\\" in path]:
         reason = f"{outside[0]!r} must be relative to the root, and written with /"
         raise PolicyError(reason, attributes["var_files"].line)
+    environments = _texts(attributes["environments"]) if "environments" in attributes else ()
+    if any(map(is_pattern, environments)) and not any(ENVIRONMENT in path for path in var_files):
+        reason = f"a pattern of environments is matched against files, so var_files must use {ENVIRONMENT}"
+        raise PolicyError(reason, attributes["environments"].line)
     return DeploymentSetting(
         _pattern(_text(attributes["root"]), attributes["root"].line),
         name,
-        _text(attributes["workspace"]) if "workspace" in attributes else None,
+        _text(_spelled(attributes["workspace"])) if "workspace" in attributes else None,
         tuple(map(posixpath.normpath, var_files)),
+        environments,
     )
+
+
+class _Spelled(NamedTuple):
+    name: str
+    line: int
+    expression: Expression
+
+
+def _spelled(attribute: Attribute) -> _Spelled:
+    """The attribute with `${root}` and `${environment}` as plain text."""
+
+    def spell(expression: Expression) -> Expression:
+        match expression:
+            case TupleOf(items):
+                return TupleOf(tuple(map(spell, items)))
+            case Variable("root" | "environment" as word):
+                return Literal(f"${{{word}}}")
+            case Template(parts):
+                if unknown := [part.name for part in map(spell, parts) if isinstance(part, Variable)]:
+                    raise _unknown(unknown[0], ("root", "environment"), "name", attribute.line)
+                texts = [part.value for part in map(spell, parts) if isinstance(part, Literal)]
+                return Literal("".join(map(str, texts))) if len(texts) == len(parts) else expression
+        return expression
+
+    return _Spelled(attribute.name, attribute.line, spell(attribute.expression))
 
 
 class _Settings:
@@ -205,11 +244,11 @@ def _label(block: Block, example: str) -> str:
     return block.labels[0]
 
 
-def _text(attribute: Attribute) -> str:
+def _text(attribute: Attribute | _Spelled) -> str:
     return _string(attribute.expression, f"{attribute.name} must be a plain string that is not empty", attribute.line)
 
 
-def _texts(attribute: Attribute) -> tuple[str, ...]:
+def _texts(attribute: Attribute | _Spelled) -> tuple[str, ...]:
     """A lone string is taken as a list of one."""
     value = attribute.expression
     items = value.items if isinstance(value, TupleOf) else (value,)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.diff.protections import AddressPattern, Protections
 from bot.findings import Finding, Gate, Report, Severity
+from bot.policy.deployments import DeploymentSetting
 from bot.policy.globs import covers, matches, specificity
+from bot.sources.trees.tree import Tree
 from bot.terraform.config.description import Deployment
-from bot.terraform.config.files import join
 
 POLICY_FILE = ".foreshock.hcl"
 
@@ -39,15 +39,6 @@ class ProtectSetting:
     types: tuple[str, ...]
     addresses: tuple[AddressPattern, ...]
     paths: tuple[str, ...] = (".",)
-
-
-@dataclass(frozen=True)
-class DeploymentSetting:
-    root_glob: str
-    name: str
-    workspace: str | None = None
-    # Relative to the root.
-    var_files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -101,17 +92,13 @@ class Policy:
             self.max_destroyed,
         )
 
-    def deployments_of(self, directory: str) -> list[Deployment]:
+    def deployments_of(self, directory: str, tree: Tree) -> list[Deployment]:
         """Of two with one name, the later stands."""
-        by_name = {setting.name: setting for setting in self.deployments if matches(setting.root_glob, directory)}
-        return [
-            Deployment(setting.name, setting.workspace, tuple(join(directory, path) for path in setting.var_files))
-            for setting in by_name.values()
-        ]
+        settings = (setting for setting in self.deployments if matches(setting.root_glob, directory))
+        return list({each.name: each for setting in settings for each in setting.expanded(directory, tree)}.values())
 
     def may_name(self, path: str) -> bool:
-        names = (posixpath.basename(file) for setting in self.deployments for file in setting.var_files)
-        return posixpath.basename(path) in names
+        return any(setting.may_name(path) for setting in self.deployments)
 
 
 @dataclass(frozen=True)
@@ -131,4 +118,3 @@ class Trust:
 
     author: str | None = None
     author_can_write: bool = True
-    acceptances: tuple[Acceptance, ...] = ()

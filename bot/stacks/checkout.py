@@ -16,7 +16,7 @@ from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.layout import Layout
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import Code, ModuleNode, Modules
-from bot.terraform.eval.loading import grown, load_root
+from bot.terraform.eval.loading import grown, load_root, load_top
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Environment
 from bot.terraform.eval.workdir import WorkingDirectory
@@ -97,10 +97,32 @@ class Checkout:
         """The wrapped roots that hand their module one of the paths, which it may read."""
         return self._units.naming(paths)
 
+    def wrapped_depending_on(self, directory: str) -> set[str]:
+        """The wrapped roots that read outputs of the one in the directory."""
+        return self._units.depending_on(directory)
+
+    def wrapped_with_backend(self, words: Collection[str]) -> set[str]:
+        """The wrapped roots whose wrapper writes a backend with all those texts."""
+        return self._units.with_backend(words)
+
     def deployments_of(self, directory: str) -> Sequence[Deployment]:
         if self._units.is_unit(directory):
             return [Deployment()]
         return self.deployments.of(directory, self.module_at(directory).variables)
+
+    def roots_using(self, paths: Collection[str]) -> set[str]:
+        """The directories whose deployments may depend on one of the paths. Not all need be roots."""
+        found = self.deployments.roots_using(paths)
+        for path in paths:
+            for directory in self.deployments.trees.may_use(path) - found:
+                if any(path in deployment.var_files for deployment in self.deployments_of(directory)):
+                    found.add(directory)
+        return found
+
+    def directories(self) -> list[str]:
+        """Every directory that may be a root or a module."""
+        linked = (parent_of(link) for link in self.tree.symlinks())
+        return sorted({*self.layout.directories, *linked, *self._units.directories()})
 
     def nothing(self, directory: str) -> Root:
         """Stands for a root that this commit does not have."""
@@ -136,3 +158,10 @@ class Checkout:
     ) -> Root:
         described = replace(self.describe(directory, deployment), tofu=tofu, set_aside=set_aside)
         return load_root(described, self.tree, self.modules)
+
+    def top(self, directory: str, deployment: Deployment) -> Root:
+        """The root without the modules that it calls: enough for its backend and the names of its outputs."""
+        return load_top(self.describe(directory, deployment), self.tree, self.modules)
+
+    def loaded_whole(self, top: Root) -> Root:
+        return load_root(top.description, self.tree, self.modules)

@@ -11,6 +11,7 @@ from typing import Protocol
 from bot.sources.trees.tree import Tree
 from bot.stacks.atlantis import ATLANTIS_FILES, BrokenAtlantisFile, Project, read_projects
 from bot.stacks.variable_files import FileLayout, roots_beside
+from bot.stacks.variable_trees import VariableTrees
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.layout import Layout
@@ -19,7 +20,7 @@ from bot.terraform.config.layout import Layout
 class Declared(Protocol):
     """The deployments that a policy declares."""
 
-    def deployments_of(self, directory: str) -> Sequence[Deployment]: ...
+    def deployments_of(self, directory: str, tree: Tree) -> Sequence[Deployment]: ...
 
     def may_name(self, path: str) -> bool:
         """Whether the path may be a variable file of one."""
@@ -32,6 +33,7 @@ class Deployments:
         self._tree = tree
         self._layout = layout
         self._declared = declared
+        self.trees = VariableTrees(layout)
 
     @property
     def problem(self) -> str | None:
@@ -39,12 +41,16 @@ class Deployments:
         return self._atlantis[1]
 
     def of(self, root: str, variables: Collection[str]) -> Sequence[Deployment]:
-        if declared := self._declared.deployments_of(root):
-            return declared
+        if declared := self._declared.deployments_of(root, self._tree):
+            return _because(declared, "the policy declares it")
         layout = FileLayout(self._tree, root, variables)
         if projects := self._atlantis[0].get(root):
-            return _named_apart([_of_project(project, layout) for project in projects])
-        return _named_apart(layout.deployments)
+            return _because([_of_project(project, layout) for project in projects], "it is an Atlantis project")
+        own = _because(layout.deployments, "these variable files lie in the root")
+        if own[0].name or not (found := self.trees.deployments_of(root, variables)):
+            return own
+        guessed = [replace(deployment, var_files=own[0].var_files + deployment.var_files) for deployment in found]
+        return _because(guessed, "these files are named after the root or lie beside such files, and set its variables")
 
     def roots_using(self, paths: Collection[str]) -> set[str]:
         """The directories whose deployments may depend on one of the paths. Not all need be roots."""
@@ -54,7 +60,9 @@ class Deployments:
             found.update(roots_beside(path) if path.endswith(TFVARS_SUFFIXES) else ())
         if named := set(filter(self._declared.may_name, paths)):
             for directory in self._layout.directories:
-                if any(named.intersection(each.var_files) for each in self._declared.deployments_of(directory)):
+                if any(
+                    named.intersection(each.var_files) for each in self._declared.deployments_of(directory, self._tree)
+                ):
                     found.add(directory)
         return found
 
@@ -86,11 +94,13 @@ def _of_project(project: Project, layout: FileLayout) -> Deployment:
     return Deployment(name, project.workspace, var_files)
 
 
-def _named_apart(deployments: Sequence[Deployment]) -> list[Deployment]:
+def _because(deployments: Sequence[Deployment], reason: str) -> list[Deployment]:
+    """The deployments with their reason, and each with a name of its own."""
     seen: Counter[str] = Counter()
     named = []
     for deployment in dict.fromkeys(deployments):
         seen[deployment.name] += 1
         count = seen[deployment.name]
-        named.append(deployment if count == 1 else replace(deployment, name=f"{deployment.name} ({count})".strip()))
+        name = deployment.name if count == 1 else f"{deployment.name} ({count})".strip()
+        named.append(replace(deployment, name=name, reason=reason))
     return named

@@ -17,7 +17,7 @@ from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import file_at, is_config_name, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
 
-_FOLDER = re.compile(
+FOLDER = re.compile(
     r"[._]?((tf|env)[_-]?)?(env|environment|var|variable|config|configuration|workspace|stage|deployment|account)s?",
     re.IGNORECASE,
 )
@@ -58,7 +58,7 @@ class FileLayout:
         shared = tuple(file.path for file in files if not file.label)
         found = [Deployment(label, None, paths) for label, paths in _by_label(files).items()]
         for name in self._folders(self._root):
-            if _FOLDER.fullmatch(name):
+            if FOLDER.fullmatch(name):
                 found += self._below(join(self._root, name), (), ())
         # One name in several places is one deployment: prod.tfvars with vars/prod.tfvars.
         merged: dict[str, tuple[str, ...]] = {}
@@ -83,18 +83,18 @@ class FileLayout:
             self._tree.real_path(parent_of(directory)), trail[-1]
         )
         folders = self._folders(directory) if len(trail) + 1 < _FOLDER_DEPTH and not is_link else []
-        for name in filter(_is_shared, folders):
+        for name in filter(is_shared, folders):
             shared += tuple(file.path for file in self._files(join(directory, name)))
         found = [Deployment("/".join((*trail, label)), None, shared + paths) for label, paths in labelled.items()]
         for name in folders:
-            if not _is_shared(name):
+            if not is_shared(name):
                 found += self._below(join(directory, name), (*trail, name), shared)
         return found or ([Deployment("/".join(trail), None, shared)] if shared != inherited else [])
 
     def _folders(self, directory: str) -> list[str]:
         entries = self._tree.entries(directory)
         names = (name for name, entry in entries.items() if entry.kind is Kind.DIRECTORY)
-        return sorted(name for name in names if _SAMPLE_WORDS.isdisjoint(_words(name)))
+        return sorted(name for name in names if _SAMPLE_WORDS.isdisjoint(words_of(name)))
 
     def _files(self, directory: str) -> list[_VarFile]:
         """Shared files first, and secrets after the plain files that they complete."""
@@ -104,41 +104,47 @@ class FileLayout:
         for name in self._tree.entries(directory):
             if not name.endswith(TFVARS_SUFFIXES):
                 continue
-            stem = name.removesuffix(".json").removesuffix(".tfvars")
+            stem = stem_of(name)
             if directory == self._root and is_automatic_name(name):
                 continue
-            path, words = join(directory, name), _words(stem)
-            names = self._names_in(path)
+            path, words = join(directory, name), words_of(stem)
+            names = names_in(self._tree, path)
             if _SAMPLE_WORDS.isdisjoint(words) and self._is_for_root(names, path):
-                yield _VarFile(path, _label(stem.removesuffix(".auto")), not _SECRET_WORDS.isdisjoint(words), names)
-
-    def _names_in(self, path: str) -> frozenset[str] | None:
-        if not (file := file_at(self._tree, path)):
-            return frozenset()
-        try:
-            return None if hides_values(file.read()) else frozenset(file.body().attributes)
-        except (HclSyntaxError, Unavailable, LimitExceeded):
-            return None
+                yield _VarFile(path, _label(stem), not _SECRET_WORDS.isdisjoint(words), names)
 
     def _is_for_root(self, names: frozenset[str] | None, path: str) -> bool:
         """An empty file is: it is a deployment that takes every default."""
-        named_backend = "backend" in _words(posixpath.relpath(f"/{path}", f"/{self._root}"))
+        named_backend = "backend" in words_of(posixpath.relpath(f"/{path}", f"/{self._root}"))
         if not names:
             return not named_backend
         own = sum(name in self._variables for name in names)
         return own == len(names) or (own > 0 and not named_backend and not names <= _BACKEND_SETTINGS)
 
 
-def _words(name: str) -> list[str]:
+def names_in(tree: Tree, path: str) -> frozenset[str] | None:
+    """The variables that a file sets, or None if it cannot be read."""
+    if not (file := file_at(tree, path)):
+        return frozenset()
+    try:
+        return None if hides_values(file.read()) else frozenset(file.body().attributes)
+    except (HclSyntaxError, Unavailable, LimitExceeded):
+        return None
+
+
+def stem_of(path: str) -> str:
+    return posixpath.basename(path).removesuffix(".json").removesuffix(".tfvars").removesuffix(".auto")
+
+
+def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", name.lower())
 
 
-def _is_shared(name: str) -> bool:
-    return set(_words(name)) <= _SHARED_WORDS | _NEUTRAL_WORDS
+def is_shared(name: str) -> bool:
+    return set(words_of(name)) <= _SHARED_WORDS | _NEUTRAL_WORDS
 
 
 def _label(stem: str) -> str:
-    if _is_shared(stem):
+    if is_shared(stem):
         return ""
     pieces = re.findall(r"([._-]*)([^._-]+)", stem)
     return "".join(mark + word for mark, word in pieces if word.lower() not in _NEUTRAL_WORDS).lstrip("._-")
@@ -162,11 +168,11 @@ def roots_beside(path: str) -> set[str]:
     directory = parent_of(path)
     found = {directory}
     for _ in range(_FOLDER_DEPTH):
-        if _FOLDER.fullmatch(posixpath.basename(directory)):
+        if FOLDER.fullmatch(posixpath.basename(directory)):
             found.add(parent_of(directory))
         directory = parent_of(directory)
     return found
 
 
 def is_sample_file(path: str) -> bool:
-    return not _SAMPLE_WORDS.isdisjoint(_words(path))
+    return not _SAMPLE_WORDS.isdisjoint(words_of(path))

@@ -150,16 +150,16 @@ def test_an_edit_to_a_table_of_workspaces_leaves_alone_what_does_not_read_it():
 
 
 @pytest.mark.parametrize(
-    ("changes", "rules", "destroyed", "undecided"),
+    ("changes", "destroyed", "hit"),
     [
-        pytest.param({"prod": '["logs"]'}, ["data-destroyed"], [], ["assets"], id="from its only workspace"),
-        pytest.param({"prod": '["assets"]', "dev": "[]"}, ["data-destroyed"], ["logs"], [], id="from all"),
-        pytest.param({"dev": "[]"}, [], [], ["logs"], id="from one of two"),
+        pytest.param({"prod": '["logs"]'}, "assets", ["prod"], id="from its only workspace"),
+        pytest.param({"prod": '["assets"]', "dev": "[]"}, "logs", ["dev", "prod"], id="from all"),
+        pytest.param({"dev": "[]"}, "logs", ["dev"], id="from one of two"),
     ],
 )
-def test_a_key_that_leaves_a_table_of_workspaces(changes, rules, destroyed, undecided):
+def test_a_key_that_leaves_a_table_of_workspaces(changes, destroyed, hit):
     report = review(by_workspace(), by_workspace(**changes))
-    assert [finding.rule for finding in report.findings] == rules
-    assert [list(report.roots[0].destroyed), list(report.roots[0].undecided)] == [
-        [f'aws_s3_bucket.b["{key}"]' for key in keys] for keys in (destroyed, undecided)
+    assert [(one.rule, one.deployments) for one in report.findings] == [
+        ("data-destroyed", tuple(f". ({name})" for name in hit))
     ]
+    assert (report.roots[0].destroyed, report.roots[0].undecided) == ((f'aws_s3_bucket.b["{destroyed}"]',), ())

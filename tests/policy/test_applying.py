@@ -4,7 +4,7 @@ import pytest
 
 from bot.analyzers.merging import merge
 from bot.findings import Finding, Place, Report, Severity, Unchecked
-from bot.policy import POLICY_FILE, Acceptance, Trust, apply_policy, check_policy_change, load_policy
+from bot.policy import POLICY_FILE, Acceptance, Trust, apply_policy, check_policy_change, load_policy, with_acceptances
 from bot.policy.applying import graded
 from bot.sources.git.comparison import compare_trees
 from bot.sources.trees.memory import MemoryTree
@@ -181,7 +181,7 @@ def test_a_finding_on_a_deleted_line():
 )
 def test_an_acceptance_covers_only_what_it_was_given_for(changes, policy, counts):
     acceptance = replace(Acceptance(FINDING.id, "state mv", "bob", ("t.a",), ("dev", "prod")), **changes)
-    report = applied(Report((FINDING,)), policy, trust=Trust("ann", True, (acceptance,)))
+    report = with_acceptances(applied(Report((FINDING,)), policy), "ann", [acceptance])
     assert [(each.reason, each.by) for each in report.waived] == [("state mv", acceptance.by)] * counts
     assert report.fails != counts
 

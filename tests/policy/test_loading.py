@@ -58,9 +58,9 @@ def test_deployments():
         }
     """)
     files = ("stacks/app/prod.tfvars", "stacks/common.tfvars")
-    assert loaded.deployments_of("stacks/app") == [Deployment("prod", None, files)]
-    assert loaded.deployments_of("stacks/dns") == [Deployment("prod", "live")]
-    assert loaded.deployments_of("stacks") == []
+    assert loaded.deployments_of("stacks/app", MemoryTree({})) == [Deployment("prod", None, files)]
+    assert loaded.deployments_of("stacks/dns", MemoryTree({})) == [Deployment("prod", "live")]
+    assert loaded.deployments_of("stacks", MemoryTree({})) == []
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.policy.model import DeploymentSetting, Policy
+from bot.policy import DeploymentSetting, Policy
 from bot.sources.trees.memory import MemoryTree
 from bot.stacks.deployments import Deployments
 from bot.terraform.config.description import Deployment

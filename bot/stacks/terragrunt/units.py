@@ -85,7 +85,11 @@ class Units:
 
     def with_backend(self, words: Collection[str]) -> set[str]:
         """The units whose backend's settings hold all the words."""
-        return {unit for unit, found in self._footprints.items() if all(word in found.backend for word in words)}
+        return {
+            unit
+            for unit, found in self._footprints.items()
+            if found.backend and all(word in found.backend for word in words)
+        }
 
     def sourcing(self, directory: str) -> set[str]:
         """The units whose `module_directory` this is."""

@@ -18,6 +18,13 @@ class Deployment:
     workspace: str | None = None
     # Lowest precedence first. A file that a pipeline names may be missing from the repository.
     var_files: tuple[str, ...] = ()
+    # Whether its files are the root's only by their names and variables.
+    guessed: bool = False
+    # Where it comes from.
+    reason: str = field(default="", compare=False)
+
+    def without_guess(self) -> Deployment:
+        return Deployment() if self.guessed else self
 
 
 class Generated(NamedTuple):

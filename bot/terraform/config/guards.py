@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from bot.hcl.references import children
 from bot.hcl.syntax import Call, Conditional, Expression, For
 
-_CATCHING = ("try", "can")
+
+def is_catching(expression: Expression) -> bool:
+    return isinstance(expression, Call) and expression.name in ("try", "can")
 
 
 def parts(expression: Expression) -> Iterator[tuple[Expression, bool]]:
@@ -17,9 +19,8 @@ def parts(expression: Expression) -> Iterator[tuple[Expression, bool]]:
         part, is_guarded = pending.pop()
         yield part, is_guarded
         for position, child in enumerate(children(part)):
-            is_caught = isinstance(part, Call) and part.name in _CATCHING
             is_skipped = isinstance(part, Conditional | For) and position > 0
-            pending.append((child, is_guarded or is_caught or is_skipped))
+            pending.append((child, is_guarded or is_catching(part) or is_skipped))
 
 
 def may_fail_quietly(expression: Expression) -> bool:

@@ -40,7 +40,7 @@ class Layout:
     @cached_property
     def directories(self) -> list[str]:
         """Every directory with configuration."""
-        return sorted({directory for directory, _ in self._search(START, CONFIG_SUFFIXES)})
+        return sorted({directory for directory, _ in self.search(START)})
 
     def callers(self, directory: str, but: Container[str] = ()) -> Iterator[str]:
         """The directories with a module call to this one."""
@@ -53,7 +53,7 @@ class Layout:
     @cached_property
     def components(self) -> set[str]:
         """The directories that a Terraform stack names as a source."""
-        written = self._search(_LOCAL_SOURCE, STACK_SUFFIXES)
+        written = self.search(_LOCAL_SOURCE, STACK_SUFFIXES)
         return {join(stack, text.split('"')[-2]) for stack, text in written if text.endswith('"')}
 
     def called_within(self, directory: str) -> list[str]:
@@ -73,13 +73,13 @@ class Layout:
     @cached_property
     def readers(self) -> set[str]:
         """The directories that call a file function."""
-        return {directory for directory, _ in self._search(_FILE_FUNCTION, CONFIG_SUFFIXES)}
+        return {directory for directory, _ in self.search(_FILE_FUNCTION)}
 
     @cached_property
     def upward_paths(self) -> Mapping[str, set[str]]:
         """The `../` paths written in each directory, through which it may read files that are not below it."""
         found: dict[str, set[str]] = {}
-        for directory, path in self._search(_UPWARD_PATH, CONFIG_SUFFIXES + TFVARS_SUFFIXES):
+        for directory, path in self.search(_UPWARD_PATH, CONFIG_SUFFIXES + TFVARS_SUFFIXES):
             if path.startswith("../"):
                 # The last part may be only the start of a name.
                 found.setdefault(directory, set()).add(path if path.endswith("..") else path.rpartition("/")[0])
@@ -90,7 +90,7 @@ class Layout:
 
     @cached_property
     def reads_prose(self) -> bool:
-        return any(self._search(_PROSE_READ, CONFIG_SUFFIXES))
+        return any(self.search(_PROSE_READ))
 
     def is_only_linked(self, directory: str) -> bool:
         """Whether each of its configuration files is there for other directories to link to."""
@@ -100,7 +100,7 @@ class Layout:
 
     @cached_property
     def _sources(self) -> Sequence[tuple[str, str]]:
-        return list(self._search(_LOCAL_SOURCE, CONFIG_SUFFIXES))
+        return list(self.search(_LOCAL_SOURCE))
 
     @cached_property
     def _mentions(self) -> Mapping[str, set[tuple[str, str]]]:
@@ -113,7 +113,10 @@ class Layout:
                 found.setdefault(self.tree.real_path(called) if has_links else called, set()).add((caller, source))
         return found
 
-    def _search(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    def search(
+        self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...] = CONFIG_SUFFIXES
+    ) -> Iterator[tuple[str, str]]:
+        """Each match, with the directory that has the file or a link to it."""
         found = self.tree.search(pattern, suffixes)
         linked = {link: found[target] for link, target in self.tree.symlinks().items() if target in found}
         for path, matches in {**found, **linked}.items():

@@ -26,6 +26,10 @@ from bot.versions import Dialect
 
 
 def load_root(described: RootDescription, tree: Tree, modules: Modules) -> Root:
+    return grown(load_top(described, tree, modules), modules)
+
+
+def load_top(described: RootDescription, tree: Tree, modules: Modules) -> Root:
     here = Code(tree, described.directory)
     own = modules.at(here, described.tofu is not False)
     lock = read_lock(file_at(tree, join(here.directory, LOCK_FILE)), _is_tofu(described, own.is_tofu_only))
@@ -38,7 +42,7 @@ def load_root(described: RootDescription, tree: Tree, modules: Modules) -> Root:
     else:
         top, workdir = ModuleNode(code=here, module=own), WorkingDirectory(here)
     environment = Environment(workdir, _inputs(described, here, top.code), described.workspace)
-    return grown(Root(described, top, environment, lock), modules)
+    return Root(described, top, environment, lock)
 
 
 def grown(root: Root, modules: Modules) -> Root:

@@ -254,7 +254,7 @@ def test_instances_from_a_dependency_stay_or_are_undecided(tmp_path):
     [
         ({f"{DEV}/terragrunt.hcl": ("../../..", '${get_env("MODULES")}')}, "terraform.source cannot be computed"),
         ({f"{DEV}/terragrunt.hcl": ("../../..", "git::https://example.com/m.git")}, "offline"),
-        ({"live/qa/terragrunt.stack.hcl": 'other {}\n'}, "not followed"),
+        ({"live/qa/terragrunt.stack.hcl": "other {}\n"}, "not followed"),
     ],
 )
 def test_a_unit_that_is_not_understood_is_unchecked_and_loses_nothing(changes, cause, tmp_path):

@@ -123,7 +123,7 @@ CHAIN = "".join(f"  a{n} = local.a{n + 1}\n" for n in range(5000))
         (f"locals {{\n  a0 = [1]\n{DOUBLING}}}", {}, (CONFIG, None), "more than 1,000,000 steps", False),
         (f"locals {{\n{CHAIN}}}", {}, (CONFIG, None), "nested too deeply", False),
     ],
-    ids=range(20),
+    ids=range(19),
 )
 def test_errors(text, files, where, reason, fatal):
     (error,) = load(text, files).errors

@@ -1,0 +1,67 @@
+"""Deployments that nobody declared. They sharpen the forecast, but no error rests on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from bot.diff.change import Change
+from bot.findings import Finding, GapKind, Severity, Unchecked
+from bot.pipeline.provisos import as_guess
+from bot.pipeline.result import RootResult
+from bot.pipeline.sides import Sides
+from bot.terraform.eval.workspaces import selectors, workspaces_of
+
+_PROVISO = "This rests on a deployment that is inferred from the files; if the policy declares it, this is an error."
+
+
+def held_to(guessed: list[Finding], sure: list[Finding]) -> list[Finding]:
+    """The findings of guessed deployments, as errors only if they are errors without the guess too."""
+    errors = {finding.id for finding in sure if finding.severity is Severity.ERROR}
+    return [
+        finding if finding.severity is not Severity.ERROR or finding.id in errors else as_guess(finding, _PROVISO)
+        for finding in guessed
+    ]
+
+
+def may_differ_by_workspace(change: Change, general: RootResult) -> bool:
+    """Whether knowing the workspace could tell more than `general`, which holds for any. Most changes need no more."""
+    if change.head.environment.workspace or change.head.published or change.is_new or change.is_deleted:
+        return False
+    is_open = any(forecast.undecided or forecast.maybe_replaced for forecast in general.forecasts)
+    if is_open or any(gap.kind is GapKind.VALUE for gap in general.unchecked):
+        return True
+    if any(map(change.head.environment.workdir.touches, change.changed)):
+        return True
+    return any(selectors(change.head, {(vertex.node, vertex.name) for vertex in change.reach.edited}))
+
+
+def by_workspace(
+    sides: Sides, change: Change, general: RootResult, examine: Callable[[Sides], RootResult]
+) -> RootResult:
+    """The result for each workspace that the files spell out, in place of the one for any."""
+    old, new = workspaces_of(change.base), workspaces_of(change.head)
+    # A root that first comes to tell its workspaces apart has their states already.
+    before = {workspace.name for workspace in old.found or new.found}
+    found = [workspace for workspace in new.found or old.found if workspace.goes_with(sides.new)]
+    if not found:
+        return general
+    result = RootResult()
+    for workspace in found:
+        is_new = old.are_all and workspace.name not in before
+        result.add(examine(sides.in_workspace(workspace.name, sides.new.name or workspace.name, is_new)))
+    told = {finding.id for finding in result.findings}
+    are_all = (new if new.found else old).are_all and (old.are_all or not old.found)
+    dropped = sorted(before - {workspace.name for workspace in new.found}) if new.found and not sides.new.name else []
+    result.findings = held_to(result.findings, general.findings) + [
+        finding
+        for finding in general.findings
+        if finding.id not in told and (finding.severity is Severity.ERROR or not are_all or dropped)
+    ]
+    if dropped and new.are_all:
+        cause = f"the files no longer provide for the workspace {', '.join(dropped)}, whose state is not followed"
+        result.unchecked.append(Unchecked(change.path, cause, kind=GapKind.SETUP))
+    is_settled = bool(sides.new.name) or (are_all and (new.are_all or not dropped))
+    rest = replace(general, findings=[])
+    result.add(replace(rest, forecasts=[], unchecked=[]) if is_settled else rest)
+    return result

@@ -1,0 +1,173 @@
+"""The workspaces that a root's files spell out: the keys of a table that the workspace indexes, and file names."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from bot.hcl.evaluate import evaluate
+from bot.hcl.functions import OutOfReach
+from bot.hcl.references import traversals
+from bot.hcl.syntax import Call, Expression, HclSyntaxError, Index
+from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
+from bot.terraform.addresses import Name
+from bot.terraform.config.description import Deployment
+from bot.terraform.config.guards import parts
+from bot.terraform.config.inputs import Input
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import LOCAL, Placed, mentions
+
+# A table with more rows is a list of something else.
+MAX_WORKSPACES = 64
+
+_WORKSPACE = Unknown.of(Input("terraform.workspace"))
+_FILE_FUNCTIONS = ("file", "templatefile", "filebase64")
+
+
+class Workspace(NamedTuple):
+    name: str
+    # What the files call it, which may lack a prefix.
+    key: str
+
+    def goes_with(self, deployment: Deployment) -> bool:
+        """A deployment that has a name is applied in the workspace of that name."""
+        return not deployment.name or deployment.name in self
+
+
+class Workspaces(NamedTuple):
+    found: tuple[Workspace, ...] = ()
+    # Whether a plan fails in any other.
+    are_all: bool = False
+
+
+class Selector(NamedTuple):
+    """A place at which the workspace picks a row of a table, or a file."""
+
+    node: ModuleNode
+    holder: Name
+    placed: Placed
+    # None for a file.
+    table: Expression | None
+    key: Expression
+    has_fallback: bool
+
+
+def workspaces_of(root: Root) -> Workspaces:
+    rows: dict[str, Workspace] = {}
+    needed: list[set[str]] = []
+    seen = set()
+    for selector in selectors(root):
+        is_needed = not selector.has_fallback and _is_always_evaluated(selector)
+        if (identity := (selector.node, repr((selector.table, selector.key)), is_needed)) in seen:
+            continue
+        seen.add(identity)
+        with suppress(EvaluationError, HclSyntaxError, OutOfReach):
+            if 0 < len(found := list(_spelled_by(root, selector))) <= MAX_WORKSPACES:
+                rows = {workspace.name: workspace for workspace in found} | rows
+                needed += [{workspace.name for workspace in found}] if is_needed else []
+    names = set.intersection(*needed) if needed else rows.keys()
+    return Workspaces(tuple(rows[name] for name in sorted(names)[:MAX_WORKSPACES]), bool(needed))
+
+
+def selectors(root: Root, only_in: set[tuple[ModuleNode, Name]] | None = None) -> Iterator[Selector]:
+    for node, module in root.loaded:
+        if node.directory is None or (only_in is not None and all(node is not at for at, _ in only_in)):
+            continue
+        aliases = _aliases(root, node)
+        for first, second in aliases:
+            for holder, placed in mentions(module, second.encode(), first.encode()):
+                if only_in is None or (node, holder) in only_in:
+                    with suppress(HclSyntaxError):
+                        yield from _selectors_in(node, holder, placed, aliases)
+
+
+def _aliases(root: Root, node: ModuleNode) -> list[tuple[str, str]]:
+    """`terraform.workspace`, and each local that is made of it and can be traced back to it."""
+    assert node.module
+    found = [("terraform", "workspace")]
+    for first, second in found:
+        for holder, placed in mentions(node.module, second.encode(), first.encode()):
+            attribute = placed.argument.attribute
+            # A long local is a table, and dear to evaluate.
+            is_short = holder.kind == LOCAL and attribute.end_line - attribute.line < 4 and holder not in found
+            if is_short and _is_traceable(evaluate_or_unknown(placed.argument, root.scope_of(node).hcl)):
+                found.append((LOCAL, holder.name))
+    return found
+
+
+def _selectors_in(node: ModuleNode, holder: Name, placed: Placed, aliases: list[tuple[str, str]]) -> Iterator[Selector]:
+    for part, is_guarded in parts(placed.argument.expression):
+        match part:
+            case Index(table, key):
+                selector = Selector(node, holder, placed, table, key, is_guarded)
+            case Call("lookup", (table, key, *default)):
+                selector = Selector(node, holder, placed, table, key, is_guarded or bool(default))
+            case Call(name, (key, *_)) if name in _FILE_FUNCTIONS:
+                selector = Selector(node, holder, placed, None, key, is_guarded)
+            case _:
+                continue
+        if any(steps[:2] in aliases for steps in traversals(selector.key)):
+            yield selector
+
+
+def _is_always_evaluated(selector: Selector) -> bool:
+    assert selector.node.module
+    blocks = [selector.node.module.block(selector.holder), *(caller.call for caller in selector.node.lineage())]
+    is_optional = any(
+        block and block.repetition and block.repetition[1] != selector.placed.argument for block in blocks
+    )
+    return not is_optional and not selector.placed.is_in("dynamic")
+
+
+def _spelled_by(root: Root, selector: Selector) -> Iterator[Workspace]:
+    scope = root.scope_of(selector.node).hcl
+    term = evaluate(selector.key, scope)
+    texts: list[str] = []
+    if selector.table:
+        table = evaluate(selector.table, scope)
+        texts = list(table) if isinstance(table, Mapping | LazyObject) else []
+    elif isinstance(term, Unknown) and term.op == "template" and isinstance(start := term.args[0], str):
+        folder = start[: start.rfind("/") + 1]
+        texts = [folder + name for name in root.environment.workdir.list(posixpath.normpath(folder))]
+    elif isinstance(term, Unknown) and term.op == "template":
+        texts = list(root.environment.workdir.list("."))
+    for text in texts:
+        if (name := _traced(term, text)) and "/" not in name:
+            yield Workspace(name, text if selector.table else name)
+
+
+def _is_traceable(term: Value) -> bool:
+    if not isinstance(term, Unknown) or term == _WORKSPACE:
+        return term == _WORKSPACE
+    unknown = [part for part in term.args[term.op == "conditional" :] if isinstance(part, Unknown)]
+    is_reversible = term.op in ("trimprefix", "trimsuffix", "replace", "lower", "tostring", "template", "conditional")
+    return is_reversible and len(unknown) == 1 and _is_traceable(unknown[0])
+
+
+def _traced(term: Value, text: str) -> str | None:
+    """A workspace in which the term is this text."""
+    if not isinstance(term, Unknown) or not _is_traceable(term):
+        return None
+    match term.op, term.args:
+        case "symbol", _:
+            return text
+        case "trimprefix", (inner, str(prefix)):
+            return _traced(inner, prefix + text)
+        case "trimsuffix", (inner, str(suffix)):
+            return _traced(inner, text + suffix)
+        case "replace", (inner, str(affix), "") if not affix.startswith("/"):
+            return _traced(inner, text + affix if affix.startswith(("-", "_")) else affix + text)
+        case "lower" | "tostring", (inner,):
+            return _traced(inner, text)
+        case "conditional", (_, *branches):
+            return next(_traced(branch, text) for branch in branches if isinstance(branch, Unknown))
+        case "template", pieces:
+            start, end = (piece if isinstance(piece, str) else "" for piece in (pieces[0], pieces[-1]))
+            if text.startswith(start) and text.removeprefix(start).endswith(end):
+                inner = next(piece for piece in pieces if isinstance(piece, Unknown))
+                return _traced(inner, text.removeprefix(start).removesuffix(end))
+    return None

@@ -1,0 +1,83 @@
+import pytest
+
+from tests.oracle import tool
+from tests.oracle.casefile import Case
+from tests.reviewing import call, cured, placed, resource, review
+
+REGISTRY = resource("aws_ecr_repository", "logs", name='"acme-logs"')
+REMOVED = "removed {\n  from = aws_ecr_repository.logs\n\n  lifecycle {\n    destroy = false\n  }\n}\n"
+IMPORT = 'import {\n  to = aws_ecr_repository.logs\n  id = "acme-logs"\n}\n'
+BASE = {"a/main.tf": REGISTRY, "b/main.tf": ""}
+MOVE = {"a/main.tf": "", "b/main.tf": REGISTRY}
+
+
+def oracle(base, roots):
+    if reason := tool.why_unavailable("terraform"):
+        pytest.skip(reason)
+    return tool.applied(Case("aws-move" if "aws" in str(base) else "contract", "", base, {}, [], roots=roots))
+
+
+@pytest.mark.parametrize(
+    ("written", "expected", "cure"),
+    [
+        ({}, [("error", "a/main.tf:1")], {"a/removed.tf": REMOVED, "b/main.tf": f"{IMPORT}\n{REGISTRY}"}),
+        ({"b/imports.tf": IMPORT}, [("error", "a/main.tf:1")], {"a/removed.tf": REMOVED}),
+        ({"a/removed.tf": REMOVED}, [("warning", "b/main.tf:1")], {"b/main.tf": f"{IMPORT}\n{REGISTRY}"}),
+        ({"a/removed.tf": REMOVED, "b/imports.tf": IMPORT}, [], {}),
+    ],
+)
+def test_fix_writes_what_is_missing(written, expected, cure):
+    assert placed(review(BASE, MOVE | written)) == [("missing-moved", *place) for place in expected]
+    assert cured(BASE, MOVE | written) == cure
+
+
+def test_a_move_into_a_module_is_imported_from_the_root():
+    files = cured(BASE, {"a/main.tf": "", "b/main.tf": call("m", "../m"), "m/main.tf": REGISTRY})
+    assert "to = module.m.aws_ecr_repository.logs" in files["b/main.tf"]
+
+
+def test_nothing_is_written_where_the_id_does_not_follow_from_the_files():
+    zone = resource("aws_route53_zone", "z", name='"example.com"')
+    (finding,) = review({"a/main.tf": zone, "b/main.tf": ""}, {"a/main.tf": "", "b/main.tf": zone}).findings
+    assert (finding.severity, finding.edits) == ("error", ())
+
+
+@pytest.mark.real_tools
+def test_terraform_neither_destroys_nor_creates_after_the_cure():
+    pytest.importorskip("moto.server", reason="needs moto: install the oracle extra")
+    provider = 'provider "aws" {\n  region = "eu-west-1"\n}\n'
+    base = BASE | {"a/provider.tf": provider, "b/provider.tf": provider}
+    with oracle(base, ["a", "b"]) as session:
+        session.check_out(base | MOVE)
+        assert session.plan("a") == {"destroyed": ["aws_ecr_repository.logs"]}
+        session.check_out(base | MOVE | cured(base, MOVE))
+        assert session.plan("a") == {"forgotten": ["aws_ecr_repository.logs"]}
+        assert session.plan("b") == {}
+
+
+def contract(produced, read):
+    backend = 'terraform {\n  backend "local" {}\n}\n'
+    state = 'data "terraform_remote_state" "net" {\n  backend = "local"\n  config = { path = "../net/terraform.tfstate" }\n}\n'
+    return {
+        "net/main.tf": backend + f'output "{produced}" {{\n  value = 1\n}}\n',
+        "app/main.tf": backend
+        + state
+        + resource("terraform_data", "x", input=f"data.terraform_remote_state.net.outputs.{read}"),
+    }
+
+
+@pytest.mark.real_tools
+def test_terraform_confirms_the_failure_and_the_order():
+    base, broken, both = contract("old", "old"), contract("new", "old"), contract("newer", "newer")
+    (finding,) = review(base, broken).findings
+    assert (finding.roots, "Unsupported attribute" in finding.consequence) == (("app",), True)
+    assert review(base, both).notes[0].startswith("Apply `net`, then `app`.")
+    with oracle(base, ["net", "app"]) as session:
+        session.check_out(broken)
+        assert session.plan("app") == {}
+        session.apply(["net"])
+        assert session.plan("app") == {"errors": ["Unsupported attribute"]}
+        session.check_out(both)
+        assert session.plan("app") == {"errors": ["Unsupported attribute"]}
+        session.apply(["net", "app"])
+        assert session.plan("app") == {}
