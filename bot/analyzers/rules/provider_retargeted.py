@@ -44,7 +44,7 @@ def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[
     groups: dict[tuple[Binding, Binding], list[tuple[Instance, Instance]]] = {}
     for old, new in change.survivors:
         before, after = change.base.binding_of(old), change.head.binding_of(new)
-        may_differ = before.config != after.config or not change.keeps_values
+        may_differ = before.config != after.config or not change.reach.keeps_settings(after)
         if after.block and may_differ and target_settings(after.config.provider.type):
             groups.setdefault((before, after), []).append((old, new))
     for (before, after), pairs in groups.items():

@@ -20,8 +20,7 @@ RULE = Rule("provider-unknown-config", Severity.WARNING, "A provider's settings 
 def check(change: Change) -> Iterator[Finding]:
     for node, module in change.head.loaded:
         for local, block in module.providers.items():
-            before = change.base.nodes.get(node.path)
-            if before and before.module and local in before.module.providers and change.keeps_values:
+            if change.reach.keeps_settings(change.head.binding(node, local)):
                 continue
             awaited = _awaited(change.head, node, local)
             if not awaited or _waited_before(change, node, local):
