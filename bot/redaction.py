@@ -40,6 +40,8 @@ _FORMS = {
             """,
         r"arn:[\w-]+:iam::\d+:role/[\w./+=,-]{1,120}": "role_arn",
         _HOST: "host hostname endpoint",
+        # What is given to `file` by mistake is often the content, such as a key.
+        r"[\w ./-]{0,200}\.[A-Za-z]\w{0,7}": "file.path",
         _SOURCE: "module.source",
         r"[\w.+,<>=!~ -]{1,120}": "module.version backend.required_version",
     }.items()
