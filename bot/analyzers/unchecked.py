@@ -9,13 +9,12 @@ from bot.analyzers.problems import is_newly_missing
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
 from bot.diff.statements import written_statements
-from bot.diff.unchanged_values import PROSE_SUFFIXES
 from bot.findings import GapKind, Unchecked
 from bot.hcl.values import Fingerprinter, fingerprint
 from bot.providers.catalogue import target_settings, targets
 from bot.terraform.addresses import BlockPath, ProviderConfig, block_path, show
 from bot.terraform.config.constraints import combined, core_constraints
-from bot.terraform.config.files import is_within
+from bot.terraform.config.files import PROSE_SUFFIXES, is_within
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.root import Root
@@ -115,7 +114,7 @@ def _affected_calls(change: Change) -> set[BlockPath]:
                 outcome.fate is Fate.STAYS
                 and outcome.successor is not None
                 and (
-                    change.keeps_values
+                    (not outcome.tracked.via and change.reach.keeps_arguments(block_path(outcome.address)))
                     or before(outcome.instance.arguments) == fingerprint(outcome.successor.arguments)
                 )
             )
@@ -156,11 +155,11 @@ def _shared_settings_change(change: Change) -> bool:
     locked = [{provider: entry.version for provider, entry in root.lock.entries.items()} for root in (base, head)]
     if not locked[1].items() <= locked[0].items():
         return True
-    if change.keeps_values:
-        return False
     old, new = _targeting(base), _targeting(head)
     return any(
-        config not in new or _place(base, binding) != _place(head, new[config]) for config, binding in old.items()
+        config not in new or _place(base, binding) != _place(head, new[config])
+        for config, binding in old.items()
+        if not change.reach.keeps_settings(binding)
     )
 
 

@@ -8,10 +8,9 @@ from dataclasses import replace
 
 from bot.diff.relocation import Target, follow_moved_roots
 from bot.diff.roles import Roles, is_root_file
-from bot.diff.unchanged_values import PROSE_SUFFIXES
 from bot.sources.trees.tree import Kind
 from bot.stacks.checkout import Checkout
-from bot.terraform.config.files import ancestors, is_config_name, join, parent_of, pointer_above
+from bot.terraform.config.files import PROSE_SUFFIXES, ancestors, is_config_name, join, parent_of, pointer_above
 from bot.terraform.config.layout import is_tool_data
 
 

@@ -33,6 +33,7 @@ from bot.policy import Policy
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import is_config_name, parent_of
+from bot.terraform.eval.data_files import read_data_files
 from bot.terraform.eval.states import state_of
 from bot.terraform.eval.workspaces import workspaces_of
 
@@ -186,17 +187,14 @@ def _has_read(change: Change, path: str) -> bool:
 
 
 def _reads_a_changed_path(change: Change, directories: set[str]) -> bool:
-    """Whether its modules, instances or provider settings come from one."""
+    """Whether its modules come from one, or any argument reads one."""
     if any(node.directory in directories for root in (change.head, change.base) for node in root.nodes.values()):
         return True
     if change.head.top.gap:
         return True
     # The configuration is the same on both sides, so they read the same until one reads something that changed.
     root = change.head
-    for node, module in root.loaded:
-        for local in module.providers:
-            root.settings(root.binding(node, local))
-    root.expand()
+    read_data_files(root)
     # Which files the workspace may name shows only when they are looked for.
     workspaces_of(root)
     return any(map(root.environment.workdir.touches, change.changed))

@@ -19,6 +19,7 @@ from bot.terraform.config.language.schema import json_shape
 
 TOFU_SUFFIXES = (".tofu", ".tofu.json")
 CONFIG_SUFFIXES = (".tf", ".tf.json", *TOFU_SUFFIXES)
+PROSE_SUFFIXES = (".md", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
 LOCK_FILE = ".terraform.lock.hcl"
 # Where the repository seems to be checked out, for whatever gives an absolute path.
 CHECKOUT = "/repository"

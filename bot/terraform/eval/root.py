@@ -158,10 +158,6 @@ class Root:
             raise
         return found
 
-    def expand(self) -> None:
-        """Evaluates every count and for_each, for the files that this reads."""
-        _ = self.instances
-
     @cached_property
     def by_block(self) -> dict[BlockPath, list[Instance]]:
         grouped: dict[BlockPath, list[Instance]] = {}
