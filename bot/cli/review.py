@@ -7,7 +7,6 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import IO, TYPE_CHECKING
 
 import click
@@ -16,10 +15,8 @@ from bot.cli import CannotRun
 from bot.report import FORMATS, render
 
 if TYPE_CHECKING:
-    from bot.forges.base import Connection
     from bot.forges.job import Job
     from bot.review import ReviewResult
-    from bot.server.settings import Settings
 
 
 @click.command()
@@ -36,8 +33,8 @@ if TYPE_CHECKING:
 def review(url: str | None, post: bool, format_: str, output: IO[str] | None, offline: bool, exit_zero: bool) -> None:
     """Review one pull request or merge request. In a CI job, URL defaults to the job's own.
 
-    It needs no checkout. The token comes from FORESHOCK_GITHUB_TOKEN, GITHUB_TOKEN or GH_TOKEN, or from
-    FORESHOCK_GITLAB_TOKEN or GITLAB_TOKEN.
+    It needs no checkout. The token comes from FORESHOCK_<FORGE>_TOKEN, or from the variable that the forge's own
+    command line reads.
     """
     # `foreshock --help` imports this module, and should not wait for the forge clients.
     from bot.forges.base import ForgeError, State
@@ -54,7 +51,7 @@ def review(url: str | None, post: bool, format_: str, output: IO[str] | None, of
     try:
         with _cancellable():
             settings = Settings.load()
-            known = _connections(settings)
+            known = settings.known_connections(os.environ)
             located = from_url(url, known) if url else None
             connection = located.connection if located else job.connection(known)
             options = Options(
@@ -94,24 +91,6 @@ def _cancellable() -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-def _connections(settings: Settings) -> list[Connection]:
-    """Each token with the one forge that it is for."""
-    from bot.forges.base import Connection
-
-    variables = os.environ
-    job_urls = {"github": variables.get("GITHUB_API_URL"), "gitlab": variables.get("CI_SERVER_URL")}
-    known = []
-    for forge, connection in settings.connections().items():
-        fixed = f"{forge}_url" in settings.model_fields_set or (forge == "github" and settings.stored_app())
-        known.append(connection if fixed else replace(connection, url=job_urls[forge] or connection.url))
-    if token := (variables.get("GITHUB_TOKEN") or variables.get("GH_TOKEN") or "").strip():
-        url = job_urls["github"] or settings.github_url
-        known.append(Connection("github", url, token, pauses=settings.github_pauses))
-    if token := variables.get("GITLAB_TOKEN", "").strip():
-        known.append(Connection("gitlab", job_urls["gitlab"] or settings.gitlab_url, token))
-    return known
 
 
 def _tell(text: str) -> None:
