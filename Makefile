@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install example run test lint
+.PHONY: install example run demo test lint
 
 install: .venv/installed
 
@@ -16,6 +16,9 @@ example: install
 
 run: install
 	$(BIN)/foreshock serve
+
+demo: install
+	$(BIN)/python -m tests.gitea.demo
 
 test: install
 	$(BIN)/pytest -q -n auto --dist loadscope
