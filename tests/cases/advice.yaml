@@ -422,3 +422,104 @@ a-dropped-move-comes-back:
       module "db" { source = "../.." }
   head:
     moved.tf: null
+
+advice-a-list-is-wrapped-in-toset:
+  why: For_each takes no list.
+  expect: [invalid-expression]
+  mentions: [toset]
+  base: {main.tf: *thing}
+  head:
+    new.tf: |
+      resource "null_resource" "b" { for_each = tolist(["a"]) }
+  follow:
+    - new.tf: |
+        resource "null_resource" "b" { for_each = toset(tolist(["a"])) }
+  then: {created: ['null_resource.b["a"]']}
+
+advice-a-loop-takes-the-keys-of-a-sensitive-map:
+  why: The keys are made public on purpose, and the values stay sensitive.
+  expect: [unknown-instances]
+  mentions: [nonsensitive(toset(keys(]
+  base:
+    main.tf: *thing
+    users.tf: |
+      variable "users" {
+        sensitive = true
+        default   = { ann = "x" }
+      }
+  head:
+    new.tf: |
+      resource "null_resource" "b" { for_each = var.users }
+  follow:
+    - new.tf: |
+        resource "null_resource" "b" {
+          for_each = nonsensitive(toset(keys(var.users)))
+          triggers = { password = var.users[each.key] }
+        }
+  then: {created: ['null_resource.b["ann"]']}
+
+advice-what-a-count-waits-for-is-applied-first:
+  why: Once the object exists, its value is known.
+  expect: [unknown-instances]
+  mentions: [in an earlier change]
+  base: {main.tf: *thing}
+  head:
+    pet.tf: |
+      resource "random_pet" "p" {}
+    new.tf: &waiting |
+      resource "null_resource" "b" { count = random_pet.p.id == "x" ? 0 : 1 }
+  follow: [{new.tf: null}, init, apply -auto-approve, {new.tf: *waiting}]
+  then: {created: ["null_resource.b[0]"]}
+
+advice-a-reference-to-an-absent-instance-is-guarded:
+  why: Try catches the missing index.
+  expect: [broken-reference]
+  mentions: ["`try`"]
+  base:
+    main.tf: |
+      resource "null_resource" "a" { count = 1 }
+    output.tf: |
+      output "id" { value = null_resource.a[0].id }
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    main.tf: |
+      resource "null_resource" "a" { count = 0 }
+  follow:
+    - output.tf: |
+        output "id" { value = try(null_resource.a[0].id, null) }
+  then: {destroyed: ["null_resource.a[0]"]}
+
+advice-one-reference-of-a-cycle-gets-a-resource-of-its-own:
+  why: The third resource waits for both.
+  expect: [dependency-cycle]
+  mentions: [a resource of its own]
+  base:
+    a.tf: &first |
+      resource "terraform_data" "a" {}
+    b.tf: |
+      resource "terraform_data" "b" { input = terraform_data.a.id }
+  head:
+    a.tf: |
+      resource "terraform_data" "a" { input = terraform_data.b.id }
+  follow:
+    - a.tf: *first
+      rule.tf: |
+        resource "terraform_data" "rule" { input = [terraform_data.a.id, terraform_data.b.id] }
+  then: {created: [terraform_data.rule]}
+
+advice-a-required-variable-is-set:
+  why: The call gives the new variable a value.
+  expect: [module-interface]
+  base: {main.tf: *call, m/main.tf: *thing}
+  head:
+    m/variables.tf: |
+      variable "owner" {}
+  follow:
+    - main.tf: |
+        module "m" {
+          source = "./m"
+          owner  = "a"
+        }
