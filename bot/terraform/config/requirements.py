@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from bot.hcl.syntax import Expression, Literal, ObjectOf, TupleOf
+from bot.hcl.values import to_text
 from bot.terraform.addresses import InvalidAddress, LocalProvider, Provider
 from bot.terraform.config.declarations import Argument, Problem, literal_of, provider_reference
 from bot.terraform.config.files import Site
@@ -35,9 +36,9 @@ def read_constraint(
     expression: Expression, site: Site, dialect: Dialect, problems: list[Problem]
 ) -> VersionConstraint | None:
     written = literal_of(expression)
-    if isinstance(written, bool) or not isinstance(written, str | int | Decimal):
+    if not isinstance(written, str | int | Decimal):
         return None
-    return parse_constraint(str(written), site, dialect, problems)
+    return parse_constraint(to_text(written), site, dialect, problems)
 
 
 def parse_constraint(text: str, site: Site, dialect: Dialect, problems: list[Problem]) -> VersionConstraint | None:

@@ -53,6 +53,7 @@ REFUSED = {
     block("terraform", "required_providers = {}"): "Delete the `=`",
     block("terraform", "backend {}"): "takes 1 label(s)",
     block("terraform", "required_version = var.v"): "refers to something",
+    block("terraform", "required_version = true"): "is not valid",
     block("terraform", "experiments = [example]"): "experiments",
     block("terraform", "language = TF2099"): "edition",
     block("terraform", 'backend "local" { path = null_resource.other.id }'): "refers to something",
