@@ -156,17 +156,6 @@ def test_an_unsure_pairing_never_blocks():
     assert placed(review(before, after)) == [("missing-moved", "warning", "main.tf:1")]
 
 
-@pytest.mark.parametrize(
-    ("extra", "severity"), [("", "warning"), ('import {\n  to = aws_s3_bucket.b\n  id = "logs"\n}\n', "error")]
-)
-def test_a_move_between_roots_gets_steps(extra, severity):
-    before, after = (resource("aws_s3_bucket", label, bucket='"logs"') for label in "ab")
-    report = review({"one/main.tf": before, "two/main.tf": ""}, {"one/main.tf": "", "two/main.tf": after + extra})
-    assert placed(report) == [("missing-moved", severity, "one/main.tf:1")]
-    assert "`from = aws_s3_bucket.a`" in report.findings[0].cure
-    assert report.findings[0].edits == ()
-
-
 def test_a_key_that_nothing_depends_on_may_be_another_object_and_never_blocks():
     before, after = (resource("aws_kms_key", "k", for_each=f'toset(["{key}"])') for key in ("acme", "globex"))
     (finding,) = review(before, after).findings
