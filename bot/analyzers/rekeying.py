@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from bot.analyzers.fixes.editor import Editor, is_editable
@@ -14,6 +15,7 @@ from bot.hcl.evaluate import evaluate
 from bot.hcl.references import children
 from bot.hcl.syntax import Call, Expression, GetAttr, HclSyntaxError, Index, Variable
 from bot.hcl.values import EvaluationError, Value
+from bot.redaction import MASK, safe_text
 from bot.terraform.addresses import show, with_key
 from bot.terraform.eval.root import Instance
 from bot.terraform.eval.uses import uses_by_target
@@ -64,8 +66,19 @@ def rekeying(change: Change, counted: Instance) -> Rekeying:
     ]
     if not (edits := editor.edits()):
         return Rekeying()
-    blocks = (insert_block(change, node, block.name, moved_block(*move)) for move in moves)
+    blocks = [insert_block(change, node, block.name, moved_block(*move)) for move in moves]
+    if not _are_names(counted, kept):
+        hidden = with_key(counted.address, MASK)
+        masks = (insert_block(change, node, block.name, moved_block(source, hidden)).lines for source, _ in moves)
+        return Rekeying((), (*(replace(new, masked=mask) for new, mask in zip(blocks, masks, strict=True)), *edits))
     return Rekeying(tuple(Move(node.directory, *map(show, move)) for move in moves), (*blocks, *edits))
+
+
+def _are_names(counted: Instance, keys: Collection[str]) -> bool:
+    """The items are no addresses yet, so they are shown only if they go into a setting that names the object."""
+    names = () if counted.is_module else (safe_text(value, name) for name, value in counted.arguments.items())
+    is_named = any(key in name for name in filter(None, names) for key in keys)
+    return all(safe_text(key, "name" if is_named else "") for key in keys)
 
 
 def _list_of(instance: Instance) -> tuple[Expression, Value] | None:
