@@ -13,11 +13,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.diff.unchanged_values import PROSE_SUFFIXES
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import Entry, Tree
 from bot.stacks.terragrunt.session import CONFIG_NAMES
-from bot.terraform.config.files import parent_of
+from bot.terraform.config.files import PROSE_SUFFIXES, parent_of
 
 # What is asked of a path: its content, its entries, or the names at any depth below it.
 _PATH, _ENTRIES, _BELOW = "path", "entries", "below"
