@@ -37,7 +37,8 @@ def _suspects(change: Change, chain: Iterable[Address]) -> Iterator[Suspect]:
         instance = change.head.instances.get(address)
         if instance and (action := change.plan.action(instance)):
             path = action.paths[0] if action.paths else ()
-            lines = [*_sources(change, change.head, action.new, path), *_sources(change, change.base, action.old, path)]
+            lines = [*_sources(change, change.head, action.new, path)]
+            lines += () if action.old is action.new else _sources(change, change.base, action.old, path)
             yield from _lines_with(change, action.reasons[0].new if action.reasons else None, lines)
             yield from lines
             yield from in_head(site for site in moved_sites(change, action))
@@ -50,7 +51,8 @@ def _suspects(change: Change, chain: Iterable[Address]) -> Iterator[Suspect]:
 
 
 def moved_sites(change: Change, action: Action) -> list[Site]:
-    moves = change.plan.survivors[action.new].tracked.via
+    outcome = change.plan.survivors.get(action.new)
+    moves = outcome.tracked.via if outcome else ()
     return [move.written.site for move in moves if move.written and move.written.site.local]
 
 

@@ -31,7 +31,7 @@ def is_routine(action: Action) -> bool:
 def _breaks_policy(change: Change, action: Action) -> bool:
     """To protect a module is not to freeze its task definitions, so a routine type counts only if it is named."""
     is_named = change.protections.covers_type(action.new.block.name.kind)
-    return is_guarded(change, change.plan.survivors[action.new]) and (is_named or not is_routine(action))
+    return is_guarded(change, action.old, action.new.address) and (is_named or not is_routine(action))
 
 
 def is_forbidden(change: Change, action: Action) -> bool:

@@ -8,7 +8,7 @@ from bot.diff.change import Change
 from bot.diff.forecast import InstanceOutcome
 from bot.findings import code
 from bot.providers.catalogue import DATA_HOLDERS, DERIVING_ARGUMENTS, HARD_TO_REBUILD
-from bot.terraform.addresses import show
+from bot.terraform.addresses import Address, show
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.root import Instance
@@ -23,10 +23,11 @@ def prevents_destroy(instance: Instance) -> bool:
     return isinstance(instance.block, Resource) and is_protected(instance.scope, instance.block)
 
 
-def is_guarded(change: Change, outcome: InstanceOutcome) -> bool:
-    """Whether the policy protects it, under its old address or its new one."""
-    addresses = outcome.instance.address, outcome.address
-    return outcome.is_object and has_state(change) and any(map(change.protections.covers, addresses))
+def is_guarded(change: Change, instance: Instance, moved_to: Address) -> bool:
+    """Whether the policy protects an object of the base, under its old address or its new one."""
+    return (
+        instance.is_object and has_state(change) and any(map(change.protections.covers, (instance.address, moved_to)))
+    )
 
 
 def has_state(change: Change) -> bool:

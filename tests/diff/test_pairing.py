@@ -227,7 +227,7 @@ def test_a_label_that_lives_on_in_a_module_backs_values_that_cannot_be_compared(
 def test_a_name_that_is_spelled_out_with_its_label_is_a_rename_that_may_replace():
     (finding,) = review(queue("form_api", "form-api"), queue("forms_api", "forms-api")).findings
     assert (finding.severity, finding.moves[0].target) == ("warning", "aws_sqs_queue.forms_api")
-    assert "Its `name` changes too" in finding.cure
+    assert "its `name` changes too" in finding.cure
 
 
 @pytest.mark.parametrize(
@@ -310,3 +310,12 @@ def test_an_azurerm_resource_becomes_an_azapi_resource_of_its_kind(kind, found):
 def test_an_argument_that_replaces_tells_two_objects_apart():
     before = resource("random_string", "a", length=8, upper="false", lower="true", special="false")
     assert review(before, before.replace('"a"', '"b"').replace("8", "9")).findings == ()
+
+
+def test_a_move_is_not_said_to_keep_what_is_replaced_anyway():
+    before = resource("aws_db_instance", "a", identifier='"orders"', engine='"postgres"', username='"app"')
+    (finding,) = review(before, before.replace('"a"', '"b"').replace("postgres", "mysql")).findings
+    assert (finding.severity, finding.edits) == ("error", ())
+    assert finding.cure.endswith(
+        "does not keep `aws_db_instance.a`: its `engine` changes too, which forces a new object."
+    )

@@ -20,8 +20,8 @@ def pet(prefix, **more):
     return resource("random_pet", "a", prefix=prefix, **more)
 
 
-def by_workspace(**rows):
-    return "{ " + ", ".join(f'{name} = "{value}"' for name, value in rows.items()) + " }[terraform.workspace]"
+def by_env(**rows):
+    return "{ " + ", ".join(f'{name} = "{value}"' for name, value in rows.items()) + " }[var.env]"
 
 
 SURE, MAYBE, QUIET = (("random_pet.a",), ()), ((), ("random_pet.a",)), ((), ())
@@ -39,10 +39,10 @@ SURE, MAYBE, QUIET = (("random_pet.a",), ()), ((), ("random_pet.a",)), ((), ())
         ('substr("${var.env}-a", 0, 3)', 'substr("${var.env}-b", 0, 3)', MAYBE),
         ("timestamp()", "timestamp( )", QUIET),
         ('"a"', "local.undeclared", QUIET),
-        (by_workspace(dev="a", prod="b"), by_workspace(dev="a", prod="c"), MAYBE),
-        (by_workspace(dev="a", prod="b"), by_workspace(dev="c", prod="d"), SURE),
-        (by_workspace(dev="a", prod="b"), by_workspace(dev="a", new="c", prod="b"), QUIET),
-        (by_workspace(dev="a", prod="b"), by_workspace(prod="b"), QUIET),
+        (by_env(dev="a", prod="b"), by_env(dev="a", prod="c"), MAYBE),
+        (by_env(dev="a", prod="b"), by_env(dev="c", prod="d"), SURE),
+        (by_env(dev="a", prod="b"), by_env(dev="a", new="c", prod="b"), QUIET),
+        (by_env(dev="a", prod="b"), by_env(prod="b"), QUIET),
         ('var.env == "prod" ? "prod" : var.env', "var.env", QUIET),
     ],
 )
@@ -51,10 +51,10 @@ def test_values_that_cannot_be_computed(before, after, expected):
 
 
 def test_a_case_in_which_the_instance_does_not_exist_does_not_count():
-    only_prod = 'terraform.workspace == "prod" ? 1 : 0'
-    before = pet(by_workspace(dev="a", prod="b"), count=only_prod)
-    assert lists(before, pet(by_workspace(dev="c", prod="b"), count=only_prod)) == QUIET
-    assert lists(before, pet(by_workspace(dev="a", prod="c"), count=only_prod)) == ((), ("random_pet.a[0]",))
+    only_prod = 'var.env == "prod" ? 1 : 0'
+    before = pet(by_env(dev="a", prod="b"), count=only_prod)
+    assert lists(before, pet(by_env(dev="c", prod="b"), count=only_prod)) == QUIET
+    assert lists(before, pet(by_env(dev="a", prod="c"), count=only_prod)) == ((), ("random_pet.a[0]",))
 
 
 def test_an_instance_keeps_its_key_when_an_unknown_collection_grows():

@@ -22,7 +22,7 @@ def check(change: Change) -> Iterator[Finding]:
     by_cause: dict[BlockPath, list[InstanceOutcome]] = {}
     for outcome in change.pairing.deleted:
         # What the policy protects is an error of its own.
-        if is_precious(outcome.address[-1].kind) and not is_guarded(change, outcome):
+        if is_precious(outcome.address[-1].kind) and not is_guarded(change, outcome.instance, outcome.address):
             by_cause.setdefault(block_path(outcome.address[: outcome.kept_steps + 1]), []).append(outcome)
     for cause, outcomes in by_cause.items():
         addresses = shown(outcome.address for outcome in outcomes)

@@ -73,7 +73,7 @@ def _destroyed(change: Change) -> Iterator[Finding]:
 def _destroyed_against_policy(change: Change) -> Iterator[Finding]:
     by_cause: dict[tuple[BlockPath, Fate], list[InstanceOutcome]] = {}
     for outcome in change.forecast.outcomes:
-        if outcome.fate in (Fate.GOES, Fate.UNDECIDED) and is_guarded(change, outcome):
+        if outcome.fate in (Fate.GOES, Fate.UNDECIDED) and is_guarded(change, outcome.instance, outcome.address):
             steps = outcome.kept_steps + 1 if outcome.fate is Fate.GOES else len(outcome.address)
             by_cause.setdefault((block_path(outcome.address[:steps]), outcome.fate), []).append(outcome)
     for (cause, fate), outcomes in by_cause.items():

@@ -53,7 +53,7 @@ class Plan:
     @cached_property
     def changed(self) -> list[Action]:
         """The objects that are updated or replaced, or may be; those nearest to the change first."""
-        if not self.survivors:
+        if not self.survivors and not self._head.scope.module.imports:
             return []
         visited = walk([*self._reach.reevaluated, *self._unedited_starts], self._consequences)
         actions = (self.action(instance) for vertex in visited for instance in self._instances(vertex))
@@ -91,6 +91,9 @@ class Plan:
                 if outcome.fate is not Fate.STAYS:
                     action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
                 self._actions[instance] = action
+            elif not outcome and instance.address in self._forecast.imported and _loses_triggers(instance):
+                reason = Reason(("triggers_replace",), None, instance.arguments["triggers_replace"], Answer.YES)
+                self._actions[instance] = Action(instance, instance, [reason])
         return self._actions[instance]
 
     def creates(self, instance: Instance) -> Answer:
@@ -227,6 +230,11 @@ class Plan:
 
 def _vertex(instance: Instance) -> Vertex:
     return Vertex(instance.scope.node, instance.block.name)
+
+
+def _loses_triggers(instance: Instance) -> bool:
+    """Whether an import would leave it without the triggers that its block sets."""
+    return instance.block.name.kind == "terraform_data" and "triggers_replace" in instance.arguments
 
 
 def _is_comparable(outcome: InstanceOutcome) -> bool:

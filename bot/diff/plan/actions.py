@@ -36,7 +36,7 @@ class Reason(NamedTuple):
 
 @dataclass(eq=False)
 class Action:
-    """What becomes of an object that both commits have."""
+    """What becomes of an object that both commits have. For one that is imported, `old` is `new`."""
 
     old: Instance
     new: Instance

@@ -7,28 +7,32 @@ from bot.diff.plan.actions import Pending
 from bot.diff.plan.attributes import traversed
 from bot.diff.plan.substitution import Substitution, terms_in
 from bot.hcl.secrets import reveal
-from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, is_known, symbols
+from bot.hcl.values import FAILURE, Unknown, Value, fingerprint, is_known, symbols
 from bot.providers.answers import Difference
 from bot.terraform.addresses import is_concrete
 from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.waiting import Spread
 
 # No two objects of one type share one of these, and none is empty.
 _IDENTIFIERS = frozenset({"id", "arn", "self_link"})
-# These may leave out some of what they are given.
-_SELECTING = frozenset(
-    {
-        *("conditional", "&&", "||", "==", "for", "for_items", "splat", "key", "instances", "get", "try", "can"),
-        *("coalesce", "coalescelist", "element", "keys", "length", "lookup", "merge", "slice", "zipmap", "object"),
-    }
-)
+# The id of one of these is made up at random and names nothing, so that nobody writes it out.
+_ARBITRARY_IDS = frozenset({"null_resource", "terraform_data", "random_id", "tls_private_key"})
 
 
-class _Revealed(Substitution):
-    """Marking a value as sensitive does not change it. The result is only compared, never kept."""
+class _Comparable(Substitution):
+    """Takes away the differences in spelling that are none in value. The result is only compared, never shown."""
 
     def term(self, term: Unknown) -> Value:
-        plain = reveal(term) if term.op != "conditional" else term
-        return super().term(term) if plain is term else self(plain)
+        if term.op != "conditional" and (plain := reveal(term)) is not term:
+            return self(plain)
+        if (identified := _identified(term)) and identified[0].address[-1].kind in _ARBITRARY_IDS:
+            return fingerprint(term).hex()
+        match result := super().term(term):
+            case Unknown(op="template", args=(only,)) | Unknown(op="join", args=(_, (only,))) if isinstance(
+                only, Unknown
+            ):
+                return only
+        return result
 
 
 def compare_unknown(old: Value, new: Value) -> Difference:
@@ -36,13 +40,13 @@ def compare_unknown(old: Value, new: Value) -> Difference:
         return Difference.AFTER_APPLY if surely_waits(new) else Difference.UNSURE
     if fingerprint(old) == fingerprint(new) or _fails(old) or _fails(new):
         return Difference.SAME
-    old, new = map(_Revealed(), (old, new))
+    old, new = map(_Comparable(), (old, new))
     if fingerprint(old) == fingerprint(new):
         return Difference.SAME
     if is_known(old) and is_known(new):
         return Difference.DIFFERENT
-    if old is None or new is None:
-        is_different = _is_filled(new if old is None else old)
+    if old in (None, "") or new in (None, ""):
+        is_different = _is_filled(old) or _is_filled(new)
     else:
         is_different = surely_differ(old, new) or _name_other_objects(old, new)
     return Difference.DIFFERENT if is_different else Difference.UNSURE
@@ -56,31 +60,7 @@ def pending(value: Value) -> list[Pending]:
 
 def surely_waits(value: Value) -> bool:
     """Whether some part of the value is unknown in the plan, whatever the files leave open."""
-    verdicts: dict[int, bool] = {}
-
-    def waits(part: Value) -> bool:
-        if id(part) not in verdicts:
-            verdicts[id(part)] = judge(part)
-        return verdicts[id(part)]
-
-    def judge(part: Value) -> bool:
-        if isinstance(part, dict | tuple | SetValue):
-            return any(map(waits, part.values() if isinstance(part, dict) else part))
-        if not isinstance(part, Unknown) or not part.args:
-            return isinstance(part, Unknown) and isinstance(part.symbol, Pending) and part.symbol.sure
-        if part.op == "conditional":
-            return waits(part.args[0]) or all(waits(arm) for arm in part.args[1:] if arm is not FAILURE)
-        if part.op == "try":
-            # With more arguments, what is tried may not be there.
-            return len(part.args) == 2 and waits(part.args[0])
-        if part.op in _SELECTING:
-            return isinstance(part.args[0], Unknown) and part.args[0].op not in _SELECTING and is_whole(part.args[0])
-        return any(map(waits, part.args))
-
-    def is_whole(term: Unknown) -> bool:
-        return waits(term) and (not term.args or term.op in ("template", "split", "format", "jsondecode"))
-
-    return waits(value)
+    return Spread(lambda term: isinstance(term.symbol, Pending) and term.symbol.sure).anywhere(value) is not None
 
 
 def _fails(value: Value) -> bool:

@@ -1,0 +1,110 @@
+import pytest
+
+from bot.findings import Severity
+from tests.reviewing import BACKEND, call, placed, requires, resource, review
+
+ROOT = BACKEND + requires("6.46.0")
+STORE = 'variable "name" {}\n' + resource("aws_s3_bucket", "this", bucket="var.name")
+
+
+def bucket(name, label="logs"):
+    return resource("aws_s3_bucket", label, bucket=name)
+
+
+def test_the_finding_stands_on_a_variable_file_three_modules_away():
+    passing = 'variable "name" {}\n' + call("next", "./next", name="var.name")
+    base = {
+        "main.tf": ROOT + passing,
+        "next/main.tf": passing,
+        "next/next/main.tf": passing,
+        "next/next/next/main.tf": STORE + resource("aws_s3_bucket_policy", "this", bucket="aws_s3_bucket.this.id"),
+        "terraform.tfvars": '# The bucket.\nname = "acme-logs"\n',
+    }
+    report = review(base, {"terraform.tfvars": '# Renamed.\nname = "acme-audit"\n'})
+    assert placed(report) == [("resource-replaced", "error", "terraform.tfvars:2")]
+    path = "module.next.module.next.module.next"
+    assert report.findings[0].evidence == (
+        f"The `bucket` of `{path}.aws_s3_bucket.this` changes from `acme-logs` to `acme-audit`, which forces a new "
+        "object. That is a bucket, and what it holds goes with it. "
+        f"That may in turn replace `{path}.aws_s3_bucket_policy.this`."
+    )
+
+
+def test_a_cascade_is_told_from_its_start():
+    suffix = resource("random_id", "suffix", byte_length=4)
+    base = {"main.tf": ROOT + bucket('"logs-${random_id.suffix.hex}"'), "suffix.tf": suffix}
+    report = review(base, {"suffix.tf": suffix.replace("4", "8")})
+    assert placed(report) == [("resource-replaced", "error", "suffix.tf:2")]
+    assert report.findings[0].evidence.startswith(
+        "The `byte_length` of `random_id.suffix` changes from `4` to `8`, which forces a new object. "
+        "The `bucket` of `aws_s3_bucket.logs` is then known only after the apply, which forces a new object."
+    )
+
+
+def test_a_rename_upstream_is_cured_by_its_moved_block():
+    base = ROOT + resource("random_id", "a", byte_length=4) + bucket("random_id.a.hex")
+    replaced, renamed = review(base, base.replace('"a"', '"b"').replace("random_id.a", "random_id.b")).findings
+    assert (replaced.rule, renamed.rule) == ("resource-replaced", "missing-moved")
+    assert "no `moved` block leads to it from `random_id.a`" in replaced.evidence
+    assert renamed.edits
+
+
+def test_one_line_that_replaces_several_objects_is_one_finding():
+    buckets = ROOT + bucket('"${local.prefix}-logs"') + bucket('"${local.prefix}-assets"', "assets")
+    report = review({"main.tf": buckets, "a.tf": 'locals { prefix = "a" }'}, {"a.tf": 'locals { prefix = "b" }'})
+    assert [set(finding.addresses) for finding in report.findings] == [{"aws_s3_bucket.logs", "aws_s3_bucket.assets"}]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        pytest.param(bucket('"a"'), bucket("var.name"), [Severity.WARNING], id="not sure"),
+        pytest.param(
+            resource("aws_vpc", "a", cidr_block='"10.0.0.0/16"'),
+            resource("aws_vpc", "a", cidr_block='"10.1.0.0/16"'),
+            [Severity.WARNING],
+            id="holds no data",
+        ),
+        pytest.param(
+            resource("aws_db_instance", "a", replicate_source_db='"main"', storage_encrypted="false"),
+            resource("aws_db_instance", "a", replicate_source_db='"main"', storage_encrypted="true"),
+            [Severity.WARNING],
+            id="a replica",
+        ),
+        pytest.param(
+            resource("aws_ecs_task_definition", "a", family='"a"', cpu=256),
+            resource("aws_ecs_task_definition", "a", family='"a"', cpu=512),
+            [],
+            id="routine",
+        ),
+    ],
+)
+def test_only_a_sure_loss_of_data_blocks(before, after, expected):
+    report = review({"main.tf": before, "root.tf": ROOT + 'variable "name" {}\n'}, after)
+    assert [finding.severity for finding in report.findings] == expected
+    assert report.roots[0].replaced or report.roots[0].maybe_replaced
+
+
+def test_a_value_that_is_not_known_to_be_safe_is_not_printed():
+    before = ROOT + resource("aws_db_instance", "a", snapshot_identifier='"hunter1"')
+    (finding,) = review(before, before.replace("hunter1", "hunter2")).findings
+    assert "hunter" not in finding.message
+
+
+def test_crossed_moves_are_blamed_on_the_moved_block():
+    before = ROOT + resource("aws_s3_bucket", "b", count=2, bucket='["x", "y"][count.index]')
+    after = ROOT + resource("aws_s3_bucket", "b", for_each='toset(["x", "y"])', bucket="each.key")
+    moves = "".join(
+        f'moved {{\n  from = aws_s3_bucket.b[{index}]\n  to = aws_s3_bucket.b["{key}"]\n}}\n'
+        for index, key in enumerate("yx")
+    )
+    (finding,) = review(before, {"main.tf": after, "moved.tf": moves}).findings
+    assert finding.place.path == "moved.tf"
+    assert finding.cure == 'Correct the `moved` blocks, so that `aws_s3_bucket.b[1]` goes to `aws_s3_bucket.b["y"]`.'
+
+
+def test_a_changed_type_without_a_table_is_unchecked():
+    before = BACKEND + resource("acme_disk", "a", size=1) + resource("acme_host", "a", size=9)
+    report = review(before, before.replace("size = 1", "size = 2"))
+    assert report.findings == ()
+    assert [(gap.path, gap.cause.split()[-1]) for gap in report.unchecked] == [("main.tf", "acme_disk")]
