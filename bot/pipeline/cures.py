@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from bot.analyzers.fixes.applying import apply_edits, edited
 from bot.analyzers.fixes.source import Source, source_of
 from bot.analyzers.fixes.tokens import Kind
 from bot.analyzers.masking import masked_edit
 from bot.diff.lines import TreeDiff
-from bot.findings import Edit, Finding, Report
+from bot.findings import Edit, Finding, Report, code
 from bot.pipeline.analysis import Analysis
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.memory import Overlay
@@ -48,7 +49,21 @@ def proven(findings: list[Finding], report: Report, analysis: Analysis, comparis
         elif not is_harmless and len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
     good = {finding.id: tuple(masked_edit(edit, sources[edit.path]) for edit in finding.edits) for finding in accepted}
-    return [replace(finding, edits=good.get(finding.id, ())) for finding in findings]
+    return _with_shared_cures([replace(finding, edits=good.get(finding.id, ())) for finding in findings])
+
+
+def _with_shared_cures(findings: list[Finding]) -> list[Finding]:
+    """Says so where an edit is also that of a worse finding, as the reader is shown it twice."""
+    worst: dict[Edit, Finding] = {}
+    for finding in sorted(findings, key=attrgetter("reading_order"), reverse=True):
+        worst |= dict.fromkeys(finding.edits, finding)
+    result = []
+    for finding in findings:
+        rules = {worst[edit].rule for edit in finding.edits}
+        is_shared = len(rules) == 1 and finding.rule not in rules
+        remark = f" The edit for {code(rules.pop())} cures this too." if is_shared else ""
+        result.append(replace(finding, cure=finding.cure + remark))
+    return result
 
 
 def keeps_the_rest(edit: Edit, source: Source) -> bool:

@@ -55,7 +55,7 @@ def _render(report: Report, room: _Room, link: Linker | None, on_lines: Collecti
         *_verdict(report),
         *_findings(findings, room, link),
         *_in_full([finding for finding in findings if finding.id not in on_lines], room, link),
-        *_forecast(report.roots, room),
+        *_forecast(report, room),
         *_waived(report.waived, room),
         *_unchecked(report, room),
         *_notes(report.notes, room),
@@ -99,11 +99,11 @@ def _findings(findings: Sequence[Finding], room: _Room, link: Linker | None) -> 
 def _gist(finding: Finding) -> str:
     """Several findings can make a plan fail in the same words, and their addresses tell them apart."""
     named = not finding.addresses or any(code(address) in finding.consequence for address in finding.addresses)
-    return inline(finding.consequence) + ("" if named else f"<br>{listing(finding.addresses, 2)}")
+    return inline(finding.consequence) + ("" if named else f"<br>About {listing(finding.addresses, 2)}.")
 
 
 def _names(finding: Finding) -> str:
-    return f"<sub>{code(finding.rule)} `{finding.id}`</sub>"
+    return f"{code(finding.rule)}<br>id `{finding.id}`"
 
 
 def _in_full(findings: Sequence[Finding], room: _Room, link: Linker | None) -> Iterator[str]:
@@ -147,12 +147,14 @@ def _worst_first(root: RootForecast) -> tuple[object, ...]:
     return -max(map(weight, lost), default=0), -len(lost), -len(at_risk), root.path
 
 
-def _forecast(roots: Sequence[RootForecast], room: _Room) -> Iterator[str]:
+def _forecast(report: Report, room: _Room) -> Iterator[str]:
+    roots, failing = report.roots, {root for each in report.findings if each.breaks_plan for root in each.roots}
     alike: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
     for root in sorted(roots, key=_worst_first):
         for each in root.deployments or (root,):
             if changes := _changes(each):
                 name = f"{root.path} ({each.deployment})" if each.deployment else root.path
+                changes += "<br>(but its plan fails first)" if root.path in failing else ""
                 alike[changes, _every_address(each)].append(f"users of {name}" if root.published else name)
     if not alike:
         return

@@ -63,6 +63,6 @@ def _edit(edit: Edit, link: Linker | None) -> str:
 
 def _footer(finding: Finding, on_forge: bool) -> str:
     parts = [f"Affects {listing(finding.roots)}"] if len(finding.roots) > 1 else []
-    parts.append(code(f"foreshock explain {finding.rule}"))
-    parts.append(f"If intended: `/foreshock accept {finding.id} REASON`" if on_forge else f"id `{finding.id}`")
+    parts.append(f"More: run {code(f'foreshock explain {finding.rule}')}")
+    parts.append(f"To waive: comment `/foreshock accept {finding.id} REASON`" if on_forge else f"id `{finding.id}`")
     return " · ".join(parts)

@@ -137,6 +137,12 @@ def test_moves_that_cure_two_findings_are_written_once():
     assert [written.count(f"from = aws_sqs_queue.{label}") for label in "ab"] == [1, 1]
 
 
+def test_a_finding_says_that_the_edit_of_a_worse_one_cures_it():
+    old, new = (resource("aws_x", label, name='"a"', provider=f"aws.{label}") for label in ("us", "east"))
+    orphaned, renamed = review(ALIAS + old, ALIAS.replace('"us"', '"east"') + new).findings
+    assert ("cures this too" in orphaned.cure, "`provider-orphaned` cures this too" in renamed.cure) == (False, True)
+
+
 def test_the_dropped_moves_of_one_block_are_one_finding_and_all_come_back():
     block = resource("aws_x", "new", for_each='toset(["a", "b"])')
     moved = "".join(f'moved {{\n  from = aws_x.old["{key}"]\n  to   = aws_x.new["{key}"]\n}}\n\n' for key in "ab")

@@ -129,7 +129,7 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
         targets, replaced = shown(pair.target for pair in pairs), replaced_anyway(change, pairs)
         cure = agreeing(
             addresses,
-            f"It seems to have become {listing(targets)}. A `moved` block hands it to its new provider.",
+            f"The resource seems to be {listing(targets)} now. A `moved` block hands it to its new provider.",
             f"They seem to have become {listing(targets)}. Moving them hands them to their new provider.",
         )
         cure += f" {not_kept(replaced[0])}" if replaced else ""
@@ -151,10 +151,10 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
 
     unloaded = outcomes[0].instance.is_module
     holder = "whatever is in " if unloaded else ""
-    leaves = agreeing(addresses, "that leaves", "those leave")
+    leaves = "that leaves" if unloaded else agreeing(addresses, "that resource leaves", "those resources leave")
     evidence = (
-        f"{cause} The state ties {holder}{listing(addresses)} to it, and {leaves} the configuration in the same "
-        f"change, so nothing is left to manage {them} with."
+        f"{cause} The state ties {holder}{listing(addresses)} to the old block, and {leaves} the configuration in the "
+        f"same change, so nothing is left to manage {them} with."
     )
     error = "Provider configuration not present"
     consequence = fails(change, "plan", error)

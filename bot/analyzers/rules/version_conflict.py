@@ -10,7 +10,7 @@ from bot.analyzers.drafting import fails, failure, named
 from bot.analyzers.pins import fetching_call
 from bot.diff.change import Change
 from bot.diff.releases import release_of
-from bot.findings import Finding, GapKind, Link, Rule, Severity, Unchecked, code, listing
+from bot.findings import Finding, GapKind, Link, Rule, Severity, Unchecked, agreeing, code, listing
 from bot.sources.modules.fetcher import NoSuchVersion
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.addresses import Provider, show
@@ -109,8 +109,10 @@ def _clash(
             f"- {_describe(other)}{upgrades.pop(fetching_call(other.node) or other.node, '')}" for other in others
         ]
         more = [f"- and {len(listed) - _MOST_LISTED} more"] if len(listed) > _MOST_LISTED else []
-        evidence = "\n".join((f"{evidence} These stand against it:", *listed[:_MOST_LISTED], *more))
-        cure = f"Upgrade or loosen each of those, or do without {code(cause.constraint.text)} for now."
+        against = "\n".join(("These stand against it:", *listed[:_MOST_LISTED], *more))
+        evidence += " " + agreeing(listed, f"Against that, {listed[0].removeprefix('- ')}.", against)
+        which = agreeing(listed, "the latter", "each of those")
+        cure = f"Upgrade or loosen {which}, or do without {code(cause.constraint.text)} for now."
     return failure(
         change,
         RULE,
