@@ -28,6 +28,7 @@ from bot.terraform.eval.uses import uses_by_target
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
 _OVERRIDDEN = "That holds with the defaults of the root's variables, and the pipeline seems to set some of them."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
+_FRAGMENT = "That holds unless the directory only holds pieces, which something else puts into a module."
 _IDLE = "That holds wherever the block has an instance, which the files do not tell."
 
 
@@ -50,7 +51,7 @@ class _Comparison:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._missed: set[str] = set()
-        self._head = Phases(change.head, self._is_missed)
+        self._head = Phases(change.head, self._is_missed, state=change.base)
         self._base = Phases(change.base, lambda path, _: path in self._missed)
         self._old: dict[ModuleNode, list[Fault]] = {}
 
@@ -97,7 +98,19 @@ class _Comparison:
         )
         if any(not Vertex(node, name).declared and uses_by_target(module, name) for name in lasting):
             return Brought(fault, Severity.WARNING if is_lost else Severity.NOTE, _GENERATED)
-        return Brought(fault)
+        if not node.parent and self._may_be_fragment:
+            return Brought(fault, Severity.WARNING, _FRAGMENT)
+        return Brought(fault, Severity.WARNING, _IDLE) if fault.may_be_idle else Brought(fault)
+
+    @cached_property
+    def _may_be_fragment(self) -> bool:
+        """Whether a new directory shows no sign of being run or called as it stands."""
+        head = self._change.head
+        module = head.scope.module
+        is_run = module.backend or module.providers or head.lock.entries or head.description.wrapper
+        is_whole = module.variables or module.outputs or module.requirements or module.core_constraints
+        is_hidden = any(part.startswith(".") and part != "." for part in head.path.split("/"))
+        return self._change.is_new and not is_run and (is_hidden or not is_whole)
 
     def _is_old(self, fault: Fault) -> bool:
         node = fault.vertex.node
@@ -131,7 +144,7 @@ class _Comparison:
     @cached_property
     def _without_defaults(self) -> Phases:
         head = self._change.head
-        return Phases(head, self._is_missed, replace(head.inputs, hidden=Unknown("unread", ())))
+        return Phases(head, self._is_missed, replace(head.inputs, hidden=Unknown("unread", ())), self._change.base)
 
     def _is_missed(self, path: str, is_template: bool) -> bool:
         """Pipelines often write files, such as archives, but seldom a template."""

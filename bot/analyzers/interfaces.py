@@ -79,6 +79,7 @@ def breaking_changes(change: Change, rule: Rule) -> Iterator[Finding]:
     if change.is_new or not base.module or not head.module or base.module is head.module:
         return
     if base.is_comparable and head.is_comparable and (found := list(_breaks(base.module, head.module))):
+        module = "this module" if change.path == "." else f"the module in {ROOTS}"
         lines = [text for text, _ in found]
         yield draft(
             change,
@@ -86,7 +87,7 @@ def breaking_changes(change: Change, rule: Rule) -> Iterator[Finding]:
             "users",
             blame(change, (suspect for _, suspect in found)),
             Severity.WARNING,
-            consequence=f"Users of the module in {ROOTS} will have to change their calls.",
+            consequence=f"Users of {module} will have to change their calls.",
             evidence=lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines),
             cure="Release it as a major version and tell them what to change, or keep the old interface too.",
         )

@@ -40,10 +40,10 @@ def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence
     new = _successor(change, before, node, name)
     renamed = Vertex(node, new.name).declared if new and is_lost else None
     holders = dict.fromkeys(fault.words[1] for fault in faults)
-    readers = f"{listing(holders)} {'refers' if len(holders) == 1 else 'refer'}"
+    readers = f"{listing(holders)} {'still ' * is_lost}{'refers' if len(holders) == 1 else 'refer'}"
     where = listing(fault.site for fault in faults) + ("" if faults[0].site.local else f" of {named(node)}")
     if is_lost:
-        evidence = f"This {'renames' if renamed else 'removes'} {code(name)}, and {readers} to it still, at {where}."
+        evidence = f"This {'renames' if renamed else 'removes'} {code(name)}, and {readers} to it, at {where}."
     else:
         evidence = f"{readers} to {code(name)}, at {where}, and nothing in that module declares it."
     if not faults[0].site.local:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.analyzers.blame import blame, in_head
 from bot.analyzers.drafting import fails, failure, home
@@ -28,7 +29,13 @@ def check(change: Change) -> Iterator[Finding]:
     for vertex in starts:
         old = _in_base(change, vertex)
         if (found := self_reference(change.head, vertex)) and not (old and self_reference(change.base, old)):
-            yield _finding(change, [found[0]], found[1])
+            finding = _finding(change, [found.edge], found.title)
+            hedged = f"{finding.consequence.removesuffix('.')} wherever the block has an instance."
+            yield (
+                finding
+                if found.is_sure
+                else replace(finding, severity=Severity.WARNING, breaks_plan=False, consequence=hedged)
+            )
 
 
 def _in_base(change: Change, vertex: Vertex) -> Vertex | None:

@@ -99,7 +99,9 @@ def _bullets(items: Sequence[tuple[str, str]]) -> str:
 def _misfit(change: Change, callee: ModuleNode) -> str:
     if not callee.parent:
         return "The root's inputs do not fit its variables"
-    release = f"release {code(callee.version)} of its module" if callee.version else code(callee.origin)
+    release = (
+        f"release {code(callee.version)} of its module" if callee.version else f"the module in {code(callee.origin)}"
+    )
     if _is_upgrade(change, callee):
         release = f"the new {'release' if not callee.version else release}"
     return f"The call {named(callee)} does not fit {release}"
@@ -123,7 +125,7 @@ def _items(change: Change, verdicts: Sequence[Brought], worst: Brought) -> Itera
         cure = sentence(fault.cure, fault.words)
         if new:
             cure = (
-                f"It is now called {code(new.name.name)}."
+                f"Write {code(new.name.name)}, its new name."
                 if new.is_plain
                 else f"See whether {code(new.name.name)} takes its place."
             )

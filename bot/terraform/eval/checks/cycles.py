@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from typing import NamedTuple
 
 from bot.hcl.references import Key
 from bot.terraform.config.declarations import Resource
+from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Edge, Vertex
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import LOCAL, is_input
+
+
+class SelfReference(NamedTuple):
+    """A reference of a declaration to itself that Terraform refuses, as long as the block has an instance."""
+
+    edge: Edge
+    title: str
+    is_sure: bool = True
 
 
 def sure_dependencies(vertex: Vertex) -> list[Edge]:
@@ -23,28 +33,30 @@ def sure_dependencies(vertex: Vertex) -> list[Edge]:
     ]
 
 
-def self_reference(root: Root, vertex: Vertex) -> tuple[Edge, str] | None:
-    """A reference of a declaration to itself that Terraform refuses, and its title for that."""
+def self_reference(root: Root, vertex: Vertex) -> SelfReference | None:
     block = vertex.declared
     for edge in sure_dependencies(vertex):
         if edge.vertex != vertex or not edge.use or edge.use.target != vertex.name:
             continue
         if vertex.name.kind == LOCAL:
-            return edge, "Self-referencing local value"
+            return SelfReference(edge, "Self-referencing local value")
         if not isinstance(block, Resource):
             continue
         placed = edge.use.placed
         part = placed.within[0].block.type if placed.within else placed.name
-        most = max((len(scope.expansion(block)) for scope in root.scopes_of(vertex.node)), default=0)
-        if (part not in block.meta and most) or (part in ("count", "for_each") and not root.tofu):
-            return edge, "Self-referential block"
+        planned = list(Phases(root).planned(vertex.node, block))
+        sure = Counter(context.module for context, is_sure in planned if is_sure)
+        if part in ("count", "for_each") and not root.tofu:
+            return SelfReference(edge, "Self-referential block")
+        if part not in block.meta and planned:
+            return SelfReference(edge, "Self-referential block", bool(sure))
         # Here a block may name itself, but then each of its instances waits for the others.
         if (
             part in ("depends_on", "provisioner")
-            and most > 1
+            and max(sure.values(), default=0) > 1
             and not any(isinstance(step, Key) for step in edge.use.rest[:1])
         ):
-            return edge, "Cycle"
+            return SelfReference(edge, "Cycle")
     return None
 
 

@@ -8,6 +8,7 @@ from bot.hcl import syntax
 from bot.hcl.functions.files import MissingFile
 from bot.hcl.references import Dynamic, Traversal, traversals
 from bot.hcl.values import EvaluationError, LazyObject
+from bot.redaction import MASK, safe_text
 from bot.terraform.addresses import MODULE, Name
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.module_tree import ModuleNode
@@ -40,7 +41,7 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
     )
     if isinstance(error, MissingFile):
         cure = "Add the file, or correct the path. A relative one starts at the root: use `path.module` in a module."
-        words = (written, holder, error.path)
+        words = (written, holder, safe_text(error.path, "file.path") or MASK)
         key = f"no file {error.path}"
         text = "In {1}, {0} reads {2}, and there is no such file."
         return replace(fault, text=text, cure=cure, words=words, key=key, missing_file=error.path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.hcl.conversion import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, convert
+from bot.hcl.conversion import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, convert, describe_type
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Value
 from bot.terraform.addresses import Name
@@ -34,7 +34,14 @@ def call_faults(node: ModuleNode) -> Iterator[Fault]:
     for name, variable in module.variables.items():
         if "default" not in variable.arguments and name not in call.arguments:
             text = "The module requires {0}, which the call does not set."
-            yield variable_fault(node, name, call.site.header, MISSING, text, "Set it.")
+            yield variable_fault(
+                node,
+                name,
+                call.site.header,
+                MISSING,
+                text,
+                "Set {0} in the call, or give the variable a default." if node.directory else "Set {0} in the call.",
+            )
 
 
 def variable_faults(phases: Phases, vertex: Vertex) -> list[Fault]:
@@ -103,8 +110,9 @@ def _converted(evaluation: Evaluation, variable: InputVariable, value: Value) ->
             # A module's outputs are converted only as they are read.
             _ = [*checked.values()] if isinstance(checked, LazyObject) else ()
     except EvaluationError as error:
-        text, cure = "The value of {0} does not fit its type: {1}.", "Give {0} a value of the type that it declares."
-        _refuse(evaluation, "Invalid value for input variable", text, cure, error)
+        text = f"The value of {{0}} does not fit its type, which is {describe_type(variable.type)}: {{1}}."
+        cure = "Give {0} a value of the type at {2}."
+        _refuse(evaluation, "Invalid value for input variable", text, cure, error, variable.arguments["type"].site)
         return (FAILURE,)
     for path in dict.fromkeys(dropped_attributes(value, variable.type)):
         text = "{0} is given the attribute {1}, which its type lacks, so Terraform drops that without a word."
@@ -138,8 +146,13 @@ def _validate(evaluation: Evaluation, variable: InputVariable, inner: ModuleScop
         if not evaluation._replace(node=inner.node).holds(rule, scope):
             is_given = evaluation.vertex.given or (not inner.node.parent and own in evaluation.phases.root.inputs.given)
             text = f"The {'value' if is_given else 'default'} of {{0}} fails its validation."
-            cure = "Give {0} a value that the `error_message` of the validation asks for."
-            _refuse(evaluation, "Invalid value for variable", text, cure)
+            _refuse(
+                evaluation,
+                "Invalid value for variable",
+                text,
+                "Give {0} a value that the validation at {1} takes.",
+                rule.site,
+            )
 
 
 def _refuse(
@@ -170,7 +183,17 @@ def variable_fault(
     kind: Kind = Kind.INTERFACE,
 ) -> Fault:
     target = Name(VARIABLE, name)
-    key = " ".join(map(str, (title or "dropped", callee.origin if callee.parent else "", name, *words)))
+    key = " ".join(
+        map(
+            str,
+            (
+                title or "dropped",
+                callee.origin if callee.parent else "",
+                name,
+                *(word for word in words if not isinstance(word, Site)),
+            ),
+        )
+    )
     caller = callee.parent or callee
     return Fault(
         kind, Vertex(callee, target), caller, site, title, text, cure, (name, *words), key, argument, target, callee

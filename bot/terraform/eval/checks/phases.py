@@ -186,9 +186,11 @@ class Context(NamedTuple):
 
 
 class Phases:
-    def __init__(self, root: Root, is_missed: IsMissed | None = None, inputs: Inputs | None = None) -> None:
-        """`inputs` stands in for the root's own."""
-        self.root = root
+    def __init__(
+        self, root: Root, is_missed: IsMissed | None = None, inputs: Inputs | None = None, state: Root | None = None
+    ) -> None:
+        """`inputs` stands in for the root's own, and `state` is the commit that was last applied."""
+        self.root, self.state = root, state
         given = root.environment
         self.inputs = inputs or given.inputs
         self._environment = _Environment(given.workdir, self.inputs, given.workspace, is_missed=is_missed)
@@ -207,13 +209,13 @@ class Phases:
     def contexts(self, node: ModuleNode, block: Repeatable | None = None) -> Iterator[Context]:
         """Validation, and then each instance that surely exists."""
         yield Context(self.validation(node), self.validation(node).hcl)
-        yield from (context for context, is_sure in self._planned(node, block) if is_sure)
+        yield from (context for context, is_sure in self.planned(node, block) if is_sure)
 
     def may_exist(self, node: ModuleNode, block: Repeatable | None = None) -> bool:
-        return any(True for _ in self._planned(node, block))
+        return any(True for _ in self.planned(node, block))
 
     def surely_exists(self, node: ModuleNode, block: Repeatable | None = None) -> bool:
-        return any(is_sure for _, is_sure in self._planned(node, block))
+        return any(is_sure for _, is_sure in self.planned(node, block))
 
     def with_secrets(self, node: ModuleNode) -> Iterator[Scope]:
         """The scopes of a module in which sensitive values are `Secret` leaves."""
@@ -234,7 +236,8 @@ class Phases:
         plain = self._environment
         return _Environment(plain.workdir, inputs, plain.workspace, self.budget, secrets_of=self.root)
 
-    def _planned(self, node: ModuleNode, block: Repeatable | None) -> Iterator[tuple[Context, bool]]:
+    def planned(self, node: ModuleNode, block: Repeatable | None) -> Iterator[tuple[Context, bool]]:
+        """Each instance, and whether it surely exists."""
         for scope, is_sure in self._instances_of(node):
             if not block:
                 yield Context(scope, scope.hcl), is_sure
@@ -246,6 +249,6 @@ class Phases:
     def _instances_of(self, node: ModuleNode) -> list[tuple[ModuleScope, bool]]:
         if node not in self._instances:
             assert node.parent and node.path[-1].kind == MODULE
-            calls = self._planned(node.parent, node.call)
+            calls = self.planned(node.parent, node.call)
             self._instances[node] = [(call.module.child(node.path[-1].name, call.key), sure) for call, sure in calls]
         return self._instances[node]

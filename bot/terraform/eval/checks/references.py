@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.hcl.references import Dynamic, Key, unconditional
-from bot.hcl.values import SetValue
 from bot.terraform.addresses import MODULE, Name
-from bot.terraform.config.declarations import Argument, Declaration, Repeatable, Resource
+from bot.terraform.config.declarations import Declaration, Repeatable, Resource
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Fault, Kind, line_of, spell
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
@@ -64,6 +62,7 @@ def reference_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
                     f"{verdict.title} {about}",
                     use.argument,
                     use.target,
+                    may_be_idle=verdict.needs_instance and not phases.surely_exists(node, node.module.block(holder)),
                 )
 
 
@@ -145,15 +144,6 @@ def _is_met(phases: Phases, node: ModuleNode, holder: Name, placed: Placed, verd
     assert node.module
     block = declarations(node.module)[holder]
     repeated = block if isinstance(block, Repeatable) else None
-    is_dynamic = any(nested.block.type == "dynamic" for nested in placed.within)
-    if verdict.needs_instance and (is_dynamic or not phases.may_exist(node, repeated)):
+    if verdict.needs_instance and not phases.may_exist(node, repeated):
         return False
-    if placed.is_in("connection") and repeated and "provisioner" not in repeated.blocks:
-        return False
-    collections = (nested.arguments.get("for_each") for nested in placed.within if nested.block.type == "dynamic")
-    return not any(each and each != placed.argument and _is_empty(phases, node, each) for each in collections)
-
-
-def _is_empty(phases: Phases, node: ModuleNode, collection: Argument) -> bool:
-    value = evaluate_or_unknown(collection, phases.validation(node).hcl)
-    return isinstance(value, tuple | dict | SetValue) and not value
+    return not (placed.is_in("connection") and repeated and "provisioner" not in repeated.blocks)

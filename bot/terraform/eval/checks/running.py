@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from bot.terraform.addresses import Name
+from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault
 from bot.terraform.eval.checks.interface import variable_faults
 from bot.terraform.eval.checks.phases import Phases
@@ -11,17 +14,23 @@ from bot.terraform.eval.checks.references import reference_faults
 from bot.terraform.eval.checks.secrets import secret_faults
 from bot.terraform.eval.checks.values import value_faults
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import CHECK, IMPORT, PROVIDER, VARIABLE
 
 
 def faults_at(phases: Phases, vertices: Iterable[Vertex]) -> list[Fault]:
-    return [fault for vertex in vertices if vertex.declared for fault in phases.budget.run(_faults, phases, vertex)]
+    return [fault for vertex in vertices if vertex.declared for fault in phases.budget.run(_met, phases, vertex)]
+
+
+def _met(phases: Phases, vertex: Vertex) -> list[Fault]:
+    verdicts = [
+        (fault, fault.needs_values or is_evaluated(phases, vertex, fault.argument)) for fault in _faults(phases, vertex)
+    ]
+    return [fault if is_met else replace(fault, may_be_idle=True) for fault, is_met in verdicts if is_met is not False]
 
 
 def _faults(phases: Phases, vertex: Vertex) -> list[Fault]:
     kind = vertex.name.kind
-    if kind == PROVIDER and not _is_used(phases.root, vertex):
+    if kind == PROVIDER and not _is_used(phases, vertex):
         return []
     written = list(reference_faults(phases, vertex))
     if kind in (CHECK, IMPORT):
@@ -36,11 +45,17 @@ def _faults(phases: Phases, vertex: Vertex) -> list[Fault]:
     return [*written, *found.values()]
 
 
-def _is_used(root: Root, provider: Vertex) -> bool:
-    """Terraform drops a provider block that no resource uses, without looking at it."""
+def _is_used(phases: Phases, provider: Vertex) -> bool:
+    """Terraform drops a provider block that no resource uses, without looking at it. One that is leaving counts."""
     bindings = (
         root.binding(node, local)
+        for root in filter(None, (phases.root, phases.state))
         for node, module in root.loaded
-        for local in {resource.provider for resource in module.resources.values()}
+        for local in {
+            resource.provider for resource in (module.resources.values() if root is phases.root else module.managed)
+        }
     )
-    return any(binding.node is provider.node and binding.block is provider.declared for binding in bindings)
+    return any(
+        binding.block and (*binding.node.path, Name(PROVIDER, str(binding.block.local))) == provider.path
+        for binding in bindings
+    )

@@ -35,7 +35,7 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
             text, cure = "{0} shows {1}, which is sensitive.", "Give {0} `sensitive = true`."
         else:
             callee, kind, title = None, Kind.SENSITIVE_KEYS, "Invalid for_each argument"
-            text = "The `for_each` of {0} is computed from {1}, which is sensitive, and instance keys are not secret."
+            text = "The `for_each` of {0} is computed from {1}, which is sensitive, and Terraform prints instance keys."
             cure = "Loop over keys that are not sensitive, such as `nonsensitive(toset(keys(…)))`, and look values up."
         target = source.name if source and callee else None
         key = f"sensitive {vertex.name}"

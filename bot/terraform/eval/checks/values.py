@@ -184,7 +184,7 @@ def _iterations(evaluation: Evaluation, dynamic: Declaration, scope: Scope) -> I
         kind = EvaluationError(describe(collection))
         evaluation.refuse(argument, "Invalid dynamic for_each value", text, cure, "".join(dynamic.block.labels), kind)
     elif isinstance(collection, Unknown):
-        # It may be empty in the plan. Validation takes it to have one element, of any type.
+        # Validation's scope shows what fails for any element, should the plan find one.
         if not evaluation.context.is_plan and collection is not _FAILED:
             yield scope.child({iterator_of(dynamic): {"key": _FAILED, "value": _FAILED}})
     else:
