@@ -13,7 +13,7 @@ TOPIC = 'resource "aws_sns_topic" "news" {}\n'
 
 
 def root(key, calls="shared"):
-    backend = f'terraform {{\n  backend "s3" {{\n    bucket = "state"\n    key    = "{key}"\n  }}\n}}\n'
+    backend = f'terraform {{\n  backend "s3" {{\n    bucket = "state"\n    key    = "envs/{key}.tfstate"\n  }}\n}}\n'
     return f'{backend}module "m" {{\n  source = "../../modules/{calls}"\n}}\n'
 
 

@@ -1,6 +1,9 @@
 """Small pull requests whose right review is known."""
 
+import re
 from dataclasses import dataclass
+
+from tests.standins.model import MAINTAINER
 
 _PROVIDER = 'provider "aws" {{\n  alias  = "{}"\n  region = "us-east-1"\n}}\n'
 _CALL = 'module "app" {\n  source = "./modules/app"\n}\n'
@@ -37,3 +40,8 @@ DELETES_THE_ALIAS = {"spare.tf": None}
 
 def within(root, files):
     return {f"{root}/{path}": content for path, content in files.items()}
+
+
+def accept(pull):
+    command = re.search(r"`(/foreshock accept \w+) REASON`", pull.threads[0].body)[1]
+    return pull.comment(MAINTAINER, f"{command} it is gone from the state")

@@ -1,14 +1,11 @@
 """A verdict stays true when what it rests on changes, and costs nothing while it does not."""
 
-import re
-
 import pytest
 
 from bot.server import tasks
-from tests.server.changes import BASE, CLEAN, DELETES_THE_ALIAS, ERROR, USES_THE_ALIAS, WITH_SPARE_ALIAS, within
+from tests.server.changes import BASE, CLEAN, DELETES_THE_ALIAS, ERROR, USES_THE_ALIAS, WITH_SPARE_ALIAS, accept, within
 from tests.server.inline import job_for
 from tests.standins import Faults
-from tests.standins.model import MAINTAINER
 
 
 @pytest.fixture
@@ -20,11 +17,6 @@ def opened(bot, repo, files=None, **options):
     pull = repo.open_pull(files, **options)
     bot.deliver(repo.forge.pull_event(pull))
     return pull
-
-
-def accept(pull):
-    command = re.search(r"`(/foreshock accept \w+) REASON`", pull.threads[0].body)[1]
-    return pull.comment(MAINTAINER, f"{command} it is gone from the state")
 
 
 @pytest.mark.parametrize("told_by", ["merge", "push", "sweep"])
