@@ -70,6 +70,10 @@ def _outputs(root: Root | None) -> set[str]:
     return set(root.top.module.outputs) if root and root.top.module else set()
 
 
+def _has_private_code(root: Root) -> bool:
+    return any(node.code and node.code.is_private for node in root.nodes.values())
+
+
 def _as_reader(change: Change, before: Estate, after: Estate) -> Iterator[Finding | Order]:
     reads = list(outputs_read(change.head))
     known = {(read.source, read.output) for read in outputs_read(change.base)} if reads else set()
@@ -86,7 +90,7 @@ def _as_reader(change: Change, before: Estate, after: Estate) -> Iterator[Findin
 
 
 def _never_there(change: Change, read: OutputRead, producer: Root) -> Finding:
-    others = sorted(_outputs(producer))
+    others = [] if _has_private_code(producer) else sorted(_outputs(producer))
     return draft(
         change,
         RULE,
@@ -138,6 +142,8 @@ def _renewed_outputs(change: Change, after: Estate) -> Iterator[Order]:
             evaluate_arguments(change.head.top.module.outputs[name], change.head.scope.hcl).get("value")
         )
         if cause := next((found.address for found in pending(value) if found.address in replaced), None):
-            causes[name] = f"changes as {code(show(cause))} is replaced"
+            causes[name] = (
+                f"changes as {'an object' if _has_private_code(change.head) else code(show(cause))} is replaced"
+            )
     for reader, read in after.readers(change.path, causes) if causes else ():
         yield Order(change.path, reader, read.output, causes[read.output])

@@ -14,7 +14,7 @@ from bot.hcl.values import Fingerprinter, fingerprint
 from bot.providers.catalogue import target_settings, targets
 from bot.terraform.addresses import BlockPath, ProviderConfig, block_path, show
 from bot.terraform.config.constraints import combined, core_constraints
-from bot.terraform.config.files import PROSE_SUFFIXES, is_within
+from bot.terraform.config.files import PROSE_SUFFIXES, is_config_name, is_within
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.root import Root
@@ -63,6 +63,12 @@ def _unread_data(change: Change) -> Iterator[Unchecked]:
     for path, reason in (before | change.head.environment.workdir.unread).items():
         if change.trees.old.entry(path) != change.trees.new.entry(path):
             yield Unchecked(path, reason)
+    workdir = change.head.environment.workdir
+    for path in () if change.head.published or change.is_new else sorted(filter(workdir.may_name, change.changed)):
+        if path not in workdir.asked and change.trees.old.entry(path) and not is_config_name(path):
+            yield Unchecked(
+                path, "it may be the file that is read by a path that cannot be computed", kind=GapKind.VALUE
+            )
 
 
 def _setup_gaps(change: Change) -> Iterator[Unchecked]:

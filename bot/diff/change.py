@@ -16,7 +16,6 @@ from bot.diff.protections import Protections
 from bot.diff.reach import Reach
 from bot.diff.releases import Releases
 from bot.diff.roles import is_sample
-from bot.diff.unchanged_values import keeps_values
 from bot.terraform.addresses import Address
 from bot.terraform.config.files import join, parent_of
 from bot.terraform.config.module import Module
@@ -59,11 +58,6 @@ class Change:
     def is_sample(self) -> bool:
         """An example or a test with no state to lose."""
         return is_sample(self.base.path) and not self.base.backend
-
-    @cached_property
-    def keeps_values(self) -> bool:
-        """Whether whatever the base computes, the head surely computes the same."""
-        return keeps_values(self.base, self.head, self.changed)
 
     @cached_property
     def reach(self) -> Reach:

@@ -8,17 +8,21 @@ from collections.abc import Iterable, Iterator
 from bot.diff.lines import TreeDiff, text_of
 from bot.findings import GapKind, Unchecked
 from bot.sources.trees.tree import Kind
+from bot.stacks.terragrunt.session import CONFIG_NAMES, STACK_FILE
 from bot.stacks.variable_files import is_sample_file
 from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
-from bot.terraform.config.layout import STACK_SUFFIXES, is_tool_data
+from bot.terraform.config.layout import STACK_SUFFIXES, START, is_tool_data
 
 _BACKEND_FILE = re.compile(r"\.tfbackend$|(^|[/._-])backends?([/._-][^/]*)?\.(hcl|conf|config)$")
+_TERRAGRUNT_SETTINGS = re.compile(rb"^\W*(?:locals\s*\{|inputs\s*=)", re.MULTILINE)
 _TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tmgen")
 _ATMOS_SETTINGS = ("atmos.yaml", "atmos.yml", ".atmos.yaml", "rootfs/usr/local/etc/atmos/atmos.yaml")
 _ATMOS_SUFFIXES = (".yaml", ".yml", ".yaml.tmpl", ".yml.tmpl")
-_ATMOS_COMPONENTS = re.compile(rb"^components:\s*(?:#.*\s*)*terraform:", re.MULTILINE)
-_ATMOS_SECTION = re.compile(rb"^(?:import|vars|components|terraform|overrides|settings|env|locals):", re.MULTILINE)
+_ATMOS_COMPONENTS = re.compile(rb"^(?:\xef\xbb\xbf)?components:\s*(?:#.*\s*)*terraform:", re.MULTILINE)
+_ATMOS_SECTION = re.compile(
+    rb"^(?:\xef\xbb\xbf)?(?:import|vars|components|terraform|overrides|settings|env|locals):", re.MULTILINE
+)
 
 
 def needs_a_reader(path: str) -> bool:
@@ -34,6 +38,8 @@ def unaccounted(paths: Iterable[str], trees: TreeDiff) -> Iterator[Unchecked]:
 
 def _cause(path: str, trees: TreeDiff) -> str | None:
     if path.endswith(TFVARS_SUFFIXES) and not is_sample_file(path):
+        if not trees.new.entry(path):
+            return "this variable file is deleted, and the state that it may have served is not followed"
         return "no root is known to use this variable file; a deployment block in the policy can name it"
     if _BACKEND_FILE.search(path) and not is_sample_file(path):
         return "it may say which state a root uses, and -backend-config is not followed"
@@ -43,7 +49,16 @@ def _cause(path: str, trees: TreeDiff) -> str | None:
         return "Terraform Stacks are not followed"
     if path.endswith(_ATMOS_SUFFIXES) and _is_for_atmos(path, trees):
         return "Atmos is not followed, so what it gives its components is not known"
+    if _is_for_terragrunt(path, trees):
+        return "no Terragrunt unit is known to read it"
     return None
+
+
+def _is_for_terragrunt(path: str, trees: TreeDiff) -> bool:
+    if not path.endswith(".hcl") or path.endswith((*CONFIG_NAMES, STACK_FILE, ".pkr.hcl", ".nomad.hcl")):
+        return False
+    has_settings = _TERRAGRUNT_SETTINGS.search(text_of(trees.old, path))
+    return bool(has_settings and trees.old.search(START, (*CONFIG_NAMES, STACK_FILE)))
 
 
 def _is_for_atmos(path: str, trees: TreeDiff) -> bool:

@@ -80,7 +80,9 @@ class Analysis:
         if atlantis and (targets or atlantis in changed) and (problem := head.deployments.problem):
             unchecked.append(Unchecked(atlantis, problem, kind=GapKind.SETUP))
         unread = set(changed).difference(*(result.read for result in results.values()))
-        unchecked += unaccounted(self._unclaimed(unread, ignored, head), trees)
+        for gap in unaccounted(self._unclaimed(unread, ignored, head), trees):
+            if not any(checkout.wrapped_reading([gap.path]) for checkout in (self._base, head)):
+                unchecked.append(gap)
         try:
             findings = moves_between_roots(findings, [*analyser.exchanging(results)])
         except LimitExceeded as error:

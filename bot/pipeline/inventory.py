@@ -46,7 +46,6 @@ def take_inventory(tree: Tree, fetcher: Fetcher, policy: Policy | None = None) -
         if role.kind == "root":
             described = [checkout.describe(path, deployment) for deployment in checkout.deployments_of(path)]
             claimed.update(*(each.var_files for each in described))
-            claimed.update(site.path for each in described for site in each.trail)
             is_ignored = policy.ignores(path)
             directory = (
                 Directory(path, "ignored", "the policy says so")
@@ -64,7 +63,7 @@ def take_inventory(tree: Tree, fetcher: Fetcher, policy: Policy | None = None) -
         return path in claimed or is_loaded or policy.ignores(path)
 
     unclaimed = unaccounted((path for path in tree.files() if not is_claimed(path)), TreeDiff(tree, tree))
-    return Inventory(directories, list(unclaimed))
+    return Inventory(directories, [gap for gap in unclaimed if not checkout.wrapped_reading([gap.path])])
 
 
 def _deployments(checkout: Checkout, directory: str) -> tuple[Deployment, ...]:

@@ -22,10 +22,10 @@ def check(change: Change) -> Iterator[Finding]:
         RULE,
         "backend",
         _place(change, backend.site),
-        consequence=f"Terraform will take what {other} manages for the resources of {ROOTS}, and change or destroy it.",
+        consequence=f"An apply in {ROOTS} will change or destroy what {other} manages.",
         evidence=(
             f"Both roots name the same state in the {code(backend.type)} backend, so each apply undoes the other's."
-            + (f" The first would destroy {listing(lost)}." if lost else "")
+            + (f" The first apply in {ROOTS} would destroy {listing(lost)}." if lost else "")
         ),
         cure="Give this root a state of its own. If it is to take over from the other, delete that one in this change.",
         addresses=lost,

@@ -33,7 +33,7 @@ def check(change: Change) -> Iterator[Finding]:
     yield from _of_files(change, (*in_modules, *change.head.lock.unread))
     yield from _of_modules(change)
     # An unknown value hides nothing until something hangs on it.
-    if change.forecast.undecided:
+    if change.forecast.undecided and not deleted_files(change):
         yield from of_values(change)
 
 

@@ -11,13 +11,13 @@ from bot.hcl import syntax
 from bot.hcl.evaluate import Scope, evaluate
 from bot.hcl.functions import STANDARD, OutOfReach
 from bot.hcl.syntax import Attribute, Block, Body, HclSyntaxError
-from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
+from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value, fingerprint
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
 from bot.stacks.terragrunt.session import Session, locate, parse_config
-from bot.terraform.config.description import Lacking, SetupError
+from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import Site, join, parent_of
 
 _SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
@@ -307,7 +307,11 @@ class Config:
                 if all(isinstance(part, Mapping | Unknown) for part in parts):
                     return STANDARD["merge"](*parts)
         self.session.failures.append(reason)
-        return Unknown("failed", (reason, _LINE_IN_REPR.sub(")", repr(expression))))
+        failed = Unknown("failed", (reason, _LINE_IN_REPR.sub(")", repr(expression))))
+        for attribute, site in self.session.evaluating[-1:]:
+            cause = f"the value of {attribute.name} fails here, and may stop Terragrunt too"
+            self.session.opaque.add(Opaque(site.path, cause, fingerprint(failed).hex()))
+        return failed
 
 
 def setting(settings: Value, name: str) -> Value:

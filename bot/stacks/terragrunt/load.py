@@ -30,7 +30,9 @@ _FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{CHECKOUT}")
 def load_unit(session: Session) -> RootDescription:
     mount, path = session.mount, session.config_in(session.unit)
     whole = mount.site if mount else Site(path or join(session.unit, "terragrunt.hcl"), 1, 1)
-    unit = RootDescription(session.unit, wrapper="Terragrunt", declared_at=whole)
+    unit = RootDescription(
+        session.unit, wrapper="Terragrunt", declared_at=whole, is_private=bool(mount and mount.is_private)
+    )
     if mount and (mount.errors or mount.unavailable):
         return _unseen(unit, session, mount)
     if not path:

@@ -24,6 +24,8 @@ class Mount:
     # The source's files, unless they cannot be had.
     tree: Tree | None = None
     directory: str = "."
+    # Whether some who read the review may not be able to read them.
+    is_private: bool = False
     unavailable: Unavailable | None = None
     errors: tuple[SetupError, ...] = ()
     # What went into it, here and in the stacks above.

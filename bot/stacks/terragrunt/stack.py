@@ -111,7 +111,13 @@ class Stacks:
         # A source that cannot be worked out is the gap of this block alone.
         earlier = len(session.errors)
         source = config.required_text(block.body.attributes["source"], f"the source of a {block.type}")
-        mount = Mount(site, values, source or "", errors=tuple(session.errors[earlier:]))
+        mount = Mount(
+            site,
+            values,
+            source or "",
+            errors=tuple(session.errors[earlier:]),
+            is_private=bool(session.mount and session.mount.is_private),
+        )
         del session.errors[earlier:]
         for nested in block.body.blocks:
             return replace(mount, errors=(SetupError(config.site(nested), f"a {nested.type} block is not followed"),))
@@ -134,4 +140,6 @@ class Stacks:
         if directory and ref:
             return replace(mount, tree=self._fetcher.own_ref(ref), directory=directory)
         package = self._fetcher.module(parse_source(mount.source))
-        return replace(mount, tree=package.tree, directory=package.directory)
+        return replace(
+            mount, tree=package.tree, directory=package.directory, is_private=mount.is_private or package.is_private
+        )

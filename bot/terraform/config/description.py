@@ -83,6 +83,8 @@ class RootDescription:
     wrapper: str = ""
     # The file that makes the directory a root, if that is not Terraform's own configuration.
     declared_at: Site | None = None
+    # Whether its own files were fetched from where some who read the review may not look.
+    is_private: bool = False
     source: str | None = None
     # Set for a source within the repository, and for a root without a source, which is its own module.
     module_directory: str | None = None

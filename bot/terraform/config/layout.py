@@ -23,7 +23,7 @@ _LOCAL_SOURCE = re.compile(
 START = re.compile(rb"\A")
 STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
 _FILE_FUNCTION = re.compile(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
-_UPWARD_PATH = re.compile(rb'\.\./[\w./-]*|"\.\."|dirname\(')
+_UPWARD_PATH = re.compile(rb'(?:source\s*=\s*")?\.\./[\w./-]*|"\.\."|dirname\(')
 _PROSE_READ = re.compile(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 
 
@@ -80,6 +80,11 @@ class Layout:
         """The `../` paths written in each directory, through which it may read files that are not below it."""
         found: dict[str, set[str]] = {}
         for directory, path in self.search(_UPWARD_PATH, CONFIG_SUFFIXES + TFVARS_SUFFIXES):
+            if path.startswith("source"):
+                path = path.partition('"')[2]
+                # A module's source names no file to read.
+                if self.has_config(join(directory, path)):
+                    continue
             if path.startswith("../"):
                 # The last part may be only the start of a name.
                 found.setdefault(directory, set()).add(path if path.endswith("..") else path.rpartition("/")[0])

@@ -88,6 +88,8 @@ def _copied_module(described: RootDescription, here: Code, modules: Modules, tof
         top.gap = Gap(str(error))
     except Unavailable as error:
         top.gap = Gap.of(error)
+    if top.code and described.is_private:
+        top.code = top.code._replace(is_private=True)
     generated = list(map(_generated_file, described.generated))
     tofu_files = described.tofu is not False
     layers = (

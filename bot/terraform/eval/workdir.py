@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import glob
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import partial
 
 from bot.encryption import why_withheld
-from bot.hcl.functions import OutOfReach
+from bot.hcl.evaluate import Function
+from bot.hcl.functions import OutOfReach, functions_for
+from bot.hcl.values import Unknown, Value
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree
 from bot.terraform.config.module_tree import Code, ModuleNode
@@ -25,6 +31,7 @@ class WorkingDirectory:
         self.is_copy = overlay is not None
         self._packages: dict[str, Tree] = {}
         self.asked: set[str] = set()
+        self._patterns: set[str] = set()
         # Why each of the repository's files that was asked for could not be read.
         self.unread: dict[str, str] = {}
 
@@ -73,7 +80,25 @@ class WorkingDirectory:
         return sorted(set(found))
 
     def touches(self, path: str) -> bool:
-        return any(is_within(path, asked) for asked in self.asked)
+        return any(is_within(path, asked) for asked in self.asked) or self.may_name(path)
+
+    def may_name(self, path: str) -> bool:
+        """Whether a file was asked for by a path that is only partly known, and may be this one."""
+        return any(fnmatchcase(path, pattern) for pattern in self._patterns)
+
+    def functions(self) -> dict[str, Function]:
+        """Terraform's functions, reading from here."""
+        functions = functions_for(self)
+        return {**functions, **{name: partial(self._noting, functions[name]) for name in ("file", "templatefile")}}
+
+    def _noting(self, function: Function, *arguments: Value) -> Value:
+        path = arguments[0] if arguments else None
+        if isinstance(path, Unknown) and path.op == "template":
+            pattern = "".join(glob.escape(part) if isinstance(part, str) else "*" for part in path.args)
+            with suppress(OutOfReach):
+                places = self._locate(pattern) if pattern.strip("*/.") else ()
+                self._patterns.update(inside for tree, inside in places if tree is self.tree)
+        return function(*arguments)
 
     def _locate(self, path: str) -> Sequence[tuple[Tree, str]]:
         path = posixpath.normpath(path)
