@@ -138,3 +138,11 @@ def test_a_long_cascade_is_followed_to_its_end():
 )
 def test_strings_surely_differ_only_if_no_values_make_them_equal(old, new, expected):
     assert surely_differ(template(old), template(new)) is surely_differ(template(new), template(old)) is expected
+
+
+@pytest.mark.parametrize(("ignored", "expected"), [("[]", ("terraform_data.a",)), ("all", ())])
+def test_an_import_leaves_terraform_data_without_its_triggers(ignored, expected):
+    block = (
+        f'resource "terraform_data" "a" {{\n  triggers_replace = 1\n  lifecycle {{ ignore_changes = {ignored} }}\n}}\n'
+    )
+    assert lists("", block + 'import {\n  to = terraform_data.a\n  id = "a"\n}\n') == (expected, ())

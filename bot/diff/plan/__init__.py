@@ -15,7 +15,7 @@ from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import compare, tables_describing
 from bot.diff.plan.deferral import awaited_resources
 from bot.diff.plan.differences import pending, surely_waits
-from bot.diff.plan.lifecycle import triggers
+from bot.diff.plan.lifecycle import is_ignored, triggers
 from bot.diff.plan.substitution import terms_in
 from bot.diff.plan.views import Planned, Prior, Renames
 from bot.diff.reach import Reach
@@ -234,7 +234,9 @@ def _vertex(instance: Instance) -> Vertex:
 
 def _loses_triggers(instance: Instance) -> bool:
     """Whether an import would leave it without the triggers that its block sets."""
-    return instance.block.name.kind == "terraform_data" and "triggers_replace" in instance.arguments
+    if instance.block.name.kind != "terraform_data" or is_ignored(instance.block, ("triggers_replace",)):
+        return False
+    return "triggers_replace" in instance.arguments
 
 
 def _is_comparable(outcome: InstanceOutcome) -> bool:
