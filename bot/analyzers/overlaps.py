@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from bot.analyzers.fixes.edits import moves_of
-from bot.analyzers.rules import invalid_moved, missing_moved
+from bot.analyzers.rules import index_shift, invalid_moved, missing_moved, module_interface, resource_replaced
 from bot.diff.change import Change
 from bot.findings import Finding, code
 from bot.terraform.addresses import show
+
+_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
 
 
 def absorb_renames(findings: list[Finding], change: Change) -> list[Finding]:
@@ -37,3 +40,19 @@ def absorb_renames(findings: list[Finding], change: Change) -> list[Finding]:
                 rename.id: None,
             }
     return [kept for finding in findings if (kept := replaced.get(finding.id, finding))]
+
+
+def absorb_refused_calls(findings: list[Finding]) -> list[Finding]:
+    """A refused input leaves another at its default, and what that would replace is no finding of its own."""
+    refused = tuple(
+        f"{address}."
+        for finding in findings
+        if finding.rule == module_interface.RULE.name and finding.breaks_plan
+        for address in finding.addresses
+    )
+    return [
+        finding
+        for finding in findings
+        if finding.rule not in (resource_replaced.RULE.name, index_shift.RULE.name)
+        or not all(_KEY.sub("", address).startswith(refused) for address in finding.addresses)
+    ]
