@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, cast
 
 from bot.analyzers import rules
 from bot.analyzers.needed_files import needed_files
-from bot.analyzers.overlaps import absorb_renames
+from bot.analyzers.overlaps import absorb_refused_calls, absorb_renames
 from bot.analyzers.rules import invalid_config, state_abandoned, unreadable_change
 from bot.analyzers.unchecked import gaps
 from bot.diff.change import Change
@@ -57,7 +57,7 @@ def run_rules(change: Change) -> RuleResults:
     return RuleResults(
         [
             finding
-            for finding in (findings if limit else absorb_renames(findings, change))
+            for finding in (findings if limit else absorb_refused_calls(absorb_renames(findings, change)))
             if finding.breaks_plan or finding.place.path not in unseen or finding.rule == unreadable_change.RULE.name
         ],
         [result for result in results if isinstance(result, Unchecked)],
