@@ -71,6 +71,8 @@ class _Mock(BaseHTTPRequestHandler):
             status, body = 200, {"Table": {"TableStatus": "ACTIVE"}}
         elif self.headers.get("X-Amz-Target", "").endswith(".ValidateStateMachineDefinition"):
             status, body = 200, {"result": "OK"}
+        elif "/serverfarms/" in self.path.lower():
+            status, body = 200, {"sku": {"name": "S1", "tier": "Standard"}, "properties": {}}
         elif "/compatibleVersions" in self.path:
             status, body = (
                 200,

@@ -126,7 +126,8 @@ class Plugin:
     def is_framework(self, kind):
         if not self._configures or kind.startswith("data."):
             return False
-        return not self._call("PlanResourceChange", {1: kind, **dict.fromkeys((2, 3, 4), pack(None))}).number(5)
+        # The older SDK marks even its error about values of the wrong type, and that costs it no plan.
+        return not self._call("PlanResourceChange", {1: kind, 2: pack(0), 3: pack({})}).number(5)
 
     def schema_version(self, kind):
         return self._schemas[kind].number(1)

@@ -74,6 +74,11 @@ class Probe:
             if not self.top.is_vast:
                 self._spellings()
             self._block_edits()
+        for shape in self.leaves:
+            verdicts = self.facts[shape]["replaces"]
+            # Unless a closed block replaces as a whole, the one change that was tried says little of the others.
+            if shape.is_closed and "yes" in verdicts.values() and verdicts.get("unknown") != "yes":
+                verdicts.update(dict.fromkeys(verdicts, "sometimes"))
         for name in self.bench.recomputed:
             self.facts[self.top.children[name]]["recomputed"] = True
         return {"nested": describe(self.top, self.facts)} | ({"legacy": True} if self.bench.legacy else {})
@@ -246,6 +251,13 @@ class Probe:
             self._record("set", [Trial(shape, None, self._unusual(shape)) for shape in plain])
             self._record("unset", [Trial(shape, self._unusual(shape), None) for shape in optional])
             self._record("unknown", [Trial(shape, self.samples.value(shape, 0), UNKNOWN) for shape in group])
+
+        # A block that was renamed in the same plan is a new block, which hides a change to its other arguments.
+        for shape in planned:
+            verdicts = self.facts[shape]["replaces"]
+            if verdicts["change"] == "no" and "yes" in verdicts.values():
+                outcome = self.bench.run([self._pair(shape, 0, 1)]).get(shape)
+                verdicts["change"] = "yes" if outcome == REPLACES else "no"
 
     def _spellings(self):
         strings = [
