@@ -41,6 +41,9 @@ def _probed(edit: Edit) -> Answer:
     if not edit.is_described:
         # An argument that is newer than the table is nearly always an optional setting.
         return Answer.NO
+    if edit.path[0] == "timeouts":
+        # These tell the provider how long to wait, and are no part of the object.
+        return Answer.NO
     if edit.kind is None:
         return Answer.MAYBE if _can_replace(field) else Answer.NO
     if edit.kind == "change" and is_known((old, new)):
