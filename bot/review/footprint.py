@@ -16,9 +16,9 @@ from typing import Any
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import Entry, Tree
 from bot.stacks.terragrunt.session import CONFIG_NAMES
-from bot.terraform.config.files import PROSE_SUFFIXES, parent_of
+from bot.terraform.config.files import CONFIG_SUFFIXES, join, parent_of
 
-# What is asked of a path: its content, its entries, or the names at any depth below it.
+# What is asked of a path: its content, the names in it, or the names at any depth below it.
 _PATH, _ENTRIES, _BELOW = "path", "entries", "below"
 
 Question = tuple[str, str]
@@ -67,6 +67,8 @@ class Recorder:
 
     def _is_bystander(self, kind: str, path: str, involved: set[str]) -> bool:
         """Every Terragrunt unit is read to find those that a change reaches. A move that alters one analyses it."""
+        if path.endswith(CONFIG_SUFFIXES):
+            return False
         directory = parent_of(path) if kind == _PATH else path
         names = self._given.head.entries(directory) or self._given.base.entries(directory)
         return directory not in involved and any(name in names for name in CONFIG_NAMES)
@@ -80,25 +82,41 @@ class Recorder:
 
     def _answers_changed_by(self, path: str) -> Iterator[Question]:
         def comes_or_goes(path: str) -> bool:
-            return (self._given.base.entry(path) is None) != (self._given.head.entry(path) is None)
+            old, new = self._given.base.entry(path), self._given.head.entry(path)
+            return (old and old.kind) != (new and new.kind)
 
         yield _PATH, path
         if comes_or_goes(path):
             yield from ((_BELOW, folder) for folder in _above(path))
             for each in filter(comes_or_goes, (path, *_above(path))):
                 yield from ((_PATH, each), (_ENTRIES, parent_of(each)))
-        elif not path.lower().endswith(PROSE_SUFFIXES):
-            # Entries hold each file's id, by which its content may be taken from a cache and never read.
-            yield _ENTRIES, parent_of(path)
+
+
+class _Listed(Entry):
+    """Most listings are only for names. But a file's id stands for its content, so taking that is a read."""
+
+    path: str
+    asked: set[Question]
+
+    @property
+    def id(self) -> str:  # type: ignore[override]
+        self.asked.add((_PATH, self.path))
+        return self[1]
 
 
 class _Watched:
     def __init__(self, tree: Tree, asked: set[Question], searches: set[Search]) -> None:
         self._tree, self._asked, self._searches = tree, asked, searches
+        self._listings: dict[str, Mapping[str, Entry]] = {}
 
     def entries(self, directory: str) -> Mapping[str, Entry]:
         self._asked.add((_ENTRIES, directory))
-        return self._tree.entries(directory)
+        if directory not in self._listings:
+            listing = {name: _Listed(*entry) for name, entry in self._tree.entries(directory).items()}
+            for name, entry in listing.items():
+                entry.path, entry.asked = join(directory, name), self._asked
+            self._listings[directory] = listing
+        return self._listings[directory]
 
     def entry(self, path: str) -> Entry | None:
         self._asked.add((_PATH, path))

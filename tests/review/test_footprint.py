@@ -44,6 +44,7 @@ IN_UNIT_A = {"live/a/terragrunt.hcl": unit("shared", "b")}
     ("base", "one", "other", "meet"),
     [
         pytest.param(PLAIN, IN_A, {"envs/a/more.tf": QUEUE}, True, id="one root"),
+        pytest.param(PLAIN, IN_A, {"modules/shared/main.tf": TOPIC}, True, id="a file that has a twin"),
         pytest.param(PLAIN, IN_A, {"modules/shared/more.tf": TOPIC}, True, id="a root and its module"),
         pytest.param(PLAIN, IN_A, {"envs/a/terraform.tfvars": "a = 1\n"}, True, id="a new variable file"),
         pytest.param(PLAIN, {"app.py": ""}, {".foreshock.hcl": "advisory = true\n"}, True, id="the policy"),
