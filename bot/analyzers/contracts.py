@@ -142,8 +142,7 @@ def _renewed_outputs(change: Change, after: Estate) -> Iterator[Order]:
             evaluate_arguments(change.head.top.module.outputs[name], change.head.scope.hcl).get("value")
         )
         if cause := next((found.address for found in pending(value) if found.address in replaced), None):
-            causes[name] = (
-                f"changes as {'an object' if _has_private_code(change.head) else code(show(cause))} is replaced"
-            )
+            shown = "an object" if _has_private_code(change.head) else code(show(cause))
+            causes[name] = f"changes as {shown} is replaced"
     for reader, read in after.readers(change.path, causes) if causes else ():
         yield Order(change.path, reader, read.output, causes[read.output])

@@ -66,9 +66,7 @@ def _unread_data(change: Change) -> Iterator[Unchecked]:
     workdir = change.head.environment.workdir
     for path in () if change.head.published or change.is_new else sorted(filter(workdir.may_name, change.changed)):
         if path not in workdir.asked and change.trees.old.entry(path) and not is_config_name(path):
-            yield Unchecked(
-                path, "it may be the file that is read by a path that cannot be computed", kind=GapKind.VALUE
-            )
+            yield Unchecked(path, "a path that cannot be computed may lead to it", kind=GapKind.VALUE)
 
 
 def _setup_gaps(change: Change) -> Iterator[Unchecked]:

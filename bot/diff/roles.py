@@ -99,7 +99,7 @@ class Roles:
             return Role(kind, "the policy says so")
         checkout = self._first(directory)
         if checkout.is_template(directory):
-            return Role("neither", "it is a template for `terragrunt scaffold`")
+            return Role("neither", "it is a template, and no HCL")
         if any(side.is_wrapped(directory) for side in self._checkouts):
             return Role("root", "it is a Terragrunt unit")
         if checkout.is_pattern(directory):
@@ -111,6 +111,8 @@ class Roles:
         has_backend, names = checkout.has_backend(directory), checkout.tree.entries(directory)
         if checkout.layout.is_only_linked(directory) and not has_backend and not any(map(is_root_file, names)):
             return Role("neither", "other directories link to its files")
+        if not has_backend and _needs_a_caller(checkout, directory):
+            return Role("module", "it has `configuration_aliases`, which only a caller can pass")
         if mark := _root_mark(checkout, directory):
             return Role("root", mark)
         parts = directory.lower().split("/")
@@ -157,7 +159,8 @@ def _root_mark(checkout: Checkout, directory: str) -> str | None:
         return "it has a backend"
     if checkout.module_at(directory).providers:
         return "it has a provider block"
-    if LOCK_FILE in names:
+    # Running init to try a module leaves one behind.
+    if LOCK_FILE in names and "modules" not in directory.lower().split("/")[:-1]:
         return "it has a lock file"
     if any(name.endswith(TFVARS_SUFFIXES) for name in names):
         return "it has a variable file"

@@ -15,14 +15,13 @@ from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.layout import STACK_SUFFIXES, START, is_tool_data
 
 _BACKEND_FILE = re.compile(r"\.tfbackend$|(^|[/._-])backends?([/._-][^/]*)?\.(hcl|conf|config)$")
-_TERRAGRUNT_SETTINGS = re.compile(rb"^\W*(?:locals\s*\{|inputs\s*=)", re.MULTILINE)
 _TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tmgen")
 _ATMOS_SETTINGS = ("atmos.yaml", "atmos.yml", ".atmos.yaml", "rootfs/usr/local/etc/atmos/atmos.yaml")
 _ATMOS_SUFFIXES = (".yaml", ".yml", ".yaml.tmpl", ".yml.tmpl")
-_ATMOS_COMPONENTS = re.compile(rb"^(?:\xef\xbb\xbf)?components:\s*(?:#.*\s*)*terraform:", re.MULTILINE)
-_ATMOS_SECTION = re.compile(
-    rb"^(?:\xef\xbb\xbf)?(?:import|vars|components|terraform|overrides|settings|env|locals):", re.MULTILINE
-)
+_LINE_START = rb"(?m)^(?:\xef\xbb\xbf)?"
+_TERRAGRUNT_SETTINGS = re.compile(_LINE_START + rb"(?:locals\s*\{|inputs\s*=)")
+_ATMOS_COMPONENTS = re.compile(_LINE_START + rb"components:(?:\s|#.*+)*+terraform:")
+_ATMOS_SECTION = re.compile(_LINE_START + rb"(?:import|vars|components|terraform|overrides|settings|env|locals):")
 
 
 def needs_a_reader(path: str) -> bool:

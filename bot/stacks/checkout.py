@@ -21,7 +21,8 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Environment
 from bot.terraform.eval.workdir import WorkingDirectory
 
-_GO_ACTION = re.compile(rb"\{\{")
+_TEMPLATES = frozenset({"template", "templates", "skeleton"})
+_TEMPLATE_TAG = re.compile(rb"\{[{%]")
 
 
 class Checkout:
@@ -61,12 +62,14 @@ class Checkout:
         return any(deployment.var_files or deployment.workspace for deployment in self.deployments_of(directory))
 
     def is_template(self, directory: str) -> bool:
-        """Whether it is a Go template for `terragrunt scaffold`, and so no HCL."""
-        if ".boilerplate" in directory.split("/"):
+        """Whether it is a Go or Jinja template, such as those for `terragrunt scaffold`, and so no HCL."""
+        steps = directory.lower().split("/")
+        if ".boilerplate" in steps:
             return True
-        if "boilerplate.yml" not in self.tree.entries(directory):
+        may_be = not _TEMPLATES.isdisjoint(steps) and self.module_at(directory).unread
+        if not may_be and "boilerplate.yml" not in self.tree.entries(directory):
             return False
-        return any(parent_of(path) == directory for path in self.tree.search(_GO_ACTION, (".hcl", ".tf")))
+        return any(parent_of(path) == directory for path in self.tree.search(_TEMPLATE_TAG, (".hcl", ".tf")))
 
     def holds_root(self, directory: str) -> bool:
         """Whether there is anything here to apply or to call."""

@@ -19,6 +19,8 @@ def roots(report):
         ({"app/outputs.tf": OUTPUT}, "app/main.tf", {"app": "published"}),
         ({"app/outputs.tf": OUTPUT + BACKEND}, "app/main.tf", {"app": "root"}),
         ({"app/outputs.tf": OUTPUT, "app/prod.tfvars": ""}, "app/main.tf", {"app": "root"}),
+        ({"modules/app/.terraform.lock.hcl": ""}, "modules/app/main.tf", {"modules/app": "published"}),
+        ({"templates/app/x.tf": "{% if x %}"}, "templates/app/main.tf", {}),
         ({}, "modules/app/main.tf", {"modules/app": "published"}),
         ({"examples/a/outputs.tf": OUTPUT}, "examples/a/main.tf", {"examples/a": "root"}),
         ({"live/main.tf": call("a", "../app")}, "app/main.tf", {"live": "root"}),
