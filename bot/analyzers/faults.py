@@ -1,22 +1,21 @@
-"""The faults that a change brings into a plan, how sure each is, and where it stands."""
+"""The faults that a change brings into a plan, and how sure each is."""
 
 from __future__ import annotations
 
 import posixpath
-import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
-from bot.analyzers.blame import Suspect, blame, in_base, in_head, instances_of, selection, value_of
-from bot.analyzers.drafting import ROOTS, draft, fails, failure, home, named, run
+from bot.analyzers.drafting import home
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, code
+from bot.findings import Severity
 from bot.hcl.functions import OutOfReach
+from bot.hcl.syntax import Literal, ObjectOf, TupleOf
 from bot.hcl.values import Unknown
-from bot.terraform.config.declarations import Argument, Repeatable
+from bot.terraform.config.declarations import InputVariable
 from bot.terraform.config.files import is_within
+from bot.terraform.config.inputs import Input, Inputs, InputValue
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.interface import call_faults
@@ -26,7 +25,7 @@ from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.uses import uses_by_target
 
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
-_OVERRIDDEN = "That holds with the defaults of the root's variables, and the pipeline seems to set some of them."
+_OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
 _FRAGMENT = "That holds unless the directory only holds pieces, which something else puts into a module."
 _IDLE = "That holds wherever the block has an instance, which the files do not tell."
@@ -77,8 +76,8 @@ class _Comparison:
             return Brought(fault, Severity.WARNING, _IDLE)
         if fault.missing_file and not self._is_lost(fault.missing_file):
             return Brought(fault, Severity.WARNING, _WRITTEN)
-        if fault.needs_values and self._rests_on_doubtful_defaults(fault):
-            return Brought(fault, Severity.WARNING, _OVERRIDDEN)
+        if fault.needs_values and self._are_defaults_doubtful(fault) and not _recurs(fault, self._without_defaults):
+            return Brought(fault, Severity.WARNING, _OVERRIDDEN) if _recurs(fault, self._without_placeholders) else None
         return Brought(fault)
 
     def _judge_undeclared(self, fault: Fault) -> Brought | None:
@@ -129,22 +128,33 @@ class _Comparison:
             self._old[old] = [*call_faults(old), *faults_at(self._base, vertices(old))]
         return self._old[old]
 
-    def _rests_on_doubtful_defaults(self, fault: Fault) -> bool:
-        """A pipeline sets variables if one has no value, or if the base too would fail without its doing so."""
+    def _are_defaults_doubtful(self, fault: Fault) -> bool:
+        """Whether the pipeline seems to set variables: one has no value, or the base too would fail if it did not."""
         head = self._change.head
+        if head.published:
+            return False
         variables = head.scope.module.variables.items()
         is_unset = any("default" not in block.arguments and name not in head.inputs.given for name, block in variables)
+        # Nothing shows yet how a new root with no inputs is run.
+        if is_unset or (self._change.is_new and not head.inputs.given):
+            return True
         olds = (old for node in {fault.node, fault.vertex.node, head.top} for old in self._earlier(node))
-        if head.published or not (
-            is_unset or any(each.needs_values and each.title for old in olds for each in self._faults_in(old))
-        ):
-            return False
-        return all(other.key != fault.key for other in faults_at(self._without_defaults, [fault.vertex]))
+        return any(each.needs_values and each.title for old in olds for each in self._faults_in(old))
 
     @cached_property
     def _without_defaults(self) -> Phases:
+        return self._given(replace(self._change.head.inputs, hidden=Unknown("unread", ())))
+
+    @cached_property
+    def _without_placeholders(self) -> Phases:
+        """An empty default often stands only to keep Terraform from asking."""
         head = self._change.head
-        return Phases(head, self._is_missed, replace(head.inputs, hidden=Unknown("unread", ())), self._change.base)
+        blank = (name for name, block in head.scope.module.variables.items() if _has_empty_default(block))
+        unknown = {name: InputValue(partial(Unknown.of, Input(name)), None) for name in blank}
+        return self._given(replace(head.inputs, given=unknown | head.inputs.given))
+
+    def _given(self, inputs: Inputs) -> Phases:
+        return Phases(self._change.head, self._is_missed, inputs, self._change.base)
 
     def _is_missed(self, path: str, is_template: bool) -> bool:
         """Pipelines often write files, such as archives, but seldom a template."""
@@ -168,79 +178,14 @@ class _Comparison:
         return any(is_within(other, directory) for other in namesakes for directory in directories)
 
 
+def _recurs(fault: Fault, phases: Phases) -> bool:
+    return any(other.key == fault.key and not other.may_be_idle for other in faults_at(phases, [fault.vertex]))
+
+
+def _has_empty_default(variable: InputVariable) -> bool:
+    written = variable.arguments.get("default")
+    return written is not None and written.expression in (Literal(None), Literal(""), TupleOf(()), ObjectOf(()))
+
+
 # Four rules read the one comparison.
 _comparison = lru_cache(maxsize=1)(_Comparison)
-
-
-def sentence(text: str, words: Sequence[object]) -> str:
-    return text.format(*(_reason(word) if isinstance(word, Exception) else code(word) for word in words))
-
-
-def _reason(error: Exception) -> str:
-    """The evaluator puts names between quotes."""
-    pieces = re.split(r'"([^"]*)"', "".join(char if char.isprintable() else " " for char in str(error)).rstrip("."))
-    return "".join(code(piece) if position % 2 else piece.replace("`", "'") for position, piece in enumerate(pieces))
-
-
-def told(fault: Fault) -> str:
-    """What is wrong, and where that is if the reader cannot tell."""
-    where = "" if fault.site.local else f" That is in {code(fault.site)} of {named(fault.node)}."
-    return sentence(fault.text, fault.words) + where
-
-
-def suspects(change: Change, fault: Fault) -> Iterator[Suspect]:
-    """The faulty line, then what it refers to, and then all that goes into its value, now and before."""
-    head, node, vertex = change.head, fault.node, fault.vertex
-    yield from in_head([fault.site] if fault.site.local else [])
-    if fault.target:
-        named_now = Vertex(fault.callee or node, fault.target)
-        if isinstance(block := named_now.declared, Repeatable):
-            yield from instances_of(change, head, node, block)
-        if block and block.site.local:
-            yield Suspect(block.site)
-        if (before := change.base.nodes.get(named_now.node.path)) and (old := Vertex(before, fault.target).declared):
-            yield from instances_of(change, change.base, before, old) if isinstance(old, Repeatable) else ()
-            yield from in_base([old.site] if old.site.local else [])
-    if fault.callee and fault.callee.directory is None:
-        yield from selection(change, fault.callee)
-    if fault.argument:
-        yield from value_of(change, head, node, [fault.argument])
-    yield from value_of(change, head, vertex.node, _own_arguments(vertex))
-    if before := change.base.nodes.get(vertex.node.path):
-        for written_in, placed in Vertex(before, vertex.name).arguments():
-            yield from value_of(change, change.base, written_in, [placed.argument])
-    for caller in vertex.node.lineage():
-        yield from instances_of(change, head, caller.parent, caller.call) if caller.parent else ()
-    yield from selection(change, fault.callee or vertex.node)
-
-
-def _own_arguments(vertex: Vertex) -> list[Argument]:
-    return [placed.argument for node, placed in vertex.arguments() if node is vertex.node]
-
-
-def place_of(change: Change, faults: Sequence[Fault], first: Sequence[Suspect] = ()) -> Place:
-    lines = in_head(fault.site for fault in faults if fault.site.local)
-    return blame(change, lines, first, *(suspects(change, fault) for fault in faults))
-
-
-def finding(
-    change: Change, rule: Rule, subject: str, place: Place, worst: Brought, evidence: str, **fields: Any
-) -> Finding:
-    fault, severity, doubt = worst
-    if severity is Severity.ERROR:
-        consequence = fails(change, "plan", fault.title)
-        return failure(change, rule, subject, place, consequence=consequence, evidence=evidence, **fields)
-    quoted = f' with "{fault.title}"' if fault.title else ""
-    fields.setdefault("consequence", f"{run(change, 'plan')} may fail in {ROOTS}{quoted}.")
-    evidence = f"{evidence}\n\n{doubt}" if doubt and "\n" in evidence else f"{evidence} {doubt}".rstrip()
-    return draft(change, rule, subject, place, severity, evidence=evidence, **fields)
-
-
-def plain_finding(change: Change, rule: Rule, verdict: Brought) -> Finding:
-    fault = verdict.fault
-    cure = sentence(fault.cure, fault.words)
-    if not fault.site.local:
-        cure = "Correct what the module is given, or use a release of it that does not have this fault."
-    subject = f"{home(fault.node)} {fault.key}"
-    place = place_of(change, [fault])
-    return finding(change, rule, subject, place, verdict, told(fault), cure=cure, addresses=(str(fault.vertex),))

@@ -8,7 +8,7 @@ from typing import Any
 from bot.hcl import loops, operators, syntax, terms
 from bot.hcl.budget import Budget, active_budget
 from bot.hcl.conversion import convert, converted_to_match, describe_type, has_untyped_part, is_settled, with_open_kind
-from bot.hcl.scope import Function, Scope
+from bot.hcl.scope import Function, Manner, Scope
 from bot.hcl.types import parse_type
 from bot.hcl.values import (
     FAILURE,
@@ -137,7 +137,7 @@ class _Evaluation:
     def template(self, node: syntax.Template, scope: Scope) -> Value:
         parts = [self.value(part, scope) for part in node.parts]
         try:
-            result = terms.template(parts)
+            result = _as_text(terms.template(parts), scope)
         except EvaluationError as error:
             raise error.titled("Invalid template interpolation value") from None
         return self._outcome(result, result)
@@ -202,7 +202,7 @@ class _Evaluation:
         taken = self.value(chosen, scope)
         if type(taken) is str and isinstance(rest, syntax.TupleOf | syntax.ObjectOf):
             return _matched(taken, self._sample(rest, scope))
-        if scope.is_cautious and rest != syntax.Literal(None):
+        if scope.manner is Manner.CAUTIOUS and rest != syntax.Literal(None):
             if type(taken) is Unknown and not terms.is_choice(taken):
                 return Unknown("converted", (taken,), taken.element)
             if type(taken) in (tuple, SetValue) and _may_be_any_collection(self._sample(rest, scope)):
@@ -258,7 +258,7 @@ class _Evaluation:
 
     def _apply(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         function = scope.functions.get(name)
-        result = function(*arguments) if function else Unknown(name, tuple(arguments))
+        result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
         if self.risks is None:
             return result
         if isinstance(result, Unknown):
@@ -282,7 +282,7 @@ class _Evaluation:
             if isinstance(result, EvaluationError):
                 continue
             if not risks:
-                return result
+                return _as_tried(result, scope)
             fallback = terms.or_failure(self._try, choices[position + 1 :], scope)
             if terms.identical(result, fallback):
                 return result
@@ -295,7 +295,7 @@ class _Evaluation:
         if not choices:
             raise EvaluationError("try takes at least one argument")
         try:
-            return self.value(choices[-1], scope)
+            return _as_tried(self.value(choices[-1], scope), scope)
         except EvaluationError as error:
             error.title = "Error in function call"
             raise
@@ -314,6 +314,20 @@ def _condition(value: Value) -> bool | Unknown:
         return operators.truth(value)
     except EvaluationError as error:
         raise error.titled("Null condition" if value is None else "Incorrect condition type") from None
+
+
+def _as_tried(result: Value, scope: Scope) -> Value:
+    """Terraform's `try` gives an unknown if any part of its result is one."""
+    is_held_up = scope.manner is Manner.PLANNING and not isinstance(result, Unknown) and not is_known(result)
+    return Unknown("wholly", (result,)) if is_held_up else result
+
+
+def _as_text(result: Value, scope: Scope) -> Value:
+    """Of a string with an unknown part, Terraform knows only what comes before that part."""
+    match result:
+        case Unknown(op="template", args=(Unknown(), *_)) if scope.manner is Manner.PLANNING:
+            return Unknown("text", (result,))
+    return result
 
 
 def _may_be_any_collection(value: Value) -> bool:

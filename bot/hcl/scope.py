@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from enum import Enum, auto
 from typing import TypeAlias
 
 from bot.hcl.budget import Budget
@@ -13,10 +14,20 @@ Function: TypeAlias = Callable[..., Value]
 Binding: TypeAlias = Value | Callable[[], Value]
 
 
+class Manner(Enum):
+    """How much to conclude where a part of an expression is unknown."""
+
+    PRECISE = auto()
+    # A result's kind stays open where a branch of untold type may change it.
+    CAUTIOUS = auto()
+    # What Terraform cannot tell of a value that is unknown in a plan stays a term too.
+    PLANNING = auto()
+
+
 class Scope:
     """`variables` gives the value of a name, or raises EvaluationError."""
 
-    __slots__ = ("bindings", "budget", "functions", "is_cautious", "loops", "variables")
+    __slots__ = ("bindings", "budget", "functions", "loops", "manner", "variables")
 
     def __init__(self, variables: Callable[[str], Value], functions: Mapping[str, Function], budget: Budget) -> None:
         self.variables = variables
@@ -25,13 +36,12 @@ class Scope:
         self.bindings: Mapping[str, Binding] = {}
         # The unknown collections over which the enclosing expressions loop.
         self.loops: tuple[Unknown, ...] = ()
-        # Whether to leave a result's kind open where a branch of untold type may change it, at a cost in precision.
-        self.is_cautious = False
+        self.manner = Manner.PRECISE
 
     def child(self, bindings: Mapping[str, Binding]) -> Scope:
         child = Scope(self.variables, self.functions, self.budget)
         child.bindings = {**self.bindings, **bindings}
-        child.loops, child.is_cautious = self.loops, self.is_cautious
+        child.loops, child.manner = self.loops, self.manner
         return child
 
     def looping_over(self, collection: Unknown) -> tuple[Scope, Unknown]:

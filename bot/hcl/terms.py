@@ -14,7 +14,7 @@ BOOLEAN_OPS = frozenset(
     {"!", "&&", "||", "==", "<", "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains"}
 )
 NEVER_NULL_OPS = BOOLEAN_OPS | {
-    *("+", "-", "*", "/", "%", "template", "for", "for_items", "object", "splat"),
+    *("+", "-", "*", "/", "%", "template", "text", "for", "for_items", "object", "splat"),
     *("coalesce", "compact", "concat", "distinct", "flatten", "format", "join", "jsonencode", "keys", "length"),
     *("lower", "replace", "split", "upper", "values", "zipmap"),
 }

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import in_head
 from bot.analyzers.drafting import home, named
-from bot.analyzers.faults import Brought, brought, finding, place_of, plain_finding, sentence
+from bot.analyzers.fault_findings import finding, place_of, plain_finding, sentence, worst_of_each
+from bot.analyzers.faults import Brought, brought
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.analyzers.renames import Successor, successor
 from bot.diff.change import Change
@@ -22,6 +23,10 @@ RULE = Rule("broken-reference", Severity.ERROR, "A reference leads to nothing")
 
 
 def check(change: Change) -> Iterator[Finding]:
+    return worst_of_each(_findings(change))
+
+
+def _findings(change: Change) -> Iterator[Finding]:
     undeclared: dict[tuple[ModuleNode, Name], list[Brought]] = {}
     for verdict in brought(change, Kind.UNDECLARED, Kind.REFERENCE):
         fault = verdict.fault

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.faults import brought, plain_finding
+from bot.analyzers.fault_findings import plain_finding, worst_of_each
+from bot.analyzers.faults import brought
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity
 from bot.terraform.eval.checks.fault import Kind
@@ -13,4 +14,4 @@ RULE = Rule("invalid-expression", Severity.ERROR, "An expression fails with the 
 
 
 def check(change: Change) -> Iterator[Finding]:
-    return (plain_finding(change, RULE, verdict) for verdict in brought(change, Kind.EXPRESSION))
+    return worst_of_each(plain_finding(change, RULE, verdict) for verdict in brought(change, Kind.EXPRESSION))

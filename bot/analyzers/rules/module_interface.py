@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import in_head
 from bot.analyzers.drafting import ROOTS, home, named
-from bot.analyzers.faults import Brought, brought, finding, place_of, sentence, told
+from bot.analyzers.fault_findings import finding, place_of, sentence, told
+from bot.analyzers.faults import Brought, brought
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.analyzers.interfaces import breaking_changes, root_input_faults
 from bot.analyzers.renames import Successor, successor

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from bot.analyzers.blame import Suspect, blame, in_head, selection, value_of
 from bot.analyzers.drafting import ROOTS, draft, fails, failure, home, run
-from bot.analyzers.faults import brought, plain_finding
+from bot.analyzers.fault_findings import plain_finding, worst_of_each
+from bot.analyzers.faults import brought
 from bot.diff.change import Change
 from bot.diff.plan import Pending
+from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, Rule, Severity, code
+from bot.hcl.budget import Budget
 from bot.hcl.values import Unknown
 from bot.terraform.addresses import Address, block_path, is_managed, show
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Kind
 from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.scope import PlanningScope
 from bot.terraform.eval.waiting import Spread
 
 RULE = Rule("unknown-instances", Severity.ERROR, "A count or for_each is not known when the plan is made")
@@ -24,24 +30,39 @@ _IMPURE_FUNCTIONS = ("timestamp", "uuid", "bcrypt")
 
 
 def check(change: Change) -> Iterator[Finding]:
+    return worst_of_each(_findings(change))
+
+
+def _findings(change: Change) -> Iterator[Finding]:
     yield from (plain_finding(change, RULE, verdict) for verdict in brought(change, Kind.SENSITIVE_KEYS))
-    spread = Spread(_waits)
+    spread = Spread(partial(_waits, change))
+    head = change.head
+    # It sees more that is unknown, and so loses sight of the instances that the root's own scope can tell.
+    planning = PlanningScope(head.top, replace(head.environment, budget=Budget()))
     for vertex in change.reach.downstream:
         if not isinstance(block := vertex.declared, Repeatable) or not block.repetition:
             continue
         keyword, argument = block.repetition
-        for scope in change.head.scopes_of(vertex.node):
-            if scope.expansion(block).is_exact:
-                continue
-            planned = change.plan.planned(evaluate_or_unknown(argument, scope.hcl))
-            if leaf := spread.keys(planned) if keyword == "for_each" else spread.whole(planned):
-                is_sure = not scope.parent or change.head.instances[scope.address].is_certain
-                yield _finding(change, vertex, block, leaf, is_sure)
+        for scope in head.scopes_of(vertex.node):
+            scopes = [] if scope.expansion(block).is_exact else [scope]
+            scopes += [planning.at(scope.address)] if change.forecast.arrivals or change.plan.changed else []
+            values = (change.plan.planned(evaluate_or_unknown(argument, each.hcl)) for each in scopes)
+            if leaf := next(filter(None, map(spread.keys if keyword == "for_each" else spread.whole, values)), None):
+                yield _finding(
+                    change, vertex, block, leaf, not scope.parent or head.instances[scope.address].is_certain
+                )
                 break
 
 
-def _waits(term: Unknown) -> bool:
-    return term.op in _IMPURE_FUNCTIONS or (isinstance(term.symbol, Pending) and term.symbol.sure)
+def _waits(change: Change, term: Unknown) -> bool:
+    if not isinstance(pending := term.symbol, Pending):
+        return term.op in _IMPURE_FUNCTIONS
+    instance = change.head.instances.get(pending.address)
+    if not pending.sure or not instance:
+        return pending.sure
+    # A provider may plan a collection in part, as AWS does the records that validate a certificate.
+    fields = tables_describing(change.head, instance).fields(instance.block.name.kind, pending.attribute[:1])
+    return not any("object" in field.type or ("/" in field.type and field.use != "output") for field in fields)
 
 
 def _finding(change: Change, vertex: Vertex, block: Repeatable, leaf: Unknown, is_sure: bool) -> Finding:

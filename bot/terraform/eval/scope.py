@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from bot.hcl.budget import Budget
 from bot.hcl.evaluate import Scope
-from bot.hcl.functions import functions_for
 from bot.hcl.references import references
+from bot.hcl.scope import Manner
 from bot.hcl.secrets import conceal
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
@@ -46,7 +46,7 @@ class Environment:
 
     @cached_property
     def functions(self) -> Mapping[str, Callable[..., Value]]:
-        functions = functions_for(self.workdir)
+        functions = self.workdir.functions()
         unknown = functions["abspath"]
 
         def abspath(*paths: Value) -> Value:
@@ -66,6 +66,8 @@ class Environment:
 class ModuleScope:
     """Evaluates the names of one module instance, each at most once."""
 
+    manner = Manner.PRECISE
+
     def __init__(self, node: ModuleNode, environment: Environment, parent: ModuleScope | None = None, key: Key = None):
         self.node = node
         self.module = node.module or _NOTHING
@@ -80,7 +82,12 @@ class ModuleScope:
 
     @cached_property
     def hcl(self) -> Scope:
-        return Scope(self._lookup, self.environment.functions, self.environment.budget)
+        scope = Scope(self._lookup, self.environment.functions, self.environment.budget)
+        scope.manner = self.manner
+        return scope
+
+    def at(self, module: Address) -> ModuleScope:
+        return self.child(module[0].name, module[0].key).at(module[1:]) if module else self
 
     def child(self, name: str, key: Key) -> ModuleScope:
         if (name, key) not in self._children:
@@ -244,6 +251,10 @@ class ModuleScope:
                 child = self.child(block.name.name, key)
                 for inner in (*child.module.managed, *child.module.calls.values()):
                     yield from child._resources_of(inner)
+
+
+class PlanningScope(ModuleScope):
+    manner = Manner.PLANNING
 
 
 def _unread(where: Value, name: Value) -> Unknown:

@@ -17,7 +17,7 @@ IsLeaf: TypeAlias = Callable[[Unknown], bool]
 # The result hangs on every part of every argument.
 _DEEP = frozenset({
     "compact", "distinct", "format", "formatlist", "join", "jsonencode", "matchkeys", "setintersection", "setsubtract",
-    "setunion", "yamlencode",
+    "setunion", "wholly", "yamlencode",
 })  # fmt: skip
 # Only so many arguments count: the others are values that the result merely holds, or fallbacks.
 _LEADING = {"for": 1, "key": 1, "splat": 1, "lookup": 2, "coalesce": 1, "coalescelist": 1, "instances": 0}
@@ -74,8 +74,13 @@ class Spread:
                 return result if is_plain and isinstance(result, Unknown) and self._is_leaf(result) else None
             case "==", (Unknown() as left, None) if not self._is_mark:
                 # Terraform knows of most results that they are not null.
+                if left.op == "wholly":
+                    return self.whole(left)
                 return left if self._is_leaf(left) and not _is_never_null(left) else None
             case (("==" | "<" | "startswith"), _) if not self._is_mark and any(map(_is_partly_known, arguments)):
+                return None
+            case (("length" | "keys"), (Unknown(op="wholly", args=(dict(),)),)):
+                # A variable's object type may have given it its attributes again.
                 return None
             case "length", (SetValue() as members,):
                 return self.keys(members)

@@ -48,7 +48,7 @@ def _compare(recipes: list[Recipe], pool: ProcessPoolExecutor, arguments: argpar
     from tests.differential.refactorings import compare
 
     scenarios = [build(recipe) for recipe in recipes]
-    tally: Counter[str] = Counter()
+    tally = Counter(agree=0)
     with tempfile.TemporaryDirectory() as scratch:
         judge = functools.partial(compare.compare, cache=Path(scratch), prove_cures=arguments.prove_cures)
         for scenario, outcome in zip(scenarios, pool.map(judge, scenarios), strict=True):

@@ -31,7 +31,9 @@ _EXPLAINED_BY = {
             "Unsupported argument",
         )
     },
-    **{title: {"dependency-cycle"} for title in ("Cycle", "Self-referential block")},
+    "Self-referential block": {"dependency-cycle"},
+    # A reference to an output that is gone waits for all of its module, which may close a loop.
+    "Cycle": {"dependency-cycle", "module-interface"},
     **{
         title: {"broken-reference", "module-interface", "invalid-expression"}
         for title in ("Invalid index", "Unsupported attribute", "Invalid function argument")

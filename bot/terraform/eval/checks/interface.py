@@ -103,6 +103,9 @@ def _changes_in_passing(value: Value, vertex: Vertex) -> bool:
 def _converted(evaluation: Evaluation, variable: InputVariable, value: Value) -> tuple[Value]:
     if not variable.type or value is FAILURE:
         return (value,)
+    for path in dict.fromkeys(dropped_attributes(value, variable.type)):
+        text = "{0} is given the attribute {1}, which its type lacks, so Terraform drops that without a word."
+        _refuse(evaluation, "", text, "Rename or delete {1}.", ".".join(path), kind=Kind.DROPPED)
     try:
         converted = convert(value, variable.type)
         if evaluation.context.is_plan and variable.type is not ANY:
@@ -111,12 +114,9 @@ def _converted(evaluation: Evaluation, variable: InputVariable, value: Value) ->
             _ = [*checked.values()] if isinstance(checked, LazyObject) else ()
     except EvaluationError as error:
         text = f"The value of {{0}} does not fit its type, which is {describe_type(variable.type)}: {{1}}."
-        cure = "Give {0} a value of the type at {2}."
+        cure = "Give {0} a value of the type that the module declares at {2}."
         _refuse(evaluation, "Invalid value for input variable", text, cure, error, variable.arguments["type"].site)
         return (FAILURE,)
-    for path in dict.fromkeys(dropped_attributes(value, variable.type)):
-        text = "{0} is given the attribute {1}, which its type lacks, so Terraform drops that without a word."
-        _refuse(evaluation, "", text, "Rename or delete {1}.", ".".join(path), kind=Kind.DROPPED)
     return (converted,)
 
 

@@ -15,7 +15,7 @@ from bot.hcl.conversion import ANY, ListType, MapType, typed
 from bot.hcl.evaluate import Scope
 from bot.hcl.functions import OTHER_FUNCTIONS, functions_for
 from bot.hcl.functions.files import IsMissed
-from bot.hcl.scope import Function
+from bot.hcl.scope import Function, Manner
 from bot.hcl.secrets import reveal
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.terraform.addresses import MODULE, Key, Name, SomeKey, is_managed
@@ -88,11 +88,7 @@ class _AnyName(frozenset[str]):
 class _PlanScope(ModuleScope):
     """Sensitive values are computed like any other, since no check prints a value."""
 
-    @cached_property
-    def hcl(self) -> Scope:
-        scope = Scope(self._lookup, self.environment.functions, self.environment.budget)
-        scope.is_cautious = True
-        return scope
+    manner = Manner.CAUTIOUS
 
     def _object(self, name: str, keys: Collection[str], compute: Callable[[str], Value]) -> Value:
         # A name that is not declared is a fault of its own, or lies in a file that was not seen.
@@ -107,7 +103,7 @@ class _PlanScope(ModuleScope):
         return reveal(value) if self.module.variables[name].is_sensitive else value
 
     def _output(self, name: str) -> Value:
-        value = super()._output(name)
+        value = with_evident_types(super()._output(name))
         return reveal(value) if self.module.outputs[name].is_sensitive else value
 
 
@@ -221,10 +217,7 @@ class Phases:
         """The scopes of a module in which sensitive values are `Secret` leaves."""
         sure = [scope for scope, is_sure in self._instances_of(node) if is_sure]
         for scope in sure:
-            twin = self._secret_top
-            for step in scope.address:
-                twin = twin.child(step.name, step.key)
-            yield twin.hcl
+            yield self._secret_top.at(scope.address).hcl
         if not sure:
             yield _SecretScope(node, self._tracking_secrets(None)).hcl
 

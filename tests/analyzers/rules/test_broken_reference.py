@@ -1,0 +1,79 @@
+import pytest
+
+from tests.reviewing import BACKEND, call, cured, placed, resource, review
+
+ROOT = {"backend.tf": BACKEND}
+QUEUE = resource("aws_sqs_queue", "jobs", name='"jobs"')
+READERS = 'output "arn" {\n  # Was aws_sqs_queue.jobs.\n  value = "${aws_sqs_queue.jobs.arn}/*"\n}\n'
+
+
+def test_a_removal_is_one_finding_on_the_deleted_line():
+    base = ROOT | {"main.tf": QUEUE, "outputs.tf": READERS + "locals {\n  id = aws_sqs_queue.jobs.id\n}\n"}
+    (finding,) = review(base, {"main.tf": ""}).findings
+    assert (finding.place.path, finding.place.line, finding.place.side) == ("main.tf", 1, "base")
+    assert finding.evidence == (
+        "This removes `aws_sqs_queue.jobs`, and `local.id` and `output.arn` still refer to it, "
+        "at `outputs.tf:6` and `outputs.tf:3`."
+    )
+
+
+def test_fix_rewrites_the_references_and_writes_the_moved_block():
+    written = cured(
+        ROOT | {"main.tf": QUEUE, "outputs.tf": READERS}, {"main.tf": QUEUE.replace('e" "jobs', 'e" "work')}
+    )
+    assert written.pop("outputs.tf") == READERS.replace("${aws_sqs_queue.jobs", "${aws_sqs_queue.work")
+    assert "from = aws_sqs_queue.jobs" in "".join(written.values())
+
+
+def test_a_slip_stands_on_its_line_and_gets_the_nearest_name_without_an_edit():
+    base = ROOT | {"variables.tf": 'variable "region" {}\n'}
+    (finding,) = review(base, {"main.tf": "locals {\n  all = [\n    1,\n    var.regoin,\n  ]\n}\n"}).findings
+    assert (finding.place.line, finding.edits) == (4, ())
+    assert finding.cure.startswith("Refer to `var.region`, if that is meant")
+
+
+@pytest.mark.parametrize(
+    ("head", "severities"),
+    [
+        pytest.param("a = var.made\nb = 2", [], id="old debt"),
+        pytest.param("a = var.made\nb = var.also_made", ["note"], id="the pipeline generates names"),
+        pytest.param("a = 1\nb = var.slip", ["error"], id="the base was merely broken"),
+    ],
+)
+def test_a_base_with_undeclared_names(head, severities):
+    report = review(ROOT | {"main.tf": "locals {\na = var.made\n}\n"}, {"main.tf": f"locals {{\n{head}\n}}\n"})
+    assert [str(finding.severity) for finding in report.findings] == severities
+
+
+def test_beside_an_unread_file_only_a_removed_declaration_counts():
+    base = ROOT | {
+        "secret.tf": b"\0GITCRYPT\0",
+        "main.tf": "locals {\n  a = 1\n}\n",
+        "use.tf": "locals {\n  b = local.a\n}\n",
+    }
+    assert placed(review(base, {"more.tf": "locals {\n  c = var.hidden\n}\n"})) == []
+    assert placed(review(base, {"main.tf": ""})) == [("broken-reference", "error", "main.tf:2")]
+
+
+def test_the_inputs_of_a_module_that_is_not_loaded_are_checked():
+    def calling(size):
+        return ROOT | {"main.tf": call("m", "git::https://example.com/m.git?ref=v1", size=size)}
+
+    assert placed(review(calling(1), calling("var.size"))) == [("broken-reference", "error", "main.tf:3")]
+
+
+def test_a_dynamic_block_that_may_be_empty_is_no_sure_failure():
+    head = 'variable "rules" {}\nresource "x_y" "a" {\n'
+    head += ' dynamic "rule" {\n  for_each = var.rules\n  content { port = var.port }\n }\n}\n'
+    assert placed(review(ROOT, head)) == [("broken-reference", "warning", "main.tf:5")]
+
+
+def test_a_new_directory_of_fragments_is_no_sure_failure():
+    report = review(ROOT, {"pieces/network.tf": resource("x_y", "a", name="var.name")})
+    assert placed(report) == [("broken-reference", "warning", "pieces/network.tf:2")]
+
+
+def test_a_provider_that_only_departing_resources_use_is_checked():
+    provider = 'provider "x" {\n  region = var.region\n}\n'
+    base = ROOT | {"provider.tf": provider, "main.tf": 'variable "region" {}\n' + resource("x_y", "a")}
+    assert placed(review(base, {"main.tf": ""})) == [("broken-reference", "error", "main.tf:1")]

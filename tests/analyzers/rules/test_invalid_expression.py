@@ -1,0 +1,72 @@
+import pytest
+
+from tests.reviewing import BACKEND, placed, resource, review
+
+ROOT = {"backend.tf": BACKEND}
+TABLE = "locals {\n  sizes = { dev = { cpu = 1 }, prod = { cpu = 2, ram = 4 } }\n}\n"
+
+
+def severities(report):
+    return [str(finding.severity) for finding in report.findings if finding.rule == "invalid-expression"]
+
+
+def test_it_stands_on_the_value_that_changed_and_shows_no_value():
+    main = 'variable "env" {}\n' + TABLE + "locals {\n  size = local.sizes[var.env]\n}\n"
+    report = review(
+        ROOT | {"main.tf": main, "terraform.tfvars": 'env = "dev"\n'}, {"terraform.tfvars": 'env = "hunter2"\n'}
+    )
+    assert placed(report) == [("invalid-expression", "error", "terraform.tfvars:1")]
+    assert (
+        report.findings[0].evidence == "In `local.size`, `local.sizes[…]` fails: the key does not identify an element."
+    )
+
+
+@pytest.mark.parametrize(
+    ("attribute", "count", "expected"),
+    [("disk", "1", ["error"]), ("ram", "1", []), ("disk", "var.n", ["warning"])],
+)
+def test_a_table_with_an_unknown_key_fails_only_if_every_row_does(attribute, count, expected):
+    head = resource("x_y", "a", count=count, size=f"local.sizes[var.env].{attribute}")
+    assert severities(review(ROOT | {"table.tf": TABLE + 'variable "env" {}\nvariable "n" {}\n'}, head)) == expected
+
+
+@pytest.mark.parametrize(
+    ("default", "other", "expected"),
+    [('"test"', "", ["error"]), ('"test"', 'variable "unset" {}', ["warning"]), ('""', 'variable "unset" {}', [])],
+)
+def test_a_default_is_doubted_where_the_pipeline_sets_variables(default, other, expected):
+    base = ROOT | {"table.tf": f'{TABLE}variable "env" {{ default = {default} }}\n{other}\n'}
+    assert severities(review(base, "locals {\n  size = local.sizes[var.env]\n}\n")) == expected
+
+
+def test_old_debt_stays_quiet_in_a_block_that_is_edited():
+    base = ROOT | {"table.tf": TABLE, "main.tf": resource("x_y", "a", size="local.sizes.test")}
+    assert severities(review(base, resource("x_y", "a", size="local.sizes.test", name='"a"'))) == []
+
+
+@pytest.mark.parametrize(
+    ("reader", "before", "after", "expected"),
+    [
+        pytest.param('file("a.txt")', "a", None, ["error"], id="deleted"),
+        pytest.param('try(file("a.txt"), "")', "a", None, [], id="deleted, with a fallback"),
+        pytest.param('templatefile("a.txt", { a = 1 })', "${a}", "${b}", ["error"], id="a template's new variable"),
+        pytest.param('yamldecode(file("a.txt"))', "a: 1", b"\0GITCRYPT\0\xff", [], id="encrypted"),
+    ],
+)
+def test_a_data_file_that_changes(reader, before, after, expected):
+    base = ROOT | {"main.tf": resource("x_y", "a", text=reader), "a.txt": before}
+    assert severities(review(base, {"a.txt": after})) == expected
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ('filemd5("build/app.zip")', []),
+        ('templatefile("never.tftpl", {})', ["warning"]),
+        ('split("/", path.cwd)[5]', []),
+        ("some_later_function(1)", []),
+        ("lenght([])", ["error"]),
+    ],
+)
+def test_what_the_pipeline_or_a_later_release_may_supply(expression, expected):
+    assert severities(review(ROOT, resource("x_y", "a", text=expression))) == expected
