@@ -172,6 +172,12 @@ NAMING_ARGUMENTS: Mapping[str, str] = {type: name for name, types in _NAMED_BY.i
 ID_ARGUMENTS: Mapping[str, str] = {"aws_s3_bucket": "bucket"} | dict.fromkeys(
     ("aws_iam_group", "aws_iam_role", "aws_iam_user", "aws_cloudwatch_log_group", "aws_ecr_repository"), "name"
 )
+# By data source, the attributes that repeat another.
+SYNONYMS: Mapping[str, Mapping[str, str]] = {
+    "aws_region": {"id": "region", "name": "region"},
+    "aws_caller_identity": {"id": "account_id"},
+    "aws_partition": {"id": "partition"},
+}
 
 # Types that replace others. A name that differs by a version suffix, as in Kubernetes, needs no entry.
 SUCCESSORS: Mapping[str, str] = {

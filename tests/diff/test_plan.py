@@ -146,3 +146,17 @@ def test_an_import_leaves_terraform_data_without_its_triggers(ignored, expected)
         f'resource "terraform_data" "a" {{\n  triggers_replace = 1\n  lifecycle {{ ignore_changes = {ignored} }}\n}}\n'
     )
     assert lists("", block + 'import {\n  to = terraform_data.a\n  id = "a"\n}\n') == (expected, ())
+
+
+@pytest.mark.parametrize(
+    ("regions", "after", "expected"),
+    [
+        (("var.env", "var.env"), "data.aws_region.here.region", QUIET),
+        (('"eu-west-1"', '"eu-west-1"'), '"eu-west-1"', QUIET),
+        (('"eu-west-1"', '"eu-west-1"'), '"eu-west-2"', SURE),
+        (('"eu-west-1"', '"eu-west-2"'), "data.aws_region.here.name", QUIET),
+    ],
+)
+def test_the_current_region_is_that_of_the_provider(regions, after, expected):
+    old, new = (f'provider "aws" {{ region = {region} }}\ndata "aws_region" "here" {{}}\n' for region in regions)
+    assert lists(old + pet("data.aws_region.here.name"), new + pet(after)) == expected

@@ -13,7 +13,7 @@ from bot.diff.plan.actions import Action, Pending, Reason
 from bot.diff.plan.attributes import traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import compare, tables_describing
-from bot.diff.plan.deferral import awaited_resources
+from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import pending, surely_waits
 from bot.diff.plan.lifecycle import is_ignored, triggers
 from bot.diff.plan.substitution import terms_in
@@ -39,7 +39,7 @@ class Plan:
         self._actions: dict[Instance, Action | None] = {}
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
-        self._awaited: dict[Vertex, list[Vertex]] = {}
+        self._changes_behind: dict[Vertex, list[tuple[Vertex, Answer, Address]]] = {}
 
     @cached_property
     def prior(self) -> Prior:
@@ -145,13 +145,16 @@ class Plan:
 
     def _awaited_changes(self, address: Address) -> Iterator[tuple[Answer, Address | None]]:
         source = Vertex(self._head.nodes[block_path(address[:-1])], address[-1].block)
-        if source not in self._awaited:
-            awaited = awaited_resources(source) if self._is_reached(source) else ()
-            self._awaited[source] = [vertex for vertex in dict.fromkeys(awaited) if self._is_reached(vertex)]
-        for vertex in self._awaited[source]:
-            for answer, changed in self._pending_changes(vertex):
+        for target in awaited(source) if self._is_reached(source) else ():
+            if target not in self._changes_behind:
+                resources = resources_behind(target, self._is_reached)
+                self._changes_behind[target] = []
+                self._changes_behind[target] = [
+                    (vertex, *change) for vertex in resources for change in self._pending_changes(vertex) if change[0]
+                ]
+            for vertex, answer, changed in self._changes_behind[target]:
                 # Another instance of the data source's own module does not hold it up.
-                if answer and (vertex.node is not source.node or not vertex.is_managed or changed[:-1] == address[:-1]):
+                if vertex.node is not source.node or not vertex.is_managed or changed[:-1] == address[:-1]:
                     yield answer, changed
 
     def _pending_changes(self, vertex: Vertex) -> Iterator[tuple[Answer, Address]]:

@@ -8,7 +8,7 @@ from bot.diff.plan.substitution import Substitution
 from bot.hcl import operators
 from bot.hcl.values import EvaluationError, Unknown, Value, is_known
 from bot.providers.answers import ArgumentPath
-from bot.providers.catalogue import ID_ARGUMENTS
+from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
 from bot.terraform.addresses import Address
 from bot.terraform.eval.root import Instance, Root
 from bot.terraform.eval.scope import Managed
@@ -83,7 +83,8 @@ def configured(instance: Instance, path: ArgumentPath) -> Value:
 
 
 def _repeated_by(kind: str, path: ArgumentPath) -> ArgumentPath:
-    return (ID_ARGUMENTS.get(kind, "id"),) if path == ("id",) else path
+    repeated = {"id": ID_ARGUMENTS.get(kind, "id"), **SYNONYMS.get(kind, {})}
+    return (repeated.get(str(path[0]), path[0]),) if len(path) == 1 else path
 
 
 def _taken(value: Value, path: ArgumentPath) -> Value:

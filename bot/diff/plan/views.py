@@ -6,6 +6,7 @@ leaves it unknown.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -17,7 +18,8 @@ from bot.hcl import terms
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, Unknown, Value, fingerprint
 from bot.providers.answers import Answer, ArgumentPath
-from bot.terraform.addresses import Address, SomeKey
+from bot.terraform.addresses import Address, SomeKey, block_path
+from bot.terraform.config.declarations import Resource
 from bot.terraform.config.inputs import Input
 from bot.terraform.eval.expansion import key_value
 from bot.terraform.eval.root import Instance, Root
@@ -94,6 +96,21 @@ class _View(Resolver):
         if isinstance(term.symbol, Input) and self.root.published and term.symbol.name.startswith("var."):
             return self.renames.variable(term)[self.root is self.renames.head]
         return super().term(term)
+
+    def lookup(self, source: Unknown, path: ArgumentPath) -> Value:
+        if source.op == "data.aws_region" and path in (("region",), ("name",), ("id",)) and not source.args[0]:
+            return self._region(source.symbol) or super().lookup(source, path)
+        return super().lookup(source, path)
+
+    def _region(self, address: Hashable) -> str | None:
+        """That of the data source's provider. An object in another region is not replaced but left behind."""
+        path = block_path(address) if isinstance(address, tuple) else ()
+        regions = set()
+        for root in (self.renames.base, self.renames.head):
+            if path and isinstance(block := root.block_at(path), Resource):
+                region = root.settings(root.binding(root.nodes[path[:-1]], block.provider)).get("region")
+                regions.add(region if isinstance(region, str) else None)
+        return regions.pop() if len(regions) == 1 else None
 
 
 class Prior(_View):

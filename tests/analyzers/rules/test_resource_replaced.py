@@ -108,3 +108,10 @@ def test_a_changed_type_without_a_table_is_unchecked():
     report = review(before, before.replace("size = 1", "size = 2"))
     assert report.findings == ()
     assert [(gap.path, gap.cause.split()[-1]) for gap in report.unchecked] == [("main.tf", "acme_disk")]
+
+
+def test_a_refused_call_is_not_also_said_to_replace():
+    store = STORE.replace("{}", '{ default = "unnamed" }', 1)
+    base = {"main.tf": ROOT + call("m", "./m", name='"logs"', count=1), "m/main.tf": store}
+    report = review(base, {"m/main.tf": store.replace('"name"', '"title"').replace("var.name", "var.title")})
+    assert [finding.rule for finding in report.findings] == ["module-interface"]
