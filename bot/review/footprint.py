@@ -99,7 +99,7 @@ class _Listed(Entry):
     asked: set[Question]
 
     @property
-    def id(self) -> str:  # type: ignore[override]
+    def id(self) -> str:
         self.asked.add((_PATH, self.path))
         return self[1]
 
