@@ -39,10 +39,14 @@ def _fixed_ends(value: Value) -> tuple[str, ...]:
 
 
 def surely_differ(old: Value, new: Value) -> bool:
-    """Whether two strings differ whatever their unknown parts are, and in more than letter case."""
+    """Whether two strings differ whatever their unknown parts are, and in more than a provider may ignore.
+
+    That is letter case, spaces and a final dot.
+    """
     before, after = _pieces(old), _pieces(new)
     if before is None or after is None:
         return False
+    before, after = (side[:-1] if side[-1:] == ["."] else side for side in (before, after))
     is_link = "/" in (*before, *after)
     for end in (-1, 0):
         while before and after and before[end] == after[end]:
@@ -60,7 +64,7 @@ def surely_differ(old: Value, new: Value) -> bool:
 def _pieces(value: Value) -> list[str | bytes] | None:
     """The characters of a string, with a digest for each part that cannot be computed."""
     if isinstance(value, str):
-        return [*value.lower()]
+        return [*"".join(value.lower().split())]
     if not isinstance(value, Unknown):
         return None
     match value.op, value.args:

@@ -129,6 +129,8 @@ def test_a_long_cascade_is_followed_to_its_end():
         (("a-", ENV), ("b-", OTHER), True),
         ((ENV, "-a-", OTHER), (ENV, "-b-", OTHER), True),
         ((ENV, "-a"), (ENV, "-A"), False),
+        ((ENV, ".example"), (ENV, ".example."), False),
+        (('{"a": ', ENV, "}"), ('{\n"a":', ENV, "}"), False),
         ((ENV, "-a"), (OTHER, "-a"), False),
         ((ENV, "a"), ("a", ENV), False),
         ((ENV,), (ENV, OTHER), False),
