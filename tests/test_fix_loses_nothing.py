@@ -19,7 +19,7 @@ BLOCKS = [
     "/* kept\nversion = 1\n# kept\n*/",
 ]
 INPUT = "  kept = <<EOT\na = 1\nlong_name = 2 # kept\nEOT"
-# The arguments that a cure may rewrite. What stands after them on their line must stay.
+# A cure may rewrite these, and what its finding names. What stands after them on their line must stay.
 _CURED = re.compile(r"\b(version|source|from|to|count|for_each)\s*=|count\.index")
 _ALIGNMENT = re.compile(r"[ \t]+(?==|#|//|/\*)")
 
@@ -47,7 +47,7 @@ def with_litter(files, seed):
     return result | {posixpath.join(each, "kept.tf"): 'variable "kept" { default = "" }\n' for each in directories}
 
 
-def damage(before, after):
+def damage(before, after, named):
     """The old lines that do not survive, with their line ends, but for their alignment or the cure itself."""
     if before.startswith("\ufeff") != after.startswith("\ufeff"):
         yield "the byte order mark"
@@ -58,7 +58,8 @@ def damage(before, after):
         for line in old[start:end]:
             rest = [_ALIGNMENT.sub("", each) for each in new[new_start:new_end]]
             tail = re.search(r"(?:(?:#|//|/\*) kept.*)?\r?\n?\Z", line)[0]
-            is_cured = _CURED.search(line) and any(each.endswith(_ALIGNMENT.sub("", tail)) for each in rest)
+            is_meant = _CURED.search(line) or any(name in line for name in named)
+            is_cured = is_meant and any(each.endswith(_ALIGNMENT.sub("", tail)) for each in rest)
             if _ALIGNMENT.sub("", line) not in rest and not is_cured:
                 yield line
     for text in (r"<<EOT\r?\n.*?EOT", r"(?:#|//) kept[^\r\n]*", r"/\* kept.*?\*/"):
@@ -79,5 +80,7 @@ def test_fix_changes_nothing_but_what_it_cures(rule, tmp_path):
         registry = {name: files | {"kept.tf": 'variable "kept" {}\n'} for name, files in case.registry.items()}
         case = replace(case, base=base, head=dict.fromkeys(base) | head, registry=registry)
         fixed = subject.cured(case, tmp_path / "cache")
+        findings = subject.report(case, head, tmp_path / "cache").findings
+        named = {name for finding in findings for name in re.findall(r"`(\w+[._]\S+)`", finding.evidence)}
         assert fixed != head, (case.name, seed)
-        assert [line for path in head for line in damage(head[path], fixed[path])] == [], (case.name, seed)
+        assert [line for path in head for line in damage(head[path], fixed[path], named)] == [], (case.name, seed)

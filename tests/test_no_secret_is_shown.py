@@ -118,6 +118,7 @@ def test_secrets_beside_a_finding(rule, tmp_path, capfd, caplog):
 
 THING = 'resource "aws_s3_bucket" "b" {}\n'
 COUNTED = 'resource "aws_s3_bucket" "b" {\n  count = length(var.x) > 9 ? 1 : 0\n}\n'
+EACH = 'resource "aws_s3_bucket" "each" { for_each = toset(["a"]) }\n'
 UNIT = 'terraform {{\n  source = "./m"\n}}\n{}\n'
 # The files of the head, in which @ is a secret. In the base it is a longer one, unless a file has a text for each side.
 CAUSES = {
@@ -165,7 +166,7 @@ CAUSES = {
     "a mistake in a variable file": {"main.tf": 'variable "x" {}\n' + THING, "terraform.tfvars": ("", "x = @\n")},
     **{
         f"the expression {expression}": {
-            "main.tf": 'variable "x" { default = "@" }\n' + THING,
+            "main.tf": 'variable "x" { default = "@" }\n' + THING + EACH,
             "new.tf": ("", f'resource "aws_s3_bucket" "n" {{\n  count = {expression}\n}}\n'),
         }
         for expression in (
@@ -180,10 +181,14 @@ CAUSES = {
             'length(regex("(${var.x}", "a"))',
             'length(format("%d", var.x))',
             'length(format("%${var.x}"))',
-            "length(file(var.x))",
+            'length(templatefile("${var.x} a", {}))',
             'length(timeadd(var.x, "1h"))',
             "length({ for key in [var.x, var.x] : key => 1 })",
             'index(["a"], var.x)',
+            "length(aws_s3_bucket.b[var.x].id)",
+            "length(aws_s3_bucket.each[var.x].id)",
+            'length(csvdecode("${var.x},${var.x}\\n1,2"))',
+            'length(formatdate(var.x, "2020-01-01T00:00:00Z"))',
         )
     },
     "a validation": {
@@ -198,6 +203,10 @@ CAUSES = {
     "a chain of replacements": {
         "main.tf": 'resource "random_id" "a" {\n  byte_length = 4\n  prefix = "@"\n  keepers = { token = "@" }\n}\n'
         'resource "aws_s3_bucket" "b" { bucket = random_id.a.hex }\n'
+    },
+    "a key of a map that is called as a naming setting is": {
+        "main.tf": 'resource "null_resource" "a" {\n  triggers = { name = "@" }\n}\n'
+        'resource "aws_s3_bucket" "b" { bucket = null_resource.a.id }\n'
     },
     "a list that shifts": {
         "main.tf": 'resource "null_resource" "a" {\n  count = length(local.x)\n'
@@ -216,5 +225,6 @@ def test_a_secret_that_is_itself_the_cause(files, tmp_path, capfd, caplog):
         }
 
     case = Case("", "", side(0, f"{MARKER}-longer"), side(1, MARKER), [], judged=False)
-    _, text = said(case, tmp_path, capfd, caplog)
+    report, text = said(case, tmp_path, capfd, caplog)
+    assert report.roots or report.unchecked
     assert leaks(text) == []

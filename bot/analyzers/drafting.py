@@ -81,6 +81,11 @@ def home(node: ModuleNode) -> str:
     return node.origin if node.parent else ""
 
 
+def provider_home(change: Change, node: ModuleNode) -> str:
+    """For a subject. A provider that a wrapper generates is one cause, whichever module each unit runs."""
+    return node.origin if node.parent else change.path
+
+
 def objects_at(addresses: Iterable[Address]) -> tuple[tuple[str, str], ...]:
     """A draft's `objects`."""
     nouns = {MODULE: "module", **DATA_HOLDERS}

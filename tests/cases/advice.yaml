@@ -523,3 +523,21 @@ advice-a-required-variable-is-set:
           source = "./m"
           owner  = "a"
         }
+
+aws-advice-a-change-that-would-replace-is-ignored:
+  why: With the argument in ignore_changes, the object stays.
+  expect: [resource-replaced]
+  mentions: [ignore_changes]
+  base:
+    provider.tf: *ireland
+    main.tf: |
+      resource "aws_kms_key" "k" { multi_region = false }
+  head:
+    main.tf: |
+      resource "aws_kms_key" "k" { multi_region = true }
+  follow:
+    - main.tf: |
+        resource "aws_kms_key" "k" {
+          multi_region = true
+          lifecycle { ignore_changes = [multi_region] }
+        }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.blame import blame, departure, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, draft, fails, failure, named, run, shown
+from bot.analyzers.drafting import ROOTS, draft, fails, failure, named, provider_home, run, shown
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, moves_of, write_moves
 from bot.analyzers.replacements import not_kept, replaced_anyway
@@ -164,7 +164,7 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
     return draft(
         change,
         RULE,
-        f"{binding.node.origin} {config.provider} {config.alias}",
+        f"{provider_home(change, binding.node)} {config.provider} {config.alias}",
         place,
         severity=Severity.WARNING if unloaded else Severity.ERROR,
         breaks_plan=not unloaded,

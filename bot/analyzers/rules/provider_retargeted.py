@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.analyzers.blame import blame, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, changes, draft, shown
+from bot.analyzers.drafting import ROOTS, changes, draft, provider_home, shown
 from bot.diff.change import Change
 from bot.diff.partial_strings import differ_in_text
 from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, code, listing
@@ -127,7 +127,7 @@ def _finding(
     return draft(
         change,
         RULE,
-        f"{after.node.origin} {before.config.alias} {after.config.provider} {after.config.alias}",
+        f"{provider_home(change, after.node)} {before.config.alias} {after.config.provider} {after.config.alias}",
         place,
         consequence=f"Terraform will look for existing resources of {ROOTS} in another {what}.",
         evidence=(

@@ -38,3 +38,17 @@ ROLE = provider("aws", 'alias = "b"\n  assume_role {\n    role_arn = "arn:b"\n  
 )
 def test_where_resources_live(before, after, rule):
     assert [finding.rule for finding in review(before, after).findings] == ([rule] if rule else [])
+
+
+def test_a_provider_that_units_share_is_one_finding():
+    def shared(region):
+        provider = f'provider \\"aws\\" {{ region = \\"{region}\\" }}'
+        return {"root.hcl": f'generate "p" {{\n  path = "p.tf"\n  if_exists = "skip"\n  contents = "{provider}"\n}}\n'}
+
+    base = shared("eu-west-1")
+    for name in "ab":
+        include = 'include { path = find_in_parent_folders("root.hcl") }\n'
+        base[f"{name}/terragrunt.hcl"] = f'{include}terraform {{ source = "../modules/{name}" }}\n'
+        base[f"modules/{name}/main.tf"] = f'resource "aws_sqs_queue" "{name}" {{}}\n'
+    [finding] = review(base, shared("us-east-1")).findings
+    assert (finding.rule, finding.roots) == ("provider-retargeted", ("a", "b"))
