@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, cast
 from bot.analyzers import rules
 from bot.analyzers.needed_files import needed_files
 from bot.analyzers.overlaps import absorb_refused_calls, absorb_renames
-from bot.analyzers.rules import invalid_config, state_abandoned, unreadable_change
+from bot.analyzers.rules import data_destroyed, invalid_config, missing_moved, state_abandoned, unreadable_change
 from bot.analyzers.unchecked import gaps
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Unchecked
@@ -30,6 +30,12 @@ _FILES = [
     for file in pkgutil.iter_modules(rules.__path__, f"{rules.__name__}.")
 ]
 RULES = {file.RULE.name: file.RULE for file in _FILES}
+_TURNS: dict[object, int] = {
+    # These tell of lost data and evaluate little, so they go before others can use up the budget.
+    **dict.fromkeys((state_abandoned.check, missing_moved.check, data_destroyed.check), -1),
+    # It tells of the files that the others asked for.
+    unreadable_change.check: 1,
+}
 
 
 class RuleResults(NamedTuple):
@@ -42,8 +48,7 @@ class RuleResults(NamedTuple):
 def run_rules(change: Change) -> RuleResults:
     """A limit stops only the rules that reach it."""
     checks = [state_abandoned.check] if change.is_deleted else [*(file.check for file in _FILES), _needed_files]
-    # It comes late, as it tells of the files that the others asked for.
-    checks.sort(key=lambda check: check is unreadable_change.check)
+    checks.sort(key=lambda check: _TURNS.get(check, 0))
     results: list[Finding | Unchecked] = []
     limit = None
     for check in (*checks, gaps):

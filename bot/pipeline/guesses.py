@@ -62,6 +62,12 @@ def by_workspace(
         cause = f"the files no longer provide for the workspace {', '.join(dropped)}, whose state is not followed"
         result.unchecked.append(Unchecked(change.path, cause, kind=GapKind.SETUP))
     is_settled = bool(sides.new.name) or (are_all and (new.are_all or not dropped))
-    rest = replace(general, findings=[])
+    # What a named workspace destroys is no open question any more.
+    lost = {address for forecast in result.forecasts for address in forecast.destroyed}
+    others = [
+        replace(each, deployment="any other workspace", undecided=tuple(at for at in each.undecided if at not in lost))
+        for each in general.forecasts
+    ]
+    rest = replace(general, findings=[], forecasts=others)
     result.add(replace(rest, forecasts=[], unchecked=[]) if is_settled else rest)
     return result

@@ -35,7 +35,6 @@ from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import is_config_name, parent_of
 from bot.terraform.eval.data_files import read_data_files
 from bot.terraform.eval.states import state_of
-from bot.terraform.eval.workspaces import workspaces_of
 
 
 @dataclass
@@ -153,7 +152,7 @@ class RootAnalyser:
     @staticmethod
     def _stop(sides: Sides, limit: str, result: RootResult) -> None:
         result.unchecked.append(Unchecked(sides.target.path, f"it was not analysed: {limit}", kind=GapKind.LIMIT))
-        if change := sides.base_within_limits():
+        if change := sides.pushed_past_a_limit():
             result.findings.append(unreadable_change.of_limit(change, limit))
 
     def exchanging(self, results: dict[Target, RootResult]) -> Iterator[Change]:
@@ -195,6 +194,4 @@ def _reads_a_changed_path(change: Change, directories: set[str]) -> bool:
     # The configuration is the same on both sides, so they read the same until one reads something that changed.
     root = change.head
     read_data_files(root)
-    # Which files the workspace may name shows only when they are looked for.
-    workspaces_of(root)
     return any(map(root.environment.workdir.touches, change.changed))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -17,6 +18,8 @@ from bot.stacks.checkout import Checkout
 from bot.terraform.config.description import Deployment
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.root import Root
+
+_COSTLY = 0.02
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,14 @@ class Sides:
         """The change as it would be if no unread file changed."""
         return self._change(self._old(tofu, set_aside), self._new(tofu, set_aside), presuming=True)
 
-    def base_within_limits(self) -> Change | None:
-        """The base against an empty head, if it has a state to lose and all of it can be evaluated."""
-        if self._is_new or not self.target.head:
+    def pushed_past_a_limit(self) -> Change | None:
+        """The base against an empty head, if it is the change that makes the analysis of a state too much work."""
+        if self._is_new or not self.target.head or (share := _share_of_budget(self._old)) is None:
             return None
-        try:
-            base = self._old()
-            base.environment.budget.run(_evaluate_all, base)
-        except (LimitExceeded, HclSyntaxError):
+        # The rules evaluate both sides several times, which a costly base does not allow either.
+        if share > _COSTLY and _share_of_budget(self._new) is not None:
             return None
+        base = self._old()
         head = self.head.nothing(self.target.path)
         return self._change(base, replace(head, description=replace(head.description, deployment=self.new.name)))
 
@@ -108,6 +110,17 @@ class Sides:
             presuming,
             self.protections,
         )
+
+
+def _share_of_budget(load: Callable[[], Root]) -> float | None:
+    """What it takes to evaluate all of a root once, or None if that meets a limit."""
+    try:
+        root = load()
+        budget = root.environment.budget
+        budget.run(_evaluate_all, root)
+    except (LimitExceeded, HclSyntaxError):
+        return None
+    return 1 - budget.remaining / budget.steps
 
 
 def _evaluate_all(root: Root) -> None:

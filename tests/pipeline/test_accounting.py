@@ -37,3 +37,26 @@ def test_a_declared_variable_file_that_does_not_exist():
 
 def test_a_policy_that_only_the_head_has():
     assert "not yet in force" in review(ROOT, {".foreshock.hcl": DECLARED}).notes[0]
+
+
+@pytest.mark.parametrize(("path", "is_listed"), [("app/env/prod.yaml", True), ("app/other/prod.yaml", False)])
+def test_a_data_file_whose_name_is_not_known(path, is_listed):
+    reader = 'resource "aws_x" "x" {\n  for_each = yamldecode(file("env/${var.size}.yaml"))\n}\n'
+    report = review(ROOT | {"app/x.tf": reader, path: "a: 1\n"}, {path: "b: 1\n"})
+    assert [gap.path for gap in report.unchecked] == [path] * is_listed
+
+
+@pytest.mark.parametrize(("name", "is_listed"), [('${get_env("STAGE")}', True), ("prod", False)])
+def test_terragrunt_settings_whose_name_is_not_known(name, is_listed):
+    unit = f'inputs = read_terragrunt_config("../{name}.hcl").inputs\n'
+    report = review(
+        ROOT | {"app/terragrunt.hcl": unit, "prod.hcl": "inputs = {}\n"}, {"prod.hcl": "inputs = { a = 1 }\n"}
+    )
+    assert [gap.path for gap in report.unchecked] == ["prod.hcl"] * is_listed
+
+
+def test_a_terragrunt_value_that_comes_to_fail():
+    report = review(
+        ROOT | {"app/terragrunt.hcl": "inputs = {}\n"}, {"app/terragrunt.hcl": 'inputs = { size = tonumber("a") }\n'}
+    )
+    assert [gap.path for gap in report.unchecked] == ["app/terragrunt.hcl"]

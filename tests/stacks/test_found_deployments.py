@@ -84,6 +84,7 @@ def by_workspace(names):
         (f"lookup({TABLE}, local.env, [])", ["app-dev", "app-prod"]),
         (f"concat({TABLE}[local.env], {{ prod = [], qa = [] }}[local.env])", ["app-prod"]),
         ('yamldecode(file("${path.module}/env/${terraform.workspace}.yaml"))', ["dev", "prod"]),
+        ('local.env == "prod" || substr(terraform.workspace, 3, -1) == "-qa" ? ["a"] : []', ["app-prod", "app-qa"]),
         (f"{TABLE}[md5(terraform.workspace)]", []),
     ],
 )

@@ -16,7 +16,7 @@ from bot.limits import LimitExceeded
 from bot.sources.address import LocalSource
 from bot.sources.trees.tree import Kind, Unavailable
 from bot.terraform.addresses import block_path
-from bot.terraform.config.files import Site, parent_of
+from bot.terraform.config.files import PROSE_SUFFIXES, Site, parent_of
 from bot.terraform.config.module import Unread
 from bot.terraform.config.module_tree import ModuleNode
 
@@ -54,7 +54,10 @@ def of_limit(change: Change, reason: str) -> Finding:
         change.path,
         *(node.directory for root in (change.base, change.head) for node in root.nodes.values()),
     }
-    paths = sorted(change.changed, key=lambda path: (parent_of(path) not in directories, path))
+    paths = sorted(
+        change.changed,
+        key=lambda path: (path.lower().endswith(PROSE_SUFFIXES), parent_of(path) not in directories, path),
+    )
     place = blame(change, in_head(Site(path, 1, _WHOLE_FILE) for path in paths))
     return _finding(change, "limit", place, f"The analysis stops at a limit: {code(reason)}.")
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from bot.hcl.evaluate import evaluate
+from bot.hcl.evaluate import Scope, evaluate
 from bot.hcl.functions import OutOfReach
 from bot.hcl.references import traversals
-from bot.hcl.syntax import Call, Expression, HclSyntaxError, Index
-from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
+from bot.hcl.syntax import Binary, Call, Expression, HclSyntaxError, Index, Literal
+from bot.hcl.values import EvaluationError, LazyObject, SetValue, Unknown, Value
 from bot.terraform.addresses import Name
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.guards import parts
@@ -69,8 +69,49 @@ def workspaces_of(root: Root) -> Workspaces:
             if 0 < len(found := list(_spelled_by(root, selector))) <= MAX_WORKSPACES:
                 rows = {workspace.name: workspace for workspace in found} | rows
                 needed += [{workspace.name for workspace in found}] if is_needed else []
+    rows = rows if needed else {workspace.name: workspace for workspace in _tested(root)} | rows
     names = set.intersection(*needed) if needed else rows.keys()
     return Workspaces(tuple(rows[name] for name in sorted(names)[:MAX_WORKSPACES]), bool(needed))
+
+
+def _tested(root: Root) -> Iterator[Workspace]:
+    """The names that the root tests for, where it trims a prefix. That shows that it has named workspaces."""
+    module, scope = root.top.module, root.scope.hcl
+    aliases = _aliases(root, root.top) if module else []
+    terms = (evaluate_or_unknown(module.locals[name], scope) for _, name in aliases[1:] if module)
+    trimmed = (term.args for term in terms if isinstance(term, Unknown) and term.op == "trimprefix")
+    prefix = next((prefix for inner, prefix in trimmed if inner == _WORKSPACE and isinstance(prefix, str)), None)
+    if not module or not prefix:
+        return
+    for first, second in aliases:
+        for _, placed in mentions(module, second.encode(), first.encode()):
+            with suppress(EvaluationError, HclSyntaxError):
+                for side, text in _tests_in(placed.argument.expression, aliases, scope):
+                    if name := _traced_past(evaluate(side, scope), text, prefix):
+                        yield Workspace(name, name.removeprefix(prefix))
+
+
+def _tests_in(expression: Expression, aliases: list[tuple[str, str]], scope: Scope) -> Iterator[tuple[Expression, str]]:
+    for part, _ in parts(expression):
+        match part:
+            case Binary("==" | "!=", side, Literal(str(text))) if _mentions_any(side, aliases):
+                yield side, text
+            case Call("contains", (listed, side)) if _mentions_any(side, aliases):
+                members = evaluate(listed, scope)
+                texts = members if isinstance(members, tuple | SetValue) else ()
+                yield from ((side, text) for text in texts if isinstance(text, str))
+
+
+def _traced_past(term: Value, text: str, prefix: str) -> str | None:
+    """As `_traced`, for a name with that prefix, which `substr` may skip."""
+    name = _traced(term, text)
+    if isinstance(term, Unknown) and term.op == "substr" and term.args[0] == _WORKSPACE:
+        name = prefix[:skipped] + text if isinstance(skipped := term.args[1], int) else None
+    return name if name and name.startswith(prefix) else None
+
+
+def _mentions_any(expression: Expression, aliases: list[tuple[str, str]]) -> bool:
+    return any(steps[:2] in aliases for steps in traversals(expression))
 
 
 def selectors(root: Root, only_in: set[tuple[ModuleNode, Name]] | None = None) -> Iterator[Selector]:
@@ -110,7 +151,7 @@ def _selectors_in(node: ModuleNode, holder: Name, placed: Placed, aliases: list[
                 selector = Selector(node, holder, placed, None, key, is_guarded)
             case _:
                 continue
-        if any(steps[:2] in aliases for steps in traversals(selector.key)):
+        if _mentions_any(selector.key, aliases):
             yield selector
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.hcl.budget import Budget
 from tests.reviewing import BACKEND, call, placed, resource, review
 
 ENCRYPTED = b"\0GITCRYPT\0abc"
@@ -64,3 +65,10 @@ def test_a_limit_in_a_new_deployment_hides_nothing_in_the_others():
     base = BASE | {"n.tf": 'variable "n" {}\n' + resource("aws_x", "x", count="var.n"), "prod.tfvars": "n = 1\n"}
     report = review(base, {"main.tf": RENAMED, "huge.tfvars": "n = 1e9\n"})
     assert placed(report) == [("missing-moved", "error", "main.tf:1")]
+
+
+def test_a_root_that_was_costly_already_is_not_the_changes_fault(monkeypatch):
+    monkeypatch.setattr(Budget.__init__, "__defaults__", (3000,))
+    costly = resource("aws_x", "x", count="length([for a in range(30) : [for b in range(30) : a]])")
+    report = review(BASE | {"x.tf": costly}, {"x.tf": costly.replace("count", "size = 1\n  count")})
+    assert ("limit" in [gap.kind for gap in report.unchecked], report.fails) == (True, False)
