@@ -25,7 +25,7 @@ from bot.sources.git.comparison import compare_commits, compare_trees
 from bot.sources.git.repository import Repository
 from bot.sources.modules.fetcher import Fetcher, Package
 from bot.sources.trees.memory import MemoryTree
-from bot.sources.trees.tree import Unavailable
+from bot.sources.trees.tree import NotCached
 from bot.versions import InvalidVersion, Version
 
 CONFIGURATION = ("*.tf", "*.tofu", "*.tf.json", "*.tfvars", "*.hcl")
@@ -73,7 +73,7 @@ class ClonesFetcher(Fetcher):
             version = constraint.select(releases(clone))
             ref = releases(clone).get(version)
         if not ref or not (tree := tree_at(clone, ref)):
-            raise Unavailable("the clone does not tell which code this was at the time")
+            raise NotCached("the clone does not tell which code this was at the time")
         return Package(tree, source.subdir or ".", f"{source.package}@{ref}", version)
 
 
