@@ -11,7 +11,7 @@ terraform {
   required_providers {
     aws = {
       source  = "hashicorp/aws"
-      version = "~> 5.80"
+      version = "~> 6.46.0"
     }
   }
 }
@@ -68,7 +68,7 @@ terraform {
   required_providers {
     aws = {
       source  = "hashicorp/aws"
-      version = ">= 5.0"
+      version = ">= 6.0"
     }
   }
 }
@@ -99,9 +99,9 @@ PULL_REQUESTS = {
         "nested-provider",
         {"modules/queue/providers.tf": 'provider "aws" {\n  region = "eu-west-1"\n}\n'},
     ),
-    "Require AWS provider 6 in the queue module": (
+    "Require a newer AWS provider in the queue module": (
         "version-conflict",
-        {"modules/queue/main.tf": _QUEUE.replace(">= 5.0", ">= 6.0")},
+        {"modules/queue/main.tf": _QUEUE.replace(">= 6.0", ">= 6.50")},
     ),
     "Upgrade the database module to its new interface": (
         "module-interface",
