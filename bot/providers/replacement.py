@@ -7,10 +7,8 @@ from decimal import Decimal
 from bot.hcl.values import SetValue, is_known
 from bot.providers.answers import Answer, Cause, CompareUnknown
 from bot.providers.conditions import CONDITIONS
-from bot.providers.edits import REPEATED, Arguments, Differ, Edit
+from bot.providers.edits import Arguments, Differ, Edit
 from bot.providers.schema import Field, Schema
-
-__all__ = ["REPEATED", "causes_of_replacement", "changed_arguments"]
 
 
 def causes_of_replacement(
