@@ -82,7 +82,9 @@ def expression(link: Link, module: Module) -> str:
     if not target.repeat:
         spellings = [f"{whole}.{read}", f"{whole}.{read}", f'"id-${{{whole}.{read}}}"']
     elif target.repeat.style == "enabled":
-        spellings = [f'{whole} != null ? {whole}.{read} : "none"']
+        # To compare a private key with null gives a sensitive result.
+        is_secret = not isinstance(target, Call) and target.type == "tls_private_key"
+        spellings = [f'try({whole}.{read}, "none")' if is_secret else f'{whole} != null ? {whole}.{read} : "none"']
     else:
         spellings = [f"{whole}{index}.{read}" for index in indexes(target.repeat).values()][-2:]
         spellings.append(f'join(",", [for one in {whole} : one.{read}])')
