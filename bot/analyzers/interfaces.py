@@ -21,7 +21,7 @@ from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.eval.checks.fault import Kind
 from bot.terraform.eval.checks.interface import variable_fault
-from bot.terraform.eval.checks.phases import is_marked_sensitive
+from bot.terraform.eval.checks.scopes import is_marked_sensitive
 from bot.terraform.eval.uses import OUTPUT, VARIABLE
 
 _NO_VALUE = "No value for required variable"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from bot.analyzers.blame import Suspect, blame, in_head, selection, value_of
 from bot.analyzers.drafting import ROOTS, draft, fails, failure, home, run
@@ -20,7 +20,7 @@ from bot.terraform.addresses import Address, block_path, is_managed, show
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Kind
-from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.graph import Vertex, walk
 from bot.terraform.eval.scope import PlanningScope
 from bot.terraform.eval.waiting import Spread
 
@@ -39,19 +39,26 @@ def _findings(change: Change) -> Iterator[Finding]:
     head = change.head
     # It sees more that is unknown, and so loses sight of the instances that the root's own scope can tell.
     planning = PlanningScope(head.top, replace(head.environment, budget=Budget()))
+    below_objects = cache(partial(_below_changing_objects, change))
     for vertex in change.reach.downstream:
         if not isinstance(block := vertex.declared, Repeatable) or not block.repetition:
             continue
         keyword, argument = block.repetition
         for scope in head.scopes_of(vertex.node):
             scopes = [] if scope.expansion(block).is_exact else [scope]
-            scopes += [planning.at(scope.address)] if change.forecast.arrivals or change.plan.changed else []
+            scopes += [planning.at(scope.address)] if vertex in below_objects() else []
             values = (change.plan.planned(evaluate_or_unknown(argument, each.hcl)) for each in scopes)
             if leaf := next(filter(None, map(spread.keys if keyword == "for_each" else spread.whole, values)), None):
                 yield _finding(
                     change, vertex, block, leaf, not scope.parent or head.instances[scope.address].is_certain
                 )
                 break
+
+
+def _below_changing_objects(change: Change) -> set[Vertex]:
+    instances = (*change.forecast.arrivals, *(action.new for action in change.plan.changed))
+    blocks = dict.fromkeys(Vertex(each.scope.node, each.block.name) for each in instances if not each.is_module)
+    return set(walk((edge.vertex for block in blocks for edge in block.dependents()), Vertex.dependents))
 
 
 def _waits(change: Change, term: Unknown) -> bool:

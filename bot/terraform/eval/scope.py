@@ -143,7 +143,7 @@ class ModuleScope:
             case "var":
                 return self._object(name, module.variables, self._variable)
             case "local":
-                return self._object(name, module.locals, lambda key: evaluate_or_unknown(module.locals[key], self.hcl))
+                return self._object(name, module.locals, self._local)
             case "module":
                 return self._object(name, module.calls, lambda key: self._instances(module.calls[key]))
             case "data" | "ephemeral":
@@ -168,6 +168,9 @@ class ModuleScope:
         return Unknown(
             "unread", (name,), lambda key: known[key] if isinstance(key, str) and key in known else _unread(name, key)
         )
+
+    def _local(self, name: str) -> Value:
+        return evaluate_or_unknown(self.module.locals[name], self.hcl)
 
     def _variable(self, name: str) -> Value:
         declaration = self.module.variables[name]

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from bot.terraform.config.declarations import Declaration, Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Fault, Kind
-from bot.terraform.eval.checks.phases import Phases, Secret
+from bot.terraform.eval.checks.phases import Phases
+from bot.terraform.eval.checks.scopes import Secret
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import OUTPUT
 from bot.terraform.eval.waiting import Spread

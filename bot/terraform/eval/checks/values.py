@@ -19,7 +19,7 @@ from bot.terraform.eval.checks.evident import with_evident_types
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import OUTPUT, PROVIDER, REFERENCE_LISTS, Placed, iterator_of, uses_in
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, REFERENCE_LISTS, Placed, iterator_of, uses_in
 
 _FAILED = Unknown("invalid", ())
 _CONDITION_TITLES = {
@@ -39,7 +39,8 @@ class Evaluation(NamedTuple):
 
     def value(self, argument: Argument, scope: Scope) -> Value:
         try:
-            return evaluate(argument.expression, scope)
+            is_local = self.vertex.name.kind == LOCAL
+            return self.context.local(self.vertex.name.name) if is_local else evaluate(argument.expression, scope)
         except HclSyntaxError:
             return _FAILED
         except EvaluationError as error:
