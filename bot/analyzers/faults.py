@@ -28,7 +28,7 @@ _GENERATED = "Other names there are undeclared already, so the pipeline may gene
 _OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
 _FRAGMENT = "That holds unless the directory only holds pieces, which something else puts into a module."
-_IDLE = "That holds wherever the block has an instance, which the files do not tell."
+_IDLE = "That holds wherever Terraform comes to it, which hangs on a value that the files do not give."
 
 
 class Brought(NamedTuple):

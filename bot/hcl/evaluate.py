@@ -259,6 +259,8 @@ class _Evaluation:
     def _apply(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         function = scope.functions.get(name)
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
+        if scope.manner is Manner.PLANNING and name in ("compact", "distinct") and not is_known(result):
+            result = Unknown("wholly", tuple(arguments))
         if self.risks is None:
             return result
         if isinstance(result, Unknown):

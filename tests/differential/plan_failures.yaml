@@ -2280,3 +2280,20 @@ new-id-through-try-in-a-conditional:
       resource "null_resource" "n" {}
       locals { m = { o = [null_resource.n.id] } }
       resource "terraform_data" "b" { count = length(true ? try(local.m.o, []) : ["a"]) }
+loop-over-a-single-resource:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      locals { a = [for one in terraform_data.k : one.id] }
+loop-over-the-attributes-of-a-resource:
+  files:
+    main.tf: |
+      locals { a = [for name, value in terraform_data.k : name] }
+new-id-in-a-template-through-compact:
+  error: Invalid for_each argument
+  files:
+    main.tf: |
+      resource "null_resource" "n" {}
+      resource "terraform_data" "b" {
+        for_each = toset([for one in compact(["id-${null_resource.n.id}"]) : one if one == "never"])
+      }

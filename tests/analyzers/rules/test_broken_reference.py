@@ -77,3 +77,13 @@ def test_a_provider_that_only_departing_resources_use_is_checked():
     provider = 'provider "x" {\n  region = var.region\n}\n'
     base = ROOT | {"provider.tf": provider, "main.tf": 'variable "region" {}\n' + resource("x_y", "a")}
     assert placed(review(base, {"main.tf": ""})) == [("broken-reference", "error", "main.tf:1")]
+
+
+@pytest.mark.parametrize(
+    ("default", "severities"), [("", ["warning"]), ("default = true", ["error"]), ("default = false", [])]
+)
+def test_a_call_without_its_key_in_a_branch(default, severities):
+    main = f'variable "on" {{ {default} }}\n' + call("m", "./m", count=1)
+    base = ROOT | {"main.tf": main, "m/main.tf": 'output "id" { value = 1 }\n'}
+    report = review(base, {"use.tf": "locals {\n  id = var.on ? module.m.id : null\n}\n"})
+    assert [str(finding.severity) for finding in report.findings] == severities

@@ -39,6 +39,15 @@ def test_a_default_is_doubted_where_the_pipeline_sets_variables(default, other, 
     assert severities(review(base, "locals {\n  size = local.sizes[var.env]\n}\n")) == expected
 
 
+@pytest.mark.parametrize(
+    ("collection", "expected"),
+    [("flatten([for size in local.sizes[var.env] : [size]])", ["error"]), ('var.env == "" ? [] : toset(["a"])', [])],
+)
+def test_a_for_each_that_is_a_list_whatever_the_unknowns_are(collection, expected):
+    base = ROOT | {"table.tf": TABLE + 'variable "env" {}\n'}
+    assert severities(review(base, resource("x_y", "a", for_each=collection))) == expected
+
+
 def test_old_debt_stays_quiet_in_a_block_that_is_edited():
     base = ROOT | {"table.tf": TABLE, "main.tf": resource("x_y", "a", size="local.sizes.test")}
     assert severities(review(base, resource("x_y", "a", size="local.sizes.test", name='"a"'))) == []

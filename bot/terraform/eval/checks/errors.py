@@ -79,7 +79,8 @@ def _of_step(fault: Fault, error: EvaluationError, steps: Traversal) -> Fault:
     else:
         text = f"{{1}} reads {{0}}, and the `{keyword}` of {{2}} gives no such instance."
         cure = "Correct the key. If the instance may be absent, guard the reference with a condition or with `try`."
-    return replace(fault, kind=Kind.REFERENCE, text=text, cure=cure, words=(written, holder, target), target=target)
+    words, key = (written, holder, target), f"{fault.title} {written}"
+    return replace(fault, kind=Kind.REFERENCE, text=text, cure=cure, words=words, key=key, target=target)
 
 
 def _failed_steps(error: EvaluationError) -> Traversal:

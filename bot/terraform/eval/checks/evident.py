@@ -11,6 +11,7 @@ from bot.terraform.eval.scope import Managed
 _RESULTS: dict[str, Type] = {
     **dict.fromkeys(("template", "format", "join", "jsonencode", "lower", "replace", "tostring", "upper"), STRING),
     **dict.fromkeys(("compact", "concat", "distinct", "flatten", "keys", "splat", "split", "values"), ListType(ANY)),
+    **dict.fromkeys(("formatlist", "range", "sort", "tolist"), ListType(ANY)),
     **dict.fromkeys(("merge", "tomap", "zipmap"), MapType(ANY)),
 }
 _TEXT_ATTRIBUTES = ("id", "arn")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bot.hcl.references import Dynamic, Key, unconditional
-from bot.terraform.addresses import MODULE, Name
+from bot.hcl.references import Dynamic, Key, children, traversal, unconditional
+from bot.hcl.syntax import For
+from bot.terraform.addresses import MODULE, Name, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
@@ -86,7 +87,26 @@ def _of_target(module: Module, holder: Name, use: Use) -> _Verdict | None:
             "Declare {2}, or change what refers to it.",
             Kind.UNDECLARED,
         )
-    return _of_key(module, holder, use, target) if isinstance(target, Resource) and use.rest else None
+    if not isinstance(target, Resource):
+        return None
+    return _of_key(module, holder, use, target) if use.rest else _of_whole(use, target)
+
+
+def _of_whole(use: Use, target: Resource) -> _Verdict | None:
+    """A loop over one instance meets its attributes, of which `id` is a string."""
+    if target.repetition or use.placed.name in REFERENCE_LISTS or not is_managed(target.name.kind):
+        return None
+    parts = [use.argument.expression]
+    for part in parts:
+        parts += children(part)
+        if isinstance(part, For) and traversal(part.collection) == use.steps and not part.condition:
+            is_read = any(steps[0] == part.value_name and len(steps) > 1 for steps in unconditional(part.value))
+            if is_read and use.steps in unconditional(use.argument.expression):
+                text = "{1} loops over the instances of {2}, which has neither `count` nor `for_each`."
+                return _Verdict(
+                    "Unsupported attribute", text, "Read it directly, or put it in a list.", needs_instance=True
+                )
+    return None
 
 
 def _of_key(module: Module, holder: Name, use: Use, target: Resource) -> _Verdict | None:

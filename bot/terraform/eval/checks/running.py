@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.terraform.addresses import Name
+from bot.terraform.eval.checks.branches import branch_faults
 from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault
 from bot.terraform.eval.checks.interface import variable_faults
@@ -39,7 +40,7 @@ def _faults(phases: Phases, vertex: Vertex) -> list[Fault]:
     # An argument with a wrong reference may fail in more ways for the same reason.
     wrong = {fault.argument for fault in written}
     found: dict[str, Fault] = {}
-    for fault in (*computed, *secret_faults(phases, vertex)):
+    for fault in (*computed, *secret_faults(phases, vertex), *branch_faults(phases, vertex)):
         if fault.argument not in wrong and (fault.key not in found or found[fault.key].may_be_idle):
             found[fault.key] = fault
     return [*written, *found.values()]

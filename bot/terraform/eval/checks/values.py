@@ -10,7 +10,8 @@ from bot.hcl.conversion import NUMBER, ListType, Simple, TupleType, convert, has
 from bot.hcl.evaluate import Scope, evaluate
 from bot.hcl.numbers import to_integer
 from bot.hcl.syntax import HclSyntaxError, Literal
-from bot.hcl.values import EvaluationError, LazyObject, SetValue, Unknown, Value, describe
+from bot.hcl.terms import or_failure
+from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Unknown, Value, describe
 from bot.terraform.config.declarations import Argument, Declaration, ModuleCall, Repeatable
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import items_of
@@ -129,9 +130,7 @@ def _repetition(evaluation: Evaluation, keyword: str, argument: Argument) -> Non
     try:
         {"count": _require_count, "for_each": _require_keys, "enabled": _require_switch}[keyword](value)
     except EvaluationError as error:
-        is_list = (keyword == "for_each" and isinstance(value, tuple)) or isinstance(
-            getattr(value, "type", None), ListType
-        )
+        is_list = keyword == "for_each" and str(error).endswith(("a list", "a tuple"))
         cure = "Wrap it in `toset(…)`, or make a map of it with `for`." if is_list else "Correct its value."
         title = error.title or f"Invalid {keyword} argument"
         evaluation.refuse(argument, title, f"The `{keyword}` of {{0}} is not valid: {{1}}.", cure, error)
@@ -147,6 +146,10 @@ def _require_count(value: Value) -> None:
 
 
 def _require_keys(value: Value) -> None:
+    if isinstance(value, Unknown) and value.op == "conditional":
+        branches = [branch for branch in value.args[1:] if branch is not FAILURE]
+        if branches and all(or_failure(_require_keys, branch) is FAILURE for branch in branches):
+            _require_keys(branches[0])
     required = "a map or a set of strings"
     refuse_types(value, required, Simple, ListType, TupleType)
     if isinstance(value, SetValue):

@@ -1,0 +1,52 @@
+"""References to a module that fail only if the branch that holds them is taken, where the files leave that open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.references import children
+from bot.hcl.syntax import Call, Conditional, Expression, For, GetAttr
+from bot.hcl.terms import or_failure
+from bot.hcl.values import FAILURE, EvaluationError, Unknown
+from bot.terraform.addresses import MODULE
+from bot.terraform.config.declarations import Repeatable
+from bot.terraform.eval.checks.errors import fault_of
+from bot.terraform.eval.checks.fault import Fault, Kind
+from bot.terraform.eval.checks.phases import Phases
+from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.uses import uses_in
+
+
+def branch_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
+    for node, placed in vertex.arguments():
+        if not any(use.target and use.target.kind == MODULE and use.attribute for use in uses_in(placed)):
+            continue
+        block = vertex.declared if node is vertex.node else vertex.node.call
+        instances = phases.planned(node, block if isinstance(block, Repeatable) else None)
+        if not (first := next(instances, None)):
+            continue
+        for branch in _open_branches(placed.argument.expression, first[0].hcl):
+            try:
+                evaluate(branch, phases.validation(node).hcl)
+            except EvaluationError as error:
+                fault = fault_of(error, vertex, node, placed.argument)
+                if fault.kind in (Kind.REFERENCE, Kind.INTERFACE) and isinstance(error.trail[0], GetAttr):
+                    yield replace(fault, may_be_idle=True)
+
+
+def _open_branches(expression: Expression, scope: Scope) -> Iterator[Expression]:
+    parts = children(expression)
+    match expression:
+        case For() | Call("try" | "can"):
+            return
+        case Conditional(condition, if_true, if_false):
+            taken = or_failure(evaluate, condition, scope)
+            if isinstance(taken, Unknown):
+                parts = () if taken is FAILURE else (if_true, if_false)
+                yield from parts
+            else:
+                parts = (if_true if taken in (True, "true") else if_false,)
+    for part in parts:
+        yield from _open_branches(part, scope)
