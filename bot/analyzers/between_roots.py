@@ -20,7 +20,7 @@ from bot.findings import Finding, Severity, code, listing
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import BlockPath, block_path, show
 from bot.terraform.eval.imports import import_targets
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 
 def exchanged_types(change: Change) -> tuple[set[str], set[str]]:

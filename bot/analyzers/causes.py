@@ -14,7 +14,8 @@ from bot.providers.answers import ArgumentPath
 from bot.terraform.addresses import Address, block_path, enclosing
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.config.files import Site
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Managed
 
 
@@ -51,7 +52,7 @@ def _suspects(change: Change, chain: Iterable[Address]) -> Iterator[Suspect]:
 
 
 def moved_sites(change: Change, action: Action) -> list[Site]:
-    outcome = change.plan.survivors.get(action.new)
+    outcome = change.plan.forecast.origin_of(action.new)
     moves = outcome.tracked.via if outcome else ()
     return [move.written.site for move in moves if move.written and move.written.site.local]
 

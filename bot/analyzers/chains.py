@@ -42,7 +42,7 @@ def renamed_from(change: Change, address: Address) -> Address | None:
     """The old address of a new object that seems to be a rename without its moved block."""
     if change.forecast.departures:
         for old, new in change.pairing.successors().items():
-            if new == address and change.head.instances[new] not in change.plan.survivors:
+            if new == address and not change.plan.predecessor(change.head.instances[new]):
                 return old
     return None
 

@@ -10,7 +10,7 @@ from bot.diff.forecast import InstanceOutcome
 from bot.findings import Edit
 from bot.providers.import_ids import IMPORT_IDS
 from bot.terraform.addresses import block_path, is_concrete, quote, show
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 
 def forgetting(change: Change, outcomes: Sequence[InstanceOutcome]) -> list[Edit] | None:

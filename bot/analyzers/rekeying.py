@@ -17,7 +17,7 @@ from bot.hcl.syntax import Call, Expression, GetAttr, HclSyntaxError, Index, Var
 from bot.hcl.values import EvaluationError, Value
 from bot.redaction import MASK, safe_text
 from bot.terraform.addresses import show, with_key
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.uses import uses_by_target
 
 _INDEX = GetAttr(Variable("count"), "index")

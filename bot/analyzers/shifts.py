@@ -11,7 +11,7 @@ from bot.diff.change import Change
 from bot.diff.plan import Action
 from bot.hcl.values import Value, fingerprint
 from bot.terraform.addresses import Address, with_key
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from bot.providers.catalogue import DATA_HOLDERS, DERIVING_ARGUMENTS, HARD_TO_RE
 from bot.terraform.addresses import Address, show
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.arguments import evaluate_or_unknown
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import ModuleScope
 
 

@@ -90,9 +90,17 @@ class AffectedRoots:
         found = set()
         for reader in checkout.layout.readers:
             # A path may be written anywhere along the calls, and be relative to any of them.
-            chain = self._with_callers([reader])
+            chain = _with_possible_callers(checkout, reader)
             written = {path for directory in chain for path in upward.get(directory, ())}
             for directory in chain:
                 if directory in folders or any(join(directory, path) in folders for path in written):
                     found |= chain if directory == reader else {directory}
         return self._with_callers(found)
+
+
+def _with_possible_callers(checkout: Checkout, directory: str) -> set[str]:
+    found = [directory]
+    for called in found:
+        callers = checkout.layout.possible_callers(called).union(checkout.wrapped_calling(called, pinned=False))
+        found += callers.difference(found)
+    return set(found)

@@ -20,7 +20,8 @@ from bot.terraform.addresses import Address
 from bot.terraform.config.files import join, parent_of
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Managed
 
 
@@ -65,6 +66,11 @@ class Change:
 
     @cached_property
     def forecast(self) -> Forecast:
+        """While nothing leaves its place, it covers only the blocks that the change reaches."""
+        if (blocks := self.reach.blocks) is not None:
+            forecast = Forecast(self.base, self.head, only=blocks)
+            if forecast.is_in_place:
+                return forecast
         return Forecast(self.base, self.head)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -12,7 +12,8 @@ from bot.diff.state import Tracked, apply_moves
 from bot.diff.statements import Statement, implied_statements, in_order, written_statements
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
 from bot.terraform.eval.imports import import_targets
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 
 
 class Fate(Enum):
@@ -52,11 +53,16 @@ class InstanceOutcome:
 class Forecast:
     """The fate of every instance of the base, once the head's moved, removed and import blocks are applied."""
 
-    def __init__(self, base: Root, head: Root, supposed: Sequence[Statement] = ()) -> None:
+    def __init__(
+        self, base: Root, head: Root, supposed: Sequence[Statement] = (), only: Iterable[BlockPath] | None = None
+    ) -> None:
+        """With `only`, every other block is known to have the same instances at both commits, and is left out."""
         self.base, self.head = base, head
         self.written = written_statements(head)
+        self._only = None if only is None else dict.fromkeys((*only, *_blocks_named(self.written)))
+        before = list(self._instances(base))
         self.statements, self.cycles = in_order(
-            [*self.written, *implied_statements(base, head, self.written), *supposed]
+            [*self.written, *implied_statements(before, head, self.written), *supposed]
         )
         # By the block that a removed block names, whether any such block forgets it.
         self._removed: dict[BlockPath, bool] = {}
@@ -65,12 +71,12 @@ class Forecast:
                 forgets = head.tofu if removed.destroy is None else not removed.destroy
                 path = node.path + removed.source
                 self._removed[path] = forgets or self._removed.get(path, False)
-        self.outcomes = [self._outcome(tracked) for tracked in apply_moves(base.instances.values(), self.statements)]
+        self.outcomes = [self._outcome(tracked) for tracked in apply_moves(before, self.statements)]
 
     def supposing(self, renames: Mapping[Instance, Instance]) -> Forecast:
         """The forecast if moved blocks led from each of these departures to its arrival."""
         other = copy(self)
-        for derived in ("departures", "arrivals", "imported"):
+        for derived in ("departures", "arrivals", "imported", "survivors", "_addresses"):
             vars(other).pop(derived, None)
         other.outcomes = [
             InstanceOutcome(replace(outcome.tracked, address=new.address), Fate.STAYS, new)
@@ -99,8 +105,8 @@ class Forecast:
             return []
         return [
             instance
-            for address, instance in self.head.instances.items()
-            if instance not in continued and unseen.isdisjoint(enclosing(address))
+            for instance in self._instances(self.head)
+            if instance not in continued and unseen.isdisjoint(enclosing(instance.address))
         ]
 
     @property
@@ -149,6 +155,44 @@ class Forecast:
             if not instance.is_module and instance.address not in self.imported
         ]
 
+    @cached_property
+    def survivors(self) -> dict[Instance, InstanceOutcome]:
+        """For each resource instance among the outcomes that the head has too, how it gets there."""
+        kept = (outcome for outcome in self.outcomes if not outcome.instance.is_module)
+        return {outcome.successor: outcome for outcome in kept if outcome.successor}
+
+    @property
+    def keeps_nothing(self) -> bool:
+        return self._only is None and not self.survivors
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether every instance has a successor at its own address."""
+        return all(outcome.successor and not outcome.tracked.via for outcome in self.outcomes)
+
+    def origin_of(self, instance: Instance) -> InstanceOutcome | None:
+        """How a resource instance of the head gets there, unless it is new."""
+        if instance in self.survivors or not self._leaves_out(instance.address):
+            return self.survivors.get(instance)
+        old = self.base.instances.get(instance.address)
+        return InstanceOutcome(Tracked(old, old.address), Fate.STAYS, instance) if old else None
+
+    def is_in_state(self, address: Address) -> bool:
+        """Whether the state has the address once the moves are applied."""
+        return address in (self.base.instances if self._leaves_out(address) else self._addresses)
+
+    @cached_property
+    def _addresses(self) -> set[Address]:
+        return {outcome.address for outcome in self.outcomes}
+
+    def _leaves_out(self, address: Address) -> bool:
+        return self._only is not None and block_path(address) not in self._only
+
+    def _instances(self, root: Root) -> Iterable[Instance]:
+        if self._only is None:
+            return root.instances.within()
+        return (instance for path in self._only for instance in root.instances.of_block(path))
+
     def is_removed(self, path: BlockPath) -> bool:
         return any(path[:length] in self._removed for length in range(1, len(path) + 1))
 
@@ -175,3 +219,10 @@ class Forecast:
             is_seen = all(node.is_comparable for node in scope.node.lineage())
             return InstanceOutcome(tracked, Fate.GOES if is_seen else Fate.HIDDEN, None, len(reached))
         return InstanceOutcome(tracked, Fate.UNDECIDED, self.head.instances[reached])
+
+
+def _blocks_named(statements: Iterable[Statement]) -> Iterator[BlockPath]:
+    """The blocks that the statements may move, and the calls around them."""
+    for statement in statements:
+        path = block_path(statement.source)
+        yield from (path[:length] for length in range(1, len(path) + 1))

@@ -24,7 +24,8 @@ from bot.terraform.addresses import (
     with_key,
 )
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.trace import trace
 

@@ -1,4 +1,4 @@
-"""What a change can reach, found from the text of the changed declarations and without evaluating the root."""
+"""What a change can reach: from the declarations whose text changes, as far as values differ."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
+from bot.diff.unchanged import Unchanged
 from bot.hcl.syntax import Attribute, Block, HclSyntaxError
 from bot.hcl.values import EvaluationError, fingerprint
-from bot.terraform.addresses import BlockPath, Name
-from bot.terraform.config.declarations import Argument, ModuleCall, Repeatable
+from bot.terraform.addresses import MODULE, BlockPath, Name
+from bot.terraform.config.declarations import Argument, InputVariable, ModuleCall, Repeatable, Resource
 from bot.terraform.config.files import LOCK_FILE, File, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
@@ -18,9 +19,10 @@ from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.data_files import file_readers, reads_files
 from bot.terraform.eval.graph import END, Edge, Vertex, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import OUTPUT, PROVIDER, VARIABLE, Declared, declarations
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Declared, Placed, declarations, uses_in
 
 _Text = list[list[bytes]]
+_TYPING = ("type", "nullable", "sensitive", "ephemeral")
 
 
 class Reach:
@@ -28,6 +30,8 @@ class Reach:
 
     def __init__(self, base: Root, head: Root, changed: frozenset[str]) -> None:
         self._base, self._head, self._changed = base, head, changed
+        self._unchanged = Unchanged(base, head)
+        self._opened: dict[ModuleNode, bool] = {}
 
     @cached_property
     def edited(self) -> dict[Vertex, None]:
@@ -43,7 +47,7 @@ class Reach:
         found = dict(self.edited)
 
         def edges(vertex: Vertex) -> Iterator[Edge]:
-            for edge in self._dependents(vertex):
+            for edge in self._affected_by(vertex):
                 found[edge.vertex] = None
                 if edge.vertex.name.kind != END and (
                     not edge.vertex.is_managed or not edge.use or _is_repetition(edge)
@@ -55,10 +59,28 @@ class Reach:
         return {vertex: None for vertex in found if vertex.declared}
 
     @cached_property
+    def resources(self) -> list[Vertex]:
+        """The resources and data sources among those."""
+        return [vertex for vertex in self.reevaluated if isinstance(vertex.declared, Resource)]
+
+    @cached_property
     def downstream(self) -> dict[Vertex, None]:
-        """All that depends on anything edited, also through the attributes of resources and through depends_on."""
-        found = walk(self.edited, self._dependents)
-        return {vertex: None for vertex in found if vertex.declared}
+        """Those, and all that depends on the resources among them, through attributes and through depends_on."""
+        found = walk(self.resources, self._dependents)
+        return self.reevaluated | {vertex: None for vertex in found if vertex.declared}
+
+    @cached_property
+    def blocks(self) -> list[BlockPath] | None:
+        """The resources and calls that may have other instances or arguments. None where any may be affected."""
+        head = self._head
+        if head.top in self._wholly_edited or not self._base.scope.module.files:
+            return None
+        if not all(_keeps_shape(old, head.nodes.get(path)) for path, old in self._base.nodes.items()):
+            return None
+        if any(vertex.name.kind == PROVIDER for vertex in (*self.edited, *self.reevaluated)):
+            return None
+        reached = {**self.edited, **self.reevaluated}
+        return [vertex.path for vertex in reached if vertex.name.kind not in (VARIABLE, LOCAL, OUTPUT)]
 
     def keeps_arguments(self, path: BlockPath) -> bool:
         """Whether the head surely gives the block the same instances and arguments. For a call, its inputs count."""
@@ -74,6 +96,47 @@ class Reach:
         """The same for the block of a provider configuration, of either commit."""
         name = Name(PROVIDER, str(binding.block.local)) if binding.block else None
         return name is not None and self.keeps_arguments((*binding.node.path, name))
+
+    def _affected_by(self, vertex: Vertex) -> Iterable[Edge]:
+        """Its dependents, unless it comes to the same as before."""
+        if not self._trusts_values or vertex.node in self._wholly_edited:
+            return self._dependents(vertex)
+        if vertex.name.kind in (VARIABLE, LOCAL, OUTPUT):
+            # A root's outputs have no readers, so comparing them would spare nothing.
+            is_same = (vertex.name.kind == OUTPUT and not vertex.node.parent) or self._unchanged.value(vertex)
+            return () if is_same else self._dependents(vertex)
+        if vertex.is_managed and self._unchanged.instances(vertex) and not self._is_opened(vertex.node):
+            return ()
+        if vertex.name.kind == MODULE and not self._is_opened(child := vertex.node.children.get(vertex.name.name)):
+            assert child
+            return (Edge(inner) for inner in vertices(child) if _reads_its_instance(inner))
+        return self._dependents(vertex)
+
+    def _is_opened(self, node: ModuleNode | None) -> bool:
+        """Whether all that is in a module may be affected, as its call or one above has other instances or wiring."""
+        if not node or not node.parent or not node.call:
+            return not node
+        if node not in self._opened:
+            old = self._base.nodes.get(node.path)
+            self._opened[node] = (
+                not (old and old.call and _keeps_shape(old, node) and _wiring(old.call) == _wiring(node.call))
+                or self._is_opened(node.parent)
+                or not self._unchanged.instances(Vertex(node.parent, node.call.name))
+            )
+        return self._opened[node]
+
+    @cached_property
+    def _trusts_values(self) -> bool:
+        """A value shows neither the type that it is declared to have nor all of its marks."""
+        for vertex in self.edited:
+            node = self._base.nodes.get(vertex.node.path)
+            was, now = Vertex(node, vertex.name).declared if node else None, vertex.declared
+            if was and now and _marks_and_type(was) != _marks_and_type(now):
+                return False
+            # A published module's variables are symbols, whatever their defaults.
+            if was and self._head.published and vertex.name.kind == VARIABLE and not vertex.node.parent:
+                return False
+        return True
 
     def _dependents(self, vertex: Vertex) -> Iterator[Edge]:
         """Within a module that is edited as a whole, no reader is worth looking for."""
@@ -131,6 +194,29 @@ class Reach:
 def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
     """Whether `path.module` is the same."""
     return old.directory == new.directory and old.origin == new.origin
+
+
+def _keeps_shape(old: ModuleNode, new: ModuleNode | None) -> bool:
+    """Whether both are read whole or neither is loaded, and a provider's name means the same in both."""
+    if not new or not old.module or not new.module:
+        return bool(new and not old.module and not new.module)
+    sources = [{name: entry.provider for name, entry in side.requirements.items()} for side in (old.module, new.module)]
+    return old.is_complete and new.is_complete and sources[0] == sources[1]
+
+
+def _wiring(call: ModuleCall) -> list[_Text]:
+    return [_text(call.arguments[name]) for name in ("providers", "depends_on") if name in call.arguments]
+
+
+def _reads_its_instance(variable: Vertex) -> bool:
+    given = variable.given
+    return bool(given and any(use.steps[0] in ("each", "count") for use in uses_in(Placed(given))))
+
+
+def _marks_and_type(declared: Declared) -> object:
+    if isinstance(declared, InputVariable):
+        return {name: _text(written) for name, written in declared.arguments.items() if name in _TYPING}
+    return [line for lines in _text(declared) for line in lines if b"sensitive" in line or b"ephemeral" in line]
 
 
 def _is_repetition(edge: Edge) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bot.diff.statements import ANY, Statement
 from bot.terraform.addresses import Address, BlockPath, SomeKey, block_path, is_concrete, repetition_of, with_key
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 
 @dataclass(eq=False)

@@ -10,7 +10,8 @@ from graphlib import CycleError, TopologicalSorter
 from bot.terraform.addresses import MODULE, Address, BlockPath, Key, SomeKey, Step, block_path, with_key
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.config.refactoring import Moved
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 
 # In a pattern, matches every key.
 ANY = SomeKey("count", b"any", None)
@@ -60,7 +61,7 @@ def written_statements(root: Root) -> list[Statement]:
     return statements
 
 
-def implied_statements(base: Root, head: Root, written: Sequence[Statement]) -> Iterator[Statement]:
+def implied_statements(base: Sequence[Instance], head: Root, written: Sequence[Statement]) -> Iterator[Statement]:
     """A resource takes or drops count by itself, unless a moved block names it."""
     ends = [(end, statement) for statement in written for end in (statement.source, statement.target)]
     named = Patterns(ends)
@@ -75,16 +76,16 @@ def implied_statements(base: Root, head: Root, written: Sequence[Statement]) -> 
         for end, statement in ends
         if statement.moves_module or end[:-1]
     )
-    holders = {instance.address[:-1] for instance in base.instances.values() if not instance.is_module}
+    holders = {instance.address[:-1] for instance in base if not instance.is_module}
     for instance, target in _recounted(base, head):
         holds = instance.is_module and (instance.address in holders or not instance.called.module)
         if holds and not entered.names(instance.address):
             yield Statement(instance.address, target)
 
 
-def _recounted(base: Root, head: Root) -> Iterator[tuple[Instance, Address]]:
+def _recounted(base: Sequence[Instance], head: Root) -> Iterator[tuple[Instance, Address]]:
     """The first instance of each block that takes or drops count, with the address that it would have now."""
-    for instance in base.instances.values():
+    for instance in base:
         node = head.nodes.get(instance.scope.node.path)
         if node and node.module and (block := node.module.block(instance.block.name)):
             key, now = instance.address[-1].key, block.repetition[0] if block.repetition else "enabled"

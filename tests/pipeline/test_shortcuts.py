@@ -24,6 +24,9 @@ class Everything(Reach):
     def _may_have_other_value(self, vertex):
         return True
 
+    _trusts_values = False
+    blocks = None
+
 
 def test_looking_only_at_what_a_change_reaches_changes_no_report(tmp_path, monkeypatch):
     for case in [case for case in CASES if not case.registry][::5]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from typing import TypeAlias
 
 from bot.analyzers.blame import blame, in_base, in_head, instances_of
@@ -37,8 +36,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from language_gaps(change)
     yield from _missing_modules(change)
     yield from _computed_inputs(change)
-    in_state = cache(lambda: {outcome.address for outcome in change.forecast.outcomes})
-    faults = dict(_import_faults(change.head, lambda address: address in in_state()))
+    faults = dict(_import_faults(change.head, lambda address: change.forecast.is_in_state(address)))
     old = dict(_import_faults(change.base, change.base.instances.__contains__)) if faults else {}
     for key, (node, problem, target) in faults.items():
         if key not in old:

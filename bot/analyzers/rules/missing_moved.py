@@ -19,7 +19,7 @@ from bot.diff.proposals import Proposal, takes_move
 from bot.findings import Finding, Rule, Severity, agreeing, code, listing
 from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing, repetition_of, show, with_key
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 RULE = Rule("missing-moved", Severity.WARNING, "Something is renamed, moved or re-keyed without a moved block")
 

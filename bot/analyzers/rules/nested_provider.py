@@ -38,7 +38,9 @@ def check(change: Change) -> Iterator[Finding]:
 def _vanished_twin(change: Change, node: ModuleNode) -> ModuleNode | None:
     """A call of the same module that the head no longer has: without instances, nothing else links the two."""
     gone = (old for path, old in change.base.nodes.items() if path not in change.head.nodes)
-    return next((old for old in gone if old.origin == node.origin and old.path not in change.base.by_block), None)
+    return next(
+        (old for old in gone if old.origin == node.origin and not change.base.instances.of_block(old.path)), None
+    )
 
 
 def _was_hidden(change: Change, node: ModuleNode) -> bool:

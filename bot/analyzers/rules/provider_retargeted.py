@@ -15,7 +15,7 @@ from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import Site
 from bot.terraform.eval.bindings import Binding, block_for
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
 
 RULE = Rule(

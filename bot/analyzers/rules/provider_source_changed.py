@@ -11,7 +11,7 @@ from bot.findings import Finding, Rule, Severity, code, listing
 from bot.terraform.addresses import Provider
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.files import Site
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 RULE = Rule("provider-source-changed", Severity.WARNING, "A provider that has resources changes its source address")
 

@@ -17,7 +17,7 @@ from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, GapKind, Place, Rule, Severity, Unchecked, code
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import block_path, show
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 RULE = Rule("resource-replaced", Severity.WARNING, "Something that holds data or is hard to rebuild is replaced")
 
@@ -65,7 +65,7 @@ def _rightful_place(change: Change, action: Action) -> Instance | None:
         return None
     name = str(reason.path[0])
     was = fingerprint(plan.prior(action.old.arguments.get(name)))
-    siblings = change.head.by_block[block_path(action.new.address)]
+    siblings = change.head.instances.of_block(block_path(action.new.address))
     found = [other for other in siblings if fingerprint(plan.planned(other.arguments.get(name))) == was]
     return found[0] if len(found) == 1 else None
 

@@ -17,7 +17,7 @@ from bot.diff.pairing.rounds import Round
 from bot.diff.statements import ANY, Statement
 from bot.hcl.values import Fingerprinter, fingerprint, symbols
 from bot.terraform.addresses import Address, SomeKey, block_path, enclosing, is_concrete, may_coincide, with_key
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
 
 __all__ = [

@@ -9,7 +9,8 @@ from bot.diff.forecast import InstanceOutcome
 from bot.diff.pairing.profile import words_of
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import Provider, may_coincide
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 from bot.versions import Version
 
 _GENERIC_TYPE = "azapi_resource"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.diff.forecast import Forecast, InstanceOutcome
 from bot.diff.pairing.evidence import Evidence
 from bot.terraform.addresses import Address, block_path, enclosing
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
 
 

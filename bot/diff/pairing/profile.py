@@ -20,7 +20,8 @@ from bot.providers.selection import Selection
 from bot.terraform.addresses import MODULE, Address, Name
 from bot.terraform.config.declarations import Declaration, literal_of
 from bot.terraform.config.module import Module
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 
 Path: TypeAlias = tuple[str | int, ...]
 

@@ -24,7 +24,7 @@ from bot.hcl.values import Unknown, Value
 from bot.providers.answers import Answer, ArgumentPath
 from bot.terraform.addresses import Address, Name, SomeKey, block_path
 from bot.terraform.eval.graph import END, Edge, Vertex, walk
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
 
 __all__ = ["Action", "Pending", "Plan", "Reason"]
@@ -34,7 +34,7 @@ class Plan:
     """Answers for the instances of the head, each on demand and once."""
 
     def __init__(self, forecast: Forecast, reach: Reach) -> None:
-        self._forecast, self._reach = forecast, reach
+        self.forecast, self._reach = forecast, reach
         self._head = forecast.head
         self._actions: dict[Instance, Action | None] = {}
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
@@ -43,7 +43,7 @@ class Plan:
 
     @cached_property
     def prior(self) -> Prior:
-        return Prior(self._forecast.base, Renames(self._forecast))
+        return Prior(self.forecast.base, Renames(self.forecast))
 
     @cached_property
     def planned(self) -> Planned:
@@ -53,9 +53,9 @@ class Plan:
     @cached_property
     def changed(self) -> list[Action]:
         """The objects that are updated or replaced, or may be; those nearest to the change first."""
-        if not self.survivors and not self._head.scope.module.imports:
+        if self.forecast.keeps_nothing and not self._head.scope.module.imports:
             return []
-        visited = walk([*self._reach.reevaluated, *self._unedited_starts], self._consequences)
+        visited = walk([*self._reach.resources, *self._unedited_starts], self._consequences)
         actions = (self.action(instance) for vertex in visited for instance in self._instances(vertex))
         return [action for action in actions if action and action.changes]
 
@@ -77,27 +77,27 @@ class Plan:
         return self.action_at(self.cascade.origin(action.new.address))
 
     def predecessor(self, instance: Instance) -> Instance | None:
-        return outcome.instance if (outcome := self.survivors.get(instance)) else None
+        return outcome.instance if (outcome := self.forecast.origin_of(instance)) else None
 
     def action(self, instance: Instance) -> Action | None:
         """None for an object that is new, or that the change cannot reach."""
         if instance not in self._actions:
             # This is what an object sees that depends on itself.
             self._actions[instance] = None
-            outcome = self.survivors.get(instance)
+            outcome = self.forecast.origin_of(instance)
             if outcome and _is_comparable(outcome) and self._is_reached(_vertex(instance)):
                 action = compare(outcome.instance, instance, self.prior, self.planned)
                 action.reasons = sorted([*action.reasons, *self._triggered(instance)], key=lambda each: -each.answer)
                 if outcome.fate is not Fate.STAYS:
                     action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
                 self._actions[instance] = action
-            elif not outcome and instance.address in self._forecast.imported and _loses_triggers(instance):
+            elif not outcome and instance.address in self.forecast.imported and _loses_triggers(instance):
                 reason = Reason(("triggers_replace",), None, instance.arguments["triggers_replace"], Answer.YES)
                 self._actions[instance] = Action(instance, instance, [reason])
         return self._actions[instance]
 
     def creates(self, instance: Instance) -> Answer:
-        forecast = self._forecast
+        forecast = self.forecast
         if instance not in self._arrivals or instance.address in forecast.imported:
             return Answer.NO
         # A move or an import whose keys cannot be computed may bring an object here.
@@ -187,26 +187,20 @@ class Plan:
             yield from vertex.dependents()
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
-        return self._head.by_block.get(vertex.path, []) if vertex.is_managed else []
+        return self._head.instances.of_block(vertex.path) if vertex.is_managed else []
 
     def _is_reached(self, vertex: Vertex) -> bool:
         return vertex in self._reach.reevaluated or vertex in self._reach.downstream or vertex in self._further
 
     @cached_property
-    def survivors(self) -> dict[Instance, InstanceOutcome]:
-        """For each resource instance that the base has too, how it gets here."""
-        kept = (outcome for outcome in self._forecast.outcomes if not outcome.instance.is_module)
-        return {outcome.successor: outcome for outcome in kept if outcome.successor}
-
-    @cached_property
     def _arrivals(self) -> set[Instance]:
-        return set(self._forecast.arrivals)
+        return set(self.forecast.arrivals)
 
     @cached_property
     def _departures(self) -> dict[Vertex, list[InstanceOutcome]]:
         """What goes, by its block, or else by the end of the innermost call around it that stays."""
         found: dict[Vertex, list[InstanceOutcome]] = {}
-        for outcome in (outcome for outcome in self._forecast.departures if outcome.is_object):
+        for outcome in (outcome for outcome in self.forecast.departures if outcome.is_object):
             path, nodes = block_path(outcome.address), self._head.nodes
             node = next(nodes[path[:length]] for length in reversed(range(len(path))) if path[:length] in nodes)
             if node.path == path[:-1] and (vertex := Vertex(node, path[-1])).is_managed:
@@ -218,7 +212,7 @@ class Plan:
     @cached_property
     def _unedited_starts(self) -> list[Vertex]:
         """Where a move brings an object that was made from other arguments, or a module loses one."""
-        carried = (_vertex(new) for new, outcome in self.survivors.items() if outcome.tracked.via)
+        carried = (_vertex(new) for new, outcome in self.forecast.survivors.items() if outcome.tracked.via)
         starts = dict.fromkeys((*carried, *self._departures))
         return [vertex for vertex in starts if vertex not in self._reach.reevaluated]
 
@@ -228,7 +222,7 @@ class Plan:
 
     @cached_property
     def _move_targets(self) -> Patterns:
-        return Patterns((statement.target, statement) for statement in self._forecast.written)
+        return Patterns((statement.target, statement) for statement in self.forecast.written)
 
 
 def _vertex(instance: Instance) -> Vertex:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath
 from bot.terraform.addresses import Address
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 
 class Pending(NamedTuple):

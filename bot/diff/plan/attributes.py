@@ -10,7 +10,8 @@ from bot.hcl.values import EvaluationError, Unknown, Value, is_known
 from bot.providers.answers import ArgumentPath
 from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
 from bot.terraform.addresses import Address
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Managed
 
 

@@ -10,7 +10,7 @@ from bot.hcl.values import FAILURE, SCALAR_TYPES, SetValue, Unknown, Value, fing
 from bot.providers.edits import REPEATED
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 MOST_CASES = 32
 

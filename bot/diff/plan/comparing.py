@@ -13,8 +13,9 @@ from bot.hcl.values import Value, fingerprint, is_known
 from bot.providers.answers import Answer, Cause
 from bot.providers.catalogue import RENAMED_ARGUMENTS
 from bot.providers.selection import Selection
+from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.provider_tables import tables_for
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.root import Root
 
 
 def tables_describing(root: Root, instance: Instance) -> Selection:

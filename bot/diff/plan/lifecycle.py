@@ -13,7 +13,7 @@ from bot.hcl.syntax import Expression, HclSyntaxError, Literal, TupleOf
 from bot.hcl.values import EvaluationError, Unknown, Value
 from bot.providers.answers import ArgumentPath
 from bot.terraform.config.declarations import Declaration
-from bot.terraform.eval.root import Instance
+from bot.terraform.eval.instances import Instance
 
 
 @lru_cache(maxsize=4096)

@@ -22,7 +22,8 @@ from bot.terraform.addresses import Address, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.inputs import Input
 from bot.terraform.eval.expansion import key_value
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 
 
 class Facts(Protocol):

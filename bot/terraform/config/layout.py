@@ -50,6 +50,10 @@ class Layout:
             if any(_may_call(self._module_at(caller, tofu), source) for tofu in (True, False)):
                 yield caller
 
+    def possible_callers(self, directory: str) -> set[str]:
+        """Those whose text has its path as a source. This parses nothing."""
+        return {caller for caller, _ in self._mentions.get(directory, ())}
+
     @cached_property
     def components(self) -> set[str]:
         """The directories that a Terraform stack names as a source."""

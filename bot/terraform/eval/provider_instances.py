@@ -9,7 +9,8 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand
-from bot.terraform.eval.root import Instance, Root
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 
 
 def provider_keys(root: Root, node: ModuleNode, block: ProviderBlock) -> Expansion:

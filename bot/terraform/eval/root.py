@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bot.hcl.values import Value
-from bot.limits import LimitExceeded
-from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey, Step, is_concrete
+from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey
 from bot.terraform.config.constraints import ConstraintInTree, combined, provider_constraints
 from bot.terraform.config.declarations import ProviderBlock, Repeatable, Resource
 from bot.terraform.config.description import RootDescription
@@ -20,7 +19,7 @@ from bot.terraform.config.module import Module, Unread
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_arguments
 from bot.terraform.eval.bindings import Binding, bind
-from bot.terraform.eval.expansion import CERTAIN, MAX_INSTANCES, Guard
+from bot.terraform.eval.instances import Instance, Instances
 from bot.terraform.eval.scope import Environment, ModuleScope
 from bot.versions import Constraint
 
@@ -39,41 +38,6 @@ _LOCATION_SETTINGS = (
     "storage_account_name",
     "workspace_key_prefix",
 )
-
-
-@dataclass(eq=False)
-class Instance:
-    """An instance of a managed resource or of a module call. `scope` is the module that holds its block."""
-
-    address: Address
-    scope: ModuleScope
-    block: Repeatable
-    guard: Guard
-
-    @property
-    def is_module(self) -> bool:
-        return self.address[-1].kind == MODULE
-
-    @property
-    def called(self) -> ModuleNode:
-        return self.scope.node.children[self.block.name.name]
-
-    @property
-    def is_object(self) -> bool:
-        """Whether the state would hold it. An unloaded module stands for all that is in it."""
-        return not self.is_module or not self.called.module
-
-    @property
-    def is_certain(self) -> bool:
-        return not self.guard and is_concrete(self.address)
-
-    @cached_property
-    def arguments(self) -> dict[str, Value]:
-        return self.scope.arguments(self.block, self.address[-1].key)
-
-    @property
-    def sites(self) -> list[Site]:
-        return self.scope.node.sites(self.block.site)
 
 
 class Backend(NamedTuple):
@@ -103,7 +67,6 @@ class Root:
     environment: Environment
     lock: Lock = field(default_factory=Lock)
     tofu: bool = False
-    _limit: LimitExceeded | None = None
     _detached: dict[tuple[ModuleNode, bool], ModuleScope] = field(default_factory=dict)
     _settings: dict[tuple[ModuleNode, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
     _bindings: dict[tuple[ModuleNode, LocalProvider], Binding] = field(default_factory=dict)
@@ -142,32 +105,12 @@ class Root:
         return ModuleScope(self.top, self.environment)
 
     @cached_property
-    def instances(self) -> dict[Address, Instance]:
-        """The instances of resources and of module calls, each module before what it holds."""
-        # Every rule asks, and reaching a limit takes long.
-        if self._limit:
-            raise self._limit
-        found = {}
-        try:
-            for instance in _instances(self.scope, CERTAIN):
-                found[instance.address] = instance
-                if len(found) > MAX_INSTANCES:
-                    raise LimitExceeded(f"the root has more than {MAX_INSTANCES:,} instances")
-        except LimitExceeded as error:
-            self._limit = error
-            raise
-        return found
-
-    @cached_property
-    def by_block(self) -> dict[BlockPath, list[Instance]]:
-        grouped: dict[BlockPath, list[Instance]] = {}
-        for instance in self.instances.values():
-            grouped.setdefault((*instance.scope.node.path, instance.block.name), []).append(instance)
-        return grouped
+    def instances(self) -> Instances:
+        return Instances(self.scope)
 
     @property
     def objects(self) -> Iterator[Instance]:
-        return (instance for instance in self.instances.values() if instance.is_object)
+        return (instance for instance in self.instances.within() if instance.is_object)
 
     @cached_property
     def backend(self) -> Backend | None:
@@ -224,8 +167,7 @@ class Root:
         return len(reached) < len(address) and scope.node.is_complete
 
     def resources_within(self, call: Instance) -> Iterator[Instance]:
-        scope = call.scope.child(call.block.name.name, call.address[-1].key)
-        return (self.instances[instance.address] for instance in _instances(scope, CERTAIN) if not instance.is_module)
+        return (instance for instance in self.instances.within(call) if not instance.is_module)
 
     def binding(self, node: ModuleNode, local: LocalProvider) -> Binding:
         if (node, local) not in self._bindings:
@@ -243,7 +185,7 @@ class Root:
     def scopes_of(self, node: ModuleNode) -> list[ModuleScope]:
         if not node.parent:
             return [self.scope]
-        calls = self.by_block.get(node.path, [])
+        calls = self.instances.of_block(node.path)
         return [call.scope.child(node.path[-1].name, call.address[-1].key) for call in calls]
 
     def arguments_by_default(self, instance: Instance) -> dict[str, Value]:
@@ -272,14 +214,3 @@ def first_scope(top: ModuleScope, node: ModuleNode) -> ModuleScope:
     for name in node.path:
         scope = scope.child(name.name, next(iter(scope.expansion(scope.module.calls[name.name])), None))
     return scope
-
-
-def _instances(scope: ModuleScope, guard: Guard) -> Iterator[Instance]:
-    blocks: tuple[Repeatable, ...] = (*scope.module.managed, *scope.module.calls.values())
-    for block in blocks:
-        kind, name = block.name
-        for key, member in scope.expansion(block).items():
-            inner = guard | member.guard if member.guard else guard
-            yield Instance((*scope.address, Step(kind, name, key)), scope, block, inner)
-            if kind == MODULE:
-                yield from _instances(scope.child(name, key), inner)

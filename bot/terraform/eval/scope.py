@@ -86,6 +86,10 @@ class ModuleScope:
         scope.manner = self.manner
         return scope
 
+    @cached_property
+    def outputs(self) -> LazyObject:
+        return LazyObject(self.module.outputs, self._output, self.node)
+
     def at(self, module: Address) -> ModuleScope:
         return self.child(module[0].name, module[0].key).at(module[1:]) if module else self
 
@@ -223,7 +227,7 @@ class ModuleScope:
         if block.name.kind == MODULE:
             child = self.child(block.name.name, key)
             if child.node.is_complete:
-                return LazyObject(child.module.outputs, child._output, child.node)
+                return child.outputs
             return child._object(str(block.name), child.module.outputs, child._output)
         # Named by what it asks for, so that a renamed data source still gives the same value.
         alias = self.module.resources[block.name].provider.alias

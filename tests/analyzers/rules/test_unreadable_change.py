@@ -22,7 +22,7 @@ def blocked_at(report):
 )
 def test_a_gap_blocks_only_where_the_change_opens_it(text):
     assert blocked_at(review(BASE, {"pad.tf": text})) == ["pad.tf:1"]
-    lasting = review(BASE | {"pad.tf": text}, {"other.tf": resource("aws_y", "y")})
+    lasting = review(BASE | {"pad.tf": text, "other.tf": resource("aws_y", "y")}, {"other.tf": None})
     assert lasting.unchecked and not lasting.fails
     new_root = review(BASE, {"new/main.tf": DATABASE, "new/pad.tf": text})
     assert new_root.unchecked and not new_root.fails

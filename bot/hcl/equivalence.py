@@ -1,0 +1,48 @@
+"""Whether one value can stand for another in any expression."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from bot.hcl.budget import spend
+from bot.hcl.values import SCALAR_TYPES, EvaluationError, SetValue, Unknown, Value
+
+
+class Equivalence:
+    """It is stricter than equal fingerprints, since it tells a list from a tuple. It errs only by saying no."""
+
+    def __init__(self) -> None:
+        # By the ids of two parts. They are kept beside the answer so that the ids are not reused.
+        self._done: dict[tuple[int, int], tuple[bool, Value, Value]] = {}
+
+    def __call__(self, old: Value, new: Value) -> bool:
+        if old is new:
+            return True
+        if type(old) is not type(new) or type(old) in SCALAR_TYPES:
+            return type(old) is type(new) and old == new
+        pair = id(old), id(new)
+        if pair not in self._done:
+            spend(1)
+            # This is what a lazy object sees that holds itself.
+            self._done[pair] = False, old, new
+            self._done[pair] = self._compare(old, new), old, new
+        return self._done[pair][0]
+
+    def _compare(self, old: Value, new: Value) -> bool:
+        if isinstance(old, Unknown) and isinstance(new, Unknown):
+            is_alike = (old.op, old.symbol, old.type) == (new.op, new.symbol, new.type)
+            return is_alike and not _hides_elements(old) and self(old.args, new.args)
+        if any(getattr(old, name, None) != getattr(new, name, None) for name in ("element_type", "kind_is_open")):
+            return False
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            try:
+                return old.keys() == new.keys() and all(self(old[key], new[key]) for key in old)
+            except EvaluationError:
+                return False
+        assert isinstance(old, tuple | SetValue) and isinstance(new, tuple | SetValue)
+        return len(old) == len(new) and all(map(self, old, new))
+
+
+def _hides_elements(term: Unknown) -> bool:
+    """Whether indexing it gives what its arguments do not determine, as with the instances of a module."""
+    return term.op == "unread" or (term.op == "instances" and isinstance(term.args[1], str))
