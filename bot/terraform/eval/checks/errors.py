@@ -75,7 +75,8 @@ def _of_step(fault: Fault, error: EvaluationError, steps: Traversal) -> Fault:
     if not keyword:
         text, cure = "{1} reads {0}, and {2} has neither `count` nor `for_each`.", "Delete the instance key."
     elif keyword != "enabled" and isinstance(error.trail[0], syntax.GetAttr):
-        text, cure = f"{{1}} reads {{0}} with no instance key, and {{2}} has `{keyword}`.", "Pick an instance."
+        text = f"{{1}} reads {{0}} with no instance key, and {{2}} has `{keyword}`."
+        cure = "Put `[0]` after {2}, or read all with `[*]`." if keyword == "count" else "Put the key after {2}."
     else:
         text = f"{{1}} reads {{0}}, and the `{keyword}` of {{2}} gives no such instance."
         cure = "Correct the key. If the instance may be absent, guard the reference with a condition or with `try`."
