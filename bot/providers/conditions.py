@@ -6,15 +6,16 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from ipaddress import IPv4Network
+from itertools import product
 from typing import Any
 
-from bot.hcl.values import SetValue, Unknown, is_known
+from bot.hcl.values import SetValue, Unknown, Value, is_known
 from bot.providers.answers import Answer
-from bot.providers.comparison import converted, is_empty
+from bot.providers.comparison import converted
 from bot.providers.edits import Arguments, Edit
 
-# Takes the edit, and all the resource's arguments at the head. None leaves the answer to the table.
-Condition = Callable[[Edit, Arguments], Answer | None]
+# Takes the edit, and all the resource's arguments before and after. None leaves the answer to the table.
+Condition = Callable[[Edit, Arguments, Arguments], Answer | None]
 
 _GRAVITON = re.compile(r"a1\.|[a-z]+\d+g[a-z]*[.-]|mac2")
 
@@ -22,7 +23,7 @@ _GRAVITON = re.compile(r"a1\.|[a-z]+\d+g[a-z]*[.-]|mac2")
 def _on_text(judge: Callable[[str, str], Answer]) -> Condition:
     """For an argument whose change from one string to another is judged by the two strings."""
 
-    def condition(edit: Edit, _: Arguments) -> Answer | None:
+    def condition(edit: Edit, *_: Arguments) -> Answer | None:
         if isinstance(edit.old, str) and isinstance(edit.new, str):
             return judge(edit.old, edit.new)
         return Answer.MAYBE if edit.kind == "change" and edit.old is not None else None
@@ -30,9 +31,16 @@ def _on_text(judge: Callable[[str, str], Answer]) -> Condition:
     return condition
 
 
-def _if_asked_for(edit: Edit, arguments: Arguments) -> Answer:
-    flag = converted(arguments.get("user_data_replace_on_change"), "bool")
-    return Answer.MAYBE if isinstance(flag, Unknown) else Answer.of(flag is True)
+def _is_on(flag: Value) -> Answer:
+    return Answer.MAYBE if isinstance(flag, Unknown) else Answer.of(converted(flag, "bool") is True)
+
+
+def _if_asked_for(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+    return _is_on(after.get("user_data_replace_on_change"))
+
+
+def _if_immutable(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+    return _is_on(before.get("immutable"))
 
 
 def _other_processor(old: str, new: str) -> Answer:
@@ -66,17 +74,11 @@ def _leaves_hyperscale(old: str, new: str) -> Answer:
 
 
 def _of_network_balancer(judge: Callable[[Edit], Answer]) -> Condition:
-    def condition(edit: Edit, arguments: Arguments) -> Answer:
-        kind = arguments.get("load_balancer_type")
+    def condition(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+        kind = after.get("load_balancer_type")
         return min(Answer.MAYBE if isinstance(kind, Unknown) else Answer.of(kind == "network"), judge(edit))
 
     return condition
-
-
-def _first_or_last_group(edit: Edit) -> Answer:
-    if isinstance(edit.old, Unknown) or isinstance(edit.new, Unknown):
-        return Answer.MAYBE if is_empty(edit.old) or is_empty(edit.new) else Answer.NO
-    return Answer.of(is_empty(edit.old) != is_empty(edit.new))
 
 
 def _fewer_subnets(edit: Edit) -> Answer:
@@ -121,10 +123,14 @@ CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("aws_msk_cluster", "kafka_version"): _on_text(_downgrade),
     ("aws_elasticsearch_domain", "elasticsearch_version"): _on_text(_not_an_upgrade),
     ("aws_opensearch_domain", "engine_version"): _on_text(_not_an_upgrade),
-    ("aws_lb", "security_groups"): _of_network_balancer(_first_or_last_group),
+    ("aws_lb", "security_groups"): _of_network_balancer(lambda edit: Answer.of(edit.old is None)),
     ("aws_lb", "subnets"): _of_network_balancer(_fewer_subnets),
     ("google_bigquery_table", "schema"): _on_text(_columns_conflict),
     ("google_compute_subnetwork", "ip_cidr_range"): _on_text(_not_widened),
     ("google_redis_instance", "redis_version"): _on_text(_downgrade),
     ("azurerm_mssql_database", "sku_name"): _on_text(_leaves_hyperscale),
+    **{
+        (f"kubernetes_{kind}{suffix}", name): _if_immutable
+        for kind, suffix, name in product(("secret", "config_map"), ("", "_v1"), ("data", "binary_data"))
+    },
 }

@@ -17,7 +17,7 @@ def causes_of_replacement(
     causes = []
     for edit in Differ(schema, compare_unknown).within(schema, (), old, new):
         condition = CONDITIONS.get((schema.name, ".".join(step for step in edit.path if isinstance(step, str))))
-        written = condition(edit, new) if condition and edit.is_described else None
+        written = condition(edit, old, new) if condition and edit.is_described else None
         answer = _probed(edit) if written is None else written
         if answer:
             causes.append(Cause(edit.path, edit.old, edit.new, answer if edit.is_sure else Answer.MAYBE))

@@ -71,6 +71,8 @@ class _Mock(BaseHTTPRequestHandler):
             status, body = 200, {"Table": {"TableStatus": "ACTIVE"}}
         elif self.headers.get("X-Amz-Target", "").endswith(".ValidateStateMachineDefinition"):
             status, body = 200, {"result": "OK"}
+        elif self.path.startswith("/version") or "/secrets?" in self.path:
+            status, body = 200, {"kind": "SecretList", "apiVersion": "v1", "items": []}
         elif "/serverfarms/" in self.path.lower():
             status, body = 200, {"sku": {"name": "S1", "tier": "Standard"}, "properties": {}}
         elif "/compatibleVersions" in self.path:
@@ -198,6 +200,10 @@ def mock_cloud(provider):
     require_isolation()
     with tempfile.TemporaryDirectory() as home:
         key = _write_certificate(Path(home, "mock.pem"))
+        for number in range(1, 5):
+            # Helm reads a release's chart while it plans, and the samples name these.
+            (chart := Path(home, f"probe{number}")).mkdir()
+            (chart / "Chart.yaml").write_text(f"apiVersion: v2\nname: {chart.name}\nversion: 1.0.0-probe\n")
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(Path(home, "mock.pem"))
         plain, secure = servers = [ThreadingHTTPServer(("127.0.0.1", 0), _Mock) for _ in range(2)]

@@ -160,8 +160,11 @@ class Probe:
         for pair in ((1, 2), (2, 3)):
             record(pair, [self._pair(shape, *pair) for shape in self.leaves if not seen[shape]])
         planned = [shape for shape in self.leaves if (0, 1) in seen[shape]]
-        for replaces in (True, False):
-            record("apart", [self._pair(shape, 0, 1) for shape in planned if seen[shape][0, 1] == replaces])
+        apart = defaultdict(list)
+        for shape in planned:
+            apart[seen[shape][0, 1], seen[shape][0, 1] and shape.type == "bool"].append(self._pair(shape, 0, 1))
+        for trials in apart.values():
+            record("apart", trials)
         record((1, 0), [self._pair(shape, 1, 0) for shape in planned])
         collections = [shape for shape in planned if not shape.nesting and shape.type[0] in ("list", "set")]
         grown = [(shape, self.samples.value(shape, 0), self.samples.value(shape, 1)) for shape in collections]
@@ -272,7 +275,11 @@ class Probe:
             trials = []
             for shape in strings:
                 old, new = respell(self.samples.scalars_of(shape)[0])
-                if old != new and (name == "case" or not self._is_listed(shape)):
+                if (
+                    old != new
+                    and not (name == "spaces" and old.startswith(("[", "{")))
+                    and (name == "case" or not self._is_listed(shape))
+                ):
                     trials.append(Trial(shape, old, new) if shape.type == "string" else Trial(shape, [old], [new]))
             for shape, outcome in self.bench.run(trials).items():
                 if outcome == IGNORED:
