@@ -27,7 +27,8 @@ class VariableTrees:
         own: dict[str, list[str]] = {}
         for path, environment in self._named_after(root):
             names = names_in(self._tree, path)
-            if names is None or 2 * len(names.intersection(variables)) >= len(names):
+            fits = names is None or 2 * len(names.intersection(variables)) >= len(names)
+            if fits and "backend" not in words_of(environment):
                 own.setdefault(environment, []).append(path)
         for_all = own.pop("", [])
         # A root that needs no file of its own is still applied wherever its neighbours are.
@@ -53,12 +54,16 @@ class VariableTrees:
         """The variable files that lie beside no configuration."""
         found = self._tree.search(START, TFVARS_SUFFIXES)
         paths = (path for path in found if not is_tool_data(path) and not is_sample_file(path))
-        return {path for path in paths if "backend" not in words_of(path) and not self._is_within_a_root(path)}
+        return {path for path in paths if self._home(path) != parent_of(path)}
 
-    def _is_within_a_root(self, path: str) -> bool:
-        """The top of the repository may be a root and still hold the files of others."""
-        folders = (folder for folder in ancestors(path) if folder != "." or folder == parent_of(path))
-        return any(self._layout.has_config(at) or "terragrunt.hcl" in self._tree.entries(at) for at in folders)
+    def _home(self, path: str) -> str | None:
+        """The nearest directory with configuration above a file. Only roots below that can be meant."""
+        for folder in ancestors(path):
+            # The declarations that all roots link to often lie beside the values.
+            is_configured = self._layout.has_config(folder) and not self._layout.is_only_linked(folder)
+            if is_configured or "terragrunt.hcl" in self._tree.entries(folder):
+                return folder
+        return None
 
     @cached_property
     def _owners(self) -> dict[str, dict[str, str]]:
@@ -70,7 +75,11 @@ class VariableTrees:
         found = {}
         for path in sorted(self._loose):
             steps = [*path.split("/")[:-1], stem_of(path)]
+            home = self._home(path)
             fits = [(root, rest) for name, rest in _readings(steps) for root in by_name.get(name, ())]
+            # A file is not named after a directory that it merely lies in.
+            fits = [(root, rest) for root, rest in fits if root not in ancestors(path)]
+            fits = [(root, rest) for root, rest in fits if not home or home in ancestors(root)]
             # Of `rds` and `rds-proxy`, or of `prod/rds` and `dev/rds`, the one that the path spells more of.
             likeness = {root: len({*words_of(root)} & {*words_of(path)}) + len(_name_of(root)) for root, _ in fits}
             best = max(likeness.values(), default=0)

@@ -49,6 +49,19 @@ def test_a_file_that_is_meant_for_something_else(files, tmp_path):
     assert deployments({"stacks/rds/main.tf": ROOT, "stacks/rds-proxy/main.tf": ROOT, **files}, tmp_path) == {}
 
 
+def test_configuration_above_a_tree_hides_it_only_from_roots_elsewhere(tmp_path):
+    files = {"stacks/rds/main.tf": ROOT, "stacks/vars/prod/rds.tfvars": NAMES, "other/vars/dev/rds.tfvars": NAMES}
+    files |= {"stacks/common.tf": "", "other/main.tf": ""}
+    assert deployments(files, tmp_path) == {"prod": ["stacks/vars/prod/rds.tfvars"]}
+
+
+def test_a_tree_may_hold_declarations_that_roots_link_to():
+    files = {"stacks/rds/main.tf": ROOT, "variables/common.tf": "", "variables/prod/rds.tfvars": REGION}
+    files["variables/prod/common.tfvars"] = NAMES
+    links = {"stacks/rds/common.tf": "../../variables/common.tf"}
+    assert review(files, {"variables/prod/common.tfvars": "names = []\n"}, links).roots[0].destroyed
+
+
 def test_shared_files_come_first_and_reach_the_neighbours(tmp_path):
     shared = ["variables/common.tfvars", "variables/prod/common.tfvars"]
     files = {"stacks/rds/main.tf": ROOT, "stacks/dns/main.tf": ROOT, "variables/prod/rds.tfvars": REGION}
