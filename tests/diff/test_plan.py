@@ -162,3 +162,9 @@ def test_an_import_leaves_terraform_data_without_its_triggers(ignored, expected)
 def test_the_current_region_is_that_of_the_provider(regions, after, expected):
     old, new = (f'provider "aws" {{ region = {region} }}\ndata "aws_region" "here" {{}}\n' for region in regions)
     assert lists(old + pet("data.aws_region.here.name"), new + pet(after)) == expected
+
+
+@pytest.mark.parametrize(("attribute", "expected"), [("name", QUIET), ("size", ((), ("random_pet.a[*]",)))])
+def test_only_the_attribute_that_is_read_from_an_unknown_map_counts(attribute, expected):
+    before = pet(f"each.value.{attribute}", for_each="{ for key, pet in var.pets : key => merge(pet, { size = 1 }) }")
+    assert lists(before, before.replace("size = 1", "size = 2")) == expected

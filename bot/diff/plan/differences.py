@@ -5,7 +5,8 @@ from __future__ import annotations
 from bot.diff.partial_strings import surely_differ
 from bot.diff.plan.actions import Pending
 from bot.diff.plan.attributes import traversed
-from bot.diff.plan.substitution import Substitution, terms_in
+from bot.diff.plan.substitution import Assumption, Substitution, terms_in
+from bot.hcl import operators, terms
 from bot.hcl.secrets import reveal
 from bot.hcl.values import FAILURE, Unknown, Value, fingerprint, is_known, symbols
 from bot.providers.answers import Difference
@@ -32,6 +33,15 @@ class _Comparable(Substitution):
                 only, Unknown
             ):
                 return only
+            # What is taken from one item of a map does not hang on the rest of the map, nor on the item's other parts.
+            case Unknown(
+                op="get", args=(Unknown(op="for", args=(Unknown() as current, _, key, item, False)), wanted)
+            ) if key == current:
+                return self(Assumption(current, wanted)(item))
+            case Unknown(op="get", args=(Unknown(op="merge", args=parts), str(name))):
+                holders = [part for part in parts if not isinstance(part, dict) or name in part]
+                if holders and (len(holders) == 1 or isinstance(holders[-1], dict)):
+                    return terms.or_failure(operators.index, holders[-1], name)
         return result
 
 
