@@ -65,7 +65,7 @@ class Analysis:
         ignored = list(filter(self._ignores, targets))
         targets = [target for target in targets if not self._ignores(target)]
         self.origins |= {target.path: target.base for target in targets if target.base and target.base != target.path}
-        analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates)
+        analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates, self._processes)
         results = {}
         for target, result in zip(targets, spread(analyser.examine, targets, self._processes), strict=True):
             results[target] = result

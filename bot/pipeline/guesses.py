@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bot.diff.change import Change
 from bot.findings import Finding, GapKind, Severity, Unchecked
+from bot.pipeline.parallel import spread
 from bot.pipeline.provisos import as_guess
 from bot.pipeline.result import RootResult
 from bot.pipeline.sides import Sides
@@ -37,7 +38,7 @@ def may_differ_by_workspace(change: Change, general: RootResult) -> bool:
 
 
 def by_workspace(
-    sides: Sides, change: Change, general: RootResult, examine: Callable[[Sides], RootResult]
+    sides: Sides, change: Change, general: RootResult, examine: Callable[[Sides], RootResult], processes: int
 ) -> RootResult:
     """The result for each workspace that the files spell out, in place of the one for any."""
     old, new = workspaces_of(change.base), workspaces_of(change.head)
@@ -47,9 +48,12 @@ def by_workspace(
     if not found:
         return general
     result = RootResult()
-    for workspace in found:
-        is_new = old.are_all and workspace.name not in before
-        result.add(examine(sides.in_workspace(workspace.name, sides.new.name or workspace.name, is_new)))
+
+    def examine_in(name: str) -> RootResult:
+        return examine(sides.in_workspace(name, sides.new.name or name, old.are_all and name not in before))
+
+    for part in spread(examine_in, [workspace.name for workspace in found], processes):
+        result.add(part)
     told = {finding.id for finding in result.findings}
     are_all = (new if new.found else old).are_all and (old.are_all or not old.found)
     dropped = sorted(before - {workspace.name for workspace in new.found}) if new.found and not sides.new.name else []

@@ -15,8 +15,8 @@ _Result = TypeVar("_Result")
 _WORTH_SHARING_SECONDS = 0.4
 _CHUNKS_PER_WORKER = 8
 
-# Set in each worker, which inherits the loaded commits and so need not be sent them.
-_inherited: Callable[[Any], Any]
+# Set in each worker, which inherits the loaded commits and so need not be sent them. A worker starts no others.
+_inherited: Callable[[Any], Any] | None = None
 
 
 def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], processes: int) -> Iterator[_Result]:
@@ -27,7 +27,7 @@ def spread(work: Callable[[_Item], _Result], items: Sequence[_Item], processes: 
         left = len(items) - done
         is_long = (time.monotonic() - start) / done * left > _WORTH_SHARING_SECONDS
         # A fork copies locks, but not the threads that hold them.
-        if processes > 1 and left > 1 and is_long and threading.active_count() == 1:
+        if processes > 1 and not _inherited and left > 1 and is_long and threading.active_count() == 1:
             yield from _in_workers(work, items[done:], min(processes, left))
             return
 
@@ -48,4 +48,5 @@ def _inherit(work: Callable[[Any], Any]) -> None:
 
 
 def _call(item: object) -> Any:
+    assert _inherited
     return _inherited(item)

@@ -49,6 +49,7 @@ class RootAnalyser:
     policy: Policy
     # At the base and at the head.
     estates: tuple[Estate, Estate]
+    processes: int
 
     @cached_property
     def _configured(self) -> set[str]:
@@ -108,7 +109,7 @@ class RootAnalyser:
             return result
         if may_differ_by_workspace(change, result):
             certain = replace(sides, target=replace(sides.target, certain=True))
-            result = by_workspace(certain, change, result, self._examine_deployment)
+            result = by_workspace(certain, change, result, self._examine_deployment, self.processes)
         for found in contracts(change, *self.estates):
             if isinstance(found, Order):
                 result.orders.append(found)

@@ -58,7 +58,8 @@ def _findings(change: Change) -> Iterator[Finding]:
 def _below_changing_objects(change: Change) -> set[Vertex]:
     instances = (*change.forecast.arrivals, *(action.new for action in change.plan.changed))
     blocks = dict.fromkeys(Vertex(each.scope.node, each.block.name) for each in instances if not each.is_module)
-    return set(walk((edge.vertex for block in blocks for edge in block.dependents()), Vertex.dependents))
+    starts = (edge.vertex for block in (*blocks, *change.plan.held_up) for edge in block.consumers())
+    return set(walk(starts, Vertex.consumers))
 
 
 def _waits(change: Change, term: Unknown) -> bool:

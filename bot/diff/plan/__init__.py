@@ -55,9 +55,16 @@ class Plan:
         """The objects that are updated or replaced, or may be; those nearest to the change first."""
         if self.forecast.keeps_nothing and not self._head.scope.module.imports:
             return []
-        visited = walk([*self._reach.resources, *self._unedited_starts], self._consequences)
+        visited = walk([*self._reach.resources, *self._unedited_starts, *self.held_up], self._consequences)
         actions = (self.action(instance) for vertex in visited for instance in self._instances(vertex))
         return [action for action in actions if action and action.changes]
+
+    @cached_property
+    def held_up(self) -> list[Vertex]:
+        """The data sources that wait for an object which changes."""
+        reached = dict.fromkeys((*self._reach.downstream, *self._further))
+        sources = (vertex for vertex in reached if vertex.name.kind.startswith("data."))
+        return [source for source in sources if any(self._changes_before(source))]
 
     @cached_property
     def replacements(self) -> list[Action]:
@@ -145,6 +152,12 @@ class Plan:
 
     def _awaited_changes(self, address: Address) -> Iterator[tuple[Answer, Address | None]]:
         source = Vertex(self._head.nodes[block_path(address[:-1])], address[-1].block)
+        for vertex, answer, changed in self._changes_before(source):
+            # Another instance of the data source's own module does not hold it up.
+            if vertex.node is not source.node or not vertex.is_managed or changed[:-1] == address[:-1]:
+                yield answer, changed
+
+    def _changes_before(self, source: Vertex) -> Iterator[tuple[Vertex, Answer, Address]]:
         for target in awaited(source) if self._is_reached(source) else ():
             if target not in self._changes_behind:
                 resources = resources_behind(target, self._is_reached)
@@ -152,10 +165,7 @@ class Plan:
                 self._changes_behind[target] = [
                     (vertex, *change) for vertex in resources for change in self._pending_changes(vertex) if change[0]
                 ]
-            for vertex, answer, changed in self._changes_behind[target]:
-                # Another instance of the data source's own module does not hold it up.
-                if vertex.node is not source.node or not vertex.is_managed or changed[:-1] == address[:-1]:
-                    yield answer, changed
+            yield from self._changes_behind[target]
 
     def _pending_changes(self, vertex: Vertex) -> Iterator[tuple[Answer, Address]]:
         for instance in self._instances(vertex):
@@ -184,7 +194,7 @@ class Plan:
 
     def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
         if not vertex.is_managed or any(answer for answer, _ in self._pending_changes(vertex)):
-            yield from vertex.dependents()
+            yield from vertex.consumers()
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
         return self._head.instances.of_block(vertex.path) if vertex.is_managed else []
@@ -217,8 +227,8 @@ class Plan:
         return [vertex for vertex in starts if vertex not in self._reach.reevaluated]
 
     @cached_property
-    def _further(self) -> set[Vertex]:
-        return set(walk(self._unedited_starts, Vertex.dependents))
+    def _further(self) -> dict[Vertex, None]:
+        return dict.fromkeys(walk(self._unedited_starts, Vertex.dependents))
 
     @cached_property
     def _move_targets(self) -> Patterns:

@@ -115,6 +115,15 @@ class Vertex(NamedTuple):
         yield from self.readers()
         yield from self.implied_dependents()
 
+    def consumers(self) -> Iterator[Edge]:
+        """The dependents that take a value from it, as opposed to those that only wait for it."""
+        # What a module that is not loaded makes of its inputs cannot be seen.
+        if self.name.kind == MODULE and (child := self.node.children.get(self.name.name)) and not child.module:
+            return
+        for edge in self.dependents():
+            if edge.vertex.name.kind != END and not (edge.use and edge.use.placed.name == "depends_on"):
+                yield edge
+
     def implied_dependents(self) -> Iterator[Edge]:
         """For a call, all that is in it. For a resource or a call's end, the end of the call around it."""
         if self.name.kind == MODULE and (child := self.node.children.get(self.name.name)):

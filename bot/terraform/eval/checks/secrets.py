@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
+from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Declaration, Repeatable
+from bot.terraform.config.module import Module
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.checks.scopes import Secret
-from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import OUTPUT
+from bot.terraform.eval.graph import Vertex, walk
+from bot.terraform.eval.uses import OUTPUT, VARIABLE, declarations, mentions
 from bot.terraform.eval.waiting import Spread
 
 
@@ -21,6 +24,8 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
     is_shown = vertex.name.kind == OUTPUT and not node.parent and not phases.root.published and not block.is_sensitive
     argument = block.arguments.get("value" if is_shown else "for_each")
     if not argument or not (is_shown or isinstance(block, Repeatable)):
+        return
+    if isinstance(block, Repeatable) and _has_plain_keys(phases, vertex, block):
         return
     spread = Spread(lambda term: isinstance(term.symbol, Secret), is_mark=True)
     for scope in phases.with_secrets(node):
@@ -42,3 +47,28 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
         key = f"sensitive {vertex.name}"
         yield Fault(kind, vertex, node, argument.site, title, text, cure, words, key, argument, target, callee)
         return
+
+
+def _has_plain_keys(phases: Phases, vertex: Vertex, block: Repeatable) -> bool:
+    """Whether the files give all the keys, and nothing that they are made from is marked. That spares evaluating."""
+    scopes = phases.root.scopes_of(vertex.node)
+    if not scopes or not all(scope.expansion(block).is_exact for scope in scopes):
+        return False
+    edges = (edge for edge in vertex.dependencies() if edge.use and edge.use.argument == block.arguments["for_each"])
+    upstream = walk((edge.vertex for edge in edges), Vertex.dependencies)
+    return not any(map(_is_marked, (vertex, *upstream)))
+
+
+def _is_marked(vertex: Vertex) -> bool:
+    node = vertex.node
+    # What a call gives a variable is written in the caller.
+    places = [(node, vertex.name), *([(node.parent, node.path[-1])] if vertex.given and node.parent else [])]
+    return any(place.module and name in _marking(place.module) for place, name in places)
+
+
+@lru_cache(maxsize=2048)
+def _marking(module: Module) -> set[Name]:
+    """The declarations that are sensitive, or may call `sensitive`."""
+    blocks = ((name, block) for name, block in declarations(module).items() if isinstance(block, Declaration))
+    marked = {name for name, block in blocks if name.kind in (VARIABLE, OUTPUT) and block.is_sensitive}
+    return marked | {name for name, _ in mentions(module, b"sensitive")}
