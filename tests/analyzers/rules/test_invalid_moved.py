@@ -1,0 +1,15 @@
+from tests.reviewing import resource, review
+
+POLICY = "".join(f'deployment "{name}" {{\n  root = "."\n  workspace = "{name}"\n}}\n' for name in ("prod", "staging"))
+
+
+def users(in_prod):
+    table = f'locals {{\n  users = {{ prod = ["ann", "{in_prod}"], staging = ["ann"] }}\n}}\n'
+    return table + resource("aws_iam_user", "user", for_each="toset(local.users[terraform.workspace])")
+
+
+def test_a_move_may_end_at_a_key_that_only_another_workspace_has():
+    moved = 'moved {\n  from = aws_iam_user.user["bob"]\n  to   = aws_iam_user.user["robert"]\n}\n'
+    report = review({"main.tf": users("bob"), ".foreshock.hcl": POLICY}, users("robert") + moved)
+    assert [(each.deployment, len(each.moved)) for each in report.roots[0].deployments] == [("prod", 1), ("staging", 0)]
+    assert report.findings == ()
