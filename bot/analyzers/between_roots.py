@@ -128,7 +128,7 @@ def _not_imported(change: Change, other: Change, arrivals: Sequence[Instance]) -
         f"{show(block)} from {change.path}",
         blame(other, in_head(arrivals[0].sites), in_head(arrivals[0].scope.node.call_sites())),
         consequence=f"Terraform will try to create {OBJECTS} in {ROOTS} again, instead of adopting {THEM}.",
-        evidence=f"{code(change.path)} forgets the same type and name with a `removed` block, and nothing imports that.",
+        evidence=f"{code(change.path)} forgets the same type and name with a `removed` block, and nothing imports it.",
         cure=f"Add an `import` block for {listing(shown(new.address for new in arrivals))}.",
         objects=objects_at(new.address for new in arrivals),
         addresses=shown(new.address for new in arrivals),

@@ -57,7 +57,8 @@ def test_terraform_neither_destroys_nor_creates_after_the_cure():
 
 def contract(produced, read):
     backend = 'terraform {\n  backend "local" {}\n}\n'
-    state = 'data "terraform_remote_state" "net" {\n  backend = "local"\n  config = { path = "../net/terraform.tfstate" }\n}\n'
+    state = 'data "terraform_remote_state" "net" {\n  backend = "local"\n'
+    state += '  config = { path = "../net/terraform.tfstate" }\n}\n'
     return {
         "net/main.tf": backend + f'output "{produced}" {{\n  value = 1\n}}\n',
         "app/main.tf": backend

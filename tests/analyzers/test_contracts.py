@@ -145,7 +145,8 @@ UNITS = {
 def unit(settings="", read="dependency.net.outputs.vpc_id"):
     dependency = f'dependency "net" {{\n  config_path = "../net"\n  {settings}\n}}\n'
     return {
-        "live/app/terragrunt.hcl": f'terraform {{\n  source = "../../app"\n}}\n{dependency}inputs = {{\n  id = {read}\n}}\n'
+        "live/app/terragrunt.hcl": f'terraform {{\n  source = "../../app"\n}}\n'
+        f"{dependency}inputs = {{\n  id = {read}\n}}\n"
     }
 
 

@@ -196,7 +196,7 @@ class Root:
         return scope.arguments(instance.block, key) if key in keys or not isinstance(key, str | SomeKey) else {}
 
     def detached(self, node: ModuleNode, with_defaults: bool = False) -> ModuleScope:
-        """The module apart from its callers and its workspace: with unknown inputs, or with defaults where it has them."""
+        """The module apart from callers and workspace: with unknown inputs, or with defaults where it has them."""
         if (node, with_defaults) not in self._detached:
             environment = replace(self.environment, inputs=Inputs() if with_defaults else None, workspace=None)
             self._detached[node, with_defaults] = ModuleScope(node, environment)
