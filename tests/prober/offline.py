@@ -26,6 +26,8 @@ GUID = "00000000-0000-0000-0000-00000000000a"
 # A planned value that holds one of these comes from the provider's settings, and is no default.
 PLACES = {"region": "eu-west-3", "project": "probed-project", "google_region": "europe-west9", "owner": "probed-owner"}
 
+# azurerm 2 takes only a few names for its cloud. For this one it still asks the metadata host for the endpoints.
+_OLD_AZURE_CLOUD = "global"
 _COMPATIBLE = {"es": "CompatibleElasticsearchVersions", "opensearch": "CompatibleVersions"}
 
 
@@ -64,7 +66,7 @@ class _Mock(BaseHTTPRequestHandler):
         status, body = 404, {"__type": "ResourceNotFoundException", "error": {"code": 404, "message": "not found"}}
         if self.path.startswith("/metadata/endpoints"):
             cloud = _azure_cloud(own)
-            status, body = 200, cloud if "2022" in self.path else [cloud]
+            status, body = 200, cloud if "2022" in self.path else [cloud, cloud | {"name": _OLD_AZURE_CLOUD}]
         elif self.path.partition("?")[0].endswith("/token"):
             status, body = 200, _token()
         elif self.headers.get("X-Amz-Target", "").endswith(".DescribeTable"):
@@ -157,6 +159,8 @@ class Cloud:
             "msi_endpoint": url,
             "environment": "Mock",
         }
+        if "use_msal" in shape.children:
+            azure["environment"] = _OLD_AZURE_CLOUD
         endpoints = shape.children["endpoints"].children if "endpoints" in shape.children else {}
         by_provider = {
             "aws": {

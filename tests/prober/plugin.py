@@ -127,7 +127,9 @@ class Plugin:
         if not self._configures or kind.startswith("data."):
             return False
         # The older SDK marks even its error about values of the wrong type, and that costs it no plan.
-        return not self._call("PlanResourceChange", {1: kind, 2: pack(0), 3: pack({})}).number(5)
+        block = self._schemas[kind].message(2)
+        nothing = dict.fromkeys(entry.text(1) for field in (2, 3) for entry in block.messages(field))
+        return not self._call("PlanResourceChange", {1: kind, 2: pack(0), 3: pack(nothing)}).number(5)
 
     def schema_version(self, kind):
         return self._schemas[kind].number(1)

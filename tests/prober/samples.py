@@ -67,7 +67,7 @@ class Samples:
 
     def __init__(self, kind, top):
         self.kind, self.top = kind, top
-        self.seeds = seeds_for(kind)
+        self.seeds = seeds_for(kind, top.children)
         self.scalars = {}
         # The arguments whose values are all that the provider accepts.
         self.listed = set()

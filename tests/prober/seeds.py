@@ -23,10 +23,11 @@ def _written():
     return tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
 
 
-def seeds_for(kind):
+def seeds_for(kind, arguments):
+    """An entry is not for the releases that have the argument which its `unless` names."""
     seeds = Seeds({}, [], [], {})
     for patterns, entry in _written().items():
-        if any(fnmatchcase(kind, pattern) for pattern in patterns.split()):
+        if any(fnmatchcase(kind, pattern) for pattern in patterns.split()) and entry.get("unless") not in arguments:
             seeds.values.update(entry.get("values", {}) | entry.get("listed", {}))
             seeds.listed.extend(entry.get("listed", ()))
             seeds.always.extend(entry.get("always", ()))

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +6,7 @@ import pytest
 
 from bot.providers.releases import DIRECTORY, Table
 from tests.prober import offline, wire
+from tests.prober.installed import installed
 
 
 def test_a_message_reads_back():
@@ -23,11 +23,7 @@ def test_no_mock_is_offered_beside_a_real_network(monkeypatch):
 @pytest.mark.real_tools
 def test_the_prober_writes_the_shipped_table(tmp_path):
     (shipped,) = map(Table, DIRECTORY.glob("random-*.zip"))
-    tools = Path(os.environ.get("TF_TOOLS", "missing")).absolute()
-    found = list(tools.glob(f"plugins/*/hashicorp/random/{shipped.version}/*/terraform-*"))
-    if reason := offline.why_not_isolable() if found else f"needs terraform-provider-{shipped} in $TF_TOOLS":
-        pytest.skip(reason)
-    command = [sys.executable, "-m", "tests.prober", found[0], "--into", tmp_path, "--journals", tmp_path]
+    command = [sys.executable, "-m", "tests.prober", installed("random"), "--into", tmp_path, "--journals", tmp_path]
     subprocess.run(command, cwd=Path(__file__).parents[2], check=True, capture_output=True)
     made = Table(tmp_path / shipped.path.name)
     assert [made.schema(kind) for kind in made.kinds()] == [shipped.schema(kind) for kind in shipped.kinds()]

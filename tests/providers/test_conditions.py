@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from functools import cache
@@ -12,7 +11,7 @@ from bot.providers.answers import Answer, Difference
 from bot.providers.conditions import CONDITIONS
 from bot.providers.releases import tables_of
 from bot.providers.selection import Selection
-from tests.prober.offline import why_not_isolable
+from tests.prober.installed import installed
 
 NO, MAYBE, YES = Answer
 ASKED = {"user_data_replace_on_change": True}
@@ -82,11 +81,8 @@ def answer(kind, old, new):
 
 @cache
 def real_answers(provider):
-    found = sorted(Path(os.environ.get("TF_TOOLS", "missing")).glob(f"plugins/*/hashicorp/{provider}/*/*/terraform-*"))
-    if reason := why_not_isolable() if found else f"needs terraform-provider-{provider} in $TF_TOOLS":
-        pytest.skip(reason)
     questions = [sides(example) for example in EXAMPLES if example[0].startswith(provider)]
-    command = [sys.executable, "-m", "tests.prober.asking", found[-1].absolute()]
+    command = [sys.executable, "-m", "tests.prober.asking", installed(provider)]
     answers = subprocess.check_output(command, input=json.dumps(questions), text=True, cwd=Path(__file__).parents[2])
     return dict(zip(map(repr, questions), json.loads(answers), strict=True))
 
