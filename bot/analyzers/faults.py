@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from bot.analyzers.drafting import home
@@ -107,9 +108,15 @@ class _Comparison:
         head = self._change.head
         module = head.scope.module
         is_run = module.backend or module.providers or head.lock.entries or head.description.wrapper
-        is_whole = module.variables or module.outputs or module.requirements or module.core_constraints
-        is_hidden = any(part.startswith(".") and part != "." for part in head.path.split("/"))
-        return self._change.is_new and not is_run and (is_hidden or not is_whole)
+        if is_run or not self._change.is_new:
+            return False
+        if any(part.startswith(".") and part != "." for part in head.path.split("/")):
+            return True
+        if module.variables or module.outputs:
+            return False
+        # Files that were meant for the root above often come with their own `versions.tf`.
+        above = (self._change.head_module(str(directory)) for directory in PurePosixPath(head.path).parents)
+        return not (module.requirements or module.core_constraints) or any(outer.backend for outer in above)
 
     def _is_old(self, fault: Fault) -> bool:
         node = fault.vertex.node

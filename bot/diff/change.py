@@ -35,8 +35,9 @@ class Change:
     releases: Releases
     # The paths that differ between the two commits.
     changed: frozenset[str]
-    # The configuration in any directory of the base.
+    # The configuration in any directory of the base, and of the head.
     base_module: Callable[[str], Module]
+    head_module: Callable[[str], Module]
     is_new: bool = False
     is_deleted: bool = False
     # Takes every file that could not be read to be unchanged, so as to see what the others show.

@@ -105,6 +105,7 @@ class Sides:
             releases,
             self.changed,
             self.base.module_at,
+            self.head.module_at,
             self._is_new,
             is_deleted,
             presuming,

@@ -73,6 +73,25 @@ def test_a_new_directory_of_fragments_is_no_sure_failure():
     assert placed(report) == [("broken-reference", "warning", "pieces/network.tf:2")]
 
 
+@pytest.mark.parametrize(
+    ("directory", "declared", "severity"),
+    [
+        ("live/stray", "", "warning"),
+        ("live/extras/stray", "", "warning"),
+        ("live/modules/queue", 'variable "size" {}\n', "error"),
+        ("modules/queue", "", "error"),
+    ],
+)
+def test_an_uncalled_directory_inside_a_root_needs_more_than_versions_to_be_a_module(directory, declared, severity):
+    root = {"live/backend.tf": BACKEND}
+    added = {
+        f"{directory}/main.tf": resource("x_y", "a", name="var.name") + declared,
+        f"{directory}/versions.tf": 'terraform {\n  required_version = ">= 1.2"\n}\n',
+    }
+    for base in (root, {"README.md": ""}):
+        assert placed(review(base, root | added)) == [("broken-reference", severity, f"{directory}/main.tf:2")]
+
+
 def test_a_provider_that_only_departing_resources_use_is_checked():
     provider = 'provider "x" {\n  region = var.region\n}\n'
     base = ROOT | {"provider.tf": provider, "main.tf": 'variable "region" {}\n' + resource("x_y", "a")}
