@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from bot.analyzers.blame import blame, in_head
 from bot.analyzers.drafting import fails, failure, home
 from bot.diff.change import Change
 from bot.findings import Finding, Link, Rule, Severity, code
-from bot.terraform.addresses import MODULE
+from bot.terraform.addresses import MODULE, Address, block_path
+from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.checks.cycles import loops_through, self_reference, sure_dependencies
 from bot.terraform.eval.graph import END, Edge, Vertex
 from bot.terraform.eval.uses import OUTPUT, PROVIDER
@@ -26,9 +28,11 @@ def check(change: Change) -> Iterator[Finding]:
         before = [old for edge in loop if (old := _in_base(change, edge.vertex))]
         if not any(loops_through(before)):
             yield _finding(change, loop, "Cycle")
-    for vertex in starts:
-        old = _in_base(change, vertex)
-        if (found := self_reference(change.head, vertex)) and not (old and self_reference(change.base, old)):
+    # A resource that names itself may come to a loop by gaining an instance, with no new edge.
+    resources = (vertex for vertex in change.reach.edited if isinstance(vertex.declared, Resource))
+    for vertex in dict.fromkeys((*starts, *resources)):
+        found = self_reference(change.head, vertex, partial(_orphans, change, vertex))
+        if found and not ((old := _in_base(change, vertex)) and self_reference(change.base, old)):
             finding = _finding(change, [found.edge], found.title)
             hedged = f"{finding.consequence.removesuffix('.')} wherever the block has an instance."
             yield (
@@ -36,6 +40,17 @@ def check(change: Change) -> Iterator[Finding]:
                 if found.is_sure
                 else replace(finding, severity=Severity.WARNING, breaks_plan=False, consequence=hedged)
             )
+
+
+def _orphans(change: Change, vertex: Vertex) -> list[Address]:
+    """The block's instances that surely go, from module instances that stay."""
+    return [
+        outcome.address
+        for outcome in change.forecast.departures
+        if block_path(outcome.address) == vertex.path
+        and outcome.instance.is_certain
+        and outcome.kept_steps >= len(outcome.address) - 1
+    ]
 
 
 def _in_base(change: Change, vertex: Vertex) -> Vertex | None:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from bot.hcl.references import Key
+from bot.terraform.addresses import Address
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Edge, Vertex
@@ -33,7 +34,10 @@ def sure_dependencies(vertex: Vertex) -> list[Edge]:
     ]
 
 
-def self_reference(root: Root, vertex: Vertex) -> SelfReference | None:
+def self_reference(
+    root: Root, vertex: Vertex, orphans: Callable[[], Iterable[Address]] = tuple
+) -> SelfReference | None:
+    """`orphans` gives the instances of the block that only the state still has."""
     block = vertex.declared
     for edge in sure_dependencies(vertex):
         if edge.vertex != vertex or not edge.use or edge.use.target != vertex.name:
@@ -45,16 +49,16 @@ def self_reference(root: Root, vertex: Vertex) -> SelfReference | None:
         placed = edge.use.placed
         part = placed.within[0].block.type if placed.within else placed.name
         planned = list(Phases(root).planned(vertex.node, block))
-        sure = Counter(context.module for context, is_sure in planned if is_sure)
+        sure = Counter(context.module.address for context, is_sure in planned if is_sure)
         if part in ("count", "for_each") and not root.tofu:
             return SelfReference(edge, "Self-referential block")
         if part not in block.meta and planned:
             return SelfReference(edge, "Self-referential block", bool(sure))
-        # Here a block may name itself, but then each of its instances waits for the others.
+        # Here a block may name itself, but then each of its instances waits for the others, orphans included.
         if (
             part in ("depends_on", "provisioner")
-            and max(sure.values(), default=0) > 1
             and not any(isinstance(step, Key) for step in edge.use.rest[:1])
+            and max((sure + Counter(orphan[:-1] for orphan in orphans())).values(), default=0) > 1
         ):
             return SelfReference(edge, "Cycle")
     return None
