@@ -17,6 +17,16 @@ def test_a_rename_with_edits_is_known_by_the_real_name():
     assert "same `name`" in report.findings[0].evidence
 
 
+@pytest.mark.parametrize(("ignored", "is_moved"), [("all", True), ("[triggers]", True), ("[]", False)])
+def test_an_edit_that_the_block_ignores_does_not_hide_its_move(ignored, is_moved):
+    def cache(size):
+        triggers = f'triggers = {{ name = "worker", size = {size} }}'
+        return f'resource "null_resource" "cache" {{\n{triggers}\nlifecycle {{\nignore_changes = {ignored}\n}}\n}}\n'
+
+    report = review(cache(4), {"main.tf": call("web", "./web"), "web/main.tf": cache(6)})
+    assert moves(report) == [(".", "null_resource.cache", "module.web.null_resource.cache")] * is_moved
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [

@@ -128,8 +128,9 @@ class Comparer:
         # Instances of one block share all but what tells them apart, so a majority proves nothing.
         if same_block and any(path[0] not in INCIDENTAL for path in clashes):
             return None
-        # Values that cannot be compared are not values that differ.
-        is_backed = not clashes and not _is_one_declaration(old, new) and (users >= 0.5 or keeps_label(old, new))
+        # Values that cannot be compared are not values that differ, and those that the block ignores change nothing.
+        agrees = all(map(new.ignores, clashes))
+        is_backed = agrees and not _is_one_declaration(old, new) and (users >= 0.5 or keeps_label(old, new))
         is_same_form = len(old.leaves) > 1 and old.leaves.keys() == new.leaves.keys() and keeps_label(old, new)
         return evidence if share > (0.25 if is_backed else 0.5) or (is_backed and is_same_form) else None
 

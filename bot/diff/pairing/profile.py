@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from bot.diff.plan.attributes import Resolver
 from bot.diff.plan.comparing import tables_describing
+from bot.diff.plan.lifecycle import is_ignored
 from bot.hcl.references import references
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
@@ -110,6 +111,11 @@ class Profile:
         set_names = {path[0] for path in leaves}
         leaves |= {path: None for path in self.leaves if arguments and path[0] not in set_names}
         return {path: fingerprint(_plain(value)) for path, value in leaves.items() if is_known(value)}
+
+    def ignores(self, path: Path) -> bool:
+        """Whether `ignore_changes` covers the value, under the name that the block writes for its argument."""
+        written = {name: old for old, name in RENAMED_ARGUMENTS.get(self.address[-1].kind, {}).items()}
+        return is_ignored(self.instance.block, (written.get(str(path[0]), path[0]), *path[1:]))
 
     def is_unset(self, path: Path) -> bool:
         """Whether the value is null by default, as `name` is where `name_prefix` stands in for it."""
