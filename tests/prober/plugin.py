@@ -52,7 +52,7 @@ class Plan(NamedTuple):
 class Plugin:
     def __init__(self, binary, cloud, configure=True):
         self._binary, self._cloud, self._configures = binary, cloud, configure
-        self._process = self._schema = None
+        self._process = self._channel = self._schema = None
         self._shapes = {}
         self.calls = 0
 
@@ -62,12 +62,13 @@ class Plugin:
 
     def __exit__(self, *_):
         if self._process:
-            self._channel.close()
+            if self._channel:
+                self._channel.close()
             self._process.kill()
             self._process.wait()
             self._process.stdout.close()
             self._log.close()
-            self._process = None
+            self._process = self._channel = None
 
     def _start(self):
         require_isolation()
@@ -76,6 +77,14 @@ class Plugin:
         self._process = subprocess.Popen(
             [self._binary], env=environment, cwd=environment["HOME"], stdout=subprocess.PIPE, stderr=self._log
         )
+        try:
+            self._connect()
+        except BaseException:
+            # No `with` block has begun that would end the process, and one that is not configured must not be asked.
+            self.__exit__()
+            raise
+
+    def _connect(self):
         _, protocol, _, path, *_ = self._process.stdout.readline().decode().split("|")
         self._protocol = int(protocol)
         options = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]

@@ -1,11 +1,14 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from bot.providers.releases import DIRECTORY, Table
-from tests.prober import offline, wire
+from tests.prober import offline, plugin, wire
 from tests.prober.installed import installed
 
 
@@ -18,6 +21,22 @@ def test_no_mock_is_offered_beside_a_real_network(monkeypatch):
     monkeypatch.setattr(offline.socket, "if_nameindex", lambda: [(1, "lo"), (2, "eth0")])
     with pytest.raises(RuntimeError, match="nothing but loopback"), offline.mock_cloud("aws"):
         pass
+
+
+@pytest.mark.parametrize(("greeting", "error"), [("1|5|unix|socket|grpc|", plugin.Refused), ("nonsense", ValueError)])
+def test_a_provider_that_fails_to_start_is_ended(greeting, error, tmp_path, monkeypatch):
+    binary = tmp_path / "provider"
+    binary.write_text(f"#!/bin/sh\necho $$ > pid\necho '{greeting}'\nexec sleep 60\n")
+    binary.chmod(0o755)
+    # The script opens no socket, and no call is made to it.
+    monkeypatch.setattr(plugin, "require_isolation", lambda: None)
+    monkeypatch.setattr(plugin.Plugin, "provider_shape", Mock(complete=dict))
+    monkeypatch.setattr(plugin.Plugin, "_call", Mock(side_effect=[Mock(), plugin.Refused("no such region")]))
+    cloud = SimpleNamespace(environment={"HOME": str(tmp_path), "PATH": os.defpath}, settings=lambda _: {})
+    with pytest.raises(error), plugin.Plugin(binary, cloud):
+        pass
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
 @pytest.mark.real_tools
