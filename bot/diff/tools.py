@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bot.terraform.config.files import TOFU_SUFFIXES, File
-from bot.terraform.config.module import Module, load_module
+from bot.terraform.config.module import Module
+from bot.terraform.config.module_loader import load_module
 from bot.terraform.eval.root import Root
 
 # For each reading, whether it is OpenTofu's.

@@ -6,37 +6,18 @@ explains the next. Equal arguments are matched first, and edited ones among what
 
 from __future__ import annotations
 
-from bot.diff.forecast import Forecast, InstanceOutcome
+from bot.diff.forecast import Forecast
 from bot.diff.pairing.azapi import conversions
-from bot.diff.pairing.evidence import Comparer, Evidence
+from bot.diff.pairing.evidence import Evidence
 from bot.diff.pairing.folding import folds
-from bot.diff.pairing.matching import Arrivals, assign, between_blocks
 from bot.diff.pairing.pairs import Pair, Pairing, Tie, renamer
-from bot.diff.pairing.profile import Profile, family
+from bot.diff.pairing.profile import Profile
 from bot.diff.pairing.rounds import Round
 from bot.diff.statements import ANY, Statement
-from bot.hcl.values import Fingerprinter, fingerprint, symbols
-from bot.terraform.addresses import Address, SomeKey, block_path, enclosing, is_concrete, may_coincide, with_key
-from bot.terraform.eval.instances import Instance
-from bot.terraform.eval.scope import Managed
+from bot.hcl.values import Fingerprinter, fingerprint
+from bot.terraform.addresses import Address, SomeKey, is_concrete, may_coincide, with_key
 
-__all__ = [
-    "Arrivals",
-    "Comparer",
-    "Instance",
-    "InstanceOutcome",
-    "Managed",
-    "Pair",
-    "Pairing",
-    "Tie",
-    "assign",
-    "between_blocks",
-    "block_path",
-    "enclosing",
-    "family",
-    "pair_up",
-    "symbols",
-]
+__all__ = ["Pair", "Pairing", "Tie", "pair_up"]
 
 
 def pair_up(forecast: Forecast) -> Pairing:

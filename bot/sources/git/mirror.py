@@ -20,8 +20,6 @@ from bot.sources.git.repository import Repository
 from bot.sources.git.transport import Garbled, fetch_command, run_remote
 from bot.sources.trees.tree import NoSuchRef, Unavailable
 
-__all__ = ["Mirror", "NoSuchRef", "mirror"]
-
 FETCH_TIMEOUT_SECONDS = 600
 MAX_CLONE_BYTES = 20 * 2**30
 # Each fetch adds a pack, and each pack slows every read.

@@ -41,8 +41,6 @@ from bot.sources.trees.base import join
 from bot.sources.trees.tree import Kind, NoSuchDirectory, NoSuchRef, NotCached, SourceError, Tree, Unavailable
 from bot.versions import Constraint, Dialect, InvalidConstraint, Version
 
-__all__ = ["Fetcher", "NoSuchRef", "NoSuchVersion", "Package"]
-
 PARALLEL_FETCHES = 8
 # How many pages may each name another before the source itself.
 MAX_INDIRECTIONS = 5

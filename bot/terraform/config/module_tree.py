@@ -10,12 +10,13 @@ from typing import NamedTuple
 from bot.hcl.values import Value, to_text
 from bot.limits import LimitExceeded
 from bot.sources.address import InvalidSource, LocalSource, RegistrySource, Source, parse_source
-from bot.sources.modules.fetcher import Fetcher, NoSuchRef, NoSuchVersion
-from bot.sources.trees.tree import Kind, NoSuchDirectory, NotCached, Tree, Unavailable
+from bot.sources.modules.fetcher import Fetcher, NoSuchVersion
+from bot.sources.trees.tree import Kind, NoSuchDirectory, NoSuchRef, NotCached, Tree, Unavailable
 from bot.terraform.addresses import BlockPath
 from bot.terraform.config.declarations import Argument, ModuleCall, Problem
 from bot.terraform.config.files import File, Site, config_files, join, leaves_tree, parent_of
-from bot.terraform.config.module import Module, load_module
+from bot.terraform.config.module import Module
+from bot.terraform.config.module_loader import load_module
 from bot.terraform.config.requirements import parse_constraint
 from bot.versions import Constraint, Dialect, Version
 

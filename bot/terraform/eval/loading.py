@@ -8,14 +8,13 @@ from typing import NoReturn
 
 from bot.hcl.values import Value
 from bot.sources.address import GitSource, InvalidSource, RegistrySource, parse_source
-from bot.sources.modules.fetcher import NoSuchRef
-from bot.sources.trees.tree import Tree, Unavailable
+from bot.sources.trees.tree import NoSuchRef, Tree, Unavailable
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.description import Generated, RootDescription
 from bot.terraform.config.files import LOCK_FILE, File, Site, config_files, file_at, is_config_name, join, pointer_above
 from bot.terraform.config.inputs import Inputs, InputValue, automatic_files, is_automatic_name
 from bot.terraform.config.lockfile import read_lock
-from bot.terraform.config.module import load_module
+from bot.terraform.config.module_loader import load_module
 from bot.terraform.config.module_tree import Code, Gap, ModuleNode, Modules
 from bot.terraform.config.requirements import parse_constraint
 from bot.terraform.eval.arguments import evaluate_or_unknown

@@ -8,8 +8,8 @@ import pytest
 
 from bot.sources.cache import Cache, default_cache_dir, disk_usage, prune
 from bot.sources.git import mirror as mirror_module
-from bot.sources.git.mirror import NoSuchRef, mirror
-from bot.sources.trees.tree import SourceError, Unavailable
+from bot.sources.git.mirror import mirror
+from bot.sources.trees.tree import NoSuchRef, SourceError, Unavailable
 from tests.sources.support import write
 
 MAIN = "refs/heads/main"

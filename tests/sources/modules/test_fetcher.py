@@ -9,8 +9,8 @@ import pytest
 from bot.sources.address import parse_source
 from bot.sources.git.repository import Repository
 from bot.sources.modules import archives, gitpackages, snapshot, web
-from bot.sources.modules.fetcher import Fetcher, NoSuchRef, NoSuchVersion
-from bot.sources.trees.tree import Kind, Unavailable
+from bot.sources.modules.fetcher import Fetcher, NoSuchVersion
+from bot.sources.trees.tree import Kind, NoSuchRef, Unavailable
 from tests.sources.support import Link, Repo, git, main_tf, module, tar_gz, write
 
 
