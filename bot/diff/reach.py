@@ -10,7 +10,7 @@ from bot.diff.unchanged import Unchanged
 from bot.hcl.syntax import Attribute, Block, HclSyntaxError
 from bot.hcl.values import EvaluationError, fingerprint
 from bot.terraform.addresses import MODULE, BlockPath, Name
-from bot.terraform.config.declarations import Argument, InputVariable, ModuleCall, Repeatable, Resource
+from bot.terraform.config.declarations import Argument, ModuleCall, Repeatable, Resource
 from bot.terraform.config.files import LOCK_FILE, File, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
@@ -22,7 +22,6 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Declared, Placed, declarations, uses_in
 
 _Text = list[list[bytes]]
-_TYPING = ("type", "nullable", "sensitive", "ephemeral")
 
 
 class Reach:
@@ -99,7 +98,7 @@ class Reach:
 
     def _affected_by(self, vertex: Vertex) -> Iterable[Edge]:
         """Its dependents, unless it comes to the same as before."""
-        if not self._trusts_values or vertex.node in self._wholly_edited:
+        if vertex.node in self._beyond_values or vertex.node in self._wholly_edited:
             return self._dependents(vertex)
         if vertex.name.kind in (VARIABLE, LOCAL, OUTPUT):
             # A root's outputs have no readers, so comparing them would spare nothing.
@@ -126,17 +125,22 @@ class Reach:
         return self._opened[node]
 
     @cached_property
-    def _trusts_values(self) -> bool:
-        """A value shows neither the type that it is declared to have nor all of its marks."""
+    def _beyond_values(self) -> set[ModuleNode]:
+        """The modules in which equal values prove nothing, since a value shows neither its type nor all its marks."""
+        found = set()
         for vertex in self.edited:
             node = self._base.nodes.get(vertex.node.path)
             was, now = Vertex(node, vertex.name).declared if node else None, vertex.declared
-            if was and now and _marks_and_type(was) != _marks_and_type(now):
-                return False
+            if not was or not now:
+                continue
             # A published module's variables are symbols, whatever their defaults.
-            if was and self._head.published and vertex.name.kind == VARIABLE and not vertex.node.parent:
-                return False
-        return True
+            is_input = self._head.published and vertex.name.kind == VARIABLE and not vertex.node.parent
+            if is_input or _marks(was) != _marks(now):
+                return set(self._head.nodes.values())
+            # Terraform validates each module by the types of its own variables.
+            if vertex.name.kind == VARIABLE and not _is_written_alike(was, now):
+                found.add(vertex.node)
+        return found
 
     def _dependents(self, vertex: Vertex) -> Iterator[Edge]:
         """Within a module that is edited as a whole, no reader is worth looking for."""
@@ -213,9 +217,7 @@ def _reads_its_instance(variable: Vertex) -> bool:
     return bool(given and any(use.steps[0] in ("each", "count") for use in uses_in(Placed(given))))
 
 
-def _marks_and_type(declared: Declared) -> object:
-    if isinstance(declared, InputVariable):
-        return {name: _text(written) for name, written in declared.arguments.items() if name in _TYPING}
+def _marks(declared: Declared) -> list[bytes]:
     return [line for lines in _text(declared) for line in lines if b"sensitive" in line or b"ephemeral" in line]
 
 

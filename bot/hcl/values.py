@@ -193,7 +193,7 @@ def _force(value: LazyObject, key: str) -> Value:
         return FAILURE
 
 
-class _Fold(Generic[_Summary]):
+class Fold(Generic[_Summary]):
     """Summarises values from the leaves up, without recursion, visiting each shared part once."""
 
     def __init__(self) -> None:
@@ -231,7 +231,7 @@ class _Fold(Generic[_Summary]):
                 stack[-1][2].append(summary)
 
 
-class Fingerprinter(_Fold[bytes]):
+class Fingerprinter(Fold[bytes]):
     """`fingerprint`, remembering the parts that it has seen."""
 
     def __init__(self, rename: Callable[[Any], Hashable] | None = None) -> None:
@@ -264,7 +264,7 @@ class Fingerprinter(_Fold[bytes]):
         return _hash(b"<" + b"".join(sorted(parts)))
 
 
-class _Symbols(_Fold[frozenset[Any]]):
+class _Symbols(Fold[frozenset[Any]]):
     def _at_once(self, value: Value) -> frozenset[Any] | None:
         if type(value) is Unknown:
             return value._symbols

@@ -24,7 +24,9 @@ class Everything(Reach):
     def _may_have_other_value(self, vertex):
         return True
 
-    _trusts_values = False
+    def _affected_by(self, vertex):
+        return vertex.dependents()
+
     blocks = None
 
 

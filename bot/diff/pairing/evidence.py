@@ -10,7 +10,7 @@ from enum import Enum, auto
 from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap_of
 from bot.diff.pairing.spelling import is_respelled, keeps_label
 from bot.diff.partial_strings import differ_in_text
-from bot.diff.plan.differences import compare_unknown
+from bot.diff.plan.differences import Differences
 from bot.hcl.references import references
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.providers.answers import Answer, Difference
@@ -229,7 +229,7 @@ def _is_respelled_value(old: Profile, new: Profile, path: Path) -> bool:
     if not isinstance(before, str) or not isinstance(after, str):
         return False
     fields = new.tables.fields(new.address[-1].kind, path)
-    return any(difference(field, before, after, compare_unknown) is Difference.SAME for field in fields)
+    return any(difference(field, before, after, Differences()) is Difference.SAME for field in fields)
 
 
 def _is_only_respelled(old: Profile, new: Profile, naming: Path, agreements: Mapping[Path, Agreement]) -> bool:

@@ -14,7 +14,7 @@ from bot.diff.plan.attributes import traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import compare, tables_describing
 from bot.diff.plan.deferral import awaited, resources_behind
-from bot.diff.plan.differences import pending, surely_waits
+from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import is_ignored, triggers
 from bot.diff.plan.substitution import terms_in
 from bot.diff.plan.views import Planned, Prior, Renames
@@ -36,6 +36,7 @@ class Plan:
     def __init__(self, forecast: Forecast, reach: Reach) -> None:
         self.forecast, self._reach = forecast, reach
         self._head = forecast.head
+        self._differences = Differences()
         self._actions: dict[Instance, Action | None] = {}
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
@@ -64,7 +65,7 @@ class Plan:
         """The data sources that wait for an object which changes."""
         reached = dict.fromkeys((*self._reach.downstream, *self._further))
         sources = (vertex for vertex in reached if vertex.name.kind.startswith("data."))
-        return [source for source in sources if any(self._changes_before(source))]
+        return [source for source in sources if self._has_instances(source) and any(self._changes_before(source))]
 
     @cached_property
     def replacements(self) -> list[Action]:
@@ -93,7 +94,7 @@ class Plan:
             self._actions[instance] = None
             outcome = self.forecast.origin_of(instance)
             if outcome and _is_comparable(outcome) and self._is_reached(_vertex(instance)):
-                action = compare(outcome.instance, instance, self.prior, self.planned)
+                action = compare(outcome.instance, instance, self.prior, self.planned, self._differences)
                 action.reasons = sorted([*action.reasons, *self._triggered(instance)], key=lambda each: -each.answer)
                 if outcome.fate is not Fate.STAYS:
                     action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
@@ -141,7 +142,9 @@ class Plan:
             self.deferrals[address] = Answer.NO, None
             found = [(Answer.NO, None), *self._awaited_changes(address)]
             if waiting := pending(arguments):
-                found.append((Answer.YES if surely_waits(arguments) else Answer.MAYBE, waiting[0].address))
+                found.append(
+                    (Answer.YES if self._differences.surely_waits(arguments) else Answer.MAYBE, waiting[0].address)
+                )
             self.deferrals[address] = max(found, key=lambda each: each[0])
         return self.deferrals[address][0]
 
@@ -198,6 +201,10 @@ class Plan:
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
         return self._head.instances.of_block(vertex.path) if vertex.is_managed else []
+
+    def _has_instances(self, vertex: Vertex) -> bool:
+        block = self._head.block_at(vertex.path)
+        return bool(block and any(scope.expansion(block) for scope in self._head.scopes_of(vertex.node)))
 
     def _is_reached(self, vertex: Vertex) -> bool:
         return vertex in self._reach.reevaluated or vertex in self._reach.downstream or vertex in self._further

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 
 from bot.diff.plan.actions import Action, Reason
 from bot.diff.plan.cases import cases, repetitions_of, with_known_blocks
-from bot.diff.plan.differences import compare_unknown, pending
+from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import ignoring, is_ignored
 from bot.diff.plan.views import Planned, Prior
-from bot.hcl.values import Value, fingerprint, is_known
+from bot.hcl.values import Value, is_known
 from bot.providers.answers import Answer, Cause
 from bot.providers.catalogue import RENAMED_ARGUMENTS
 from bot.providers.selection import Selection
@@ -22,7 +22,7 @@ def tables_describing(root: Root, instance: Instance) -> Selection:
     return tables_for(root, root.binding_of(instance).config.provider)
 
 
-def compare(old: Instance, new: Instance, prior: Prior, planned: Planned) -> Action:
+def compare(old: Instance, new: Instance, prior: Prior, planned: Planned, differences: Differences) -> Action:
     """The table is read only if some argument differs."""
     before, after = with_known_blocks(prior.arguments(old)), with_known_blocks(planned.arguments(new))
     kind = new.block.name.kind
@@ -32,17 +32,17 @@ def compare(old: Instance, new: Instance, prior: Prior, planned: Planned) -> Act
         before = {renamed.get(name, name): value for name, value in before.items()}
         before = after | {name: before[name] for name in after if name in before}
     after = ignoring(new.block, before, after)
-    if fingerprint(before) == fingerprint(after):
+    if differences.are_equal(before, after):
         return Action(old, new)
     tables = tables_describing(planned.root, new)
-    causes = tables.causes(kind, before, after, compare_unknown)
+    causes = tables.causes(kind, before, after, differences)
     reasons = [*map(_reason, causes)]
     if causes and causes[0].answer is Answer.MAYBE:
         repetitions = (*map(prior, repetitions_of(old)), *map(planned, repetitions_of(new)))
         reasons = [
             reason
             for name in dict.fromkeys(str(cause.path[0]) for cause in causes)
-            for reason in _by_case(tables, kind, name, before, after, repetitions)
+            for reason in _by_case(tables, kind, name, before, after, repetitions, differences)
         ]
     # While changes were ignored, the object may have come to have the very value that is now written.
     reasons = [
@@ -50,7 +50,7 @@ def compare(old: Instance, new: Instance, prior: Prior, planned: Planned) -> Act
         for reason in reasons
     ]
     reasons.sort(key=lambda reason: (-reason.answer, bool(reason.upstream), not reason.is_one_case))
-    updates = tables.updates(kind, before, after, compare_unknown)
+    updates = tables.updates(kind, before, after, differences)
     # An update that the change makes itself is a better explanation than one that follows from another.
     waiting = [pending(after.get(name)) for name, answer in updates.items() if answer == max(updates.values())]
     return Action(old, new, reasons, updates, waiting[0][0].address if waiting and all(waiting) else None)
@@ -63,12 +63,13 @@ def _by_case(
     before: Mapping[str, Value],
     after: Mapping[str, Value],
     repetitions: tuple[Value, ...],
+    differences: Differences,
 ) -> Iterator[Reason]:
     """One argument is a sure reason if it is one in every case, and none if it is one in no case."""
     found: list[Cause | None] = []
     for values in cases(before.get(name), after.get(name), repetitions):
         old, new = (_with(side, name, value) for side, value in zip((before, after), values, strict=True))
-        causes = tables.causes(kind, old, new, compare_unknown)
+        causes = tables.causes(kind, old, new, differences)
         found.append(next((cause for cause in causes if cause.path[0] == name), None))
     if surest := max(filter(None, found), key=lambda cause: (cause.answer, is_known(cause[1:3])), default=None):
         answer = Answer.agreed(cause.answer if cause else Answer.NO for cause in found)

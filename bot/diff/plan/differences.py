@@ -5,10 +5,10 @@ from __future__ import annotations
 from bot.diff.partial_strings import surely_differ
 from bot.diff.plan.actions import Pending
 from bot.diff.plan.attributes import traversed
-from bot.diff.plan.substitution import Assumption, Substitution, terms_in
+from bot.diff.plan.substitution import Assumption, Substitution
 from bot.hcl import operators, terms
 from bot.hcl.secrets import reveal
-from bot.hcl.values import FAILURE, Unknown, Value, fingerprint, is_known, symbols
+from bot.hcl.values import FAILURE, SCALAR_TYPES, Fingerprinter, Fold, Unknown, Value, fingerprint, is_known, symbols
 from bot.providers.answers import Difference
 from bot.terraform.addresses import is_concrete
 from bot.terraform.eval.scope import Managed
@@ -45,37 +45,61 @@ class _Comparable(Substitution):
         return result
 
 
-def compare_unknown(old: Value, new: Value) -> Difference:
-    if pending(new):
-        return Difference.AFTER_APPLY if surely_waits(new) else Difference.UNSURE
-    if fingerprint(old) == fingerprint(new) or _fails(old) or _fails(new):
-        return Difference.SAME
-    old, new = map(_Comparable(), (old, new))
-    if fingerprint(old) == fingerprint(new):
-        return Difference.SAME
-    if is_known(old) and is_known(new):
-        return Difference.DIFFERENT
-    if old in (None, "") or new in (None, ""):
-        is_different = _is_filled(old) or _is_filled(new)
-    else:
-        is_different = surely_differ(old, new) or _name_other_objects(old, new)
-    return Difference.DIFFERENT if is_different else Difference.UNSURE
+class Differences:
+    """Compares values for one plan. The instances of a root share most of their terms, so each is looked at once."""
+
+    def __init__(self) -> None:
+        self._comparable = _Comparable()
+        self._waiting = Spread(lambda term: isinstance(term.symbol, Pending) and term.symbol.sure)
+        self._failing = _Failing()
+        self._digest = Fingerprinter()
+        self._found: dict[tuple[bytes, bytes], Difference] = {}
+
+    def __call__(self, old: Value, new: Value) -> Difference:
+        digests = self._digest(old), self._digest(new)
+        if digests not in self._found:
+            self._found[digests] = self._compare(old, new)
+        return self._found[digests]
+
+    def are_equal(self, old: Value, new: Value) -> bool:
+        return self._digest(old) == self._digest(new)
+
+    def surely_waits(self, value: Value) -> bool:
+        """Whether some part of the value is unknown in the plan, whatever the files leave open."""
+        return self._waiting.anywhere(value) is not None
+
+    def _compare(self, old: Value, new: Value) -> Difference:
+        if any(isinstance(symbol, Pending) for symbol in symbols(new)):
+            return Difference.AFTER_APPLY if self.surely_waits(new) else Difference.UNSURE
+        # A commit with a value that fails is never applied, so nothing follows from it.
+        if self.are_equal(old, new) or any(side is FAILURE or self._failing(side) for side in (old, new)):
+            return Difference.SAME
+        old, new = self._comparable(old), self._comparable(new)
+        if self.are_equal(old, new):
+            return Difference.SAME
+        if is_known(old) and is_known(new):
+            return Difference.DIFFERENT
+        if old in (None, "") or new in (None, ""):
+            is_different = _is_filled(old) or _is_filled(new)
+        else:
+            is_different = surely_differ(old, new) or _name_other_objects(old, new)
+        return Difference.DIFFERENT if is_different else Difference.UNSURE
+
+
+class _Failing(Fold[bool]):
+    def _at_once(self, value: Value) -> bool | None:
+        if isinstance(value, Unknown) and value.op in ("invalid", "cycle", "failed"):
+            return True
+        return False if type(value) in SCALAR_TYPES else None
+
+    def _combine(self, value: Value, parts: list[bool]) -> bool:
+        return any(parts)
 
 
 def pending(value: Value) -> list[Pending]:
     """The attributes that the value waits for, or may; the sure ones first."""
     found = [symbol for symbol in symbols(value) if isinstance(symbol, Pending)]
     return sorted(found, key=lambda symbol: (not symbol.sure, repr(symbol)))
-
-
-def surely_waits(value: Value) -> bool:
-    """Whether some part of the value is unknown in the plan, whatever the files leave open."""
-    return Spread(lambda term: isinstance(term.symbol, Pending) and term.symbol.sure).anywhere(value) is not None
-
-
-def _fails(value: Value) -> bool:
-    """A commit with such a value is never applied, so nothing follows from it."""
-    return value is FAILURE or any(term.op in ("invalid", "cycle", "failed") for term in terms_in(value))
 
 
 def _identified(value: Value) -> tuple[Managed, str] | None:

@@ -54,16 +54,14 @@ def _has_plain_keys(phases: Phases, vertex: Vertex, block: Repeatable) -> bool:
     scopes = phases.root.scopes_of(vertex.node)
     if not scopes or not all(scope.expansion(block).is_exact for scope in scopes):
         return False
-    edges = (edge for edge in vertex.dependencies() if edge.use and edge.use.argument == block.arguments["for_each"])
-    upstream = walk((edge.vertex for edge in edges), Vertex.dependencies)
-    return not any(map(_is_marked, (vertex, *upstream)))
+    return vertex not in _marked_upstream(phases)
 
 
-def _is_marked(vertex: Vertex) -> bool:
-    node = vertex.node
-    # What a call gives a variable is written in the caller.
-    places = [(node, vertex.name), *([(node.parent, node.path[-1])] if vertex.given and node.parent else [])]
-    return any(place.module and name in _marking(place.module) for place, name in places)
+@lru_cache(maxsize=4)
+def _marked_upstream(phases: Phases) -> set[Vertex]:
+    """The declarations that may hold a mark. Few are marked, so the walk starts from those."""
+    marked = (Vertex(node, name) for node, module in phases.root.loaded for name in _marking(module))
+    return set(walk(marked, Vertex.consumers))
 
 
 @lru_cache(maxsize=2048)
