@@ -40,10 +40,6 @@ def holds_data(instance: Instance) -> bool:
     return kind in DATA_HOLDERS and not any(name in instance.arguments for name in DERIVING_ARGUMENTS.get(kind, ()))
 
 
-def is_precious(kind: str) -> bool:
-    return kind in DATA_HOLDERS or kind in HARD_TO_REBUILD
-
-
 def loss(instances: Sequence[Instance]) -> str:
     """What destroying these costs, in a sentence for each kind of cost."""
     nouns: dict[bool, list[str]] = {True: [], False: []}

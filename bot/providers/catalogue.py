@@ -221,3 +221,7 @@ def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Valu
 
 def target_settings(provider_type: str) -> Mapping[str, str]:
     return TARGET_SETTINGS.get(provider_type.removesuffix("-beta"), {})
+
+
+def is_precious(kind: str) -> bool:
+    return kind in DATA_HOLDERS or kind in HARD_TO_REBUILD

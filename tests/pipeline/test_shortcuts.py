@@ -2,16 +2,17 @@
 
 import gc
 import sys
+from copy import copy
 from functools import cached_property
 
 from bot.diff import change
 from bot.diff.reach import Reach
-from bot.terraform.eval.graph import vertices
+from bot.pipeline import root_analysis
+from bot.terraform.eval.checks import secrets
+from bot.terraform.eval.graph import Vertex, vertices
 from tests.oracle import subject
 from tests.reviewing import resource, review
 from tests.test_cases import CASES
-
-ADDS = {"added.tf": resource("null_resource", "added_for_the_shortcut")}
 
 
 class Everything(Reach):
@@ -30,16 +31,38 @@ class Everything(Reach):
     blocks = None
 
 
+def without_shortcuts(monkeypatch):
+    monkeypatch.setattr(change, "Reach", Everything)
+    monkeypatch.setattr(Vertex, "consumers", Vertex.dependents)
+    monkeypatch.setattr(secrets, "_has_plain_keys", lambda *_: False)
+    # Which workspaces are looked at is no shortcut, so the edits still decide that.
+    gate = root_analysis.may_differ_by_workspace
+
+    def by_real_edits(seen, general):
+        plain = copy(seen)
+        plain.reach = Reach(seen.base, seen.head, seen.changed)
+        return gate(plain, general)
+
+    monkeypatch.setattr(root_analysis, "may_differ_by_workspace", by_real_edits)
+
+
 def test_looking_only_at_what_a_change_reaches_changes_no_report(tmp_path, monkeypatch):
-    for case in [case for case in CASES if not case.registry][::5]:
-        reports = []
-        for reach in (Reach, Everything):
-            monkeypatch.setattr(change, "Reach", reach)
-            reports.append(subject.report(case, case.head_tree, tmp_path))
-        assert reports[0] == reports[1], case.name
+    cases = [case for case in CASES if not case.registry]
+    short = [subject.report(case, case.head_tree, tmp_path) for case in cases]
+    without_shortcuts(monkeypatch)
+    for case, report in zip(cases, short, strict=True):
+        assert subject.report(case, case.head_tree, tmp_path) == report, case.name
+
+
+def test_a_value_that_comes_out_the_same_leaves_its_readers_unevaluated():
+    def files(spare):
+        tables = f"locals {{\n  table = {{ used = 1, spare = {spare} }}\n  size  = local.table.used\n}}\n"
+        return tables + resource("null_resource", "huge", count="local.size * 1000000")
+
+    assert review(files(1), files(2)).unchecked == ()
 
 
 def test_an_analysis_leaves_the_interpreter_as_it_was():
     before = sys.getrecursionlimit(), gc.get_threshold()
-    review("", ADDS)
+    review("", resource("null_resource", "a"))
     assert (sys.getrecursionlimit(), gc.get_threshold()) == before

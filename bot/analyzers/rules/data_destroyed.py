@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from bot.analyzers.blame import blame, departure
 from bot.analyzers.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
 from bot.analyzers.forgetting import how_to_forget
-from bot.analyzers.stakes import holds_data, is_guarded, is_precious, loss
+from bot.analyzers.stakes import holds_data, is_guarded, loss
 from bot.diff.change import Change
 from bot.diff.forecast import InstanceOutcome
 from bot.findings import Finding, Rule, Severity, agreeing, listing
+from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import BlockPath, block_path
 
 RULE = Rule("data-destroyed", Severity.WARNING, "Something that holds data or is hard to rebuild is deleted")

@@ -10,10 +10,11 @@ from bot.analyzers.drafting import draft, objects_at, shown
 from bot.analyzers.rekeying import rekeying
 from bot.analyzers.replacements import consequence, is_evident, severity
 from bot.analyzers.shifts import Shift, shifts_of
-from bot.analyzers.stakes import holds_data, is_precious, loss
+from bot.analyzers.stakes import holds_data, loss
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, Severity, code, listing
 from bot.providers.answers import Answer
+from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import show, with_key
 
 RULE = Rule("index-shift", Severity.WARNING, "The items of a counted list change places, and are replaced")

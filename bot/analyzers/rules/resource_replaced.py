@@ -10,12 +10,13 @@ from bot.analyzers.chains import along_with, told
 from bot.analyzers.drafting import draft, objects_at, shown
 from bot.analyzers.replacements import consequence, how_to_keep, is_evident, is_forbidden, severity, subject
 from bot.analyzers.shifts import shifts_of
-from bot.analyzers.stakes import holds_data, is_precious, loss
+from bot.analyzers.stakes import holds_data, loss
 from bot.diff.change import Change
 from bot.diff.plan import Action
 from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, GapKind, Place, Rule, Severity, Unchecked, code
 from bot.hcl.values import fingerprint
+from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import block_path, show
 from bot.terraform.eval.instances import Instance
 

@@ -22,7 +22,9 @@ from bot.diff.reach import Reach
 from bot.diff.statements import Patterns
 from bot.hcl.values import Unknown, Value
 from bot.providers.answers import Answer, ArgumentPath
+from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import Address, Name, SomeKey, block_path
+from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.graph import END, Edge, Vertex, walk
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
@@ -256,7 +258,16 @@ def _loses_triggers(instance: Instance) -> bool:
 def _is_comparable(outcome: InstanceOutcome) -> bool:
     """Where only one side has keys that can be computed, it is not known which instance becomes which."""
     assert outcome.successor
+    # In a module whose instances are all undecided, only what holds data is worth a second "maybe".
+    if outcome.address[:-1] != outcome.successor.address[:-1] and not _is_at_stake(outcome.successor):
+        return False
     steps = zip(outcome.address, outcome.successor.address, strict=False)
     return not outcome.successor.is_module and all(
         old.key == new.key or (isinstance(old.key, SomeKey) and isinstance(new.key, SomeKey)) for old, new in steps
     )
+
+
+def _is_at_stake(instance: Instance) -> bool:
+    block = instance.block
+    is_protected = isinstance(block, Resource) and block.protection is not None
+    return is_protected or is_precious(block.name.kind)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from bot.diff.plan.differences import pending
 from bot.diff.plan.substitution import Assumption, terms_in
@@ -13,11 +14,16 @@ from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
 from bot.terraform.eval.instances import Instance
 
 MOST_CASES = 32
+# Each case rebuilds the values, and larger ones do not become computable by a few conditions.
+MOST_TERMS = 500
 
 
 def cases(old: Value, new: Value, repetitions: tuple[Value, ...]) -> Iterator[tuple[Value, Value]]:
     """Both values in each case in which they can be computed and none of the repetitions is empty."""
-    waiting = [(old, new, repetitions)]
+    if _is_large((old, new)):
+        yield _expanded(old), _expanded(new)
+        return
+    waiting = [(old, new, tuple(repetition for repetition in repetitions if not _is_large(repetition)))]
     for old, new, repetitions in waiting:
         if old is FAILURE or new is FAILURE or any(map(_makes_nothing, repetitions)):
             continue
@@ -75,6 +81,10 @@ def _open_condition(old: Value, new: Value) -> Unknown | None:
             condition = condition.args[0]
         return condition
     return None
+
+
+def _is_large(value: Value) -> bool:
+    return any(True for _ in islice(terms_in(value), MOST_TERMS, None))
 
 
 def _holding(condition: Unknown) -> Assumption:

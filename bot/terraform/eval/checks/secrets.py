@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from bot.terraform.addresses import Name
-from bot.terraform.config.declarations import Declaration, Repeatable
+from bot.terraform.config.declarations import Argument, Declaration, Repeatable
 from bot.terraform.config.module import Module
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.checks.scopes import Secret
 from bot.terraform.eval.graph import Vertex, walk
+from bot.terraform.eval.scope import Managed
 from bot.terraform.eval.uses import OUTPUT, VARIABLE, declarations, mentions
 from bot.terraform.eval.waiting import Spread
 
@@ -25,7 +26,7 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
     argument = block.arguments.get("value" if is_shown else "for_each")
     if not argument or not (is_shown or isinstance(block, Repeatable)):
         return
-    if isinstance(block, Repeatable) and _has_plain_keys(phases, vertex, block):
+    if isinstance(block, Repeatable) and _has_plain_keys(phases, vertex, block, argument):
         return
     spread = Spread(lambda term: isinstance(term.symbol, Secret), is_mark=True)
     for scope in phases.with_secrets(node):
@@ -49,12 +50,18 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
         return
 
 
-def _has_plain_keys(phases: Phases, vertex: Vertex, block: Repeatable) -> bool:
-    """Whether the files give all the keys, and nothing that they are made from is marked. That spares evaluating."""
+def _has_plain_keys(phases: Phases, vertex: Vertex, block: Repeatable, written: Argument) -> bool:
+    """Whether the keys come from no marked declaration and no resource. That spares evaluating them once more."""
     scopes = phases.root.scopes_of(vertex.node)
-    if not scopes or not all(scope.expansion(block).is_exact for scope in scopes):
+    if not scopes or vertex in _marked_upstream(phases):
         return False
-    return vertex not in _marked_upstream(phases)
+    values = (evaluate_or_unknown(written, scope.hcl) for scope in scopes if not scope.expansion(block).is_exact)
+    return not any(map(_from_resources(phases).keys, values))
+
+
+@lru_cache(maxsize=4)
+def _from_resources(_: Phases) -> Spread:
+    return Spread(lambda term: isinstance(term.symbol, Managed), is_mark=True)
 
 
 @lru_cache(maxsize=4)
