@@ -74,6 +74,9 @@ class Roles:
     def is_promoted(self, directory: str) -> bool:
         """A module that gains a backend, and so a state that is new."""
         base, head = self._checkouts
+        # This is asked of every changed directory before the work is shared out, so parsing comes last.
+        if not base.layout.possible_callers(directory):
+            return False
         if not head.has_backend(directory) or base.has_backend(directory) or base.is_wrapped(directory):
             return False
         is_sourced = any(any(side.wrapped_calling(directory, pinned=True)) for side in self._checkouts)
