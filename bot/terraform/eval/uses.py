@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from bot.hcl.parse import parse_expression
@@ -16,6 +17,7 @@ from bot.terraform.addresses import MODULE, Name
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.config.files import File
 from bot.terraform.config.module import Module
+from bot.terraform.config.words import lines_with, lines_with_step
 
 # The kinds of name that are no resource's and no call's.
 VARIABLE, LOCAL, OUTPUT, PROVIDER, CHECK, IMPORT = "var", "local", "output", "provider", "check", "import"
@@ -49,6 +51,8 @@ _ONLY_EXPRESSIONS: dict[str, set[str]] = {
 REFERENCE_LISTS = ("depends_on", "replace_triggered_by")
 
 Declared: TypeAlias = Declaration | Argument
+# A declaration's first and last line in one file.
+_Span: TypeAlias = tuple[int, int, Name, Declared]
 
 
 class Placed(NamedTuple):
@@ -194,51 +198,47 @@ def target_of(steps: Traversal) -> tuple[Name | None, Traversal]:
 def uses_by_target(module: Module, target: Name) -> list[tuple[Name, Use]]:
     """The references to a name, each with the declaration that holds it. The text says where to look."""
     kind = target.kind.rpartition(".")[2].encode()
-    return [
-        (name, use)
-        for name, placed in mentions(module, target.name.encode(), kind)
-        for use in uses_in(placed)
-        if use.target == target
-    ]
+    found = mentions(module, target.name.encode(), kind)
+    return [(name, use) for name, placed in found for use in _uses_by_target(placed).get(target, ())]
+
+
+@lru_cache(maxsize=1 << 16)
+def _uses_by_target(placed: Placed) -> dict[Name | None, list[Use]]:
+    grouped: dict[Name | None, list[Use]] = {}
+    for use in uses_in(placed):
+        grouped.setdefault(use.target, []).append(use)
+    return grouped
 
 
 def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterator[tuple[Name, Placed]]:
     """The arguments that may have the word in their text; with `after`, as in `after.word`."""
     for file, spans in _spans(module).items():
-        if not (lines := _lines_with(file.text(), word, after)):
-            continue
-        for line, end_line, name, declared in spans:
-            if _has_line(lines, line, end_line):
-                for placed in placed_arguments(declared):
-                    written_in, attribute = placed.argument
-                    if written_in == file and _has_line(lines, attribute.line, attribute.end_line):
-                        yield name, placed
+        lines = lines_with_step(file, after, word) if after else lines_with(file, word)
+        for _, _, name, declared in _spans_at(spans, lines):
+            for placed in placed_arguments(declared):
+                written_in, attribute = placed.argument
+                position = bisect_left(lines, attribute.line)
+                if written_in == file and position < len(lines) and lines[position] <= attribute.end_line:
+                    yield name, placed
 
 
-def _has_line(lines: list[int], line: int, end_line: int) -> bool:
-    position = bisect_left(lines, line)
-    return position < len(lines) and lines[position] <= end_line
-
-
-def _lines_with(text: bytes, word: bytes, after: bytes | None) -> list[int]:
-    lines, line, counted = [], 1, 0
-    start = text.find(word)
-    while start >= 0:
-        before = text[max(0, start - 200) : start].rstrip()
-        if after is None or (before.endswith(b".") and before[:-1].rstrip().endswith(after)):
-            line, counted = line + text.count(b"\n", counted, start), start
-            lines.append(line)
-        start = text.find(word, start + max(1, len(word)))
-    return lines
+def _spans_at(spans: Sequence[_Span], lines: Iterable[int]) -> Iterator[_Span]:
+    """Those that have one of the lines. Declarations overlap only where they share a line."""
+    position = 0
+    for line in lines:
+        position = bisect_left(spans, line, position, key=itemgetter(1))
+        while position < len(spans) and spans[position][0] <= line:
+            yield spans[position]
+            position += 1
 
 
 @lru_cache(maxsize=_MODULES_KEPT)
-def _spans(module: Module) -> dict[File, list[tuple[int, int, Name, Declared]]]:
-    spans: dict[File, list[tuple[int, int, Name, Declared]]] = {}
+def _spans(module: Module) -> dict[File, list[_Span]]:
+    spans: dict[File, list[_Span]] = {}
     for name, declared in declarations(module).items():
         for file, written in [declared] if isinstance(declared, Argument) else declared.layers:
             spans.setdefault(file, []).append((written.line, written.end_line, name, declared))
-    return spans
+    return {file: sorted(found, key=itemgetter(0, 1)) for file, found in spans.items()}
 
 
 def is_input(holder: Name, placed: Placed, module: Module) -> bool:

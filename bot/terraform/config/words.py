@@ -1,0 +1,40 @@
+"""The lines on which a file has a word, so that only the expressions there need be built."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from bot.terraform.config.files import File
+
+_NAME = rb"[\w\x80-\xff-]++"
+_STEP = re.compile(rb"\.\s*+(%s)" % _NAME)
+_FILES_KEPT = 8192
+
+
+def lines_with(file: File, word: bytes) -> list[int]:
+    return [line for line, _ in _numbered(file.text(), re.finditer(re.escape(word), file.text()))]
+
+
+def lines_with_step(file: File, after: bytes, word: bytes) -> Sequence[int]:
+    """The lines that may have `after.word`."""
+    text = file.text()
+    places = _steps(file).get(word, ())
+    return [line for line, dot in places if text[max(0, dot - 200) : dot].rstrip().endswith(after)]
+
+
+@lru_cache(maxsize=_FILES_KEPT)
+def _steps(file: File) -> dict[bytes, list[tuple[int, int]]]:
+    """By each name that follows a dot, the lines and positions of those dots. One pass serves every name."""
+    found: dict[bytes, list[tuple[int, int]]] = {}
+    for line, match in _numbered(file.text(), _STEP.finditer(file.text())):
+        found.setdefault(match[1], []).append((line, match.start()))
+    return found
+
+
+def _numbered(text: bytes, matches: Iterable[re.Match[bytes]]) -> Iterator[tuple[int, re.Match[bytes]]]:
+    line, counted = 1, 0
+    for match in matches:
+        line, counted = line + text.count(b"\n", counted, match.start()), match.start()
+        yield line, match
