@@ -49,18 +49,25 @@ def write_moves(change: Change, proposal: Proposal) -> tuple[Edit, ...]:
         by_target = node.module.moved_to
         if (reverse := by_target.get(source)) and reverse.source == target:
             edits += _rewrite(change, reverse, source, target)
-        elif rival := by_target.get(target):
-            # Two moves may not share a target: correct a new one, and join the chain of an old one.
-            edits += (
-                _rewrite(change, rival, source, target)
-                if is_new_move(change, node, rival)
-                else [insert_block(change, node, target[0].block, moved_block(source, rival.source))]
-            )
+        elif (rival := by_target.get(target)) and is_new_move(change, node, rival):
+            # Two moves may not share a target.
+            edits += _rewrite(change, rival, source, target)
         elif (wrong := by_target.get(source)) and is_new_move(change, node, wrong):
             edits += _rewrite(change, wrong, wrong.source, target)
         else:
-            edits.append(insert_block(change, node, target[0].block, moved_block(source, target)))
+            end = free_target(change, node, source, target)
+            edits.append(insert_block(change, node, target[0].block, moved_block(source, end)))
     return tuple(edits)
+
+
+def free_target(change: Change, node: ModuleNode, source: Address, target: Address) -> Address:
+    """Where a new move must end. Two may not share a target, so it joins the start of a chain that leads there."""
+    seen = {source, target}
+    while node.module and (earlier := node.module.moved_to.get(target)) and earlier.source not in seen:
+        if is_new_move(change, node, earlier):
+            break
+        seen.add(target := earlier.source)
+    return target
 
 
 def is_new_move(change: Change, node: ModuleNode, moved: Moved) -> bool:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from bot.analyzers.blame import Suspect, blame, departure, in_head, instances_of
 from bot.analyzers.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
-from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
+from bot.analyzers.fixes.edits import free_target, is_new_move, moves_of, write_moves
 from bot.analyzers.replacements import not_kept, replaced_anyway
 from bot.analyzers.stakes import at_stake
 from bot.diff.change import Change
@@ -19,6 +19,7 @@ from bot.diff.proposals import Proposal, takes_move
 from bot.findings import Finding, Rule, Severity, agreeing, code, listing
 from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing, repetition_of, show, with_key
+from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.instances import Instance
 
 RULE = Rule("missing-moved", Severity.WARNING, "Something is renamed, moved or re-keyed without a moved block")
@@ -112,7 +113,7 @@ def _cure(change: Change, proposal: Proposal, replaced: Sequence[Action]) -> str
     if is_movable is Answer.MAYBE:
         return f"If the provider can move between these types, add a `moved` block. Otherwise {by_import}"
     blocks = "a `moved` block" if len(proposal.moves) == 1 else "`moved` blocks"
-    sentences = [f"Add {blocks}: {_moves(proposal)}."] if proposal.moves else []
+    sentences = [f"Add {blocks}: {_moves(change, proposal)}."] if proposal.moves else []
     if proposal.incomplete:
         sentences += [
             "The keys cannot be computed from the files: write one `moved` block for each instance in the state."
@@ -215,11 +216,19 @@ def _why(pair: Pair) -> str:
     return ", ".join(filter(None, reasons))
 
 
-def _moves(proposal: Proposal) -> str:
-    written = [f"from {code(show(source))} to {code(show(target))}" for source, target in islice(proposal.moves, 3)]
+def _moves(change: Change, proposal: Proposal) -> str:
+    written = [_move(change, proposal.node, *ends) for ends in islice(proposal.moves, 3)]
     more = f", and {len(proposal.moves) - 3} more" if len(proposal.moves) > 3 else ""
     where = f", in {code(proposal.node.directory)}" if proposal.node.parent else ""
     return f"{'; '.join(written)}{more}{where}"
+
+
+def _move(change: Change, node: ModuleNode, source: Address, target: Address) -> str:
+    end = free_target(change, node, source, target)
+    text = f"from {code(show(source))} to {code(show(end))}"
+    if rival := node.module and node.module.moved_to.get(end):
+        return f"{text}, in place of the one from {code(show(rival.source))}"
+    return text if end == target else f"{text}, from where a block already leads to {code(show(target))}"
 
 
 def _arrival(change: Change, instance: Instance, depth: int) -> Iterator[Suspect]:

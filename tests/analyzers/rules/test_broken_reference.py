@@ -12,8 +12,8 @@ def test_a_removal_is_one_finding_on_the_deleted_line():
     (finding,) = review(base, {"main.tf": ""}).findings
     assert (finding.place.path, finding.place.line, finding.place.side) == ("main.tf", 1, "base")
     assert finding.evidence == (
-        "This removes `aws_sqs_queue.jobs`, and `local.id` and `output.arn` still refer to it, "
-        "at `outputs.tf:6` and `outputs.tf:3`."
+        "This removes `aws_sqs_queue.jobs`, and `output.arn` and `local.id` still refer to it, "
+        "at `outputs.tf:3` and `outputs.tf:6`."
     )
 
 

@@ -1,0 +1,16 @@
+from tests.reviewing import cured, resource, review
+
+
+def moved(source, target):
+    return f"moved {{\n  from = aws_s3_bucket.{source}\n  to   = aws_s3_bucket.{target}\n}}\n"
+
+
+def test_a_move_joins_the_start_of_a_chain_that_already_ends_at_its_target():
+    chain = {"moved.tf": moved("a", "b") + moved("b", "c")}
+    before, after = (resource("aws_s3_bucket", label, bucket='"logs"') for label in ("old", "c"))
+    (finding,) = review(chain | {"main.tf": before}, after).findings
+    assert finding.cure == (
+        "Add a `moved` block: from `aws_s3_bucket.old` to `aws_s3_bucket.a`, from where a block already leads to "
+        "`aws_s3_bucket.c`."
+    )
+    assert moved("old", "a") in cured(chain | {"main.tf": before}, after)["main.tf"]
