@@ -9,6 +9,7 @@ from functools import lru_cache
 from bot.diff.pairing import Pair, Pairing, azapi
 from bot.diff.pairing.profile import words_of
 from bot.diff.plan.comparing import tables_describing
+from bot.diff.statements import ANY, Patterns
 from bot.hcl.values import Unknown
 from bot.providers.answers import Answer
 from bot.terraform.addresses import (
@@ -54,6 +55,7 @@ def propose(pairing: Pairing) -> list[Proposal]:
         by_source.setdefault(source, []).append(pair)
         sources_of.setdefault(with_key(pair.new.address, None), set()).add(source)
 
+    ending = Patterns((statement.target, statement) for statement in pairing.forecast.written)
     proposals: dict[tuple[ModuleNode, BlockPath, BlockPath], Proposal] = {}
     for block, pairs in by_source.items():
         target_block = with_key(pairs[0].new.address, None)
@@ -68,16 +70,33 @@ def propose(pairing: Pairing) -> list[Proposal]:
             if not pair.evidence.folded:
                 source, target = _settled(source, target)
             depth = next(depth for depth in _depths(source, target) if _may_declare(base, head, pair, depth, is_whole))
+            end = _before_inner_moves(ending, target, depth, is_whole)[depth:]
             source, target = source[depth:], target[depth:]
             node = head.nodes[block_path(pair.new.address[:depth])]
             key = node, block_path(source), block_path(target)
             proposal = proposals.setdefault(key, Proposal(*key))
             proposal.pairs.append(pair)
             if is_concrete(source + target) and takes_move(head, pair.old.instance, pair.new) is Answer.YES:
-                proposal.moves[source, target] = None
+                proposal.moves[source, end] = None
             else:
                 proposal.incomplete = True
     return list(proposals.values())
+
+
+def _before_inner_moves(ending: Patterns, target: Address, depth: int, is_whole: bool) -> Address:
+    """Two moves may not share a target, so a caller's move ends where its module's own chain to the target starts."""
+    seen = {target}
+    while True:
+        rivals = (
+            statement
+            for pattern, statement in ending.around(with_key(target, ANY) if is_whole else target)
+            if len(pattern) == len(target) and statement.is_whole == is_whole and statement.depth > depth
+        )
+        if not (rival := next(rivals, None)) or not rival.written:
+            return target
+        if (start := (*target[: rival.depth], *rival.written.source)) in seen:
+            return target
+        seen.add(target := start)
 
 
 def takes_move(head: Root, old: Instance, new: Instance) -> Answer:

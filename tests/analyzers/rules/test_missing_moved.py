@@ -1,4 +1,4 @@
-from tests.reviewing import cured, resource, review
+from tests.reviewing import call, cured, moves, resource, review
 
 
 def moved(source, target):
@@ -14,3 +14,10 @@ def test_a_move_joins_the_start_of_a_chain_that_already_ends_at_its_target():
         "`aws_s3_bucket.c`."
     )
     assert moved("old", "a") in cured(chain | {"main.tf": before}, after)["main.tf"]
+
+
+def test_a_move_into_a_module_joins_the_chain_that_the_module_has():
+    inner = {"m/main.tf": moved("a", "b") + moved("b", "c") + resource("aws_s3_bucket", "c", bucket='"logs"')}
+    report = review(inner | {"main.tf": resource("aws_s3_bucket", "old", bucket='"logs"')}, call("m", "./m"))
+    assert moves(report) == [(".", "aws_s3_bucket.old", "module.m.aws_s3_bucket.a")]
+    assert report.findings[0].edits
