@@ -10,9 +10,10 @@ from bot.analyzers.stakes import holds_data, is_guarded, prevents_destroy
 from bot.diff.change import Change
 from bot.diff.pairing import Pair
 from bot.diff.plan import Action
+from bot.diff.plan.lifecycle import is_ignored
 from bot.findings import Severity, code
 from bot.providers.answers import Answer
-from bot.providers.catalogue import ROUTINELY_REPLACED
+from bot.providers.catalogue import ROUTINELY_REPLACED, refused_argument
 from bot.terraform.addresses import show
 
 
@@ -38,8 +39,18 @@ def is_forbidden(change: Change, action: Action) -> bool:
     return prevents_destroy(action.new) or _breaks_policy(change, action)
 
 
+def never_created(action: Action) -> str:
+    """A sentence, if the cloud cannot have made the object that the base describes."""
+    name = refused_argument(action.old.block.name.kind, action.old.arguments)
+    # An object whose changes to it are ignored may have been made with another value.
+    if not name or is_ignored(action.old.block, (name,)):
+        return ""
+    return f"The cloud refuses the old {code(name)}, so it has probably never been created."
+
+
 def severity(change: Change, actions: Sequence[Action]) -> Severity:
-    loses_data = any(action.replaces is Answer.YES and holds_data(action.old) for action in actions)
+    sure = (action for action in actions if action.replaces is Answer.YES and not never_created(action))
+    loses_data = any(holds_data(action.old) for action in sure)
     return Severity.ERROR if loses_data and not change.is_sample else Severity.WARNING
 
 

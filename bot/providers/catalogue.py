@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from bot.hcl.values import Value
@@ -221,6 +222,16 @@ def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Valu
 
 def target_settings(provider_type: str) -> Mapping[str, str]:
     return TARGET_SETTINGS.get(provider_type.removesuffix("-beta"), {})
+
+
+def refused_argument(kind: str, arguments: Mapping[str, Value]) -> str | None:
+    """An argument with whose value the cloud creates no such object, though the provider plans it."""
+    # The reference of RDS's CreateDBInstance says so for these engines. A copy takes its name from its source.
+    engine, name = arguments.get("engine"), arguments.get("db_name")
+    is_copy = any(map(arguments.get, ("snapshot_identifier", "replicate_source_db", "restore_to_point_in_time")))
+    if kind == "aws_db_instance" and engine in ("postgres", "mysql", "mariadb") and not is_copy:
+        return "db_name" if isinstance(name, str) and re.search(r"\W", name) else None
+    return None
 
 
 def is_precious(kind: str) -> bool:

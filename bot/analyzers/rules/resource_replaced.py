@@ -8,7 +8,15 @@ from bot.analyzers.blame import blame, in_head
 from bot.analyzers.causes import by_place, moved_sites
 from bot.analyzers.chains import along_with, told
 from bot.analyzers.drafting import draft, objects_at, shown
-from bot.analyzers.replacements import consequence, how_to_keep, is_evident, is_forbidden, severity, subject
+from bot.analyzers.replacements import (
+    consequence,
+    how_to_keep,
+    is_evident,
+    is_forbidden,
+    never_created,
+    severity,
+    subject,
+)
 from bot.analyzers.shifts import shifts_of
 from bot.analyzers.stakes import holds_data, loss
 from bot.diff.change import Change
@@ -45,6 +53,8 @@ def _finding(change: Change, place: Place, actions: Sequence[Action]) -> Finding
         place = blame(change, in_head(moved_sites(change, leading)))
         evidence = f"A `moved` block brings {old} here, though it is {new} that has its old value. {evidence}"
         cure = f"Correct the `moved` blocks, so that {old} goes to {new}."
+    stake = never_created(leading) if len(actions) == 1 else ""
+    stake = stake or loss([action.old for action in actions])
     return draft(
         change,
         RULE,
@@ -52,7 +62,7 @@ def _finding(change: Change, place: Place, actions: Sequence[Action]) -> Finding
         place,
         severity(change, actions),
         consequence=consequence(actions),
-        evidence=f"{evidence} {loss([action.old for action in actions])} {along_with(change, actions)}".strip(),
+        evidence=f"{evidence} {stake} {along_with(change, actions)}".strip(),
         cure=cure,
         addresses=shown(action.new.address for action in actions),
         objects=objects_at(action.new.address for action in actions),

@@ -115,3 +115,19 @@ def test_a_refused_call_is_not_also_said_to_replace():
     base = {"main.tf": ROOT + call("m", "./m", name='"logs"', count=1), "m/main.tf": store}
     report = review(base, {"m/main.tf": store.replace('"name"', '"title"').replace("var.name", "var.title")})
     assert [finding.rule for finding in report.findings] == ["module-interface"]
+
+
+@pytest.mark.parametrize(
+    ("old_name", "others", "severity"),
+    [
+        ("my-app", {"engine": '"postgres"'}, Severity.WARNING),
+        ("myapp", {"engine": '"postgres"'}, Severity.ERROR),
+        ("my-app", {"engine": '"oracle-ee"'}, Severity.ERROR),
+        ("my-app", {"engine": '"postgres"', "snapshot_identifier": '"last"'}, Severity.ERROR),
+    ],
+)
+def test_correcting_a_name_that_the_cloud_refuses_does_not_block(old_name, others, severity):
+    before, after = (resource("aws_db_instance", "db", db_name=f'"{name}"', **others) for name in (old_name, "my_app"))
+    (finding,) = review(ROOT + before, ROOT + after).findings
+    assert finding.severity is severity
+    assert ("probably never been created" in finding.evidence) == (severity is Severity.WARNING)
