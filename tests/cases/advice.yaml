@@ -325,14 +325,20 @@ advice-a-clashing-constraint-is-loosened:
     versions.tf: |
       terraform {
         required_providers {
-          null = { source = "hashicorp/null", version = ">= 4.0" }
+          null = { source = "hashicorp/null", version = ">= 3.0" }
+        }
+      }
+    m/versions.tf: |
+      terraform {
+        required_providers {
+          null = { source = "hashicorp/null", version = "~> 2.0" }
         }
       }
   follow:
     - m/versions.tf: |
         terraform {
           required_providers {
-            null = { source = "hashicorp/null", version = ">= 3.0" }
+            null = { source = "hashicorp/null", version = ">= 2.0" }
           }
         }
 
