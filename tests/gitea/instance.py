@@ -240,3 +240,7 @@ class PullRequest:
 
         [answer] = eventually(attempt)
         return None if answer.ok else answer.json()["message"]
+
+    def merge_once_allowed(self):
+        """A push can start two reviews, and the second turns a green status pending for a moment."""
+        eventually(lambda: self.merge() is None, explain=self.merge)

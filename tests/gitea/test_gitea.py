@@ -76,7 +76,8 @@ def test_an_error_blocks_the_merge_until_it_is_cured_and_a_rebase_repeats_nothin
 
     other = repo.open_pull({"README.md": "Infrastructure\n"})
     becomes(other, "success")
-    assert (other.merge(), other.summaries) == (None, [])
+    other.merge_once_allowed()
+    assert other.summaries == []
     before = pull.head
     pull.call(AUTHOR, "POST", "/update?style=rebase")
     eventually(lambda: pull.head != before)
@@ -86,7 +87,8 @@ def test_an_error_blocks_the_merge_until_it_is_cured_and_a_rebase_repeats_nothin
     pull.push(MOVED)
     becomes(pull, "success")
     assert ["No longer found" in thread["body"] for thread in pull.threads] == [True]
-    assert (len(pull.summaries), pull.merge()) == (1, None)
+    pull.merge_once_allowed()
+    assert len(pull.summaries) == 1
 
 
 def test_a_deleted_line_from_a_fork_gets_its_comment_and_an_acceptance_lets_it_through(protected, becomes):
@@ -113,8 +115,7 @@ def test_a_deleted_line_from_a_fork_gets_its_comment_and_an_acceptance_lets_it_t
     command = pull.comment(MAINTAINER, accept_command(thread))
     repo.call(AUTHOR, "POST", f"/issues/comments/{command['id']}/reactions", {"content": "+1"})
     becomes(pull, "success", "1 waived")
-    # The watch over the first acceptance and the command's own webhook may each start a review.
-    eventually(lambda: pull.merge() is None)
+    pull.merge_once_allowed()
     assert len(pull.threads) == 1
 
 
@@ -122,7 +123,7 @@ def test_a_merge_turns_another_pull_request_red(protected, becomes):
     repo = protected(WITH_SPARE_ALIAS)
     first, second = repo.open_pull(DELETES_THE_ALIAS), repo.open_pull(USES_THE_ALIAS)
     becomes(first, "success"), becomes(second, "success")
-    assert first.merge() is None
+    first.merge_once_allowed()
     becomes(second, "failure")
     assert REFUSED in second.merge()
 
