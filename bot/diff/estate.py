@@ -35,7 +35,7 @@ class Estate:
 
     def holders(self, state: State) -> list[Root]:
         """The roots that surely keep their resources in the state."""
-        return self._with_backend(state, state.is_surely)
+        return self._with_backend(state, state.is_surely) if state.workspace else []
 
     def producer(self, source: State | str) -> Root | None:
         """The one root whose outputs are read from there, without the modules that it calls."""

@@ -6,10 +6,11 @@ A null and an unknown carry no type here. They fit any type and change no other.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum
 from typing import TypeAlias
+
+from msgspec import Struct, field
 
 from bot.hcl.budget import active_budget, spend
 from bot.hcl.numbers import to_number
@@ -40,28 +41,23 @@ class Simple(Enum):
 STRING, NUMBER, BOOL, ANY, _OPAQUE = Simple
 
 
-@dataclass(frozen=True, slots=True)
-class ListType:
+class ListType(Struct, frozen=True):
     element: Type
 
 
-@dataclass(frozen=True, slots=True)
-class SetType:
+class SetType(Struct, frozen=True):
     element: Type
 
 
-@dataclass(frozen=True, slots=True)
-class MapType:
+class MapType(Struct, frozen=True):
     element: Type
 
 
-@dataclass(frozen=True, slots=True)
-class TupleType:
+class TupleType(Struct, frozen=True):
     items: tuple[Type, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class ObjectType:
+class ObjectType(Struct, frozen=True):
     attributes: Mapping[str, Type]
     # Has every optional attribute, with None where no default is given.
     defaults: Mapping[str, Value] = field(default_factory=dict)

@@ -27,10 +27,10 @@ class Comment(NamedTuple):
     text: str
 
 
-def parse(data: bytes) -> Body:
+def parse(data: bytes, store: sitter.Store | None = None) -> Body:
     text = _decode(data)
     with suppress(UnicodeEncodeError, HclSyntaxError):
-        if (body := sitter.read(text.encode(), _read_expression)) is not None:
+        if (body := sitter.read(text.encode(), _read_expression, store)) is not None:
             return body
     return _read_slowly(text, 1)
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from bot.hcl.syntax import (
     Binary,
@@ -29,8 +30,7 @@ from bot.hcl.syntax import (
 Reference: TypeAlias = tuple[str | int, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Key:
+class Key(Struct, frozen=True):
     """An index step of a traversal: the `"a"` of `x["a"]`, as opposed to the name in `x.a`."""
 
     value: int | str

@@ -7,17 +7,23 @@ text is parsed again if its expression is wanted.
 from __future__ import annotations
 
 import re
-from functools import partial
-from typing import TypeAlias
+from functools import cache, partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Protocol, TypeAlias
 
+from msgspec import msgpack
 from tree_sitter import Node
 
-from bot.hcl import templates
+from bot.hcl import sitter_expressions, templates
 from bot.hcl.building import MAX_NESTING, ExpressionReader, add_attribute, too_deep
-from bot.hcl.sitter_expressions import in_order, parse_tree
+from bot.hcl.sitter_expressions import LANGUAGE, in_order, parse_tree
 from bot.hcl.syntax import Attribute, Block, Body, Expression
 
 _ATTRIBUTE_HEAD = re.compile(rb"([^=/#]++)(?:\s|/\*.*?\*/)*+=[ \t]*", re.DOTALL)
+
+# A shorter text is parsed about as fast as its outline is written to the disk.
+_WORTH_STORING_BYTES = 1024
 
 # The first and last row and the range of bytes; for a block, also its type and labels as written, and its items.
 _Item: TypeAlias = tuple[int, int, int, int, "tuple[list[str], list[_Item]] | None"]
@@ -27,17 +33,46 @@ class _Refused(Exception):
     """The grammar ignores line breaks, which in HCL end each attribute and block, so it takes some invalid text."""
 
 
-def read(data: bytes, read_expression: ExpressionReader) -> Body | None:
+class Store(Protocol):
+    """Keeps outlines from one run to the next. It may lose one, and never gives a damaged one."""
+
+    def load(self, key: tuple[str, ...]) -> bytes | None: ...
+
+    def store(self, key: tuple[str, ...], content: bytes) -> None: ...
+
+
+def read(data: bytes, read_expression: ExpressionReader, store: Store | None = None) -> Body | None:
     """None if this front end refuses the text, which is valid UTF-8."""
+    items = _stored_outline(data, store) if store and len(data) >= _WORTH_STORING_BYTES else _file_outline(data)
+    return None if items is None else _body(data, items, read_expression)
+
+
+def _stored_outline(data: bytes, store: Store) -> list[_Item] | None:
+    key = "outline", _reader_version(), sha256(data).hexdigest()
+    if (stored := store.load(key)) is not None:
+        items: list[_Item] | None = msgpack.decode(stored)
+        return items
+    items = _file_outline(data)
+    store.store(key, msgpack.encode(items))
+    return items
+
+
+@cache
+def _reader_version() -> str:
+    """It differs for another grammar or other code, so that nobody has to remember to raise it."""
+    code = b"".join(Path(file).read_bytes() for file in (__file__, sitter_expressions.__file__))
+    return f"{LANGUAGE.parse_state_count} {LANGUAGE.node_kind_count} {MAX_NESTING} {sha256(code).hexdigest()}"
+
+
+def _file_outline(data: bytes) -> list[_Item] | None:
     root = parse_tree(data)
     parts = {part.type: part for part in root.children}
     if root.has_error or "object" in parts:
         return None
     try:
-        items = _outline(data, parts["body"], -1, -1, 0) if "body" in parts else []
+        return _outline(data, parts["body"], -1, -1, 0) if "body" in parts else []
     except _Refused:
         return None
-    return _body(data, items, read_expression)
 
 
 def _outline(data: bytes, body: Node, brace_row: int, closing_row: int, depth: int) -> list[_Item]:

@@ -27,7 +27,7 @@ from bot.hcl.building import (
 )
 from bot.hcl.syntax import Call, Conditional, Expression, For, Literal, ObjectItem, ObjectOf, TupleOf
 
-_LANGUAGE = Language(tree_sitter_hcl.language())
+LANGUAGE = Language(tree_sitter_hcl.language())
 _PRECEDENCE = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
 _LEVELS = {operator: level for level, operators in enumerate(_PRECEDENCE) for operator in operators}
 # The grammar groups these wrongly (conditionals to the left, steps beside operators), so only their order is used.
@@ -42,7 +42,7 @@ _threads = threading.local()
 
 def parse_tree(data: bytes) -> Node:
     if not hasattr(_threads, "parser"):
-        _threads.parser = Parser(_LANGUAGE)
+        _threads.parser = Parser(LANGUAGE)
     root: Node = _threads.parser.parse(data).root_node
     return root
 

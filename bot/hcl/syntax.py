@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import TypeAlias
+
+from msgspec import Struct, field
 
 
 class HclSyntaxError(Exception):
@@ -19,93 +20,86 @@ class HclSyntaxError(Exception):
         return f"line {self.line}: {self.reason}"
 
 
-@dataclass(frozen=True, slots=True)
-class Literal:
+class Literal(Struct, frozen=True):
     """A constant, or a quoted string or heredoc without interpolation. A whole number is always an int."""
 
     value: bool | int | Decimal | str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Variable:
+class Variable(Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class GetAttr:
+class GetAttr(Struct, frozen=True):
     target: Expression
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Index:
+class Index(Struct, frozen=True):
     """`a[key]`, and the legacy `a.0`."""
 
     target: Expression
     key: Expression
 
 
-@dataclass(frozen=True, slots=True)
-class SplatItem:
+class SplatItem(Struct, frozen=True):
     """The current element within `Splat.each`."""
 
 
-@dataclass(frozen=True, slots=True)
-class Splat:
+class Splat(Struct, frozen=True):
     """`a[*].b` is Splat(a, GetAttr(SplatItem(), "b"))."""
 
     target: Expression
     each: Expression
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
+class Call(Struct, frozen=True):
     name: str
     arguments: tuple[Expression, ...]
     expand_last: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Unary:
+class Unary(Struct, frozen=True):
     operator: str
     operand: Expression
 
 
-@dataclass(frozen=True, slots=True)
-class Binary:
+class Binary(Struct, frozen=True):
     operator: str
     left: Expression
     right: Expression
 
 
-@dataclass(frozen=True, slots=True)
-class Conditional:
+class Conditional(Struct, frozen=True):
     condition: Expression
     if_true: Expression
     if_false: Expression
 
 
-@dataclass(frozen=True, slots=True)
-class TupleOf:
+class TupleOf(Struct, frozen=True):
     items: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class ObjectItem:
+class ObjectItem(Struct, frozen=True, eq=False):
     """A bare name as a key is a Literal; `(name)` is a Variable; `aws.west` is a GetAttr."""
 
     key: Expression
     value: Expression
-    line: int = field(default=0, compare=False)
+    line: int = 0
+
+    def __eq__(self, other: object) -> bool:
+        """Where it stands is no part of what it says."""
+        return isinstance(other, ObjectItem) and (self.key, self.value) == (other.key, other.value)
+
+    def __hash__(self) -> int:
+        return hash((self.key, self.value))
 
 
-@dataclass(frozen=True, slots=True)
-class ObjectOf:
+class ObjectOf(Struct, frozen=True):
     items: tuple[ObjectItem, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class For:
+class For(Struct, frozen=True):
     """Builds an object if `key` is set, else a tuple."""
 
     key_name: str | None
@@ -117,8 +111,7 @@ class For:
     grouped: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Template:
+class Template(Struct, frozen=True):
     """Parts joined as a string, with escapes, strip markers and heredoc indents already applied.
 
     A lone `"${x}"` is just x. `%{if}` is a Conditional between templates, and `%{for}` is a TemplateJoin.
@@ -127,8 +120,7 @@ class Template:
     parts: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class TemplateJoin:
+class TemplateJoin(Struct, frozen=True):
     loop: For
 
 
@@ -179,8 +171,7 @@ class Attribute:
         return self._build_static() if self._build_static else self.expression
 
 
-@dataclass(slots=True)
-class Body:
+class Body(Struct):
     attributes: dict[str, Attribute] = field(default_factory=dict)
     blocks: list[Block] = field(default_factory=list)
     # Later definitions of a name in `attributes`, which HCL forbids.
@@ -202,8 +193,7 @@ class Block:
         return self._build()
 
 
-@dataclass(frozen=True)
-class BlockShape:
+class BlockShape(Struct, frozen=True):
     """JSON syntax cannot tell a block from an object, so its reader is told which names are blocks."""
 
     labels: int = 0

@@ -10,8 +10,9 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from bot.hcl.building import DOTTED_NAME, ExpressionReader, dotted_name
 from bot.hcl.scanner import Scanner
@@ -32,8 +33,7 @@ _DIRECTIVE = re.compile(
 _EMPTY = Literal("")
 
 
-@dataclass(slots=True)
-class _Tag:
+class _Tag(Struct):
     """An interpolation (`keyword` is empty) or a directive."""
 
     keyword: str

@@ -82,11 +82,17 @@ class Cache:
         return content
 
     def store(self, key: Key, content: bytes) -> None:
+        name = _name(key)
         # A cache that is read-only or full must not fail a review.
-        with suppress(OSError), tempfile.TemporaryDirectory(dir=self.area("partial")) as partial:
-            written = Path(partial) / _name(key)
-            written.write_bytes(_checksum(written.name, content) + content)
-            written.replace(self.area("items") / written.name)
+        with suppress(OSError):
+            items = self.area("items")
+            descriptor, partial = tempfile.mkstemp(dir=self.area("partial"))
+            try:
+                with os.fdopen(descriptor, "wb") as file:
+                    file.write(_checksum(name, content) + content)
+                Path(partial).replace(items / name)
+            except OSError:
+                Path(partial).unlink()
             self._prune_now_and_then()
 
     def load_json(self, key: Key) -> Any:
@@ -96,10 +102,11 @@ class Cache:
         self.store(key, json.dumps(value, separators=(",", ":")).encode())
 
     def area(self, name: str) -> Path:
-        self.directory.mkdir(parents=True, exist_ok=True)
-        # It holds private code.
-        (self.directory / name).mkdir(mode=0o700, exist_ok=True)
-        return self.directory / name
+        area = self.directory / name
+        if not area.is_dir():
+            # It holds private code.
+            area.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return area
 
     def clone_dir(self, url: str, spare: int = 0) -> Path:
         return self.area("clones") / _name(("clone", url, str(spare)))
@@ -155,7 +162,7 @@ def prune(cache_dir: Path, max_bytes: int, *, clones: bool = True) -> None:
     for place in _children(cache_dir / "partial"):
         with suppress(OSError):
             if _age(place) > ABANDONED_AFTER_SECONDS:
-                shutil.rmtree(place)
+                shutil.rmtree(place) if place.is_dir() else place.unlink()
     found = []
     for place in _children(cache_dir / "items"):
         with suppress(OSError):

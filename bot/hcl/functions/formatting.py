@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from decimal import Context, Decimal
+
+from msgspec import Struct
 
 from bot.hcl import terms
 from bot.hcl.budget import spend, spend_on_text
@@ -28,8 +29,7 @@ _PIECE = re.compile(
 _BASE_PREFIXES = {"d": "", "b": "0b", "o": "0", "x": "0x", "X": "0X"}
 
 
-@dataclass(frozen=True, slots=True)
-class _Verb:
+class _Verb(Struct, frozen=True):
     flags: str
     width: int
     precision: int | None

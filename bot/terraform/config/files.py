@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from bot.encryption import why_withheld
 from bot.hcl.parse import parse, parse_json, parse_json_values
 from bot.hcl.syntax import Attribute, Block, Body
 from bot.limits import LimitExceeded
+from bot.sources.cache import Cache
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.terraform.config.language.schema import json_shape
 
@@ -58,6 +59,7 @@ class File:
     shadows: bool = False
     # For a file that the change touches, its text before.
     earlier: bytes | None = field(default=None, repr=False)
+    cache: Cache | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_override(self) -> bool:
@@ -76,7 +78,7 @@ class File:
 
     def body(self) -> Body:
         """Raises HclSyntaxError, or what `Tree.read` raises."""
-        return self._parsed()[1]
+        return self._parsed[1]
 
     def build_new_expressions(self) -> None:
         """Some mistakes show only when an expression is built, which otherwise waits until it is needed."""
@@ -98,32 +100,38 @@ class File:
 
     def text(self) -> bytes:
         """The text of a file that parses, without reading it again."""
-        return self._parsed()[0]
+        return self._parsed[0]
 
+    @cached_property
     def _parsed(self) -> tuple[bytes, Body]:
-        if not self.name.endswith(".json"):
-            return _parse(_Blob(self.id, parse, self.read))
-        reader = parse_json_values if self.name.endswith(".tfvars.json") else _parse_json_config
-        return _parse(_Blob(self.id, reader, self.read))
+        return _parse(_Blob(self))
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
 
-@dataclass(frozen=True)
 class _Blob:
-    id: str
-    reader: Callable[[bytes], Body]
-    read: Callable[[], bytes] = field(compare=False)
+    """Equal for the files that have one text in one syntax, wherever they stand."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.syntax = next((suffix for suffix in (".tfvars.json", ".json") if file.name.endswith(suffix)), "")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Blob) and (self.file.id, self.syntax) == (other.file.id, other.syntax)
+
+    def __hash__(self) -> int:
+        return hash(self.file)
 
 
 @lru_cache(maxsize=_PARSES_KEPT)
 def _parse(blob: _Blob) -> tuple[bytes, Body]:
-    data = blob.read()
+    data = blob.file.read()
     if reason := why_withheld(data):
         raise Unavailable(reason)
-    return data, blob.reader(data)
-
-
-def _parse_json_config(data: bytes) -> Body:
-    return parse_json(data, _FILE_SHAPE)
+    if not blob.syntax:
+        return data, parse(data, blob.file.cache)
+    return data, parse_json(data, _FILE_SHAPE) if blob.syntax == ".json" else parse_json_values(data)
 
 
 def join(directory: str, path: str) -> str:

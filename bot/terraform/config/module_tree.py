@@ -136,16 +136,17 @@ class Modules:
     def at(self, code: Code, tofu_files: bool = True) -> Module:
         if (code, tofu_files) not in self._loaded:
             files = config_files(code.tree, code.directory, not code.package, tofu_files)
-            self._loaded[code, tofu_files] = load_module(tuple(map(self.with_history, files)))
+            self._loaded[code, tofu_files] = load_module(tuple(map(self.prepared, files)))
         return self._loaded[code, tofu_files]
 
-    def with_history(self, file: File) -> File:
+    def prepared(self, file: File) -> File:
+        """The file with its earlier text, and with the cache that may spare parsing it."""
         earlier = (
             self._earlier(file.path)
             if file.local and not file.generated_at and not file.name.endswith(".json")
             else None
         )
-        return file if earlier is None else replace(file, earlier=earlier)
+        return replace(file, earlier=earlier, cache=self.fetcher.cache)
 
     def grow(
         self, top: ModuleNode, evaluate: Callable[[ModuleNode, Argument], Value], tofu: bool, tofu_files: bool = True

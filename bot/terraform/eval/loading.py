@@ -98,7 +98,7 @@ def _copied_module(described: RootDescription, here: Code, modules: Modules, tof
         (file for file in generated if file.name not in described.kept_if_present),
     )
     by_name = {file.name: file for layer in layers for file in layer}
-    files = [modules.with_history(file) for name, file in sorted(by_name.items()) if is_config_name(name)]
+    files = [modules.prepared(file) for name, file in sorted(by_name.items()) if is_config_name(name)]
     top.module = load_module(tuple(files) if top.code else (*files, _unloaded_source(described)))
     return top
 

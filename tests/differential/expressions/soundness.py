@@ -1,7 +1,8 @@
 """Hide one part of an expression behind an unknown: what is still known of the result must not change."""
 
-import dataclasses
 import random
+
+import msgspec
 
 from bot.hcl import syntax
 from bot.hcl.parse import parse_expression
@@ -19,11 +20,11 @@ def _variants(node):
         for position, item in enumerate(node):
             for part, changed in _variants(item):
                 yield part, (*node[:position], changed, *node[position + 1 :])
-    elif dataclasses.is_dataclass(node):
-        for field in dataclasses.fields(node):
-            for part, changed in _variants(getattr(node, field.name)):
-                if field.name != "loop" or isinstance(changed, syntax.For):
-                    yield part, dataclasses.replace(node, **{field.name: changed})
+    elif isinstance(node, msgspec.Struct):
+        for name in node.__struct_fields__:
+            for part, changed in _variants(getattr(node, name)):
+                if name != "loop" or isinstance(changed, syntax.For):
+                    yield part, msgspec.structs.replace(node, **{name: changed})
 
 
 def _has_a_value(part):
