@@ -19,7 +19,7 @@ from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.data_files import file_readers, reads_files
 from bot.terraform.eval.graph import END, Edge, Vertex, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Declared, Placed, declarations, uses_in
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Declared, declarations, uses_of
 
 _Text = list[list[bytes]]
 
@@ -214,7 +214,7 @@ def _wiring(call: ModuleCall) -> list[_Text]:
 
 def _reads_its_instance(variable: Vertex) -> bool:
     given = variable.given
-    return bool(given and any(use.steps[0] in ("each", "count") for use in uses_in(Placed(given))))
+    return bool(given and any(use.steps[0] in ("each", "count") for use in uses_of(given)))
 
 
 def _marks(declared: Declared) -> list[bytes]:

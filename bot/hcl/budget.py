@@ -34,13 +34,14 @@ class Budget:
 
     def run(self, work: Callable[..., _Result], *arguments: object) -> _Result:
         """Charges to this budget whatever `work` spends."""
-        token = _active.set(self)
+        token = None if _active.get() is self else _active.set(self)
         try:
             return work(*arguments)
         except RecursionError:
             raise LimitExceeded("expressions, values or references are nested too deeply to evaluate") from None
         finally:
-            _active.reset(token)
+            if token:
+                _active.reset(token)
 
 
 # Functions take only their arguments, so the budget reaches them through the context.
@@ -53,7 +54,9 @@ def active_budget() -> Budget:
 
 def spend(steps: int) -> None:
     if budget := _active.get():
-        budget.spend(steps)
+        budget.remaining -= steps
+        if budget.remaining < 0:
+            budget.refuse()
 
 
 def spend_on_text(length: int) -> None:

@@ -89,7 +89,13 @@ class _Evaluation:
         return self.variable(_SPLAT_ITEM, scope)
 
     def attribute(self, node: syntax.GetAttr, scope: Scope) -> Value:
-        target = self.value(node.target, scope)
+        start = node.target
+        if type(start) is syntax.Variable and start.name not in scope.bindings:
+            target = scope.variables(start.name)
+        else:
+            target = self.value(start, scope)
+        if type(target) is LazyObject and node.name in target.computed:
+            return target.computed[node.name]
         if type(target) is LazyObject or isinstance(target, dict):
             if node.name in target:
                 return target[node.name]
@@ -125,9 +131,21 @@ class _Evaluation:
         return loops.loop(self, node, scope, self.value(node.collection, scope))
 
     def tuple_of(self, node: syntax.TupleOf, scope: Scope) -> Value:
-        return tuple([self.value(item, scope) for item in node.items])
+        return tuple(self._filled(node.prefilled, list, scope))
+
+    def _filled(self, prefilled: syntax.Prefilled, copy: Callable[[Any], Any], scope: Scope) -> Any:
+        members, computed, size = prefilled
+        scope.budget.remaining -= size
+        if computed:
+            members = copy(members)
+            for key, member in computed:
+                members[key] = self.value(member, scope)
+        return members
 
     def object_of(self, node: syntax.ObjectOf, scope: Scope) -> Value:
+        if prefilled := node.prefilled:
+            members: dict[str, Value] = self._filled(prefilled, dict, scope)
+            return members
         keys = [self.value(item.key, scope) for item in node.items]
         values = [self.value(item.value, scope) for item in node.items]
         if Unknown in map(type, keys):
@@ -135,7 +153,7 @@ class _Evaluation:
         return dict(zip(map(to_text, keys), values, strict=True))
 
     def template(self, node: syntax.Template, scope: Scope) -> Value:
-        parts = [self.value(part, scope) for part in node.parts]
+        parts = [part.value if type(part) is syntax.Literal else self.value(part, scope) for part in node.parts]
         try:
             result = _as_text(terms.template(parts), scope)
         except EvaluationError as error:
@@ -200,7 +218,7 @@ class _Evaluation:
             return self._outcome(terms.conditional(condition, if_true, if_false), condition)
         chosen, rest = (node.if_true, node.if_false) if condition else (node.if_false, node.if_true)
         taken = self.value(chosen, scope)
-        if type(taken) is str and isinstance(rest, syntax.TupleOf | syntax.ObjectOf):
+        if type(taken) is str and type(rest) in (syntax.TupleOf, syntax.ObjectOf):
             return _matched(taken, self._sample(rest, scope))
         if scope.manner is Manner.CAUTIOUS and rest != syntax.Literal(None):
             if type(taken) is Unknown and not terms.is_choice(taken):
@@ -217,6 +235,8 @@ class _Evaluation:
         """A value of the expression's type, which its form often shows even if a part of it fails."""
         scope.budget.spend(1)
         match expression:
+            case syntax.Literal(value):
+                return value
             case syntax.Template():
                 return ""
             case syntax.Unary(operator) | syntax.Binary(operator):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Struct, field
 
@@ -76,8 +76,23 @@ class Conditional(Struct, frozen=True):
     if_false: Expression
 
 
-class TupleOf(Struct, frozen=True):
+class Prefilled(NamedTuple):
+    """A tuple or an object with its constant members in place. Large tables are mostly constants."""
+
+    members: Any
+    # The index or name of each other member, and its expression.
+    computed: list[tuple[Any, Expression]]
+    # How many syntax nodes it spares evaluating.
+    size: int
+
+
+class TupleOf(Struct, frozen=True, dict=True):
     items: tuple[Expression, ...]
+
+    @cached_property
+    def prefilled(self) -> Prefilled:
+        members, computed, size = _prefilled(enumerate(self.items))
+        return Prefilled(tuple(members.values()), computed, size)
 
 
 class ObjectItem(Struct, frozen=True, eq=False):
@@ -95,8 +110,29 @@ class ObjectItem(Struct, frozen=True, eq=False):
         return hash((self.key, self.value))
 
 
-class ObjectOf(Struct, frozen=True):
+class ObjectOf(Struct, frozen=True, dict=True):
     items: tuple[ObjectItem, ...]
+
+    @cached_property
+    def prefilled(self) -> Prefilled | None:
+        """None unless its keys are distinct names."""
+        named = {item.key.value: item.value for item in self.items if type(item.key) is Literal}
+        is_plain = len(named) == len(self.items) and all(type(name) is str for name in named)
+        return _prefilled(named.items()) if is_plain else None
+
+
+def _prefilled(members: Iterable[tuple[object, Expression]]) -> Prefilled:
+    values: dict[object, object] = {}
+    computed, size = [], 0
+    for key, member in members:
+        if type(member) is Literal:
+            values[key], size = member.value, size + 1
+        elif isinstance(member, TupleOf | ObjectOf) and (inner := member.prefilled) and not inner.computed:
+            values[key], size = inner.members, size + 1 + inner.size
+        else:
+            values[key] = None
+            computed.append((key, member))
+    return Prefilled(values, computed, size)
 
 
 class For(Struct, frozen=True):

@@ -8,7 +8,17 @@ from operator import is_
 from unicodedata import normalize
 
 from bot.hcl.budget import spend, spend_on_text
-from bot.hcl.values import FAILURE, EvaluationError, LazyObject, ListValue, SetValue, Unknown, Value, to_text
+from bot.hcl.values import (
+    FAILURE,
+    SCALAR_TYPES,
+    EvaluationError,
+    LazyObject,
+    ListValue,
+    SetValue,
+    Unknown,
+    Value,
+    to_text,
+)
 
 BOOLEAN_OPS = frozenset(
     {"!", "&&", "||", "==", "<", "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains"}
@@ -188,13 +198,16 @@ def shape(value: Value, sequences: bool = False) -> Value:
 
 def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
     """A collection in which nothing changes is kept, and with it what is known of its type."""
-    spend(1)
+    if type(value) in SCALAR_TYPES:
+        return change(value)
     if isinstance(value, LazyObject):
         return LazyObject(value.keys(), lambda key: map_leaves(value[key], change), value.owner)
     if isinstance(value, dict):
+        spend(len(value))
         entries = {key: map_leaves(member, change) for key, member in value.items()}
         return value if all(map(is_, entries.values(), value.values())) else type(value)(entries)
     if isinstance(value, tuple | SetValue):
+        spend(len(value))
         members = [map_leaves(member, change) for member in value]
         if all(map(is_, members, value)):
             return value
@@ -203,6 +216,7 @@ def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
             changed.kind_is_open = value.kind_is_open
         return changed
     if isinstance(value, Unknown) and value.op == "conditional":
+        spend(2)
         branches = [map_leaves(branch, change) for branch in value.args[1:]]
         is_same = all(map(is_, branches, value.args[1:]))
         return value if is_same else Unknown(value.op, (value.args[0], *branches), value.element)

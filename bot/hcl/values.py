@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+from abc import ABCMeta
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from hashlib import blake2b
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 from bot.hcl.budget import spend, spend_on_text
 
@@ -45,7 +47,13 @@ class MapValue(dict[str, "Value"]):
     kind_is_open = False
 
 
-class SetValue(Collection["Value"]):
+class _Concrete(ABCMeta):
+    """Nothing is registered with these classes, and ABCMeta's own `isinstance` would take a tenth of an evaluation."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+class SetValue(Collection["Value"], metaclass=_Concrete):
     """Iterates in Terraform's order. Members that are not wholly known may turn out to be one and the same."""
 
     element_type: Any = None
@@ -73,20 +81,20 @@ class SetValue(Collection["Value"]):
         return f"SetValue({list(self.members)!r})"
 
 
-class LazyObject(Mapping[str, "Value"]):
+class LazyObject(Mapping[str, "Value"], metaclass=_Concrete):
     """An object whose attributes are computed on first use."""
 
-    __slots__ = ("_compute", "_computed", "_keys", "owner")
+    __slots__ = ("_compute", "_keys", "computed", "owner")
 
     def __init__(self, keys: Collection[str], compute: Callable[[str], Value], owner: object = None) -> None:
         """`owner` is whatever the attributes belong to, for the message when one is missing."""
         self.owner = owner
         self._keys = keys
         self._compute = compute
-        self._computed: dict[str, Value] = {}
+        self.computed: dict[str, Value] = {}
 
     def __getitem__(self, key: str) -> Value:
-        computed = self._computed
+        computed = self.computed
         if key in computed:
             return computed[key]
         if key not in self._keys:
@@ -207,13 +215,15 @@ class Fold(Generic[_Summary]):
         raise NotImplementedError
 
     def __call__(self, value: Value) -> _Summary:
-        done = self._done
+        done, at_once = self._done, self._at_once
+        if (summary := at_once(value)) is not None:
+            return summary
         entered: set[int] = set()
         stack: list[tuple[Value, Iterator[Value], list[_Summary]]] = [(None, iter((value,)), [])]
         while True:
             whole, parts, summaries = stack[-1]
             for part in parts:
-                if (summary := self._at_once(part)) is not None:
+                if (summary := at_once(part)) is not None:
                     summaries.append(summary)
                 elif id(part) in done:
                     summaries.append(done[id(part)][1])
@@ -240,14 +250,16 @@ class Fingerprinter(Fold[bytes]):
 
     def _at_once(self, value: Value) -> bytes | None:
         if type(value) is str:
-            spend(len(value) >> 10)
-            return _hash(b"'" + value.encode(errors="surrogatepass"))
+            if len(value) >> 10:
+                spend(len(value) >> 10)
+                return _text_digest.__wrapped__(value)
+            return _text_digest(value)
         if type(value) is Unknown:
             if value.op == "symbol" and self._rename:
                 return _hash(f"symbol {self._rename(value.symbol)!r}".encode())
             return None if self._rename else value._digest
         if type(value) in SCALAR_TYPES:
-            return _hash(b"null" if value is None else to_text(value).encode())
+            return _scalar_digest(cast(Hashable, value))
         return None
 
     def _combine(self, value: Value, parts: list[bytes]) -> bytes:
@@ -260,7 +272,7 @@ class Fingerprinter(Fold[bytes]):
         if isinstance(value, tuple):
             return _hash(b"[" + b"".join(parts))
         if isinstance(value, dict | LazyObject):
-            return _hash(b"{" + json.dumps(sorted(value)).encode() + b"".join(parts))
+            return _hash(_keys_text(tuple(value)) + b"".join(parts))
         return _hash(b"<" + b"".join(sorted(parts)))
 
 
@@ -281,6 +293,21 @@ class _Symbols(Fold[frozenset[Any]]):
 
 def _hash(data: bytes) -> bytes:
     return blake2b(data, digest_size=16).digest()
+
+
+@lru_cache(maxsize=1 << 14)
+def _text_digest(text: str) -> bytes:
+    return _hash(b"'" + text.encode(errors="surrogatepass"))
+
+
+@lru_cache(maxsize=1 << 10, typed=True)
+def _scalar_digest(value: Any) -> bytes:
+    return _hash(b"null" if value is None else to_text(value).encode())
+
+
+@lru_cache(maxsize=1 << 10)
+def _keys_text(keys: tuple[str, ...]) -> bytes:
+    return b"{" + json.dumps(sorted(keys)).encode()
 
 
 def fingerprint(value: Value, rename: Callable[[Any], Hashable] | None = None) -> bytes:

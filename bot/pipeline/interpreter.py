@@ -10,7 +10,7 @@ from contextlib import contextmanager
 # Each reference from one local to the next takes several frames.
 _STACK_DEPTH = 8000
 # Nearly all that is allocated stays in use, and at the default the collector would take most of the time.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @contextmanager

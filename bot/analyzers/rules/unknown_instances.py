@@ -16,6 +16,7 @@ from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.budget import Budget
 from bot.hcl.values import Unknown
+from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, block_path, is_managed, show
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown
@@ -56,7 +57,13 @@ def _findings(change: Change) -> Iterator[Finding]:
 
 
 def _below_changing_objects(change: Change) -> set[Vertex]:
-    instances = (*change.forecast.arrivals, *(action.new for action in change.plan.changed))
+    """What reads an object that surely has attributes which wait. Of an update, only `terraform_data` tells that."""
+    renewed = (
+        action.new
+        for action in change.plan.changed
+        if action.replaces is Answer.YES or action.new.block.name.kind == "terraform_data"
+    )
+    instances = (*change.forecast.arrivals, *renewed)
     blocks = dict.fromkeys(Vertex(each.scope.node, each.block.name) for each in instances if not each.is_module)
     starts = (edge.vertex for block in (*blocks, *change.plan.held_up) for edge in block.consumers())
     return set(walk(starts, Vertex.consumers))

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from bot.hcl.syntax import Attribute
+from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import File
 
 _NAME = rb"[\w\x80-\xff-]++"
@@ -13,8 +16,18 @@ _STEP = re.compile(rb"\.\s*+(%s)" % _NAME)
 _FILES_KEPT = 8192
 
 
-def lines_with(file: File, word: bytes) -> list[int]:
-    return [line for line, _ in _numbered(file.text(), re.finditer(re.escape(word), file.text()))]
+@lru_cache(maxsize=4 * _FILES_KEPT)
+def lines_with(file: File, pattern: bytes) -> list[int]:
+    return [line for line, _ in _numbered(file.text(), re.finditer(pattern, file.text()))]
+
+
+def has_word(argument: Argument, pattern: bytes) -> bool:
+    return spans_any(argument.attribute, lines_with(argument.file, pattern))
+
+
+def spans_any(attribute: Attribute, lines: Sequence[int]) -> bool:
+    position = bisect_left(lines, attribute.line)
+    return position < len(lines) and lines[position] <= attribute.end_line
 
 
 def lines_with_step(file: File, after: bytes, word: bytes) -> Sequence[int]:

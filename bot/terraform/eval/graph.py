@@ -25,7 +25,6 @@ from bot.terraform.eval.uses import (
     is_input,
     placed_arguments,
     uses_by_target,
-    uses_in,
     uses_of,
 )
 
@@ -68,9 +67,9 @@ class Vertex(NamedTuple):
     def arguments(self) -> Iterator[tuple[ModuleNode, Placed]]:
         """Its arguments, each with the module that it is written in. A call's inputs belong to the variables."""
         if (given := self.given) and self.node.parent:
-            yield self.node.parent, Placed(given)
+            yield self.node.parent, placed_arguments(given)[0]
         for placed in placed_arguments(declared) if (declared := self.declared) else ():
-            if holder(self.node, self.name, placed) == self:
+            if self.name.kind != MODULE or holder(self.node, self.name, placed) == self:
                 yield self.node, placed
 
     def dependencies(self) -> Iterator[Edge]:
@@ -83,7 +82,7 @@ class Vertex(NamedTuple):
             yield from (Edge(Vertex(child, Name(END, inner))) for inner in child.children)
             return
         for written_in, placed in self.arguments():
-            for use in uses_in(placed):
+            for use in placed.uses:
                 yield from (Edge(target, written_in, use) for target in _targets(written_in, use))
         if node.parent:
             yield Edge(Vertex(node.parent, node.path[-1]))
@@ -94,6 +93,17 @@ class Vertex(NamedTuple):
             for written in top.module.imports if top.module else ():
                 for use in uses_of(written.declaration) if written.target == self.path else ():
                     yield from (Edge(target, top, use) for target in _targets(top, use))
+
+    def sources(self) -> Iterator[Edge]:
+        """The dependencies that it takes a value from, as opposed to those that it only waits for."""
+        node, name = self
+        if name.kind == END:
+            yield from (Edge(inner) for inner in vertices(node.children[name.name]) if inner.name.kind == OUTPUT)
+            yield Edge(Vertex(node, Name(MODULE, name.name)))
+        elif name.kind != MODULE or node.children[name.name].module:
+            for edge in self.dependencies():
+                if edge.vertex.name.kind != PROVIDER and not (edge.use and edge.use.placed.name == "depends_on"):
+                    yield edge
 
     def readers(self) -> Iterator[Edge]:
         """What refers to it. It need not be declared any more."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
@@ -17,7 +17,7 @@ from bot.terraform.addresses import MODULE, Name
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.config.files import File
 from bot.terraform.config.module import Module
-from bot.terraform.config.words import lines_with, lines_with_step
+from bot.terraform.config.words import lines_with, lines_with_step, spans_any
 
 # The kinds of name that are no resource's and no call's.
 VARIABLE, LOCAL, OUTPUT, PROVIDER, CHECK, IMPORT = "var", "local", "output", "provider", "check", "import"
@@ -55,16 +55,26 @@ Declared: TypeAlias = Declaration | Argument
 _Span: TypeAlias = tuple[int, int, Name, Declared]
 
 
-class Placed(NamedTuple):
+class Placed:
     """An argument, with the nested blocks around it and the iterators that they bind."""
 
-    argument: Argument
-    within: tuple[Declaration, ...] = ()
-    iterators: frozenset[str] = frozenset()
+    def __init__(
+        self, argument: Argument, within: tuple[Declaration, ...] = (), iterators: frozenset[str] = frozenset()
+    ) -> None:
+        self.argument, self.within, self.iterators = argument, within, iterators
+        self.name = argument.attribute.name
 
-    @property
-    def name(self) -> str:
-        return self.argument.attribute.name
+    @cached_property
+    def uses(self) -> list[Use]:
+        free = (steps for steps in _traversals(self.argument) if steps[0] not in self.iterators)
+        return [Use(self, steps, *target_of(steps)) for steps in free]
+
+    @cached_property
+    def uses_by_target(self) -> dict[Name | None, list[Use]]:
+        grouped: dict[Name | None, list[Use]] = {}
+        for use in self.uses:
+            grouped.setdefault(use.target, []).append(use)
+        return grouped
 
     def is_in(self, *block_types: str) -> bool:
         """Whether the outermost of the nested blocks has one of these types."""
@@ -108,11 +118,12 @@ def declarations(module: Module) -> dict[Name, Declared]:
     return found | {Name(CHECK, name): block for name, block in module.checks.items()}
 
 
-def placed_arguments(declared: Declared) -> Iterator[Placed]:
+@lru_cache(maxsize=1 << 16)
+def placed_arguments(declared: Declared) -> list[Placed]:
     """The arguments that are evaluated or that list references, at any depth."""
     if isinstance(declared, Argument):
-        return iter((Placed(declared),))
-    return _placed(declared, declared.block.type, (), frozenset())
+        return [Placed(declared)]
+    return list(_placed(declared, declared.block.type, (), frozenset()))
 
 
 def _placed(
@@ -135,19 +146,10 @@ def iterator_of(dynamic: Declaration) -> str:
     return str(renamed[0]) if renamed else "".join(dynamic.block.labels[:1])
 
 
-def uses_in(placed: Placed) -> list[Use]:
-    return [
-        Use(placed, steps, *target_of(steps))
-        for steps in _traversals(placed.argument)
-        if steps[0] not in placed.iterators
-    ]
-
-
 def uses_of(declared: Declared) -> Iterator[Use]:
-    return (use for placed in placed_arguments(declared) for use in uses_in(placed))
+    return (use for placed in placed_arguments(declared) for use in placed.uses)
 
 
-@lru_cache(maxsize=1 << 16)
 def _traversals(argument: Argument) -> list[Traversal]:
     attribute = argument.attribute
     try:
@@ -199,15 +201,7 @@ def uses_by_target(module: Module, target: Name) -> list[tuple[Name, Use]]:
     """The references to a name, each with the declaration that holds it. The text says where to look."""
     kind = target.kind.rpartition(".")[2].encode()
     found = mentions(module, target.name.encode(), kind)
-    return [(name, use) for name, placed in found for use in _uses_by_target(placed).get(target, ())]
-
-
-@lru_cache(maxsize=1 << 16)
-def _uses_by_target(placed: Placed) -> dict[Name | None, list[Use]]:
-    grouped: dict[Name | None, list[Use]] = {}
-    for use in uses_in(placed):
-        grouped.setdefault(use.target, []).append(use)
-    return grouped
+    return [(name, use) for name, placed in found for use in placed.uses_by_target.get(target, ())]
 
 
 def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterator[tuple[Name, Placed]]:
@@ -217,8 +211,7 @@ def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterato
         for _, _, name, declared in _spans_at(spans, lines):
             for placed in placed_arguments(declared):
                 written_in, attribute = placed.argument
-                position = bisect_left(lines, attribute.line)
-                if written_in == file and position < len(lines) and lines[position] <= attribute.end_line:
+                if spans_any(attribute, lines) and written_in == file:
                     yield name, placed
 
 

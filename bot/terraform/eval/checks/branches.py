@@ -16,12 +16,11 @@ from bot.terraform.eval.checks.errors import fault_of
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import uses_in
 
 
 def branch_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
     for node, placed in vertex.arguments():
-        if not any(use.target and use.target.kind == MODULE and use.attribute for use in uses_in(placed)):
+        if not any(use.target and use.target.kind == MODULE and use.attribute for use in placed.uses):
             continue
         block = vertex.declared if node is vertex.node else vertex.node.call
         instances = phases.planned(node, block if isinstance(block, Repeatable) else None)

@@ -14,7 +14,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, Kind, line_of, spell
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import CHECK, LOCAL, OUTPUT, REFERENCE_LISTS, VARIABLE, Placed, Use, declarations, uses_in
+from bot.terraform.eval.uses import CHECK, LOCAL, OUTPUT, REFERENCE_LISTS, VARIABLE, Placed, Use, declarations
 
 _NOUNS = {VARIABLE: "input variable", LOCAL: "local value", MODULE: "module"}
 _ATTRIBUTES = {
@@ -46,7 +46,7 @@ def reference_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
     for node, placed in vertex.arguments():
         assert node.module
         holder = vertex.name if node is vertex.node else vertex.node.path[-1]
-        for use in uses_in(placed):
+        for use in placed.uses:
             verdict = _of_target(node.module, holder, use) if use.target else _of_built_in(node.module, holder, use)
             if verdict and _is_met(phases, node, holder, placed, verdict):
                 written = spell(use.steps)

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import lru_cache
 
-from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument, Declaration, Repeatable
-from bot.terraform.config.module import Module
+from bot.terraform.config.words import has_word
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.checks.scopes import Secret
 from bot.terraform.eval.graph import Vertex, walk
 from bot.terraform.eval.scope import Managed
-from bot.terraform.eval.uses import OUTPUT, VARIABLE, declarations, mentions
+from bot.terraform.eval.uses import OUTPUT, VARIABLE
 from bot.terraform.eval.waiting import Spread
+
+_MARKING = rb"sensitive(?<!nonsensitive)\s*\("
 
 
 def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
@@ -53,7 +54,7 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
 def _has_plain_keys(phases: Phases, vertex: Vertex, block: Repeatable, written: Argument) -> bool:
     """Whether the keys come from no marked declaration and no resource. That spares evaluating them once more."""
     scopes = phases.root.scopes_of(vertex.node)
-    if not scopes or vertex in _marked_upstream(phases):
+    if not scopes or _marks(phases).may_reach(vertex, written):
         return False
     values = (evaluate_or_unknown(written, scope.hcl) for scope in scopes if not scope.expansion(block).is_exact)
     return not any(map(_from_resources(phases).keys, values))
@@ -64,16 +65,30 @@ def _from_resources(_: Phases) -> Spread:
     return Spread(lambda term: isinstance(term.symbol, Managed), is_mark=True)
 
 
-@lru_cache(maxsize=4)
-def _marked_upstream(phases: Phases) -> set[Vertex]:
-    """The declarations that may hold a mark. Few are marked, so the walk starts from those."""
-    marked = (Vertex(node, name) for node, module in phases.root.loaded for name in _marking(module))
-    return set(walk(marked, Vertex.consumers))
+class _Marks:
+    """Tells from the graph alone whether a sensitive value may flow into an argument."""
+
+    def __init__(self, _: Phases) -> None:
+        self._plain: set[Vertex] = set()
+
+    def may_reach(self, vertex: Vertex, argument: Argument) -> bool:
+        if has_word(argument, _MARKING):
+            return True
+        read = (edge.vertex for edge in vertex.dependencies() if edge.use and edge.use.argument == argument)
+        upstream = set()
+        for source in walk(read, lambda below: () if below in self._plain else below.sources()):
+            if source not in self._plain and _is_marked(source):
+                return True
+            upstream.add(source)
+        self._plain |= upstream
+        return False
 
 
-@lru_cache(maxsize=2048)
-def _marking(module: Module) -> set[Name]:
-    """The declarations that are sensitive, or may call `sensitive`."""
-    blocks = ((name, block) for name, block in declarations(module).items() if isinstance(block, Declaration))
-    marked = {name for name, block in blocks if name.kind in (VARIABLE, OUTPUT) and block.is_sensitive}
-    return marked | {name for name, _ in mentions(module, b"sensitive")}
+_marks = lru_cache(maxsize=4)(_Marks)
+
+
+def _is_marked(vertex: Vertex) -> bool:
+    declared = vertex.declared
+    if vertex.name.kind in (VARIABLE, OUTPUT) and isinstance(declared, Declaration) and declared.is_sensitive:
+        return True
+    return any(has_word(placed.argument, _MARKING) for _, placed in vertex.arguments())

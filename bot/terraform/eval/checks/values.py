@@ -20,7 +20,7 @@ from bot.terraform.eval.checks.evident import with_evident_types
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, REFERENCE_LISTS, Placed, iterator_of, uses_in
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, REFERENCE_LISTS, Placed, iterator_of
 
 _FAILED = Unknown("invalid", ())
 _CONDITION_TITLES = {
@@ -120,7 +120,7 @@ def _is_plain(placed: Placed) -> bool:
 
 
 def _varies(placed: Placed) -> bool:
-    return any(use.steps[0] in ("each", "count") for use in uses_in(placed))
+    return any(use.steps[0] in ("each", "count") for use in placed.uses)
 
 
 def _repetition(evaluation: Evaluation, keyword: str, argument: Argument) -> None:
