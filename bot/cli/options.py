@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import time
@@ -16,6 +17,7 @@ import click
 from bot.cli import CannotRun
 from bot.limits import LimitExceeded
 from bot.pipeline.analysis import Progress
+from bot.pipeline.interpreter import OBJECTS_BETWEEN_COLLECTIONS
 from bot.policy import Policy, PolicyError, parse_policy
 from bot.sources.access import Access
 from bot.sources.cache import default_cache_dir
@@ -59,6 +61,8 @@ def explained_errors() -> Iterator[None]:
 
 @contextmanager
 def opened(path: Path, base: str | None, head: str | None, offline: bool) -> Iterator[tuple[Comparison, Fetcher]]:
+    # Going back to a lower threshold after the analysis would set off a collection just before the exit.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with explained_errors():
         cache = default_cache_dir()
         with (

@@ -67,10 +67,10 @@ class Change:
 
     @cached_property
     def forecast(self) -> Forecast:
-        """While nothing leaves its place, it covers only the blocks that the change reaches."""
+        """Unless a move takes effect, it covers only the blocks that the change reaches."""
         if (blocks := self.reach.blocks) is not None:
             forecast = Forecast(self.base, self.head, only=blocks)
-            if forecast.is_in_place:
+            if not any(outcome.tracked.via for outcome in forecast.outcomes):
                 return forecast
         return Forecast(self.base, self.head)
 

@@ -165,11 +165,6 @@ class Forecast:
     def keeps_nothing(self) -> bool:
         return self._only is None and not self.survivors
 
-    @property
-    def is_in_place(self) -> bool:
-        """Whether every instance has a successor at its own address."""
-        return all(outcome.successor and not outcome.tracked.via for outcome in self.outcomes)
-
     def origin_of(self, instance: Instance) -> InstanceOutcome | None:
         """How a resource instance of the head gets there, unless it is new."""
         if instance in self.survivors or not self._leaves_out(instance.address):

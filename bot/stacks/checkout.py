@@ -38,7 +38,7 @@ class Checkout:
     ) -> None:
         """`earlier` and `was_wrapped` tell the head what the base had."""
         self.modules = Modules(fetcher, earlier)
-        self.layout = Layout(tree, self.module_at)
+        self.layout = Layout(tree, self.modules)
         self._units = Units(tree, fetcher, was_wrapped)
         self.deployments = Deployments(tree, self.layout, declared)
 

@@ -1,7 +1,9 @@
 import pytest
 
+from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import MemoryTree
 from bot.terraform.config.layout import Layout
+from bot.terraform.config.module_tree import Modules
 from tests.reviewing import BACKEND, call, placed, requires, resource, review
 
 QUEUE = resource("aws_sqs_queue", "jobs", name='"jobs"')
@@ -144,11 +146,16 @@ def test_a_backend_makes_a_root_live(others, expected):
     assert roots(review({"app/main.tf": "", **others}, {"app/main.tf": QUEUE})) == expected
 
 
-def test_an_argument_that_only_ends_in_source_computes_no_source():
-    tree = MemoryTree(
-        {"a/main.tf": 'Resource = "${var.arn}/*"\nsource = "${path.module}/x"', "b/main.tf": "source = var.x"}
-    )
-    assert Layout(tree, None).computing_sources == {"b"}
+def test_only_a_module_call_or_a_file_that_does_not_parse_may_compute_a_source(tmp_path):
+    files = {
+        "ends/main.tf": resource("aws_x", "x", Resource='"${var.arn}/*"', source='"${path.module}/x"'),
+        "object/main.tf": resource("aws_s3_object", "x", source="var.x") + call("m", "../m"),
+        "call/main.tf": call("m", "${var.x}"),
+        "json/main.tf.json": '{"module": {"m": {"source": "${local.x}"}}}',
+        "broken/main.tf": "module {{ source = var.x",
+    }
+    layout = Layout(MemoryTree(files), Modules(Fetcher(tmp_path, offline=True), lambda _: None))
+    assert layout.computing_sources == {"call", "json", "broken"}
 
 
 DATABASE = resource("aws_db_instance", "main", identifier='"orders"')

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.limits import LimitExceeded
 from bot.sources.trees.base import SKIPPED_DIRECTORIES
-from bot.sources.trees.tree import Tree
-from bot.terraform.config.files import CONFIG_SUFFIXES, is_config_name, is_within, join, parent_of
+from bot.sources.trees.tree import Tree, Unavailable
+from bot.terraform.config.files import CONFIG_SUFFIXES, file_at, is_config_name, is_within, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
+from bot.terraform.config.module_tree import Code, Modules
 
 # A local path, or the start of a computed source. The word comes first, as a literal start is found fastest.
 _LOCAL_SOURCE = re.compile(
@@ -30,9 +31,9 @@ _PROSE_READ = re.compile(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 class Layout:
     """Answers which directories call, link to or read which others, without loading every module."""
 
-    def __init__(self, tree: Tree, module_at: Callable[[str, bool], Module]) -> None:
+    def __init__(self, tree: Tree, modules: Modules) -> None:
         self.tree = tree
-        self._module_at = module_at
+        self._modules = modules
 
     def has_config(self, directory: str) -> bool:
         return not is_tool_data(directory) and any(map(is_config_name, self.tree.entries(directory)))
@@ -47,7 +48,7 @@ class Layout:
         for caller, source in sorted(self._mentions.get(directory, ())):
             if caller in but:
                 continue
-            if any(_may_call(self._module_at(caller, tofu), source) for tofu in (True, False)):
+            if any(_may_call(self._modules.at(Code(self.tree, caller), tofu), source) for tofu in (True, False)):
                 yield caller
 
     def possible_callers(self, directory: str) -> set[str]:
@@ -66,7 +67,18 @@ class Layout:
     @cached_property
     def computing_sources(self) -> set[str]:
         """The directories that may compute a module's source, and so may call anything."""
-        return {directory for directory, found in self._sources if "${" in found or not found.endswith('"')}
+        found = self._hits(_LOCAL_SOURCE, CONFIG_SUFFIXES)
+        paths = (path for path, texts in found.items() if any("${" in text or not text.endswith('"') for text in texts))
+        # Resources have arguments of that name too, and each root that is named here is loaded for every change.
+        return {parent_of(path) for path in paths if self._computes_a_source(path)}
+
+    def _computes_a_source(self, path: str) -> bool:
+        try:
+            blocks = self._modules.prepared(file).body().blocks if (file := file_at(self.tree, path)) else ()
+            written = (block.body.attributes.get("source") for block in blocks if block.type == "module")
+            return any(source and not isinstance(source.expression, Literal) for source in written)
+        except (HclSyntaxError, LimitExceeded, Unavailable, FileNotFoundError):
+            return True
 
     def links_to(self, path: str) -> Iterator[str]:
         """The other paths under which a file is seen."""
@@ -108,14 +120,10 @@ class Layout:
         return bool(names) and all(join(directory, name) in linked for name in names)
 
     @cached_property
-    def _sources(self) -> Sequence[tuple[str, str]]:
-        return list(self.search(_LOCAL_SOURCE))
-
-    @cached_property
     def _mentions(self) -> Mapping[str, set[tuple[str, str]]]:
         found: dict[str, set[tuple[str, str]]] = {}
         has_links = bool(self.tree.symlinks())
-        for caller, text in self._sources:
+        for caller, text in self.search(_LOCAL_SOURCE):
             if text.endswith('"'):
                 source = _spelling(text.split('"')[-2])
                 called = join(caller, source)
@@ -126,12 +134,14 @@ class Layout:
         self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...] = CONFIG_SUFFIXES
     ) -> Iterator[tuple[str, str]]:
         """Each match, with the directory that has the file or a link to it."""
+        for path, matches in self._hits(pattern, suffixes).items():
+            directory = parent_of(path)
+            yield from ((directory, match) for match in matches)
+
+    def _hits(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> dict[str, Sequence[str]]:
         found = self.tree.search(pattern, suffixes)
         linked = {link: found[target] for link, target in self.tree.symlinks().items() if target in found}
-        for path, matches in {**found, **linked}.items():
-            if not is_tool_data(path):
-                directory = parent_of(path)
-                yield from ((directory, match) for match in matches)
+        return {path: matches for path, matches in {**found, **linked}.items() if not is_tool_data(path)}
 
 
 def is_tool_data(path: str) -> bool:

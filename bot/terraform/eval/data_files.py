@@ -17,6 +17,8 @@ from bot.terraform.eval.graph import Vertex, holder
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import Placed, mentions
 
+_FILE_CALL = rb"file\w*+(?:\s|/\*.*?\*/)*+\("
+
 
 def reads_files(argument: Argument) -> bool:
     try:
@@ -44,4 +46,4 @@ def read_data_files(root: Root) -> None:
 
 @lru_cache(maxsize=2048)
 def _reading(module: Module) -> list[tuple[Name, Placed]]:
-    return [(name, placed) for name, placed in mentions(module, b"file") if reads_files(placed.argument)]
+    return [(name, placed) for name, placed in mentions(module, _FILE_CALL) if reads_files(placed.argument)]

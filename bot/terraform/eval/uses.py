@@ -205,7 +205,7 @@ def uses_by_target(module: Module, target: Name) -> list[tuple[Name, Use]]:
 
 
 def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterator[tuple[Name, Placed]]:
-    """The arguments that may have the word in their text; with `after`, as in `after.word`."""
+    """The arguments whose text may match the pattern `word`; with `after`, those that may have `after.word`."""
     for file, spans in _spans(module).items():
         lines = lines_with_step(file, after, word) if after else lines_with(file, word)
         for _, _, name, declared in _spans_at(spans, lines):

@@ -22,10 +22,17 @@ def blocked_at(report):
 )
 def test_a_gap_blocks_only_where_the_change_opens_it(text):
     assert blocked_at(review(BASE, {"pad.tf": text})) == ["pad.tf:1"]
-    lasting = review(BASE | {"pad.tf": text, "other.tf": resource("aws_y", "y")}, {"other.tf": None})
+    # A provider block bears on every resource, so this change reaches whatever the gap holds.
+    lasting = review(BASE | {"pad.tf": text}, {"aws.tf": 'provider "aws" {}\n'})
     assert lasting.unchecked and not lasting.fails
     new_root = review(BASE, {"new/main.tf": DATABASE, "new/pad.tf": text})
     assert new_root.unchecked and not new_root.fails
+
+
+@pytest.mark.parametrize("text", [DEEP, resource("aws_x", "x", count=10**9)], ids=["nesting", "count"])
+def test_a_block_past_a_limit_does_not_hide_a_rename_beside_it(text):
+    report = review(BASE | {"pad.tf": text}, {"main.tf": RENAMED})
+    assert [(rule, severity) for rule, severity, _ in placed(report)] == [("missing-moved", "error")]
 
 
 def test_a_link_that_comes_to_dangle():
