@@ -16,6 +16,7 @@ from bot.diff.plan.lifecycle import is_ignored
 from bot.hcl.references import references
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
+from bot.limits import LimitExceeded
 from bot.providers.catalogue import NAMING_ARGUMENTS, OWN_TARGETS, RENAMED_ARGUMENTS, SUCCESSORS, targets
 from bot.providers.selection import Selection
 from bot.terraform.addresses import MODULE, Address, Name
@@ -215,7 +216,7 @@ def _users(module: Module) -> dict[Name, frozenset[str]]:
     arguments += [(f"local.{name}", argument) for name, argument in module.locals.items()]
     found: dict[Name, set[str]] = {}
     for title, argument in arguments:
-        with suppress(HclSyntaxError):
+        with suppress(HclSyntaxError, LimitExceeded):
             written = argument.expression
             # Two keys of one map are two users.
             items = (
