@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
+from bot.patterns import deferred
 
-_SOPS = re.compile(rb'ENC\[AES256_GCM,|"sops"\s*:')
+_SOPS = deferred(rb'ENC\[AES256_GCM,|"sops"\s*:')
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _TOOLS = {
     b"\0GITCRYPT": "git-crypt",

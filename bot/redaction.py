@@ -9,19 +9,21 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
+from bot.patterns import deferred
+
 # What stands for a repository's value, and for one of the server's own secrets.
 MASK = "…"
 REDACTED = "[redacted]"
 # Hiding every "a" would hide nothing and ruin the log.
 MIN_SECRET_LENGTH = 6
 
-_SMALL_NUMBER = re.compile(r"-?\d{1,3}(?:\.\d{1,3})?")
+_SMALL_NUMBER = deferred(r"-?\d{1,3}(?:\.\d{1,3})?")
 _VERSION = r"v?\d{1,4}(?:\.\d{1,4}){0,2}(?:-(?:alpha|beta|rc|pre)\.?\d{0,3})?"
 _CONSTRAINT = rf"(?:\ *+[<>=!~]{{0,2}}\ *+{_VERSION}\ *+(?:,|\Z))+"
 _NETWORK = r"\d{1,3}(?:\.\d{1,3}){3}/\d{1,2}"
 _REGION = r"(?:[a-z]{2,12}-){1,2}(?:north|south|east|west|central){1,2}-?\d{1,2}(?:-?[a-f])?"
 # Text whose form shows what it is, wherever it stands. Digits alone could be a PIN.
-_HARMLESS = re.compile(rf"|true|false|(?!\d+\Z){_CONSTRAINT}|{_NETWORK}|{_REGION}")
+_HARMLESS = deferred(rf"|true|false|(?!\d+\Z){_CONSTRAINT}|{_NETWORK}|{_REGION}")
 
 _NAME = r"[\w./-]{1,120}"
 _HOST = r"(?:https?://)?[\w-]+(?:\.[\w-]+)*(?::\d{1,5})?/?"
@@ -49,7 +51,7 @@ _FORMS = {
 }
 
 # Secrets that no setting holds, such as an App's installation tokens and the JWTs that fetch them.
-_SECRET_SHAPES = re.compile(
+_SECRET_SHAPES = deferred(
     r"""
       -----BEGIN[A-Z ]*PRIVATE\ KEY-----.*?(?:-----END[A-Z ]*PRIVATE\ KEY-----|\Z)
     | \b(?:gh[opsur]_|github_pat_|glpat-|whsec_)[\w.+/=-]{16,}

@@ -10,15 +10,17 @@ from functools import cached_property, lru_cache, reduce
 from operator import and_
 from typing import ClassVar
 
+from bot.patterns import deferred
+
 # Terraform holds each number of a version in a signed 64-bit integer.
 MAX_NUMBER = 2**63 - 1
 
 _LABELS = r"[0-9A-Za-z~-]+(?:\.[0-9A-Za-z~-]+)*"
-_VERSION = re.compile(
+_VERSION = deferred(
     rf"v?(?P<numbers>[0-9]+(?:\.[0-9]+)*+)(?:(?:-|(?=[A-Za-z~-]))(?P<prerelease>{_LABELS}))?(?:\+{_LABELS})?"
 )
-_STRICT_VERSION = re.compile(r"[0-9]+(?:\.[0-9]+){0,2}(?:-[0-9A-Za-z.-]*)?(?:\+[0-9A-Za-z.-]+)?")
-_TERM = re.compile(r"(?P<operator>[<>=!~^]*)(?P<gap>\s*)(?P<version>.*)", re.ASCII | re.DOTALL)
+_STRICT_VERSION = deferred(r"[0-9]+(?:\.[0-9]+){0,2}(?:-[0-9A-Za-z.-]*)?(?:\+[0-9A-Za-z.-]+)?")
+_TERM = deferred(r"(?P<operator>[<>=!~^]*)(?P<gap>\s*)(?P<version>.*)", re.ASCII | re.DOTALL)
 _OPERATORS = ("=", "!=", ">", ">=", "<", "<=", "~>")
 
 

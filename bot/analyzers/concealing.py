@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, replace
 from functools import reduce
@@ -14,9 +13,10 @@ from bot.analyzers.merging import listing_of_roots
 from bot.analyzers.privacy import Privacy, words_of
 from bot.analyzers.registry import RULES
 from bot.findings import PRIVATE, Finding, Report, RootForecast, Unchecked, counted, listing
+from bot.patterns import deferred
 
 # Code spans, and the words of plain text that are no English: paths, addresses and names.
-_QUOTED = re.compile(r"(`+)(?!`).+?(?<!`)\1(?!`)|\S*\w[._/\[]+[\w\"]\S*")
+_QUOTED = deferred(r"(`+)(?!`).+?(?<!`)\1(?!`)|\S*\w[._/\[]+[\w\"]\S*")
 _LISTS = ("destroyed", "undecided", "created", "forgotten", "imported", "replaced", "maybe_replaced")
 _LOOK = "Run `foreshock check` on your own machine, with access to the module, for the details and the cure."
 

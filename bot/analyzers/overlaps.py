@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from bot.analyzers.fixes.edits import moves_of
 from bot.analyzers.rules import index_shift, invalid_moved, missing_moved, module_interface, resource_replaced
 from bot.diff.change import Change
 from bot.findings import Finding, code
+from bot.patterns import deferred
 from bot.terraform.addresses import show
 
-_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
+_KEY = deferred(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
 
 
 def absorb_renames(findings: list[Finding], change: Change) -> list[Finding]:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 from bot.diff.change import Change
 from bot.diff.lines import text_of
+from bot.patterns import deferred
 from bot.terraform.addresses import show
 from bot.terraform.eval.root import Root
 
-_WORD = re.compile(r"[^\W_]+")
-_STEP = re.compile(r'((?:data\.|ephemeral\.)?[\w-]+\.[\w-]+)(\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\])?(?:\.|\Z)')
+_WORD = deferred(r"[^\W_]+")
+_STEP = deferred(r'((?:data\.|ephemeral\.)?[\w-]+\.[\w-]+)(\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\])?(?:\.|\Z)')
 # The words that findings quote without taking them from a repository.
 _OUR_WORDS = """
     terraform tofu terragrunt foreshock hashicorp builtin registry opentofu io org tf tfvars hcl json lock

@@ -11,16 +11,17 @@ from bot.diff.lines import text_of
 from bot.diff.roles import Roles, is_example
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.files import is_config_name, join
 from bot.terraform.eval.remote_outputs import READERS, OutputRead, outputs_read
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.states import State, state_of
 
-_READER = re.compile("|".join(READERS).encode())
+_READER = deferred("|".join(READERS).encode())
 # A backend block with the blocks in it, in either syntax.
-_BACKEND = re.compile(rb'(?:backend|cloud)(?:"\s*:[\s\[]*|\s+"?\w+"?\s*|\s*)\{(?:[^{}]|\{[^{}]{0,2000}+\}){0,4000}+')
-_COMPUTED = re.compile(r"\$\{|\b(?:var|local)\.")
+_BACKEND = deferred(rb'(?:backend|cloud)(?:"\s*:[\s\[]*|\s+"?\w+"?\s*|\s*)\{(?:[^{}]|\{[^{}]{0,2000}+\}){0,4000}+')
+_COMPUTED = deferred(r"\$\{|\b(?:var|local)\.")
 
 
 class Estate:

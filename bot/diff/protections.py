@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from bot.patterns import deferred
 from bot.terraform.addresses import MODULE, Address, InvalidAddress, SomeKey, Step, show_key
 
-_STEP = re.compile(r'([\w*-]+)\.([\w*-]+)\s*(?:\[\s*(\d+|\*|"(?:[^"\\]|\\.)*")\s*\])?(?:\.(?=.)|$)')
+_STEP = deferred(r'([\w*-]+)\.([\w*-]+)\s*(?:\[\s*(\d+|\*|"(?:[^"\\]|\\.)*")\s*\])?(?:\.(?=.)|$)')
 
 
 class StepPattern(NamedTuple):

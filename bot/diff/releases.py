@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.hcl.values import Unknown
+from bot.patterns import deferred
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, GitSource, RegistrySource
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.addresses import BUILT_IN, Provider
 from bot.terraform.config.module_tree import ModuleNode, Modules
 from bot.versions import Constraint, Dialect, InvalidVersion, Version
 
-_TAG = re.compile(r"(?:[A-Za-z][\w./-]*?[/_-])?v?(?P<version>\d+(?:\.\d+)+(?:[-+][\w.+-]+)?|(?<=v)\d+)")
+_TAG = deferred(r"(?:[A-Za-z][\w./-]*?[/_-])?v?(?P<version>\d+(?:\.\d+)+(?:[-+][\w.+-]+)?|(?<=v)\d+)")
 
 
 class Releases:

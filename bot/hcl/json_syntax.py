@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, NoReturn, TypeAlias
@@ -21,9 +20,10 @@ from bot.hcl.syntax import (
     ObjectOf,
     TupleOf,
 )
+from bot.patterns import deferred
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_TOKEN = deferred(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
+_LONE_SURROGATE = deferred("[\ud800-\udfff]")
 _COMMENT_KEY = "//"
 
 # Gives a string, which stands on the given line, its meaning.

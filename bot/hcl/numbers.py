@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import TypeAlias
@@ -10,6 +9,7 @@ from typing import TypeAlias
 from bot.hcl.budget import spend
 from bot.hcl.values import EvaluationError, Value, describe
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 
 Number: TypeAlias = int | Decimal
 
@@ -18,7 +18,7 @@ _PRECISION_BITS = 512
 _PRECISION_DIGITS = 156
 _STEPS_PER_ROUNDING = 50
 EXACT_INTEGERS = 1 << _PRECISION_BITS
-_SPELLING = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_SPELLING = deferred(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 
 
 def to_number(value: Value) -> Number:

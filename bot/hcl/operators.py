@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import partial
@@ -41,6 +40,7 @@ from bot.hcl.values import (
     describe,
     to_text,
 )
+from bot.patterns import deferred
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -48,7 +48,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "/": operator.truediv,
 }
-_CONVERTED_KEY = re.compile(r"true|false|-?[\d.]+")
+_CONVERTED_KEY = deferred(r"true|false|-?[\d.]+")
 
 
 def index(target: Value, key: Value) -> Value:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from bot.hcl.building import MAX_NESTING, too_deep
 from bot.hcl.syntax import HclSyntaxError
+from bot.patterns import deferred
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _COMMENT = r"(?:#|//)[^\n]*+|/\*.*?\*/"
-_CODE_TOKEN = re.compile(rf"""{_COMMENT}|/\*|<<-?[^\W\d][\w-]*\r?\n|["()\[\]{{}}\n]""", re.DOTALL)
-_FOR_KEYWORD = re.compile(rf"(?:\s|{_COMMENT})*+for(?![\w-])", re.DOTALL)
-_QUOTED_TOKEN = re.compile(r"""\\[^\n]|\$\$\{|%%\{|[$%]\{|["\n]""")
-_HEREDOC_TOKEN = re.compile(r"\$\$\{|%%\{|[$%]\{|\n")
+_CODE_TOKEN = deferred(rf"""{_COMMENT}|/\*|<<-?[^\W\d][\w-]*\r?\n|["()\[\]{{}}\n]""", re.DOTALL)
+_FOR_KEYWORD = deferred(rf"(?:\s|{_COMMENT})*+for(?![\w-])", re.DOTALL)
+_QUOTED_TOKEN = deferred(r"""\\[^\n]|\$\$\{|%%\{|[$%]\{|["\n]""")
+_HEREDOC_TOKEN = deferred(r"\$\$\{|%%\{|[$%]\{|\n")
 
 
 class Kind(Enum):

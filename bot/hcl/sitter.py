@@ -19,8 +19,9 @@ from bot.hcl import sitter_expressions, templates
 from bot.hcl.building import MAX_NESTING, ExpressionReader, add_attribute, too_deep
 from bot.hcl.sitter_expressions import LANGUAGE, in_order, parse_tree
 from bot.hcl.syntax import Attribute, Block, Body, Expression
+from bot.patterns import deferred
 
-_ATTRIBUTE_HEAD = re.compile(rb"([^=/#]++)(?:\s|/\*.*?\*/)*+=[ \t]*", re.DOTALL)
+_ATTRIBUTE_HEAD = deferred(rb"([^=/#]++)(?:\s|/\*.*?\*/)*+=[ \t]*", re.DOTALL)
 
 # A shorter text is parsed about as fast as its outline is written to the disk.
 _WORTH_STORING_BYTES = 1024

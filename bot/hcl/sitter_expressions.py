@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Iterator
 from functools import partial
@@ -26,6 +25,7 @@ from bot.hcl.building import (
     within_nesting_limit,
 )
 from bot.hcl.syntax import Call, Conditional, Expression, For, Literal, ObjectItem, ObjectOf, TupleOf
+from bot.patterns import deferred
 
 LANGUAGE = Language(tree_sitter_hcl.language())
 _PRECEDENCE = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
@@ -36,7 +36,7 @@ _GROUPS = frozenset(
 )
 _SPLATS = {"[*]": SplatMark.FULL, ".*": SplatMark.ATTRIBUTES}
 # Most values are one of these, which need no parser.
-_SIMPLE_VALUE = re.compile(rf""""[^"{{\\\n]*"|{DOTTED_NAME}""")
+_SIMPLE_VALUE = deferred(rf""""[^"{{\\\n]*"|{DOTTED_NAME}""")
 _threads = threading.local()
 
 

@@ -17,15 +17,16 @@ from msgspec import Struct
 from bot.hcl.building import DOTTED_NAME, ExpressionReader, dotted_name
 from bot.hcl.scanner import Scanner
 from bot.hcl.syntax import Conditional, Expression, For, HclSyntaxError, Literal, Template, TemplateJoin
+from bot.patterns import deferred
 
-_OPENING = re.compile(r"\$\$\{|%%\{|[$%]\{")
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.?)", re.DOTALL)
+_OPENING = deferred(r"\$\$\{|%%\{|[$%]\{")
+_ESCAPE = deferred(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.?)", re.DOTALL)
 _SIMPLE_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LINE = deferred(r"[^\n]*\n|[^\n]+")
 # Most interpolations are a dotted name, which needs no parser.
-_DOTTED_NAME = re.compile(rf"\$\{{({DOTTED_NAME})\}}")
+_DOTTED_NAME = deferred(rf"\$\{{({DOTTED_NAME})\}}")
 _GAP = r"(?:\s|(?:#|//)[^\n]*|/\*.*?\*/)*+"
-_DIRECTIVE = re.compile(
+_DIRECTIVE = deferred(
     rf"{_GAP}(?:(?P<end>else|endif|endfor){_GAP}\Z|if(?![\w-])"
     rf"|for(?![\w-]){_GAP}(?:(?P<key>[\w-]++){_GAP},{_GAP})?(?P<value>[\w-]++){_GAP}in(?![\w-]))",
     re.DOTALL,

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from bot.diff.lines import TreeDiff, text_of
 from bot.findings import GapKind, Unchecked
+from bot.patterns import deferred
 from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.session import CONFIG_NAMES, STACK_FILE
 from bot.stacks.variable_files import is_sample_file
@@ -14,14 +14,14 @@ from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.layout import STACK_SUFFIXES, START, is_tool_data
 
-_BACKEND_FILE = re.compile(r"\.tfbackend$|(^|[/._-])backends?([/._-][^/]*)?\.(hcl|conf|config)$")
+_BACKEND_FILE = deferred(r"\.tfbackend$|(^|[/._-])backends?([/._-][^/]*)?\.(hcl|conf|config)$")
 _TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tmgen")
 _ATMOS_SETTINGS = ("atmos.yaml", "atmos.yml", ".atmos.yaml", "rootfs/usr/local/etc/atmos/atmos.yaml")
 _ATMOS_SUFFIXES = (".yaml", ".yml", ".yaml.tmpl", ".yml.tmpl")
 _LINE_START = rb"(?m)^(?:\xef\xbb\xbf)?"
-_TERRAGRUNT_SETTINGS = re.compile(_LINE_START + rb"(?:locals\s*\{|inputs\s*=)")
-_ATMOS_COMPONENTS = re.compile(_LINE_START + rb"components:(?:\s|#.*+)*+terraform:")
-_ATMOS_SECTION = re.compile(_LINE_START + rb"(?:import|vars|components|terraform|overrides|settings|env|locals):")
+_TERRAGRUNT_SETTINGS = deferred(_LINE_START + rb"(?:locals\s*\{|inputs\s*=)")
+_ATMOS_COMPONENTS = deferred(_LINE_START + rb"components:(?:\s|#.*+)*+terraform:")
+_ATMOS_SECTION = deferred(_LINE_START + rb"(?:import|vars|components|terraform|overrides|settings|env|locals):")
 
 
 def needs_a_reader(path: str) -> bool:

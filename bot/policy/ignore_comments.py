@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from bot.hcl.parse import comments, parse
 from bot.hcl.syntax import Block, HclSyntaxError
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 
 _NATIVE_SUFFIXES = (".tf", ".tofu", ".hcl", ".tfvars")
-_MENTION = re.compile(rb"foreshock\s*:\s*ignore", re.IGNORECASE)
-_DIRECTIVE = re.compile(
+_MENTION = deferred(rb"foreshock\s*:\s*ignore", re.IGNORECASE)
+_DIRECTIVE = deferred(
     r"[#/*\s]*foreshock\s*:\s*ignore\b[:=\s]*(?P<rules>[\w-]*(?:\s*,\s*[a-z]+(?:-[a-z]+)+)*)[\s:,\u2013\u2014-]*"
     r"(?P<reason>.*)",
     re.IGNORECASE | re.DOTALL,

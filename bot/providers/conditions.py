@@ -10,6 +10,7 @@ from itertools import product
 from typing import Any
 
 from bot.hcl.values import SetValue, Unknown, Value, is_known
+from bot.patterns import deferred
 from bot.providers.answers import Answer
 from bot.providers.comparison import converted
 from bot.providers.edits import Arguments, Edit
@@ -17,7 +18,7 @@ from bot.providers.edits import Arguments, Edit
 # Takes the edit, and all the resource's arguments before and after. None leaves the answer to the table.
 Condition = Callable[[Edit, Arguments, Arguments], Answer | None]
 
-_GRAVITON = re.compile(r"a1\.|[a-z]+\d+g[a-z]*[.-]|mac2")
+_GRAVITON = deferred(r"a1\.|[a-z]+\d+g[a-z]*[.-]|mac2")
 
 
 def _on_text(judge: Callable[[str, str], Answer]) -> Condition:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
 from bot.findings import PRIVATE, Report, RootForecast, Severity, counted
+from bot.patterns import deferred
 from bot.providers.catalogue import DATA_HOLDERS, HARD_TO_REBUILD
 
-_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
-_PRIVATE = re.compile(rf"<{PRIVATE} \d+>\Z")
+_KEY = deferred(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
+_PRIVATE = deferred(rf"<{PRIVATE} \d+>\Z")
 
 
 def tally(report: Report) -> str:

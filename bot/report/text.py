@@ -12,6 +12,7 @@ from bot.analyzers.fixes.source import source_of
 from bot.analyzers.masking import masked_lines
 from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity, counted
+from bot.patterns import deferred
 from bot.redaction import MASK
 from bot.report.tally import losses, tally, weightiest_first
 from bot.sources.git.comparison import Comparison
@@ -25,7 +26,7 @@ MAX_ADDRESSES = 10
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 # A code span is never split, so that it can be copied.
-_WORD = re.compile(r"(?:(`+).+?(?<!`)\1(?!`)|\S)+")
+_WORD = deferred(r"(?:(`+).+?(?<!`)\1(?!`)|\S)+")
 
 
 def render_text(report: Report, comparison: Comparison, *, colour: bool) -> str:

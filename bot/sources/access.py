@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from bot.patterns import deferred
 from bot.redaction import public_url
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of
 from bot.sources.trees.tree import Tree, Unavailable
@@ -29,8 +30,8 @@ PUBLIC_HOSTS = (
 BOT = "bot"
 
 # Nothing that another URL parser, or a server, could read as a different host or repository.
-_PLAIN_AUTHORITY = re.compile(r"(?:[\w.~%:+=!$&'()*,;-]*@)?(?:\w[\w.-]*|\[[0-9a-f:]+\])(?::[0-9]+)?", re.ASCII | re.I)
-_PLAIN_PATH = re.compile(r"(?:/(?!\.+(?:/|$))[\w.-]+){2,}", re.ASCII)
+_PLAIN_AUTHORITY = deferred(r"(?:[\w.~%:+=!$&'()*,;-]*@)?(?:\w[\w.-]*|\[[0-9a-f:]+\])(?::[0-9]+)?", re.ASCII | re.I)
+_PLAIN_PATH = deferred(r"(?:/(?!\.+(?:/|$))[\w.-]+){2,}", re.ASCII)
 
 
 class Denied(Unavailable):

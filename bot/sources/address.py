@@ -9,16 +9,17 @@ from functools import lru_cache
 from typing import TypeAlias
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
+from bot.patterns import deferred
 from bot.redaction import public_url
 
 TERRAFORM_REGISTRY = "registry.terraform.io"
 OPENTOFU_REGISTRY = "registry.opentofu.org"
 
 _NAME = r"[0-9A-Za-z](?:[0-9A-Za-z_-]{0,62}[0-9A-Za-z])?"
-_REGISTRY = re.compile(rf"(?:([\w-]+(?:\.[\w-]+)+(?::[0-9]{{1,5}})?)/)?({_NAME})/({_NAME})/([0-9a-z]{{1,64}})")
-_FORCED = re.compile(r"([A-Za-z0-9]+)::(.+)", re.DOTALL)
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
-_SCP = re.compile(r"(?:([^@/:]+)@)?([^@/:]+):/?(.+)")
+_REGISTRY = deferred(rf"(?:([\w-]+(?:\.[\w-]+)+(?::[0-9]{{1,5}})?)/)?({_NAME})/({_NAME})/([0-9a-z]{{1,64}})")
+_FORCED = deferred(r"([A-Za-z0-9]+)::(.+)", re.DOTALL)
+_SCHEME = deferred(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_SCP = deferred(r"(?:([^@/:]+)@)?([^@/:]+):/?(.+)")
 _GIT_SCHEMES = ("https", "http", "ssh", "git", "file")
 _DEFAULT_PORTS = {"https": 443, "http": 80, "ssh": 22, "git": 9418}
 _ARCHIVE_SUFFIXES = ("tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tgz", "tbz2", "txz", "tzst", "tar", "zip")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from bot import bounded_yaml
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.stacks.flags import flag_values
 from bot.terraform.config.files import CHECKOUT, join, leaves_tree
@@ -18,7 +19,7 @@ from bot.terraform.config.files import CHECKOUT, join, leaves_tree
 ATLANTIS_FILES = ("atlantis.yaml", "atlantis.yml")
 MAX_YAML_DEPTH = 64
 
-_SHELL_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
+_SHELL_VARIABLE = deferred(r"\$(?:\{(\w+)\}|(\w+))")
 
 _Shape = TypeVar("_Shape", dict[Any, Any], list[Any])
 

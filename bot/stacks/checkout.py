@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
+from bot.patterns import deferred
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
 from bot.stacks.deployments import Declared, Deployments
@@ -22,7 +22,7 @@ from bot.terraform.eval.scope import Environment
 from bot.terraform.eval.workdir import WorkingDirectory
 
 _TEMPLATES = frozenset({"template", "templates", "skeleton"})
-_TEMPLATE_TAG = re.compile(rb"\{[{%]")
+_TEMPLATE_TAG = deferred(rb"\{[{%]")
 
 
 class Checkout:

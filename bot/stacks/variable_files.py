@@ -11,13 +11,14 @@ from typing import NamedTuple
 from bot.encryption import hides_values
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.stacks.terragrunt.session import CONFIG_NAMES
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import file_at, is_config_name, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
 
-FOLDER = re.compile(
+FOLDER = deferred(
     r"[._]?((tf|env)[_-]?)?(env|environment|var|variable|config|configuration|workspace|stage|deployment|account)s?",
     re.IGNORECASE,
 )

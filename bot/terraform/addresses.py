@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from bot.hcl.references import Key as IndexStep
 from bot.hcl.values import Value
+from bot.patterns import deferred
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY
 
 MODULE = "module"
 _NOT_MANAGED = ("data", "ephemeral")
-_PROVIDER_SOURCE = re.compile(r"(?:(?:([^/\s]+)/)?([^\W_]+(?:-[^\W_]+)*|-)/)?([^\W_]+(?:-[^\W_]+)*)")
+_PROVIDER_SOURCE = deferred(r"(?:(?:([^/\s]+)/)?([^\W_]+(?:-[^\W_]+)*|-)/)?([^\W_]+(?:-[^\W_]+)*)")
 
 
 class InvalidAddress(Exception):

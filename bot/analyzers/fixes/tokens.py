@@ -8,13 +8,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from bot.hcl import scanner
+from bot.patterns import deferred
 
-_CODE = re.compile(
+_CODE = deferred(
     r"""(?P<NEWLINE>\n) | (?P<WORD>[^\W\d][\w-]*) | (?P<NUMBER>\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)
     | (?P<OPEN>[(\[{]) | (?P<CLOSE>[)\]}]) | (?P<OPERATOR>[=!<>]=|=>|::|\S)""",
     re.VERBOSE,
 )
-_INTERPOLATION = re.compile(r"\$\$\{|%%\{|([$%]\{)")
+_INTERPOLATION = deferred(r"\$\$\{|%%\{|([$%]\{)")
 
 
 class Kind(Enum):

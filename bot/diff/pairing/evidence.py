@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Mapping, ValuesView
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -13,6 +12,7 @@ from bot.diff.partial_strings import differ_in_text
 from bot.diff.plan.differences import Differences
 from bot.hcl.references import references
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
+from bot.patterns import deferred
 from bot.providers.answers import Answer, Difference
 from bot.providers.catalogue import DATA_HOLDERS
 from bot.providers.comparison import difference
@@ -20,7 +20,7 @@ from bot.terraform.addresses import block_path, repetition_of
 from bot.terraform.eval.scope import Managed
 
 # Arguments that say where an object lives or whom it is about. With another value it is another object.
-_PLACING = re.compile(
+_PLACING = deferred(
     r"location|region|zone|zone_id|zone_name|project|namespace|parent|scope|resource_group_name|bucket|repository"
     r"|role|role_definition_name|role_definition_id|policy_arn|member|principal_id|user|username|group|type|service"
     r"|instance|server_id|server_name|key_ring|key_vault_id|dataset_id|database|storage_account_(name|id)|cluster(_id|_name)?"

@@ -9,15 +9,16 @@ from decimal import Decimal
 from bot.hcl.budget import spend
 from bot.hcl.functions.signature import Family, Undetermined, text
 from bot.hcl.values import EvaluationError, Value
+from bot.patterns import deferred
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
 
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:[0-5]\d)", re.ASCII)
+_TIMESTAMP = deferred(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:[0-5]\d)", re.ASCII)
 _SECONDS = {"ns": "1e-9", "us": "1e-6", "µs": "1e-6", "μs": "1e-6", "ms": "1e-3", "s": "1", "m": "60", "h": "3600"}
 _DURATION_PART = rf"([0-9]{{1,20}}(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_SECONDS)})"
 _MAX_DURATION_SECONDS = 2**63 // 10**9
-_DATE_TOKEN = re.compile(r"''|'((?:[^']|'')*+)'|([a-zA-Z'])\2*")
+_DATE_TOKEN = deferred(r"''|'((?:[^']|'')*+)'|([a-zA-Z'])\2*")
 _MONTHS = "January February March April May June July August September October November December"
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 

@@ -19,13 +19,14 @@ from bot.hcl.functions.signature import Family, Undetermined, known, text
 from bot.hcl.numbers import parse_number
 from bot.hcl.terms import joined
 from bot.hcl.values import EvaluationError, LazyObject, ListValue, SetValue, Value, to_text
+from bot.patterns import deferred
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
 
 _JSON_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_QUOTED_FIELD = re.compile(r'(?<![^,\n])"(?:[^"]|"")*+"')
+_SURROGATE = deferred("[\ud800-\udfff]")
+_QUOTED_FIELD = deferred(r'(?<![^,\n])"(?:[^"]|"")*+"')
 _UUID_NAMESPACES = {"dns": "6ba7b810", "url": "6ba7b811", "oid": "6ba7b812", "x500": "6ba7b814"}
 
 

@@ -22,9 +22,10 @@ from bot.hcl.references import references
 from bot.hcl.scope import Function, Scope
 from bot.hcl.values import EvaluationError, SetValue, Value
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 
 MAX_TEMPLATE_DEPTH = 16
-_GLOB_TOKEN = re.compile(r"(?<![^/{,])\*\*/|(?<![^/{,])\*\*(?![^},])|\\.|\[[^\]]+\]|.", re.DOTALL)
+_GLOB_TOKEN = deferred(r"(?<![^/{,])\*\*/|(?<![^/{,])\*\*(?![^},])|\\.|\[[^\]]+\]|.", re.DOTALL)
 _LFS_POINTER = b"version https://git-lfs"
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _template_depth: ContextVar[int] = ContextVar("template_depth", default=0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from decimal import Context, Decimal
 
 from msgspec import Struct
@@ -16,12 +15,13 @@ from bot.hcl.functions.strings import characters
 from bot.hcl.numbers import Number, exact
 from bot.hcl.values import EvaluationError, ListValue, SetValue, Unknown, Value, to_text
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
 
 MAX_FIELD_WIDTH = 4096
-_PIECE = re.compile(
+_PIECE = deferred(
     r"(?P<literal>[^%]+)|(?P<percent>%%)"
     r"|%(?P<flags>[-+# 0]*)(?P<width>[1-9][0-9]*)?(?:\.(?P<precision>[0-9]*))?"
     r"(?:\[(?P<position>[1-9][0-9]*)\])?(?P<letter>[a-zA-Z]?)"

@@ -9,13 +9,14 @@ from typing import TypeAlias
 from bot.hcl.conversion import STRING
 from bot.hcl.functions.signature import Family, Undetermined, big_integer, integer, text
 from bot.hcl.values import EvaluationError, ListValue, Value
+from bot.patterns import deferred
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
 
 _Network: TypeAlias = ipaddress.IPv4Network | ipaddress.IPv6Network
 _MAX_NEW_BITS = 32
-_LEADING_ZEROS = re.compile(r"(?<![0-9a-fA-F])0+(?=[0-9])")
+_LEADING_ZEROS = deferred(r"(?<![0-9a-fA-F])0+(?=[0-9])")
 
 
 def _network(value: Value) -> _Network:

@@ -12,6 +12,7 @@ from bot.hcl.functions.signature import Family, text
 from bot.hcl.terms import joined
 from bot.hcl.values import EvaluationError, ListValue, Value
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
@@ -20,8 +21,8 @@ MAX_PATTERN_BYTES = 2 * 1024 * 1024
 _STEPS_PER_MATCH = 4
 _INSTRUCTIONS_PER_STEP = 4096
 # RE2 has `\C`, which can cut a character in two. Go has not.
-_ANY_BYTE = re.compile(r"(?<!\\)(?:\\\\)*+\\C")
-_REFERENCE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
+_ANY_BYTE = deferred(r"(?<!\\)(?:\\\\)*+\\C")
+_REFERENCE = deferred(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
 
 
 @lru_cache(maxsize=128)

@@ -11,12 +11,13 @@ from bot.hcl.budget import spend, spend_on_text
 from bot.hcl.conversion import STRING
 from bot.hcl.functions.signature import Family, Undetermined, integer, text, text_list
 from bot.hcl.values import EvaluationError, ListValue, Value
+from bot.patterns import deferred
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
 
 _WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_WORD_START = re.compile(f"(?:^|(?<=[\\x00-/:-@\\[-^`{{-\\x7f{_WHITE_SPACE}])).", re.DOTALL)
+_WORD_START = deferred(f"(?:^|(?<=[\\x00-/:-@\\[-^`{{-\\x7f{_WHITE_SPACE}])).", re.DOTALL)
 
 
 def characters(string: str) -> Sequence[str]:

@@ -14,6 +14,7 @@ from bot.hcl.functions.encoding import clean_text
 from bot.hcl.functions.signature import Family, Undetermined, known, text
 from bot.hcl.numbers import MAX_EXPONENT, parse_number
 from bot.hcl.values import EvaluationError, LazyObject, SetValue, Value, to_text
+from bot.patterns import deferred
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
@@ -26,9 +27,9 @@ _WORDS: dict[str, Value] = {
     **dict.fromkeys(("n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"), False),
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
 }
-_DECIMAL = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
-_PREFIXED = re.compile(rf"0o[0-7]{{1,{MAX_EXPONENT}}}|0x[0-9a-fA-F]{{1,{MAX_EXPONENT}}}")
-_TIMESTAMP = re.compile(
+_DECIMAL = deferred(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_PREFIXED = deferred(rf"0o[0-7]{{1,{MAX_EXPONENT}}}|0x[0-9a-fA-F]{{1,{MAX_EXPONENT}}}")
+_TIMESTAMP = deferred(
     r"(\d{4})-(\d\d?)-(\d\d?)(?:([Tt]| +)(\d\d?):(\d\d?):(\d\d?)(?:[.,]\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII
 )
 

@@ -6,13 +6,14 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from bot.patterns import deferred
 from bot.sources.cache import is_clone
 from bot.sources.git import cli as git
 from bot.sources.trees.tree import SourceError
 
 _FATAL = 128
 # Git goes on after some of these, and then gives an ordinary answer such as "no merge base".
-_COMPLAINT = re.compile(
+_COMPLAINT = deferred(
     r"^(error|fatal): .*(corrupt|inflate|bad (object|config|tree|pack)|(unable to|could not|failed to) "
     r"(read|unpack|parse|apply|validate)\b(?! from remote)|packfile|pack index|index file"
     r"|index v\d|non-monotonic|hash mismatch|broken ref|reference broken|packed-refs|not a git repository"

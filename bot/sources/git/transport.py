@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bot.patterns import deferred
 from bot.redaction import public_url, redact
 from bot.sources.access import BOT, Denied, Remote
 from bot.sources.address import host_of
@@ -23,16 +24,16 @@ from bot.sources.trees.tree import NoSuchRef, Unavailable
 
 STALLED_AFTER_SECONDS = 60
 
-_NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|unadvertised object")
-_UNREACHABLE = re.compile(
+_NO_SUCH_REF = deferred(r"couldn't find remote ref|not our ref|unadvertised object")
+_UNREACHABLE = deferred(
     r"Could not resolve|Failed to connect|Couldn't connect|unable to connect|Connection (refused|timed out)"
     r"|Network is unreachable|No route to host|CONNECT tunnel failed|from proxy after CONNECT"
 )
-_INTERRUPTED = re.compile(
+_INTERRUPTED = deferred(
     r"error: (5\d\d|429|408)|RPC failed|early EOF|Connection reset|Empty reply|too slow|hung up unexpectedly"
     r"|unexpected disconnect|transfer closed|Recv failure|No space left|non-properly terminated|SSL_ERROR_SYSCALL"
 )
-_REFUSED = re.compile(
+_REFUSED = deferred(
     r"Authentication failed|could not read (Username|Password)|not found|error: 40[134]|Permission denied"
     r"|does not appear to be a git repository"
 )

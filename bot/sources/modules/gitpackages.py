@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+from bot.patterns import deferred
 from bot.redaction import public_url
 from bot.sources.access import Access, Denied, Remote
 from bot.sources.address import GitSource, host_of
@@ -33,10 +34,10 @@ MAX_MOVES = 2
 # A release's tag should never move, but now and then one does.
 TAG_TRUSTED_FOR_SECONDS = 24 * 3600
 
-PLAIN_REF = re.compile(r"(?!-)(?!.*(?:\.\.|@\{))[^\x00-\x20\x7f~^:?*\[\\]+")
-_COMMIT = re.compile(r"[0-9a-f]{40}")
-_ABBREVIATION = re.compile(r"[0-9a-fA-F]{4,40}")
-_RELEASE_TAG = re.compile(r"refs/tags/.*[0-9]+\.[0-9]+\.[0-9]+.*")
+PLAIN_REF = deferred(r"(?!-)(?!.*(?:\.\.|@\{))[^\x00-\x20\x7f~^:?*\[\\]+")
+_COMMIT = deferred(r"[0-9a-f]{40}")
+_ABBREVIATION = deferred(r"[0-9a-fA-F]{4,40}")
+_RELEASE_TAG = deferred(r"refs/tags/.*[0-9]+\.[0-9]+\.[0-9]+.*")
 _REFS_PAGE = "/info/refs?service=git-upload-pack"
 
 T = TypeVar("T")

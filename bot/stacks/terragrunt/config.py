@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from bot.hcl.functions import STANDARD, OutOfReach
 from bot.hcl.syntax import Attribute, Block, Body, HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value, fingerprint
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
@@ -22,7 +22,7 @@ from bot.terraform.config.files import Site, join, parent_of
 
 _SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
 _VALUES_FILE = "terragrunt.values.hcl"
-_LINE_IN_REPR = re.compile(r", line=\d+\)")
+_LINE_IN_REPR = deferred(r", line=\d+\)")
 
 
 class Include(NamedTuple):

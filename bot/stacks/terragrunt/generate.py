@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 
 from bot.hcl import syntax
 from bot.hcl.values import Unknown, Value, fingerprint
+from bot.patterns import deferred
 from bot.stacks.terragrunt.config import Config, Section, by_label, setting
 from bot.stacks.terragrunt.placeholders import with_placeholders
 from bot.terraform.config.description import Generated, Opaque, SetupError
 from bot.terraform.config.files import Site, is_config_name, join
 
-_VARIABLE_FILE = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
-_DECLARES_OBJECTS = re.compile(r'^\s*(resource|module|moved|removed)\s+["{]', re.MULTILINE)
-_HEREDOC = re.compile(rb"[^=]*=\s*<<")
+_VARIABLE_FILE = deferred(r"(terraform|.*\.auto)\.tfvars(\.json)?")
+_DECLARES_OBJECTS = deferred(r'^\s*(resource|module|moved|removed)\s+["{]', re.MULTILINE)
+_HEREDOC = deferred(rb"[^=]*=\s*<<")
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -11,6 +10,7 @@ from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import Unknown, Value
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
 from bot.stacks.terragrunt.dependencies import dependencies
@@ -24,7 +24,7 @@ from bot.terraform.config.description import Lacking, Opaque, RootDescription, S
 from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join
 
 _SETTINGS = (".hcl", ".yaml", ".yml", ".json", ".tfvars")
-_FROM_TOP = re.compile(rf"^(\w+::)?(?:file://)?{CHECKOUT}")
+_FROM_TOP = deferred(rf"^(\w+::)?(?:file://)?{CHECKOUT}")
 
 
 def load_unit(session: Session) -> RootDescription:

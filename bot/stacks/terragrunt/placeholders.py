@@ -10,9 +10,10 @@ from bot.hcl.parse import parse
 from bot.hcl.references import references
 from bot.hcl.syntax import Attribute, Body, HclSyntaxError
 from bot.hcl.values import Unknown, fingerprint
+from bot.patterns import deferred
 
 _TEXTS_KEPT = 1024
-_MARK = re.compile(r"unknown\.(u[0-9a-f]{32})_(\d+)_")
+_MARK = deferred(r"unknown\.(u[0-9a-f]{32})_(\d+)_")
 # Terraform needs these to be literal, so a reference there would look like a fault of the configuration.
 _STATIC_BLOCKS = frozenset({"required_providers", "lifecycle", "moved", "removed", "import"})
 _STATIC_ARGUMENTS = {

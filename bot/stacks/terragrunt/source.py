@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from urllib.parse import parse_qsl
 
 from bot.hcl.functions import OutOfReach
 from bot.hcl.values import Unknown, Value, fingerprint
+from bot.patterns import deferred
 from bot.stacks.terragrunt.session import Session, locate
 from bot.terraform.config.description import Opaque
 from bot.terraform.config.files import Site, join, leaves_tree
 
 # Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.
-_REMOTE = re.compile(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
+_REMOTE = deferred(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
 
 
 def local_choice(session: Session, site: Site, source: Unknown) -> Value:

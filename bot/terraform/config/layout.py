@@ -9,6 +9,7 @@ from functools import cached_property
 
 from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.sources.trees.base import SKIPPED_DIRECTORIES
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.files import CONFIG_SUFFIXES, file_at, is_config_name, is_within, join, parent_of
@@ -17,15 +18,15 @@ from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import Code, Modules
 
 # A local path, or the start of a computed source. The word comes first, as a literal start is found fastest.
-_LOCAL_SOURCE = re.compile(
+_LOCAL_SOURCE = deferred(
     rb'source(?<![\w-]source)"?\s*[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.)|var\.|local\.)'
 )
 # Finds every file.
-START = re.compile(rb"\A")
+START = deferred(rb"\A")
 STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
-_FILE_FUNCTION = re.compile(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
-_UPWARD_PATH = re.compile(rb'(?:source\s*=\s*")?\.\./[\w./-]*|"\.\."|dirname\(')
-_PROSE_READ = re.compile(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
+_FILE_FUNCTION = deferred(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
+_UPWARD_PATH = deferred(rb'(?:source\s*=\s*")?\.\./[\w./-]*|"\.\."|dirname\(')
+_PROSE_READ = deferred(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 
 
 class Layout:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.addresses import InvalidAddress, Provider
@@ -19,9 +20,7 @@ from bot.versions import Dialect, InvalidVersion, Version
 
 _REFRESH = "Restore the file, and let `terraform init -upgrade` write it."
 # Terraform reads back only what it writes: three parts (or two after ~>), one space, and no "=".
-_RECORDED_CLAUSE = re.compile(
-    r"(?:(?:[<>]=?|!=) )?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?|~> \d+\.\d+(?:\.\d+)?(?:[-+][\w.+-]+)?"
-)
+_RECORDED_CLAUSE = deferred(r"(?:(?:[<>]=?|!=) )?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?|~> \d+\.\d+(?:\.\d+)?(?:[-+][\w.+-]+)?")
 
 
 class Locked(NamedTuple):

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from bot.hcl.syntax import Attribute
+from bot.patterns import deferred
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import File
 
 _NAME = rb"[\w\x80-\xff-]++"
-_STEP = re.compile(rb"\.\s*+(%s)" % _NAME)
+_STEP = deferred(rb"\.\s*+(%s)" % _NAME)
 _FILES_KEPT = 8192
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
@@ -11,14 +10,15 @@ from bot.hcl.evaluate import constant
 from bot.hcl.references import calls, references, traversal
 from bot.hcl.syntax import Attribute, Expression, Literal, ObjectOf, TupleOf, Variable
 from bot.hcl.values import EvaluationError
+from bot.patterns import deferred
 from bot.terraform.config.declarations import Doubt, Problem, provider_reference
 from bot.terraform.config.language.parts import Part
 from bot.terraform.config.language.schema import Form
 
 _Check: TypeAlias = Callable[[Part, Attribute, bool], Iterator[Problem]]
 
-_IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
-_PROVIDER_NAME = re.compile(r"[^\W_A-Z]+(?:-[^\W_A-Z]+)*")
+_IDENTIFIER = deferred(r"[^\W\d][\w-]*")
+_PROVIDER_NAME = deferred(r"[^\W_A-Z]+(?:-[^\W_A-Z]+)*")
 _NO_RESOURCE = ("var", "local", "module", "path", "terraform", "self")
 _MAY_BE_NULL = ("required_version", "version", "deprecated", "prevent_destroy")
 NAME_CURE = "Start the name with a letter or an underscore, and use only letters, digits, underscores and dashes."
