@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import AnyStr, cast
+from typing import Any, AnyStr, cast
 
 
 class _Deferred:
-    def __init__(self, pattern: str | bytes, flags: int) -> None:
+    def __init__(self, pattern: Any, flags: int) -> None:
         self._written = pattern, flags
 
     def __getattr__(self, name: str) -> object:

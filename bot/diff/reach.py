@@ -10,7 +10,7 @@ from bot.diff.unchanged import Unchanged
 from bot.hcl.syntax import Attribute, Block, HclSyntaxError
 from bot.hcl.values import EvaluationError, fingerprint
 from bot.terraform.addresses import MODULE, BlockPath, Name
-from bot.terraform.config.declarations import Argument, ModuleCall, Repeatable, Resource
+from bot.terraform.config.declarations import Argument, Declaration, ModuleCall, Repeatable, Resource
 from bot.terraform.config.files import LOCK_FILE, File, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
@@ -257,7 +257,15 @@ def _is_written_alike(old: Declared, new: Declared) -> bool:
         return True
     if isinstance(old, ModuleCall) and isinstance(new, ModuleCall):
         return _meta_text(old) == _meta_text(new)
+    if isinstance(old, Declaration) and isinstance(new, Declaration) and new.block.type in ("variable", "output"):
+        return _undescribed(old) == _undescribed(new)
     return _text(old) == _text(new)
+
+
+def _undescribed(block: Declaration) -> tuple[dict[str, _Text], list[_Text]]:
+    """No value hangs on a description, and in a module's repository many changes edit nothing else."""
+    arguments = {name: _text(argument) for name, argument in block.arguments.items() if name != "description"}
+    return arguments, [_text(nested) for blocks in block.blocks.values() for nested in blocks]
 
 
 def _meta_text(call: ModuleCall) -> dict[str, _Text]:

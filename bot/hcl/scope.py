@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import TypeAlias
 
 from bot.hcl.budget import Budget
+from bot.hcl.syntax import Attribute
 from bot.hcl.values import Unknown, Value
 
 Function: TypeAlias = Callable[..., Value]
@@ -27,7 +28,7 @@ class Manner(Enum):
 class Scope:
     """`variables` gives the value of a name, or raises EvaluationError."""
 
-    __slots__ = ("bindings", "budget", "functions", "loops", "manner", "variables")
+    __slots__ = ("bindings", "budget", "functions", "kept", "loops", "manner", "variables")
 
     def __init__(self, variables: Callable[[str], Value], functions: Mapping[str, Function], budget: Budget) -> None:
         self.variables = variables
@@ -37,6 +38,8 @@ class Scope:
         # The unknown collections over which the enclosing expressions loop.
         self.loops: tuple[Unknown, ...] = ()
         self.manner = Manner.PRECISE
+        # Set in a scope that lasts, where several readers may ask for the value of one attribute.
+        self.kept: dict[Attribute, Value] | None = None
 
     def child(self, bindings: Mapping[str, Binding]) -> Scope:
         child = Scope(self.variables, self.functions, self.budget)

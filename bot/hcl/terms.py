@@ -70,7 +70,9 @@ def identical(left: Value, right: Value) -> bool:
 
 def is_choice(value: Value) -> bool:
     """Whether this is a conditional, or a few within each other, between values of known structure."""
-    undecided = [value]
+    if type(value) is not Unknown or value.op != "conditional":
+        return False
+    undecided: list[Value] = [value]
     for term in undecided:
         if type(term) is not Unknown or term.op != "conditional" or len(undecided) > MOST_CHOICES:
             return False
@@ -110,11 +112,16 @@ def with_fallback(choice: Value, fallback: Value) -> Value:
 
 def through_choice(operation: Callable[..., Value], op: str, arguments: Sequence[Value]) -> Value:
     """The result of an operation that its unknown arguments hold up."""
-    unknown = [(position, value) for position, value in enumerate(arguments) if isinstance(value, Unknown)]
-    if len(unknown) == 1 and is_choice(unknown[0][1]):
-        position, choice = unknown[0]
-        return on_branches(choice, lambda branch: operation(*arguments[:position], branch, *arguments[position + 1 :]))
+    kinds = [*map(type, arguments)]
+    if kinds.count(Unknown) == 1 and is_choice(arguments[position := kinds.index(Unknown)]):
+        return _in_each_branch(operation, arguments, position)
     return Unknown(op, tuple(arguments))
+
+
+def _in_each_branch(operation: Callable[..., Value], arguments: Sequence[Value], position: int) -> Value:
+    choice = arguments[position]
+    assert isinstance(choice, Unknown)
+    return on_branches(choice, lambda branch: operation(*arguments[:position], branch, *arguments[position + 1 :]))
 
 
 def or_failure(operation: Callable[..., Value], *arguments: object) -> Value:

@@ -229,7 +229,7 @@ class Fold(Generic[_Summary]):
                     summaries.append(done[id(part)][1])
                 elif id(part) not in entered:  # A lazy object can contain itself.
                     entered.add(id(part))
-                    stack.append((part, iter(_parts(part)), []))
+                    stack.append((part, iter(part.args if type(part) is Unknown else _parts(part)), []))
                     break
             else:
                 stack.pop()
@@ -249,15 +249,15 @@ class Fingerprinter(Fold[bytes]):
         self._rename = rename
 
     def _at_once(self, value: Value) -> bytes | None:
+        if type(value) is Unknown:
+            if not self._rename:
+                return value._digest
+            return _hash(f"symbol {self._rename(value.symbol)!r}".encode()) if value.op == "symbol" else None
         if type(value) is str:
             if len(value) >> 10:
                 spend(len(value) >> 10)
                 return _text_digest.__wrapped__(value)
             return _text_digest(value)
-        if type(value) is Unknown:
-            if value.op == "symbol" and self._rename:
-                return _hash(f"symbol {self._rename(value.symbol)!r}".encode())
-            return None if self._rename else value._digest
         if type(value) in SCALAR_TYPES:
             return _scalar_digest(cast(Hashable, value))
         return None

@@ -14,6 +14,8 @@ from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Managed
 
+_STEPS = ("get", "lookup")
+
 
 class Resolver(Substitution):
     """Resolves the attributes of one root's resources and data sources. What a provider computes stays a symbol."""
@@ -27,7 +29,7 @@ class Resolver(Substitution):
         return {name: value for name, value in seen if value is not None}
 
     def term(self, term: Unknown) -> Value:
-        subject, path = traversed(term)
+        subject, path = traversed(term) if term.op in _STEPS else (term, ())
         if isinstance(subject.symbol, Managed):
             instance = self.root.instances.get(subject.symbol.address)
             if instance and not instance.is_module:
@@ -35,8 +37,8 @@ class Resolver(Substitution):
             return self.symbol(subject.symbol.address, path)
         if subject.op.startswith("data."):
             return self.lookup(subject, path)
-        match term.op, term.args:
-            case "instances", (repetition, Unknown(symbol=Managed(address))):
+        match term.op == "instances" and term.args:
+            case repetition, Unknown(symbol=Managed(address)):
                 # To list the instances is not to read any of them.
                 return Unknown(term.op, (self(repetition), self.symbol(address, ())))
         return super().term(term)
@@ -62,7 +64,7 @@ class Resolver(Substitution):
 def traversed(term: Unknown) -> tuple[Unknown, ArgumentPath]:
     """Takes `a.b[0].c` apart into `a` and the steps."""
     path: list[str | int] = []
-    while term.op in ("get", "lookup") and len(term.args) > 1:
+    while term.op in _STEPS and len(term.args) > 1:
         holder, step = term.args[:2]
         if not isinstance(holder, Unknown) or not isinstance(step, str | int):
             break

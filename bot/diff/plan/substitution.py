@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import is_
 
 from bot.hcl import operators, terms
@@ -30,17 +30,20 @@ class Substitution:
     def __call__(self, value: Value) -> Value:
         if type(value) in SCALAR_TYPES:
             return value
-        if id(value) not in self._done:
-            spend(1)
-            # This is what a value sees that leads back to itself.
-            self._done[id(value)] = value, value
-            self._done[id(value)] = value, self.term(value) if isinstance(value, Unknown) else self._collection(value)
-        return self._done[id(value)][1]
+        done, key = self._done, id(value)
+        if key in done:
+            return done[key][1]
+        spend(1)
+        # This is what a value sees that leads back to itself.
+        done[key] = value, value
+        result = self.term(value) if type(value) is Unknown else self._collection(value)
+        done[key] = value, result
+        return result
 
     def term(self, term: Unknown) -> Value:
         if term.op == "conditional" and not isinstance(condition := self(term.args[0]), Unknown):
             return self(term.args[1 if condition in (True, "true") else 2])
-        arguments = tuple(map(self, term.args))
+        arguments = tuple([part if type(part) in SCALAR_TYPES else self(part) for part in term.args])
         if all(map(is_, arguments, term.args)):
             return term
         if term.op not in ("conditional", "try", "can", "&&", "||") and any(part is FAILURE for part in arguments):
@@ -54,10 +57,10 @@ class Substitution:
         if isinstance(value, LazyObject):
             return LazyObject(value.keys(), lambda key: self(value[key]))
         if isinstance(value, dict):
-            entries = {key: self(member) for key, member in value.items()}
+            entries = {key: part if type(part) in SCALAR_TYPES else self(part) for key, part in value.items()}
             return value if all(map(is_, entries.values(), value.values())) else type(value)(entries)
         assert isinstance(value, tuple | SetValue)
-        members = [*map(self, value)]
+        members = [part if type(part) in SCALAR_TYPES else self(part) for part in value]
         return value if all(map(is_, members, value)) else type(value)(members)
 
 
@@ -80,11 +83,18 @@ def terms_in(value: Value) -> Iterator[Unknown]:
     for part in pending:
         if isinstance(part, Unknown):
             yield part
-        inner = part.args if isinstance(part, Unknown) else part.values() if isinstance(part, Mapping) else part
-        for member in () if type(part) in SCALAR_TYPES else inner:  # type: ignore[union-attr]
+        for member in _members(part):
             if type(member) not in SCALAR_TYPES and id(member) not in seen:
                 seen.add(id(member))
                 pending.append(member)
+
+
+def _members(value: Value) -> Iterable[Value]:
+    if isinstance(value, Unknown):
+        return value.args
+    if isinstance(value, dict | LazyObject):
+        return value.values()
+    return value if isinstance(value, tuple | SetValue) else ()
 
 
 def _computed(op: str, arguments: tuple[Value, ...]) -> Value:

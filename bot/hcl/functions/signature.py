@@ -77,7 +77,7 @@ def _declared(
             title = f"{'Not enough' if extra < 0 else 'Too many'} function arguments"
             raise EvaluationError(f"{name} takes {'at least ' if rest else ''}{len(readers)} argument(s)", title)
         try:
-            result = body(*_read([*readers, *[rest] * extra] if rest else readers, arguments))
+            result = body(*_read([*readers, *[rest] * extra] if rest and extra else readers, arguments))
         except Undetermined:
             return terms.through_choice(function, name, arguments)
         except EvaluationError as error:

@@ -12,7 +12,7 @@ from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.sources.trees.base import SKIPPED_DIRECTORIES
 from bot.sources.trees.tree import Tree, Unavailable
-from bot.terraform.config.files import CONFIG_SUFFIXES, file_at, is_config_name, is_within, join, parent_of
+from bot.terraform.config.files import CONFIG_SUFFIXES, ancestors, file_at, is_config_name, is_within, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import Code, Modules
@@ -25,7 +25,7 @@ _LOCAL_SOURCE = deferred(
 START = deferred(rb"\A")
 STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
 _FILE_FUNCTION = deferred(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
-_UPWARD_PATH = deferred(rb'(?:source\s*=\s*")?\.\./[\w./-]*|"\.\."|dirname\(')
+_UPWARD_PATH = deferred(rb'source\s*=\s*"\.\./[\w./-]*|\.\./[\w./-]*|"\.\."|dirname\(')
 _PROSE_READ = deferred(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 
 
@@ -123,12 +123,13 @@ class Layout:
     @cached_property
     def _mentions(self) -> Mapping[str, set[tuple[str, str]]]:
         found: dict[str, set[tuple[str, str]]] = {}
-        has_links = bool(self.tree.symlinks())
+        links = self.tree.symlinks()
         for caller, text in self.search(_LOCAL_SOURCE):
             if text.endswith('"'):
                 source = _spelling(text.split('"')[-2])
                 called = join(caller, source)
-                found.setdefault(self.tree.real_path(called) if has_links else called, set()).add((caller, source))
+                is_linked = links and not links.keys().isdisjoint((called, *ancestors(called)))
+                found.setdefault(self.tree.real_path(called) if is_linked else called, set()).add((caller, source))
         return found
 
     def search(

@@ -13,10 +13,20 @@ from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.eval.uses import iterator_of
 
 
+def value_of(argument: Argument, scope: Scope) -> Value:
+    """Raises what `evaluate` does, and HclSyntaxError."""
+    attribute, kept = argument.attribute, scope.kept
+    if kept is None:
+        return evaluate(attribute.expression, scope)
+    if attribute not in kept:
+        kept[attribute] = evaluate(attribute.expression, scope)
+    return kept[attribute]
+
+
 def evaluate_or_unknown(argument: Argument, scope: Scope) -> Value:
     """An expression that fails is unknown to whatever reads it, so that its fault is told once, by `checks`."""
     try:
-        return evaluate(argument.expression, scope)
+        return value_of(argument, scope)
     except HclSyntaxError as error:
         return Unknown("invalid", (argument.file.id, str(error)))
     except EvaluationError as error:

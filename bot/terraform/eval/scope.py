@@ -78,12 +78,13 @@ class ModuleScope:
         self._names: dict[str, Value] = {}
         self._expansions: dict[Name, Expansion] = {}
         self._repetitions: dict[Name, Value] = {}
+        self._calling: dict[tuple[Name, Key], Scope] = {}
         self._children: dict[tuple[str, Key], ModuleScope] = {}
 
     @cached_property
     def hcl(self) -> Scope:
         scope = Scope(self._lookup, self.environment.functions, self.environment.budget)
-        scope.manner = self.manner
+        scope.manner, scope.kept = self.manner, {}
         return scope
 
     @cached_property
@@ -125,6 +126,16 @@ class ModuleScope:
 
     def within(self, block: Repeatable, key: Key) -> Scope:
         """The scope of one instance's arguments."""
+        if not block.repetition:
+            return self.hcl
+        if block.name.kind != MODULE:
+            return self._repeating(block, key)
+        if (block.name, key) not in self._calling:
+            scope = self._calling[block.name, key] = self._repeating(block, key)
+            scope.kept = {} if scope.kept is None else scope.kept
+        return self._calling[block.name, key]
+
+    def _repeating(self, block: Repeatable, key: Key) -> Scope:
         keyword = block.repetition[0] if block.repetition else None
         if keyword == "count":
             return self.hcl.child({"count": {"index": key_value(key)}})

@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.hcl.conversion import NUMBER, ListType, Simple, TupleType, convert, has_open_kind, refuse_types, to_bool
-from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.evaluate import Scope
 from bot.hcl.numbers import to_integer
 from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.hcl.terms import or_failure
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Unknown, Value, describe
 from bot.terraform.config.declarations import Argument, Declaration, ModuleCall, Repeatable
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.arguments import items_of
+from bot.terraform.eval.arguments import items_of, value_of
 from bot.terraform.eval.checks.errors import fault_of
 from bot.terraform.eval.checks.evident import with_evident_types
 from bot.terraform.eval.checks.fault import Fault, Kind
@@ -41,7 +41,7 @@ class Evaluation(NamedTuple):
     def value(self, argument: Argument, scope: Scope) -> Value:
         try:
             is_local = self.vertex.name.kind == LOCAL
-            return self.context.local(self.vertex.name.name) if is_local else evaluate(argument.expression, scope)
+            return self.context.local(self.vertex.name.name) if is_local else value_of(argument, scope)
         except HclSyntaxError:
             return _FAILED
         except EvaluationError as error:
