@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from bot.terraform.config.declarations import InputVariable
 from bot.terraform.config.files import is_within
 from bot.terraform.config.inputs import Input, Inputs, InputValue
 from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.config.words import has_word
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.interface import call_faults
 from bot.terraform.eval.checks.phases import Phases
@@ -53,7 +56,7 @@ class _Comparison:
         self._missed: set[str] = set()
         self._head = Phases(change.head, self._is_missed, state=change.base)
         self._base = Phases(change.base, lambda path, _: path in self._missed)
-        self._old: dict[ModuleNode, list[Fault]] = {}
+        self._old: dict[ModuleNode | Vertex, list[Fault]] = {}
 
     @cached_property
     def faults(self) -> list[Fault]:
@@ -121,8 +124,18 @@ class _Comparison:
     def _is_old(self, fault: Fault) -> bool:
         node = fault.vertex.node
         same = self._change.base.nodes.get(node.path)
-        if same and any(old.key == fault.key for old in faults_at(self._base, [Vertex(same, fault.vertex.name)])):
+        if same and any(old.key == fault.key for old in self._faults_at(Vertex(same, fault.vertex.name))):
             return True
+        if fault.target and fault.kind in (Kind.REFERENCE, Kind.UNDECLARED):
+            # The same wrong reference can stand only where the text has its name.
+            name = re.escape(fault.target.name.encode())
+            naming = (
+                vertex
+                for before in self._earlier(node)
+                for vertex in vertices(before)
+                if any(has_word(placed.argument, name) for _, placed in vertex.arguments())
+            )
+            return any(old.key == fault.key for vertex in naming for old in self._faults_at(vertex))
         return any(old.key == fault.key for before in self._earlier(node) for old in self._faults_in(before))
 
     def _earlier(self, node: ModuleNode) -> list[ModuleNode]:
@@ -132,7 +145,12 @@ class _Comparison:
 
     def _faults_in(self, old: ModuleNode) -> list[Fault]:
         if old not in self._old:
-            self._old[old] = [*call_faults(old), *faults_at(self._base, vertices(old))]
+            self._old[old] = [*call_faults(old), *chain.from_iterable(map(self._faults_at, vertices(old)))]
+        return self._old[old]
+
+    def _faults_at(self, old: Vertex) -> list[Fault]:
+        if old not in self._old:
+            self._old[old] = faults_at(self._base, [old])
         return self._old[old]
 
     def _are_defaults_doubtful(self, fault: Fault) -> bool:

@@ -12,7 +12,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 # Starting workers, and each reading the shared modules for itself, costs about this much.
-_WORTH_SHARING_SECONDS = 0.4
+_WORTH_SHARING_SECONDS = 0.25
 _CHUNKS_PER_WORKER = 8
 
 # Set in each worker, which inherits the loaded commits and so need not be sent them. A worker starts no others.
