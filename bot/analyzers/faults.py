@@ -80,7 +80,7 @@ class _Comparison:
             return Brought(fault, Severity.WARNING, _IDLE)
         if fault.missing_file and not self._is_lost(fault.missing_file):
             return Brought(fault, Severity.WARNING, _WRITTEN)
-        if fault.needs_values and self._are_defaults_doubtful(fault) and not _recurs(fault, self._without_defaults):
+        if fault.needs_values and not _recurs(fault, self._without_defaults) and self._are_defaults_doubtful(fault):
             return Brought(fault, Severity.WARNING, _OVERRIDDEN) if _recurs(fault, self._without_placeholders) else None
         return Brought(fault)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bot.diff.relocation import Target, follow_moved_roots
@@ -83,7 +84,8 @@ class AffectedRoots:
 
     def _may_read(self, checkout: Checkout, paths: Iterable[str]) -> set[str]:
         """The callers of file functions that could name one of the paths, and their callers."""
-        folders = {folder for path in paths if not is_root_file(posixpath.basename(path)) for folder in ancestors(path)}
+        data = sorted(path for path in paths if not is_root_file(posixpath.basename(path)))
+        folders = {folder for path in data for folder in ancestors(path)}
         if not folders or not checkout.layout.readers:
             return set()
         upward = checkout.layout.upward_paths
@@ -93,9 +95,14 @@ class AffectedRoots:
             chain = _with_possible_callers(checkout, reader)
             written = {path for directory in chain for path in upward.get(directory, ())}
             for directory in chain:
-                if directory in folders or any(join(directory, path) in folders for path in written):
+                if directory in folders or any(_starts_any(join(directory, path), data) for path in written):
                     found |= chain if directory == reader else {directory}
         return self._with_callers(found)
+
+
+def _starts_any(start: str, ordered: Sequence[str]) -> bool:
+    position = bisect_left(ordered, start)
+    return start == "." or (position < len(ordered) and ordered[position].startswith(start))
 
 
 def _with_possible_callers(checkout: Checkout, directory: str) -> set[str]:

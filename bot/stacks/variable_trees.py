@@ -54,16 +54,16 @@ class VariableTrees:
         """The variable files that lie beside no configuration."""
         found = self._tree.search(START, TFVARS_SUFFIXES)
         paths = (path for path in found if not is_tool_data(path) and not is_sample_file(path))
-        return {path for path in paths if self._home(path) != parent_of(path)}
+        return {path for path in paths if not self._is_home(parent_of(path))}
 
     def _home(self, path: str) -> str | None:
         """The nearest directory with configuration above a file. Only roots below that can be meant."""
-        for folder in ancestors(path):
-            # The declarations that all roots link to often lie beside the values.
-            is_configured = self._layout.has_config(folder) and not self._layout.is_only_linked(folder)
-            if is_configured or "terragrunt.hcl" in self._tree.entries(folder):
-                return folder
-        return None
+        return next(filter(self._is_home, ancestors(path)), None)
+
+    def _is_home(self, folder: str) -> bool:
+        # The declarations that all roots link to often lie beside the values.
+        is_configured = self._layout.has_config(folder) and not self._layout.is_only_linked(folder)
+        return is_configured or "terragrunt.hcl" in self._tree.entries(folder)
 
     @cached_property
     def _owners(self) -> dict[str, dict[str, str]]:

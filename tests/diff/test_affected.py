@@ -62,6 +62,14 @@ def test_a_data_file_reaches_only_the_roots_that_read_it(changes, destroyed):
     assert {root.path: root.destroyed for root in report.roots} == destroyed
 
 
+@pytest.mark.parametrize("written", ["../size.txt", "../si${local.rest}", "../${local.whole}", "../x/../size.txt"])
+def test_a_path_that_leads_upward_may_be_computed_in_part(written):
+    names = 'locals {\n  rest  = "ze.txt"\n  whole = "size.txt"\n}\n'
+    main = names + resource("aws_x", "x", count=f'tonumber(file("${{path.module}}/{written}"))')
+    report = review({"envs/live/main.tf": main, "envs/size.txt": "1"}, {"envs/size.txt": "0"})
+    assert {root.path: root.destroyed for root in report.roots} == {"envs/live": ("aws_x.x[0]",)}
+
+
 def test_a_root_whose_directory_moves_is_followed():
     before = BACKEND + QUEUE + resource("aws_s3_bucket", "a", bucket='"logs"')
     report = review({"old/main.tf": before}, {"old/main.tf": None, "new/main.tf": before.replace('"a"', '"b"')})

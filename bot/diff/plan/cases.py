@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from bot.diff.plan.differences import pending
@@ -18,12 +19,14 @@ MOST_CASES = 32
 MOST_TERMS = 500
 
 
-def cases(old: Value, new: Value, repetitions: tuple[Value, ...]) -> Iterator[tuple[Value, Value]]:
+def cases(old: Value, new: Value, repetitions: Iterable[Value]) -> Iterator[tuple[Value, Value]]:
     """Both values in each case in which they can be computed and none of the repetitions is empty."""
     if _is_large((old, new)):
         yield _expanded(old), _expanded(new)
         return
-    waiting = [(old, new, tuple(repetition for repetition in repetitions if not _is_large(repetition)))]
+    # One that is no term is the same in every case, and the instance shows that it is not empty.
+    open_ones = (each for each in repetitions if isinstance(each, Unknown) and not _is_large_term(each))
+    waiting: list[tuple[Value, Value, tuple[Value, ...]]] = [(old, new, tuple(open_ones))]
     for old, new, repetitions in waiting:
         if old is FAILURE or new is FAILURE or any(map(_makes_nothing, repetitions)):
             continue
@@ -85,6 +88,12 @@ def _open_condition(old: Value, new: Value) -> Unknown | None:
 
 def _is_large(value: Value) -> bool:
     return any(True for _ in islice(terms_in(value), MOST_TERMS, None))
+
+
+@lru_cache(maxsize=64)
+def _is_large_term(repetition: Unknown) -> bool:
+    """All instances of a block ask this of its one repetition."""
+    return _is_large(repetition)
 
 
 def _holding(condition: Unknown) -> Assumption:

@@ -94,7 +94,10 @@ class Layout:
 
     @cached_property
     def upward_paths(self) -> Mapping[str, set[str]]:
-        """The `../` paths written in each directory, through which it may read files that are not below it."""
+        """The `../` paths written in each directory, through which it may read files that are not below it.
+
+        Each may be only the start of a path, whose rest is computed.
+        """
         found: dict[str, set[str]] = {}
         for directory, path in self.search(_UPWARD_PATH, CONFIG_SUFFIXES + TFVARS_SUFFIXES):
             if path.startswith("source"):
@@ -103,8 +106,7 @@ class Layout:
                 if self.has_config(join(directory, path)):
                     continue
             if path.startswith("../"):
-                # The last part may be only the start of a name.
-                found.setdefault(directory, set()).add(path if path.endswith("..") else path.rpartition("/")[0])
+                found.setdefault(directory, set()).add(path)
             else:
                 # A path that is put together may lead anywhere.
                 found.setdefault(directory, set()).add(posixpath.relpath("/", f"/{directory}"))
@@ -116,9 +118,18 @@ class Layout:
 
     def is_only_linked(self, directory: str) -> bool:
         """Whether each of its configuration files is there for other directories to link to."""
-        linked = {target for link, target in self.tree.symlinks().items() if parent_of(link) != directory}
+        linked = self._linked_from_elsewhere.get(directory, ())
         names = [name for name in self.tree.entries(directory) if is_config_name(name)] if linked else []
         return bool(names) and all(join(directory, name) in linked for name in names)
+
+    @cached_property
+    def _linked_from_elsewhere(self) -> Mapping[str, set[str]]:
+        """By directory, its files to which a link in another leads."""
+        found: dict[str, set[str]] = {}
+        for link, target in self.tree.symlinks().items():
+            if parent_of(link) != parent_of(target):
+                found.setdefault(parent_of(target), set()).add(target)
+        return found
 
     @cached_property
     def _mentions(self) -> Mapping[str, set[tuple[str, str]]]:
