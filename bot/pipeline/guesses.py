@@ -52,7 +52,8 @@ def by_workspace(
     def examine_in(name: str) -> RootResult:
         return examine(sides.in_workspace(name, sides.new.name or name, old.are_all and name not in before))
 
-    for part in spread(examine_in, [workspace.name for workspace in found], processes):
+    # With the workspace known, there is about half as much to compare.
+    for part in spread(examine_in, [workspace.name for workspace in found], processes, general.seconds / 2):
         result.add(part)
     told = {finding.id for finding in result.findings}
     are_all = (new if new.found else old).are_all and (old.are_all or not old.found)

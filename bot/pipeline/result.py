@@ -28,6 +28,8 @@ class RootResult:
     privacy: Privacy = field(default_factory=Privacy)
     # The workspaces that it renames.
     renames: set[Rename] = field(default_factory=set)
+    # How long the rules took on one deployment.
+    seconds: float = 0
 
     @property
     def forecast(self) -> RootForecast | None:

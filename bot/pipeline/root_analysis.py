@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -75,7 +76,9 @@ class RootAnalyser:
         result = RootResult()
         try:
             changes = [change for change in sides.readings() if self._is_reached(sides.target, change)]
+            start = time.monotonic()
             self._examine_readings(sides, changes, result)
+            result.seconds = time.monotonic() - start
             if in_general and result.forecasts:
                 return changes[0].head.environment.budget.run(self._in_context, sides, changes[0], result)
         except (LimitExceeded, HclSyntaxError) as error:

@@ -24,8 +24,7 @@ def cases(old: Value, new: Value, repetitions: Iterable[Value]) -> Iterator[tupl
     if _is_large((old, new)):
         yield _expanded(old), _expanded(new)
         return
-    # One that is no term is the same in every case, and the instance shows that it is not empty.
-    open_ones = (each for each in repetitions if isinstance(each, Unknown) and not _is_large_term(each))
+    open_ones = filter(_may_prove_empty, repetitions)
     waiting: list[tuple[Value, Value, tuple[Value, ...]]] = [(old, new, tuple(open_ones))]
     for old, new, repetitions in waiting:
         if old is FAILURE or new is FAILURE or any(map(_makes_nothing, repetitions)):
@@ -88,6 +87,10 @@ def _open_condition(old: Value, new: Value) -> Unknown | None:
 
 def _is_large(value: Value) -> bool:
     return any(True for _ in islice(terms_in(value), MOST_TERMS, None))
+
+
+def _may_prove_empty(repetition: Value) -> bool:
+    return not _is_large_term(repetition) if isinstance(repetition, Unknown) else _makes_nothing(repetition)
 
 
 @lru_cache(maxsize=64)
