@@ -58,9 +58,9 @@ class Roles:
     def is_absorbed(self, directory: str) -> bool:
         """A root that becomes a module: its state is left, or passes to its caller."""
         base, head = self._checkouts
-        if head.is_wrapped(directory) or not any(_callers(head, directory, pinned=True)):
+        if head.is_wrapped(directory) or self._overrule(directory) or any(_callers(base, directory, pinned=True)):
             return False
-        if any(_callers(base, directory, pinned=True)) or self._overrule(directory):
+        if not any(_callers(head, directory, pinned=True)):
             return False
         if base.has_backend(directory):
             return not head.has_backend(directory)

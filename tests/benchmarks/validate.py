@@ -1,10 +1,11 @@
-"""Two changes to terraform-aws-modules/terraform-aws-vpc, beside `terraform init` and `validate`.
+"""Three changes to terraform-aws-modules/terraform-aws-vpc, beside `terraform init` and `validate`.
 
 python -m tests.benchmarks.validate CLONE [--modules DIRECTORY]
 
-Each changes a local. Terraform runs once in every directory that foreshock reports, with its providers on the disk
-already; foreshock starts with an empty cache. One example calls terraform-aws-s3-bucket, and is left out of
-Terraform's time unless that is among the modules.
+Each changes a local: in one example a tag, and the address range, which replaces nearly all that it has; and a
+condition in the module that the examples share. Terraform runs once in every directory that foreshock reports, with
+its providers on the disk already; foreshock starts with an empty cache. One example calls terraform-aws-s3-bucket,
+and is left out of Terraform's time unless that is among the modules.
 """
 
 import json
@@ -27,7 +28,8 @@ from tests.benchmarks.yardsticks import terraform
 
 # The file, what is replaced in it and by what, and the least ratio.
 CHANGES = {
-    "example": ("examples/simple/main.tf", 'vpc_cidr = "10.0.0.0/16"', 'vpc_cidr = "10.1.0.0/16"', 20),
+    "tag": ("examples/simple/main.tf", 'GithubOrg  = "terraform-aws-modules"', 'GithubOrg  = "acme"', 20),
+    "range": ("examples/simple/main.tf", 'vpc_cidr = "10.0.0.0/16"', 'vpc_cidr = "10.1.0.0/16"', 20),
     "module": ("main.tf", "create_vpc = var.create_vpc && var.putin_khuylo", "create_vpc = var.create_vpc", 100),
 }
 

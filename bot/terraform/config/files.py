@@ -61,7 +61,7 @@ class File:
     earlier: bytes | None = field(default=None, repr=False)
     cache: Cache | None = field(default=None, compare=False, repr=False)
 
-    @property
+    @cached_property
     def is_override(self) -> bool:
         stem = self.name.removesuffix(".json").rpartition(".")[0]
         return stem == "override" or stem.endswith("_override")

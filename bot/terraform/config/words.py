@@ -15,6 +15,7 @@ from bot.terraform.config.files import File
 _NAME = rb"[\w\x80-\xff-]++"
 _STEP = deferred(rb"\.\s*+(%s)" % _NAME)
 _FILES_KEPT = 8192
+_LONG_FILE_BYTES = 32 * 1024
 
 
 @lru_cache(maxsize=4 * _FILES_KEPT)
@@ -34,7 +35,8 @@ def spans_any(attribute: Attribute, lines: Sequence[int]) -> bool:
 def lines_with_step(file: File, after: bytes, word: bytes) -> Sequence[int]:
     """The lines that may have `after.word`."""
     text = file.text()
-    places = _steps(file).get(word, ())
+    # Most files lack the word, and are then never indexed. A long one may be asked for thousands of words.
+    places = _steps(file).get(word, ()) if len(text) > _LONG_FILE_BYTES or word in text else ()
     return [line for line, dot in places if text[max(0, dot - 200) : dot].rstrip().endswith(after)]
 
 

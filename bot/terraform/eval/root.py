@@ -69,6 +69,7 @@ class Root:
     tofu: bool = False
     _detached: dict[tuple[ModuleNode, bool], ModuleScope] = field(default_factory=dict)
     _settings: dict[tuple[ModuleNode, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
+    _allowed: dict[Provider, Constraint] = field(default_factory=dict, init=False)
     _bindings: dict[tuple[ModuleNode, LocalProvider], Binding] = field(default_factory=dict)
 
     @property
@@ -132,7 +133,9 @@ class Root:
         return provider_constraints(self.top)
 
     def allowed(self, provider: Provider) -> Constraint:
-        return combined(self.constraints.get(provider, ()))
+        if provider not in self._allowed:
+            self._allowed[provider] = combined(self.constraints.get(provider, ()))
+        return self._allowed[provider]
 
     def uses(self, provider: Provider) -> bool:
         return any(provider in module.used_providers for _, module in self.loaded)

@@ -67,7 +67,7 @@ class Placed:
     @cached_property
     def uses(self) -> list[Use]:
         free = (steps for steps in _traversals(self.argument) if steps[0] not in self.iterators)
-        return [Use(self, steps, *target_of(steps)) for steps in free]
+        return [Use.of(self, steps) for steps in free]
 
     @cached_property
     def uses_by_target(self) -> dict[Name | None, list[Use]]:
@@ -89,15 +89,17 @@ class Use(NamedTuple):
     target: Name | None
     # The steps after the target's name.
     rest: Traversal
+    # The attribute or output that is read from the target, or from one of its instances.
+    attribute: str | None
+
+    @classmethod
+    def of(cls, placed: Placed, steps: Traversal) -> Use:
+        target, rest = target_of(steps)
+        return cls(placed, steps, target, rest, next((step for step in rest[:2] if isinstance(step, str)), None))
 
     @property
     def argument(self) -> Argument:
         return self.placed.argument
-
-    @property
-    def attribute(self) -> str | None:
-        """The attribute or output that is read from the target, or from one of its instances."""
-        return next((step for step in self.rest[:2] if isinstance(step, str)), None)
 
     @property
     def takes_whole_call(self) -> bool:

@@ -80,6 +80,8 @@ class WorkingDirectory:
         return sorted(set(found))
 
     def touches(self, path: str) -> bool:
+        if not self.asked and not self._patterns:
+            return False
         return any(is_within(path, asked) for asked in self.asked) or self.may_name(path)
 
     def may_name(self, path: str) -> bool:
