@@ -5,10 +5,16 @@ import sys
 from copy import copy
 from functools import cached_property
 
-from bot.diff import change
+from bot.analyzers import faults
+from bot.analyzers.rules import unknown_instances
+from bot.diff import affected, change
 from bot.diff.reach import Reach
+from bot.hcl.evaluate import evaluate
+from bot.hcl.syntax import ObjectOf
 from bot.pipeline import root_analysis
-from bot.terraform.eval.checks import secrets
+from bot.terraform.config.layout import Layout
+from bot.terraform.eval import arguments
+from bot.terraform.eval.checks import secrets, values
 from bot.terraform.eval.graph import Vertex, vertices
 from tests.oracle import subject
 from tests.reviewing import resource, review
@@ -35,6 +41,13 @@ def without_shortcuts(monkeypatch):
     monkeypatch.setattr(change, "Reach", Everything)
     monkeypatch.setattr(Vertex, "consumers", Vertex.dependents)
     monkeypatch.setattr(secrets, "_has_plain_keys", lambda *_: False)
+    monkeypatch.setattr(unknown_instances, "_leaves_unknowns", lambda _: True)
+    monkeypatch.setattr(faults, "has_word", lambda *_: True)
+    monkeypatch.setattr(Layout, "_computes_a_source", lambda *_: True)
+    monkeypatch.setattr(affected, "_starts_any", lambda *_: True)
+    monkeypatch.setattr(ObjectOf, "prefilled", property(lambda _: None))
+    for module in (arguments, values):
+        monkeypatch.setattr(module, "value_of", lambda argument, scope: evaluate(argument.expression, scope))
     # Which workspaces are looked at is no shortcut, so the edits still decide that.
     gate = root_analysis.may_differ_by_workspace
 
@@ -60,6 +73,15 @@ def test_a_value_that_comes_out_the_same_leaves_its_readers_unevaluated():
         return tables + resource("null_resource", "huge", count="local.size * 1000000")
 
     assert review(files(1), files(2)).unchecked == ()
+
+
+def test_an_edited_description_reaches_nothing():
+    def files(description):
+        variable = f'variable "size" {{\n  description = "{description}"\n  type        = number\n}}\n'
+        return {"modules/m/main.tf": variable + resource("null_resource", "huge", count="var.size > 0 ? 1e9 : 0")}
+
+    assert review(files("How many"), files("How many there are")).unchecked == ()
+    assert review(files("x"), {"modules/m/main.tf": files("x")["modules/m/main.tf"].replace("number", "any")}).unchecked
 
 
 def test_an_analysis_leaves_the_interpreter_as_it_was():

@@ -11,7 +11,7 @@ from bot.analyzers.drafting import ROOTS, draft, fails, failure, home, run
 from bot.analyzers.fault_findings import plain_finding, worst_of_each
 from bot.analyzers.faults import brought
 from bot.diff.change import Change
-from bot.diff.plan import Pending
+from bot.diff.plan import Action, Pending
 from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.budget import Budget
@@ -57,16 +57,15 @@ def _findings(change: Change) -> Iterator[Finding]:
 
 
 def _below_changing_objects(change: Change) -> set[Vertex]:
-    """What reads an object that surely has attributes which wait. Of an update, only `terraform_data` tells that."""
-    renewed = (
-        action.new
-        for action in change.plan.changed
-        if action.replaces is Answer.YES or action.new.block.name.kind == "terraform_data"
-    )
-    instances = (*change.forecast.arrivals, *renewed)
+    instances = (*change.forecast.arrivals, *(action.new for action in filter(_leaves_unknowns, change.plan.changed)))
     blocks = dict.fromkeys(Vertex(each.scope.node, each.block.name) for each in instances if not each.is_module)
     starts = (edge.vertex for block in (*blocks, *change.plan.held_up) for edge in block.consumers())
     return set(walk(starts, Vertex.consumers))
+
+
+def _leaves_unknowns(action: Action) -> bool:
+    """Whether some attribute surely waits for the apply. After an update, that is known only of `terraform_data`."""
+    return action.replaces is Answer.YES or action.new.block.name.kind == "terraform_data"
 
 
 def _waits(change: Change, term: Unknown) -> bool:
