@@ -7,15 +7,13 @@ from pathlib import Path
 
 import click
 
-from bot.cli.options import base_option, offline_option, opened, path_argument, policy_option, progress_bar
+from bot.cli.options import PROCESSES, base_option, offline_option, opened, path_argument, policy_option, progress_bar
 from bot.findings import Severity
 from bot.pipeline import analyse
 from bot.policy import Policy
 from bot.report import FORMATS, render
 
 _NEVER = "never"
-# Each reads the shared modules for itself, so more gain little and cost memory.
-_MOST_PROCESSES = 4
 
 
 @click.command()
@@ -40,13 +38,7 @@ def check(
     """
     with opened(path, base, head, offline) as (comparison, fetcher):
         with progress_bar("Roots") as progress:
-            report = analyse(
-                comparison,
-                fetcher,
-                progress=progress,
-                processes=min(os.cpu_count() or 1, _MOST_PROCESSES),
-                policy=policy,
-            )
+            report = analyse(comparison, fetcher, progress=progress, processes=PROCESSES, policy=policy)
         if fail_on:
             level = None if fail_on == _NEVER else Severity(fail_on)
             report = replace(report, gate=replace(report.gate, fail_on=level, advisory=False))

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 from bot.cli import CannotRun
-from bot.cli.options import base_option, offline_option, opened, path_argument
+from bot.cli.options import PROCESSES, base_option, offline_option, opened, path_argument
 from bot.diff.lines import text_of
 from bot.findings import Finding, Severity, code
 from bot.pipeline import cure
@@ -34,7 +34,7 @@ def fix(path: Path, base: str | None, diff: bool, offline: bool) -> None:
     with opened(path, base, None, offline) as (comparison, fetcher):
         if comparison.work_tree is None:
             raise CannotRun(f"{path} has no working tree to write to")
-        files, cured, left = cure(comparison, fetcher)
+        files, cured, left = cure(comparison, fetcher, PROCESSES)
         writes = [_as_on_disk(comparison.work_tree, comparison.shown_head, *file) for file in sorted(files.items())]
         if diff:
             click.echo(b"".join(line for write in writes for line in _patch(*write)), nl=False)

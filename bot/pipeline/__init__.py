@@ -45,11 +45,13 @@ def analyse(
     return concealed(apply_policy(report, policy, comparison, trust), analysis.privacy)
 
 
-def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], list[Finding], Report]:
+def cure(
+    comparison: Comparison, fetcher: Fetcher, processes: int = 1
+) -> tuple[dict[str, bytes], list[Finding], Report]:
     """The new contents of the files that the cures change, the findings that they cure, and the report that is left."""
     files: dict[str, bytes] = {}
     cured: list[Finding] = []
-    report = analyse(comparison, fetcher)
+    report = analyse(comparison, fetcher, processes=processes)
     for _ in range(_CURE_ROUNDS):
         curable = [finding for finding in report.findings if finding.edits]
         if not curable:
@@ -67,7 +69,7 @@ def cure(comparison: Comparison, fetcher: Fetcher) -> tuple[dict[str, bytes], li
         head = Overlay(comparison.head, written)
         shown = head if comparison.shown_head is comparison.head else Overlay(comparison.shown_head, written)
         comparison = replace(comparison, head=head, shown_head=shown, changed=comparison.changed.union(written))
-        report = analyse(comparison, fetcher)
+        report = analyse(comparison, fetcher, processes=processes)
     return files, cured, report
 
 

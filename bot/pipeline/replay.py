@@ -36,17 +36,27 @@ def replay_commits(
     path: Path, commits: Sequence[Commit], cache_dir: Path, offline: bool, access: Access, policy: Policy | None = None
 ) -> Iterator[Replayed]:
     """Compares each commit with its first parent, in the order given."""
-    workers = max(1, min(os.cpu_count() or 1, len(commits) // _COMMITS_IN_A_ROW))
+    workers = min(os.cpu_count() or 1, len(commits) // _COMMITS_IN_A_ROW)
+    if workers < 2:
+        with (
+            Repository.open(path, cache_dir) as repository,
+            Fetcher(cache_dir, offline=offline, access=access, own=repository) as fetcher,
+        ):
+            yield from map(partial(_replay, repository, fetcher, policy), commits)
+        return
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
         yield from pool.map(
-            partial(_replay, path, cache_dir, offline, access, policy), commits, chunksize=_COMMITS_IN_A_ROW
+            partial(_in_worker, path, cache_dir, offline, access, policy), commits, chunksize=_COMMITS_IN_A_ROW
         )
 
 
-def _replay(
+def _in_worker(
     path: Path, cache_dir: Path, offline: bool, access: Access, policy: Policy | None, commit: Commit
 ) -> Replayed:
-    repository, fetcher = _opened(path, cache_dir, offline, access)
+    return _replay(*_opened(path, cache_dir, offline, access), policy, commit)
+
+
+def _replay(repository: Repository, fetcher: Fetcher, policy: Policy | None, commit: Commit) -> Replayed:
     try:
         with compare_commits(repository, commit.parents[0], commit.id) as comparison:
             return Replayed(commit, analyse(comparison, fetcher, policy=policy))

@@ -93,8 +93,7 @@ class Checkout:
 
     def wrapped_calling(self, directory: str, pinned: bool) -> Iterator[str]:
         """The wrapped roots whose source is the directory; with `pinned`, also those that take it from another ref."""
-        roots = (root for root in self._units.sourcing(directory) if not self.is_template(root))
-        return (root for root in roots if pinned or not self._units.load(root).own_ref)
+        return (root for root in self._units.sourcing(directory, pinned) if not self.is_template(root))
 
     def wrapped_naming(self, paths: Collection[str]) -> set[str]:
         """The wrapped roots that hand their module one of the paths, which it may read."""

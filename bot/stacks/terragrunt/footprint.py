@@ -12,11 +12,13 @@ from bot.stacks.terragrunt.load import load_unit
 from bot.stacks.terragrunt.session import Session
 from bot.terraform.config.description import RootDescription
 
-_FORMAT = "3"
+_FORMAT = "4"
 
 
 class Footprint(NamedTuple):
     module_directory: str | None
+    # Whether it takes that directory from another ref of the repository.
+    is_pinned: bool
     # Which makes it a unit whatever other directories hold, as nothing may include it.
     has_include: bool
     # Each path that was read or looked for, and each directory that was listed.
@@ -46,6 +48,7 @@ def footprints(
             unit = load_unit(session)
             footprint = Footprint(
                 unit.module_directory,
+                bool(unit.own_ref),
                 bool(session.included),
                 [*session.asked],
                 [*session.listed],

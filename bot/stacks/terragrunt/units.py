@@ -91,9 +91,9 @@ class Units:
             if found.backend and all(word in found.backend for word in words)
         }
 
-    def sourcing(self, directory: str) -> set[str]:
-        """The units whose `module_directory` this is."""
-        return set(self._by_module.get(directory, ()))
+    def sourcing(self, directory: str, pinned: bool = True) -> set[str]:
+        """The units whose `module_directory` this is; with `pinned`, also those that take it from another ref."""
+        return {unit for unit in self._by_module.get(directory, ()) if pinned or not self._footprints[unit].is_pinned}
 
     @cached_property
     def _by_module(self) -> dict[str, set[str]]:
