@@ -13,7 +13,7 @@ from bot.diff.pairing import Pairing, pair_up
 from bot.diff.plan import Plan
 from bot.diff.proposals import Proposal, propose
 from bot.diff.protections import Protections
-from bot.diff.reach import Reach
+from bot.diff.reach import AffectedDeclarations
 from bot.diff.releases import Releases
 from bot.diff.roles import is_sample
 from bot.terraform.addresses import Address
@@ -62,8 +62,8 @@ class Change:
         return is_sample(self.base.path) and not self.base.backend
 
     @cached_property
-    def reach(self) -> Reach:
-        return Reach(self.base, self.head, self.changed)
+    def reach(self) -> AffectedDeclarations:
+        return AffectedDeclarations(self.base, self.head, self.changed)
 
     @cached_property
     def forecast(self) -> Forecast:

@@ -24,7 +24,7 @@ from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Declared,
 _Text = list[list[bytes]]
 
 
-class Reach:
+class AffectedDeclarations:
     """Vertices of the head. Each answer errs only by holding too much, and keeps the order of the walk."""
 
     def __init__(self, base: Root, head: Root, changed: frozenset[str]) -> None:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from bot.diff.change import Change
 from bot.findings import Finding, GapKind, Severity, Unchecked
+from bot.pipeline.deployment_pair import DeploymentPair
 from bot.pipeline.parallel import spread
 from bot.pipeline.provisos import as_guess
 from bot.pipeline.result import RootResult
-from bot.pipeline.sides import Sides
 from bot.terraform.eval.workspaces import selectors, workspaces_of
 
 _PROVISO = "This rests on a deployment that is inferred from the files; if the policy declares it, this is an error."
@@ -38,26 +38,30 @@ def may_differ_by_workspace(change: Change, general: RootResult) -> bool:
 
 
 def by_workspace(
-    sides: Sides, change: Change, general: RootResult, examine: Callable[[Sides], RootResult], processes: int
+    pair: DeploymentPair,
+    change: Change,
+    general: RootResult,
+    examine: Callable[[DeploymentPair], RootResult],
+    processes: int,
 ) -> RootResult:
     """The result for each workspace that the files spell out, in place of the one for any."""
     old, new = workspaces_of(change.base), workspaces_of(change.head)
     # A root that first comes to tell its workspaces apart has their states already.
     before = {workspace.name for workspace in old.found or new.found}
-    found = [workspace for workspace in new.found or old.found if workspace.goes_with(sides.new)]
+    found = [workspace for workspace in new.found or old.found if workspace.goes_with(pair.new)]
     if not found:
         return general
     result = RootResult()
 
     def examine_in(name: str) -> RootResult:
-        return examine(sides.in_workspace(name, sides.new.name or name, old.are_all and name not in before))
+        return examine(pair.in_workspace(name, pair.new.name or name, old.are_all and name not in before))
 
     # With the workspace known, there is about half as much to compare.
     for part in spread(examine_in, [workspace.name for workspace in found], processes, general.seconds / 2):
         result.add(part)
     told = {finding.id for finding in result.findings}
     are_all = (new if new.found else old).are_all and (old.are_all or not old.found)
-    dropped = sorted(before - {workspace.name for workspace in new.found}) if new.found and not sides.new.name else []
+    dropped = sorted(before - {workspace.name for workspace in new.found}) if new.found and not pair.new.name else []
     result.findings = held_to(result.findings, general.findings) + [
         finding
         for finding in general.findings
@@ -66,7 +70,7 @@ def by_workspace(
     if dropped and new.are_all:
         cause = f"the files no longer provide for the workspace {', '.join(dropped)}, whose state is not followed"
         result.unchecked.append(Unchecked(change.path, cause, kind=GapKind.SETUP))
-    is_settled = bool(sides.new.name) or (are_all and (new.are_all or not dropped))
+    is_settled = bool(pair.new.name) or (are_all and (new.are_all or not dropped))
     # What a named workspace destroys is no open question any more.
     lost = {address for forecast in result.forecasts for address in forecast.destroyed}
     others = [

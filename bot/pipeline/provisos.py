@@ -9,7 +9,7 @@ from bot.analyzers.registry import run_rules
 from bot.analyzers.rules import data_destroyed, missing_moved, unreadable_change
 from bot.diff.change import Change
 from bot.findings import Finding, Severity, listing
-from bot.pipeline.sides import Sides
+from bot.pipeline.deployment_pair import DeploymentPair
 from bot.terraform.config.files import File
 
 _ABOUT_OBJECTS = (missing_moved.RULE.name, data_destroyed.RULE.name)
@@ -32,7 +32,7 @@ def of_readings(changes: Sequence[Change], found: Sequence[list[Finding]]) -> li
     return result
 
 
-def presumed_findings(sides: Sides, change: Change, sure: Sequence[Finding]) -> list[Finding]:
+def presumed_findings(pair: DeploymentPair, change: Change, sure: Sequence[Finding]) -> list[Finding]:
     """What the files that could be read show, where one that could not be changes too."""
     base, head = change.base, change.head
     values = {file for file, _ in base.inputs.unread} ^ {file for file, _ in head.inputs.unread}
@@ -41,7 +41,7 @@ def presumed_findings(sides: Sides, change: Change, sure: Sequence[Finding]) -> 
         return []
     set_aside = frozenset(file.path for file in values)
     known = {finding.id for finding in sure}
-    findings = run_rules(sides.presuming(head.tofu, set_aside)).findings
+    findings = run_rules(pair.presuming(head.tofu, set_aside)).findings
     findings = [finding for finding in findings if finding.id not in known]
     if _lost_files(change):
         # The settings in those files are out of sight, and only what becomes of objects does not hang on them.

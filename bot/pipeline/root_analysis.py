@@ -25,11 +25,11 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import fingerprint
 from bot.limits import LimitExceeded
 from bot.pipeline.accounting import needs_a_reader
+from bot.pipeline.deployment_pair import DeploymentPair
 from bot.pipeline.guesses import by_workspace, held_to, may_differ_by_workspace
 from bot.pipeline.provisos import of_readings, presumed_findings
 from bot.pipeline.result import RootResult
 from bot.pipeline.root_forecast import filled, united
-from bot.pipeline.sides import Sides
 from bot.policy import Policy
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.description import Deployment
@@ -64,28 +64,28 @@ class RootAnalyser:
     def examine(self, candidate: Target) -> RootResult:
         result = RootResult()
         target = self.affected.with_role(candidate)
-        for sides in self._deployments(target) if target else ():
-            found = self._examine_deployment(sides, in_general=True)
-            if sides != sides.without_guess() and any(each.severity is Severity.ERROR for each in found.findings):
-                found.findings = held_to(found.findings, self._examine_deployment(sides.without_guess(), True).findings)
+        for pair in self._deployments(target) if target else ():
+            found = self._examine_deployment(pair, in_general=True)
+            if pair != pair.without_guess() and any(each.severity is Severity.ERROR for each in found.findings):
+                found.findings = held_to(found.findings, self._examine_deployment(pair.without_guess(), True).findings)
             result.add(found)
         return result
 
-    def _examine_deployment(self, sides: Sides, in_general: bool = False) -> RootResult:
+    def _examine_deployment(self, pair: DeploymentPair, in_general: bool = False) -> RootResult:
         """`in_general` also takes in other roots, and each workspace that the files spell out."""
         result = RootResult()
         try:
-            changes = [change for change in sides.readings() if self._is_reached(sides.target, change)]
+            changes = [change for change in pair.readings() if self._is_reached(pair.target, change)]
             start = time.monotonic()
-            self._examine_readings(sides, changes, result)
+            self._examine_readings(pair, changes, result)
             result.seconds = time.monotonic() - start
             if in_general and result.forecasts:
-                return changes[0].head.environment.budget.run(self._in_context, sides, changes[0], result)
+                return changes[0].head.environment.budget.run(self._in_context, pair, changes[0], result)
         except (LimitExceeded, HclSyntaxError) as error:
-            self._stop(sides, str(error), result)
+            self._stop(pair, str(error), result)
         return result
 
-    def _examine_readings(self, sides: Sides, changes: list[Change], result: RootResult) -> None:
+    def _examine_readings(self, pair: DeploymentPair, changes: list[Change], result: RootResult) -> None:
         found = []
         for change in changes:
             budget = change.head.environment.budget
@@ -94,24 +94,24 @@ class RootAnalyser:
             found.append(findings)
             result.unchecked += unchecked
             if limit:
-                self._stop(sides, limit, result)
+                self._stop(pair, limit, result)
             else:
-                result.forecasts.append(budget.run(self._forecast, change, sides.target, result))
-                findings += presumed_findings(sides, change, findings)
+                result.forecasts.append(budget.run(self._forecast, change, pair.target, result))
+                findings += presumed_findings(pair, change, findings)
             result.read.update(filter(partial(_has_read, change), self._data))
         result.findings += of_readings(changes, found)
         if len(result.forecasts) > 1:
             either, first = united(result.forecasts), result.forecasts[0]
             result.forecasts = [replace(either, published=first.published, deployment=first.deployment, deployments=())]
 
-    def _in_context(self, sides: Sides, change: Change, result: RootResult) -> RootResult:
-        if taken := self._takeover(sides, change):
+    def _in_context(self, pair: DeploymentPair, change: Change, result: RootResult) -> RootResult:
+        if taken := self._takeover(pair, change):
             result.findings += state_shared.check(taken)
             result.privacy |= privacy_of(taken)
-            result.forecasts = [self._forecast(taken, sides.target, RootResult())]
+            result.forecasts = [self._forecast(taken, pair.target, RootResult())]
             return result
         if may_differ_by_workspace(change, result):
-            certain = replace(sides, target=replace(sides.target, certain=True))
+            certain = replace(pair, target=replace(pair.target, certain=True))
             result = by_workspace(certain, change, result, self._examine_deployment, self.processes)
         for found in contracts(change, *self.estates):
             if isinstance(found, Order):
@@ -120,7 +120,7 @@ class RootAnalyser:
                 result.findings.append(found)
         return result
 
-    def _takeover(self, sides: Sides, change: Change) -> Change | None:
+    def _takeover(self, pair: DeploymentPair, change: Change) -> Change | None:
         """The root against another's state, if the change points it at that."""
         is_live = not (change.is_deleted or change.head.published or is_example(change.path))
         old, new = change.base.backend, change.head.backend
@@ -139,7 +139,7 @@ class RootAnalyser:
         # Where several roots have it already, the pipeline must be telling them apart.
         if not others or len(earlier) > 1 or (not earlier and change.path < others[0]):
             return None
-        return sides.taking_over(change, others[0], earlier[0] if earlier else None)
+        return pair.taking_over(change, others[0], earlier[0] if earlier else None)
 
     def _is_reached(self, target: Target, change: Change) -> bool:
         return target.certain or change.head.environment.budget.run(_reads_a_changed_path, change, self._configured)
@@ -154,9 +154,9 @@ class RootAnalyser:
         return blank if change.is_deleted else filled(blank, change.forecast, change.plan)
 
     @staticmethod
-    def _stop(sides: Sides, limit: str, result: RootResult) -> None:
-        result.unchecked.append(Unchecked(sides.target.path, f"it was not analysed: {limit}", kind=GapKind.LIMIT))
-        if change := sides.pushed_past_a_limit():
+    def _stop(pair: DeploymentPair, limit: str, result: RootResult) -> None:
+        result.unchecked.append(Unchecked(pair.target.path, f"it was not analysed: {limit}", kind=GapKind.LIMIT))
+        if change := pair.pushed_past_a_limit():
             result.findings.append(unreadable_change.of_limit(change, limit))
 
     def exchanging(self, results: dict[Target, RootResult]) -> Iterator[Change]:
@@ -167,17 +167,22 @@ class RootAnalyser:
             gives = any(gainers[kind] > (kind in result.coming) for kind in result.leaving)
             if gives or any(losers[kind] > (kind in result.leaving) for kind in result.coming):
                 # An error must not rest on a guess.
-                plain = {(sides.old, sides.new): sides for sides in map(Sides.without_guess, self._deployments(target))}
-                yield from (change for sides in plain.values() for change in sides.readings()[:1])
+                plain = {
+                    (pair.old, pair.new): pair for pair in map(DeploymentPair.without_guess, self._deployments(target))
+                }
+                yield from (change for pair in plain.values() for change in pair.readings()[:1])
 
-    def _deployments(self, target: Target) -> list[Sides]:
+    def _deployments(self, target: Target) -> list[DeploymentPair]:
         pairs: Sequence[tuple[Deployment | None, Deployment]] = [(Deployment(), Deployment())]
         if target.head and not target.published:
             new = self.head.deployments_of(target.head)
             old = self.base.deployments_of(target.base) if target.base else ()
             pairs = follow_deployments(old, new, self.base.tree, self.head.tree, target)
         protections = self.policy.protections_of(filter(None, (target.base, target.head)))
-        return [Sides(self.base, self.head, self.trees, self.changed, target, *pair, protections) for pair in pairs]
+        return [
+            DeploymentPair(self.base, self.head, self.trees, self.changed, target, old, new, protections)
+            for old, new in pairs
+        ]
 
 
 def _has_read(change: Change, path: str) -> bool:

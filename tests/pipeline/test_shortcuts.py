@@ -8,7 +8,7 @@ from functools import cached_property
 from bot.analyzers import faults
 from bot.analyzers.rules import unknown_instances
 from bot.diff import affected, change
-from bot.diff.reach import Reach
+from bot.diff.reach import AffectedDeclarations
 from bot.hcl.evaluate import evaluate
 from bot.hcl.syntax import ObjectOf
 from bot.pipeline import root_analysis
@@ -21,10 +21,10 @@ from tests.reviewing import resource, review
 from tests.test_cases import CASES
 
 
-class Everything(Reach):
+class Everything(AffectedDeclarations):
     @cached_property
     def edited(self):
-        return Reach.edited.func(self) | {
+        return AffectedDeclarations.edited.func(self) | {
             vertex: None for node in self._head.nodes.values() for vertex in vertices(node)
         }
 
@@ -38,7 +38,7 @@ class Everything(Reach):
 
 
 def without_shortcuts(monkeypatch):
-    monkeypatch.setattr(change, "Reach", Everything)
+    monkeypatch.setattr(change, "AffectedDeclarations", Everything)
     monkeypatch.setattr(Vertex, "consumers", Vertex.dependents)
     monkeypatch.setattr(secrets, "_has_plain_keys", lambda *_: False)
     monkeypatch.setattr(unknown_instances, "_leaves_unknowns", lambda _: True)
@@ -53,7 +53,7 @@ def without_shortcuts(monkeypatch):
 
     def by_real_edits(seen, general):
         plain = copy(seen)
-        plain.reach = Reach(seen.base, seen.head, seen.changed)
+        plain.reach = AffectedDeclarations(seen.base, seen.head, seen.changed)
         return gate(plain, general)
 
     monkeypatch.setattr(root_analysis, "may_differ_by_workspace", by_real_edits)

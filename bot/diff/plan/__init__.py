@@ -18,7 +18,7 @@ from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import is_ignored, triggers
 from bot.diff.plan.substitution import terms_in
 from bot.diff.plan.views import Planned, Prior, Renames
-from bot.diff.reach import Reach
+from bot.diff.reach import AffectedDeclarations
 from bot.diff.statements import Patterns
 from bot.hcl.values import Unknown, Value
 from bot.providers.answers import Answer, ArgumentPath
@@ -35,7 +35,7 @@ __all__ = ["Action", "Pending", "Plan", "Reason"]
 class Plan:
     """Answers for the instances of the head, each on demand and once."""
 
-    def __init__(self, forecast: Forecast, reach: Reach) -> None:
+    def __init__(self, forecast: Forecast, reach: AffectedDeclarations) -> None:
         self.forecast, self._reach = forecast, reach
         self._head = forecast.head
         self._differences = Differences()

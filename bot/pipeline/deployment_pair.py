@@ -23,7 +23,7 @@ _COSTLY = 0.02
 
 
 @dataclass(frozen=True)
-class Sides:
+class DeploymentPair:
     """One deployment as it was, unless it is new and so has no state, and as it is."""
 
     base: Checkout
@@ -44,10 +44,10 @@ class Sides:
             return [self._change(base, head)]
         return [self._change(self._old(tofu), self._new(tofu)) for tofu in tools]
 
-    def without_guess(self) -> Sides:
+    def without_guess(self) -> DeploymentPair:
         return replace(self, old=self.old and self.old.without_guess(), new=self.new.without_guess())
 
-    def in_workspace(self, workspace: str, name: str, is_new: bool) -> Sides:
+    def in_workspace(self, workspace: str, name: str, is_new: bool) -> DeploymentPair:
         old = None if is_new or not self.old else replace(self.old, name=name, workspace=workspace)
         return replace(self, old=old, new=replace(self.new, name=name, workspace=workspace))
 
