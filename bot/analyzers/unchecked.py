@@ -18,6 +18,7 @@ from bot.terraform.config.files import PROSE_SUFFIXES, is_config_name, is_within
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.root import Root
+from bot.terraform.eval.workdir import MAY_BE_NAMED
 
 
 def gaps(change: Change) -> Iterator[Unchecked]:
@@ -66,7 +67,7 @@ def _unread_data(change: Change) -> Iterator[Unchecked]:
     workdir = change.head.environment.workdir
     for path in () if change.head.published or change.is_new else sorted(filter(workdir.may_name, change.changed)):
         if path not in workdir.asked and change.trees.old.entry(path) and not is_config_name(path):
-            yield Unchecked(path, "a path that cannot be computed may lead to it", kind=GapKind.VALUE)
+            yield Unchecked(path, MAY_BE_NAMED, kind=GapKind.VALUE)
 
 
 def _setup_gaps(change: Change) -> Iterator[Unchecked]:

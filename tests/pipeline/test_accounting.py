@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reviewing import BACKEND, review
+from tests.reviewing import BACKEND, placed, review
 
 ROOT = {"app/main.tf": BACKEND + 'variable "size" {}\n'}
 DECLARED = 'deployment "prod" {\n  root = "app"\n  var_files = ["../values/live.tfvars"]\n}\n'
@@ -60,3 +60,32 @@ def test_a_terragrunt_value_that_comes_to_fail():
         ROOT | {"app/terragrunt.hcl": "inputs = {}\n"}, {"app/terragrunt.hcl": 'inputs = { size = tonumber("a") }\n'}
     )
     assert [gap.path for gap in report.unchecked] == ["app/terragrunt.hcl"]
+
+
+@pytest.mark.parametrize(("path", "is_listed"), [("app/env/prod.yaml", True), ("app/other/prod.yaml", False)])
+def test_a_terragrunt_data_file_whose_name_is_not_known(path, is_listed):
+    unit = 'inputs = yamldecode(file("env/${get_env("STAGE")}.yaml"))\n'
+    report = review(ROOT | {"app/terragrunt.hcl": unit, path: "size: 1\n"}, {path: "size: 2\n"})
+    assert ([gap.path for gap in report.unchecked], report.findings) == ([path] * is_listed, ())
+
+
+STACK = ROOT | {
+    "live/env.hcl": "locals {\n  size = 1\n}\n",
+    "live/prod/terragrunt.stack.hcl": """
+        unit "app" {
+          source = "../../unit"
+          path   = "app"
+          values = { size = read_terragrunt_config(find_in_parent_folders("env.hcl")).locals.size }
+        }
+    """,
+    "unit/terragrunt.hcl": 'terraform {\n  source = "${get_repo_root()}/app"\n}\ninputs = { size = values.size }\n',
+}
+
+
+def test_a_value_of_a_stack_that_comes_to_fail():
+    report = review(STACK, {"live/env.hcl": "locals {\n  scale = 1\n}\n"})
+    assert [gap.path for gap in report.unchecked] == ["live/prod/terragrunt.stack.hcl"]
+
+
+def test_a_file_that_a_stack_needs_is_deleted():
+    assert placed(review(STACK, {"live/env.hcl": None})) == [("invalid-config", "error", "live/env.hcl:1")]

@@ -12,7 +12,7 @@ from bot.stacks.terragrunt.load import load_unit
 from bot.stacks.terragrunt.session import Session
 from bot.terraform.config.description import RootDescription
 
-_FORMAT = "4"
+_FORMAT = "5"
 
 
 class Footprint(NamedTuple):
@@ -24,6 +24,8 @@ class Footprint(NamedTuple):
     # Each path that was read or looked for, and each directory that was listed.
     asked: Sequence[str]
     listed: Sequence[str]
+    # For the paths that were only partly known.
+    patterns: Sequence[str]
     # The paths that its inputs name.
     named: Sequence[str]
     # The units whose outputs it reads, and the text in which its backend's settings stand.
@@ -52,6 +54,7 @@ def footprints(
                 bool(session.included),
                 [*session.asked],
                 [*session.listed],
+                [*session.patterns],
                 [*unit.named_paths],
                 sorted({read.directory for read in unit.dependencies}),
                 _backend_text(unit),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.session import FilesFrom, Session, absolute, locate, relative
 from bot.terraform.config.description import Opaque
 from bot.terraform.config.files import ancestors, join, parent_of
+from bot.terraform.eval.workdir import pattern_of
 
 _DECODINGS_KEPT = 256
 _COMMANDS_THAT_NEED = {
@@ -72,6 +74,8 @@ def _needing_a_file(place: EvaluationContext, function: Function, *arguments: Va
         path = locate(place.own, arguments[0]) if arguments and isinstance(arguments[0], str) else None
         if path and not place.session.kind(path):
             place.session.lacks(path)
+        elif arguments and (pattern := pattern_of(arguments[0])):
+            place.session.may_read(locate(glob.escape(place.own), pattern))
     return function(*arguments)
 
 

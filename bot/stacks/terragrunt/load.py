@@ -55,7 +55,7 @@ def load_unit(session: Session) -> RootDescription:
 def _unseen(unit: RootDescription, session: Session, mount: Mount) -> RootDescription:
     """A unit or a stack whose files could not be had. They may look for any file above them."""
     reason = "a unit or stack below it could not be loaded, and may read it"
-    opaque = set()
+    opaque = set(mount.opaque)
     for folder in ancestors(session.unit):
         for name, entry in session.tree.entries(folder).items():
             if name.endswith(_SETTINGS) and name != STACK_FILE and not name.startswith("."):
@@ -68,6 +68,7 @@ def _unseen(unit: RootDescription, session: Session, mount: Mount) -> RootDescri
         open_inputs=Unknown("values", (mount.values,)),
         opaque=frozenset(opaque),
         errors=mount.errors,
+        lacking=mount.lacking,
         unavailable=mount.unavailable,
         trail=mount.trail,
     )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from bot.hcl.values import Value
 from bot.sources.trees.tree import Entry, Kind, Tree, Unavailable
-from bot.terraform.config.description import SetupError
+from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import Site, ancestors, join
 
 
@@ -32,6 +32,9 @@ class Mount:
     trail: tuple[Site, ...] = ()
     asked: frozenset[str] = frozenset()
     listed: frozenset[str] = frozenset()
+    patterns: frozenset[str] = frozenset()
+    lacking: tuple[Lacking, ...] = ()
+    opaque: frozenset[Opaque] = frozenset()
 
 
 class Mounted:

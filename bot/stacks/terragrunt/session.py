@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from bot.encryption import why_withheld
@@ -17,6 +18,7 @@ from bot.stacks.terragrunt.mounts import Mount, Mounted
 from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, is_within, join, leaves_tree
 from bot.terraform.config.guards import may_fail_quietly
+from bot.terraform.eval.workdir import MAY_BE_NAMED
 
 # In the order in which Terragrunt prefers them.
 CONFIG_NAMES = ("terragrunt.hcl.json", "terragrunt.hcl")
@@ -45,6 +47,8 @@ class Session:
     # The paths that were read or looked for, and the directories that were listed.
     asked: set[str] = field(default_factory=set)
     listed: set[str] = field(default_factory=set)
+    # For the paths that were only partly known.
+    patterns: set[str] = field(default_factory=set)
     included: list[str] = field(default_factory=list)
     # Each attribute evaluated and each file read, in order.
     trail: list[Site] = field(default_factory=list)
@@ -61,7 +65,10 @@ class Session:
         if mount := self.mount:
             self.asked |= mount.asked
             self.listed |= mount.listed
+            self.patterns |= mount.patterns
             self.trail += mount.trail
+            self.lacking += mount.lacking
+            self.opaque |= mount.opaque
 
     @property
     def mount(self) -> Mount | None:
@@ -82,6 +89,16 @@ class Session:
         self.asked.update((path, self.tree.real_path(path)))
         entry = self.tree.entry(path)
         return entry.kind if entry else None
+
+    def may_read(self, pattern: str) -> None:
+        """Notes the files to which a path may lead, taking each unknown part of it to lie within one name."""
+        self.patterns.add(pattern)
+        paths = ["."]
+        for step in pattern.split("/"):
+            paths = [join(at, name) for at in paths for name in self.tree.entries(at) if fnmatchcase(name, step)]
+        for path in paths:
+            if (entry := self.tree.entry(path)) and entry.kind is Kind.FILE:
+                self.opaque.add(Opaque(self.tree.real_path(path), MAY_BE_NAMED, entry.id))
 
     def config_in(self, directory: str) -> str | None:
         paths = (join(directory, name) for name in CONFIG_NAMES)

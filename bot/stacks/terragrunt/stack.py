@@ -59,14 +59,32 @@ class Stacks:
                 blocks = session.budget.run(self._blocks, config)
         except (LimitExceeded, HclSyntaxError) as error:
             session.errors.append(SetupError(whole, str(error)))
-        read = Mount(whole, trail=(whole,), asked=frozenset(session.asked), listed=frozenset(session.listed))
+        # What stops the stack's file stops each of its units.
+        read = Mount(
+            whole,
+            trail=(whole,),
+            asked=frozenset(session.asked),
+            listed=frozenset(session.listed),
+            patterns=frozenset(session.patterns),
+            lacking=tuple(session.lacking),
+            opaque=frozenset(session.opaque),
+        )
         units = []
         for place, (kind, mount) in blocks.items():
-            self.tree.mounts[place] = replace(mount, asked=mount.asked | read.asked, listed=mount.listed | read.listed)
+            self.tree.mounts[place] = replace(
+                mount,
+                asked=mount.asked | read.asked,
+                listed=mount.listed | read.listed,
+                patterns=read.patterns,
+                lacking=read.lacking,
+                opaque=read.opaque,
+            )
             units += self._generate(place, depth + 1) if kind == "stack" and mount.tree else [place]
         if session.errors:
             own = self.tree.mounts.get(directory, read)
-            self.tree.mounts[directory] = replace(own, errors=tuple(session.errors), asked=read.asked)
+            self.tree.mounts[directory] = replace(
+                own, errors=tuple(session.errors), asked=read.asked, lacking=read.lacking
+            )
             units.append(directory)
         return units
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from bot.hcl.syntax import HclSyntaxError
@@ -73,6 +74,7 @@ class Units:
             directory
             for directory, footprint in self._footprints.items()
             if not (wanted.isdisjoint(footprint.asked) and folders.isdisjoint(footprint.listed))
+            or any(fnmatchcase(path, pattern) for pattern in footprint.patterns for path in paths)
         }
 
     def naming(self, paths: Collection[str]) -> set[str]:

@@ -17,7 +17,17 @@ from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree
 from bot.terraform.config.module_tree import Code, ModuleNode
 
+MAY_BE_NAMED = "a path that cannot be computed may lead to it"
+
 _PACKAGES = ".terraform/modules"
+
+
+def pattern_of(path: Value) -> str | None:
+    """A shell pattern for a path that is known only in part."""
+    if not isinstance(path, Unknown) or path.op != "template":
+        return None
+    pattern = "".join(glob.escape(part) if isinstance(part, str) else "*" for part in path.args)
+    return pattern if pattern.strip("*/.") else None
 
 
 class WorkingDirectory:
@@ -94,12 +104,9 @@ class WorkingDirectory:
         return {**functions, **{name: partial(self._noting, functions[name]) for name in ("file", "templatefile")}}
 
     def _noting(self, function: Function, *arguments: Value) -> Value:
-        path = arguments[0] if arguments else None
-        if isinstance(path, Unknown) and path.op == "template":
-            pattern = "".join(glob.escape(part) if isinstance(part, str) else "*" for part in path.args)
+        if arguments and (pattern := pattern_of(arguments[0])):
             with suppress(OutOfReach):
-                places = self._locate(pattern) if pattern.strip("*/.") else ()
-                self._patterns.update(inside for tree, inside in places if tree is self.tree)
+                self._patterns.update(inside for tree, inside in self._locate(pattern) if tree is self.tree)
         return function(*arguments)
 
     def _locate(self, path: str) -> Sequence[tuple[Tree, str]]:
