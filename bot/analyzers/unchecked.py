@@ -8,6 +8,7 @@ from functools import partial
 from bot.analyzers.problems import is_newly_missing
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
+from bot.diff.plan.differences import pending
 from bot.diff.statements import written_statements
 from bot.findings import GapKind, Unchecked
 from bot.hcl.values import Fingerprinter, fingerprint
@@ -17,6 +18,7 @@ from bot.terraform.config.constraints import combined, core_constraints
 from bot.terraform.config.files import PROSE_SUFFIXES, is_config_name, is_within
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import Binding
+from bot.terraform.eval.data_files import handed_over
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.workdir import MAY_BE_NAMED
 
@@ -68,6 +70,8 @@ def _unread_data(change: Change) -> Iterator[Unchecked]:
     for path in () if change.head.published or change.is_new else sorted(filter(workdir.may_name, change.changed)):
         if path not in workdir.asked and change.trees.old.entry(path) and not is_config_name(path):
             yield Unchecked(path, MAY_BE_NAMED, kind=GapKind.VALUE)
+    for path, reader in () if change.is_new else sorted(handed_over(change.head, change.changed).items()):
+        yield Unchecked(path, f"{reader} is given its path, and what comes of that is not known", kind=GapKind.VALUE)
 
 
 def _setup_gaps(change: Change) -> Iterator[Unchecked]:
@@ -125,6 +129,7 @@ def _affected_calls(change: Change) -> set[BlockPath]:
             )
             if not same:
                 affected.add(block_path(outcome.address))
+    affected.update(_given_new_objects(change))
     known = {
         (statement.node and statement.node.path, statement.written and statement.written.ends)
         for statement in written_statements(change.base)
@@ -134,6 +139,16 @@ def _affected_calls(change: Change) -> set[BlockPath]:
             for end in (block_path(statement.source), block_path(statement.target)):
                 affected |= {end[:length] for length in range(1, len(end))}
     return affected
+
+
+def _given_new_objects(change: Change) -> Iterator[BlockPath]:
+    """The unloaded calls whose inputs are written as before, and take an attribute of an object that is replaced."""
+    replaced = {action.new.address for action in change.plan.replacements}
+    for vertex in change.reach.downstream if replaced else ():
+        if (node := change.head.nodes.get(vertex.path)) and node.gap:
+            inputs = (change.plan.planned(call.arguments) for call in change.head.instances.of_block(vertex.path))
+            if any(found.address in replaced for given in inputs for found in pending(given)):
+                yield vertex.path
 
 
 def _handed(root: Root) -> object:

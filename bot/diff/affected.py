@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from bot.diff.relocation import Target, follow_moved_roots
@@ -12,7 +12,8 @@ from bot.diff.roles import Roles, is_root_file
 from bot.sources.trees.tree import Kind
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.files import PROSE_SUFFIXES, ancestors, is_config_name, join, parent_of, pointer_above
-from bot.terraform.config.layout import is_tool_data
+from bot.terraform.config.inputs import is_automatic_name
+from bot.terraform.config.layout import Layout, is_tool_data
 
 
 class AffectedRoots:
@@ -82,27 +83,48 @@ class AffectedRoots:
                     found |= {checkout.tree.real_path(path), *checkout.layout.called_within(path)}
         return found
 
-    def _may_read(self, checkout: Checkout, paths: Iterable[str]) -> set[str]:
-        """The callers of file functions that could name one of the paths, and their callers."""
+    def _may_read(self, checkout: Checkout, paths: Collection[str]) -> set[str]:
+        """The directories that could read one of the paths or hand it to a remote module, and their callers."""
+        layout = checkout.layout
         data = sorted(path for path in paths if not is_root_file(posixpath.basename(path)))
-        folders = {folder for path in data for folder in ancestors(path)}
-        if not folders or not checkout.layout.readers:
+        # Variable files change all the time, so one counts as another root's data only where its whole path is written.
+        values = {path for path in paths if is_automatic_name(posixpath.basename(path))}
+        if not data and not (values and layout.readers):
             return set()
-        upward = checkout.layout.upward_paths
-        found = set()
-        for reader in checkout.layout.readers:
+        folders = {folder for path in data for folder in ancestors(path)}
+        upward = layout.upward_paths
+        found = _handing_over(layout, data) | set(filter(layout.gives_its_path, folders))
+        for reader in layout.readers:
             # A path may be written anywhere along the calls, and be relative to any of them.
             chain = _with_possible_callers(checkout, reader)
-            written = {path for directory in chain for path in upward.get(directory, ())}
+            written = {path for directory in (*chain, None) for path in upward.get(directory, ())}
             for directory in chain:
-                if directory in folders or any(_starts_any(join(directory, path), data) for path in written):
+                starts = (join(directory, path) for path in written)
+                if directory in folders or any(start in values or _starts_any(start, data) for start in starts):
                     found |= chain if directory == reader else {directory}
-        return self._with_callers(found)
+        return self._with_callers(found | layout.computing_sources if found else ())
+
+
+def _handing_over(layout: Layout, data: Sequence[str]) -> set[str]:
+    """The callers of remote modules that write the start of one of the paths."""
+    below: dict[str, set[str]] = {}
+    for path in data:
+        for folder in ancestors(path):
+            below.setdefault(folder, set()).add(path.removeprefix(f"{folder}/").partition("/")[0])
+    found = {
+        folder for folder, names in below.items() if layout.has_config(folder) and layout.may_hand_over(folder, names)
+    }
+    for directory, written in layout.upward_paths.items():
+        # A path that only goes up says too little to load a root for.
+        starts = (join(directory or ".", path) for path in written if path.strip("./"))
+        if directory and any(_starts_any(start, data) for start in starts) and layout.may_hand_over(directory):
+            found.add(directory)
+    return found
 
 
 def _starts_any(start: str, ordered: Sequence[str]) -> bool:
     position = bisect_left(ordered, start)
-    return start == "." or (position < len(ordered) and ordered[position].startswith(start))
+    return bool(ordered) if start == "." else position < len(ordered) and ordered[position].startswith(start)
 
 
 def _with_possible_callers(checkout: Checkout, directory: str) -> set[str]:

@@ -14,8 +14,8 @@ from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.layout import STACK_SUFFIXES, START, is_tool_data
 
-_BACKEND_FILE = deferred(r"\.tfbackend$|(^|[/._-])backends?([/._-][^/]*)?\.(hcl|conf|config)$")
-_TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tmgen")
+_BACKEND_FILE = deferred(r"\.tfbackend$|(^|[/._-])backends?([._-]?configs?)?([/._-][^/]*)?\.(hcl|conf|config)$")
+_TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tm.yml", ".tm.yaml", ".tmgen")
 _ATMOS_SETTINGS = ("atmos.yaml", "atmos.yml", ".atmos.yaml", "rootfs/usr/local/etc/atmos/atmos.yaml")
 _ATMOS_SUFFIXES = (".yaml", ".yml", ".yaml.tmpl", ".yml.tmpl")
 _LINE_START = rb"(?m)^(?:\xef\xbb\xbf)?"

@@ -218,3 +218,47 @@ def test_a_published_module_stays_one_when_it_gains_a_caller():
     assert placed(review({"modules/db/main.tf": DATABASE}, head)) == [
         ("missing-moved", "error", "modules/db/main.tf:1")
     ]
+
+
+@pytest.mark.parametrize(
+    ("directory", "others"),
+    [
+        ('"${abspath("${path.module}/..")}/data"', {}),
+        ('"${var.at}/../data"', {"envs/live/terraform.tfvars": 'at = "../other"\n'}),
+        ('"${split("/live", abspath(path.root))[0]}/data"', {}),
+        ("var.at", {"envs/live/env/prod.tfvars": 'at = "../data"\n'}),
+        ("var.at", {"values/prod/live.tfvars": 'at = "../data"\n'}),
+        (
+            "module.data.at",
+            {"envs/live/m.tf": call("data", "../data"), "envs/data/o.tf": 'output "at" { value = path.module }\n'},
+        ),
+    ],
+)
+def test_the_ways_to_a_data_file_outside_the_root(directory, others):
+    main = f'variable "at" {{}}\nlocals {{\n  at = {directory}\n}}\n'
+    main += resource("aws_x", "x", count='tonumber(file("${local.at}/size.txt"))')
+    base = {"envs/live/main.tf": BACKEND + main, "envs/data/size.txt": "1"}
+    report = review(base | others, {"envs/data/size.txt": "0"})
+    assert {root.path: root.destroyed for root in report.roots} == {"envs/live": ("aws_x.x[0]",)}
+
+
+def test_a_root_reads_the_variable_file_of_another():
+    main = resource("aws_x", "x", count='jsondecode(file("../net/terraform.tfvars.json")).n')
+    base = {"live/main.tf": main, "net/main.tf": 'variable "n" {}\n', "net/terraform.tfvars.json": '{"n": 1}'}
+    report = review(base, {"net/terraform.tfvars.json": '{"n": 0}'})
+    assert {root.path: root.destroyed for root in report.roots}["live"] == ("aws_x.x[0]",)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("main.tofu", 'module "a" {\n  source = format("../%s", "app")\n}\n'),
+        ("main.tofu", 'module "a" {\n  source = "${lower("../APP")}"\n}\n'),
+        ("main.tf.json", '{"module": {"a": {"source": "..\\/app"}}}'),
+    ],
+)
+@pytest.mark.parametrize("changes", [{"app/main.tf": ""}, {"app/size.txt": "0"}])
+def test_other_spellings_of_a_source(name, text, changes):
+    main = resource("aws_x", "x", count='tonumber(file("${path.module}/size.txt"))')
+    report = review({f"live/{name}": text, "app/main.tf": main, "app/size.txt": "1"}, changes)
+    assert {root.path: root.destroyed for root in report.roots}["live"] == ("module.a.aws_x.x[0]",)

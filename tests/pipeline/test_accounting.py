@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reviewing import BACKEND, placed, review
+from tests.reviewing import BACKEND, call, placed, resource, review
 
 ROOT = {"app/main.tf": BACKEND + 'variable "size" {}\n'}
 DECLARED = 'deployment "prod" {\n  root = "app"\n  var_files = ["../values/live.tfvars"]\n}\n'
@@ -13,6 +13,9 @@ DECLARED = 'deployment "prod" {\n  root = "app"\n  var_files = ["../values/live.
         ("app/other.tfvars", {}, True),
         ("app/prod.s3.tfbackend", {}, True),
         ("app/backend/prod.hcl", {}, True),
+        ("app/backend-config/prod.conf", {}, True),
+        ("backend-api/nginx.conf", {}, False),
+        ("app/db.tm.yml", {}, True),
         ("app/stack.tm.hcl", {}, True),
         ("deployments.tfdeploy.hcl", {}, True),
         ("stacks/catalog/db.yaml", {"atmos.yaml": ""}, True),
@@ -89,3 +92,44 @@ def test_a_value_of_a_stack_that_comes_to_fail():
 
 def test_a_file_that_a_stack_needs_is_deleted():
     assert placed(review(STACK, {"live/env.hcl": None})) == [("invalid-config", "error", "live/env.hcl:1")]
+
+
+@pytest.mark.parametrize(
+    ("block", "path", "is_listed"),
+    [
+        ('data "local_file" "x" {\n  filename = "${path.module}/a.yaml"\n}\n', "app/a.yaml", True),
+        ('data "sops_file" "x" {\n  source_file = "../secrets/a.yaml"\n}\n', "secrets/a.yaml", True),
+        ('data "local_file" "x" {\n  filename = "b.yaml"\n}\n', "app/a.yaml", False),
+        (resource("local_file", "x", filename='"a.yaml"'), "app/a.yaml", False),
+        (call("m", "acme/m/aws", factory='{ teams = "data/teams" }'), "app/data/teams/a.yaml", True),
+        (call("m", "acme/m/aws", path='"../data/a.yaml"'), "data/a.yaml", True),
+        (call("m", "acme/m/aws", name='"data"'), "app/data/a.yaml", False),
+    ],
+)
+def test_a_data_file_that_is_read_out_of_sight(block, path, is_listed):
+    report = review(ROOT | {"app/x.tf": block, path: "a: 1\n"}, {path: "b: 1\n"})
+    assert [gap.path for gap in report.unchecked] == [path] * is_listed
+
+
+@pytest.mark.parametrize(("argument", "is_listed"), [("cidr_block", True), ("map_public_ip_on_launch", False)])
+def test_an_unloaded_module_that_is_given_the_id_of_a_replaced_object(argument, is_listed):
+    settings = {"vpc_id": '"v"', "cidr_block": '"10.0.0.0/24"', "map_public_ip_on_launch": "true"}
+    edited = settings | {argument: '"10.0.1.0/24"' if argument == "cidr_block" else "false"}
+    base = {"app/m.tf": call("m", "acme/m/aws", subnet="aws_subnet.a.id")}
+    base["app/a.tf"] = resource("aws_subnet", "a", **settings)
+    report = review(ROOT | base, {"app/a.tf": resource("aws_subnet", "a", **edited)})
+    assert [gap.module for gap in report.unchecked] == ["module.m"] * is_listed
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new", "is_listed"),
+    [
+        ("aws_s3_bucket", "1", "var.size", True),
+        ("aws_s3_bucket", "var.size > 1 ? 1 : 0", "var.size > 2 ? 1 : 0", True),
+        ("aws_s3_bucket", "var.size > 1 ? 1 : 0", "1", False),
+        ("aws_sqs_queue", "1", "var.size", False),
+    ],
+)
+def test_data_whose_fate_cannot_be_computed(kind, old, new, is_listed):
+    report = review(ROOT | {"app/x.tf": resource(kind, "x", count=old)}, {"app/x.tf": resource(kind, "x", count=new)})
+    assert ([gap.path for gap in report.unchecked], report.findings) == (["app/x.tf"] * is_listed, ())

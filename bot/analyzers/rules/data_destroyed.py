@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.blame import blame, departure
+from bot.analyzers.blame import blame, departure, in_base
+from bot.analyzers.causes import repetitions_around
 from bot.analyzers.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
 from bot.analyzers.forgetting import how_to_forget
-from bot.analyzers.stakes import holds_data, is_guarded, loss
+from bot.analyzers.stakes import has_state, holds_data, is_guarded, loss, prevents_destroy
 from bot.diff.change import Change
-from bot.diff.forecast import InstanceOutcome
-from bot.findings import Finding, Rule, Severity, agreeing, listing
+from bot.diff.forecast import Fate, InstanceOutcome
+from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, agreeing, listing
 from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import BlockPath, block_path
 
 RULE = Rule("data-destroyed", Severity.WARNING, "Something that holds data or is hard to rebuild is deleted")
 
 
-def check(change: Change) -> Iterator[Finding]:
+def check(change: Change) -> Iterator[Finding | Unchecked]:
+    yield from _undecided(change)
     if not any(is_precious(outcome.address[-1].kind) for outcome in change.forecast.departures):
         return
     by_cause: dict[BlockPath, list[InstanceOutcome]] = {}
@@ -47,6 +49,25 @@ def check(change: Change) -> Iterator[Finding]:
             addresses=addresses,
             objects=objects_at(outcome.address for outcome in outcomes),
         )
+
+
+def _undecided(change: Change) -> Iterator[Unchecked]:
+    """Nothing says that these go, so there is no finding. Nothing says that they stay, so it is no clean pass."""
+    blocks = {
+        block_path(outcome.address): outcome
+        for outcome in (change.forecast.outcomes if has_state(change) else ())
+        if outcome.fate is Fate.UNDECIDED
+        and (is_precious(outcome.address[-1].kind) or prevents_destroy(outcome.instance))
+        and not is_guarded(change, outcome.instance, outcome.address)
+    }
+    # A file that could not be read is listed already, as the cause.
+    if any(file.path in change.changed for file, _ in change.head.inputs.unread):
+        return
+    for path, outcome in blocks.items():
+        suspects = repetitions_around(change, change.head, outcome.successor) if outcome.successor else ()
+        place = blame(change, suspects, in_base(outcome.instance.sites))
+        cause = f"whether it destroys any {path[-1].kind} hangs on a count or for_each that cannot be computed"
+        yield Unchecked(place.path, cause, kind=GapKind.VALUE)
 
 
 def _successor(change: Change, outcomes: Sequence[InstanceOutcome]) -> str:

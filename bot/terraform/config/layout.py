@@ -4,28 +4,36 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
+from bot.providers.catalogue import FILE_SOURCES
 from bot.sources.trees.base import SKIPPED_DIRECTORIES
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.files import CONFIG_SUFFIXES, ancestors, file_at, is_config_name, is_within, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import Code, Modules
+from bot.terraform.config.words import has_word
 
 # A local path, or the start of a computed source. The word comes first, as a literal start is found fastest.
 _LOCAL_SOURCE = deferred(
-    rb'source(?<![\w-]source)"?\s*[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.)|var\.|local\.)'
+    rb'source(?<![\w-]source)"?\s*[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.|\w+\()|var\.|local\.|\w*\()'
 )
 # Finds every file.
 START = deferred(rb"\A")
 STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
-_FILE_FUNCTION = deferred(rb"file(?:set|exists|base64\w*|md5|sha\d+)?\s*\(")
-_UPWARD_PATH = deferred(rb'source\s*=\s*"\.\./[\w./-]*|\.\./[\w./-]*|"\.\."|dirname\(')
+_FILE_SOURCE = "|".join(f'(?<=data "{kind}")' for kind in FILE_SOURCES).encode()
+_FILE_READ = deferred(rb'file(?:(?:set|exists|base64\w*|md5|sha\d+)?\s*\(|"(?:%b))' % _FILE_SOURCE)
+_UPWARD_PATH = deferred(
+    rb'source\s*=\s*"\.\./[\w./-]*|\.\./[\w./-]*|["/]\.\."|dirname\('
+    # These go up from a computed directory, or cut an absolute path short.
+    rb"|\}(?<!path\.module\})(?<!path\.root\})(?<!path\.cwd\})/\.\."
+    rb"|(?:split|replace|regex|trimsuffix)\([^\n]{0,80}?(?:abspath\(|path\.cwd)"
+)
 _PROSE_READ = deferred(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 
 
@@ -89,28 +97,60 @@ class Layout:
 
     @cached_property
     def readers(self) -> set[str]:
-        """The directories that call a file function."""
-        return {directory for directory, _ in self.search(_FILE_FUNCTION)}
+        """The directories that call a file function, or have a data source that reads a file."""
+        return {directory for directory, _ in self.search(_FILE_READ)}
 
     @cached_property
-    def upward_paths(self) -> Mapping[str, set[str]]:
+    def upward_paths(self) -> Mapping[str | None, set[str]]:
         """The `../` paths written in each directory, through which it may read files that are not below it.
 
-        Each may be only the start of a path, whose rest is computed.
+        Each may be only the start of a path, whose rest is computed. Those of a variable file count for the
+        configuration above it. If there is none they stand under None, as any root may be given them.
         """
-        found: dict[str, set[str]] = {}
+        found: dict[str | None, set[str]] = {}
         for directory, path in self.search(_UPWARD_PATH, CONFIG_SUFFIXES + TFVARS_SUFFIXES):
             if path.startswith("source"):
                 path = path.partition('"')[2]
                 # A module's source names no file to read.
                 if self.has_config(join(directory, path)):
                     continue
+            home = next(filter(self.has_config, (directory, *ancestors(directory))), None)
             if path.startswith("../"):
-                found.setdefault(directory, set()).add(path)
-            else:
+                found.setdefault(home, set()).add(path)
+            elif home:
                 # A path that is put together may lead anywhere.
-                found.setdefault(directory, set()).add(posixpath.relpath("/", f"/{directory}"))
+                found.setdefault(home, set()).add(posixpath.relpath("/", f"/{home}"))
         return found
+
+    def may_hand_over(self, directory: str, names: Collection[str] = ()) -> bool:
+        """Whether it calls a remote module, which no search sees, and spells one of the names, if any, in a path."""
+        if names:
+            spelled = re.compile(rb'["/](?:%b)["/]' % b"|".join(re.escape(name.encode()) for name in names))
+            own = (name for name in self.tree.entries(directory) if name.endswith(CONFIG_SUFFIXES + TFVARS_SUFFIXES))
+            if not any(spelled.search(self._text(join(directory, name))) for name in own):
+                return False
+        calls = self._modules.at(Code(self.tree, directory), True).calls.values()
+        try:
+            return any(
+                not str(call.arguments["source"].literal).startswith(".")
+                for call in calls
+                if "source" in call.arguments
+            )
+        except (LimitExceeded, HclSyntaxError):
+            return True
+
+    def _text(self, path: str) -> bytes:
+        try:
+            return self.tree.read(path)
+        except (OSError, LimitExceeded, Unavailable):
+            return b""
+
+    def gives_its_path(self, directory: str) -> bool:
+        """Whether it is a module with an output through which its callers may read its files."""
+        if not self.possible_callers(directory):
+            return False
+        outputs = self._modules.at(Code(self.tree, directory), True).outputs.values()
+        return any(has_word(argument, rb"path\.module") for each in outputs for argument in each.arguments.values())
 
     @cached_property
     def reads_prose(self) -> bool:
@@ -170,4 +210,4 @@ def _may_call(module: Module, source: str) -> bool:
 
 
 def _spelling(source: object) -> str:
-    return re.sub(r"\\+", "/", str(source))
+    return re.sub(r"[\\/]+", "/", str(source))

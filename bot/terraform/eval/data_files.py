@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from bot.hcl.references import calls
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import SetValue, Value
 from bot.limits import LimitExceeded
+from bot.providers.catalogue import FILE_SOURCES
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument
+from bot.terraform.config.files import PROSE_SUFFIXES, is_config_name, is_within
+from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_or_unknown
@@ -42,6 +47,40 @@ def read_data_files(root: Root) -> None:
                         scope.arguments(block, key)
                     else:
                         evaluate_or_unknown(placed.argument, scope.within(block, key) if block else scope.hcl)
+
+
+def handed_over(root: Root, changed: Iterable[str]) -> dict[str, str]:
+    """Those of the paths that a data source or a module which could not be loaded is given, each with its reader."""
+    data = [path for path in changed if not is_config_name(posixpath.basename(path))]
+    data = [path for path in data if not path.lower().endswith((".hcl", *TFVARS_SUFFIXES, *PROSE_SUFFIXES))]
+    found: dict[str, str] = {}
+    for reader, written in dict.fromkeys(_handed_paths(root)) if data else ():
+        for place in root.environment.workdir.places_of(written):
+            found |= {path: reader for path in data if is_within(path, place)}
+    return found
+
+
+def _handed_paths(root: Root) -> Iterator[tuple[str, str]]:
+    for node, module in root.loaded:
+        for kind, argument in FILE_SOURCES.items():
+            for name in sorted(module.names_by_kind.get(f"data.{kind}", ())):
+                source = module.resources[Name(f"data.{kind}", name)]
+                for scope in root.scopes_of(node):
+                    given = (scope.arguments(source, key).get(argument) for key in scope.expansion(source))
+                    yield from ((f"a {kind} data source", path) for path in given if isinstance(path, str))
+    for path, node in root.nodes.items():
+        for call in root.instances.of_block(path) if node.gap else ():
+            # A bare word is more likely a name than the directory of that name.
+            paths = (text for text in _texts(call.arguments) if text.strip("./") and ("/" in text or "." in text))
+            yield from (("a module that could not be loaded", text) for text in paths)
+
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | tuple | SetValue):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _texts(member)
 
 
 @lru_cache(maxsize=2048)

@@ -89,6 +89,13 @@ class WorkingDirectory:
         )
         return sorted(set(found))
 
+    def places_of(self, path: str) -> Sequence[str]:
+        """Where in the repository a path leads that something else will read."""
+        try:
+            return [tree.real_path(inside) for tree, inside in self._locate(path) if tree is self.tree]
+        except OutOfReach:
+            return ()
+
     def touches(self, path: str) -> bool:
         if not self.asked and not self._patterns:
             return False
