@@ -50,6 +50,12 @@ _HOLDERS = {
         aws_redshiftserverless_namespace aws_elasticsearch_domain aws_opensearch_domain aws_memorydb_cluster
         aws_opensearchserverless_collection aws_elasticache_replication_group aws_keyspaces_table aws_msk_cluster
         aws_timestreamwrite_database aws_timestreamwrite_table aws_lightsail_database aws_cognito_user_pool
+        aws_dsql_cluster aws_keyspaces_keyspace aws_neptunegraph_graph aws_msk_serverless_cluster aws_s3tables_table
+        aws_timestreaminfluxdb_db_instance aws_directory_service_directory google_redis_cluster
+        azurerm_mssql_managed_database azurerm_cosmosdb_postgresql_cluster azurerm_cosmosdb_mongo_collection
+        azurerm_cosmosdb_cassandra_keyspace azurerm_cosmosdb_cassandra_table azurerm_cosmosdb_gremlin_database
+        azurerm_cosmosdb_gremlin_graph azurerm_cosmosdb_table azurerm_mongo_cluster azurerm_kusto_cluster
+        azurerm_synapse_sql_pool
         google_sql_database_instance google_sql_database google_spanner_instance google_spanner_database
         google_bigtable_instance google_bigtable_table google_bigquery_dataset google_bigquery_table
         google_alloydb_cluster google_firestore_database google_redis_instance
@@ -65,7 +71,9 @@ _HOLDERS = {
     "bucket": """
         aws_s3_bucket aws_s3_directory_bucket aws_glacier_vault aws_backup_vault google_storage_bucket
         azurerm_storage_account azurerm_storage_container azurerm_recovery_services_vault cloudflare_r2_bucket
-        digitalocean_spaces_bucket oci_objectstorage_bucket alicloud_oss_bucket
+        digitalocean_spaces_bucket oci_objectstorage_bucket alicloud_oss_bucket aws_s3tables_table_bucket
+        aws_lightsail_bucket aws_backup_logically_air_gapped_vault azurerm_storage_data_lake_gen2_filesystem
+        azurerm_data_protection_backup_vault
     """,
     "disk": """
         aws_ebs_volume aws_efs_file_system aws_fsx_lustre_file_system aws_fsx_windows_file_system
@@ -73,10 +81,12 @@ _HOLDERS = {
         google_filestore_instance azurerm_managed_disk azurerm_storage_share azurerm_netapp_volume
         kubernetes_persistent_volume kubernetes_persistent_volume_v1 kubernetes_persistent_volume_claim
         kubernetes_persistent_volume_claim_v1 digitalocean_volume hcloud_volume oci_core_volume
+        aws_fsx_ontap_volume aws_fsx_openzfs_volume aws_lightsail_disk google_netapp_volume
     """,
     "key": """
         aws_kms_key aws_kms_external_key aws_kms_replica_key google_kms_crypto_key azurerm_key_vault
         azurerm_key_vault_key azurerm_key_vault_managed_hardware_security_module oci_kms_key
+        aws_acmpca_certificate_authority google_privateca_certificate_authority
     """,
     "DNS zone": """
         aws_route53_zone google_dns_managed_zone azurerm_dns_zone azurerm_private_dns_zone cloudflare_zone
@@ -109,6 +119,7 @@ _FOUNDATIONS = {
         google_container_cluster google_dataproc_cluster google_composer_environment google_vmwareengine_private_cloud
         azurerm_kubernetes_cluster azurerm_redhat_openshift_cluster azurerm_service_fabric_cluster
         digitalocean_kubernetes_cluster linode_lke_cluster oci_containerengine_cluster alicloud_cs_managed_kubernetes
+        aws_elasticache_serverless_cache
     """,
     "network": """
         aws_vpc aws_ec2_transit_gateway aws_dx_connection google_compute_network azurerm_virtual_network

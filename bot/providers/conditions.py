@@ -19,6 +19,7 @@ from bot.providers.edits import Arguments, Edit
 Condition = Callable[[Edit, Arguments, Arguments], Answer | None]
 
 _GRAVITON = deferred(r"a1\.|[a-z]+\d+g[a-z]*[.-]|mac2")
+_QUANTITY = deferred(r"(\d{1,18}(?:\.\d{1,9})?)(?:([kKMGTP])(i)?)?")
 
 
 def _on_text(judge: Callable[[str, str], Answer]) -> Condition:
@@ -88,6 +89,64 @@ def _fewer_subnets(edit: Edit) -> Answer:
     return Answer.MAYBE
 
 
+def _not_to_valkey(old: str, new: str) -> Answer:
+    return Answer.of(old.lower() != new.lower() and (old.lower(), new.lower()) != ("redis", "valkey"))
+
+
+def _blocks(arguments: Arguments, name: str) -> list[Mapping[str, Value]]:
+    blocks = arguments.get(name)
+    return [block for block in blocks if isinstance(block, Mapping)] if isinstance(blocks, tuple) else []
+
+
+def _fixed_disk_shrinks(edit: Edit, before: Arguments, after: Arguments) -> Answer | None:
+    """A disk that grows by itself may be larger than is written, so the provider ignores a smaller size."""
+    grows = next((block.get("disk_autoresize", True) for block in _blocks(after, "settings")), True)
+    if edit.old is None or edit.new is None or _is_on(grows) is Answer.YES:
+        return None
+    if isinstance(edit.old, int) and isinstance(edit.new, int):
+        return min(Answer.of(edit.new < edit.old), _is_on(grows) or Answer.YES)
+    return Answer.MAYBE
+
+
+def _claims_less(edit: Edit, *_: Arguments) -> Answer | None:
+    old, new = (side.get("storage") if isinstance(side, Mapping) else side for side in (edit.old, edit.new))
+    if old is None or new is None or old == new:
+        return None
+    before, after = map(_bytes, (old, new))
+    return Answer.of(after < before) if before and after else Answer.MAYBE
+
+
+def _bytes(quantity: Value) -> float | None:
+    if not isinstance(quantity, str) or not (found := _QUANTITY.fullmatch(quantity)):
+        return None
+    return float(found[1]) * float(1024 if found[3] else 1000) ** " KMGTP".index((found[2] or " ").upper())
+
+
+def _cluster_changes_zone(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+    """The provider matches clusters by their ids, and not by their order."""
+    answer = Answer.NO
+    for old, new in product(_blocks(before, "cluster"), _blocks(after, "cluster")):
+        zones = old.get("zone"), new.get("zone")
+        if old.get("cluster_id") == new.get("cluster_id") and None not in zones and zones[0] != zones[1]:
+            answer = max(answer, Answer.YES if is_known(zones) else Answer.MAYBE)
+    return answer
+
+
+def _other_capabilities(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+    """Which of them an account can gain or lose in place differs by release."""
+    names = [tuple(block.get("name") for block in _blocks(side, "capabilities")) for side in (before, after)]
+    if edit.kind is None or not is_known(tuple(names)):
+        return Answer.MAYBE
+    changed = set(map(str, names[0])) ^ set(map(str, names[1]))
+    if changed & {"EnableServerless", "EnableCassandra", "EnableGremlin", "EnableTable"}:
+        return Answer.YES
+    return Answer.NO if changed <= {"DisableRateLimitingResponses"} else Answer.MAYBE
+
+
+def _switched_off(edit: Edit, *_: Arguments) -> Answer:
+    return min(Answer.of(bool(edit.old)), Answer.MAYBE if isinstance(edit.new, Unknown) else Answer.of(not edit.new))
+
+
 def _columns_conflict(old: str, new: str) -> Answer:
     try:
         return _compare_columns(json.loads(old), json.loads(new))
@@ -121,15 +180,22 @@ CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("aws_instance", "instance_type"): _on_text(_other_processor),
     ("aws_elasticache_cluster", "engine_version"): _on_text(_downgrade),
     ("aws_elasticache_replication_group", "engine_version"): _on_text(_downgrade),
+    ("aws_elasticache_replication_group", "engine"): _on_text(_not_to_valkey),
     ("aws_msk_cluster", "kafka_version"): _on_text(_downgrade),
     ("aws_elasticsearch_domain", "elasticsearch_version"): _on_text(_not_an_upgrade),
     ("aws_opensearch_domain", "engine_version"): _on_text(_not_an_upgrade),
     ("aws_lb", "security_groups"): _of_network_balancer(lambda edit: Answer.of(edit.old is None)),
     ("aws_lb", "subnets"): _of_network_balancer(_fewer_subnets),
     ("google_bigquery_table", "schema"): _on_text(_columns_conflict),
+    ("google_bigtable_instance", "cluster.zone"): _cluster_changes_zone,
     ("google_compute_subnetwork", "ip_cidr_range"): _on_text(_not_widened),
     ("google_redis_instance", "redis_version"): _on_text(_downgrade),
+    ("google_sql_database_instance", "settings.disk_size"): _fixed_disk_shrinks,
+    ("azurerm_cosmosdb_account", "capabilities"): _other_capabilities,
+    ("azurerm_cosmosdb_sql_container", "analytical_storage_ttl"): _switched_off,
     ("azurerm_mssql_database", "sku_name"): _on_text(_leaves_hyperscale),
+    ("kubernetes_persistent_volume_claim", "spec.resources.requests"): _claims_less,
+    ("kubernetes_persistent_volume_claim_v1", "spec.resources.requests"): _claims_less,
     **{
         (f"kubernetes_{kind}{suffix}", name): _if_immutable
         for kind, suffix, name in product(("secret", "config_map"), ("", "_v1"), ("data", "binary_data"))

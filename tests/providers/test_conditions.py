@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from functools import cache
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,10 @@ NO, MAYBE, YES = Answer
 ASKED = {"user_data_replace_on_change": True}
 REDIS = {"engine": "redis"}
 NETWORK = {"load_balancer_type": "network"}
+FIXED_DISK = {"settings": [{"tier": "db-f1-micro", "disk_autoresize": False}]}
+BIGTABLE = {"cluster": [{"cluster_id": "cluster-1", "num_nodes": 1}]}
+MONGO = [{"name": "EnableMongo"}]
+CLAIM = {"spec": [{"access_modes": ["ReadWriteOnce"]}]}
 
 
 def columns(*specs):
@@ -35,6 +40,8 @@ EXAMPLES = [
     ("aws_elasticache_cluster", "engine_version", "7.0", "6.2", REDIS | {"num_cache_nodes": 1}, YES),
     ("aws_elasticache_replication_group", "engine_version", "6.x", "6.2", REDIS, NO),
     ("aws_elasticache_replication_group", "engine_version", "7.1", "7.0", REDIS, YES),
+    ("aws_elasticache_replication_group", "engine", "redis", "valkey", {}, NO),
+    ("aws_elasticache_replication_group", "engine", "valkey", "redis", {}, YES),
     ("aws_msk_cluster", "kafka_version", "2.8.1", "3.5.1", {}, NO),
     ("aws_msk_cluster", "kafka_version", "3.5.1", "2.8.1", {}, YES),
     ("aws_elasticsearch_domain", "elasticsearch_version", "7.9", "7.10", {}, NO),
@@ -58,10 +65,29 @@ EXAMPLES = [
     ("google_redis_instance", "redis_version", "REDIS_7_2", "REDIS_7_0", {}, YES),
     ("azurerm_mssql_database", "sku_name", "S0", "HS_Gen5_2", {}, NO),
     ("azurerm_mssql_database", "sku_name", "HS_Gen5_2", "S0", {}, YES),
+    ("google_sql_database_instance", "settings.disk_size", 50, 100, FIXED_DISK, NO),
+    ("google_sql_database_instance", "settings.disk_size", 100, 50, FIXED_DISK, YES),
+    ("google_sql_database_instance", "settings.disk_size", 100, 50, {"settings": [{"tier": "db-f1-micro"}]}, NO),
+    ("google_bigtable_instance", "cluster.zone", "us-east1-b", "us-east1-b", BIGTABLE, NO),
+    ("google_bigtable_instance", "cluster.zone", "us-east1-b", "us-east1-c", BIGTABLE, YES),
+    ("azurerm_cosmosdb_account", "capabilities", MONGO, [*MONGO, {"name": "DisableRateLimitingResponses"}], {}, NO),
+    *(
+        ("azurerm_cosmosdb_account", "capabilities", *pair, {}, YES)
+        for name in ("EnableServerless", "EnableCassandra", "EnableGremlin", "EnableTable")
+        for pair in permutations((MONGO, [*MONGO, {"name": name}]))
+    ),
+    ("azurerm_cosmosdb_sql_container", "analytical_storage_ttl", 10, 20, {}, NO),
+    ("azurerm_cosmosdb_sql_container", "analytical_storage_ttl", 10, 0, {}, YES),
+    *(
+        (kind, name, {"storage": "10Gi"}, {"storage": size}, CLAIM, expected)
+        for kind, name in CONDITIONS
+        if "claim" in kind
+        for size, expected in (("11G", NO), ("10G", YES))
+    ),
     *(
         (kind, name, {"a": "YQ=="}, {"a": "Yg=="}, {"immutable": flag}, Answer.of(flag))
         for kind, name in CONDITIONS
-        if kind.startswith("kubernetes")
+        if kind.startswith("kubernetes") and "data" in name
         for flag in (False, True)
     ),
 ]
@@ -70,11 +96,22 @@ each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: 
 
 def sides(example):
     kind, name, old, new, others, _ = example
-    return kind, others | {name: old}, others | {name: new}
+    return kind, with_value(others, name, old), with_value(others, name, new)
+
+
+def with_value(block, path, value):
+    name, _, rest = path.partition(".")
+    return block | {name: [with_value(block.get(name, [{}])[0], rest, value)] if rest else value}
+
+
+def as_value(given):
+    if isinstance(given, dict):
+        return {name: as_value(member) for name, member in given.items()}
+    return tuple(map(as_value, given)) if isinstance(given, list) else given
 
 
 def answer(kind, old, new):
-    old, new = ({name: tuple(v) if isinstance(v, list) else v for name, v in side.items()} for side in (old, new))
+    old, new = as_value(old), as_value(new)
     newest = Selection(tables_of(kind.partition("_")[0])[-1:])
     return max((cause.answer for cause in newest.causes(kind, old, new, lambda *_: Difference.UNSURE)), default=NO)
 
@@ -105,7 +142,8 @@ def test_each_condition_has_an_example_of_both_answers():
 
 @pytest.mark.parametrize(("kind", "name"), [key for key in CONDITIONS if "data" not in key[1] and key[0] != "aws_lb"])
 def test_a_condition_on_an_unknown_value_is_a_maybe(kind, name):
-    assert answer(kind, {name: "1"}, {name: Unknown.of("open")}) is MAYBE
+    _, _, old, _, others, _ = next(each for each in EXAMPLES if each[:2] == (kind, name) and each[-1] is YES)
+    assert answer(*sides((kind, name, old, Unknown.of("open"), others, MAYBE))) is MAYBE
 
 
 @pytest.mark.parametrize("text", ["{", "7", '[{"type": "STRING"}]', '[{"name": "a", "type": 1}]'])
