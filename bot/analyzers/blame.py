@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,6 +31,11 @@ def in_head(sites: Iterable[Site]) -> Iterator[Suspect]:
 
 def in_base(sites: Iterable[Site]) -> Iterator[Suspect]:
     return (Suspect(site, True) for site in sites)
+
+
+def whole_files(paths: Sequence[str]) -> Iterator[Suspect]:
+    """Any line that they gain, and then any that they lose."""
+    return (Suspect(Site(path, 1, _WHOLE_FILE), is_old) for is_old in (False, True) for path in paths)
 
 
 def blame(change: Change, *groups: Iterable[Suspect]) -> Place:

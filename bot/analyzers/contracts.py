@@ -14,10 +14,12 @@ from bot.diff.change import Change
 from bot.diff.estate import Estate
 from bot.diff.plan.differences import pending
 from bot.findings import Finding, Severity, code, listing
+from bot.hcl.values import fingerprint, is_known
 from bot.terraform.addresses import show
 from bot.terraform.eval.arguments import evaluate_arguments
 from bot.terraform.eval.remote_outputs import OutputRead, outputs_read
 from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import OUTPUT
 
 _ERROR = "Unsupported attribute"
 _MOST_REASONS = 4
@@ -131,12 +133,19 @@ def _lost_outputs(change: Change, before: Estate, after: Estate) -> Iterator[Fin
         yield replace(finding, roots=(reader,), deployments=(reader,))
 
 
+def _has_other_value(change: Change, output: str) -> bool:
+    old, new = (root.scope.outputs[output] for root in (change.base, change.head))
+    return is_known((old, new)) and fingerprint(old) != fingerprint(new)
+
+
 def _renewed_outputs(change: Change, after: Estate) -> Iterator[Order]:
-    """The outputs that take an attribute of an object that is replaced."""
+    """The outputs that get another value, or take an attribute of an object that is replaced."""
     assert change.head.top.module
     outputs = _outputs(change.base) & _outputs(change.head)
     replaced = {action.new.address for action in change.plan.replacements if action.is_certain} if outputs else set()
-    causes = {}
+    reached = (vertex.name for vertex in change.reach.reevaluated if vertex.node is change.head.top) if outputs else ()
+    edited = (name for kind, name in reached if kind == OUTPUT and name in outputs)
+    causes = {name: "gets another value" for name in edited if _has_other_value(change, name)}
     for name in sorted(outputs) if replaced else ():
         value = change.plan.planned(
             evaluate_arguments(change.head.top.module.outputs[name], change.head.scope.hcl).get("value")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -13,7 +14,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.stacks.checkout import Checkout
-from bot.terraform.config.files import is_config_name, join
+from bot.terraform.config.files import CHECKOUT, is_config_name, is_within, join
 from bot.terraform.eval.remote_outputs import READERS, OutputRead, outputs_read
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.states import State, state_of
@@ -36,7 +37,15 @@ class Estate:
 
     def holders(self, state: State) -> list[Root]:
         """The roots that surely keep their resources in the state."""
-        return self._with_backend(state, state.is_surely) if state.workspace else []
+        found = self._with_backend(state, state.is_surely) if state.workspace else []
+        # One without a backend may be given one by its pipeline.
+        return [root for root in found if root.backend]
+
+    def neighbours(self, state: State) -> list[Root]:
+        """The roots with the same backend, which only their workspaces can tell apart."""
+        return self._with_backend(
+            state, lambda own: own._replace(workspace=state.workspace, words=state.words) == state
+        )
 
     def producer(self, source: State | str) -> Root | None:
         """The one root whose outputs are read from there, without the modules that it calls."""
@@ -63,6 +72,8 @@ class Estate:
     def _with_backend(self, state: State, fits: Callable[[State], bool]) -> list[Root]:
         kinds = ("remote", "cloud") if state.backend == "cloud" else (state.backend,)
         candidates = self._checkout.wrapped_with_backend(state.words)
+        if state.backend == "local" and is_within(state.place[0], CHECKOUT):
+            candidates.add(posixpath.relpath(posixpath.dirname(state.place[0]), CHECKOUT))
         for directory, text in self._backends:
             if any(kind in text for kind in kinds) and (
                 all(word in text for word in state.words) or _COMPUTED.search(text)

@@ -79,6 +79,8 @@ class Analysis:
         atlantis = next((name for name in ATLANTIS_FILES if tree.entry(name)), None)
         if atlantis and (targets or atlantis in changed) and (problem := head.deployments.problem):
             unchecked.append(Unchecked(atlantis, problem, kind=GapKind.SETUP))
+        if atlantis and atlantis in changed and head.deployments.has_other_flags(self._base.deployments):
+            unchecked.append(Unchecked(atlantis, "its -var flags change, and those are not read", kind=GapKind.SETUP))
         unread = set(changed).difference(*(result.read for result in results.values()))
         for gap in unaccounted(self._unclaimed(unread, ignored, head), trees):
             if not any(checkout.wrapped_reading([gap.path]) for checkout in (self._base, head)):

@@ -110,6 +110,7 @@ class RootAnalyser:
             result.privacy |= privacy_of(taken)
             result.forecasts = [self._forecast(taken, pair.target, RootResult())]
             return result
+        result.unchecked += self._doubtful_copy(change)
         if may_differ_by_workspace(change, result):
             certain = replace(pair, target=replace(pair.target, certain=True))
             result = by_workspace(certain, change, result, self._examine_deployment, self.processes)
@@ -140,6 +141,15 @@ class RootAnalyser:
         if not others or len(earlier) > 1 or (not earlier and change.path < others[0]):
             return None
         return pair.taking_over(change, others[0], earlier[0] if earlier else None)
+
+    def _doubtful_copy(self, change: Change) -> Iterator[Unchecked]:
+        """A new root with the backend of one other, where nothing says in which workspaces it is applied."""
+        is_added = change.is_new and not is_example(change.path)
+        if is_added and change.head.backend and (state := state_of(change.head)) and not state.workspace:
+            earlier = [root.path for root in self.estates[0].neighbours(state)]
+            if len(earlier) == 1 and earlier[0] != change.path and self.head.holds_root(earlier[0]):
+                cause = f"it has the backend of {earlier[0]}, and shares its state unless their workspaces differ"
+                yield Unchecked(change.path, cause, kind=GapKind.SETUP)
 
     def _is_reached(self, target: Target, change: Change) -> bool:
         return target.certain or change.head.environment.budget.run(_reads_a_changed_path, change, self._configured)

@@ -34,6 +34,8 @@ class Project(NamedTuple):
     var_files: tuple[str, ...]
     # The name of its workflow, if only the Atlantis server has that.
     server_workflow: str
+    # What its plan is given with `-var`.
+    flags: tuple[str, ...] = ()
 
 
 class _Plan(NamedTuple):
@@ -42,6 +44,7 @@ class _Plan(NamedTuple):
     var_files: list[str]
     environment: dict[str, str]
     is_built_in: bool
+    flags: tuple[str, ...] = ()
 
 
 def read_projects(tree: Tree) -> dict[str, list[Project]]:
@@ -93,7 +96,7 @@ def _projects(tree: Tree, top: Mapping[str, object]) -> dict[str, list[Project]]
             paths.append(own)
         hidden = "" if workflow in plans else workflow
         last_uses = tuple(reversed(dict.fromkeys(reversed(paths))))
-        found.setdefault(directory, []).append(Project(name, workspace, last_uses, hidden))
+        found.setdefault(directory, []).append(Project(name, workspace, last_uses, hidden, plan.flags))
     return found
 
 
@@ -114,7 +117,8 @@ def _plan(workflow: Mapping[str, object]) -> _Plan:
             elif kind == "env" and "value" in (variable := _expect(settings, dict, "an env step")):
                 environment[_text(variable.get("name"))] = _text(variable["value"])
     implied = _shell_words(" ".join(environment.get(name, "") for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_plan")))
-    return _Plan(list(flag_values([*implied, *words], "var-file")), environment, is_built_in)
+    words[:0] = implied
+    return _Plan(list(flag_values(words, "var-file")), environment, is_built_in, tuple(flag_values(words, "var")))
 
 
 def _plan_commands(script: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Protocol
 
 from bot.sources.trees.tree import Tree
@@ -39,6 +40,14 @@ class Deployments:
     def problem(self) -> str | None:
         """Why the Atlantis file is of no use, if it is not."""
         return self._atlantis[1]
+
+    def has_other_flags(self, earlier: Deployments) -> bool:
+        """Whether an Atlantis project that both commits have is given other `-var` flags."""
+        return any(
+            (old.name, old.workspace) == (new.name, new.workspace) and old.flags != new.flags
+            for root, projects in self._atlantis[0].items()
+            for old, new in product(earlier._atlantis[0].get(root, ()), projects)
+        )
 
     def of(self, root: str, variables: Collection[str]) -> Sequence[Deployment]:
         if declared := self._declared.deployments_of(root, self._tree):

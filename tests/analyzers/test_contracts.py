@@ -171,3 +171,24 @@ def test_a_dependency_that_lacks_the_output_or_is_deleted():
     assert placed(review(UNITS | unit(), {"live/net/terragrunt.hcl": None})) == [
         ("invalid-config", "error", "live/net/terragrunt.hcl:1")
     ]
+
+
+@pytest.mark.parametrize(("value", "has_note"), [('"b"', True), ('lower("A")', False)])
+def test_an_output_that_gets_another_value_gives_the_order(value, has_note):
+    base = NETWORK | {"app/main.tf": remote() + using(), "net/outputs.tf": output("vpc_id", '"a"')}
+    note = "Apply `net`, then `app`. The output `vpc_id` of `net` gets another value, and is read by `app`."
+    assert review(base, {"net/outputs.tf": output("vpc_id", value)}).notes == (note,) * has_note
+
+
+@pytest.mark.parametrize(("file", "expected"), [("terraform.tfstate", BROKEN), ("other.tfstate", [])])
+def test_a_producer_without_a_backend(file, expected):
+    reader = remote(f'{{ path = "../net/{file}" }}', "local") + using()
+    base = NETWORK | {"net/backend.tf": 'provider "aws" {}\n', "app/main.tf": reader}
+    assert placed(review(base, RENAME)) == expected
+
+
+@pytest.mark.parametrize(("key", "is_listed"), [("a", True), ("b", False)])
+def test_a_copied_root_whose_workspaces_are_not_known(key, is_listed):
+    queue = resource("aws_sqs_queue", "q", name="terraform.workspace")
+    report = review({"a/main.tf": s3("a") + queue}, {"b/main.tf": s3(key) + queue})
+    assert ([gap.path for gap in report.unchecked], report.findings) == (["b"] * is_listed, ())

@@ -133,3 +133,29 @@ def test_an_unloaded_module_that_is_given_the_id_of_a_replaced_object(argument, 
 def test_data_whose_fate_cannot_be_computed(kind, old, new, is_listed):
     report = review(ROOT | {"app/x.tf": resource(kind, "x", count=old)}, {"app/x.tf": resource(kind, "x", count=new)})
     assert ([gap.path for gap in report.unchecked], report.findings) == (["app/x.tf"] * is_listed, ())
+
+
+ATLANTIS = """version: 3
+projects:
+- dir: app
+  workspace: {}
+workflows:
+  default:
+    plan:
+      steps:
+      - plan:
+          extra_args: [{}]
+"""
+
+
+@pytest.mark.parametrize(("flags", "is_listed"), [("-var, size=0", True), ("-var=size=1, -lock=false", False)])
+def test_atlantis_passes_another_value(flags, is_listed):
+    base = ROOT | {"atlantis.yaml": ATLANTIS.format("prod", "-var, size=1")}
+    report = review(base, {"atlantis.yaml": ATLANTIS.format("prod", flags)})
+    assert [gap.path for gap in report.unchecked] == ["atlantis.yaml"] * is_listed
+
+
+def test_atlantis_picks_another_workspace():
+    base = ROOT | {"app/x.tf": resource("aws_x", "x"), "atlantis.yaml": ATLANTIS.format("prod", "")}
+    report = review(base, {"atlantis.yaml": ATLANTIS.format("live", "")})
+    assert placed(report) == [("state-abandoned", "warning", "atlantis.yaml:4")]

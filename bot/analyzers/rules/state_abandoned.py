@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.blame import Suspect, blame, in_base, in_head, value_of
+from bot.analyzers.blame import Suspect, blame, in_base, in_head, value_of, whole_files
 from bot.analyzers.drafting import ROOTS, changes, draft, run
 from bot.analyzers.workspaces import rename_followed
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.values import Value, fingerprint, is_known
+from bot.stacks.atlantis import ATLANTIS_FILES
 from bot.terraform.eval.root import Backend
 
 RULE = Rule("state-abandoned", Severity.WARNING, "A root is deleted or pointed at another state")
 
 _SAME_SERVICE = {"remote", "cloud"}
+_OTHER_STATE = f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again."
+_LEFT_BEHIND = "The old state, and all that is in it, is left behind."
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -39,16 +42,36 @@ def check(change: Change) -> Iterator[Finding]:
             RULE,
             "backend",
             blame(change, _changed_settings(change, old, new), in_head([new.site] if new else ()), in_base([old.site])),
-            consequence=f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again.",
-            evidence=f"{difference} The old state, and all that is in it, is left behind.",
+            consequence=_OTHER_STATE,
+            evidence=f"{difference} {_LEFT_BEHIND}",
             cure=_cure(change, old, new),
             workspaces=rename_followed(change),
         )
+    elif old.type not in _SAME_SERVICE:
+        yield from _other_workspace(change)
+
+
+def _other_workspace(change: Change) -> Iterator[Finding]:
+    was, now = change.base.description.workspace, change.head.description.workspace
+    if was and now and was != now:
+        yield draft(
+            change,
+            RULE,
+            "workspace",
+            blame(change, whole_files(ATLANTIS_FILES)),
+            consequence=_OTHER_STATE,
+            evidence=f"The workspace changes from {code(was)} to {code(now)}. {_LEFT_BEHIND}",
+            cure=f"Keep the old workspace, or copy its state: run {_copy(change)}.",
+        )
+
+
+def _copy(change: Change) -> str:
+    return f"{run(change, 'state pull')} before this change and {run(change, 'state push')} after it"
 
 
 def _cure(change: Change, old: Backend, new: Backend | None) -> str:
     """A `cloud` block refuses -migrate-state. Init offers to copy a state into one, and never out or between two."""
-    copy = f"{run(change, 'state pull')} before this change and {run(change, 'state push')} after it"
+    copy = _copy(change)
     if new and new.type == "cloud" and old.type in _SAME_SERVICE:
         return f"Keep the old workspace, rename it where it is hosted, or copy its state: run {copy}."
     if old.type == "cloud":

@@ -51,7 +51,9 @@ class State(NamedTuple):
 
 def state_of(root: Root) -> State | None:
     if not (backend := root.backend):
-        return None
+        # Terraform then keeps the state beside the root. A wrapper runs it elsewhere.
+        is_plain = root.top.is_complete and not root.description.wrapper and not root.deployment
+        return state_named("local", {}, DEFAULT_WORKSPACE, root.path) if is_plain else None
     workspace = root.description.workspace
     is_one_of_several = root.deployment or "workspace_key_prefix" in backend.settings
     if not workspace and not is_one_of_several and not _reads_the_workspace(root):
