@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from bot.analyzers.defaults import hidden_defaults
+from bot.analyzers.needed_files import deleted_files
 from bot.analyzers.problems import is_newly_missing
 from bot.diff.change import Change
 from bot.diff.forecast import Fate
@@ -28,6 +30,7 @@ def gaps(change: Change) -> Iterator[Unchecked]:
     yield from _unread(change)
     yield from _unread_data(change)
     yield from _setup_gaps(change)
+    yield from hidden_defaults(change)
     old = {path: node for path, node in base.nodes.items() if node.gap}
     new = {path: node for path, node in head.nodes.items() if node.gap}
     if not old and not new:
@@ -78,7 +81,13 @@ def _setup_gaps(change: Change) -> Iterator[Unchecked]:
     old, new = change.base.description, change.head.description
     yield from (Unchecked(error.site.path, error.reason, kind=GapKind.SETUP) for error in (*new.errors, *old.errors))
     if old.wrapper and new.wrapper:
-        yield from (Unchecked(path, reason, kind=GapKind.SETUP) for path, reason, _ in sorted(new.opaque - old.opaque))
+        yield from (Unchecked(each.path, each.reason, kind=GapKind.SETUP) for each in new.opaque_since(old))
+    if old.wrapper and not new.opaque_since(old) and not new.errors and not deleted_files(change):
+        # The pipeline may supply it, so this is no finding.
+        lacked = {path for _, paths in old.lacking for path in paths}
+        for site, paths in new.lacking if change.base.path == change.path else ():
+            if lacked.isdisjoint(paths):
+                yield Unchecked(site.path, f"it needs {paths[0]}, which is not in the repository", kind=GapKind.SETUP)
 
 
 def is_said_elsewhere(change: Change, node: ModuleNode) -> bool:

@@ -9,7 +9,7 @@ from bot.findings import GapKind, Unchecked
 from bot.patterns import deferred
 from bot.sources.trees.tree import Kind
 from bot.stacks.terragrunt.session import CONFIG_NAMES, STACK_FILE
-from bot.stacks.variable_files import is_sample_file
+from bot.stacks.variable_files import is_surely_a_sample
 from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.layout import STACK_SUFFIXES, START, is_tool_data
@@ -36,11 +36,11 @@ def unaccounted(paths: Iterable[str], trees: TreeDiff) -> Iterator[Unchecked]:
 
 
 def _cause(path: str, trees: TreeDiff) -> str | None:
-    if path.endswith(TFVARS_SUFFIXES) and not is_sample_file(path):
+    if path.endswith(TFVARS_SUFFIXES) and not is_surely_a_sample(path):
         if not trees.new.entry(path):
             return "this variable file is deleted, and the state that it may have served is not followed"
         return "no root is known to use this variable file; a deployment block in the policy can name it"
-    if _BACKEND_FILE.search(path) and not is_sample_file(path):
+    if _BACKEND_FILE.search(path) and not is_surely_a_sample(path):
         return "it may say which state a root uses, and -backend-config is not followed"
     if path.endswith(_TERRAMATE_SUFFIXES):
         return "Terramate is not followed, so only the files that it has generated are checked"

@@ -175,5 +175,12 @@ def roots_beside(path: str) -> set[str]:
     return found
 
 
+def is_surely_a_sample(path: str) -> bool:
+    """`email-templates` and `prod-dist` may be live, unlike `templates/` and `prod.dist.tfvars`."""
+    return any(word.startswith(("example", "sample")) for word in _SAMPLE_WORDS.intersection(words_of(path))) or any(
+        name.strip("_") in _SAMPLE_WORDS for name in re.split(r"[/.]", path.lower())
+    )
+
+
 def is_sample_file(path: str) -> bool:
     return not _SAMPLE_WORDS.isdisjoint(words_of(path))

@@ -24,6 +24,8 @@ DECLARED = 'deployment "prod" {\n  root = "app"\n  var_files = ["../values/live.
         ("values/live.tfvars", {".foreshock.hcl": DECLARED + 'ignore = ["app"]\n'}, False),
         ("values/live.tfvars", {".foreshock.hcl": 'ignore = ["values"]\n'}, False),
         ("app/terraform.tfvars", {}, False),
+        ("values/email-templates.tfvars", {}, True),
+        ("templates/live.tfvars", {}, False),
         ("app/example.tfvars", {}, False),
         ("README.md", {}, False),
     ],
@@ -43,8 +45,18 @@ def test_a_policy_that_only_the_head_has():
 
 
 @pytest.mark.parametrize(("path", "is_listed"), [("app/env/prod.yaml", True), ("app/other/prod.yaml", False)])
-def test_a_data_file_whose_name_is_not_known(path, is_listed):
-    reader = 'resource "aws_x" "x" {\n  for_each = yamldecode(file("env/${var.size}.yaml"))\n}\n'
+@pytest.mark.parametrize(
+    "read",
+    [
+        'yamldecode(file("env/${var.size}.yaml"))',
+        'yamldecode(file(abspath("env/${var.size}.yaml")))',
+        'fileexists("env/${var.size}.yaml") ? { a = 1 } : {}',
+        'fileset(path.module, "env/${var.size}.{yaml,yml}")',
+        'fileset("en${var.size}", "*.yaml")',
+    ],
+)
+def test_a_data_file_whose_name_is_not_known(read, path, is_listed):
+    reader = resource("aws_x", "x", for_each=read)
     report = review(ROOT | {"app/x.tf": reader, path: "a: 1\n"}, {path: "b: 1\n"})
     assert [gap.path for gap in report.unchecked] == [path] * is_listed
 
@@ -159,3 +171,42 @@ def test_atlantis_picks_another_workspace():
     base = ROOT | {"app/x.tf": resource("aws_x", "x"), "atlantis.yaml": ATLANTIS.format("prod", "")}
     report = review(base, {"atlantis.yaml": ATLANTIS.format("live", "")})
     assert placed(report) == [("state-abandoned", "warning", "atlantis.yaml:4")]
+
+
+@pytest.mark.parametrize(
+    "read", ['sops_decrypt_file("../prod.yaml")', 'file(find_in_parent_folders("${get_env("STAGE")}.yaml"))']
+)
+def test_a_file_whose_values_terragrunt_alone_knows(read):
+    base = ROOT | {"app/terragrunt.hcl": f"inputs = yamldecode({read})\n", "prod.yaml": "size: 1\n"}
+    assert [gap.path for gap in review(base, {"prod.yaml": "size: 2\n"}).unchecked] == ["prod.yaml"]
+    assert review(base, {"app/more.tf": ""}).unchecked == ()
+    assert review(ROOT | {"app/terragrunt.hcl": "inputs = {}\n"}, base).unchecked == ()
+
+
+@pytest.mark.parametrize(("name", "is_listed"), [("nett", True), ("net", False)])
+def test_a_new_dependency_on_a_unit_that_is_not_there(name, is_listed):
+    base = ROOT | {"app/terragrunt.hcl": "inputs = {}\n", "net/terragrunt.hcl": "inputs = {}\n", "net/main.tf": ""}
+    report = review(base, {"app/terragrunt.hcl": f'dependency "n" {{\n  config_path = "../{name}"\n}}\n'})
+    assert [gap.path for gap in report.unchecked] == ["app/terragrunt.hcl"] * is_listed
+
+
+PLAIN = 'variable "v" {\n  default = { n = 1 }\n}\n'
+OPTIONAL = 'variable "v" {\n  type = object({ n = optional(number, 1) })\n}\n'
+ENCRYPTED = {"app/a.auto.tfvars": b"\0GITCRYPT\0"}
+
+
+@pytest.mark.parametrize(
+    ("variable", "others", "kind", "is_listed"),
+    [
+        (PLAIN, ROOT | ENCRYPTED, "aws_s3_bucket", True),
+        (PLAIN, ROOT | ENCRYPTED, "aws_sqs_queue", False),
+        (PLAIN, ROOT | ENCRYPTED | {"app/z.auto.tfvars": "v = { n = 1 }\n"}, "aws_s3_bucket", False),
+        (PLAIN, {"app/o.tf": 'output "published" {\n  value = 1\n}\n'}, "aws_s3_bucket", True),
+        (OPTIONAL, ROOT, "aws_s3_bucket", True),
+        (OPTIONAL, ROOT | {"app/terraform.tfvars": "v = { n = 1 }\n"}, "aws_s3_bucket", False),
+    ],
+)
+def test_a_default_that_may_be_in_force(variable, others, kind, is_listed):
+    base = others | {"app/v.tf": variable, "app/x.tf": resource(kind, "x", count="var.v.n")}
+    report = review(base, {"app/v.tf": variable.replace("1", "0")})
+    assert ([gap.path for gap in report.unchecked], report.findings) == (["app/v.tf"] * is_listed, ())

@@ -40,9 +40,9 @@ def check(change: Change) -> Iterator[Finding]:
 def of_values(change: Change) -> Iterator[Finding]:
     """For the variable files and data files that could be read before, or are new."""
     yield from _of_files(change, change.head.inputs.unread)
-    known = {(path, reason) for path, reason, _ in change.base.description.opaque}
+    known = {(each.path, each.reason) for each in change.base.description.opaque}
     known.update(change.base.environment.workdir.unread.items())
-    found = {(path, reason) for path, reason, _ in change.head.description.opaque}
+    found = {(each.path, each.reason) for each in change.head.description.opaque_since(change.base.description)}
     for path, reason in sorted(found.union(change.head.environment.workdir.unread.items()) - known):
         if _is_the_authors(change, path):
             yield _in_file(change, path, reason)
@@ -97,7 +97,7 @@ def _of_setup(change: Change) -> Iterator[Finding]:
                 evidence = f"What {new.wrapper} does with it can no longer be worked out: {code(reason)}."
                 yield _finding(change, "setup", blame(change, in_head([site])), evidence)
     if new.generates_unknown and not old.generates_unknown and not new.errors:
-        sites = [Site(path, 1, _WHOLE_FILE) for path, _, _ in sorted(new.opaque - old.opaque)]
+        sites = [Site(each.path, 1, _WHOLE_FILE) for each in new.opaque_since(old)]
         evidence = f"Some of the configuration that {new.wrapper} generates can no longer be computed."
         yield _finding(change, "generate", blame(change, in_head(sites)), evidence)
 

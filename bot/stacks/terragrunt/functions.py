@@ -53,7 +53,8 @@ class Functions(Mapping[str, Function]):
     def __getitem__(self, name: str) -> Function:
         if name in _PLACED:
             body, readers, rest = _PLACED[name]
-            return _declared(name, partial(body, self._place), readers, rest)
+            function = _declared(name, partial(body, self._place), readers, rest)
+            return partial(_finding_by_pattern, self._place, function) if body is _find_in_parent_folders else function
         if name in ("file", "templatefile"):
             return partial(_needing_a_file, self._place, self._with_files[name])
         return _PLACELESS.get(name) or STANDARD.get(name) or self._with_files[name]
@@ -105,6 +106,13 @@ def _find_in_parent_folders(place: EvaluationContext, *arguments: Value) -> Valu
     raise EvaluationError(f"no parent folder holds {name or 'terragrunt.hcl'}")
 
 
+def _finding_by_pattern(place: EvaluationContext, function: Function, *arguments: Value) -> Value:
+    if arguments and (pattern := pattern_of(arguments[0])):
+        for folder in ancestors(place.directory):
+            place.session.may_read(join(glob.escape(folder), pattern.lstrip("/")))
+    return function(*arguments)
+
+
 def _inside(place: EvaluationContext, written: str) -> str:
     try:
         return locate(place.directory, written)
@@ -149,6 +157,9 @@ def _secret(place: EvaluationContext, written: str) -> Value:
     path = _inside(place, written)
     place.session.kind(path)
     entry = place.session.tree.entry(path)
+    if entry:
+        reason = "it is encrypted, so the values in it are unknown"
+        place.session.opaque.add(Opaque(place.session.tree.real_path(path), reason, entry.id, if_edited=True))
     return Unknown("decrypted", (entry.id if entry else path,))
 
 

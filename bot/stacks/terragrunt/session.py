@@ -98,7 +98,7 @@ class Session:
             paths = [join(at, name) for at in paths for name in self.tree.entries(at) if fnmatchcase(name, step)]
         for path in paths:
             if (entry := self.tree.entry(path)) and entry.kind is Kind.FILE:
-                self.opaque.add(Opaque(self.tree.real_path(path), MAY_BE_NAMED, entry.id))
+                self.opaque.add(Opaque(self.tree.real_path(path), MAY_BE_NAMED, entry.id, if_edited=True))
 
     def config_in(self, directory: str) -> str | None:
         paths = (join(directory, name) for name in CONFIG_NAMES)

@@ -67,6 +67,8 @@ class Opaque(NamedTuple):
     path: str
     reason: str
     digest: str
+    # Set for a file that it is ordinary to add, such as new secrets, and that only an edit makes a gap.
+    if_edited: bool = False
 
 
 @dataclass(frozen=True)
@@ -122,3 +124,7 @@ class RootDescription:
     dependencies: tuple[Dependency, ...] = ()
     # Every attribute and file that went into it.
     trail: tuple[Site, ...] = ()
+
+    def opaque_since(self, earlier: RootDescription) -> list[Opaque]:
+        had = {each.path for each in earlier.opaque}
+        return sorted(each for each in self.opaque - earlier.opaque if not each.if_edited or each.path in had)

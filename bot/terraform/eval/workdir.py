@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import posixpath
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -24,6 +25,8 @@ _PACKAGES = ".terraform/modules"
 
 def pattern_of(path: Value) -> str | None:
     """A shell pattern for a path that is known only in part."""
+    if isinstance(path, Unknown) and path.op == "abspath" and path.args:
+        return pattern_of(path.args[0])
     if not isinstance(path, Unknown) or path.op != "template":
         return None
     pattern = "".join(glob.escape(part) if isinstance(part, str) else "*" for part in path.args)
@@ -108,13 +111,27 @@ class WorkingDirectory:
     def functions(self) -> dict[str, Function]:
         """Terraform's functions, reading from here."""
         functions = functions_for(self)
-        return {**functions, **{name: partial(self._noting, functions[name]) for name in ("file", "templatefile")}}
+        noting = {name: partial(self._noting, functions[name]) for name in ("file", "fileexists", "templatefile")}
+        return {**functions, **noting, "fileset": partial(self._noting_set, functions["fileset"])}
 
     def _noting(self, function: Function, *arguments: Value) -> Value:
         if arguments and (pattern := pattern_of(arguments[0])):
-            with suppress(OutOfReach):
-                self._patterns.update(inside for tree, inside in self._locate(pattern) if tree is self.tree)
+            self._note(pattern)
         return function(*arguments)
+
+    def _noting_set(self, function: Function, *arguments: Value) -> Value:
+        match arguments:
+            case Unknown() as directory, _ if pattern := pattern_of(directory):
+                self._note(f"{pattern}/*")
+            case str(directory), Unknown(op="template", args=(str(start), *_)):
+                # The rest is in the syntax of `fileset`, which is not the shell's.
+                if fixed := re.split(r"[*?[{\\]", start)[0]:
+                    self._note(f"{glob.escape(posixpath.join(directory, fixed))}*")
+        return function(*arguments)
+
+    def _note(self, pattern: str) -> None:
+        with suppress(OutOfReach):
+            self._patterns.update(inside for tree, inside in self._locate(pattern) if tree is self.tree)
 
     def _locate(self, path: str) -> Sequence[tuple[Tree, str]]:
         path = posixpath.normpath(path)
