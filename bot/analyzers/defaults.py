@@ -65,7 +65,5 @@ def _bears_on_data(change: Change, variable: Vertex) -> bool:
     edges = (edge for vertex in values if not vertex.is_managed for edge in vertex.consumers())
     # The plan compares a published module's arguments under both defaults, so only its instances are left open.
     return any(
-        is_precious(edge.vertex.name.kind)
-        and (not change.head.published or bool(edge.use and edge.use.placed.name in ("count", "for_each")))
-        for edge in edges
+        is_precious(edge.vertex.name.kind) and (not change.head.published or edge.is_repetition) for edge in edges
     )

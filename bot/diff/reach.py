@@ -48,9 +48,7 @@ class AffectedDeclarations:
         def edges(vertex: Vertex) -> Iterator[Edge]:
             for edge in self._affected_by(vertex):
                 found[edge.vertex] = None
-                if edge.vertex.name.kind != END and (
-                    not edge.vertex.is_managed or not edge.use or _is_repetition(edge)
-                ):
+                if edge.vertex.name.kind != END and (not edge.vertex.is_managed or not edge.use or edge.is_repetition):
                     yield edge
 
         for _ in walk(filter(self._may_have_other_value, self.edited), edges):
@@ -219,11 +217,6 @@ def _reads_its_instance(variable: Vertex) -> bool:
 
 def _marks(declared: Declared) -> list[bytes]:
     return [line for lines in _text(declared) for line in lines if b"sensitive" in line or b"ephemeral" in line]
-
-
-def _is_repetition(edge: Edge) -> bool:
-    block = edge.vertex.declared
-    return isinstance(block, Repeatable) and edge.use is not None and edge.use.argument in block.repetitions.values()
 
 
 def _repetitions(block: Repeatable) -> dict[str, _Text]:

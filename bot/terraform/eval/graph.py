@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from bot.terraform.addresses import MODULE, BlockPath, Name, is_managed, show
-from bot.terraform.config.declarations import Argument, Resource
+from bot.terraform.config.declarations import Argument, Repeatable, Resource
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import bind
 from bot.terraform.eval.uses import (
@@ -38,6 +38,14 @@ class Edge(NamedTuple):
     vertex: Vertex
     node: ModuleNode | None = None
     use: Use | None = None
+
+    @property
+    def is_repetition(self) -> bool:
+        """Whether it leads to a block whose `count`, `for_each` or `enabled` has the reference."""
+        block = self.vertex.declared
+        return (
+            isinstance(block, Repeatable) and self.use is not None and self.use.argument in block.repetitions.values()
+        )
 
 
 class Vertex(NamedTuple):
