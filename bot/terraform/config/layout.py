@@ -28,11 +28,13 @@ START = deferred(rb"\A")
 STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
 _FILE_SOURCE = "|".join(f'(?<=data "{kind}")' for kind in FILE_SOURCES).encode()
 _FILE_READ = deferred(rb'file(?:(?:set|exists|base64\w*|md5|sha\d+)?\s*\(|"(?:%b))' % _FILE_SOURCE)
+# The fewer the characters that its branches start with, the faster it is found.
 _UPWARD_PATH = deferred(
-    rb'source\s*=\s*"\.\./[\w./-]*|\.\./[\w./-]*|["/]\.\."|dirname\('
+    rb'source\s*=\s*"\.\./[\w./-]*|dirname\('
     # These go up from a computed directory, or cut an absolute path short.
-    rb"|\}(?<!path\.module\})(?<!path\.root\})(?<!path\.cwd\})/\.\."
-    rb"|(?:split|replace|regex|trimsuffix)\([^\n]{0,80}?(?:abspath\(|path\.cwd)"
+    rb"|\.\.(?<=\}/\.\.)(?<!path\.module\}/\.\.)(?<!path\.root\}/\.\.)(?<!path\.cwd\}/\.\.)"
+    rb'|\.(?<=path\.)(?:(?:root|module)\)|cwd)(?:\)\[|,\s*")'
+    rb'|\.\./[\w./-]*|\.\.(?<=["/]\.\.)"'
 )
 _PROSE_READ = deferred(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 
