@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field
 from enum import StrEnum
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bot.redaction import redact
 
@@ -30,8 +30,7 @@ class Severity(StrEnum):
         return {Severity.NOTE: 0, Severity.WARNING: 1, Severity.ERROR: 2}[self]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """What a rule declares of itself. A finding may depart from the severity, and the policy from both."""
 
     name: str
@@ -39,8 +38,7 @@ class Rule:
     summary: str
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """A line as it stands in the pull request's diff: in the head, or in the merge base if it was deleted."""
 
     path: str
@@ -70,8 +68,7 @@ class Edit:
         return self.masked or self.lines
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     """A moved block that belongs in the directory `module`, with addresses relative to it."""
 
     module: str
@@ -79,8 +76,7 @@ class Move:
     target: str
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """One arrow of a small diagram. All three texts are raw."""
 
     source: str
@@ -139,8 +135,7 @@ class Finding:
         return "\n\n".join(part for part in (self.consequence, self.evidence, self.cure) if part)
 
 
-@dataclass(frozen=True)
-class Waived:
+class Waived(NamedTuple):
     finding: Finding
     reason: str
     # The login of whoever accepted it, or None for an ignore comment in the code.
@@ -185,8 +180,7 @@ class Unchecked:
         return f"{self.module}: {self.cause}" if self.module else self.cause
 
 
-@dataclass(frozen=True)
-class RootForecast:
+class RootForecast(NamedTuple):
     """Instance addresses as Terraform prints them. A root with several deployments lists their union."""
 
     path: str

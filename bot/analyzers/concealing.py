@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -32,7 +32,7 @@ def concealed(report: Report, by_root: Mapping[str, Privacy]) -> Report:
     return replace(
         report,
         findings=tuple(_finding(finding, of(finding.roots)) for finding in report.findings),
-        waived=tuple(replace(each, finding=_finding(each.finding, of(each.finding.roots))) for each in report.waived),
+        waived=tuple(each._replace(finding=_finding(each.finding, of(each.finding.roots))) for each in report.waived),
         roots=tuple(_forecast(root, of([root.path]), {}) for root in report.roots),
         unchecked=tuple(_gap(gap, of(gap.roots)) for gap in report.unchecked),
         notes=tuple(_note(note, anywhere, report) for note in report.notes),
@@ -66,7 +66,7 @@ def _finding(finding: Finding, privacy: Privacy) -> Finding:
     evidence = f"This concerns {what}. The rest comes from a module that is more private than this repository."
     written = [line for edit in finding.edits for line in edit.shown]
     written += (f"{move.source} {move.target}" for move in finding.moves)
-    drawn = (text for link in finding.diagram for text in astuple(link))
+    drawn = (text for link in finding.diagram for text in link)
     keeps_edits = all(privacy.is_public(text) and is_public(text) for text in written)
     return replace(
         finding,
@@ -102,7 +102,7 @@ def _forecast(root: RootForecast, privacy: Privacy, numbers: dict[str, int]) -> 
     lists: dict[str, Any] = {name: tuple(map(shown, getattr(root, name))) for name in _LISTS}
     moved = tuple((shown(source), shown(target)) for source, target in root.moved)
     deployments = tuple(_forecast(each, privacy, numbers) for each in root.deployments)
-    return replace(root, moved=moved, deployments=deployments, **lists)
+    return root._replace(moved=moved, deployments=deployments, **lists)
 
 
 def _gap(gap: Unchecked, privacy: Privacy) -> Unchecked:

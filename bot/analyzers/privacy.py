@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.diff.change import Change
 from bot.diff.lines import text_of
@@ -32,8 +32,7 @@ def words_of(text: str) -> set[str]:
     return {word for word in _WORD.findall(text.lower()) if not re.fullmatch(r"v?\d{1,4}", word)}
 
 
-@dataclass(frozen=True)
-class Privacy:
+class Privacy(NamedTuple):
     """Anything may have come out of a private module, so only words that the repository itself has are shown."""
 
     # The calls whose code is private, such as "module.m". The root module, which a wrapper may fetch, is "".

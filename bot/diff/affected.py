@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from bot.diff.relocation import Target, follow_moved_roots
 from bot.diff.roles import Roles, is_root_file
@@ -49,7 +48,7 @@ class AffectedRoots:
         directory = target.base or target.path
         kind = self._roles.of(directory).kind
         if kind == "module" and self._roles.is_published(directory):
-            return replace(target, published=True)
+            return target._replace(published=True)
         return target if kind == "root" else None
 
     def _is_idle_prose(self, path: str) -> bool:

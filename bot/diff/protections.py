@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -39,8 +38,7 @@ def parse_pattern(text: str) -> AddressPattern:
     return tuple(steps)
 
 
-@dataclass(frozen=True)
-class Protections:
+class Protections(NamedTuple):
     # Patterns of resource types.
     types: tuple[str, ...] = ()
     addresses: tuple[AddressPattern, ...] = ()

@@ -6,7 +6,8 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from bot.diff.lines import lines_of
 from bot.hcl.syntax import HclSyntaxError
@@ -22,8 +23,7 @@ from bot.terraform.config.files import TOFU_SUFFIXES, is_within, join
 _MOST_SHARING = 16
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """One directory to analyse. A side is None if the directory holds nothing there."""
 
     base: str | None

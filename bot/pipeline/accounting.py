@@ -8,7 +8,7 @@ from bot.diff.lines import TreeDiff, text_of
 from bot.findings import GapKind, Unchecked
 from bot.patterns import deferred
 from bot.sources.trees.tree import Kind
-from bot.stacks.terragrunt.session import CONFIG_NAMES, STACK_FILE
+from bot.stacks.terragrunt.names import CONFIG_NAMES, STACK_FILE
 from bot.stacks.variable_files import is_sample_file
 from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES

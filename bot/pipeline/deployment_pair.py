@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 from bot.diff.change import Change
 from bot.diff.lines import TreeDiff
@@ -22,8 +23,7 @@ from bot.terraform.eval.root import Root
 _COSTLY = 0.02
 
 
-@dataclass(frozen=True)
-class DeploymentPair:
+class DeploymentPair(NamedTuple):
     """One deployment as it was, unless it is new and so has no state, and as it is."""
 
     base: Checkout
@@ -45,11 +45,11 @@ class DeploymentPair:
         return [self._change(self._old(tofu), self._new(tofu)) for tofu in tools]
 
     def without_guess(self) -> DeploymentPair:
-        return replace(self, old=self.old and self.old.without_guess(), new=self.new.without_guess())
+        return self._replace(old=self.old and self.old.without_guess(), new=self.new.without_guess())
 
     def in_workspace(self, workspace: str, name: str, is_new: bool) -> DeploymentPair:
         old = None if is_new or not self.old else replace(self.old, name=name, workspace=workspace)
-        return replace(self, old=old, new=replace(self.new, name=name, workspace=workspace))
+        return self._replace(old=old, new=replace(self.new, name=name, workspace=workspace))
 
     def taking_over(self, change: Change, holder: str, state: Root | None) -> Change:
         """The head against the state of another root, which is empty if that is new too."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 from bot.analyzers.between_roots import exchanged_types
@@ -102,7 +102,7 @@ class RootAnalyser:
         result.findings += of_readings(changes, found)
         if len(result.forecasts) > 1:
             either, first = united(result.forecasts), result.forecasts[0]
-            result.forecasts = [replace(either, published=first.published, deployment=first.deployment, deployments=())]
+            result.forecasts = [either._replace(published=first.published, deployment=first.deployment, deployments=())]
 
     def _in_context(self, pair: DeploymentPair, change: Change, result: RootResult) -> RootResult:
         if taken := self._takeover(pair, change):
@@ -111,7 +111,7 @@ class RootAnalyser:
             result.forecasts = [self._forecast(taken, pair.target, RootResult())]
             return result
         if may_differ_by_workspace(change, result):
-            certain = replace(pair, target=replace(pair.target, certain=True))
+            certain = pair._replace(target=pair.target._replace(certain=True))
             result = by_workspace(certain, change, result, self._examine_deployment, self.processes)
         for found in contracts(change, *self.estates):
             if isinstance(found, Order):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from bot.diff.forecast import Forecast
@@ -16,8 +15,7 @@ def filled(blank: RootForecast, forecast: Forecast, plan: Plan) -> RootForecast:
     def shown(addresses: Iterable[Address]) -> tuple[str, ...]:
         return tuple(sorted(set(map(show, addresses))))
 
-    return replace(
-        blank,
+    return blank._replace(
         destroyed=shown(forecast.destroyed),
         undecided=shown(forecast.undecided),
         replaced=shown(action.new.address for action in plan.replacements if action.is_certain),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import glob
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from bot.sources.trees.tree import Tree
 from bot.terraform.config.description import Deployment
@@ -15,8 +15,7 @@ from bot.terraform.config.files import join
 ROOT, ENVIRONMENT = "${root}", "${environment}"
 
 
-@dataclass(frozen=True)
-class DeploymentSetting:
+class DeploymentSetting(NamedTuple):
     """`workspace` and `var_files` may hold ROOT and ENVIRONMENT."""
 
     root_glob: str

@@ -7,6 +7,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bot.hcl.parse import comments, parse
 from bot.hcl.syntax import Block, HclSyntaxError
@@ -25,8 +26,7 @@ _DIRECTIVE = deferred(
 _NAMING_ATTRIBUTES = {"provider": ("alias",), "moved": ("from", "to"), "removed": ("from",), "import": ("to",)}
 
 
-@dataclass(frozen=True)
-class IgnoreComment:
+class IgnoreComment(NamedTuple):
     rule: str
     # Empty if none was given.
     reason: str

@@ -17,7 +17,7 @@ from bot.hcl.parse import parse
 from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, Template, TupleOf, Variable
 from bot.limits import LimitExceeded
 from bot.policy.deployments import ENVIRONMENT, DeploymentSetting, is_pattern
-from bot.policy.model import POLICY_FILE, Policy, PolicyError, ProtectSetting, RuleSetting
+from bot.policy.model import EVERYWHERE, POLICY_FILE, Policy, PolicyError, ProtectSetting, RuleSetting
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.terraform.addresses import InvalidAddress
@@ -124,7 +124,7 @@ def _rule(block: Block) -> RuleSetting:
     settings = _Settings(block.body, ("severity", "paths"))
     if "severity" not in block.body.attributes:
         raise PolicyError('a rule block needs a severity, such as severity = "warning"', block.line)
-    paths = settings.patterns("paths") if "paths" in block.body.attributes else RuleSetting.paths
+    paths = settings.patterns("paths") if "paths" in block.body.attributes else EVERYWHERE
     return RuleSetting(frozenset(rules), settings.level("severity", none="off"), paths)
 
 
@@ -140,7 +140,7 @@ def _protect(block: Block) -> ProtectSetting:
         patterns = tuple(map(parse_pattern, addresses))
     except InvalidAddress as error:
         raise PolicyError(str(error), attributes["addresses"].line) from None
-    paths = settings.patterns("paths") if "paths" in attributes else ProtectSetting.paths
+    paths = settings.patterns("paths") if "paths" in attributes else EVERYWHERE
     return ProtectSetting(tuple(map(str.lower, types)), patterns, paths)
 
 

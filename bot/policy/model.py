@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bot.diff.protections import AddressPattern, Protections
 from bot.findings import Finding, Gate, Report, Severity
@@ -14,6 +13,8 @@ from bot.sources.trees.tree import Tree
 from bot.terraform.config.description import Deployment
 
 POLICY_FILE = ".foreshock.hcl"
+# The paths of a setting that names none.
+EVERYWHERE = (".",)
 
 
 class PolicyError(Exception):
@@ -26,23 +27,20 @@ class PolicyError(Exception):
         return f"{POLICY_FILE}:{self.line}: {self.reason}"
 
 
-@dataclass(frozen=True)
-class RuleSetting:
+class RuleSetting(NamedTuple):
     rules: frozenset[str]
     # None turns the rules off.
     severity: Severity | None
-    paths: tuple[str, ...] = (".",)
+    paths: tuple[str, ...] = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class ProtectSetting:
+class ProtectSetting(NamedTuple):
     types: tuple[str, ...]
     addresses: tuple[AddressPattern, ...]
-    paths: tuple[str, ...] = (".",)
+    paths: tuple[str, ...] = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     """The settings of `.foreshock.hcl`."""
 
     gate: Gate = Report.gate
@@ -101,8 +99,7 @@ class Policy:
         return any(setting.may_name(path) for setting in self.deployments)
 
 
-@dataclass(frozen=True)
-class Acceptance:
+class Acceptance(NamedTuple):
     """An accept command from someone with write access, with what the finding covered at the time."""
 
     finding_id: str
@@ -112,8 +109,7 @@ class Acceptance:
     roots: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Trust:
+class Trust(NamedTuple):
     """The default is a person at their own terminal."""
 
     author: str | None = None

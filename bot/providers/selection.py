@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath, Cause, CompareUnknown
@@ -20,8 +20,7 @@ _USUAL_NAMESPACES = ("hashicorp", "opentofu")
 _SUPERSETS = {"google-beta": "google"}
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """The tables that could apply to one provider in one root. It answers "maybe" where they disagree."""
 
     tables: tuple[Table, ...] = ()

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from importlib.metadata import version
 from urllib.parse import quote
 
+from bot import __version__
 from bot.analyzers.registry import RULES
 from bot.findings import Finding, Report, Unchecked
 from bot.report.anchors import Anchors
@@ -20,7 +20,7 @@ def render_sarif(report: Report, comparison: Comparison) -> str:
     notes = ({"level": "note", "message": _message(note)} for note in report.notes)
     notifications = [*map(_notification, report.unchecked), *notes]
     run = {
-        "tool": {"driver": {"name": "foreshock", "version": version("foreshock"), "rules": list(map(_rule, RULES))}},
+        "tool": {"driver": {"name": "foreshock", "version": __version__, "rules": list(map(_rule, RULES))}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "results": [_result(finding, anchors) for finding in report.findings],
     }

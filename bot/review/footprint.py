@@ -10,12 +10,12 @@ import posixpath
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import Entry, Tree
-from bot.stacks.terragrunt.session import CONFIG_NAMES
+from bot.stacks.terragrunt.names import CONFIG_NAMES
 from bot.terraform.config.files import CONFIG_SUFFIXES, join, parent_of
 
 # What is asked of a path: its content, the names in it, or the names at any depth below it.
@@ -43,7 +43,7 @@ class Recorder:
         self._searches: set[Search] = set()
         sides = {name: getattr(comparison, name) for name in ("target", "base", "head", "shown_base", "shown_head")}
         watched: dict[int, Any] = {id(tree): _Watched(tree, self._asked, self._searches) for tree in sides.values()}
-        self.comparison = replace(comparison, **{name: watched[id(tree)] for name, tree in sides.items()})
+        self.comparison = comparison._replace(**{name: watched[id(tree)] for name, tree in sides.items()})
 
     def footprint(self, roots: Iterable[str], own_paths: Iterable[str] = ()) -> Footprint:
         """`own_paths` are those of the pull request's own diff, where a move can begin or end a merge conflict."""

@@ -13,7 +13,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.sources.trees.tree import Kind, Tree, Unavailable
-from bot.stacks.terragrunt.session import CONFIG_NAMES
+from bot.stacks.terragrunt.names import CONFIG_NAMES
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import file_at, is_config_name, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name

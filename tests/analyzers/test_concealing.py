@@ -20,7 +20,7 @@ def told(case, tmp_path, private):
     fetch = Fetcher.module
 
     def module(self, source, *arguments, **options):
-        return replace(fetch(self, source, *arguments, **options), is_private=private in str(source))
+        return fetch(self, source, *arguments, **options)._replace(is_private=private in str(source))
 
     with mock.patch.object(Fetcher, "module", module):
         report = subject.report(case, case.head_tree, tmp_path / "cache")

@@ -153,7 +153,7 @@ def test_a_stranger_cannot_borrow_the_comment_of_another_block(other, block):
 
 def test_a_comment_that_the_target_has_since_removed_is_an_added_one():
     tree = MemoryTree({"m/main.tf": COMMENT + BLOCK})
-    comparison = replace(compare_trees(tree, tree), target=MemoryTree({"m/main.tf": BLOCK}))
+    comparison = compare_trees(tree, tree)._replace(target=MemoryTree({"m/main.tf": BLOCK}))
     report = Report((replace(FINDING, place=Place("m/main.tf", 2)),))
     assert reasons(apply_policy(report, load_policy(tree), comparison, STRANGER)) == []
 
@@ -180,7 +180,7 @@ def test_a_finding_on_a_deleted_line():
     ],
 )
 def test_an_acceptance_covers_only_what_it_was_given_for(changes, policy, counts):
-    acceptance = replace(Acceptance(FINDING.id, "state mv", "bob", ("t.a",), ("dev", "prod")), **changes)
+    acceptance = Acceptance(FINDING.id, "state mv", "bob", ("t.a",), ("dev", "prod"))._replace(**changes)
     report = with_acceptances(applied(Report((FINDING,)), policy), "ann", [acceptance])
     assert [(each.reason, each.by) for each in report.waived] == [("state mv", acceptance.by)] * counts
     assert report.fails != counts

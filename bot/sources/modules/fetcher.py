@@ -7,11 +7,11 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from bot.limits import LimitExceeded
 from bot.redaction import public_url
@@ -59,8 +59,7 @@ class NoSuchVersion(Exception):
         return "no release meets the constraint" + (f"; the newest is {max(self.releases)}" if self.releases else "")
 
 
-@dataclass(frozen=True)
-class Package:
+class Package(NamedTuple):
     tree: Tree
     directory: str
     # The same for the same files, whichever directory is meant.
@@ -169,7 +168,7 @@ class Fetcher:
                 raise Unavailable(f".gitmodules gives no address for the submodule {place}")
             return self._from_git(replace(submodule_source(declared.url, parent_url), ref=commit))
 
-        return replace(self._ask((declared, parent_url, place, commit), fetch), directory=directory)
+        return self._ask((declared, parent_url, place, commit), fetch)._replace(directory=directory)
 
     def own_ref(self, ref: str) -> Tree:
         """A ref of the analysed repository: from its objects, or else from where it was cloned."""
@@ -222,7 +221,7 @@ class Fetcher:
         version, spelling = self._ask((registry, name, wanted), select)
         package = self._ask((registry, name, spelling), partial(self._release, registry, name, spelling))
         is_private = package.is_private or (self._access.is_public and not registry.is_public)
-        return replace(package, identity=f"{source.package}@{version}", version=version, is_private=is_private)
+        return package._replace(identity=f"{source.package}@{version}", version=version, is_private=is_private)
 
     def _release(self, registry: Registry, name: str, version: str) -> Package:
         def download() -> tuple[Package, dict[str, Any]]:
@@ -246,7 +245,7 @@ class Fetcher:
         package = self._remembered(key, download, immutable=(source.checksum or "").startswith("sha"))
         # Without restrictions, a login from the user's .netrc may have been sent.
         is_open = self._access.restricted and self._access.is_public_host(source.url) and "@" not in source.url
-        return replace(package, is_private=package.is_private or (self._access.is_public and not is_open))
+        return package._replace(is_private=package.is_private or (self._access.is_public and not is_open))
 
     def _from_git(self, source: GitSource) -> Package:
         is_own = any(source.package == address.package for address in self._own.addresses)
@@ -264,7 +263,7 @@ class Fetcher:
         if record and "git" in record:
             with suppress(Unavailable):
                 package = self._from_git(GitSource(record["git"], record["ref"]))
-                return replace(package, directory=record["directory"])
+                return package._replace(directory=record["directory"])
         elif record and (snapshot := self.cache.load(("archive", record["archive"]))):
             return Package(read_snapshot(snapshot), record["directory"], record["identity"])
         if self.offline:
@@ -314,7 +313,7 @@ class Fetcher:
         if len(found) != 1:
             error = Unavailable if found else NoSuchDirectory
             raise error(f'the package has {"more than one" if found else "no"} directory "{subdir.rstrip("/")}"')
-        return replace(package, directory=found[0])
+        return package._replace(directory=found[0])
 
 
 def _module_name(source: RegistrySource) -> str:

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from bot import __version__
 from bot.sources.cache import Cache, Key
 from bot.sources.trees.tree import Kind, Tree
 from bot.stacks.terragrunt.load import load_unit
@@ -35,8 +36,6 @@ def footprints(
     tree: Tree, candidates: Sequence[str], is_unit: Callable[[str], bool], cache: Cache | None
 ) -> dict[str, Footprint]:
     """The footprint of each candidate that is a unit."""
-    if not candidates:
-        return {}
     recalled = _recall(tree, cache, _key(candidates)) if cache else {}
     found, doubtful = {}, set()
     for directory in candidates:
@@ -74,9 +73,7 @@ def _backend_text(unit: RootDescription) -> str:
 
 def _key(candidates: Sequence[str]) -> Key:
     """Two repositories may share a key: it costs time, as all that is recalled is verified."""
-    from importlib.metadata import version
-
-    return "terragrunt footprints", _FORMAT, version("foreshock"), candidates[0]
+    return "terragrunt footprints", _FORMAT, __version__, candidates[0]
 
 
 def _store(tree: Tree, cache: Cache, key: Key, units: Mapping[str, Footprint]) -> None:

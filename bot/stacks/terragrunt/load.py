@@ -18,7 +18,8 @@ from bot.stacks.terragrunt.forcing import force
 from bot.stacks.terragrunt.generate import generate
 from bot.stacks.terragrunt.inputs import InputTable
 from bot.stacks.terragrunt.mounts import Mount
-from bot.stacks.terragrunt.session import STACK_FILE, Session, locate, relative
+from bot.stacks.terragrunt.names import STACK_FILE
+from bot.stacks.terragrunt.session import Session, locate, relative
 from bot.stacks.terragrunt.source import local_choice, local_module
 from bot.terraform.config.description import Lacking, Opaque, RootDescription, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join

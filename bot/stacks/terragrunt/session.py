@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from bot.encryption import why_withheld
 from bot.hcl.budget import Budget
@@ -14,13 +15,11 @@ from bot.hcl.parse import parse, parse_json
 from bot.hcl.syntax import Attribute, BlockShape, Body, HclSyntaxError
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.stacks.terragrunt.mounts import Mount, Mounted
+from bot.stacks.terragrunt.names import CONFIG_NAMES
 from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, is_within, join, leaves_tree
 from bot.terraform.config.guards import may_fail_quietly
 
-# In the order in which Terragrunt prefers them.
-CONFIG_NAMES = ("terragrunt.hcl.json", "terragrunt.hcl")
-STACK_FILE = "terragrunt.stack.hcl"
 MAX_UNIT_STEPS = 1_000_000
 
 _PARSES_KEPT = 8192
@@ -104,8 +103,7 @@ class Session:
         return self.site(path, 1, data.rstrip(b"\n").count(b"\n") + 1)
 
 
-@dataclass(frozen=True)
-class FilesFrom:
+class FilesFrom(NamedTuple):
     """The repository as `file` and its kin see it from one directory."""
 
     session: Session

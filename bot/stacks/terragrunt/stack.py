@@ -14,7 +14,8 @@ from bot.sources.trees.tree import Tree, Unavailable
 from bot.stacks.terragrunt.config import Config, Library
 from bot.stacks.terragrunt.forcing import force
 from bot.stacks.terragrunt.mounts import Mount, Mounted
-from bot.stacks.terragrunt.session import STACK_FILE, Session
+from bot.stacks.terragrunt.names import STACK_FILE
+from bot.stacks.terragrunt.session import Session
 from bot.stacks.terragrunt.source import local_module
 from bot.terraform.config.description import SetupError
 from bot.terraform.config.files import is_within, join, leaves_tree

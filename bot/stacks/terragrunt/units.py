@@ -6,19 +6,22 @@ import posixpath
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
-from bot.stacks.terragrunt.config import Config, Library
-from bot.stacks.terragrunt.footprint import Footprint, footprints
-from bot.stacks.terragrunt.load import load_unit
-from bot.stacks.terragrunt.session import CONFIG_NAMES, STACK_FILE, Session
-from bot.stacks.terragrunt.stack import Stacks
+from bot.stacks.terragrunt.names import CONFIG_NAMES, STACK_FILE
 from bot.terraform.config.description import RootDescription
 from bot.terraform.config.files import Site, ancestors, is_config_name, is_within, parent_of
 from bot.terraform.config.layout import START
+
+# These are imported when a unit is met, for a quick start in repositories that have none.
+if TYPE_CHECKING:
+    from bot.stacks.terragrunt.config import Config
+    from bot.stacks.terragrunt.footprint import Footprint
+    from bot.stacks.terragrunt.stack import Stacks
 
 _MARKERS = (*CONFIG_NAMES, STACK_FILE)
 
@@ -39,14 +42,16 @@ class Units:
     @cached_property
     def tree(self) -> Tree:
         """The commit, with what its stacks generate."""
-        return self._stacks.tree if self._stacks.tree.mounts else self._committed
+        return self._stacks.tree if self._stacks and self._stacks.tree.mounts else self._committed
 
     def is_pattern(self, directory: str) -> bool:
         """Whether a stack copies the directory to make a unit or a stack."""
-        return directory in self._stacks.sources
+        return self._stacks is not None and directory in self._stacks.sources
 
     def unseen_stack(self, directory: str) -> str | None:
         """The stack above the directory, if its units are not known."""
+        if not self._stacks:
+            return None
         mounts = self._stacks.tree.mounts
         above = (folder for folder in ancestors(directory) if folder in self._stacks.units)
         return next((folder for folder in above if mounts[folder].errors or mounts[folder].unavailable), None)
@@ -57,6 +62,9 @@ class Units:
         return self._verdicts[directory]
 
     def load(self, directory: str) -> RootDescription:
+        from bot.stacks.terragrunt.load import load_unit
+        from bot.stacks.terragrunt.session import Session
+
         if directory not in self._loaded:
             self._loaded[directory] = load_unit(Session(self.tree, directory))
         return self._loaded[directory]
@@ -106,6 +114,10 @@ class Units:
 
     @cached_property
     def _footprints(self) -> dict[str, Footprint]:
+        if not self._marked:
+            return {}
+        from bot.stacks.terragrunt.footprint import footprints
+
         return footprints(self.tree, self._marked, self.is_unit, self._fetcher.cache if self._fetcher else None)
 
     @cached_property
@@ -115,16 +127,20 @@ class Units:
         return sorted(path for path in paths if posixpath.basename(path) in _MARKERS)
 
     @cached_property
-    def _stacks(self) -> Stacks:
+    def _stacks(self) -> Stacks | None:
         directories = [parent_of(path) for path in self._markers if path.endswith(STACK_FILE)]
+        if not directories:
+            return None
+        from bot.stacks.terragrunt.stack import Stacks
+
         return Stacks(self._committed, sorted(directories, key=len), self._fetcher, self._was_unit)
 
     @cached_property
     def _marked(self) -> list[str]:
-        return sorted({*map(parent_of, self._markers), *self._stacks.units})
+        return sorted({*map(parent_of, self._markers), *(self._stacks.units if self._stacks else ())})
 
     def _judge(self, directory: str) -> bool:
-        if directory in self._stacks.tree.mounts:
+        if self._stacks and directory in self._stacks.tree.mounts:
             return directory in self._stacks.units
         names = self.tree.entries(directory)
         if not any(name in names for name in CONFIG_NAMES):
@@ -144,6 +160,9 @@ class Units:
         return not any(directory in self._included_by(other) for other in others if other != directory)
 
     def _open(self, directory: str) -> Config | None:
+        from bot.stacks.terragrunt.config import Library
+        from bot.stacks.terragrunt.session import Session
+
         session = Session(self.tree, directory)
         path = session.config_in(directory)
         return Library(session).standalone(path, Site(path, 1, 1)) if path else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -21,8 +20,7 @@ class VersionConstraint(NamedTuple):
     site: Site
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     """An entry of required_providers."""
 
     provider: Provider

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.hcl.syntax import Attribute, Block
 from bot.terraform.config.declarations import Problem
@@ -11,8 +11,7 @@ from bot.terraform.config.files import File
 from bot.terraform.config.language.schema import DYNAMIC, FILE, OPEN, BlockSchema, Rest
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """A top-level or a nested block. It has no schema if the language has no such block there."""
 
     file: File

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from enum import Enum, auto
+from typing import NamedTuple
 
 from bot.hcl.syntax import BlockShape
 from bot.terraform.config.language.releases import ALWAYS, Since
@@ -41,8 +42,7 @@ class Rest(Enum):
     ANYTHING = auto()
 
 
-@dataclass(frozen=True)
-class ArgumentSchema:
+class ArgumentSchema(NamedTuple):
     form: Form = Form.ANY
     since: Since = ALWAYS
     is_required: bool = False
