@@ -93,9 +93,9 @@ def _may_prove_empty(repetition: Value) -> bool:
     return not _is_large_term(repetition) if isinstance(repetition, Unknown) else _makes_nothing(repetition)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def _is_large_term(repetition: Unknown) -> bool:
-    """All instances of a block ask this of its one repetition."""
+    """All instances of a block ask this of its one repetition. Few are kept, as a term can hold on to its root."""
     return _is_large(repetition)
 
 
