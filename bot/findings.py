@@ -151,6 +151,8 @@ class GapKind(StrEnum):
     SETUP = "setup"
     # A value that matters changes and cannot be computed.
     VALUE = "value"
+    # Whether an object stays cannot be computed.
+    FATE = "fate"
     # A registry did not say which releases there are.
     RELEASES = "releases"
     # The analysis stopped at one of its limits.

@@ -111,7 +111,7 @@ def _handing_over(layout: Layout, data: Sequence[str]) -> set[str]:
         for folder in ancestors(path):
             below.setdefault(folder, set()).add(path.removeprefix(f"{folder}/").partition("/")[0])
     found = {
-        folder for folder, names in below.items() if layout.has_config(folder) and layout.may_hand_over(folder, names)
+        folder for folder, names in below.items() if folder in layout.configured and layout.may_hand_over(folder, names)
     }
     for directory, written in layout.upward_paths.items():
         # A path that only goes up says too little to load a root for.

@@ -12,7 +12,7 @@ from bot.analyzers.fixes.source import Source, source_of
 from bot.analyzers.fixes.tokens import Kind
 from bot.analyzers.masking import masked_edit
 from bot.diff.lines import TreeDiff
-from bot.findings import Edit, Finding, Report, code
+from bot.findings import Edit, Finding, GapKind, Report, code
 from bot.pipeline.analysis import Analysis
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.memory import Overlay
@@ -82,8 +82,10 @@ def _words(lines: Sequence[str]) -> Counter[str]:
 def _is_no_worse(after: Report, before: Report) -> bool:
     """A finding that goes because its root can no longer be analysed is not cured."""
     lost = {root.path: len(root.destroyed) + len(root.replaced) for root in before.roots}
+    # An object that was sure to go is no worse off if it now may stay.
+    gaps = {(gap.path, gap.module) for gap in after.unchecked if gap.kind is not GapKind.FATE}
     return (
         {finding.id for finding in after.findings} <= {finding.id for finding in before.findings}
-        and {(gap.path, gap.module) for gap in after.unchecked} <= {(gap.path, gap.module) for gap in before.unchecked}
+        and gaps <= {(gap.path, gap.module) for gap in before.unchecked}
         and all(len(root.destroyed) + len(root.replaced) <= lost.get(root.path, 0) for root in after.roots)
     )

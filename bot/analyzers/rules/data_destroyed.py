@@ -67,7 +67,7 @@ def _undecided(change: Change) -> Iterator[Unchecked]:
         suspects = repetitions_around(change, change.head, outcome.successor) if outcome.successor else ()
         place = blame(change, suspects, in_base(outcome.instance.sites))
         cause = f"whether it destroys any {path[-1].kind} hangs on a count or for_each that cannot be computed"
-        yield Unchecked(place.path, cause, kind=GapKind.VALUE)
+        yield Unchecked(place.path, cause, kind=GapKind.FATE)
 
 
 def _successor(change: Change, outcomes: Sequence[InstanceOutcome]) -> str:

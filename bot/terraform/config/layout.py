@@ -52,7 +52,12 @@ class Layout:
     @cached_property
     def directories(self) -> list[str]:
         """Every directory with configuration."""
-        return sorted({directory for directory, _ in self.search(START)})
+        return sorted(self.configured)
+
+    @cached_property
+    def configured(self) -> set[str]:
+        """The same as a set. Unlike `has_config`, this lists no directory, so no verdict rests on their other files."""
+        return set(map(parent_of, self._hits(START, CONFIG_SUFFIXES)))
 
     def callers(self, directory: str, but: Container[str] = ()) -> Iterator[str]:
         """The directories with a module call to this one."""
@@ -116,7 +121,7 @@ class Layout:
                 # A module's source names no file to read.
                 if self.has_config(join(directory, path)):
                     continue
-            home = next(filter(self.has_config, (directory, *ancestors(directory))), None)
+            home = next((folder for folder in (directory, *ancestors(directory)) if folder in self.configured), None)
             if path.startswith("../"):
                 found.setdefault(home, set()).add(path)
             elif home:
