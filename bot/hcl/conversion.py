@@ -200,6 +200,20 @@ def _family(declared: Type) -> str:
     )
 
 
+def are_of_other_families(left: Value, right: Value) -> bool:
+    """Whether no type fits both, whatever their nulls and unknown parts are."""
+    one, other = _family_of(left), _family_of(right)
+    return bool(one and other) and one != other
+
+
+def _family_of(value: Value) -> str | None:
+    if isinstance(value, Unknown):
+        return _family(value.type) if value.type else None
+    if isinstance(value, dict | LazyObject):
+        return "keyed"
+    return "listed" if isinstance(value, tuple | SetValue) else None if value is None else "simple"
+
+
 def describe_type(declared: Type) -> str:
     name = declared.value if isinstance(declared, Simple) else type(declared).__name__.removesuffix("Type").lower()
     return f"{'an' if name[0] in 'ao' else 'a'} {name}"

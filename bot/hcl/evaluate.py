@@ -7,7 +7,16 @@ from typing import Any
 
 from bot.hcl import loops, operators, syntax, terms
 from bot.hcl.budget import Budget, active_budget
-from bot.hcl.conversion import convert, converted_to_match, describe_type, has_untyped_part, is_settled, with_open_kind
+from bot.hcl.conversion import (
+    are_of_other_families,
+    convert,
+    converted_to_match,
+    describe_type,
+    has_untyped_part,
+    is_settled,
+    typed,
+    with_open_kind,
+)
 from bot.hcl.scope import Function, Manner, Scope
 from bot.hcl.types import parse_type
 from bot.hcl.values import (
@@ -29,10 +38,8 @@ _SPLAT_ITEM = syntax.Variable(loops.SPLAT_ITEM)
 
 _ATTRIBUTE_TITLES = {type(None): "Attempt to get attribute from null value", MapValue: "Missing map element"}
 
-# These succeed or fail by the structure of their arguments, whatever unknowns lie within.
-_STRUCTURAL_FUNCTIONS = frozenset(
-    {"coalescelist", "element", "flatten", "keys", "length", "lookup", "merge", "one", "reverse", "slice", "values"}
-)
+_KEEPING_KINDS_OPEN = (Manner.CAUTIOUS, Manner.VALIDATING)
+_KNOWING_AS_TERRAFORM = (Manner.PLANNING, Manner.VALIDATING)
 
 
 def evaluate(expression: syntax.Expression, scope: Scope) -> Value:
@@ -218,9 +225,12 @@ class _Evaluation:
             return self._outcome(terms.conditional(condition, if_true, if_false), condition)
         chosen, rest = (node.if_true, node.if_false) if condition else (node.if_false, node.if_true)
         taken = self.value(chosen, scope)
-        if type(taken) is str and type(rest) in (syntax.TupleOf, syntax.ObjectOf):
-            return _matched(taken, self._sample(rest, scope))
-        if scope.manner is Manner.CAUTIOUS and rest != syntax.Literal(None):
+        if type(rest) in (syntax.TupleOf, syntax.ObjectOf):
+            if type(taken) is str:
+                return _matched(taken, self._sample(rest, scope))
+            if type(taken) is Unknown and are_of_other_families(taken, () if type(rest) is syntax.TupleOf else {}):
+                raise _inconsistent()
+        if scope.manner in _KEEPING_KINDS_OPEN and rest != syntax.Literal(None):
             if type(taken) is Unknown and not terms.is_choice(taken):
                 return Unknown("converted", (taken,), taken.element)
             if type(taken) in (tuple, SetValue) and _may_be_any_collection(self._sample(rest, scope)):
@@ -279,13 +289,13 @@ class _Evaluation:
     def _apply(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         function = scope.functions.get(name)
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
-        if scope.manner is Manner.PLANNING and name in ("compact", "distinct") and not is_known(result):
+        if name in ("compact", "distinct") and scope.manner in _KNOWING_AS_TERRAFORM and not is_known(result):
             result = Unknown("wholly", tuple(arguments))
         if self.risks is None:
             return result
         if isinstance(result, Unknown):
             self.risks.append(result)
-        elif Unknown in map(type, arguments) if name in _STRUCTURAL_FUNCTIONS else not is_known(tuple(arguments)):
+        elif terms.hangs_on_unknown(name, arguments):
             self.risks.append(tuple(arguments))
         return result
 
@@ -340,14 +350,16 @@ def _condition(value: Value) -> bool | Unknown:
 
 def _as_tried(result: Value, scope: Scope) -> Value:
     """Terraform's `try` gives an unknown if any part of its result is one."""
-    is_held_up = scope.manner is Manner.PLANNING and not isinstance(result, Unknown) and not is_known(result)
+    if isinstance(result, Unknown):
+        return typed(result, None) if scope.manner is Manner.VALIDATING else result
+    is_held_up = scope.manner in _KNOWING_AS_TERRAFORM and not is_known(result)
     return Unknown("wholly", (result,)) if is_held_up else result
 
 
 def _as_text(result: Value, scope: Scope) -> Value:
     """Of a string with an unknown part, Terraform knows only what comes before that part."""
     match result:
-        case Unknown(op="template", args=(Unknown(), *_)) if scope.manner is Manner.PLANNING:
+        case Unknown(op="template", args=(Unknown(), *_)) if scope.manner in _KNOWING_AS_TERRAFORM:
             return Unknown("text", (result,))
     return result
 
@@ -358,14 +370,20 @@ def _may_be_any_collection(value: Value) -> bool:
 
 
 def _matched(branch: Value, other: Value) -> Value:
+    if are_of_other_families(branch, other):
+        raise _inconsistent()
     try:
         return converted_to_match(branch, other)
     except EvaluationError:
         # A part whose type is untold can make Terraform settle for a type that fits both.
         if has_untyped_part(branch) or has_untyped_part(other):
             return branch
-        reason = "the results of a conditional have no type in common"
-        raise EvaluationError(reason, "Inconsistent conditional result types") from None
+        raise _inconsistent() from None
+
+
+def _inconsistent() -> EvaluationError:
+    reason = "the results of a conditional have no type in common"
+    return EvaluationError(reason, "Inconsistent conditional result types")
 
 
 def _in_every_case(failed: syntax.Expression) -> EvaluationError:

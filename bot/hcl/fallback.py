@@ -54,8 +54,10 @@ _NAME_PART = re.compile(r"(?<=\w) *:: *(?=\w)|[^\x00-\x7f]")
 _SPACED_SPLAT = re.compile(r"\[[ \t\r]*\*[ \t\r]*\]|\.[ \t\r]+\*")
 _STACKED_UNARY = re.compile(r"([=(\[,:?{+/%<>&|] *+-|!)((?: *+[-!])+)")
 _NEGATIVE_KEY = re.compile(r"(?<=[^\s,{])\s(?=\s*+-)(?:(?<=\n)|(?=[^\S\n]*+\n))")
-# python-hcl2 lets an operator at the start of a line continue the line before.
-_LOOSE_OPERATOR = re.compile(r"\n[ \t\r]*(?:[?*/%+<>]|[=!]=|&&|\|\|)")
+# python-hcl2 lets an operator join two lines, from the start of one or the end of the other.
+_LOOSE_OPERATOR = re.compile(
+    r"\n[ \t\r]*(?:[?:*/%+<>]|[=!]=|&&|\|\|)|(?:[?:/%+<>]|[=!<>]=|&&|\|\||[ \t][-*])(?=[ \t\r]*\n)"
+)
 _WORD = re.compile(r"[\w-]{1,40}|\S")
 _STEP_HOLDERS = ("index_expr_term", "get_attr_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
 

@@ -41,7 +41,10 @@ class Evaluator(Protocol):
 def loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Value) -> Value:
     if not isinstance(collection, Unknown):
         return _known_loop(evaluator, node, scope, collection)
-    refuse_types(collection, "a collection", Simple)
+    try:
+        refuse_types(collection, "a collection", Simple)
+    except EvaluationError as error:
+        raise error.titled("Iteration over non-iterable value") from None
     if terms.is_choice(collection):
         result = terms.on_branches(collection, partial(loop, evaluator, node, scope))
         evaluator.may_fail(collection)

@@ -23,6 +23,8 @@ class Manner(Enum):
     CAUTIOUS = auto()
     # What Terraform cannot tell of a value that is unknown in a plan stays a term too.
     PLANNING = auto()
+    # Both of those, since validation finds no fault in what it cannot tell.
+    VALIDATING = auto()
 
 
 class Scope:

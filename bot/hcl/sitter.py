@@ -17,7 +17,7 @@ from tree_sitter import Node
 
 from bot.hcl import sitter_expressions, templates
 from bot.hcl.building import MAX_NESTING, ExpressionReader, add_attribute, too_deep
-from bot.hcl.sitter_expressions import LANGUAGE, in_order, parse_tree
+from bot.hcl.sitter_expressions import LANGUAGE, breaks_outside_brackets, parse_tree
 from bot.hcl.syntax import Attribute, Block, Body, Expression
 from bot.patterns import deferred
 
@@ -89,7 +89,7 @@ def _outline(data: bytes, body: Node, brace_row: int, closing_row: int, depth: i
         if row == end_row or (kind == "block" and row == brace_row):
             raise _Refused
         end_row = item.end_point[0]
-        if kind == "attribute" and row != end_row and _breaks_outside_brackets(item):
+        if kind == "attribute" and row != end_row and breaks_outside_brackets(item):
             raise _Refused
         inside = _block_outline(data, item, row, end_row, depth) if kind == "block" else None
         items.append((row, end_row, item.start_byte, item.end_byte, inside))
@@ -109,18 +109,6 @@ def _block_outline(data: bytes, block: Node, row: int, end_row: int, depth: int)
         elif kind == "block_start" and part.start_point[0] != row:
             raise _Refused
     return names, items
-
-
-def _breaks_outside_brackets(attribute: Node) -> bool:
-    row, in_parentheses = attribute.start_point[0], False
-    for piece in in_order(attribute):
-        if piece.start_point[0] != row and not in_parentheses:
-            return True
-        if piece.type == "literal_value" and piece.end_point[0] != piece.start_point[0]:
-            return True
-        row = piece.end_point[0]
-        in_parentheses = piece.type == "(" or (in_parentheses and piece.type != ")")
-    return False
 
 
 def _body(data: bytes, items: list[_Item], read_expression: ExpressionReader) -> Body:

@@ -80,6 +80,19 @@ def in_order(node: Node) -> Iterator[Node]:
             yield piece
 
 
+def breaks_outside_brackets(item: Node) -> bool:
+    """For an attribute or an item of an object, which a line break ends. The grammar reads on."""
+    row, in_parentheses = item.start_point[0], False
+    for piece in in_order(item):
+        if piece.start_point[0] != row and not in_parentheses:
+            return True
+        if piece.type == "literal_value" and piece.end_point[0] != piece.start_point[0]:
+            return True
+        row = piece.end_point[0]
+        in_parentheses = piece.type == "(" or (in_parentheses and piece.type != ")")
+    return False
+
+
 def _expressions(node: Node) -> list[Node]:
     return [child for child in node.children if child.type == "expression"]
 
@@ -176,10 +189,13 @@ class _Builder:
             if part.type == ",":
                 previous_row = -1
             elif part.type == "object_elem":
-                if part.start_point[0] == previous_row:
+                row = part.start_point[0]
+                if row == previous_row:
                     # Either a comma is missing, or the grammar has cut `1e3` into a value and the next key.
                     return self._reread(self._text(node), self._line(node))
                 previous_row = part.end_point[0]
+                if previous_row != row and breaks_outside_brackets(part):
+                    return self._reread(self._text(node), self._line(node))
                 items.append(part)
         return ObjectOf(tuple([self._item(item) for item in items]))
 

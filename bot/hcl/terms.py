@@ -17,6 +17,7 @@ from bot.hcl.values import (
     SetValue,
     Unknown,
     Value,
+    is_known,
     to_text,
 )
 
@@ -28,9 +29,18 @@ NEVER_NULL_OPS = BOOLEAN_OPS | {
     *("coalesce", "compact", "concat", "distinct", "flatten", "format", "join", "jsonencode", "keys", "length"),
     *("lower", "replace", "split", "upper", "values", "zipmap"),
 }
+# These succeed or fail by the structure of their arguments, whatever unknowns lie within.
+_STRUCTURAL_FUNCTIONS = frozenset(
+    {"coalescelist", "element", "flatten", "keys", "length", "lookup", "merge", "one", "reverse", "slice", "values"}
+)
 
 # Of conditionals within each other, how many are followed branch by branch.
 MOST_CHOICES = 32
+
+
+def hangs_on_unknown(function: str, arguments: Sequence[Value]) -> bool:
+    """Whether Terraform needs the value of an unknown before it can tell that the call succeeds, or that it fails."""
+    return Unknown in map(type, arguments) if function in _STRUCTURAL_FUNCTIONS else not is_known(tuple(arguments))
 
 
 def negation(term: Unknown) -> Value:

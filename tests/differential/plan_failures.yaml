@@ -2297,3 +2297,187 @@ new-id-in-a-template-through-compact:
       resource "terraform_data" "b" {
         for_each = toset([for one in compact(["id-${null_resource.n.id}"]) : one if one == "never"])
       }
+format-of-a-variable-with-no-instance:
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = format("%s/%s", var.s)
+      }
+    terraform.tfvars: |
+      s = "1"
+lookup-in-an-object-of-variables-with-no-instance:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = lookup({a = var.s}, "b")
+      }
+    terraform.tfvars: |
+      s = "1"
+null-beside-a-variable-with-no-instance:
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = join(",", [var.s, null])
+      }
+    terraform.tfvars: |
+      s = "1"
+bad-argument-beside-a-variable-with-no-instance:
+  files:
+    main.tf: |
+      variable "n" { type = number }
+      resource "terraform_data" "a" {
+        count = 0
+        input = cidrsubnet("bad", var.n, 1)
+      }
+    terraform.tfvars: |
+      n = 1
+index-of-what-compact-holds-up-with-no-instance:
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = compact(["a${var.s}"])[1]
+      }
+    terraform.tfvars: |
+      s = "1"
+attribute-of-what-try-holds-up-with-no-instance:
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = try({a = var.s}, {}).b
+      }
+    terraform.tfvars: |
+      s = "1"
+merge-null-list:
+  files:
+    main.tf: |
+      locals { a = merge(null, []) }
+format-few:
+  error: Error in function call
+  files:
+    main.tf: |
+      locals { a = format("%s-%s", terraform_data.k.id) }
+conditional-of-object-with-null-and-tuple:
+  error: Inconsistent conditional result types
+  files:
+    main.tf: |
+      locals { a = true ? {a = null, b = "x"} : ["x"] }
+conditional-of-object-with-id-and-tuple:
+  error: Inconsistent conditional result types
+  files:
+    main.tf: |
+      variable "b" { default = true }
+      resource "terraform_data" "a" { for_each = var.b ? { a = terraform_data.k.id } : [] }
+conditional-of-id-and-tuple:
+  error: Inconsistent conditional result types
+  files:
+    main.tf: |
+      variable "b" { default = true }
+      locals { a = var.b ? terraform_data.k.id : [] }
+interpolation-in-depends-on:
+  error: Invalid expression
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { depends_on = ["${terraform_data.k}"] }
+ephemeral-root-output:
+  error: Ephemeral output not allowed
+  files:
+    main.tf: |
+      output "o" {
+        value = "x"
+        ephemeral = true
+      }
+ephemeral-child-output:
+  files:
+    main.tf: |
+      module "m" { source = "./m" }
+    m/main.tf: |
+      output "o" {
+        value = "x"
+        ephemeral = true
+      }
+lookup-of-a-list-in-an-unknown:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      locals { a = lookup(terraform_data.k, ["a"], 2) }
+loop-over-an-id:
+  error: Iteration over non-iterable value
+  files:
+    main.tf: |
+      locals { a = [for y in terraform_data.k.id : y] }
+attribute-of-an-id:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      locals { a = terraform_data.k.id.foo }
+id-joined:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      locals { a = join(",", terraform_data.k.id) }
+id-made-a-set:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { for_each = toset(terraform_data.k.id) }
+interpolation-as-provider:
+  error: Invalid provider configuration reference
+  files:
+    main.tf: |
+      resource "null_resource" "a" { provider = "${null}" }
+typed-string-made-a-set-with-no-instance:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = toset(var.s)
+      }
+    terraform.tfvars: |
+      s = "1"
+line-breaks-that-end-nothing:
+  files:
+    main.tf: |
+      locals {
+        a- = [{b = 1}].*
+        c = local.a-
+        d = {
+          for k in ["a"] :
+          k =>
+          true ?
+          1 :
+          2
+        }
+        e = {
+          b = (true ?
+          1 : 2)
+          c = true ? [
+            1
+          ] : [
+            2
+          ]
+          d = "${true ?
+          1 : 2}"
+          f = 1 + /* a
+          */ 2
+        }
+        g = 1e3
+        h = provider::terraform::encode_expr(1)
+      }
+      terraform {
+        required_providers {
+          terraform = { source = "terraform.io/builtin/terraform" }
+        }
+      }

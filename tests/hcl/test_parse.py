@@ -225,3 +225,9 @@ def test_python_hcl2_is_imported_only_when_needed():
         "warm_up(); print('lark' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "True"]
+
+
+@pytest.mark.parametrize("item", ["b = c ?\n1 : 2", "b = c\n? 1\n: 2", "b = c &&\nd", "b =\n1"])
+def test_a_line_break_ends_an_item_of_an_object(item):
+    with pytest.raises(HclSyntaxError):
+        _ = parse(f"a = {{\n{item}\n}}\n".encode()).attributes["a"].expression

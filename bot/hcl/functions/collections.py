@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from bot.hcl import operators, terms
 from bot.hcl.budget import spend
@@ -96,7 +97,14 @@ def values(value: Mapping[str, Value]) -> Value:
     return ListValue(items) if isinstance(value, MapValue) else tuple(items)
 
 
-@define("lookup", mapping, anything, rest=anything)
+def _key(value: Value) -> Value:
+    """An unknown key is kept, since it may pick one of a few rows."""
+    with suppress(Undetermined):
+        return text(value)
+    return value
+
+
+@define("lookup", mapping, _key, rest=anything)
 def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
     if len(default) > 1:
         raise EvaluationError("lookup takes two or three arguments")
@@ -122,7 +130,7 @@ def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
 
 @define("merge", rest=anything)
 def merge(*arguments: Value) -> Value:
-    given = [argument for argument in arguments if argument is not None]
+    given = [*_merged_tables(arguments)]
     tables = [mapping(argument) for argument in given if not isinstance(argument, Unknown)]
     if len(tables) < len(given):
         return _merge_unknown(given)
@@ -135,6 +143,16 @@ def merge(*arguments: Value) -> Value:
     for table in tables:
         merged.update(table)
     return merged
+
+
+def _merged_tables(arguments: Sequence[Value]) -> Iterator[Value]:
+    """Terraform checks no type after that of a bare null, and an empty list then adds nothing."""
+    is_checked = True
+    for argument in arguments:
+        if argument is None or (type(argument) is Unknown and not argument.type):
+            is_checked = False
+        if argument is not None and (is_checked or argument or not isinstance(argument, tuple)):
+            yield argument
 
 
 def _of_one_type(maps: Sequence[Value]) -> bool:

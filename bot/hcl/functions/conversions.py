@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from bot.hcl import terms
-from bot.hcl.conversion import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, convert, typed
+from bot.hcl.conversion import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, convert, require_fit, typed
 from bot.hcl.functions.signature import Family, Undetermined, anything
 from bot.hcl.secrets import conceal, reveal
 from bot.hcl.values import Unknown, Value
@@ -22,6 +22,12 @@ _TARGETS: dict[str, Type] = {
 }
 
 
+def _fitting(wanted: Type, value: Value) -> Value:
+    if isinstance(value, Unknown) and value.type:
+        require_fit(value.type, wanted)
+    return value
+
+
 def _conversion(name: str, value: Value) -> Value:
     if not isinstance(value, Unknown):
         return convert(value, _TARGETS[name])
@@ -36,7 +42,7 @@ def _conversion(name: str, value: Value) -> Value:
     raise Undetermined
 
 
-for _name in _TARGETS:
-    FUNCTIONS.define(_name, anything)(partial(_conversion, _name))
+for _name, _wanted in _TARGETS.items():
+    FUNCTIONS.define(_name, partial(_fitting, _wanted))(partial(_conversion, _name))
 FUNCTIONS.define("sensitive", anything)(conceal)
 FUNCTIONS.define("nonsensitive", anything)(reveal)

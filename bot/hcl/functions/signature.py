@@ -48,6 +48,8 @@ _BLAMING_THE_CALL = frozenset({
     "element", "flatten", "format", "formatlist", "index", "jsondecode", "length", "max", "merge", "min", "range",
     "regex", "timeadd", "values", "yamldecode", "zipmap",
 })  # fmt: skip
+# Terraform renders a template even where some of its variables are unknown.
+_RENDERING = ("templatefile", "templatestring")
 _COMPOUND = (ListType, SetType, TupleType, MapType, ObjectType)
 
 
@@ -76,14 +78,18 @@ def _declared(
         if extra < 0 or (extra and not rest):
             title = f"{'Not enough' if extra < 0 else 'Too many'} function arguments"
             raise EvaluationError(f"{name} takes {'at least ' if rest else ''}{len(readers)} argument(s)", title)
+        read = None
         try:
-            result = body(*_read([*readers, *[rest] * extra] if rest and extra else readers, arguments))
+            read = _read([*readers, *[rest] * extra] if rest and extra else readers, arguments)
+            result = body(*read)
         except Undetermined:
             return terms.through_choice(function, name, arguments)
         except EvaluationError as error:
             # What happened within a template is no part of the caller's expression.
             error.trail.clear()
             error.subject = None
+            if read is not None and name not in _RENDERING and terms.hangs_on_unknown(name, arguments):
+                error.is_by_cases = True
             blames_call = name in _BLAMING_THE_CALL and (None not in arguments or name.startswith("coalesce"))
             raise error.titled("Error in function call" if blames_call else "Invalid function argument") from None
         if isinstance(result, str):
@@ -106,6 +112,10 @@ def _read(readers: Sequence[Reader], arguments: Sequence[Value]) -> list[Any]:
             read.append(reader(argument))
         except Undetermined:
             continue
+        except EvaluationError as error:
+            # Terraform may not look at this argument until it knows the others.
+            error.is_by_cases |= any(type(other) is Unknown and other is not argument for other in arguments)
+            raise
     if len(read) < len(arguments):
         raise Undetermined
     return read

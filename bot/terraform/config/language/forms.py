@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TypeAlias
 
 from bot.hcl.conversion import BOOL, STRING, Type, convert
 from bot.hcl.evaluate import constant
 from bot.hcl.references import calls, references, traversal
-from bot.hcl.syntax import Attribute, Expression, Literal, ObjectOf, TupleOf, Variable
+from bot.hcl.scanner import Kind, Scanner
+from bot.hcl.syntax import Attribute, Expression, HclSyntaxError, Literal, ObjectOf, TupleOf, Variable
 from bot.hcl.values import EvaluationError
 from bot.patterns import deferred
-from bot.terraform.config.declarations import Doubt, Problem, provider_reference
+from bot.terraform.config.declarations import Argument, Doubt, Problem, provider_reference
 from bot.terraform.config.language.parts import Part
 from bot.terraform.config.language.schema import Form
+from bot.terraform.config.words import has_word
 
 _Check: TypeAlias = Callable[[Part, Attribute, bool], Iterator[Problem]]
 
 _IDENTIFIER = deferred(r"[^\W\d][\w-]*")
 _PROVIDER_NAME = deferred(r"[^\W_A-Z]+(?:-[^\W_A-Z]+)*")
+_INTERPOLATION = rb'"\$\{'
 _NO_RESOURCE = ("var", "local", "module", "path", "terraform", "self")
 _MAY_BE_NULL = ("required_version", "version", "deprecated", "prevent_destroy")
 NAME_CURE = "Start the name with a letter or an underscore, and use only letters, digits, underscores and dashes."
@@ -122,6 +126,17 @@ def _condition(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem
                 yield part.refusal(f"Invalid reference in {kind}", text, cure=cure, at=written)
 
 
+def _has_interpolation(part: Part, attribute: Attribute) -> bool:
+    """The syntax keeps only the x of `"${x}"`, which is no reference and no type for the tools. So the text tells."""
+    if part.is_json or not has_word(Argument(part.file, attribute), _INTERPOLATION):
+        return False
+    lines = part.file.text().split(b"\n")[attribute.line - 1 : attribute.end_line]
+    text = b"\n".join(lines).decode(errors="replace")
+    with suppress(HclSyntaxError):
+        return any(kind is Kind.STRING and text.startswith('"${', start) for kind, start, _ in Scanner(text).spans())
+    return False
+
+
 def _plain_list(part: Part, attribute: Attribute, of: str) -> Iterator[Problem]:
     written = attribute.static_expression
     if not isinstance(written, TupleOf):
@@ -139,6 +154,9 @@ def _plain_references(part: Part, attribute: Attribute, of: str) -> Iterator[Pro
     if any(not isinstance(entry, Literal) and not traversal(entry) for entry in _entries(attribute)):
         text = "An entry in the {} of {part} has something to compute, such as a splat or a key that is no constant."
         cure = f"List plain {of}, without that part."
+        yield part.refusal("Invalid expression", text, attribute.name, cure=cure, at=attribute)
+    elif _entries(attribute) and _has_interpolation(part, attribute):
+        text, cure = "An entry in the {} of {part} is an interpolation.", f"List plain {of}, without the quotes."
         yield part.refusal("Invalid expression", text, attribute.name, cure=cure, at=attribute)
 
 
@@ -192,6 +210,8 @@ def _triggers(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]
 
 def _provider_reference(part: Part, attribute: Attribute, written: Expression, tofu: bool) -> Iterator[Problem]:
     reference = provider_reference(written)
+    if reference and not reference.key and attribute.name == "provider" and _has_interpolation(part, attribute):
+        reference = None
     if reference and (tofu or not reference.key):
         yield from provider_name_problems(part, reference.local.name, attribute)
         return

@@ -22,6 +22,17 @@ def with_evident_types(value: Value) -> Value:
     return map_leaves(value, lambda leaf: typed(leaf, leaf.type or _type(leaf)) if isinstance(leaf, Unknown) else leaf)
 
 
+def with_evident_attributes(instance: Unknown) -> Unknown:
+    """A resource instance whose `id` and `arn` are known to be text."""
+
+    def attribute(name: Value) -> Value:
+        term = Unknown("get", (instance, name))
+        term.type = _type(term)
+        return term
+
+    return instance.twin(attribute, None)
+
+
 def _type(term: Unknown) -> Type | None:
     match term.op, term.args:
         case "get", (Unknown(symbol=Managed(address)), attribute) if attribute in _TEXT_ATTRIBUTES:

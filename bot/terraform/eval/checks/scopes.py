@@ -21,7 +21,7 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.config.language.schema import near_miss
 from bot.terraform.config.module import Module
 from bot.terraform.eval.arguments import evaluate_or_unknown
-from bot.terraform.eval.checks.evident import with_evident_types
+from bot.terraform.eval.checks.evident import with_evident_attributes, with_evident_types
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.provider_tables import tables_for
 from bot.terraform.eval.root import Root
@@ -113,6 +113,10 @@ class PlanScope(ModuleScope):
             pass
         return Unknown("invalid", (name,))
 
+    def _instance(self, block: Repeatable, key: Key) -> Value:
+        whole = super()._instance(block, key)
+        return with_evident_attributes(whole) if isinstance(whole, Unknown) and is_managed(block.name.kind) else whole
+
     def given(self, name: str) -> tuple[Value] | None:
         given = super().given(name)
         return (with_evident_types(given[0]),) if given else None
@@ -127,6 +131,7 @@ class PlanScope(ModuleScope):
 
 
 class ValidationScope(PlanScope):
+    manner = Manner.VALIDATING
     # An instance of the module in the plan, with which it shares the local values that read nothing else.
     planned: PlanScope | None = None
 

@@ -23,7 +23,13 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
     node, block = vertex.node, vertex.declared
     if not isinstance(block, Declaration):
         return
-    is_shown = vertex.name.kind == OUTPUT and not node.parent and not phases.root.published and not block.is_sensitive
+    is_stored = vertex.name.kind == OUTPUT and not node.parent and not phases.root.published
+    if is_stored and (mark := block.arguments.get("ephemeral")) and mark.literal in (True, "true"):
+        text, cure = "{0} is ephemeral, and the outputs of a root are kept in its state.", "Delete `ephemeral`."
+        title = "Invalid output configuration" if phases.root.tofu else "Ephemeral output not allowed"
+        key = f"ephemeral {vertex.name}"
+        yield Fault(Kind.EXPRESSION, vertex, node, mark.site, title, text, cure, (vertex.name,), key)
+    is_shown = is_stored and not block.is_sensitive
     argument = block.arguments.get("value" if is_shown else "for_each")
     if not argument or not (is_shown or isinstance(block, Repeatable)):
         return

@@ -1,0 +1,4 @@
+locals {
+  a = var.b ?
+    1 : 2
+}
