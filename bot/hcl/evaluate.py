@@ -8,6 +8,7 @@ from typing import Any
 from bot.hcl import loops, operators, syntax, terms
 from bot.hcl.budget import Budget, active_budget
 from bot.hcl.conversion import (
+    STRING,
     are_of_other_families,
     convert,
     converted_to_match,
@@ -377,8 +378,18 @@ def _matched(branch: Value, other: Value) -> Value:
     except EvaluationError:
         # A part whose type is untold can make Terraform settle for a type that fits both.
         if has_untyped_part(branch) or has_untyped_part(other):
-            return branch
+            samples = _with_text_known(branch), _with_text_known(other)
+            if any(map(has_untyped_part, samples)) or terms.or_failure(converted_to_match, *samples) is not FAILURE:
+                return branch
         raise _inconsistent() from None
+
+
+def _with_text_known(value: Value) -> Value:
+    return terms.map_leaves(value, lambda leaf: "" if _is_text(leaf) else leaf)
+
+
+def _is_text(value: Value) -> bool:
+    return isinstance(value, Unknown) and (value.type is STRING or value.op in ("template", "text"))
 
 
 def _inconsistent() -> EvaluationError:

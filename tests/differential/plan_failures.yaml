@@ -2481,3 +2481,107 @@ line-breaks-that-end-nothing:
           terraform = { source = "terraform.io/builtin/terraform" }
         }
       }
+sensitive-attribute-in-a-module-with-no-instance:
+  files:
+    main.tf: |
+      module "m" {
+        source = "./m"
+        count = 0
+      }
+    m/main.tf: |
+      resource "random_password" "p" { length = 8 }
+      resource "terraform_data" "a" { for_each = toset([random_password.p.result]) }
+sensitive-output-in-a-module-with-no-instance:
+  files:
+    main.tf: |
+      module "m" {
+        source = "./m"
+        count = 0
+      }
+    m/main.tf: |
+      module "n" { source = "../n" }
+      resource "terraform_data" "a" { for_each = toset([module.n.o]) }
+    n/main.tf: |
+      output "o" {
+        value = "a"
+        sensitive = true
+      }
+id-tried-as-a-list:
+  files:
+    main.tf: |
+      module "m" {
+        source = "./m"
+        x = terraform_data.k.id
+      }
+    m/main.tf: |
+      variable "x" {}
+      locals {
+        a = try([tostring(var.x)], tolist(var.x))
+        b = can(tostring(var.x)) ? [var.x] : tolist(var.x)
+        c = can(tolist(var.x)) ? tolist(var.x) : [var.x]
+      }
+conditional-of-what-try-holds-up:
+  files:
+    main.tf: |
+      resource "terraform_data" "n" {}
+      locals { a = true ? try([terraform_data.n.id], []) : {} }
+conditional-of-instances-and-empty-collections:
+  files:
+    main.tf: |
+      resource "terraform_data" "n" { count = terraform_data.k.id == "x" ? 1 : 0 }
+      module "m" {
+        source = "./m"
+        count = 1
+      }
+      module "e" {
+        source = "./m"
+        for_each = {}
+      }
+      locals {
+        a = true ? terraform_data.n : []
+        b = true ? module.m : []
+        c = true ? module.e : {}
+        d = true ? module.m[0] : null
+      }
+    m/main.tf: |
+      output "o" { value = 1 }
+sensitive-attribute-dropped-by-a-type:
+  files:
+    main.tf: |
+      resource "random_password" "p" { length = 8 }
+      module "m" {
+        source = "./m"
+        x = random_password.p
+      }
+      output "o" { value = module.m.o }
+    m/main.tf: |
+      variable "x" { type = object({ id = string }) }
+      output "o" { value = var.x }
+sensitive-resource-that-may-have-no-instance:
+  files:
+    main.tf: |
+      resource "random_password" "p" {
+        length = 8
+        count = terraform_data.k.id == "x" ? 1 : 0
+      }
+      output "o" { value = random_password.p }
+      output "p" { value = one(random_password.p) }
+      output "q" { value = try(random_password.p[0], null) }
+conditional-of-mixed-object-with-id-and-empty-one:
+  error: Inconsistent conditional result types
+  files:
+    main.tf: |
+      variable "b" { default = true }
+      resource "terraform_data" "n" {}
+      locals { a = var.b ? { a = "${terraform_data.n.id}-a", b = ["x"], c = "s" } : {} }
+conditional-of-id-number-and-bool:
+  files:
+    main.tf: |
+      variable "b" { default = true }
+      locals { a = var.b ? { a = terraform_data.k.id, b = 1, c = true } : {} }
+sensitive-whole-resource:
+  error: Output refers to sensitive values
+  files:
+    main.tf: |
+      resource "random_password" "p" { length = 8 }
+      output "o" { value = random_password.p }

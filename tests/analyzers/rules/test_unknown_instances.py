@@ -1,3 +1,5 @@
+import pytest
+
 from tests.reviewing import BACKEND, call, placed, resource, review
 
 ROOT = {"backend.tf": BACKEND}
@@ -33,3 +35,22 @@ def test_the_records_that_validate_a_new_certificate_are_known():
         "terraform_data", "a", for_each=records
     )
     assert placed(review(ROOT, head)) == []
+
+
+SECRET_LIST = 'data "aws_ssm_parameter" "names" {\n  name = "names"\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("attribute", "expected"), [("value", [("unknown-instances", "error", "main.tf:5")]), ("insecure_value", [])]
+)
+def test_keys_may_not_come_from_a_sensitive_attribute_of_a_data_source(attribute, expected):
+    loop = resource("terraform_data", "each", for_each=f'toset(split(",", data.aws_ssm_parameter.names.{attribute}))')
+    base = {"backend.tf": BACKEND, "main.tf": SECRET_LIST}
+    assert placed(review(base, SECRET_LIST + loop)) == expected
+
+
+def test_a_sensitive_attribute_is_a_warning_in_a_module_that_may_have_no_instance():
+    inner = resource("random_password", "p", length=8)
+    base = {"main.tf": BACKEND + 'variable "n" {}\n' + call("m", "./m", count="var.n"), "m/main.tf": inner}
+    loop = resource("terraform_data", "each", for_each="toset([random_password.p.result])")
+    assert placed(review(base, {"m/main.tf": inner + loop})) == [("unknown-instances", "warning", "m/main.tf:5")]

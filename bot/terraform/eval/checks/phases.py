@@ -17,7 +17,13 @@ from bot.terraform.addresses import MODULE, Key, SomeKey
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.scopes import PlanScope, SecretScope, StrictEnvironment, ValidationScope
+from bot.terraform.eval.checks.scopes import (
+    PlanScope,
+    SecretScope,
+    SecretValidationScope,
+    StrictEnvironment,
+    ValidationScope,
+)
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Environment, ModuleScope
 
@@ -71,13 +77,15 @@ class Phases:
     def surely_exists(self, node: ModuleNode, block: Repeatable | None = None) -> bool:
         return any(is_sure for _, is_sure in self.planned(node, block))
 
-    def with_secrets(self, node: ModuleNode) -> Iterator[Scope]:
-        """The scopes of a module in which sensitive values are `Secret` leaves."""
+    def with_secrets(self, node: ModuleNode) -> Iterator[tuple[Scope, bool]]:
+        """The scopes of a module in which sensitive values are `Secret` leaves, and whether each is surely met."""
         sure = [scope for scope, is_sure in self._instances_of(node) if is_sure]
         for scope in sure:
-            yield self._secret_top.at(scope.address).hcl
+            yield self._secret_top.at(scope.address).hcl, True
         if not sure:
-            yield SecretScope(node, self._tracking_secrets(None)).hcl
+            yield SecretValidationScope(node, self._tracking_secrets(None)).hcl, True
+        if not sure and self.may_exist(node):
+            yield SecretScope(node, self._tracking_secrets(None)).hcl, False
 
     @cached_property
     def _secret_top(self) -> ModuleScope:

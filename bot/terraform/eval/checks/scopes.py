@@ -179,7 +179,7 @@ class SecretScope(PlanScope):
 
     def _instance(self, block: Repeatable, key: Key) -> Value:
         whole = super()._instance(block, key)
-        if not isinstance(block, Resource) or not isinstance(whole, Unknown) or not is_managed(block.name.kind):
+        if not isinstance(block, Resource) or not isinstance(whole, Unknown):
             return whole
 
         def attribute(name: Value) -> Value:
@@ -187,18 +187,34 @@ class SecretScope(PlanScope):
             plain = Unknown("get", (whole, name))
             if not isinstance(name, str):
                 return plain
-            tables = tables_for(self.environment.secrets_of, self.module.provider_named(block.provider.name))
-            fields = tables.fields(block.name.kind, (name,))
-            if fields and not tables.is_distant and all(field.sensitive for field in fields):
+            if name in secret_attributes(self.environment.secrets_of, Vertex(self.node, block.name)):
                 return Unknown.of(Secret(Vertex(self.node, block.name), name))
             # An attribute keeps the marks of what it is set to.
-            written = block.arguments.get(name) if name not in block.meta else None
+            written = block.arguments.get(name) if name not in block.meta and is_managed(block.name.kind) else None
             return attributes[name] if written else plain
 
         attributes = LazyObject(
             block.arguments, lambda name: evaluate_or_unknown(block.arguments[name], self.within(block, key))
         )
         return whole.twin(attribute, None)
+
+
+class SecretValidationScope(SecretScope):
+    """Validation sees no mark on what a resource or a call gives."""
+
+    def _instances(self, block: Repeatable) -> Value:
+        return Unknown.of(Input(str(block.name)))
+
+
+def secret_attributes(root: Root, vertex: Vertex) -> list[str]:
+    """The attributes of a resource or a data source that every release which may be selected marks as sensitive."""
+    block, module = vertex.declared, vertex.node.module
+    if not isinstance(block, Resource) or not module:
+        return []
+    tables = tables_for(root, module.provider_named(block.provider.name))
+    schemas = [] if tables.is_distant else tables.schemas(block.name.kind)
+    marked = {name for schema in schemas for name, field in schema.fields.items() if field.sensitive}
+    return sorted(name for name in marked if all(field.sensitive for field in tables.fields(block.name.kind, (name,))))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
+from bot.hcl.terms import map_leaves
+from bot.hcl.values import Unknown, Value
+from bot.terraform.addresses import block_path
 from bot.terraform.config.declarations import Argument, Declaration, Repeatable
 from bot.terraform.config.words import has_word
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Phases
-from bot.terraform.eval.checks.scopes import Secret
+from bot.terraform.eval.checks.scopes import Secret, secret_attributes
 from bot.terraform.eval.graph import Vertex, walk
 from bot.terraform.eval.scope import Managed
 from bot.terraform.eval.uses import OUTPUT, VARIABLE
@@ -36,9 +40,10 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
     if isinstance(block, Repeatable) and _has_plain_keys(phases, vertex, block, argument):
         return
     spread = Spread(lambda term: isinstance(term.symbol, Secret), is_mark=True)
-    for scope in phases.with_secrets(node):
+    for scope, is_sure in phases.with_secrets(node):
         value = evaluate_or_unknown(argument, scope)
-        if not (leaf := spread.anywhere(value) if is_shown else spread.keys(value)):
+        shown = map_leaves(value, partial(_secrets_within, phases)) if is_shown else None
+        if not (leaf := spread.anywhere(shown) if is_shown else spread.keys(value)):
             continue
         assert isinstance(leaf.symbol, Secret)
         source = leaf.symbol.source
@@ -53,12 +58,32 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
             cure = "Loop over keys that are not sensitive, such as `nonsensitive(toset(keys(…)))`, and look values up."
         target = source.name if source and callee else None
         key = f"sensitive {vertex.name}"
-        yield Fault(kind, vertex, node, argument.site, title, text, cure, words, key, argument, target, callee)
+        fault = Fault(kind, vertex, node, argument.site, title, text, cure, words, key, argument, target, callee)
+        yield replace(fault, may_be_idle=not is_sure)
         return
 
 
+def _secrets_within(phases: Phases, value: Value) -> Value:
+    """A whole instance shows its sensitive attributes."""
+    if not isinstance(value, Unknown) or not value.element:
+        return value
+    return tuple(map(value.element, names)) if (names := _secrets_of(phases, value)) else value
+
+
+def _secrets_of(phases: Phases, instance: Unknown) -> list[str]:
+    """The sensitive attributes, if the term is an instance of a resource or of a data source."""
+    if isinstance(instance.symbol, Managed):
+        path = block_path(instance.symbol.address)
+    elif instance.op.startswith("data.") and isinstance(instance.symbol, tuple):
+        path = block_path(instance.symbol)
+    else:
+        return []
+    node = phases.root.nodes.get(path[:-1])
+    return secret_attributes(phases.root, Vertex(node, path[-1])) if node else []
+
+
 def _has_plain_keys(phases: Phases, vertex: Vertex, block: Repeatable, written: Argument) -> bool:
-    """Whether the keys come from no marked declaration and no resource. That spares evaluating them once more."""
+    """Whether the keys come from nothing that may be marked. That spares evaluating them once more."""
     scopes = phases.root.scopes_of(vertex.node)
     if not scopes or _marks(phases).may_reach(vertex, written):
         return False
@@ -67,8 +92,14 @@ def _has_plain_keys(phases: Phases, vertex: Vertex, block: Repeatable, written: 
 
 
 @lru_cache(maxsize=4)
-def _from_resources(_: Phases) -> Spread:
-    return Spread(lambda term: isinstance(term.symbol, Managed), is_mark=True)
+def _from_resources(phases: Phases) -> Spread:
+    def is_leaf(term: Unknown) -> bool:
+        match term.op, term.args:
+            case "get", (Unknown() as source, str(name)) if source.op.startswith("data."):
+                return name in _secrets_of(phases, source)
+        return isinstance(term.symbol, Managed)
+
+    return Spread(is_leaf, is_mark=True)
 
 
 class _Marks:
