@@ -2297,3 +2297,291 @@ new-id-in-a-template-through-compact:
       resource "terraform_data" "b" {
         for_each = toset([for one in compact(["id-${null_resource.n.id}"]) : one if one == "never"])
       }
+format-of-a-variable-with-no-instance:
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = format("%s/%s", var.s)
+      }
+    terraform.tfvars: |
+      s = "1"
+lookup-in-an-object-of-variables-with-no-instance:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = lookup({a = var.s}, "b")
+      }
+    terraform.tfvars: |
+      s = "1"
+null-beside-a-variable-with-no-instance:
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = join(",", [var.s, null])
+      }
+    terraform.tfvars: |
+      s = "1"
+bad-argument-beside-a-variable-with-no-instance:
+  files:
+    main.tf: |
+      variable "n" { type = number }
+      resource "terraform_data" "a" {
+        count = 0
+        input = cidrsubnet("bad", var.n, 1)
+      }
+    terraform.tfvars: |
+      n = 1
+index-of-what-compact-holds-up-with-no-instance:
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = compact(["a${var.s}"])[1]
+      }
+    terraform.tfvars: |
+      s = "1"
+attribute-of-what-try-holds-up-with-no-instance:
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = try({a = var.s}, {}).b
+      }
+    terraform.tfvars: |
+      s = "1"
+merge-null-list:
+  files:
+    main.tf: |
+      locals { a = merge(null, []) }
+format-few:
+  error: Error in function call
+  files:
+    main.tf: |
+      locals { a = format("%s-%s", terraform_data.k.id) }
+conditional-of-object-with-null-and-tuple:
+  error: Inconsistent conditional result types
+  files:
+    main.tf: |
+      locals { a = true ? {a = null, b = "x"} : ["x"] }
+conditional-of-object-with-id-and-tuple:
+  error: Inconsistent conditional result types
+  files:
+    main.tf: |
+      variable "b" { default = true }
+      resource "terraform_data" "a" { for_each = var.b ? { a = terraform_data.k.id } : [] }
+conditional-of-id-and-tuple:
+  error: Inconsistent conditional result types
+  files:
+    main.tf: |
+      variable "b" { default = true }
+      locals { a = var.b ? terraform_data.k.id : [] }
+interpolation-in-depends-on:
+  error: Invalid expression
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { depends_on = ["${terraform_data.k}"] }
+ephemeral-root-output:
+  error: Ephemeral output not allowed
+  files:
+    main.tf: |
+      output "o" {
+        value = "x"
+        ephemeral = true
+      }
+ephemeral-child-output:
+  files:
+    main.tf: |
+      module "m" { source = "./m" }
+    m/main.tf: |
+      output "o" {
+        value = "x"
+        ephemeral = true
+      }
+lookup-of-a-list-in-an-unknown:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      locals { a = lookup(terraform_data.k, ["a"], 2) }
+loop-over-an-id:
+  error: Iteration over non-iterable value
+  files:
+    main.tf: |
+      locals { a = [for y in terraform_data.k.id : y] }
+attribute-of-an-id:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      locals { a = terraform_data.k.id.foo }
+id-joined:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      locals { a = join(",", terraform_data.k.id) }
+id-made-a-set:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { for_each = toset(terraform_data.k.id) }
+interpolation-as-provider:
+  error: Invalid provider configuration reference
+  files:
+    main.tf: |
+      resource "null_resource" "a" { provider = "${null}" }
+typed-string-made-a-set-with-no-instance:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      variable "s" { type = string }
+      resource "terraform_data" "a" {
+        count = 0
+        input = toset(var.s)
+      }
+    terraform.tfvars: |
+      s = "1"
+line-breaks-that-end-nothing:
+  files:
+    main.tf: |
+      locals {
+        a- = [{b = 1}].*
+        c = local.a-
+        d = {
+          for k in ["a"] :
+          k =>
+          true ?
+          1 :
+          2
+        }
+        e = {
+          b = (true ?
+          1 : 2)
+          c = true ? [
+            1
+          ] : [
+            2
+          ]
+          d = "${true ?
+          1 : 2}"
+          f = 1 + /* a
+          */ 2
+        }
+        g = 1e3
+        h = provider::terraform::encode_expr(1)
+      }
+      terraform {
+        required_providers {
+          terraform = { source = "terraform.io/builtin/terraform" }
+        }
+      }
+sensitive-attribute-in-a-module-with-no-instance:
+  files:
+    main.tf: |
+      module "m" {
+        source = "./m"
+        count = 0
+      }
+    m/main.tf: |
+      resource "random_password" "p" { length = 8 }
+      resource "terraform_data" "a" { for_each = toset([random_password.p.result]) }
+sensitive-output-in-a-module-with-no-instance:
+  files:
+    main.tf: |
+      module "m" {
+        source = "./m"
+        count = 0
+      }
+    m/main.tf: |
+      module "n" { source = "../n" }
+      resource "terraform_data" "a" { for_each = toset([module.n.o]) }
+    n/main.tf: |
+      output "o" {
+        value = "a"
+        sensitive = true
+      }
+id-tried-as-a-list:
+  files:
+    main.tf: |
+      module "m" {
+        source = "./m"
+        x = terraform_data.k.id
+      }
+    m/main.tf: |
+      variable "x" {}
+      locals {
+        a = try([tostring(var.x)], tolist(var.x))
+        b = can(tostring(var.x)) ? [var.x] : tolist(var.x)
+        c = can(tolist(var.x)) ? tolist(var.x) : [var.x]
+      }
+conditional-of-what-try-holds-up:
+  files:
+    main.tf: |
+      resource "terraform_data" "n" {}
+      locals { a = true ? try([terraform_data.n.id], []) : {} }
+conditional-of-instances-and-empty-collections:
+  files:
+    main.tf: |
+      resource "terraform_data" "n" { count = terraform_data.k.id == "x" ? 1 : 0 }
+      module "m" {
+        source = "./m"
+        count = 1
+      }
+      module "e" {
+        source = "./m"
+        for_each = {}
+      }
+      locals {
+        a = true ? terraform_data.n : []
+        b = true ? module.m : []
+        c = true ? module.e : {}
+        d = true ? module.m[0] : null
+      }
+    m/main.tf: |
+      output "o" { value = 1 }
+sensitive-attribute-dropped-by-a-type:
+  files:
+    main.tf: |
+      resource "random_password" "p" { length = 8 }
+      module "m" {
+        source = "./m"
+        x = random_password.p
+      }
+      output "o" { value = module.m.o }
+    m/main.tf: |
+      variable "x" { type = object({ id = string }) }
+      output "o" { value = var.x }
+sensitive-resource-that-may-have-no-instance:
+  files:
+    main.tf: |
+      resource "random_password" "p" {
+        length = 8
+        count = terraform_data.k.id == "x" ? 1 : 0
+      }
+      output "o" { value = random_password.p }
+      output "p" { value = one(random_password.p) }
+      output "q" { value = try(random_password.p[0], null) }
+conditional-of-mixed-object-with-id-and-empty-one:
+  error: Inconsistent conditional result types
+  files:
+    main.tf: |
+      variable "b" { default = true }
+      resource "terraform_data" "n" {}
+      locals { a = var.b ? { a = "${terraform_data.n.id}-a", b = ["x"], c = "s" } : {} }
+conditional-of-id-number-and-bool:
+  files:
+    main.tf: |
+      variable "b" { default = true }
+      locals { a = var.b ? { a = terraform_data.k.id, b = 1, c = true } : {} }
+sensitive-whole-resource:
+  error: Output refers to sensitive values
+  files:
+    main.tf: |
+      resource "random_password" "p" { length = 8 }
+      output "o" { value = random_password.p }
