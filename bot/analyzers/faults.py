@@ -28,6 +28,7 @@ from bot.terraform.eval.checks.running import faults_at
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.uses import uses_by_target
 
+_FOLDERS_OF_PIECES = ("mixins", "snippets", "partials", "fragments")
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
 _OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
@@ -113,7 +114,7 @@ class _Comparison:
         is_run = module.backend or module.providers or head.lock.entries or head.description.wrapper
         if is_run or not self._change.is_new:
             return False
-        if any(part.startswith(".") and part != "." for part in head.path.split("/")):
+        if any(part in _FOLDERS_OF_PIECES or (part.startswith(".") and part != ".") for part in head.path.split("/")):
             return True
         if module.variables or module.outputs:
             return False

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from bot.diff.change import Change
 from bot.diff.forecast import InstanceOutcome
 from bot.findings import code
-from bot.providers.catalogue import DATA_HOLDERS, DERIVING_ARGUMENTS, HARD_TO_REBUILD
+from bot.providers.catalogue import DATA_HOLDERS, HARD_TO_REBUILD, keeps_data
 from bot.terraform.addresses import Address, show
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.arguments import evaluate_or_unknown
@@ -35,9 +35,8 @@ def has_state(change: Change) -> bool:
 
 
 def holds_data(instance: Instance) -> bool:
-    """A view or a replica holds none of its own."""
     kind = instance.block.name.kind
-    return kind in DATA_HOLDERS and not any(name in instance.arguments for name in DERIVING_ARGUMENTS.get(kind, ()))
+    return kind in DATA_HOLDERS and keeps_data(kind, instance.arguments)
 
 
 def loss(instances: Sequence[Instance]) -> str:

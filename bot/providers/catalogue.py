@@ -107,7 +107,7 @@ _HOLDERS = {
 # By resource type, what kind of thing holds data that its destruction loses.
 DATA_HOLDERS: Mapping[str, str] = {type: kind for kind, types in _HOLDERS.items() for type in types.split()}
 # By type, the arguments with which an object only shows or copies the data of another.
-DERIVING_ARGUMENTS: Mapping[str, tuple[str, ...]] = {
+_DERIVING_ARGUMENTS: Mapping[str, tuple[str, ...]] = {
     "aws_db_instance": ("replicate_source_db",),
     "google_bigquery_table": ("view", "materialized_view", "external_data_configuration"),
     "google_sql_database_instance": ("master_instance_name",),
@@ -239,6 +239,19 @@ def targets(provider_type: str, settings: Mapping[str, Value]) -> dict[str, Valu
 
 def target_settings(provider_type: str) -> Mapping[str, str]:
     return TARGET_SETTINGS.get(provider_type.removesuffix("-beta"), {})
+
+
+def keeps_data(kind: str, arguments: Mapping[str, Value]) -> bool:
+    """Whether destroying an object of a type that holds data loses any. A view or a replica has none of its own."""
+    spec = arguments.get("spec")
+    spec = spec[0] if isinstance(spec, tuple) and spec and isinstance(spec[0], Mapping) else None
+    if isinstance(spec, Mapping) and kind.removesuffix("_v1") == "kubernetes_persistent_volume":
+        # Kubernetes leaves the storage behind such a volume alone, unless it is told otherwise.
+        return spec.get("persistent_volume_reclaim_policy", "Retain") != "Retain"
+    if isinstance(spec, Mapping) and kind.removesuffix("_v1") == "kubernetes_persistent_volume_claim":
+        # A claim that names its volume did not provision it, and that volume's own policy decides.
+        return not spec.get("volume_name")
+    return not any(name in arguments for name in _DERIVING_ARGUMENTS.get(kind, ()))
 
 
 def refused_argument(kind: str, arguments: Mapping[str, Value]) -> str | None:

@@ -2585,3 +2585,32 @@ sensitive-whole-resource:
     main.tf: |
       resource "random_password" "p" { length = 8 }
       output "o" { value = random_password.p }
+default-in-the-type-of-an-output:
+  files:
+    main.tf: |
+      module "m" { source = "./m" }
+      output "p" { value = module.m.o.b }
+    m/main.tf: |
+      output "o" {
+        type = object({ a = string, b = optional(string, "x") })
+        value = { a = "1" }
+      }
+output-converted-to-a-set:
+  files:
+    main.tf: |
+      module "m" { source = "./m" }
+      resource "terraform_data" "a" { for_each = module.m.o }
+    m/main.tf: |
+      output "o" {
+        type = set(string)
+        value = ["a"]
+      }
+input-in-the-escaping-block:
+  files:
+    main.tf: |
+      module "m" {
+        source = "./m"
+        _ { x = 1 }
+      }
+    m/main.tf: |
+      variable "x" {}

@@ -191,7 +191,8 @@ def _badly_passed(root: Root, node: ModuleNode, module: Module) -> Iterator[Faul
     user = show(node.path)
     for requirement in module.requirements.values():
         for alias in requirement.aliases:
-            if alias not in call.providers:
+            own = module.providers.get(alias)
+            if alias not in call.providers and not (own and own.is_configured):
                 yield Fault(
                     "not passed",
                     node,

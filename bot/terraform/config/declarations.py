@@ -214,6 +214,12 @@ class ModuleCall(Repeatable):
         super().__init__(file, block, Name(MODULE, block.labels[0]))
 
     @cached_property
+    def arguments(self) -> dict[str, Argument]:
+        """Those in the escaping block `_` are inputs too."""
+        escaped = (item for block in self.blocks.get("_", ()) for item in block.arguments.items())
+        return {name: argument for name, argument in escaped if name not in self.meta} | super().arguments
+
+    @cached_property
     def providers(self) -> dict[LocalProvider, PassedProvider]:
         """The configurations that the call passes, by the name that the child knows each under."""
         written = self.arguments.get("providers")

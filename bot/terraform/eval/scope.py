@@ -9,11 +9,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from bot.hcl.budget import Budget
-from bot.hcl.evaluate import Scope
+from bot.hcl.conversion import convert
+from bot.hcl.evaluate import Scope, constant
 from bot.hcl.references import references
 from bot.hcl.scope import Manner
 from bot.hcl.secrets import conceal
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.types import parse_type
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable
@@ -250,6 +252,11 @@ class ModuleScope:
     def _output(self, name: str) -> Value:
         output = self.module.outputs[name]
         value = evaluate_or_unknown(output.arguments["value"], self.hcl) if "value" in output.arguments else None
+        if written := output.arguments.get("type"):
+            try:
+                value = convert(value, parse_type(written.attribute.static_expression, constant))
+            except (EvaluationError, HclSyntaxError) as error:
+                return Unknown("invalid", (name, str(error)))
         return conceal(value) if output.is_sensitive else value
 
     def _awaited(self, block: Declaration) -> Iterator[Value]:

@@ -73,6 +73,14 @@ def test_a_new_directory_of_fragments_is_no_sure_failure():
     assert placed(report) == [("broken-reference", "warning", "pieces/network.tf:2")]
 
 
+@pytest.mark.parametrize(("folder", "severity"), [("mixins", "warning"), ("modules", "error")])
+def test_a_folder_of_mixins_holds_pieces_though_they_have_variables(folder, severity):
+    text = 'variable "size" {}\n' + resource("x_y", "a", name="module.this.id")
+    assert placed(review(ROOT, {f"{folder}/a/main.tf": text})) == [
+        ("broken-reference", severity, f"{folder}/a/main.tf:3")
+    ]
+
+
 @pytest.mark.parametrize(
     ("directory", "declared", "severity"),
     [

@@ -38,3 +38,11 @@ def test_an_unread_file_may_define_a_new_alias_but_not_one_that_the_change_drops
     base = {"main.tf": user, "providers.tf": alias, "secret.tf": b"\0GITCRYPT\0"}
     assert not review(base, {"new.tf": resource("null_resource", "b", provider="null.b")}).findings
     assert "provider-wiring" in [finding.rule for finding in review(base, {"providers.tf": None}).findings]
+
+
+@pytest.mark.parametrize(("setting", "is_blocked"), [('  region = "us-west-2"\n', False), ("", True)])
+def test_a_module_may_configure_the_alias_that_it_asks_for(setting, is_blocked):
+    asks = "terraform {\n  required_providers {\n    aws = { configuration_aliases = [aws.mail] }\n  }\n}\n"
+    head = {"main.tf": call("m", "./m"), "m/main.tf": asks + f'provider "aws" {{\n  alias = "mail"\n{setting}}}\n'}
+    report = review(resource("terraform_data", "k"), head)
+    assert any(finding.rule == "provider-wiring" for finding in report.findings) == is_blocked

@@ -131,3 +131,21 @@ def test_correcting_a_name_that_the_cloud_refuses_does_not_block(old_name, other
     (finding,) = review(ROOT + before, ROOT + after).findings
     assert finding.severity is severity
     assert ("probably never been created" in finding.evidence) == (severity is Severity.WARNING)
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting", "severity"),
+    [
+        ("persistent_volume", "", "warning"),
+        ("persistent_volume_v1", 'persistent_volume_reclaim_policy = "Retain"', "warning"),
+        ("persistent_volume", 'persistent_volume_reclaim_policy = "Delete"', "error"),
+        ("persistent_volume_claim", 'volume_name = "data"', "warning"),
+        ("persistent_volume_claim_v1", "", "error"),
+    ],
+)
+def test_a_kubernetes_volume_loses_data_only_if_its_storage_goes_with_it(kind, setting, severity):
+    def volume(name):
+        parts = f'  metadata {{\n    name = "{name}"\n  }}\n  spec {{\n    {setting}\n  }}\n'
+        return BACKEND + requires("3.1.0", "kubernetes") + f'resource "kubernetes_{kind}" "a" {{\n{parts}}}\n'
+
+    assert [found[:2] for found in placed(review(volume("old"), volume("new")))] == [("resource-replaced", severity)]
