@@ -8,14 +8,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
+from operator import is_
 from typing import TypeAlias
 
 from msgspec import Struct, field
 
 from bot.hcl.budget import active_budget, spend
 from bot.hcl.numbers import to_number
-from bot.hcl.terms import is_choice, map_leaves, on_branches
+from bot.hcl.terms import conditional, is_choice, map_leaves, on_branches, or_failure
 from bot.hcl.values import (
+    FAILURE,
     EvaluationError,
     LazyObject,
     ListValue,
@@ -34,7 +36,7 @@ class Simple(Enum):
     NUMBER = "number"
     BOOL = "bool"
     ANY = "any"
-    # Of a lazy object, which is left as it is, since finding its type would compute all of it.
+    # Of what is left as it is, such as a lazy object, since finding its type would compute all of it.
     OPAQUE = "opaque"
 
 
@@ -294,9 +296,23 @@ def converted_to_match(value: Value, other: Value) -> Value:
     """The taken branch of a conditional, in the type that it shares with the other branch."""
     if isinstance(other, Unknown) and not is_choice(other):
         return _of_open_kind(value)
+    if isinstance(value, Unknown) and value.op == "conditional":
+        return _each_matched(value, other)
     own = type_of(value)
     common = unify((own, type_of(other)))
     return value if own == common else _unified(value, common)
+
+
+def _each_matched(choice: Unknown, other: Value) -> Value:
+    """The branches may be the rows of a table, which need have no type in common with each other."""
+    spend(1)
+    condition, *branches = choice.args
+    assert isinstance(condition, Unknown)
+    matched = [or_failure(converted_to_match, branch, other) for branch in branches]
+    if all(branch is FAILURE for branch in matched):
+        raise EvaluationError("the values have no type in common")
+    kept = [old if new is FAILURE else new for old, new in zip(branches, matched, strict=True)]
+    return choice if all(map(is_, kept, branches)) else conditional(condition, *kept)
 
 
 def _unified(value: Value, common: Type) -> Value:
@@ -347,7 +363,8 @@ def _type_of_choice(choice: Unknown) -> Type:
     try:
         return unify([type_of(branch) for branch in choice.args[1:]])
     except EvaluationError:
-        return ANY
+        # If it took the type of what stands beside it, each branch would lose the attributes that this lacks.
+        return _OPAQUE
 
 
 def unify(types: Sequence[Type]) -> Type:

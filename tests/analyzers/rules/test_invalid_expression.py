@@ -79,3 +79,28 @@ def test_a_data_file_that_changes(reader, before, after, expected):
 )
 def test_what_the_pipeline_or_a_later_release_may_supply(expression, expected):
     assert severities(review(ROOT, resource("x_y", "a", text=expression))) == expected
+
+
+def test_the_rows_of_a_table_keep_their_keys_beside_an_empty_branch():
+    def files(rows):
+        return f"""
+        locals {{
+          row    = {{ dev = {{ a = {{ allowed = ["x"] }} }}, prod = {rows} }}[terraform.workspace]
+          is_dev = substr(terraform.workspace, 0, 3) == "dev"
+          ids    = [for key, _ in local.row : local.is_dev ? aws_x.own[key].id : aws_x.other[key].id]
+        }}
+        resource "aws_x" "own" {{ for_each = local.is_dev ? local.row : {{}} }}
+        resource "aws_x" "other" {{ for_each = local.is_dev ? {{}} : local.row }}
+        """
+
+    assert placed(review("", files("{ b = { ready = true } }"))) == []
+    report = review(files("{ b = { ready = true } }"), files("{ c = { ready = true } }"))
+    assert report.roots[0].destroyed == ('aws_x.other["b"]',)
+
+
+def test_a_row_keeps_its_keys_in_a_list_with_an_empty_object():
+    def files(key):
+        row = f"{{ dev = {{ a = [1] }}, prod = {{ {key} = true }} }}[terraform.workspace]"
+        return resource("aws_x", "x", for_each=f"merge(tolist([{row}, {{}}])...)")
+
+    assert review(files("b"), files("c")).roots[0].destroyed == ('aws_x.x["b"]',)
