@@ -108,13 +108,16 @@ class _Comparison:
 
     @cached_property
     def _may_be_fragment(self) -> bool:
-        """Whether a new directory shows no sign of being run or called as it stands."""
+        """Whether the directory shows no sign of being run or called as it stands."""
         head = self._change.head
         module = head.scope.module
         is_run = module.backend or module.providers or head.lock.entries or head.description.wrapper
+        folders = head.path.split("/")
+        if not is_run and any(folder in _FOLDERS_OF_PIECES for folder in folders):
+            return True
         if is_run or not self._change.is_new:
             return False
-        if any(part in _FOLDERS_OF_PIECES or (part.startswith(".") and part != ".") for part in head.path.split("/")):
+        if any(folder.startswith(".") and folder != "." for folder in folders):
             return True
         if module.variables or module.outputs:
             return False
