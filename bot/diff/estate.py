@@ -23,6 +23,8 @@ _READER = deferred("|".join(READERS).encode())
 # A backend block with the blocks in it, in either syntax.
 _BACKEND = deferred(rb'(?:backend|cloud)(?:"\s*:[\s\[]*|\s+"?\w+"?\s*|\s*)\{(?:[^{}]|\{[^{}]{0,2000}+\}){0,4000}+')
 _COMPUTED = deferred(r"\$\{|\b(?:var|local)\.")
+# Comments often show the path of a state as `${workspace}/…`, which must not have every root loaded.
+_STRING_OR_COMMENT = deferred(r'("(?:[^"\\\n]|\\.)*+")|(?:#|//).*')
 
 
 class Estate:
@@ -76,7 +78,7 @@ class Estate:
             candidates.add(posixpath.relpath(posixpath.dirname(state.place[0]), CHECKOUT))
         for directory, text in self._backends:
             if any(kind in text for kind in kinds) and (
-                all(word in text for word in state.words) or _COMPUTED.search(text)
+                all(word in text for word in state.words) or _COMPUTED.search(_STRING_OR_COMMENT.sub(r"\1", text))
             ):
                 candidates.update([directory], self._checkout.wrapped_calling(directory, pinned=True))
         found = (
