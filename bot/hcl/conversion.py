@@ -204,8 +204,8 @@ def _family(declared: Type) -> str:
 
 def are_of_other_families(left: Value, right: Value) -> bool:
     """Whether no type fits both, whatever their nulls and unknown parts are."""
-    one, other = _family_of(left), _family_of(right)
-    return bool(one and other) and one != other
+    first, second = _family_of(left), _family_of(right)
+    return bool(first and second) and first != second
 
 
 def _family_of(value: Value) -> str | None:
