@@ -7,12 +7,15 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable, Sized
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Sized
 from enum import StrEnum
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import force_setattr
+
+from bot.records import Identified
 from bot.redaction import redact
 
 MAX_QUOTED_CHARACTERS = 300
@@ -46,8 +49,7 @@ class Place(NamedTuple):
     side: Literal["head", "base"] = "head"
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(Struct, frozen=True):
     """Replaces `count` lines of a head file, from `line` on, with `lines` (given without line ends).
 
     With a count of 0 it inserts before `line`, which may be one past the end, or 1 in a file that does not exist.
@@ -84,8 +86,7 @@ class Link(NamedTuple):
     label: str = ""
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """One thing that a change will break or destroy, with its cause and its cure."""
 
     rule: str
@@ -159,8 +160,7 @@ class GapKind(StrEnum):
     LIMIT = "limit"
 
 
-@dataclass(frozen=True)
-class Unchecked:
+class Unchecked(Identified, frozen=True):
     """Something that the change could affect and that could not be analysed. Its texts are raw."""
 
     path: str
@@ -171,11 +171,16 @@ class Unchecked:
     # The module call that it is about, if it is about one.
     module: str = ""
     # The roots in which it may hide a finding. With none, it may in any.
-    roots: tuple[str, ...] = field(default=(), compare=False)
+    roots: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # The cause often quotes git or a server, which may repeat an address with its password.
-        object.__setattr__(self, "cause", redact(self.cause, ()))
+        force_setattr(self, "cause", redact(self.cause, ()))
+
+    @property
+    def identity(self) -> Hashable:
+        """One gap is the same in any roots."""
+        return self.path, self.cause, self.temporary, self.kind, self.module
 
     @property
     def reason(self) -> str:
@@ -201,8 +206,7 @@ class RootForecast(NamedTuple):
     deployments: tuple[RootForecast, ...] = ()
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(Struct, frozen=True):
     """What makes a report fail."""
 
     # None never fails on a finding.
@@ -212,8 +216,7 @@ class Gate:
     author_may_waive: bool = True
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     roots: tuple[RootForecast, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
@@ -226,7 +229,7 @@ class Report:
 
     def __post_init__(self) -> None:
         ordered = sorted(self.findings, key=attrgetter("reading_order"))
-        object.__setattr__(self, "findings", tuple(ordered))
+        force_setattr(self, "findings", tuple(ordered))
 
     @property
     def would_fail(self) -> bool:

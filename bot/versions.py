@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, lru_cache, reduce
@@ -11,6 +11,7 @@ from operator import and_
 from typing import ClassVar
 
 from bot.patterns import deferred
+from bot.records import Identified
 
 # Terraform holds each number of a version in a signed 64-bit integer.
 MAX_NUMBER = 2**63 - 1
@@ -130,8 +131,7 @@ class Bound:
         return f"{'<=' if self.inclusive else '<'} {shown}"
 
 
-@dataclass(frozen=True, eq=False)
-class Constraint:
+class Constraint(Identified, frozen=True, dict=True):
     """The releases in a range, less some, and the pre-releases in it that a term names exactly."""
 
     ANY: ClassVar[Constraint]
@@ -224,11 +224,9 @@ class Constraint:
         holes = (hole for hole in self._excluded if _is_release(hole) and hole > first)
         return self._extent, frozenset(hole for hole in holes if not ceiling or Bound(hole, False) < ceiling)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Constraint) and self._members == other._members
-
-    def __hash__(self) -> int:
-        return hash(self._members)
+    @property
+    def identity(self) -> Hashable:
+        return self._members
 
     def __str__(self) -> str:
         return self.text

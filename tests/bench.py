@@ -1,7 +1,8 @@
 """A stand-in, a repository on it and the bot, for tests that review pull requests."""
 
 from contextlib import contextmanager
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bot.findings import Finding, Place, Report, RootForecast, Severity
 from bot.forges.base import MergeGroupRef, PullRef

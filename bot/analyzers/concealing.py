@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import Any
+
+from msgspec.structs import replace
 
 from bot.analyzers.merging import listing_of_roots
 from bot.analyzers.privacy import Privacy, words_of

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from bot.analyzers.blame import blame, in_base, in_head, selection
 from bot.analyzers.drafting import ROOTS, draft, fails

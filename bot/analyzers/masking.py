@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
+
+from msgspec.structs import replace
 
 from bot.analyzers.fixes.source import Source
 from bot.analyzers.fixes.tokens import Entry, Kind, Token, entries_of

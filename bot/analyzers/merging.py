@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from operator import attrgetter
 from typing import Any
+
+from msgspec.structs import replace
 
 from bot.analyzers.drafting import OBJECTS, ROOTS, THEM
 from bot.findings import Finding, counted, listing

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from bot.analyzers.fixes.edits import moves_of
 from bot.analyzers.rules import index_shift, invalid_moved, missing_moved, module_interface, resource_replaced

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.analyzers.fixes.edits import insert_block, moved_block

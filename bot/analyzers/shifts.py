@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
+
+from msgspec import Struct, field
 
 from bot.diff.change import Change
 from bot.diff.plan import Action
@@ -14,8 +15,7 @@ from bot.terraform.addresses import Address, with_key
 from bot.terraform.eval.instances import Instance
 
 
-@dataclass(eq=False)
-class Shift:
+class Shift(Struct, eq=False):
     """One counted block, which may be a module call, within one instance of its module."""
 
     counted: Instance

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from bot.cli.options import PROCESSES, base_option, offline_option, opened, path_argument, policy_option, progress_bar
 from bot.findings import Severity

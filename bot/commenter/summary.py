@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bot.commenter.commands import Decisions, scope
 from bot.commenter.markers import SINCE_CREATION, Ledger, Memory, Shown, digest

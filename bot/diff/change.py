@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from bot.diff.forecast import Forecast
 from bot.diff.lines import FileDiff, TreeDiff
@@ -25,8 +26,7 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Managed
 
 
-@dataclass(eq=False)
-class Change:
+class Change(Struct, eq=False, dict=True):
     """One deployment of one root at the base and at the head, with all that rules derive from the pair."""
 
     base: Root

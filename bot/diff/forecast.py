@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.diff.state import Tracked, apply_moves
 from bot.diff.statements import Statement, implied_statements, in_order, written_statements
@@ -26,8 +28,7 @@ class Fate(Enum):
     FORGOTTEN = auto()
 
 
-@dataclass(eq=False)
-class InstanceOutcome:
+class InstanceOutcome(Struct, eq=False):
     """What becomes of one instance of the base."""
 
     tracked: Tracked

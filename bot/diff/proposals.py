@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
+
+from msgspec import Struct, field
 
 from bot.diff.pairing import Pair, Pairing, azapi
 from bot.diff.pairing.profile import words_of
@@ -31,8 +32,7 @@ from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.trace import trace
 
 
-@dataclass
-class Proposal:
+class Proposal(Struct):
     """One block that became another. All addresses are relative to `node`, a module of the head."""
 
     node: ModuleNode

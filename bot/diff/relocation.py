@@ -6,8 +6,9 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from bot.diff.lines import lines_of
 from bot.hcl.syntax import HclSyntaxError

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.diff.statements import ANY, Statement
 from bot.terraform.addresses import Address, BlockPath, SomeKey, block_path, is_concrete, repetition_of, with_key
 from bot.terraform.eval.instances import Instance
 
 
-@dataclass(eq=False)
-class Tracked:
+class Tracked(Struct, eq=False):
     """An instance of the base, at the address that the moves so far have given it."""
 
     instance: Instance

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+
+from msgspec import Struct
 
 from bot.terraform.addresses import MODULE, Address, BlockPath, Key, SomeKey, Step, block_path, with_key
 from bot.terraform.config.module_tree import ModuleNode
@@ -17,8 +18,7 @@ from bot.terraform.eval.root import Root
 ANY = SomeKey("count", b"any", None)
 
 
-@dataclass(frozen=True, eq=False)
-class Statement:
+class Statement(Struct, frozen=True, eq=False, dict=True):
     """`source` and `target` are absolute patterns. The first `depth` steps are the declaring module's."""
 
     source: Address

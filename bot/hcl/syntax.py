@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Struct, field
+
+from bot.records import Identified
 
 
 class HclSyntaxError(Exception):
@@ -95,19 +97,17 @@ class TupleOf(Struct, frozen=True, dict=True):
         return Prefilled(tuple(members.values()), computed, size)
 
 
-class ObjectItem(Struct, frozen=True, eq=False):
+class ObjectItem(Identified, frozen=True):
     """A bare name as a key is a Literal; `(name)` is a Variable; `aws.west` is a GetAttr."""
 
     key: Expression
     value: Expression
     line: int = 0
 
-    def __eq__(self, other: object) -> bool:
+    @property
+    def identity(self) -> Hashable:
         """Where it stands is no part of what it says."""
-        return isinstance(other, ObjectItem) and (self.key, self.value) == (other.key, other.value)
-
-    def __hash__(self) -> int:
-        return hash((self.key, self.value))
+        return self.key, self.value
 
 
 class ObjectOf(Struct, frozen=True, dict=True):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from bot.analyzers.concealing import concealed
 from bot.analyzers.destruction_cap import capped

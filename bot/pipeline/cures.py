@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from operator import attrgetter
+
+from msgspec.structs import replace
 
 from bot.analyzers.fixes.applying import apply_edits, edited
 from bot.analyzers.fixes.source import Source, source_of

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bot.diff.change import Change
 from bot.findings import Finding, GapKind, Severity, Unchecked

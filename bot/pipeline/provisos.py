@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bot.analyzers.registry import run_rules
 from bot.analyzers.rules import data_destroyed, missing_moved, unreadable_change

@@ -6,9 +6,10 @@ import multiprocessing.util
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+
+from msgspec import Struct
 
 from bot.findings import Report
 from bot.limits import LimitExceeded
@@ -24,8 +25,7 @@ from bot.sources.trees.tree import SourceError, Unavailable
 _COMMITS_IN_A_ROW = 10
 
 
-@dataclass(frozen=True)
-class Replayed:
+class Replayed(Struct, frozen=True):
     commit: Commit
     report: Report | None
     # Why there is no report.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from bot.analyzers.contracts import Order
 from bot.analyzers.privacy import Privacy
@@ -11,8 +11,7 @@ from bot.findings import Finding, RootForecast, Unchecked
 from bot.pipeline.root_forecast import united
 
 
-@dataclass
-class RootResult:
+class RootResult(Struct):
     """Plain data, as it passes between processes."""
 
     findings: list[Finding] = field(default_factory=list)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
+
+from msgspec import Struct
 
 from bot.analyzers.between_roots import exchanged_types
 from bot.analyzers.contracts import Order, contracts
@@ -38,8 +39,7 @@ from bot.terraform.eval.data_files import handed_over, read_data_files
 from bot.terraform.eval.states import state_of
 
 
-@dataclass
-class RootAnalyser:
+class RootAnalyser(Struct, dict=True):
     """Loads a root at both commits, and runs the rules on each of its deployments."""
 
     base: Checkout

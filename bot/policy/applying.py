@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from operator import attrgetter
+
+from msgspec.structs import replace
 
 from bot.findings import Finding, Report, Severity, Waived
 from bot.policy.model import POLICY_FILE, Policy, Trust

@@ -6,8 +6,9 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bot.hcl.parse import comments, parse
 from bot.hcl.syntax import Block, HclSyntaxError
@@ -32,8 +33,7 @@ class IgnoreComment(NamedTuple):
     reason: str
 
 
-@dataclass
-class Item:
+class Item(Struct):
     """A block or an attribute at the top of a file, with the ignore comments above and inside it."""
 
     # The same wherever in its directory the item stands.

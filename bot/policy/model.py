@@ -43,8 +43,8 @@ class ProtectSetting(NamedTuple):
 class Policy(NamedTuple):
     """The settings of `.foreshock.hcl`."""
 
-    gate: Gate = Report.gate
-    inline: frozenset[Severity] = Report.inline
+    gate: Gate = Report().gate
+    inline: frozenset[Severity] = Report().inline
     ignored: tuple[str, ...] = ()
     roots: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from bot.hcl.values import SetValue, Value
 from bot.providers.answers import ArgumentPath, CompareUnknown, Difference
@@ -35,8 +36,7 @@ class Edit(NamedTuple):
     is_described: bool = True
 
 
-@dataclass
-class Differ:
+class Differ(Struct):
     schema: Schema
     compare_unknown: CompareUnknown
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
+
+from msgspec import Struct, field
 
 from bot.providers.answers import Answer, ArgumentPath
 
@@ -18,8 +19,7 @@ ANY_TYPE, FOREIGN_TYPE = "*", "?"
 _ANSWERS = {"yes": Answer.YES, "no": Answer.NO}
 
 
-@dataclass
-class Field:
+class Field(Struct, dict=True):
     """An argument, an attribute or a nested block. docs/providers.md describes each part."""
 
     type: str = "object"
@@ -60,7 +60,6 @@ class Field:
         return found
 
 
-@dataclass
 class Schema(Field):
     """A whole resource type or data source."""
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.findings import Finding, Report, RootForecast, Severity, Waived, code, counted, listing
 from bot.report.markdown_finding import ICONS, Linker, render_finding, where
@@ -18,8 +19,7 @@ _NAMED_IN_A_ROW = 3
 _ADDRESSES_FOR_A_ROW = 5
 
 
-@dataclass(frozen=True)
-class _Room:
+class _Room(Struct, frozen=True):
     """How many findings are listed, how many of them are told in full, and the rows of each other section."""
 
     findings: int | None = None

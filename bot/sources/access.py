@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from msgspec import Struct
+
 from bot.patterns import deferred
 from bot.redaction import public_url
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of
@@ -79,8 +81,7 @@ def _ignore(repository: str, tree: Tree) -> None:
     pass
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(Struct, frozen=True):
     """Decides which hosts a review may fetch from, and with which credentials."""
 
     OPEN: ClassVar[Access]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeAlias
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
+
+from msgspec import Struct
 
 from bot.patterns import deferred
 from bot.redaction import public_url
@@ -29,8 +30,7 @@ class InvalidSource(ValueError):
     pass
 
 
-@dataclass(frozen=True)
-class LocalSource:
+class LocalSource(Struct, frozen=True):
     # Normalised, and relative to the calling module.
     path: str
 
@@ -44,8 +44,7 @@ class LocalSource:
         )
 
 
-@dataclass(frozen=True)
-class RegistrySource:
+class RegistrySource(Struct, frozen=True):
     # None is the default registry of whichever tool runs.
     host: str | None
     namespace: str
@@ -64,9 +63,8 @@ class RegistrySource:
         return "/".join(filter(None, (self.host, self.namespace, self.name, self.system))) + _suffix(self.subdir)
 
 
-@dataclass(frozen=True)
-class GitSource:
-    url: str = field(repr=False)
+class GitSource(Struct, frozen=True):
+    url: str
     ref: str | None = None
     subdir: str = ""
 
@@ -82,12 +80,13 @@ class GitSource:
         query = "?" + urlencode({"ref": self.ref}, safe="/") if self.ref else ""
         return f"git::{public_url(self.url)}{_suffix(self.subdir)}{query}"
 
+    __repr__ = __str__
 
-@dataclass(frozen=True)
-class ArchiveSource:
+
+class ArchiveSource(Struct, frozen=True):
     """An HTTP address. Without a format it is a page that names the real source."""
 
-    url: str = field(repr=False)
+    url: str
     subdir: str = ""
     format: str | None = None
     checksum: str | None = None
@@ -100,9 +99,10 @@ class ArchiveSource:
     def __str__(self) -> str:
         return public_url(self.url) + _suffix(self.subdir)
 
+    __repr__ = __str__
 
-@dataclass(frozen=True)
-class OtherSource:
+
+class OtherSource(Struct, frozen=True):
     """Valid, and of a kind that is not fetched: s3, gcs, hg, oci, file."""
 
     kind: str

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from bot.hcl.references import Key as IndexStep
 from bot.hcl.values import Value
 from bot.patterns import deferred
+from bot.records import Identified
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY
 
 MODULE = "module"
@@ -21,13 +21,20 @@ class InvalidAddress(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class SomeKey:
+class SomeKey(Identified, frozen=True):
     """Stands for every key of a count or for_each that cannot be computed. Equal terms give the same keys."""
 
     repetition: Literal["count", "for_each"]
     digest: bytes
-    term: Value = field(compare=False, repr=False)
+    # The digest stands for it.
+    term: Value
+
+    @property
+    def identity(self) -> Hashable:
+        return self.repetition, self.digest
+
+    def __repr__(self) -> str:
+        return f"SomeKey(repetition={self.repetition!r}, digest={self.digest!r})"
 
 
 Key: TypeAlias = int | str | SomeKey | None

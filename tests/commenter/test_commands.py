@@ -1,9 +1,9 @@
 """`/foreshock accept`, and the markers that remember it."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from bot.commenter.commands import Command, is_command, parse
 from bot.commenter.markers import Granted, Ledger, Shown, ThreadMarker

@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from bot.analyzers.merging import merge
 from bot.findings import Finding, Place, Report, Severity, Unchecked

@@ -1,11 +1,11 @@
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import click
 import jsonschema
 import pytest
+from msgspec.structs import replace
 
 from bot.findings import Edit, Finding, Gate, Move, Place, Report, RootForecast, Severity, Unchecked, Waived
 from bot.report import FORMATS, render

@@ -5,9 +5,10 @@ from __future__ import annotations
 import codecs
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import dropwhile
 from operator import attrgetter
+
+from msgspec.structs import replace
 
 from bot.findings import Edit
 from bot.sources.trees.tree import Tree

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, partial
+
+from msgspec.structs import replace
 
 from bot.analyzers.blame import Suspect, blame, in_head, selection, value_of
 from bot.analyzers.drafting import ROOTS, draft, fails, failure, home, run

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bot.diff.forecast import Forecast, InstanceOutcome
 from bot.diff.pairing.evidence import Evidence
@@ -31,8 +32,7 @@ class Tie(NamedTuple):
     candidates: list[Instance]
 
 
-@dataclass
-class Pairing:
+class Pairing(Struct):
     # The forecast, had the moved blocks for the paired module calls been written.
     forecast: Forecast
     pairs: list[Pair] = field(default_factory=list)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath
@@ -34,8 +35,7 @@ class Reason(NamedTuple):
     is_one_case: bool = False
 
 
-@dataclass(eq=False)
-class Action:
+class Action(Struct, eq=False):
     """What becomes of an object that both commits have. For one that is imported, `old` is `new`."""
 
     old: Instance

@@ -9,8 +9,9 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from bot.sources.access import BOT, Login, Remote
 from bot.sources.cache import Cache, locked
@@ -29,8 +30,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 _REF = re.compile(r"refs/[^\x00-\x20\x7f~^:?*\[\\]+")
 
 
-@dataclass(frozen=True)
-class Mirror:
+class Mirror(Struct, frozen=True):
     repository: Repository
     # By the name that was asked for. Another process may since have moved the ref itself.
     commits: Mapping[str, str]

@@ -7,11 +7,12 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
+
+from msgspec.structs import replace
 
 from bot.limits import LimitExceeded
 from bot.redaction import public_url

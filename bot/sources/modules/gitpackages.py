@@ -7,11 +7,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from bot.patterns import deferred
 from bot.redaction import public_url
@@ -52,10 +53,10 @@ class GitPackage(NamedTuple):
 class GitPackages:
     def __init__(self, cache: Cache, access: Access, web: Web, offline: bool) -> None:
         self._cache = cache
+        self._once = Once()
         self._access = replace(access, may_read=lambda *names: self._once(names, partial(access.may_read, *names)))
         self._web = web
         self._offline = offline
-        self._once = Once()
         self._outages = Outages()
 
     def fetch(self, source: GitSource) -> GitPackage:

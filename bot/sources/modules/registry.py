@@ -6,10 +6,11 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
+
+from msgspec.structs import replace
 
 from bot.sources.access import Access
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of

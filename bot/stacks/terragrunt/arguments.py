@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Block
@@ -18,8 +19,7 @@ from bot.terraform.config.description import Lacking
 _GAP = "\0"
 
 
-@dataclass
-class Arguments:
+class Arguments(Struct):
     environment: InputTable = field(default_factory=InputTable)
     flags: InputTable = field(default_factory=InputTable)
     var_files: list[str] = field(default_factory=list)

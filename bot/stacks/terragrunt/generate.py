@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from bot.hcl import syntax
 from bot.hcl.values import Unknown, Value, fingerprint
@@ -20,8 +21,7 @@ _DECLARES_OBJECTS = deferred(r'^\s*(resource|module|moved|removed)\s+["{]', re.M
 _HEREDOC = deferred(rb"[^=]*=\s*<<")
 
 
-@dataclass
-class Generation:
+class Generation(Struct):
     files: dict[str, Generated] = field(default_factory=dict)
     kept_if_present: set[str] = field(default_factory=set)
     unknown_config: bool = False

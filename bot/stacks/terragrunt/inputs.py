@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from bot.hcl import syntax, terms
 from bot.hcl.budget import spend
@@ -12,8 +13,7 @@ from bot.hcl.values import LazyObject, SetValue, Unknown, Value
 from bot.terraform.config.files import Site
 
 
-@dataclass(frozen=True)
-class InputTable:
+class InputTable(Struct, frozen=True):
     values: dict[str, Value] = field(default_factory=dict)
     sites: dict[str, Site] = field(default_factory=dict)
     # What may set further names. It holds only the unknown parts, so that a change to a known input leaves it alone.

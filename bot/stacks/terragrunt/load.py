@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import HclSyntaxError

@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.hcl.values import Value
 from bot.sources.trees.tree import Entry, Kind, Tree, Unavailable
@@ -13,8 +14,7 @@ from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import Site, ancestors, join
 
 
-@dataclass(frozen=True)
-class Mount:
+class Mount(Struct, frozen=True):
     """What one `unit` or `stack` block puts in a directory."""
 
     # The block, or the one in the repository that leads to it.

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bot.encryption import why_withheld
 from bot.hcl.budget import Budget
@@ -36,8 +37,7 @@ _BLOCKS = {
 }
 
 
-@dataclass
-class Session:
+class Session(Struct):
     """Reads the repository for one unit, and records what was read and what failed."""
 
     tree: Tree

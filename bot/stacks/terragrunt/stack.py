@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Block, HclSyntaxError

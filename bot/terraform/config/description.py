@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
+from msgspec import Struct, field
+
 from bot.hcl.values import Unknown, Value
+from bot.records import Identified
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.config.files import Site
 
 
-@dataclass(frozen=True)
-class Deployment:
+class Deployment(Identified, frozen=True):
     name: str = ""
     # None if it is not known.
     workspace: str | None = None
@@ -20,8 +21,12 @@ class Deployment:
     var_files: tuple[str, ...] = ()
     # Whether its files are the root's only by their names and variables.
     guessed: bool = False
-    # Where it comes from.
-    reason: str = field(default="", compare=False)
+    # Where it comes from, which is no part of what it is.
+    reason: str = ""
+
+    @property
+    def identity(self) -> Hashable:
+        return self.name, self.workspace, self.var_files, self.guessed
 
     def without_guess(self) -> Deployment:
         return Deployment() if self.guessed else self
@@ -71,8 +76,7 @@ class Opaque(NamedTuple):
     if_edited: bool = False
 
 
-@dataclass(frozen=True)
-class RootDescription:
+class RootDescription(Struct, frozen=True):
     """What Terraform is handed in one deployment. With `errors`, nothing follows from what the other fields lack."""
 
     directory: str

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from bot.encryption import why_withheld
 from bot.hcl.parse import parse, parse_json, parse_json_values
 from bot.hcl.syntax import Attribute, Block, Body
 from bot.limits import LimitExceeded
+from bot.records import Identified
 from bot.sources.cache import Cache
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 from bot.terraform.config.language.schema import json_shape
@@ -44,8 +46,7 @@ class Site(NamedTuple):
         return f"{self.path}:{self.line}"
 
 
-@dataclass(frozen=True)
-class File:
+class File(Identified, frozen=True, dict=True):
     """A configuration or variable file, which is read and parsed on demand."""
 
     name: str
@@ -53,13 +54,13 @@ class File:
     path: str
     id: str
     local: bool
-    read: Callable[[], bytes] = field(compare=False)
+    read: Callable[[], bytes]
     generated_at: Site | None = None
     # A .tofu file that stands in for a .tf file, in a module written for both tools.
     shadows: bool = False
     # For a file that the change touches, its text before.
-    earlier: bytes | None = field(default=None, repr=False)
-    cache: Cache | None = field(default=None, compare=False, repr=False)
+    earlier: bytes | None = None
+    cache: Cache | None = None
 
     @cached_property
     def is_override(self) -> bool:
@@ -106,8 +107,16 @@ class File:
     def _parsed(self) -> tuple[bytes, Body]:
         return _parse(_Blob(self))
 
+    @property
+    def identity(self) -> Hashable:
+        """The way to its text is no part of it."""
+        return self.id, self.name, self.path, self.local, self.generated_at, self.shadows, self.earlier
+
     def __hash__(self) -> int:
         return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"File({self.path!r}, {self.id!r})"
 
 
 class _Blob:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bot.encryption import hides_values
 from bot.hcl.evaluate import constant
@@ -35,8 +36,7 @@ class InputValue(NamedTuple):
     site: Site | None
 
 
-@dataclass
-class Inputs:
+class Inputs(Struct):
     """The values that variable files and tools give a root's variables."""
 
     given: dict[str, InputValue] = field(default_factory=dict)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
@@ -28,8 +29,7 @@ class Locked(NamedTuple):
     site: Site
 
 
-@dataclass
-class Lock:
+class Lock(Struct):
     entries: dict[Provider, Locked] = field(default_factory=dict)
     by_tofu: bool = False
     by_terraform: bool = False

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bot.hcl.references import Reference, references
 from bot.hcl.syntax import HclSyntaxError
@@ -31,8 +32,7 @@ class Unread(NamedTuple):
     reason: str
 
 
-@dataclass(eq=False)
-class Module:
+class Module(Struct, eq=False, dict=True):
     """The declarations of one directory, shared by every call to it."""
 
     files: tuple[File, ...]

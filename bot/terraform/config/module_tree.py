@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from bot.hcl.values import Value, to_text
 from bot.limits import LimitExceeded
@@ -50,8 +52,7 @@ class Gap(NamedTuple):
         return cls(str(error), error.temporary, offline=isinstance(error, NotCached))
 
 
-@dataclass(eq=False)
-class ModuleNode:
+class ModuleNode(Struct, eq=False):
     """A module at one place in a root's tree of calls. The root module is the top of that tree."""
 
     path: BlockPath = ()

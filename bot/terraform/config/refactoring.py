@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from bot.hcl.references import references, traversal
 from bot.hcl.syntax import Expression, GetAttr, Index, Literal
@@ -20,8 +20,7 @@ from bot.terraform.config.declarations import Argument, Declaration, Problem
 from bot.terraform.config.files import Site
 
 
-@dataclass(frozen=True, eq=False)
-class Moved:
+class Moved(Struct, frozen=True, eq=False):
     source: Address
     target: Address
     declaration: Declaration
@@ -35,16 +34,14 @@ class Moved:
         return self.source, self.target
 
 
-@dataclass(frozen=True, eq=False)
-class Removed:
+class Removed(Struct, frozen=True, eq=False):
     source: BlockPath
     # None if the block does not say: Terraform then destroys, and OpenTofu forgets.
     destroy: bool | None
     site: Site
 
 
-@dataclass(frozen=True, eq=False)
-class Import:
+class Import(Struct, frozen=True, eq=False):
     target: BlockPath
     declaration: Declaration
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from bot.hcl.values import Value
 from bot.limits import LimitExceeded
@@ -16,8 +17,7 @@ from bot.terraform.eval.expansion import CERTAIN, MAX_INSTANCES, Guard
 from bot.terraform.eval.scope import ModuleScope
 
 
-@dataclass(eq=False)
-class Instance:
+class Instance(Struct, eq=False, dict=True):
     """An instance of a managed resource or of a module call. `scope` is the module that holds its block."""
 
     address: Address

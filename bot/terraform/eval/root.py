@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from bot.hcl.values import Value
 from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey
@@ -58,8 +60,7 @@ class Backend(NamedTuple):
         return found
 
 
-@dataclass(eq=False)
-class Root:
+class Root(Struct, eq=False, dict=True):
     """One deployment of a root module at one commit, evaluated on demand."""
 
     description: RootDescription
@@ -69,7 +70,7 @@ class Root:
     tofu: bool = False
     _detached: dict[tuple[ModuleNode, bool], ModuleScope] = field(default_factory=dict)
     _settings: dict[tuple[ModuleNode, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
-    _allowed: dict[Provider, Constraint] = field(default_factory=dict, init=False)
+    _allowed: dict[Provider, Constraint] = field(default_factory=dict)
     _bindings: dict[tuple[ModuleNode, LocalProvider], Binding] = field(default_factory=dict)
 
     @property

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import islice
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bot.hcl.budget import Budget
 from bot.hcl.conversion import convert
@@ -36,8 +37,7 @@ class Managed(NamedTuple):
     address: Address
 
 
-@dataclass
-class Environment:
+class Environment(Struct, dict=True):
     """What all module instances of a root share."""
 
     workdir: WorkingDirectory

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from enum import Enum, auto
 from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from bot.hcl.syntax import BlockShape
 from bot.terraform.config.language.releases import ALWAYS, Since
@@ -48,8 +50,7 @@ class ArgumentSchema(NamedTuple):
     is_required: bool = False
 
 
-@dataclass(frozen=True)
-class BlockSchema:
+class BlockSchema(Struct, frozen=True):
     labels: tuple[str, ...] = ()
     arguments: Mapping[str, ArgumentSchema] = field(default_factory=dict)
     blocks: Mapping[str, BlockSchema] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from bot.hcl import syntax
 from bot.hcl.functions.files import MissingFile

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from bot.hcl.references import Dynamic, Key, Traversal
 from bot.terraform.addresses import Name, show_key
@@ -23,8 +24,7 @@ class Kind(Enum):
     SENSITIVE_KEYS = auto()
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(Struct, frozen=True):
     kind: Kind
     vertex: Vertex
     # The module in which `site` is written. For a variable's value that is the caller.

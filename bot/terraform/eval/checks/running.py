@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bot.terraform.addresses import Name
 from bot.terraform.eval.checks.branches import branch_faults

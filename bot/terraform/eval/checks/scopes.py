@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
@@ -56,7 +55,6 @@ def _fail(reason: str, title: str, *_: Value) -> Value:
     raise EvaluationError(reason, title)
 
 
-@dataclass
 class StrictEnvironment(Environment):
     """It assumes nothing of where the repository is checked out."""
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from bot.hcl.conversion import NUMBER, ListType, Simple, TupleType, convert, has_open_kind, refuse_types, to_bool
 from bot.hcl.evaluate import Scope

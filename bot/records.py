@@ -1,0 +1,24 @@
+"""Records are msgspec Structs, since defining a dataclass takes many times as long and a review defines hundreds."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from msgspec import Struct
+
+
+class Identified(Struct, frozen=True, eq=False):
+    """A record that is told from others by a part of its fields. A Struct's `!=` does not follow its own `==`."""
+
+    @property
+    def identity(self) -> Hashable:
+        raise NotImplementedError
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, type(self)) and self.identity == other.identity)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.identity)
