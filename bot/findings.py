@@ -33,7 +33,7 @@ class Severity(StrEnum):
         return {Severity.NOTE: 0, Severity.WARNING: 1, Severity.ERROR: 2}[self]
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     """What a rule declares of itself. A finding may depart from the severity, and the policy from both."""
 
     name: str
@@ -41,7 +41,7 @@ class Rule(NamedTuple):
     summary: str
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """A line as it stands in the pull request's diff: in the head, or in the merge base if it was deleted."""
 
     path: str
@@ -70,7 +70,7 @@ class Edit(Struct, frozen=True):
         return self.masked or self.lines
 
 
-class Move(NamedTuple):
+class Move(Struct, frozen=True):
     """A moved block that belongs in the directory `module`, with addresses relative to it."""
 
     module: str
@@ -136,7 +136,7 @@ class Finding(Struct, frozen=True):
         return "\n\n".join(part for part in (self.consequence, self.evidence, self.cure) if part)
 
 
-class Waived(NamedTuple):
+class Waived(Struct, frozen=True):
     finding: Finding
     reason: str
     # The login of whoever accepted it, or None for an ignore comment in the code.

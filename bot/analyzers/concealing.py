@@ -33,7 +33,7 @@ def concealed(report: Report, by_root: Mapping[str, Privacy]) -> Report:
     return replace(
         report,
         findings=tuple(_finding(finding, of(finding.roots)) for finding in report.findings),
-        waived=tuple(each._replace(finding=_finding(each.finding, of(each.finding.roots))) for each in report.waived),
+        waived=tuple(replace(each, finding=_finding(each.finding, of(each.finding.roots))) for each in report.waived),
         roots=tuple(_forecast(root, of([root.path]), {}) for root in report.roots),
         unchecked=tuple(_gap(gap, of(gap.roots)) for gap in report.unchecked),
         notes=tuple(_note(note, anywhere, report) for note in report.notes),

@@ -47,7 +47,7 @@ def root_input_faults(change: Change) -> Iterator[Brought]:
             else:
                 fault = variable_fault(head.top, name, site, "", text, "", (heir.name.name,), kind=Kind.DROPPED)
                 yield Brought(fault, Severity.WARNING)
-    if given.keys() == base.inputs.given.keys() and not any(name.kind == VARIABLE for _, name in change.reach.edited):
+    if given.keys() == base.inputs.given.keys() and not any(each.name.kind == VARIABLE for each in change.reach.edited):
         return
     was_unset = {name for name, block in old.variables.items() if _is_required(block) and name not in base.inputs.given}
     for name, variable in new.variables.items():

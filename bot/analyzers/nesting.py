@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.module_tree import ModuleNode
 
 
-class Ban(NamedTuple):
+class Ban(Struct, frozen=True):
     call: ModuleNode
     argument: Argument
 

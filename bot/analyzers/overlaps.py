@@ -34,7 +34,7 @@ def absorb_renames(findings: list[Finding], change: Change) -> list[Finding]:
         if written and dead_end and rename and [source for source, _ in proposal.moves] == [written.target]:
             (move,) = moves
             cure = f"It seems to have become {code(move.target)}: correct the `to`."
-            correct = move._replace(source=show(written.source))
+            correct = replace(move, source=show(written.source))
             replaced |= {
                 dead_end.id: replace(dead_end, cure=cure, moves=(correct,), edits=rename.edits),
                 rename.id: None,

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.diff.change import Change
 from bot.diff.lines import text_of
@@ -32,7 +33,7 @@ def words_of(text: str) -> set[str]:
     return {word for word in _WORD.findall(text.lower()) if not re.fullmatch(r"v?\d{1,4}", word)}
 
 
-class Privacy(NamedTuple):
+class Privacy(Struct, frozen=True):
     """Anything may have come out of a private module, so only words that the repository itself has are shown."""
 
     # The calls whose code is private, such as "module.m". The root module, which a wrapper may fetch, is "".

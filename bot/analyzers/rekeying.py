@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.analyzers.fixes.editor import Editor, is_editable
@@ -26,7 +26,7 @@ _INDEX = GetAttr(Variable("count"), "index")
 _KEY_ATTRIBUTES = ("name", "key", "id")
 
 
-class Rekeying(NamedTuple):
+class Rekeying(Struct, frozen=True):
     moves: tuple[Move, ...] = ()
     edits: tuple[Edit, ...] = ()
 

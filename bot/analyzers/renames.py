@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from difflib import SequenceMatcher
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument, Declaration
@@ -14,7 +15,7 @@ from bot.terraform.eval.uses import Declared, declarations
 _ALIKE_DESCRIPTIONS = 0.9
 
 
-class Successor(NamedTuple):
+class Successor(Struct, frozen=True):
     name: Name
     # Whether it is declared just as the old one was, so that a reference may be rewritten unseen.
     is_plain: bool = False

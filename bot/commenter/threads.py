@@ -40,7 +40,7 @@ class Placed:
 def without_lines(finding: Finding) -> Finding:
     """What stays the same when a push only shifts the code."""
     edits = tuple(replace(edit, line=0) for edit in finding.edits)
-    return replace(finding, place=finding.place._replace(line=0), edits=edits)
+    return replace(finding, place=replace(finding.place, line=0), edits=edits)
 
 
 @dataclass

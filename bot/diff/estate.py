@@ -8,6 +8,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from bot.diff.lines import text_of
 from bot.diff.roles import Roles, is_example
 from bot.hcl.syntax import HclSyntaxError
@@ -46,7 +48,7 @@ class Estate:
     def neighbours(self, state: State) -> list[Root]:
         """The roots with the same backend, which only their workspaces can tell apart."""
         return self._with_backend(
-            state, lambda own: own._replace(workspace=state.workspace, words=state.words) == state
+            state, lambda own: replace(own, workspace=state.workspace, words=state.words) == state
         )
 
     def producer(self, source: State | str) -> Root | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.patterns import deferred
 from bot.terraform.addresses import MODULE, Address, InvalidAddress, SomeKey, Step, show_key
@@ -11,7 +12,7 @@ from bot.terraform.addresses import MODULE, Address, InvalidAddress, SomeKey, St
 _STEP = deferred(r'([\w*-]+)\.([\w*-]+)\s*(?:\[\s*(\d+|\*|"(?:[^"\\]|\\.)*")\s*\])?(?:\.(?=.)|$)')
 
 
-class StepPattern(NamedTuple):
+class StepPattern(Struct, frozen=True):
     kind: str
     name: str
     # As it is written between the brackets, or empty for any key.
@@ -38,7 +39,7 @@ def parse_pattern(text: str) -> AddressPattern:
     return tuple(steps)
 
 
-class Protections(NamedTuple):
+class Protections(Struct, frozen=True):
     # Patterns of resource types.
     types: tuple[str, ...] = ()
     addresses: tuple[AddressPattern, ...] = ()

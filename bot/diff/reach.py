@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 from bot.diff.unchanged import Unchanged
-from bot.hcl.syntax import Attribute, Block, HclSyntaxError
+from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, fingerprint
 from bot.terraform.addresses import MODULE, BlockPath, Name
-from bot.terraform.config.declarations import Argument, Declaration, ModuleCall, Repeatable, Resource
+from bot.terraform.config.declarations import Declaration, ModuleCall, Repeatable, Resource
 from bot.terraform.config.files import LOCK_FILE, File, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
@@ -246,7 +246,7 @@ def _edited_names(old: Module, new: Module) -> list[Name]:
 
 
 def _is_written_alike(old: Declared, new: Declared) -> bool:
-    if [written for _, written in _layers(old)] == [written for _, written in _layers(new)]:
+    if [written for _, written in old.layers] == [written for _, written in new.layers]:
         return True
     if isinstance(old, ModuleCall) and isinstance(new, ModuleCall):
         return _meta_text(old) == _meta_text(new)
@@ -279,12 +279,8 @@ def _edited_inputs(old: ModuleCall, new: ModuleCall) -> list[str]:
     ]
 
 
-def _layers(declared: Declared) -> list[tuple[File, Block | Attribute]]:
-    return [declared] if isinstance(declared, Argument) else [*declared.layers]
-
-
 def _text(declared: Declared) -> _Text:
-    return [_lines(file)[written.line - 1 : written.end_line] for file, written in _layers(declared)]
+    return [_lines(file)[written.line - 1 : written.end_line] for file, written in declared.layers]
 
 
 @lru_cache(maxsize=64)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.files import LOCK_FILE
@@ -13,7 +15,7 @@ _EXAMPLES = frozenset({"example", "examples", "_example", "_examples"})
 _TESTS = frozenset({"test", "tests", "fixture", "fixtures", "testdata"})
 
 
-class Role(NamedTuple):
+class Role(Struct, frozen=True):
     kind: Literal["root", "module", "neither"]
     reason: str
 

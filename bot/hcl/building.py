@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from bot.hcl.references import children
 from bot.hcl.syntax import (
@@ -45,7 +47,7 @@ class SplatMark(Enum):
     ATTRIBUTES = auto()
 
 
-class Subscript(NamedTuple):
+class Subscript(Struct, frozen=True):
     key: Expression
     dotted: bool = False
 

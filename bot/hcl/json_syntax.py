@@ -5,7 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.hcl.building import MAX_NESTING, add_attribute, name_or_keyword, number, too_deep, within_nesting_limit
 from bot.hcl.syntax import (
@@ -30,7 +33,7 @@ _COMMENT_KEY = "//"
 StringReader: TypeAlias = Callable[[str, int], Expression]
 
 
-class _Value(NamedTuple):
+class _Value(Struct, frozen=True):
     # A scalar as it is written, or the opening bracket.
     token: str
     line: int
@@ -70,7 +73,7 @@ def _decode(text: str) -> _Value:
                 raise too_deep()
             opened.append(_Value(token, line, line, []))
         else:
-            value = opened.pop()._replace(end_line=line) if token in "]}" else _Value(token, line, line, [])
+            value = replace(opened.pop(), end_line=line) if token in "]}" else _Value(token, line, line, [])
             opened[-1].items.append(value)
     return opened[0].items[0]
 

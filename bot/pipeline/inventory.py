@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diff.lines import TreeDiff
@@ -30,7 +31,7 @@ class Directory(NamedTuple):
     deployments: tuple[Deployment, ...] = ()
 
 
-class Inventory(NamedTuple):
+class Inventory(Struct, frozen=True):
     directories: list[Directory]
     unclaimed: list[Unchecked]
 

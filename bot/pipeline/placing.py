@@ -26,7 +26,7 @@ def as_shown(findings: Iterable[Finding], comparison: Comparison) -> list[Findin
         shown.append(
             replace(
                 finding,
-                place=place._replace(line=diff.nearest_new(place.line)) if diff.new else place,
+                place=replace(place, line=diff.nearest_new(place.line)) if diff.new else place,
                 edits=tuple(filter(None, edits)) if all(edits) else (),
             )
         )

@@ -6,7 +6,8 @@ import glob
 import posixpath
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.sources.trees.tree import Tree
 from bot.terraform.config.description import Deployment
@@ -15,7 +16,7 @@ from bot.terraform.config.files import join
 ROOT, ENVIRONMENT = "${root}", "${environment}"
 
 
-class DeploymentSetting(NamedTuple):
+class DeploymentSetting(Struct, frozen=True):
     """`workspace` and `var_files` may hold ROOT and ENVIRONMENT."""
 
     root_glob: str

@@ -6,7 +6,6 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -27,7 +26,7 @@ _DIRECTIVE = deferred(
 _NAMING_ATTRIBUTES = {"provider": ("alias",), "moved": ("from", "to"), "removed": ("from",), "import": ("to",)}
 
 
-class IgnoreComment(NamedTuple):
+class IgnoreComment(Struct, frozen=True):
     rule: str
     # Empty if none was given.
     reason: str

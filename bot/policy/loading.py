@@ -7,7 +7,8 @@ import posixpath
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.analyzers.registry import RULES
 from bot.analyzers.rules import invalid_config
@@ -166,7 +167,7 @@ def _deployment(block: Block) -> DeploymentSetting:
     )
 
 
-class _Spelled(NamedTuple):
+class _Spelled(Struct, frozen=True):
     name: str
     line: int
     expression: Expression

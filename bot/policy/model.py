@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from bot.diff.protections import AddressPattern, Protections
 from bot.findings import Finding, Gate, Report, Severity
 from bot.policy.deployments import DeploymentSetting
@@ -27,20 +29,20 @@ class PolicyError(Exception):
         return f"{POLICY_FILE}:{self.line}: {self.reason}"
 
 
-class RuleSetting(NamedTuple):
+class RuleSetting(Struct, frozen=True):
     rules: frozenset[str]
     # None turns the rules off.
     severity: Severity | None
     paths: tuple[str, ...] = EVERYWHERE
 
 
-class ProtectSetting(NamedTuple):
+class ProtectSetting(Struct, frozen=True):
     types: tuple[str, ...]
     addresses: tuple[AddressPattern, ...]
     paths: tuple[str, ...] = EVERYWHERE
 
 
-class Policy(NamedTuple):
+class Policy(Struct, frozen=True):
     """The settings of `.foreshock.hcl`."""
 
     gate: Gate = Report().gate

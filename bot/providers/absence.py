@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bot.providers.releases import Table, tables_of
 from bot.providers.selection import probed_name
 from bot.versions import Constraint, Dialect, Version
 
 
-class Feature(NamedTuple):
+class Feature(Struct, frozen=True):
     """A type, or with a path, one of its arguments, attributes or blocks."""
 
     kind: str

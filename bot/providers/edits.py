@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.hcl.values import SetValue, Value
 from bot.providers.answers import ArgumentPath, CompareUnknown, Difference
@@ -23,7 +24,7 @@ _Block: TypeAlias = dict[str, Value]
 _UNDESCRIBED = Field(type="dynamic", use="computed")
 
 
-class Edit(NamedTuple):
+class Edit(Struct, frozen=True):
     """One argument or block that differs, or may. The values are converted, with defaults filled in."""
 
     path: ArgumentPath
@@ -104,7 +105,7 @@ class Differ(Struct):
             if earlier is None or later is None:
                 kind: EditKind = ("more" if before else "set") if earlier is None else ("fewer" if after else "unset")
                 edits.insert(0, Edit(inner, field, kind, earlier, later, is_sure=True))
-            yield from (edit if is_sure else edit._replace(is_sure=False) for edit in edits)
+            yield from (edit if is_sure else replace(edit, is_sure=False) for edit in edits)
 
     def _matched(
         self, field: Field, before: list[_Block], after: list[_Block]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath, Cause, CompareUnknown
@@ -20,7 +21,7 @@ _USUAL_NAMESPACES = ("hashicorp", "opentofu")
 _SUPERSETS = {"google-beta": "google"}
 
 
-class Selection(NamedTuple):
+class Selection(Struct, frozen=True):
     """The tables that could apply to one provider in one root. It answers "maybe" where they disagree."""
 
     tables: tuple[Table, ...] = ()

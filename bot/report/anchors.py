@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import posixpath
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.diff.lines import TreeDiff
 from bot.findings import Finding, code
 from bot.sources.git.comparison import Comparison
 
 
-class Anchored(NamedTuple):
+class Anchored(Struct, frozen=True):
     path: str
     line: int
     # The finding's own, with the deleted line if that is where it really stands.

@@ -7,7 +7,9 @@ import re
 import shlex
 from collections import deque
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from bot import bounded_yaml
 from bot.limits import LimitExceeded
@@ -28,7 +30,7 @@ class BrokenAtlantisFile(Exception):
     pass
 
 
-class Project(NamedTuple):
+class Project(Struct, frozen=True):
     name: str
     workspace: str
     var_files: tuple[str, ...]
@@ -38,7 +40,7 @@ class Project(NamedTuple):
     flags: tuple[str, ...] = ()
 
 
-class _Plan(NamedTuple):
+class _Plan(Struct, frozen=True):
     """What a workflow does up to and in its plan."""
 
     var_files: list[str]

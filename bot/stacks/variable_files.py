@@ -6,7 +6,8 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.encryption import hides_values
 from bot.hcl.syntax import HclSyntaxError
@@ -36,7 +37,7 @@ _BACKEND_SETTINGS = frozenset(
 )
 
 
-class _VarFile(NamedTuple):
+class _VarFile(Struct, frozen=True):
     path: str
     # Of the deployment; empty for a file that applies to all beside and below it.
     label: str

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bot.hcl import scanner
 from bot.patterns import deferred
 
@@ -33,7 +35,7 @@ class Kind(Enum):
     CLOSE = auto()
 
 
-class Token(NamedTuple):
+class Token(Struct, frozen=True):
     kind: Kind
     start: int
     text: str

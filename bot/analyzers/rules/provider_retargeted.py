@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.analyzers.blame import blame, in_base, in_head, value_of
 from bot.analyzers.drafting import ROOTS, changes, draft, provider_home, shown
@@ -23,7 +24,7 @@ RULE = Rule(
 )
 
 
-class Shift(NamedTuple):
+class Shift(Struct, frozen=True):
     setting: str
     old: Value
     new: Value

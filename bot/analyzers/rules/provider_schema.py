@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.analyzers.blame import Suspect, blame, in_base, in_head
 from bot.analyzers.drafting import ROOTS, draft, fails, failure, shown
@@ -26,7 +27,7 @@ _MOST_LISTED = 25
 _NOT_THE_PROVIDERS = frozenset({"_", "dynamic"})
 
 
-class _Fault(NamedTuple):
+class _Fault(Struct, frozen=True):
     provider: Provider
     feature: Feature
     absence: Absence

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.analyzers.blame import blame, in_base, in_head
 from bot.analyzers.drafting import fails, failure, home, named
@@ -26,7 +27,7 @@ RULE = Rule(
 )
 
 
-class Fault(NamedTuple):
+class Fault(Struct, frozen=True):
     kind: str
     # The module that lacks, or is wrongly given, the configuration that it calls `local`.
     node: ModuleNode

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.diff.pairing.evidence import INCIDENTAL, Evidence
 from bot.diff.pairing.profile import Path, Profile, overlap_of
@@ -16,7 +17,7 @@ from bot.terraform.eval.expansion import key_value
 MOST_TRIALS = 20_000
 
 
-class Fold(NamedTuple):
+class Fold(Struct, frozen=True):
     old: Profile
     new: Profile
     evidence: Evidence

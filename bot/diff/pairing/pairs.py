@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -14,7 +13,7 @@ from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
 
 
-class Pair(NamedTuple):
+class Pair(Struct, frozen=True):
     old: InstanceOutcome
     new: Instance
     evidence: Evidence
@@ -27,7 +26,7 @@ class Pair(NamedTuple):
         return self.solved or self.new.address
 
 
-class Tie(NamedTuple):
+class Tie(Struct, frozen=True):
     old: InstanceOutcome
     candidates: list[Instance]
 

@@ -8,7 +8,9 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from bot.diff.plan.attributes import Resolver
 from bot.diff.plan.comparing import tables_describing
@@ -46,7 +48,7 @@ _NAMING: tuple[Path, ...] = (
 )
 
 
-class Leaf(NamedTuple):
+class Leaf(Struct, frozen=True):
     value: Value
     digest: bytes
 

@@ -13,7 +13,7 @@ from bot.terraform.addresses import Address
 from bot.terraform.eval.instances import Instance
 
 
-class Pending(NamedTuple):
+class Pending(Struct, frozen=True):
     """The symbol of an attribute that the plan shows as "known after apply", or may show so."""
 
     # A resource instance or a data source of the head.

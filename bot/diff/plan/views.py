@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from bot.diff.forecast import Forecast
 from bot.diff.plan.actions import Pending
@@ -38,7 +40,7 @@ class Facts(Protocol):
     def defers(self, address: Address, arguments: Value) -> Answer: ...
 
 
-class SomeInstance(NamedTuple):
+class SomeInstance(Struct, frozen=True):
     """The symbol of the key of an instance that stays, where the keys cannot be computed."""
 
     digest: bytes

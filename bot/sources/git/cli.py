@@ -7,7 +7,9 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from bot.limits import LimitExceeded
 from bot.sources.trees.base import decode
@@ -34,7 +36,7 @@ _LOCATION_VARIABLES = frozenset(
 )
 
 
-class Result(NamedTuple):
+class Result(Struct, frozen=True):
     status: int
     output: bytes
     errors: str

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
+
+from msgspec import Struct
 
 from bot.sources.cache import Cache, is_clone
 from bot.sources.git import cli as git
@@ -27,7 +29,7 @@ class NoSharedHistory(SourceError):
     pass
 
 
-class Commit(NamedTuple):
+class Commit(Struct, frozen=True):
     id: str
     parents: tuple[str, ...]
     subject: str

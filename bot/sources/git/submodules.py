@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import tempfile
-from typing import NamedTuple
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from bot.sources.address import GitSource, InvalidSource, parse_git_url
 from bot.sources.git import cli as git
@@ -13,7 +14,7 @@ from bot.sources.trees.base import decode
 from bot.sources.trees.tree import Kind, Tree, Unavailable
 
 
-class Submodule(NamedTuple):
+class Submodule(Struct, frozen=True):
     name: str
     url: str
 

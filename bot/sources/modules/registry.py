@@ -7,9 +7,10 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, urlsplit
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.sources.access import Access
@@ -28,7 +29,7 @@ DOWNLOAD_HOSTS = {
 }
 
 
-class Location(NamedTuple):
+class Location(Struct, frozen=True):
     """Where a release is downloaded from, as a module source."""
 
     source: str

@@ -8,8 +8,10 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
+
+from msgspec import Struct
 
 from bot.sources.access import Access
 from bot.sources.address import host_of
@@ -26,7 +28,7 @@ MAX_REDIRECTS = 10
 MAX_PAGE_BYTES = 16 * 2**20
 
 
-class Page(NamedTuple):
+class Page(Struct, frozen=True):
     url: str
     status: int
     # Names are in lower case.

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bot.hcl import syntax
 from bot.hcl.evaluate import Scope, evaluate
 from bot.hcl.functions import STANDARD, OutOfReach
@@ -25,7 +27,7 @@ _VALUES_FILE = "terragrunt.values.hcl"
 _LINE_IN_REPR = deferred(r", line=\d+\)")
 
 
-class Include(NamedTuple):
+class Include(Struct, frozen=True):
     label: str
     config: Config
     strategy: str

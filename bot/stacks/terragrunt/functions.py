@@ -7,7 +7,8 @@ import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.evaluate import Function, Scope, evaluate
 from bot.hcl.functions import STANDARD, OutOfReach, functions_for
@@ -30,7 +31,7 @@ _COMMANDS_THAT_NEED = {
 }
 
 
-class EvaluationContext(NamedTuple):
+class EvaluationContext(Struct, frozen=True):
     """Where an expression is evaluated."""
 
     session: Session

@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -120,7 +119,7 @@ class Session(Struct):
         return self.site(path, 1, data.rstrip(b"\n").count(b"\n") + 1)
 
 
-class FilesFrom(NamedTuple):
+class FilesFrom(Struct, frozen=True):
     """The repository as `file` and its kin see it from one directory."""
 
     session: Session

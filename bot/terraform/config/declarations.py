@@ -7,6 +7,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bot.hcl.conversion import Type, convert
 from bot.hcl.evaluate import constant
 from bot.hcl.secrets import conceal
@@ -50,9 +52,14 @@ class Problem(NamedTuple):
     refused_from: str = ""
 
 
-class Argument(NamedTuple):
+class Argument(Struct, frozen=True):
     file: File
     attribute: Attribute
+
+    @property
+    def layers(self) -> list[tuple[File, Attribute]]:
+        """As a declaration has them. An override replaces an argument whole."""
+        return [(self.file, self.attribute)]
 
     @property
     def site(self) -> Site:

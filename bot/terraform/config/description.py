@@ -58,7 +58,7 @@ class Lacking(NamedTuple):
     paths: tuple[str, ...]
 
 
-class Dependency(NamedTuple):
+class Dependency(Struct, frozen=True):
     """A line that reads an output of another wrapped root, and has nothing to fall back on."""
 
     directory: str

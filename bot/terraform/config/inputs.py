@@ -23,7 +23,7 @@ _DEFAULT_NAMES = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTOMATIC_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
 
 
-class Input(NamedTuple):
+class Input(Struct, frozen=True):
     """The symbol of a value that only the pipeline or the caller knows."""
 
     name: str

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -24,7 +23,7 @@ _REFRESH = "Restore the file, and let `terraform init -upgrade` write it."
 _RECORDED_CLAUSE = deferred(r"(?:(?:[<>]=?|!=) )?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?|~> \d+\.\d+(?:\.\d+)?(?:[-+][\w.+-]+)?")
 
 
-class Locked(NamedTuple):
+class Locked(Struct, frozen=True):
     version: Version
     site: Site
 

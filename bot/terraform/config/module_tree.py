@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -26,7 +25,7 @@ MAX_MODULE_DEPTH = 32
 MAX_MODULE_CALLS = 20_000
 
 
-class Code(NamedTuple):
+class Code(Struct, frozen=True):
     """Where a module's files are. `package` is empty for the repository under review."""
 
     tree: Tree
@@ -36,7 +35,7 @@ class Code(NamedTuple):
     is_private: bool = False
 
 
-class Gap(NamedTuple):
+class Gap(Struct, frozen=True):
     """Why a module could not be loaded."""
 
     reason: str
@@ -176,7 +175,7 @@ class Modules:
                 if not (caller := node.parent.code):
                     node.gap = Gap("its caller's own module could not be loaded")
                     return
-                code = caller._replace(directory=join(caller.directory, node.source.path))
+                code = replace(caller, directory=join(caller.directory, node.source.path))
             else:
                 package = self.fetcher.module(node.source, node.constraint, tofu=tofu)
                 code = Code(package.tree, package.directory, package.identity, package.is_private)
@@ -195,7 +194,7 @@ class Modules:
         if leaves_tree(code.directory):
             raise Unavailable("its source lies outside the repository")
         if code.tree.entries(code.directory):
-            node.code = code._replace(directory=code.tree.real_path(code.directory))
+            node.code = replace(code, directory=code.tree.real_path(code.directory))
             if code.package and not node.anchors:
                 node.anchors = tuple(node.call_sites()[:2])
             return

@@ -5,6 +5,8 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bot.hcl.syntax import Expression, Literal, ObjectOf, TupleOf
 from bot.hcl.values import to_text
 from bot.terraform.addresses import InvalidAddress, LocalProvider, Provider
@@ -20,7 +22,7 @@ class VersionConstraint(NamedTuple):
     site: Site
 
 
-class Requirement(NamedTuple):
+class Requirement(Struct, frozen=True):
     """An entry of required_providers."""
 
     provider: Provider

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from functools import cached_property, partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 from bot.hcl.terms import conditional, shape
 from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_text
@@ -19,7 +21,7 @@ Guard: TypeAlias = frozenset[bytes]
 CERTAIN: Guard = frozenset()
 
 
-class Member(NamedTuple):
+class Member(Struct, frozen=True):
     guard: Guard = CERTAIN
     # each.value, deferred because most instances never need it.
     value: Callable[[], Value] = lambda: None

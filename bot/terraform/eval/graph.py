@@ -6,7 +6,8 @@ Nothing is built ahead: a vertex works out its edges when it is asked, so a walk
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.terraform.addresses import MODULE, BlockPath, Name, is_managed, show
 from bot.terraform.config.declarations import Argument, Repeatable, Resource
@@ -32,7 +33,7 @@ from bot.terraform.eval.uses import (
 END = "end of module"
 
 
-class Edge(NamedTuple):
+class Edge(Struct, frozen=True):
     """The vertex at the other end. `use` is the reference, written in `node`, unless the edge is implied."""
 
     vertex: Vertex
@@ -48,7 +49,7 @@ class Edge(NamedTuple):
         )
 
 
-class Vertex(NamedTuple):
+class Vertex(Struct, frozen=True):
     node: ModuleNode
     name: Name
 
@@ -82,7 +83,7 @@ class Vertex(NamedTuple):
 
     def dependencies(self) -> Iterator[Edge]:
         """What Terraform evaluates before it."""
-        node, name = self
+        node, name = self.node, self.name
         if name.kind == END:
             child = node.children[name.name]
             yield Edge(Vertex(node, Name(MODULE, name.name)))
@@ -104,7 +105,7 @@ class Vertex(NamedTuple):
 
     def sources(self) -> Iterator[Edge]:
         """The dependencies that it takes a value from, as opposed to those that it only waits for."""
-        node, name = self
+        node, name = self.node, self.name
         if name.kind == END:
             yield from (Edge(inner) for inner in vertices(node.children[name.name]) if inner.name.kind == OUTPUT)
             yield Edge(Vertex(node, Name(MODULE, name.name)))
@@ -115,7 +116,7 @@ class Vertex(NamedTuple):
 
     def readers(self) -> Iterator[Edge]:
         """What refers to it. It need not be declared any more."""
-        node, name = self
+        node, name = self.node, self.name
         wanted = Name(MODULE, name.name) if name.kind == END else name
         if name.kind == OUTPUT:
             if not node.parent:

@@ -6,6 +6,8 @@ import hashlib
 from functools import partial
 from typing import NoReturn
 
+from msgspec.structs import replace
+
 from bot.hcl.values import Value
 from bot.sources.address import GitSource, InvalidSource, RegistrySource, parse_source
 from bot.sources.trees.tree import NoSuchRef, Tree, Unavailable
@@ -88,7 +90,7 @@ def _copied_module(described: RootDescription, here: Code, modules: Modules, tof
     except Unavailable as error:
         top.gap = Gap.of(error)
     if top.code and described.is_private:
-        top.code = top.code._replace(is_private=True)
+        top.code = replace(top.code, is_private=True)
     generated = list(map(_generated_file, described.generated))
     tofu_files = described.tofu is not False
     layers = (

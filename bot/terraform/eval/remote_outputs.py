@@ -39,7 +39,7 @@ class _Reference(NamedTuple):
 
 def outputs_read(root: Root) -> Iterator[OutputRead]:
     """Those that have nothing to fall back on."""
-    yield from (OutputRead(*dependency) for dependency in root.description.dependencies)
+    yield from (OutputRead(each.directory, each.output, each.site) for each in root.description.dependencies)
     for node, module in root.loaded:
         for kind in READERS:
             for name in sorted(module.names_by_kind.get(f"data.{kind}", ())):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -42,7 +41,7 @@ _LOCATION_SETTINGS = (
 )
 
 
-class Backend(NamedTuple):
+class Backend(Struct, frozen=True):
     type: str
     settings: Mapping[str, Value]
     site: Site

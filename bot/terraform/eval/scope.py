@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, cached_property, partial
 from itertools import islice
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -31,7 +30,7 @@ from bot.terraform.eval.workdir import WorkingDirectory
 _NOTHING = Module(())
 
 
-class Managed(NamedTuple):
+class Managed(Struct, frozen=True):
     """The symbol of a resource instance, or of an instance of a module that could not be loaded."""
 
     address: Address

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.values import Value, is_known
 from bot.terraform.config.files import CHECKOUT, join
@@ -26,7 +27,7 @@ _PLACES = {
 _HCP = "app.terraform.io"
 
 
-class State(NamedTuple):
+class State(Struct, frozen=True):
     backend: str
     place: tuple[str, ...]
     # The texts that any backend block for it must hold, unless it computes them.

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from bot.hcl.parse import parse_expression
 from bot.hcl.references import Dynamic, Traversal, children, traversal, traversals
@@ -81,7 +83,7 @@ class Placed:
         return bool(self.within) and self.within[0].block.type in block_types
 
 
-class Use(NamedTuple):
+class Use(Struct, frozen=True):
     """One reference. `target` is None for `each`, `path` and their like, and where the reference is malformed."""
 
     placed: Placed
@@ -212,7 +214,7 @@ def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterato
         lines = lines_with_step(file, after, word) if after else lines_with(file, word)
         for _, _, name, declared in _spans_at(spans, lines):
             for placed in placed_arguments(declared):
-                written_in, attribute = placed.argument
+                written_in, attribute = placed.argument.file, placed.argument.attribute
                 if spans_any(attribute, lines) and written_in == file:
                     yield name, placed
 
@@ -231,7 +233,7 @@ def _spans_at(spans: Sequence[_Span], lines: Iterable[int]) -> Iterator[_Span]:
 def _spans(module: Module) -> dict[File, list[_Span]]:
     spans: dict[File, list[_Span]] = {}
     for name, declared in declarations(module).items():
-        for file, written in [declared] if isinstance(declared, Argument) else declared.layers:
+        for file, written in declared.layers:
             spans.setdefault(file, []).append((written.line, written.end_line, name, declared))
     return {file: sorted(found, key=itemgetter(0, 1)) for file, found in spans.items()}
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bot.hcl.evaluate import Scope, evaluate
 from bot.hcl.functions import OutOfReach
 from bot.hcl.references import traversals
@@ -38,13 +40,13 @@ class Workspace(NamedTuple):
         return not deployment.name or deployment.name in self
 
 
-class Workspaces(NamedTuple):
+class Workspaces(Struct, frozen=True):
     found: tuple[Workspace, ...] = ()
     # Whether a plan fails in any other.
     are_all: bool = False
 
 
-class Selector(NamedTuple):
+class Selector(Struct, frozen=True):
     """A place at which the workspace picks a row of a table, or a file."""
 
     node: ModuleNode

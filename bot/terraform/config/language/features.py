@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.references import calls, references
 from bot.hcl.syntax import Attribute, Block, HclSyntaxError, Literal, ObjectOf
@@ -19,7 +20,7 @@ from bot.terraform.config.module import Module
 _BLOCKS_KEPT = 16_384
 
 
-class Feature(NamedTuple):
+class Feature(Struct, frozen=True):
     # Our own words, and none of the repository's.
     name: str
     since: Since

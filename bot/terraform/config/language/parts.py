@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.syntax import Attribute, Block
 from bot.terraform.config.declarations import Problem
@@ -11,7 +12,7 @@ from bot.terraform.config.files import File
 from bot.terraform.config.language.schema import DYNAMIC, FILE, OPEN, BlockSchema, Rest
 
 
-class Part(NamedTuple):
+class Part(Struct, frozen=True):
     """A top-level or a nested block. It has no schema if the language has no such block there."""
 
     file: File

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from bot.versions import Version
 
 
-class Since(NamedTuple):
+class Since(Struct, frozen=True):
     """None stands for a tool that lacks it in every release."""
 
     terraform: str | None

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from enum import Enum, auto
-from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -44,7 +43,7 @@ class Rest(Enum):
     ANYTHING = auto()
 
 
-class ArgumentSchema(NamedTuple):
+class ArgumentSchema(Struct, frozen=True):
     form: Form = Form.ANY
     since: Since = ALWAYS
     is_required: bool = False

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.references import Key
 from bot.terraform.addresses import Address
@@ -16,7 +17,7 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import LOCAL, is_input
 
 
-class SelfReference(NamedTuple):
+class SelfReference(Struct, frozen=True):
     """A reference of a declaration to itself that Terraform refuses, as long as the block has an instance."""
 
     edge: Edge

@@ -62,7 +62,7 @@ def spell(steps: Traversal) -> str:
 
 def line_of(argument: Argument, *texts: str) -> Site:
     """Within a long argument, the first line with the first of the texts that it has."""
-    file, attribute = argument
+    file, attribute = argument.file, argument.attribute
     if attribute.line < attribute.end_line:
         lines = file.text().split(b"\n")[attribute.line - 1 : attribute.end_line]
         for text in texts:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from bot.hcl.conversion import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, convert, describe_type
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Value
@@ -143,7 +145,7 @@ def _validate(evaluation: Evaluation, variable: InputVariable, inner: ModuleScop
         assert isinstance(others, LazyObject)
         scope = scope.child({VARIABLE: LazyObject(others, lambda name: value[0] if name == own else others[name])})
     for rule in rules:
-        if not evaluation._replace(node=inner.node).holds(rule, scope):
+        if not replace(evaluation, node=inner.node).holds(rule, scope):
             is_given = evaluation.vertex.given or (not inner.node.parent and own in evaluation.phases.root.inputs.given)
             text = f"The {'value' if is_given else 'default'} of {{0}} fails its validation."
             _refuse(

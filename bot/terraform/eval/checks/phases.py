@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.evaluate import Scope
 from bot.hcl.functions.files import IsMissed
@@ -28,7 +29,7 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Environment, ModuleScope
 
 
-class Context(NamedTuple):
+class Context(Struct, frozen=True):
     """One evaluation of a block. `hcl` has `each` and `count`, and `key` says for which instance."""
 
     module: ModuleScope

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.references import Dynamic, Key, children, traversal, unconditional
 from bot.hcl.syntax import For
@@ -31,7 +32,7 @@ _OUT_OF_PLACE = {
 }
 
 
-class _Verdict(NamedTuple):
+class _Verdict(Struct, frozen=True):
     """In both sentences, {0} is the reference, {1} the declaration that holds it, and {2} what it refers to."""
 
     title: str

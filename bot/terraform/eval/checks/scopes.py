@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, lru_cache, partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.conversion import ANY, ListType, MapType, typed
 from bot.hcl.evaluate import evaluate
@@ -30,7 +31,7 @@ from bot.terraform.eval.uses import LOCAL, OUTPUT, VARIABLE, uses_of
 _REPLACED_FUNCTIONS = {"list": "tolist([…])", "map": "tomap({…})"}
 
 
-class Secret(NamedTuple):
+class Secret(Struct, frozen=True):
     """The symbol of a sensitive value. `source` is the variable, output or resource that marks it, if one does."""
 
     source: Vertex | None

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.hcl.conversion import NUMBER, ListType, Simple, TupleType, convert, has_open_kind, refuse_types, to_bool
@@ -30,7 +30,7 @@ _CONDITION_TITLES = {
 }
 
 
-class Evaluation(NamedTuple):
+class Evaluation(Struct, frozen=True):
     """Evaluates arguments that are written in `node` for one vertex, and gathers their faults."""
 
     phases: Phases
