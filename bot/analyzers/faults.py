@@ -25,7 +25,7 @@ from bot.terraform.config.words import has_word
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.interface import call_faults
 from bot.terraform.eval.checks.phases import Phases
-from bot.terraform.eval.checks.running import faults_at
+from bot.terraform.eval.checks.running import faults_at, faults_in_part
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.uses import uses_by_target
 
@@ -69,7 +69,7 @@ class _Comparison:
             if not (old := base.nodes.get(path)) or old.module is not node.module or old.call is not node.call
         )
         misfits = [fault for node in recalled for fault in call_faults(node)]
-        return [*misfits, *faults_at(self._head, self._change.reach.reevaluated)]
+        return [*misfits, *faults_in_part(self._head, self._change.reach.reevaluated)]
 
     def judge(self, fault: Fault) -> Brought | None:
         if self._is_old(fault):

@@ -14,7 +14,7 @@ from bot.diff.pairing import Pairing, pair_up
 from bot.diff.plan import Plan
 from bot.diff.proposals import Proposal, propose
 from bot.diff.protections import Protections
-from bot.diff.reach import AffectedDeclarations
+from bot.diff.reach import AffectedDeclarations, EditedDeclarations
 from bot.diff.releases import Releases
 from bot.diff.roles import is_sample
 from bot.terraform.addresses import Address
@@ -45,6 +45,8 @@ class Change(Struct, eq=False, dict=True):
     protections: Protections = field(default_factory=Protections)
     # The root whose state this one comes to share. `base` is then that root.
     takes_state_of: str = ""
+    # The other tool's reading has the same declarations, and nothing was found in it.
+    repeats_a_reading: bool = False
 
     def __post_init__(self) -> None:
         for root, other in ((self.base, self.head), (self.head, self.base)):
@@ -63,7 +65,8 @@ class Change(Struct, eq=False, dict=True):
 
     @cached_property
     def reach(self) -> AffectedDeclarations:
-        return AffectedDeclarations(self.base, self.head, self.changed)
+        kind = EditedDeclarations if self.repeats_a_reading else AffectedDeclarations
+        return kind(self.base, self.head, self.changed)
 
     @cached_property
     def forecast(self) -> Forecast:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
 from bot.diff.unchanged import Unchanged
@@ -19,9 +19,10 @@ from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.data_files import file_readers, reads_files
 from bot.terraform.eval.graph import END, Edge, Vertex, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Declared, declarations, uses_of
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Declared, Settings, declarations, uses_of
 
 _Text = list[list[bytes]]
+_Reached = dict[Vertex, set[str] | None]
 
 
 class AffectedDeclarations:
@@ -38,22 +39,22 @@ class AffectedDeclarations:
         return dict.fromkeys(vertex for node in self._head.nodes.values() for vertex in self._edited_in(node))
 
     @cached_property
-    def reevaluated(self) -> dict[Vertex, None]:
-        """The declarations whose arguments may have other values, or that may have other instances.
+    def reevaluated(self) -> Mapping[Vertex, Settings]:
+        """The declarations that may have other instances or values, each with the settings that may.
 
         A resource's attributes are symbols, so this passes through a resource only where its instances may change.
         """
-        found = dict(self.edited)
+        found: _Reached = dict(self.edited)
 
         def edges(vertex: Vertex) -> Iterator[Edge]:
             for edge in self._affected_by(vertex):
-                found[edge.vertex] = None
+                _mark(found, edge)
                 if edge.vertex.name.kind != END and (not edge.vertex.is_managed or not edge.use or edge.is_repetition):
                     yield edge
 
         for _ in walk(filter(self._may_have_other_value, self.edited), edges):
             pass
-        return {vertex: None for vertex in found if vertex.declared}
+        return {vertex: settings for vertex, settings in found.items() if vertex.declared}
 
     @cached_property
     def resources(self) -> list[Vertex]:
@@ -61,10 +62,18 @@ class AffectedDeclarations:
         return [vertex for vertex in self.reevaluated if isinstance(vertex.declared, Resource)]
 
     @cached_property
-    def downstream(self) -> dict[Vertex, None]:
+    def downstream(self) -> Mapping[Vertex, Settings]:
         """Those, and all that depends on the resources among them, through attributes and through depends_on."""
-        found = walk(self.resources, self._dependents)
-        return self.reevaluated | {vertex: None for vertex in found if vertex.declared}
+        found = {vertex: None if settings is None else set(settings) for vertex, settings in self.reevaluated.items()}
+
+        def edges(vertex: Vertex) -> Iterator[Edge]:
+            for edge in self._dependents(vertex):
+                _mark(found, edge)
+                yield edge
+
+        for _ in walk(self.resources, edges):
+            pass
+        return {vertex: settings for vertex, settings in found.items() if vertex.declared}
 
     @cached_property
     def blocks(self) -> list[BlockPath] | None:
@@ -191,6 +200,22 @@ class AffectedDeclarations:
         if not was or not now or _repetitions(was) != _repetitions(now):
             return True
         return any(map(reads_files, now.repetitions.values()))
+
+
+class EditedDeclarations(AffectedDeclarations):
+    """Follows no value, for a reading whose values another tool's reading has shown to be harmless."""
+
+    @cached_property
+    def reevaluated(self) -> Mapping[Vertex, Settings]:
+        return {}
+
+
+def _mark(found: _Reached, edge: Edge) -> None:
+    """Only a resource is reached in part, as a variable, a local value or an output is one value."""
+    if not edge.use or not edge.vertex.is_managed or edge.is_repetition:
+        found[edge.vertex] = None
+    elif (settings := found.setdefault(edge.vertex, set())) is not None:
+        settings.add(edge.use.placed.setting)
 
 
 def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from bot.terraform.config.files import TOFU_SUFFIXES, File
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_loader import load_module
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.provider_tables import release_terms
 from bot.terraform.eval.root import Root
 
 # For each reading, whether it is OpenTofu's.
@@ -24,6 +26,24 @@ def readings(base: Root, head: Root) -> tuple[bool, ...]:
 
 def tofu_files(root: Root) -> list[File]:
     return [file for _, module in root.loaded for file in module.files if file.name.endswith(TOFU_SUFFIXES)]
+
+
+def declare_alike(one: Root, other: Root) -> bool:
+    """Whether two readings of one commit have the same declarations, and take the same releases of each provider."""
+    if one.nodes.keys() != other.nodes.keys() or one.constraints.keys() != other.constraints.keys():
+        return False
+    providers = {provider for _, module in one.loaded for provider in module.used_providers}
+    return all(release_terms(one, provider) == release_terms(other, provider) for provider in providers) and all(
+        _declared_in(node) == _declared_in(other.nodes[path]) for path, node in one.nodes.items()
+    )
+
+
+def _declared_in(node: ModuleNode) -> object:
+    """A module that is written for both tools often has a .tofu file only for its `terraform` block."""
+    if not (module := node.module):
+        return node.gap and node.gap.reason
+    files = [file for file in module.parsed if any(block.type != "terraform" for block in file.body().blocks)]
+    return files, module.unread, {name: entry.provider for name, entry in module.requirements.items()}
 
 
 def _suggests_tofu(root: Root) -> bool:

@@ -21,7 +21,8 @@ from bot.diff.estate import Estate
 from bot.diff.lines import TreeDiff
 from bot.diff.relocation import Target, follow_deployments
 from bot.diff.roles import is_example
-from bot.findings import GapKind, RootForecast, Severity, Unchecked
+from bot.diff.tools import declare_alike
+from bot.findings import Finding, GapKind, RootForecast, Severity, Unchecked
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import fingerprint
 from bot.limits import LimitExceeded
@@ -86,8 +87,9 @@ class RootAnalyser(Struct, dict=True):
         return result
 
     def _examine_readings(self, pair: DeploymentPair, changes: list[Change], result: RootResult) -> None:
-        found = []
+        found: list[list[Finding]] = []
         for change in changes:
+            change.repeats_a_reading = found == [[]] and bool(result.forecasts) and _repeats(change, changes[0])
             budget = change.head.environment.budget
             findings, unchecked, limit = budget.run(run_rules, change)
             result.privacy |= privacy_of(change)
@@ -193,6 +195,13 @@ class RootAnalyser(Struct, dict=True):
             DeploymentPair(self.base, self.head, self.trees, self.changed, target, old, new, protections)
             for old, new in pairs
         ]
+
+
+def _repeats(change: Change, first: Change) -> bool:
+    """The tools differ in what they do with an object that leaves its address, and otherwise only in what they load."""
+    if first.is_deleted or first.forecast.departures or first.forecast.forgotten:
+        return False
+    return declare_alike(first.base, change.base) and declare_alike(first.head, change.head)
 
 
 def _has_read(change: Change, path: str) -> bool:

@@ -28,6 +28,7 @@ from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.graph import END, Edge, Vertex, walk
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.uses import Settings
 
 __all__ = ["Action", "Pending", "Plan", "Reason"]
 
@@ -96,7 +97,8 @@ class Plan:
             self._actions[instance] = None
             outcome = self.forecast.origin_of(instance)
             if outcome and _is_comparable(outcome) and self._is_reached(_vertex(instance)):
-                action = compare(outcome.instance, instance, self.prior, self.planned, self._differences)
+                reached = self._reached_settings(outcome)
+                action = compare(outcome.instance, instance, reached, self.prior, self.planned, self._differences)
                 action.reasons = sorted([*action.reasons, *self._triggered(instance)], key=lambda each: -each.answer)
                 if outcome.fate is not Fate.STAYS:
                     action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
@@ -194,7 +196,7 @@ class Plan:
         if updated and len(attribute) > 1:
             old, new = self.prior.attribute(action.old, attribute), self.planned.attribute(action.new, attribute)
             updated = min(updated, Answer.of(old != new))
-        is_set = attribute[0] in action.new.arguments
+        is_set = action.new.argument(str(attribute[0])) is not None
         return updated if is_set else max(updated, self.leaves_unknown(action.new, attribute))
 
     def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
@@ -210,6 +212,12 @@ class Plan:
 
     def _is_reached(self, vertex: Vertex) -> bool:
         return vertex in self._reach.reevaluated or vertex in self._reach.downstream or vertex in self._further
+
+    def _reached_settings(self, outcome: InstanceOutcome) -> Settings:
+        assert outcome.successor
+        vertex = _vertex(outcome.successor)
+        is_in_place = outcome.instance.address == outcome.successor.address and vertex not in self._further
+        return self._reach.downstream[vertex] if is_in_place else None
 
     @cached_property
     def _arrivals(self) -> set[Instance]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from bot.diff.plan.substitution import Substitution
 from bot.hcl import operators
@@ -24,8 +24,8 @@ class Resolver(Substitution):
         super().__init__()
         self.root = root
 
-    def arguments(self, instance: Instance) -> dict[str, Value]:
-        seen = ((name, self(value)) for name, value in instance.arguments.items())
+    def arguments(self, instance: Instance, names: Iterable[str]) -> dict[str, Value]:
+        seen = ((name, self(instance.argument(name))) for name in names)
         return {name: value for name, value in seen if value is not None}
 
     def term(self, term: Unknown) -> Value:
@@ -78,7 +78,7 @@ def traversed(term: Unknown) -> tuple[Unknown, ArgumentPath]:
 def configured(instance: Instance, path: ArgumentPath) -> Value:
     """What the block sets there. A whole nested block does not count, since the provider adds to it."""
     try:
-        value = _taken(instance.arguments, path) if path else None
+        value = _taken(instance.argument(str(path[0])), path[1:]) if path else None
     except EvaluationError:
         return None
     is_block = path and path[0] in instance.block.blocks and isinstance(value, Mapping | tuple)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from bot.diff.plan.actions import Action, Reason
 from bot.diff.plan.cases import cases, repetitions_of, with_known_blocks
@@ -16,15 +16,21 @@ from bot.providers.selection import Selection
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.provider_tables import tables_for
 from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import Settings, among
 
 
 def tables_describing(root: Root, instance: Instance) -> Selection:
     return tables_for(root, root.binding_of(instance).config.provider)
 
 
-def compare(old: Instance, new: Instance, prior: Prior, planned: Planned, differences: Differences) -> Action:
-    """The table is read only if some argument differs."""
-    before, after = with_known_blocks(prior.arguments(old)), with_known_blocks(planned.arguments(new))
+def compare(
+    old: Instance, new: Instance, reached: Settings, prior: Prior, planned: Planned, differences: Differences
+) -> Action:
+    """The table, and the arguments that the change does not reach, are read only if some argument differs."""
+    before, after = (
+        with_known_blocks(view.arguments(side, among(side.block.settings, reached)))
+        for view, side in ((prior, old), (planned, new))
+    )
     kind = new.block.name.kind
     if old.block.name.kind != kind:
         # What a provider makes of the arguments that only one of the types has is not known.
@@ -34,6 +40,13 @@ def compare(old: Instance, new: Instance, prior: Prior, planned: Planned, differ
     after = ignoring(new.block, before, after)
     if differences.are_equal(before, after):
         return Action(old, new)
+    if reached is not None:
+        rest = with_known_blocks(prior.arguments(old, (name for name in old.block.settings if name not in reached)))
+        before, after = (_in_order(rest | side, new.block.settings) for side in (before, after))
+    # The provider's comparison passes over what is one object on both sides.
+    after |= {
+        name: before[name] for name in after if name in before and differences.are_equal(before[name], after[name])
+    }
     tables = tables_describing(planned.root, new)
     causes = tables.causes(kind, before, after, differences)
     reasons = [*map(_reason, causes)]
@@ -74,6 +87,10 @@ def _by_case(
     if surest := max(filter(None, found), key=lambda cause: (cause.answer, is_known(cause[1:3])), default=None):
         answer = Answer.agreed(cause.answer if cause else Answer.NO for cause in found)
         yield _reason(surest)._replace(answer=answer, is_one_case=len(found) > 1 and surest.answer is Answer.YES)
+
+
+def _in_order(arguments: Mapping[str, Value], names: Iterable[str]) -> dict[str, Value]:
+    return {name: arguments[name] for name in names if name in arguments}
 
 
 def _with(arguments: Mapping[str, Value], name: str, value: Value) -> dict[str, Value]:

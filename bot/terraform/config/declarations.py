@@ -82,6 +82,11 @@ def literal_of(expression: Expression) -> object:
     return expression.value if isinstance(expression, Literal) else None
 
 
+def block_type(block: Block) -> str:
+    """A dynamic block counts as the type that it makes."""
+    return block.labels[0] if block.type == "dynamic" and block.labels else block.type
+
+
 class Declaration:
     """A block, with whatever override files say of it."""
 
@@ -106,18 +111,22 @@ class Declaration:
 
     @cached_property
     def blocks(self) -> dict[str, list[Declaration]]:
-        """Nested blocks by type; a dynamic block counts as the type that it makes."""
+        """Nested blocks by type."""
         merged: dict[str, list[Declaration]] = {}
         for file, block in self.layers:
             layer: dict[str, list[Declaration]] = {}
             for nested in block.body.blocks:
-                kind = nested.labels[0] if nested.type == "dynamic" and nested.labels else nested.type
-                layer.setdefault(kind, []).append(Declaration(file, nested))
+                layer.setdefault(block_type(nested), []).append(Declaration(file, nested))
             # An override replaces nested blocks, but for lifecycle, which it merges.
             if "lifecycle" in layer and "lifecycle" in merged:
                 merged["lifecycle"][0].layers += layer.pop("lifecycle")[0].layers
             merged |= layer
         return merged
+
+    @cached_property
+    def settings(self) -> list[str]:
+        """The names of its arguments and nested blocks, without the meta-arguments."""
+        return [name for name in {**self.arguments, **self.blocks} if name not in self.meta]
 
     @property
     def is_sensitive(self) -> bool:
@@ -125,8 +134,8 @@ class Declaration:
         marks = (self.arguments.get(name) for name in ("sensitive", "ephemeral"))
         return any(mark and mark.literal not in (False, "false") for mark in marks)
 
-    def nested_argument(self, block_type: str, name: str) -> Argument | None:
-        blocks = self.blocks.get(block_type)
+    def nested_argument(self, kind: str, name: str) -> Argument | None:
+        blocks = self.blocks.get(kind)
         return blocks[0].arguments.get(name) if blocks else None
 
     def all_arguments(self) -> Iterator[Argument]:

@@ -34,16 +34,15 @@ def evaluate_or_unknown(argument: Argument, scope: Scope) -> Value:
 
 
 def evaluate_arguments(block: Declaration, scope: Scope) -> dict[str, Value]:
-    """Nested blocks become tuples of objects. Meta-arguments, and nulls, which mean "not set", are left out."""
-    values: dict[str, Value] = {
-        name: value
-        for name, argument in block.arguments.items()
-        if name not in block.meta and (value := evaluate_or_unknown(argument, scope)) is not None
-    }
-    for name, blocks in block.blocks.items():
-        if name not in block.meta and (nested := tuple(item for each in blocks for item in _objects(each, scope))):
-            values[name] = nested
-    return values
+    """Meta-arguments, and nulls, which mean "not set", are left out."""
+    return {name: value for name in block.settings if (value := evaluate_setting(block, name, scope)) is not None}
+
+
+def evaluate_setting(block: Declaration, name: str, scope: Scope) -> Value:
+    """Nested blocks become a tuple of objects."""
+    if name in block.blocks and (nested := [item for each in block.blocks[name] for item in _objects(each, scope)]):
+        return tuple(nested)
+    return evaluate_or_unknown(block.arguments[name], scope) if name in block.arguments else None
 
 
 def _objects(block: Declaration, scope: Scope) -> Iterator[Value]:

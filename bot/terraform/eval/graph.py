@@ -21,6 +21,7 @@ from bot.terraform.eval.uses import (
     VARIABLE,
     Declared,
     Placed,
+    Settings,
     Use,
     declarations,
     is_input,
@@ -73,11 +74,13 @@ class Vertex(Struct, frozen=True):
         is_given = self.name.kind == VARIABLE and call and self.name.name not in call.meta
         return call.arguments.get(self.name.name) if is_given and call else None
 
-    def arguments(self) -> Iterator[tuple[ModuleNode, Placed]]:
+    def arguments(self, only: Settings = None) -> Iterator[tuple[ModuleNode, Placed]]:
         """Its arguments, each with the module that it is written in. A call's inputs belong to the variables."""
         if (given := self.given) and self.node.parent:
             yield self.node.parent, placed_arguments(given)[0]
         for placed in placed_arguments(declared) if (declared := self.declared) else ():
+            if only is not None and placed.setting not in only:
+                continue
             if self.name.kind != MODULE or holder(self.node, self.name, placed) == self:
                 yield self.node, placed
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec import Struct
 
-from bot.hcl.values import Value
+from bot.hcl.values import LazyObject, Value
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Address, BlockPath, Key, Name, Step, is_concrete, is_managed
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.arguments import evaluate_setting
 from bot.terraform.eval.expansion import CERTAIN, MAX_INSTANCES, Guard
 from bot.terraform.eval.scope import ModuleScope
 
@@ -44,7 +45,16 @@ class Instance(Struct, eq=False, dict=True):
 
     @cached_property
     def arguments(self) -> dict[str, Value]:
-        return self.scope.arguments(self.block, self.address[-1].key)
+        return {name: value for name in self.block.settings if (value := self.argument(name)) is not None}
+
+    def argument(self, name: str) -> Value:
+        """Evaluates only this one, and gives None if it is not set."""
+        return self._settings[name] if name in self.block.settings else None
+
+    @cached_property
+    def _settings(self) -> LazyObject:
+        scope = self.scope.within(self.block, self.address[-1].key)
+        return LazyObject(self.block.settings, partial(evaluate_setting, self.block, scope=scope))
 
     @property
     def sites(self) -> list[Site]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from operator import itemgetter
@@ -16,7 +16,7 @@ from bot.hcl.references import Dynamic, Traversal, children, traversal, traversa
 from bot.hcl.syntax import Expression, HclSyntaxError, Literal, ObjectOf, TupleOf
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Name
-from bot.terraform.config.declarations import Argument, Declaration
+from bot.terraform.config.declarations import Argument, Declaration, block_type
 from bot.terraform.config.files import File
 from bot.terraform.config.module import Module
 from bot.terraform.config.words import lines_with, lines_with_step, spans_any
@@ -55,6 +55,8 @@ REFERENCE_LISTS = ("depends_on", "replace_triggered_by")
 Declared: TypeAlias = Declaration | Argument
 # A declaration's first and last line in one file.
 _Span: TypeAlias = tuple[int, int, Name, Declared]
+# Some of a block's own arguments and nested blocks, by name. None stands for all.
+Settings: TypeAlias = Set[str] | None
 
 
 class Placed:
@@ -65,6 +67,8 @@ class Placed:
     ) -> None:
         self.argument, self.within, self.iterators = argument, within, iterators
         self.name = argument.attribute.name
+        # The declaration's own argument or nested block that it is, or stands in.
+        self.setting = block_type(within[0].block) if within else self.name
 
     @cached_property
     def uses(self) -> list[Use]:
@@ -143,6 +147,10 @@ def _placed(
     for blocks in block.blocks.values():
         for nested in blocks:
             yield from _placed(nested, f"{types} {nested.block.type}", (*within, nested), inner)
+
+
+def among(names: Iterable[str], settings: Settings) -> Iterable[str]:
+    return names if settings is None else filter(settings.__contains__, names)
 
 
 def iterator_of(dynamic: Declaration) -> str:

@@ -17,10 +17,11 @@ from bot.terraform.eval.checks.errors import fault_of
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.uses import Settings
 
 
-def branch_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
-    for node, placed in vertex.arguments():
+def branch_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Fault]:
+    for node, placed in vertex.arguments(only):
         if not any(use.target and use.target.kind == MODULE and use.attribute for use in placed.uses):
             continue
         block = vertex.declared if node is vertex.node else vertex.node.call

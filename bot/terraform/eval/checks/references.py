@@ -15,7 +15,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, Kind, line_of, spell
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import CHECK, LOCAL, OUTPUT, REFERENCE_LISTS, VARIABLE, Placed, Use, declarations
+from bot.terraform.eval.uses import CHECK, LOCAL, OUTPUT, REFERENCE_LISTS, VARIABLE, Placed, Settings, Use, declarations
 
 _NOUNS = {VARIABLE: "input variable", LOCAL: "local value", MODULE: "module"}
 _ATTRIBUTES = {
@@ -43,8 +43,8 @@ class _Verdict(Struct, frozen=True):
     needs_instance: bool = False
 
 
-def reference_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
-    for node, placed in vertex.arguments():
+def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Fault]:
+    for node, placed in vertex.arguments(only):
         assert node.module
         holder = vertex.name if node is vertex.node else vertex.node.path[-1]
         for use in placed.uses:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -16,11 +16,18 @@ from bot.terraform.eval.checks.references import reference_faults
 from bot.terraform.eval.checks.secrets import secret_faults
 from bot.terraform.eval.checks.values import value_faults
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import CHECK, IMPORT, PROVIDER, VARIABLE
+from bot.terraform.eval.uses import CHECK, IMPORT, PROVIDER, VARIABLE, Settings
 
 
 def faults_at(phases: Phases, vertices: Iterable[Vertex]) -> list[Fault]:
     return [fault for vertex in vertices if vertex.declared for fault in phases.budget.run(_met, phases, vertex)]
+
+
+def faults_in_part(phases: Phases, parts: Mapping[Vertex, Settings]) -> list[Fault]:
+    """All the faults of each vertex that has one in the given settings."""
+    run = phases.budget.run
+    failing = (vertex for vertex, only in parts.items() if only is None or run(_faults, phases, vertex, only))
+    return faults_at(phases, failing)
 
 
 def _met(phases: Phases, vertex: Vertex) -> list[Fault]:
@@ -30,18 +37,19 @@ def _met(phases: Phases, vertex: Vertex) -> list[Fault]:
     return [fault if is_met else replace(fault, may_be_idle=True) for fault, is_met in verdicts if is_met is not False]
 
 
-def _faults(phases: Phases, vertex: Vertex) -> list[Fault]:
+def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault]:
     kind = vertex.name.kind
     if kind == PROVIDER and not _is_used(phases, vertex):
         return []
-    written = list(reference_faults(phases, vertex))
+    written = list(reference_faults(phases, vertex, only))
     if kind in (CHECK, IMPORT):
         return written
-    computed = variable_faults(phases, vertex) if kind == VARIABLE else value_faults(phases, vertex)
+    computed = variable_faults(phases, vertex) if kind == VARIABLE else value_faults(phases, vertex, only)
+    marked = secret_faults(phases, vertex) if only is None else ()
     # An argument with a wrong reference may fail in more ways for the same reason.
     wrong = {fault.argument for fault in written}
     found: dict[str, Fault] = {}
-    for fault in (*computed, *secret_faults(phases, vertex), *branch_faults(phases, vertex)):
+    for fault in (*computed, *marked, *branch_faults(phases, vertex, only)):
         if fault.argument not in wrong and (fault.key not in found or found[fault.key].may_be_idle):
             found[fault.key] = fault
     return [*written, *found.values()]

@@ -21,7 +21,7 @@ from bot.terraform.eval.checks.evident import with_evident_types
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, REFERENCE_LISTS, Placed, iterator_of
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, REFERENCE_LISTS, Placed, Settings, among, iterator_of
 
 _FAILED = Unknown("invalid", ())
 _CONDITION_TITLES = {
@@ -77,7 +77,7 @@ class Evaluation(Struct, frozen=True):
         return block if isinstance(block, Repeatable) else None
 
 
-def value_faults(phases: Phases, vertex: Vertex) -> list[Fault]:
+def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
     """For a local value, an output, a provider, a resource or a call."""
     node, declared = vertex.node, vertex.declared
     assert declared
@@ -86,11 +86,13 @@ def value_faults(phases: Phases, vertex: Vertex) -> list[Fault]:
     repetitions = repeated.repetitions if repeated else {}
     if vertex.name.kind == PROVIDER and isinstance(declared, Declaration) and "for_each" in declared.arguments:
         repetitions = {"for_each": declared.arguments["for_each"]}
-    for keyword, argument in repetitions.items():
+    for keyword, argument in repetitions.items() if only is None else ():
         for context in phases.contexts(node):
             _repetition(Evaluation(phases, vertex, node, context, faults), keyword, argument)
     own = [
-        placed for _, placed in vertex.arguments() if _is_plain(placed) and placed.argument not in repetitions.values()
+        placed
+        for _, placed in vertex.arguments(only)
+        if _is_plain(placed) and placed.argument not in repetitions.values()
     ]
     # What does not read `each` or `count` is the same for all instances in one module.
     varying = [placed for placed in own if _varies(placed)] if repetitions else own
@@ -102,8 +104,9 @@ def value_faults(phases: Phases, vertex: Vertex) -> list[Fault]:
                 evaluation.value(placed.argument, context.hcl)
         previous = context.module
         if isinstance(declared, Declaration) and not isinstance(declared, ModuleCall):
-            _dynamic_blocks(evaluation, declared, context.hcl)
-            _conditions(evaluation, declared)
+            _dynamic_blocks(evaluation, declared, context.hcl, only=only)
+            if only is None or "lifecycle" in only:
+                _conditions(evaluation, declared)
         if faults and not faults[-1].may_be_idle and context.is_plan:
             break
     return faults
@@ -168,11 +171,13 @@ def _require_switch(value: Value) -> None:
         to_bool(value)
 
 
-def _dynamic_blocks(evaluation: Evaluation, block: Declaration, scope: Scope, is_content: bool = False) -> None:
+def _dynamic_blocks(
+    evaluation: Evaluation, block: Declaration, scope: Scope, is_content: bool = False, only: Settings = None
+) -> None:
     for argument in block.arguments.values() if is_content else ():
         evaluation.value(argument, scope)
-    for name, blocks in block.blocks.items():
-        for nested in blocks if name not in block.meta else ():
+    for name in among(block.blocks, only):
+        for nested in block.blocks[name] if name not in block.meta else ():
             if nested.block.type != "dynamic":
                 _dynamic_blocks(evaluation, nested, scope, is_content)
             elif "for_each" in nested.arguments and "content" in nested.blocks:
