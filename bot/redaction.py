@@ -30,7 +30,7 @@ _HOST = r"(?:https?://)?[\w-]+(?:\.[\w-]+)*(?::\d{1,5})?/?"
 _SOURCE = r"(?:\w+::)?(?:\w+://)?(?:git@)?[\w.~/:-]+(?:[?&](?:ref|depth|archive|version)=[\w./@+%-]+)*"
 # Settings that say where an object is or what it is called, as every plan does, with the form that each must have.
 _FORMS = {
-    setting: re.compile(form)
+    setting: deferred(form)
     for form, settings in {
         _NAME: """
             alias region location zone availability_zone project project_id subscription_id tenant_id account_id

@@ -69,7 +69,7 @@ class _Comparison:
             if not (old := base.nodes.get(path)) or old.module is not node.module or old.call is not node.call
         )
         misfits = [fault for node in recalled for fault in call_faults(node)]
-        return [*misfits, *faults_in_part(self._head, self._change.reach.reevaluated)]
+        return [*misfits, *faults_in_part(self._head, self._change.reach.rechecked)]
 
     def judge(self, fault: Fault) -> Brought | None:
         if self._is_old(fault):

@@ -2,41 +2,33 @@
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 
+from bot.diff.edits import Edits, wiring
 from bot.diff.unchanged import Unchanged
-from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import EvaluationError, fingerprint
 from bot.terraform.addresses import MODULE, BlockPath, Name
-from bot.terraform.config.declarations import Declaration, ModuleCall, Repeatable, Resource
-from bot.terraform.config.files import LOCK_FILE, File, is_config_name
-from bot.terraform.config.inputs import Inputs
-from bot.terraform.config.module import Module
+from bot.terraform.config.declarations import Resource
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import Binding
-from bot.terraform.eval.data_files import file_readers, reads_files
 from bot.terraform.eval.graph import END, Edge, Vertex, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Declared, Settings, declarations, uses_of
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Settings, uses_of, waits_for_all_upstream
 
-_Text = list[list[bytes]]
 _Reached = dict[Vertex, set[str] | None]
+_VALUES = (VARIABLE, LOCAL, OUTPUT)
 
 
 class AffectedDeclarations:
     """Vertices of the head. Each answer errs only by holding too much, and keeps the order of the walk."""
 
     def __init__(self, base: Root, head: Root, changed: frozenset[str]) -> None:
-        self._base, self._head, self._changed = base, head, changed
-        self._unchanged = Unchanged(base, head)
-        self._opened: dict[ModuleNode, bool] = {}
+        self._base, self._head = base, head
+        self._edits = Edits(base, head, changed)
 
     @cached_property
     def edited(self) -> dict[Vertex, None]:
-        """What is new, gone or written otherwise, is given another value, or may read a changed file."""
-        return dict.fromkeys(vertex for node in self._head.nodes.values() for vertex in self._edited_in(node))
+        return self._edits.vertices
 
     @cached_property
     def reevaluated(self) -> Mapping[Vertex, Settings]:
@@ -44,17 +36,19 @@ class AffectedDeclarations:
 
         A resource's attributes are symbols, so this passes through a resource only where its instances may change.
         """
-        found: _Reached = dict(self.edited)
+        starts = [each for each in self.edited if not each.is_managed or self._edits.may_alter_instances(each)]
+        while True:
+            found = _reached(self.edited, starts, self._affected_by, _passes_values)
+            if self._unchanged.settle():
+                return found
 
-        def edges(vertex: Vertex) -> Iterator[Edge]:
-            for edge in self._affected_by(vertex):
-                _mark(found, edge)
-                if edge.vertex.name.kind != END and (not edge.vertex.is_managed or not edge.use or edge.is_repetition):
-                    yield edge
-
-        for _ in walk(filter(self._may_have_other_value, self.edited), edges):
-            pass
-        return {vertex: settings for vertex, settings in found.items() if vertex.declared}
+    @cached_property
+    def rechecked(self) -> Mapping[Vertex, Settings]:
+        """Those, and what Terraform may validate otherwise. It validates each module by the types of its variables."""
+        retyped = [vertex for vertex, *_ in self._edits.rewritten if vertex.name.kind == VARIABLE]
+        unseen = [vertex for vertex in self.reevaluated if self._is_only_validated(vertex)]
+        starts = [*retyped, *unseen]
+        return _reached(self.reevaluated, starts, Vertex.readers, lambda edge: edge.vertex.name.kind in (LOCAL, OUTPUT))
 
     @cached_property
     def resources(self) -> list[Vertex]:
@@ -64,29 +58,25 @@ class AffectedDeclarations:
     @cached_property
     def downstream(self) -> Mapping[Vertex, Settings]:
         """Those, and all that depends on the resources among them, through attributes and through depends_on."""
-        found = {vertex: None if settings is None else set(settings) for vertex, settings in self.reevaluated.items()}
+        return _reached(self.reevaluated, self.resources, self._waiting_for, lambda _: True)
 
-        def edges(vertex: Vertex) -> Iterator[Edge]:
-            for edge in self._dependents(vertex):
-                _mark(found, edge)
-                yield edge
-
-        for _ in walk(self.resources, edges):
-            pass
-        return {vertex: settings for vertex, settings in found.items() if vertex.declared}
+    def is_idle(self, vertex: Vertex) -> bool:
+        """Whether it is a resource that has no instance at either commit."""
+        roots = (self._head, self._base) if vertex in self.reevaluated else (self._head,)
+        return vertex.is_managed and not any(root.instances.of_block(vertex.path) for root in roots)
 
     @cached_property
     def blocks(self) -> list[BlockPath] | None:
         """The resources and calls that may have other instances or arguments. None where any may be affected."""
         head = self._head
-        if head.top in self._wholly_edited or not self._base.scope.module.files:
+        if head.top in self._edits.whole_modules or not self._base.scope.module.files:
             return None
         if not all(_keeps_shape(old, head.nodes.get(path)) for path, old in self._base.nodes.items()):
             return None
         if any(vertex.name.kind == PROVIDER for vertex in (*self.edited, *self.reevaluated)):
             return None
         reached = {**self.edited, **self.reevaluated}
-        return [vertex.path for vertex in reached if vertex.name.kind not in (VARIABLE, LOCAL, OUTPUT)]
+        return [vertex.path for vertex in reached if vertex.name.kind not in _VALUES]
 
     def keeps_arguments(self, path: BlockPath) -> bool:
         """Whether the head surely gives the block the same instances and arguments. For a call, its inputs count."""
@@ -103,15 +93,23 @@ class AffectedDeclarations:
         name = Name(PROVIDER, str(binding.block.local)) if binding.block else None
         return name is not None and self.keeps_arguments((*binding.node.path, name))
 
+    @cached_property
+    def _unchanged(self) -> Unchanged:
+        return Unchanged(self._base, self._head, self._edits)
+
+    def _is_only_validated(self, vertex: Vertex) -> bool:
+        """Whether other declarations read it in a module that has no instance, and so no values to compare."""
+        is_read = vertex.name.kind not in (VARIABLE, OUTPUT) and vertex.node not in self._edits.whole_modules
+        return is_read and not self._head.scopes_of(vertex.node)
+
     def _affected_by(self, vertex: Vertex) -> Iterable[Edge]:
         """Its dependents, unless it comes to the same as before."""
-        if vertex.node in self._beyond_values or vertex.node in self._wholly_edited:
-            return self._dependents(vertex)
-        if vertex.name.kind in (VARIABLE, LOCAL, OUTPUT):
-            # A root's outputs have no readers, so comparing them would spare nothing.
-            is_same = (vertex.name.kind == OUTPUT and not vertex.node.parent) or self._unchanged.value(vertex)
-            return () if is_same else self._dependents(vertex)
-        if vertex.is_managed and self._unchanged.instances(vertex) and not self._is_opened(vertex.node):
+        unchanged = self._unchanged
+        if vertex.name.kind in _VALUES:
+            # Comparing what nothing reads would spare nothing.
+            is_unread = vertex.name.kind == OUTPUT and not any(vertex.readers())
+            return () if is_unread or unchanged.value(vertex) else self._dependents(vertex)
+        if vertex.is_managed and unchanged.instances(vertex) and not self._is_opened(vertex.node):
             return ()
         if vertex.name.kind == MODULE and not self._is_opened(child := vertex.node.children.get(vertex.name.name)):
             assert child
@@ -122,84 +120,26 @@ class AffectedDeclarations:
         """Whether all that is in a module may be affected, as its call or one above has other instances or wiring."""
         if not node or not node.parent or not node.call:
             return not node
-        if node not in self._opened:
-            old = self._base.nodes.get(node.path)
-            self._opened[node] = (
-                not (old and old.call and _keeps_shape(old, node) and _wiring(old.call) == _wiring(node.call))
-                or self._is_opened(node.parent)
-                or not self._unchanged.instances(Vertex(node.parent, node.call.name))
-            )
-        return self._opened[node]
-
-    @cached_property
-    def _beyond_values(self) -> set[ModuleNode]:
-        """The modules in which equal values prove nothing, since a value shows neither its type nor all its marks."""
-        found = set()
-        for vertex in self.edited:
-            node = self._base.nodes.get(vertex.node.path)
-            was, now = Vertex(node, vertex.name).declared if node else None, vertex.declared
-            if not was or not now:
-                continue
-            # A published module's variables are symbols, whatever their defaults.
-            is_input = self._head.published and vertex.name.kind == VARIABLE and not vertex.node.parent
-            if is_input or _marks(was) != _marks(now):
-                return set(self._head.nodes.values())
-            # Terraform validates each module by the types of its own variables.
-            if vertex.name.kind == VARIABLE and not _is_written_alike(was, now):
-                found.add(vertex.node)
-        return found
-
-    def _dependents(self, vertex: Vertex) -> Iterator[Edge]:
-        """Within a module that is edited as a whole, no reader is worth looking for."""
-        is_inner = vertex.node in self._wholly_edited and vertex.name.kind != OUTPUT
-        return vertex.implied_dependents() if is_inner else vertex.dependents()
-
-    @cached_property
-    def _wholly_edited(self) -> set[ModuleNode]:
-        base, head = self._base, self._head
-        is_run_alike = (base.path, base.environment.workspace) == (head.path, head.environment.workspace)
-        found: set[ModuleNode] = set()
-        for path, node in head.nodes.items():
-            old = base.nodes.get(path)
-            if not is_run_alike or node.parent in found or not old or not old.module or not _is_in_place(old, node):
-                found.add(node)
-        return found
-
-    def _edited_in(self, node: ModuleNode) -> Iterator[Vertex]:
         old = self._base.nodes.get(node.path)
-        if node.parent and node.call and old and old.call:
-            call = Vertex(node.parent, node.call.name)
-            if bool(old.module) != bool(node.module):
-                yield call
-            for name in _edited_inputs(old.call, node.call):
-                yield variable if (variable := Vertex(node, Name(VARIABLE, name))).declared else call
-        if not node.module:
-            return
-        if old and old.module and old.module is not node.module:
-            yield from (Vertex(node, name) for name in _edited_names(old.module, node.module))
-        if node in self._wholly_edited or not old:
-            yield from vertices(node)
-            return
-        if not node.parent:
-            yield from (Vertex(node, Name(VARIABLE, name)) for name in self._edited_root_inputs(node.module))
-        if _changes_data(self._changed) or (old.code != node.code and node.directory is None):
-            yield from file_readers(node)
+        return (
+            not (old and old.call and _keeps_shape(old, node))
+            or (old.call is not node.call and wiring(old.call) != wiring(node.call))
+            or self._is_opened(node.parent)
+            or not self._unchanged.instances(Vertex(node.parent, node.call.name))
+        )
 
-    def _edited_root_inputs(self, module: Module) -> Iterable[str]:
-        old, new = self._base.inputs, self._head.inputs
-        if self._base.published != self._head.published or fingerprint(old.hidden) != fingerprint(new.hidden):
-            return module.variables
-        if not _changes_data(self._changed) and old.given.keys() == new.given.keys():
-            return ()
-        return [name for name in module.variables if _given(old, name) != _given(new, name)]
+    def _waiting_for(self, vertex: Vertex) -> Iterable[Edge]:
+        is_stopped = self.is_idle(vertex) and not self._waits_for_all_upstream
+        return () if is_stopped else self._dependents(vertex, with_dead_ends=False)
 
-    def _may_have_other_value(self, vertex: Vertex) -> bool:
-        if not vertex.is_managed or vertex.node in self._wholly_edited:
-            return True
-        was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)
-        if not was or not now or _repetitions(was) != _repetitions(now):
-            return True
-        return any(map(reads_files, now.repetitions.values()))
+    @cached_property
+    def _waits_for_all_upstream(self) -> bool:
+        return any(waits_for_all_upstream(module) for _, module in self._head.loaded)
+
+    def _dependents(self, vertex: Vertex, with_dead_ends: bool = True) -> Iterator[Edge]:
+        """Within a module that is edited as a whole, no reader is worth looking for."""
+        is_inner = vertex.node in self._edits.whole_modules and vertex.name.kind != OUTPUT
+        return vertex.implied_dependents() if is_inner else vertex.dependents(with_dead_ends)
 
 
 class EditedDeclarations(AffectedDeclarations):
@@ -209,105 +149,48 @@ class EditedDeclarations(AffectedDeclarations):
     def reevaluated(self) -> Mapping[Vertex, Settings]:
         return {}
 
-
-def _mark(found: _Reached, edge: Edge) -> None:
-    """Only a resource is reached in part, as a variable, a local value or an output is one value."""
-    if not edge.use or not edge.vertex.is_managed or edge.is_repetition:
-        found[edge.vertex] = None
-    elif (settings := found.setdefault(edge.vertex, set())) is not None:
-        settings.add(edge.use.placed.setting)
+    @cached_property
+    def rechecked(self) -> Mapping[Vertex, Settings]:
+        return {}
 
 
-def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
-    """Whether `path.module` is the same."""
-    return old.directory == new.directory and old.origin == new.origin
+def _reached(
+    known: Mapping[Vertex, Settings],
+    starts: Iterable[Vertex],
+    dependents: Callable[[Vertex], Iterable[Edge]],
+    goes_on: Callable[[Edge], bool],
+) -> Mapping[Vertex, Settings]:
+    """Adds what the starts lead to. Only a resource is reached in part, as all else is one value to its readers."""
+    found: _Reached = {vertex: None if settings is None else set(settings) for vertex, settings in known.items()}
+
+    def edges(vertex: Vertex) -> Iterator[Edge]:
+        for edge in dependents(vertex):
+            if not edge.use or not edge.vertex.is_managed or edge.is_repetition:
+                found[edge.vertex] = None
+            elif (settings := found.setdefault(edge.vertex, set())) is not None:
+                settings.add(edge.use.placed.setting)
+            if goes_on(edge):
+                yield edge
+
+    for _ in walk(starts, edges):
+        pass
+    return {vertex: settings for vertex, settings in found.items() if vertex.declared}
+
+
+def _passes_values(edge: Edge) -> bool:
+    return edge.vertex.name.kind != END and (not edge.vertex.is_managed or not edge.use or edge.is_repetition)
 
 
 def _keeps_shape(old: ModuleNode, new: ModuleNode | None) -> bool:
     """Whether both are read whole or neither is loaded, and a provider's name means the same in both."""
     if not new or not old.module or not new.module:
         return bool(new and not old.module and not new.module)
+    if old.module is new.module:
+        return old.is_complete
     sources = [{name: entry.provider for name, entry in side.requirements.items()} for side in (old.module, new.module)]
     return old.is_complete and new.is_complete and sources[0] == sources[1]
-
-
-def _wiring(call: ModuleCall) -> list[_Text]:
-    return [_text(call.arguments[name]) for name in ("providers", "depends_on") if name in call.arguments]
 
 
 def _reads_its_instance(variable: Vertex) -> bool:
     given = variable.given
     return bool(given and any(use.steps[0] in ("each", "count") for use in uses_of(given)))
-
-
-def _marks(declared: Declared) -> list[bytes]:
-    return [line for lines in _text(declared) for line in lines if b"sensitive" in line or b"ephemeral" in line]
-
-
-def _repetitions(block: Repeatable) -> dict[str, _Text]:
-    return {keyword: _text(argument) for keyword, argument in block.repetitions.items()}
-
-
-def _given(inputs: Inputs, name: str) -> object:
-    try:
-        return fingerprint(inputs.given[name].value()) if name in inputs.given else None
-    except (EvaluationError, HclSyntaxError) as error:
-        return str(error)
-
-
-@lru_cache(maxsize=4)
-def _changes_data(changed: frozenset[str]) -> bool:
-    return any(not is_config_name(name) and name != LOCK_FILE for name in map(posixpath.basename, changed))
-
-
-@lru_cache(maxsize=256)
-def _edited_names(old: Module, new: Module) -> list[Name]:
-    before, after = declarations(old), declarations(new)
-    return [
-        name
-        for name in {**after, **before}
-        if name not in before or name not in after or not _is_written_alike(before[name], after[name])
-    ]
-
-
-def _is_written_alike(old: Declared, new: Declared) -> bool:
-    if [written for _, written in old.layers] == [written for _, written in new.layers]:
-        return True
-    if isinstance(old, ModuleCall) and isinstance(new, ModuleCall):
-        return _meta_text(old) == _meta_text(new)
-    if isinstance(old, Declaration) and isinstance(new, Declaration) and new.block.type in ("variable", "output"):
-        return _undescribed(old) == _undescribed(new)
-    return _text(old) == _text(new)
-
-
-def _undescribed(block: Declaration) -> tuple[dict[str, _Text], list[_Text]]:
-    """No value hangs on a description, and in a module's repository many changes edit nothing else."""
-    arguments = {name: _text(argument) for name, argument in block.arguments.items() if name != "description"}
-    return arguments, [_text(nested) for blocks in block.blocks.values() for nested in blocks]
-
-
-def _meta_text(call: ModuleCall) -> dict[str, _Text]:
-    """Another release shows in the declarations that differ, so `source` and `version` are left out."""
-    names = call.arguments.keys() & call.meta - {"source", "version"}
-    return {name: _text(call.arguments[name]) for name in names} | _repetitions(call)
-
-
-def _edited_inputs(old: ModuleCall, new: ModuleCall) -> list[str]:
-    if old is new:
-        return []
-    before, after = old.arguments, new.arguments
-    return [
-        name
-        for name in {**after, **before}
-        if name not in new.meta
-        and (name not in before or name not in after or not _is_written_alike(before[name], after[name]))
-    ]
-
-
-def _text(declared: Declared) -> _Text:
-    return [_lines(file)[written.line - 1 : written.end_line] for file, written in declared.layers]
-
-
-@lru_cache(maxsize=64)
-def _lines(file: File) -> list[bytes]:
-    return file.text().split(b"\n")

@@ -2,35 +2,72 @@
 
 from __future__ import annotations
 
+from bot.diff.edits import Edits
 from bot.hcl.equivalence import Equivalence
-from bot.hcl.values import LazyObject, Value
-from bot.terraform.config.declarations import Repeatable
+from bot.hcl.values import LazyObject, Unknown, Value, fingerprint
+from bot.terraform.config.declarations import InputVariable, Repeatable
+from bot.terraform.config.inputs import Input
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.uses import OUTPUT
 
+# After this many rounds that each presumed too much, no call is presumed to keep its outputs.
+_MOST_ROUNDS = 3
+
 
 class Unchanged:
-    """Evaluates a declaration of the head at both commits, in every instance of its module."""
+    """Evaluates a declaration of the head at both commits, in every instance of its module.
 
-    def __init__(self, base: Root, head: Root) -> None:
-        self._base, self._head = base, head
-        self._same = Equivalence()
+    The term for a call with unknown instances does not show their outputs. So these are presumed to be the same, and
+    the answers stand only once `settle` says that no such output was found to differ.
+    """
+
+    def __init__(self, base: Root, head: Root, edits: Edits) -> None:
+        self._base, self._head, self._edits = base, head, edits
+        # A published module's variables are symbols, whatever their defaults.
+        self._other_defaults = {
+            Input(str(vertex.name))
+            for vertex, was, now in (edits.rewritten if head.published else ())
+            if isinstance(was, InputVariable) and isinstance(now, InputVariable) and not vertex.node.parent
+            if fingerprint(was.valid_default) != fingerprint(now.valid_default)
+        }
+        # By the names of calls.
+        self._presumed: set[Value] = set()
+        self._altered: set[Value] = set()
+        self._rounds = 1
+        self._same = Equivalence(self._may_hide_a_change)
+        self._expanding_alike: dict[Vertex, bool] = {}
+
+    def settle(self) -> bool:
+        """Whether the answers so far stand. If they do not, ask again."""
+        if self._presumed.isdisjoint(self._altered):
+            return True
+        self._rounds += 1
+        self._same, self._presumed, self._expanding_alike = Equivalence(self._may_hide_a_change), set(), {}
+        return False
 
     def value(self, vertex: Vertex) -> bool:
         """Whether a variable, a local value or an output is the same."""
         scopes = self._scopes(vertex)
-        return bool(scopes) and all(self._same(_value(old, vertex), _value(new, vertex)) for old, new in scopes)
+        is_same = scopes is not None and all(self._same(_value(a, vertex), _value(b, vertex)) for a, b in scopes)
+        if not is_same and vertex.name.kind == OUTPUT and vertex.node.parent:
+            self._altered.add(str(vertex.node.path[-1]))
+        return is_same
 
     def instances(self, vertex: Vertex) -> bool:
         """Whether a resource or a call has the same instances."""
-        was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)
-        if not was or not now or was.repetitions.keys() != now.repetitions.keys():
-            return False
-        scopes = self._scopes(vertex)
-        return bool(scopes) and all(self._expand_alike(old, was, new, now) for old, new in scopes)
+        if vertex not in self._expanding_alike:
+            was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)
+            self._expanding_alike[vertex] = bool(
+                was
+                and now
+                and was.repetitions.keys() == now.repetitions.keys()
+                and (scopes := self._scopes(vertex)) is not None
+                and all(self._expand_alike(old, was, new, now) for old, new in scopes)
+            )
+        return self._expanding_alike[vertex]
 
     def _expand_alike(self, old: ModuleScope, was: Repeatable, new: ModuleScope, now: Repeatable) -> bool:
         before, after = old.expansion(was), new.expansion(now)
@@ -40,16 +77,24 @@ class Unchanged:
             evaluate_or_unknown(was.repetition[1], old.hcl), evaluate_or_unknown(now.repetition[1], new.hcl)
         )
 
-    def _scopes(self, vertex: Vertex) -> list[tuple[ModuleScope, ModuleScope]]:
-        """There are none if the module has no instance, since Terraform then still validates it with other values."""
+    def _may_hide_a_change(self, term: Unknown) -> bool:
+        if term.op == "instances" and isinstance(call := term.args[1], str):
+            if call in self._altered or self._rounds > _MOST_ROUNDS:
+                return True
+            self._presumed.add(call)
+        return term.op == "unread" or (term.op == "symbol" and term.symbol in self._other_defaults)
+
+    def _scopes(self, vertex: Vertex) -> list[tuple[ModuleScope, ModuleScope]] | None:
+        """None where equal values would prove nothing. A value does not show all its marks."""
+        if self._edits.alter_marks or vertex.node in self._edits.whole_modules:
+            return None
         node = self._base.nodes.get(vertex.node.path)
         if not node or not Vertex(node, vertex.name).declared or not vertex.declared:
-            return []
+            return None
         before, after = self._base.scopes_of(node), self._head.scopes_of(vertex.node)
         is_alike = [scope.address for scope in before] == [scope.address for scope in after]
-        return (
-            list(zip(before, after, strict=True)) if is_alike and node.is_complete and vertex.node.is_complete else []
-        )
+        is_seen = node.is_complete and vertex.node.is_complete
+        return list(zip(before, after, strict=True)) if is_alike and is_seen else None
 
 
 def _value(scope: ModuleScope, vertex: Vertex) -> Value:

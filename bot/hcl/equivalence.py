@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from bot.hcl.budget import spend
 from bot.hcl.values import SCALAR_TYPES, EvaluationError, SetValue, Unknown, Value
@@ -11,7 +11,9 @@ from bot.hcl.values import SCALAR_TYPES, EvaluationError, SetValue, Unknown, Val
 class Equivalence:
     """It is stricter than equal fingerprints, since it tells a list from a tuple. It errs only by saying no."""
 
-    def __init__(self) -> None:
+    def __init__(self, hides_more: Callable[[Unknown], bool]) -> None:
+        """`hides_more` tells the terms that may differ though their arguments are the same."""
+        self._hides_more = hides_more
         # By the ids of two parts. They are kept beside the answer so that the ids are not reused.
         self._done: dict[tuple[int, int], tuple[bool, Value, Value]] = {}
 
@@ -31,7 +33,7 @@ class Equivalence:
     def _compare(self, old: Value, new: Value) -> bool:
         if isinstance(old, Unknown) and isinstance(new, Unknown):
             is_alike = (old.op, old.symbol, old.type) == (new.op, new.symbol, new.type)
-            return is_alike and not _hides_elements(old) and self(old.args, new.args)
+            return is_alike and not self._hides_more(old) and self(old.args, new.args)
         if any(getattr(old, name, None) != getattr(new, name, None) for name in ("element_type", "kind_is_open")):
             return False
         if isinstance(old, Mapping) and isinstance(new, Mapping):
@@ -41,8 +43,3 @@ class Equivalence:
                 return False
         assert isinstance(old, tuple | SetValue) and isinstance(new, tuple | SetValue)
         return len(old) == len(new) and all(map(self, old, new))
-
-
-def _hides_elements(term: Unknown) -> bool:
-    """Whether indexing it gives what its arguments do not determine, as with the instances of a module."""
-    return term.op == "unread" or (term.op == "instances" and isinstance(term.args[1], str))

@@ -29,6 +29,7 @@ from bot.stacks.checkout import Checkout
 
 # Called with the number of roots that are done, and the number in all.
 Progress: TypeAlias = Callable[[int, int], None]
+_USUAL_ROOT_SECONDS = 0.1
 
 
 class Analysis:
@@ -68,7 +69,10 @@ class Analysis:
         self.origins |= {target.path: target.base for target in targets if target.base and target.base != target.path}
         analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates, self._processes)
         results = {}
-        for target, result in zip(targets, spread(analyser.examine, targets, self._processes), strict=True):
+        # The first root may well be the slowest, so several are shared out at once. A called module is seldom a root.
+        roots = sum(not head.layout.possible_callers(target.path) for target in targets)
+        examined = spread(analyser.examine, targets, self._processes, roots * _USUAL_ROOT_SECONDS)
+        for target, result in zip(targets, examined, strict=True):
             results[target] = result
             if progress:
                 progress(len(results), len(targets))

@@ -58,7 +58,9 @@ def by_workspace(
         return examine(pair.in_workspace(name, pair.new.name or name, old.are_all and name not in before))
 
     # With the workspace known, there is about half as much to compare.
-    for part in spread(examine_in, [workspace.name for workspace in found], processes, general.seconds / 2):
+    for part in spread(
+        examine_in, [workspace.name for workspace in found], processes, len(found) * general.seconds / 2
+    ):
         result.add(part)
     told = {finding.id for finding in result.findings}
     are_all = (new if new.found else old).are_all and (old.are_all or not old.found)

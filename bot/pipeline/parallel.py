@@ -20,16 +20,16 @@ _inherited: Callable[[Any], Any] | None = None
 
 
 def spread(
-    work: Callable[[_Item], _Result], items: Sequence[_Item], processes: int, seconds_each: float = 0
+    work: Callable[[_Item], _Result], items: Sequence[_Item], processes: int, seconds: float = 0
 ) -> Iterator[_Result]:
     """Yields the results in order. It works alone until what is left looks long enough to share.
 
-    `seconds_each` is a guess that serves until an item has been timed.
+    `seconds` is a guess at the whole, which serves until an item has been timed.
     """
     start = time.monotonic()
     for done, item in enumerate(items):
         left = len(items) - done
-        is_long = ((time.monotonic() - start) / done if done else seconds_each) * left > _WORTH_SHARING_SECONDS
+        is_long = ((time.monotonic() - start) / done * left if done else seconds) > _WORTH_SHARING_SECONDS
         # A fork copies locks, but not the threads that hold them.
         if processes > 1 and not _inherited and left > 1 and is_long and threading.active_count() == 1:
             yield from _in_workers(work, items[done:], min(processes, left))

@@ -44,8 +44,6 @@ class Differ(Struct):
     def within(self, block: Field, path: ArgumentPath, old: Arguments, new: Arguments) -> Iterator[Edit]:
         for name in {**old, **new}:
             field, inner, before, after = block.fields.get(name), (*path, name), old.get(name), new.get(name)
-            if before is after:
-                continue
             if field is None:
                 if name != REPEATED:
                     yield from self._undescribed(inner, before, after)

@@ -13,9 +13,9 @@ from bot.hcl.evaluate import evaluate
 from bot.hcl.syntax import ObjectOf
 from bot.pipeline import root_analysis
 from bot.terraform.config.layout import Layout
-from bot.terraform.eval import arguments
+from bot.terraform.eval import arguments, graph
 from bot.terraform.eval.checks import secrets, values
-from bot.terraform.eval.graph import Vertex, vertices
+from bot.terraform.eval.graph import Vertex, vertices, walk
 from tests.oracle import subject
 from tests.reviewing import resource, review
 from tests.test_cases import CASES
@@ -28,17 +28,20 @@ class Everything(AffectedDeclarations):
             vertex: None for node in self._head.nodes.values() for vertex in vertices(node)
         }
 
-    def _may_have_other_value(self, vertex):
-        return True
+    @cached_property
+    def reevaluated(self):
+        return {vertex: None for vertex in walk(self.edited, Vertex.dependents) if vertex.declared}
 
-    def _affected_by(self, vertex):
-        return vertex.dependents()
+    def is_idle(self, vertex):
+        return False
 
     blocks = None
 
 
 def without_shortcuts(monkeypatch):
     monkeypatch.setattr(change, "AffectedDeclarations", Everything)
+    monkeypatch.setattr(root_analysis, "_repeats", lambda *_: False)
+    monkeypatch.setattr(graph, "_leads_on", lambda *_: True)
     monkeypatch.setattr(Vertex, "consumers", Vertex.dependents)
     monkeypatch.setattr(secrets, "_has_plain_keys", lambda *_: False)
     monkeypatch.setattr(unknown_instances, "_leaves_unknowns", lambda _: True)

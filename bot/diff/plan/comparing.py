@@ -43,10 +43,6 @@ def compare(
     if reached is not None:
         rest = with_known_blocks(prior.arguments(old, (name for name in old.block.settings if name not in reached)))
         before, after = (_in_order(rest | side, new.block.settings) for side in (before, after))
-    # The provider's comparison passes over what is one object on both sides.
-    after |= {
-        name: before[name] for name in after if name in before and differences.are_equal(before[name], after[name])
-    }
     tables = tables_describing(planned.root, new)
     causes = tables.causes(kind, before, after, differences)
     reasons = [*map(_reason, causes)]

@@ -17,8 +17,7 @@ from bot.diff.plan.actions import Pending
 from bot.diff.plan.attributes import Resolver, configured
 from bot.diff.plan.lifecycle import is_ignored
 from bot.hcl import terms
-from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import EvaluationError, Unknown, Value, fingerprint
+from bot.hcl.values import Unknown, Value, fingerprint
 from bot.providers.answers import Answer, ArgumentPath
 from bot.terraform.addresses import Address, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
@@ -149,7 +148,4 @@ class Planned(_View):
 
 def _default(root: Root, name: str) -> tuple[Value] | None:
     variable = root.scope.module.variables.get(name)
-    try:
-        return variable.default if variable else None
-    except (EvaluationError, HclSyntaxError):
-        return None
+    return variable.valid_default if variable else None

@@ -14,7 +14,7 @@ from bot.hcl.evaluate import constant
 from bot.hcl.secrets import conceal
 from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, HclSyntaxError, Index, Literal, ObjectOf, Variable
 from bot.hcl.types import parse_type
-from bot.hcl.values import Value
+from bot.hcl.values import EvaluationError, Value
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.files import File, Site
 
@@ -158,6 +158,13 @@ class InputVariable(Declaration):
     def default(self) -> tuple[Value] | None:
         written = self.arguments.get("default")
         return (self.converted(constant(written.expression)),) if written else None
+
+    @property
+    def valid_default(self) -> tuple[Value] | None:
+        try:
+            return self.default
+        except (EvaluationError, HclSyntaxError):
+            return None
 
     @property
     def is_nullable(self) -> bool:

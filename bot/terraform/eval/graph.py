@@ -25,8 +25,8 @@ from bot.terraform.eval.uses import (
     Use,
     declarations,
     is_input,
+    naming,
     placed_arguments,
-    uses_by_target,
     uses_of,
 )
 
@@ -117,7 +117,7 @@ class Vertex(Struct, frozen=True):
                 if edge.vertex.name.kind != PROVIDER and not (edge.use and edge.use.placed.name == "depends_on"):
                     yield edge
 
-    def readers(self) -> Iterator[Edge]:
+    def readers(self, with_dead_ends: bool = True) -> Iterator[Edge]:
         """What refers to it. It need not be declared any more."""
         node, name = self.node, self.name
         wanted = Name(MODULE, name.name) if name.kind == END else name
@@ -127,22 +127,26 @@ class Vertex(Struct, frozen=True):
             node, wanted = node.parent, node.path[-1]
         if not node.module or name.kind in (PROVIDER, IMPORT):
             return
-        for held_by, use in uses_by_target(node.module, wanted):
-            if (name.kind != OUTPUT or use.attribute in (None, name.name)) and (
-                name.kind != END or use.takes_whole_call
-            ):
-                yield Edge(holder(node, held_by, use.placed), node, use)
+        for held_by, placed in naming(node.module, wanted):
+            if held_by.kind == OUTPUT and not with_dead_ends and not _leads_on(node, held_by.name):
+                continue
+            for use in placed.uses_by_target.get(wanted, ()):
+                if (name.kind != OUTPUT or use.attribute in (None, name.name)) and (
+                    name.kind != END or use.takes_whole_call
+                ):
+                    yield Edge(holder(node, held_by, placed), node, use)
 
-    def dependents(self) -> Iterator[Edge]:
-        yield from self.readers()
+    def dependents(self, with_dead_ends: bool = True) -> Iterator[Edge]:
+        """A dead end is an output that nothing reads but other such outputs. Most of a module's outputs are."""
+        yield from self.readers(with_dead_ends)
         yield from self.implied_dependents()
 
     def consumers(self) -> Iterator[Edge]:
-        """The dependents that take a value from it, as opposed to those that only wait for it."""
+        """The dependents that take a value from it, as opposed to dead ends and those that only wait for it."""
         # What a module that is not loaded makes of its inputs cannot be seen.
         if self.name.kind == MODULE and (child := self.node.children.get(self.name.name)) and not child.module:
             return
-        for edge in self.dependents():
+        for edge in self.dependents(with_dead_ends=False):
             if edge.vertex.name.kind != END and not (edge.use and edge.use.placed.name == "depends_on"):
                 yield edge
 
@@ -181,6 +185,20 @@ def holder(node: ModuleNode, name: Name, placed: Placed) -> Vertex:
         if variable.declared:
             return variable
     return Vertex(node, name)
+
+
+def _leads_on(node: ModuleNode, output: str) -> bool:
+    if not (caller := node.parent) or not caller.module:
+        return False
+    if node.outputs_in_use is None:
+        call = node.path[-1]
+        node.outputs_in_use = {
+            use.attribute
+            for name, placed in naming(caller.module, call)
+            if name.kind != OUTPUT or _leads_on(caller, name.name)
+            for use in placed.uses_by_target.get(call, ())
+        }
+    return output in node.outputs_in_use or None in node.outputs_in_use
 
 
 def _targets(node: ModuleNode, use: Use) -> Iterator[Vertex]:

@@ -67,6 +67,7 @@ class Root(Struct, eq=False, dict=True):
     environment: Environment
     lock: Lock = field(default_factory=Lock)
     tofu: bool = False
+    _scopes: dict[ModuleNode, list[ModuleScope]] = field(default_factory=dict)
     _detached: dict[tuple[ModuleNode, bool], ModuleScope] = field(default_factory=dict)
     _settings: dict[tuple[ModuleNode, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
     _allowed: dict[Provider, Constraint] = field(default_factory=dict)
@@ -188,8 +189,10 @@ class Root(Struct, eq=False, dict=True):
     def scopes_of(self, node: ModuleNode) -> list[ModuleScope]:
         if not node.parent:
             return [self.scope]
-        calls = self.instances.of_block(node.path)
-        return [call.scope.child(node.path[-1].name, call.address[-1].key) for call in calls]
+        if node not in self._scopes:
+            calls = self.instances.of_block(node.path)
+            self._scopes[node] = [call.scope.child(node.path[-1].name, call.address[-1].key) for call in calls]
+        return self._scopes[node]
 
     def arguments_by_default(self, instance: Instance) -> dict[str, Value]:
         """The arguments in a published module, for a caller who sets only what has no default."""

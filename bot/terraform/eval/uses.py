@@ -15,7 +15,7 @@ from bot.hcl.parse import parse_expression
 from bot.hcl.references import Dynamic, Traversal, children, traversal, traversals
 from bot.hcl.syntax import Expression, HclSyntaxError, Literal, ObjectOf, TupleOf
 from bot.limits import LimitExceeded
-from bot.terraform.addresses import MODULE, Name
+from bot.terraform.addresses import MODULE, Name, is_managed
 from bot.terraform.config.declarations import Argument, Declaration, block_type
 from bot.terraform.config.files import File
 from bot.terraform.config.module import Module
@@ -208,12 +208,15 @@ def target_of(steps: Traversal) -> tuple[Name | None, Traversal]:
     return Name(".".join(words[:-1]), words[-1]), steps[length:]
 
 
-@lru_cache(maxsize=1 << 14)
 def uses_by_target(module: Module, target: Name) -> list[tuple[Name, Use]]:
-    """The references to a name, each with the declaration that holds it. The text says where to look."""
-    kind = target.kind.rpartition(".")[2].encode()
-    found = mentions(module, target.name.encode(), kind)
-    return [(name, use) for name, placed in found for use in placed.uses_by_target.get(target, ())]
+    """The references to a name, each with the declaration that holds it."""
+    return [(name, use) for name, placed in naming(module, target) for use in placed.uses_by_target.get(target, ())]
+
+
+@lru_cache(maxsize=1 << 14)
+def naming(module: Module, target: Name) -> list[tuple[Name, Placed]]:
+    """The arguments that may refer to a name, to judge by their text."""
+    return list(mentions(module, target.name.encode(), target.kind.rpartition(".")[2].encode()))
 
 
 def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterator[tuple[Name, Placed]]:
@@ -244,6 +247,17 @@ def _spans(module: Module) -> dict[File, list[_Span]]:
         for file, written in declared.layers:
             spans.setdefault(file, []).append((written.line, written.end_line, name, declared))
     return {file: sorted(found, key=itemgetter(0, 1)) for file, found in spans.items()}
+
+
+@lru_cache(maxsize=_MODULES_KEPT)
+def waits_for_all_upstream(module: Module) -> bool:
+    """Whether it may make a data source wait for more resources than it names, by a condition or by naming a call."""
+    sources = [block for name, block in module.resources.items() if not is_managed(name.kind)]
+    written = (block.arguments.get("depends_on") for block in (*sources, *module.calls.values()))
+    awaited = (use.target for argument in written if argument for use in uses_of(argument))
+    return any("lifecycle" in block.blocks for block in sources) or any(
+        target and target.kind in (MODULE, LOCAL, VARIABLE) for target in awaited
+    )
 
 
 def is_input(holder: Name, placed: Placed, module: Module) -> bool:

@@ -1,0 +1,176 @@
+"""The declarations that a change edits, found from their text."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.values import EvaluationError, fingerprint
+from bot.terraform.addresses import Name
+from bot.terraform.config.declarations import Declaration, ModuleCall, Repeatable
+from bot.terraform.config.files import LOCK_FILE, File, is_config_name
+from bot.terraform.config.inputs import Inputs
+from bot.terraform.config.module import Module
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.data_files import file_readers, reads_files
+from bot.terraform.eval.graph import Vertex, vertices
+from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import VARIABLE, Declared, declarations
+
+_Text = list[list[bytes]]
+
+
+class Edits:
+    def __init__(self, base: Root, head: Root, changed: frozenset[str]) -> None:
+        self._base, self._head, self._changed = base, head, changed
+
+    @cached_property
+    def vertices(self) -> dict[Vertex, None]:
+        """What is new, gone or written otherwise, is given another value, or may read a changed file."""
+        return dict.fromkeys(vertex for node in self._head.nodes.values() for vertex in self._edited_in(node))
+
+    @cached_property
+    def rewritten(self) -> list[tuple[Vertex, Declared, Declared]]:
+        """Those that both commits declare in other words, each as it was and as it is."""
+        found = []
+        for vertex in self.vertices:
+            node = self._base.nodes.get(vertex.node.path)
+            was, now = Vertex(node, vertex.name).declared if node else None, vertex.declared
+            if was and now and not _is_written_alike(was, now):
+                found.append((vertex, was, now))
+        return found
+
+    @cached_property
+    def alter_marks(self) -> bool:
+        """Whether something may become sensitive or ephemeral, or cease to be."""
+        return any(_marks(was) != _marks(now) for _, was, now in self.rewritten)
+
+    @cached_property
+    def whole_modules(self) -> set[ModuleNode]:
+        """The modules that are new, or that run from another place."""
+        base, head = self._base, self._head
+        is_run_alike = (base.path, base.environment.workspace) == (head.path, head.environment.workspace)
+        found: set[ModuleNode] = set()
+        for path, node in head.nodes.items():
+            old = base.nodes.get(path)
+            if not is_run_alike or node.parent in found or not old or not old.module or not _is_in_place(old, node):
+                found.add(node)
+        return found
+
+    def _edited_in(self, node: ModuleNode) -> Iterator[Vertex]:
+        old = self._base.nodes.get(node.path)
+        if node.parent and node.call and old and old.call:
+            call = Vertex(node.parent, node.call.name)
+            if bool(old.module) != bool(node.module):
+                yield call
+            for name in _edited_inputs(old.call, node.call):
+                yield variable if (variable := Vertex(node, Name(VARIABLE, name))).declared else call
+        if not node.module:
+            return
+        if old and old.module and old.module is not node.module:
+            yield from (Vertex(node, name) for name in _edited_names(old.module, node.module))
+        if node in self.whole_modules or not old:
+            yield from vertices(node)
+            return
+        if not node.parent:
+            yield from (Vertex(node, Name(VARIABLE, name)) for name in self._edited_root_inputs(node.module))
+        if _changes_data(self._changed) or (old.code != node.code and node.directory is None):
+            yield from file_readers(node)
+
+    def _edited_root_inputs(self, module: Module) -> Iterable[str]:
+        old, new = self._base.inputs, self._head.inputs
+        if self._base.published != self._head.published or fingerprint(old.hidden) != fingerprint(new.hidden):
+            return module.variables
+        if not _changes_data(self._changed) and old.given.keys() == new.given.keys():
+            return ()
+        return [name for name in module.variables if _given(old, name) != _given(new, name)]
+
+    def may_alter_instances(self, vertex: Vertex) -> bool:
+        was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)
+        if not was or not now or vertex.node in self.whole_modules or _repetitions(was) != _repetitions(now):
+            return True
+        return any(map(reads_files, now.repetitions.values()))
+
+
+def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
+    """Whether `path.module` is the same."""
+    return old.directory == new.directory and old.origin == new.origin
+
+
+def wiring(call: ModuleCall) -> list[_Text]:
+    return [_text(call.arguments[name]) for name in ("providers", "depends_on") if name in call.arguments]
+
+
+def _marks(declared: Declared) -> list[bytes]:
+    return [line for lines in _text(declared) for line in lines if b"sensitive" in line or b"ephemeral" in line]
+
+
+def _repetitions(block: Repeatable) -> dict[str, _Text]:
+    return {keyword: _text(argument) for keyword, argument in block.repetitions.items()}
+
+
+def _given(inputs: Inputs, name: str) -> object:
+    try:
+        return fingerprint(inputs.given[name].value()) if name in inputs.given else None
+    except (EvaluationError, HclSyntaxError) as error:
+        return str(error)
+
+
+@lru_cache(maxsize=4)
+def _changes_data(changed: frozenset[str]) -> bool:
+    return any(not is_config_name(name) and name != LOCK_FILE for name in map(posixpath.basename, changed))
+
+
+@lru_cache(maxsize=256)
+def _edited_names(old: Module, new: Module) -> list[Name]:
+    before, after = declarations(old), declarations(new)
+    return [
+        name
+        for name in {**after, **before}
+        if name not in before or name not in after or not _is_written_alike(before[name], after[name])
+    ]
+
+
+def _is_written_alike(old: Declared, new: Declared) -> bool:
+    if [written for _, written in old.layers] == [written for _, written in new.layers]:
+        return True
+    if isinstance(old, ModuleCall) and isinstance(new, ModuleCall):
+        return _meta_text(old) == _meta_text(new)
+    if isinstance(old, Declaration) and isinstance(new, Declaration) and new.block.type in ("variable", "output"):
+        return _undescribed(old) == _undescribed(new)
+    return _text(old) == _text(new)
+
+
+def _undescribed(block: Declaration) -> tuple[dict[str, _Text], list[_Text]]:
+    """No value hangs on a description, and in a module's repository many changes edit nothing else."""
+    arguments = {name: _text(argument) for name, argument in block.arguments.items() if name != "description"}
+    return arguments, [_text(nested) for blocks in block.blocks.values() for nested in blocks]
+
+
+def _meta_text(call: ModuleCall) -> dict[str, _Text]:
+    """Another release shows in the declarations that differ, so `source` and `version` are left out."""
+    names = call.arguments.keys() & call.meta - {"source", "version"}
+    return {name: _text(call.arguments[name]) for name in names} | _repetitions(call)
+
+
+def _edited_inputs(old: ModuleCall, new: ModuleCall) -> list[str]:
+    if old is new:
+        return []
+    before, after = old.arguments, new.arguments
+    return [
+        name
+        for name in {**after, **before}
+        if name not in new.meta
+        and (name not in before or name not in after or not _is_written_alike(before[name], after[name]))
+    ]
+
+
+def _text(declared: Declared) -> _Text:
+    return [_lines(file)[written.line - 1 : written.end_line] for file, written in declared.layers]
+
+
+@lru_cache(maxsize=64)
+def _lines(file: File) -> list[bytes]:
+    return file.text().split(b"\n")
