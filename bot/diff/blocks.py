@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 
 from bot.hcl.syntax import Block
 from bot.terraform.config.files import File
@@ -20,12 +21,13 @@ def new_blocks(module: Module, before: Module | None) -> Iterator[tuple[File, Bl
         [file for file in one.parsed if not other or (file.name, file.id) not in other.file_ids] if one else []
         for one, other in ((before, module), (module, before))
     )
-    known = {(file.is_override, text) for file, _, text in _with_text(old)} if new else set()
-    yield from ((file, block) for file, block, text in _with_text(new) if (file.is_override, text) not in known)
+    known = {(file.is_override, text) for file in old for _, text in _with_text(file)} if new else set()
+    yield from (
+        (file, block) for file in new for block, text in _with_text(file) if (file.is_override, text) not in known
+    )
 
 
-def _with_text(files: Iterable[File]) -> Iterator[tuple[File, Block, bytes]]:
-    for file in files:
-        lines = file.text().split(b"\n")
-        for block in file.body().blocks:
-            yield file, block, b"\n".join(lines[block.line - 1 : block.end_line])
+@lru_cache(maxsize=256)
+def _with_text(file: File) -> list[tuple[Block, bytes]]:
+    lines = file.text().split(b"\n")
+    return [(block, b"\n".join(lines[block.line - 1 : block.end_line])) for block in file.body().blocks]

@@ -24,6 +24,7 @@ from bot.hcl.building import (
     unary,
     within_nesting_limit,
 )
+from bot.hcl.compaction import unindented
 from bot.hcl.syntax import Call, Conditional, Expression, For, Literal, ObjectItem, ObjectOf, TupleOf
 from bot.patterns import deferred
 
@@ -52,6 +53,7 @@ def read(text: str, line: int, read_expression: ExpressionReader, reread: Expres
     if _SIMPLE_VALUE.fullmatch(text):
         return templates.string(text, line, read_expression) if text[0] == '"' else dotted_name(text)
     data = f"a=({text}\n)".encode(errors="replace")
+    data = data if "<<" in text else unindented(data)
     root = parse_tree(data)
     if root.has_error:
         return reread(text, line)

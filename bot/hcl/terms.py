@@ -122,9 +122,12 @@ def with_fallback(choice: Value, fallback: Value) -> Value:
 
 def through_choice(operation: Callable[..., Value], op: str, arguments: Sequence[Value]) -> Value:
     """The result of an operation that its unknown arguments hold up."""
-    kinds = [*map(type, arguments)]
-    if kinds.count(Unknown) == 1 and is_choice(arguments[position := kinds.index(Unknown)]):
-        return _in_each_branch(operation, arguments, position)
+    for argument in arguments:
+        if type(argument) is Unknown:
+            if argument.op != "conditional":
+                break
+            if (kinds := [*map(type, arguments)]).count(Unknown) == 1 and is_choice(argument):
+                return _in_each_branch(operation, arguments, kinds.index(Unknown))
     return Unknown(op, tuple(arguments))
 
 

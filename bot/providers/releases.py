@@ -24,6 +24,7 @@ class Table:
         self.provider, _, version = path.stem.rpartition("-")
         self.version = Version.parse(version)
         self._schemas: dict[str, Schema | None] = {}
+        self._inflated: dict[str, dict[str, str]] = {}
 
     def __str__(self) -> str:
         return f"{self.provider} {self.version}"
@@ -55,7 +56,9 @@ class Table:
         return sorted(name for name in self._archive.namelist() if name != ABOUT)
 
     def _entries(self, shard: str) -> dict[str, str]:
-        return dict(line.split("\t") for line in self._archive.read(shard).decode().splitlines())
+        if shard not in self._inflated:
+            self._inflated[shard] = dict(line.split("\t") for line in self._archive.read(shard).decode().splitlines())
+        return self._inflated[shard]
 
 
 @cache

@@ -128,7 +128,7 @@ class Declaration:
         """The names of its arguments and nested blocks, without the meta-arguments."""
         return [name for name in {**self.arguments, **self.blocks} if name not in self.meta]
 
-    @property
+    @cached_property
     def is_sensitive(self) -> bool:
         """Whether a variable or an output is marked sensitive or ephemeral."""
         marks = (self.arguments.get(name) for name in ("sensitive", "ephemeral"))
@@ -166,7 +166,7 @@ class InputVariable(Declaration):
         except (EvaluationError, HclSyntaxError):
             return None
 
-    @property
+    @cached_property
     def is_nullable(self) -> bool:
         written = self.arguments.get("nullable")
         return not written or written.literal not in (False, "false")

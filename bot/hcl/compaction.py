@@ -1,0 +1,35 @@
+"""Shorter text of the same structure. The time that tree-sitter takes goes by the byte, spaces included."""
+
+from __future__ import annotations
+
+from itertools import accumulate
+
+from bot.hcl.building import DOTTED_NAME
+from bot.patterns import deferred
+
+_INDENT = deferred(rb"\n[ \t]+")
+# It has no escape or interpolation, and cannot end a comment that it may stand in.
+_PLAIN_STRING = rb'"[^"\\{*\n]*+"'
+_PLAIN_ITEM = deferred(rb"\n%b(?=,?\r?\n)" % _PLAIN_STRING)
+_PLAIN_ATTRIBUTE = deferred(
+    rb"\n[A-Za-z_][\w-]*+[ \t]*+=[ \t]*+(?:%b|%b)(?=,?\r?\n)" % (_PLAIN_STRING, DOTTED_NAME.encode())
+)
+
+
+def unindented(data: bytes) -> bytes:
+    """Only a heredoc's value hangs on its indent."""
+    return _INDENT.sub(b"\n", data)
+
+
+class Skeleton:
+    """A file without its indents and its plainest values. It keeps every line, and changes only how lines start."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = _PLAIN_ITEM.sub(b"\n0", _PLAIN_ATTRIBUTE.sub(b"\na=0", unindented(data)))
+        lines = zip(data.split(b"\n"), self.data.split(b"\n"), strict=True)
+        # How many bytes are left out above each row.
+        self._left_out = [0, *accumulate(len(whole) - len(short) for whole, short in lines)]
+
+    def in_file(self, byte: int, row: int, column: int) -> int:
+        """Where a position lies in the file. The start of a line is that of its indent."""
+        return byte + self._left_out[row + bool(column)]
