@@ -380,21 +380,21 @@ def unify(types: Sequence[Type]) -> Type:
     # Numbers and bools meet only as strings, so a value of untold type among them has to be one.
     if kinds == {Simple} and (STRING in definite or len(definite) < len(types)):
         return STRING
-    inner = [part for each in definite for part in _inner_types(each)]
+    inner = (part for each in definite for part in _inner_types(each))
     if isinstance(first, ObjectType) and kinds == {ObjectType}:
         objects = [each.attributes for each in definite if isinstance(each, ObjectType)]
         if all(each.keys() == first.attributes.keys() for each in objects):
             return ObjectType({name: unify([each[name] for each in objects]) for name in first.attributes})
     if kinds <= {ObjectType, MapType}:
-        return MapType(unify(inner))
+        return MapType(unify([*inner]))
     if isinstance(first, TupleType) and kinds == {TupleType}:
         tuples = [each.items for each in definite if isinstance(each, TupleType)]
         if all(len(each) == len(first.items) for each in tuples):
             return TupleType(tuple(map(unify, zip(*tuples, strict=True))))
     if kinds <= {TupleType, ListType}:
-        return ListType(unify(inner))
+        return ListType(unify([*inner]))
     if kinds == {SetType}:
-        return SetType(unify(inner))
+        return SetType(unify([*inner]))
     if kinds <= {TupleType, ListType, SetType}:
         # Beside a set, Terraform picks one of the given types and does not make a new one.
         winner = ListType if ListType in kinds else SetType

@@ -180,7 +180,7 @@ FAILURE = Unknown("failure", ())
 SCALAR_TYPES = frozenset({type(None), bool, int, Decimal, str})
 
 
-def _parts(value: Value) -> Sequence[Value]:
+def parts_of(value: Value) -> Sequence[Value]:
     if isinstance(value, Unknown):
         return value.args
     if isinstance(value, tuple):
@@ -229,7 +229,7 @@ class Fold(Generic[_Summary]):
                     summaries.append(done[id(part)][1])
                 elif id(part) not in entered:  # A lazy object can contain itself.
                     entered.add(id(part))
-                    stack.append((part, iter(part.args if type(part) is Unknown else _parts(part)), []))
+                    stack.append((part, iter(part.args if type(part) is Unknown else parts_of(part)), []))
                     break
             else:
                 stack.pop()
@@ -330,7 +330,7 @@ def is_known(value: Value) -> bool:
         whole = pending.pop()
         if type(whole) is Unknown:
             return False
-        parts = _parts(whole)
+        parts = parts_of(whole)
         spend(len(parts) >> 2)
         for part in parts:
             if type(part) not in SCALAR_TYPES and id(part) not in seen:
@@ -398,5 +398,5 @@ def _set_text(value: Value) -> str:
         return f"{float(Decimal(value)):.10g}"
     if isinstance(value, MapValue):
         return "{" + "".join(f"{_set_text(key)}:{_set_text(value[key])};" for key in sorted(value)) + "}"
-    inner = "".join(f"{_set_text(part)};" for part in _parts(value))
+    inner = "".join(f"{_set_text(part)};" for part in parts_of(value))
     return f"[{inner}]" if isinstance(value, ListValue | SetValue) else f"<{inner}>"

@@ -14,7 +14,7 @@ from bot.diff.affected import AffectedRoots
 from bot.diff.estate import Estate
 from bot.diff.lines import TreeDiff, text_of
 from bot.diff.relocation import Target
-from bot.diff.roles import Roles
+from bot.diff.roles import Roles, is_sample
 from bot.findings import GapKind, Report, Unchecked
 from bot.limits import LimitExceeded
 from bot.pipeline.accounting import unaccounted
@@ -68,15 +68,7 @@ class Analysis:
         targets = [target for target in targets if not self._ignores(target)]
         self.origins |= {target.path: target.base for target in targets if target.base and target.base != target.path}
         analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates, self._processes)
-        results = {}
-        # The first root may well be the slowest, so several are shared out at once. A called module is seldom a root.
-        roots = sum(not head.layout.possible_callers(target.path) for target in targets)
-        examined = spread(analyser.examine, targets, self._processes, roots * _USUAL_ROOT_SECONDS)
-        for target, result in zip(targets, examined, strict=True):
-            results[target] = result
-            if progress:
-                progress(len(results), len(targets))
-
+        results = self._examined(analyser, targets, progress)
         self.privacy = {target.path: result.privacy for target, result in results.items()} | self.privacy
         renames = {rename for result in results.values() for rename in result.renames}
         findings = [each for result in results.values() for each in result.findings if each.workspaces not in renames]
@@ -100,6 +92,21 @@ class Analysis:
             unchecked=tuple(dict.fromkeys(unchecked)),
             notes=tuple(order_notes(order for result in results.values() for order in result.orders)),
         )
+
+    def _examined(
+        self, analyser: RootAnalyser, targets: list[Target], progress: Progress | None
+    ) -> dict[Target, RootResult]:
+        # The first root may well be the slowest, so several are shared out at once. A called module is seldom a root.
+        roots = sum(not analyser.head.layout.possible_callers(target.path) for target in targets)
+        # An example's inputs are known, which makes it quick, so examples fill the time that is left.
+        queue = sorted(targets, key=lambda target: is_sample(target.path))
+        examined = spread(analyser.examine, queue, self._processes, roots * _USUAL_ROOT_SECONDS)
+        results = {}
+        for target, result in zip(queue, examined, strict=True):
+            results[target] = result
+            if progress:
+                progress(len(results), len(targets))
+        return {target: results[target] for target in targets}
 
     def _ignores(self, target: Target) -> bool:
         """A root cannot move out of sight."""

@@ -12,7 +12,7 @@ from bot.diff.forecast import Fate, Forecast, InstanceOutcome
 from bot.diff.plan.actions import Action, Pending, Reason
 from bot.diff.plan.attributes import traversed
 from bot.diff.plan.cascade import Cascade
-from bot.diff.plan.comparing import compare, tables_describing
+from bot.diff.plan.comparing import ArgumentComparison, tables_describing
 from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import is_ignored, triggers
@@ -97,8 +97,7 @@ class Plan:
             self._actions[instance] = None
             outcome = self.forecast.origin_of(instance)
             if outcome and _is_comparable(outcome) and self._is_reached(_vertex(instance)):
-                reached = self._reached_settings(outcome)
-                action = compare(outcome.instance, instance, reached, self.prior, self.planned, self._differences)
+                action = self._compare(outcome.instance, instance, self._reached_settings(outcome))
                 action.reasons = sorted([*action.reasons, *self._triggered(instance)], key=lambda each: -each.answer)
                 if outcome.fate is not Fate.STAYS:
                     action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
@@ -218,6 +217,10 @@ class Plan:
         vertex = _vertex(outcome.successor)
         is_in_place = outcome.instance.address == outcome.successor.address and vertex not in self._further
         return self._reach.downstream[vertex] if is_in_place else None
+
+    @cached_property
+    def _compare(self) -> ArgumentComparison:
+        return ArgumentComparison(self.prior, self.planned, self._differences)
 
     @cached_property
     def _arrivals(self) -> set[Instance]:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
 
 from bot.diff.plan.differences import pending
 from bot.diff.plan.substitution import Assumption, terms_in
-from bot.hcl.values import FAILURE, SCALAR_TYPES, SetValue, Unknown, Value, fingerprint
+from bot.hcl.values import FAILURE, SCALAR_TYPES, SetValue, Unknown, Value
 from bot.providers.edits import REPEATED
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
@@ -19,23 +17,53 @@ MOST_CASES = 32
 MOST_TERMS = 500
 
 
-def cases(old: Value, new: Value, repetitions: Iterable[Value]) -> Iterator[tuple[Value, Value]]:
-    """Both values in each case in which they can be computed and none of the repetitions is empty."""
-    if _is_large((old, new)):
-        yield _expanded(old), _expanded(new)
-        return
-    open_ones = filter(_may_prove_empty, repetitions)
-    waiting: list[tuple[Value, Value, tuple[Value, ...]]] = [(old, new, tuple(open_ones))]
-    for old, new, repetitions in waiting:
-        if old is FAILURE or new is FAILURE or any(map(_makes_nothing, repetitions)):
-            continue
-        is_settled = len(waiting) >= 2 * MOST_CASES or fingerprint(old) == fingerprint(new)
-        condition = None if is_settled else _open_condition(old, new)
-        if condition is None:
+class Cases:
+    """Splits values for one plan. Its instances share most of their terms and conditions, so each is assumed once."""
+
+    def __init__(self, digest: Callable[[Value], bytes]) -> None:
+        self._digest = digest
+        self._assumptions: dict[tuple[Unknown, bool], Assumption] = {}
+        self._conditions: dict[tuple[bytes, bytes], Unknown | None] = {}
+        self._large: dict[bytes, bool] = {}
+
+    def __call__(self, old: Value, new: Value, repetitions: Sequence[Value]) -> Iterator[tuple[Value, Value]]:
+        """Both values in each case in which they can be computed and none of the repetitions is empty."""
+        open_ones = tuple(filter(self._may_prove_empty, repetitions))
+        if self._is_large((old, new)):
             yield _expanded(old), _expanded(new)
-            continue
-        for assume in (_holding(condition), Assumption(condition, False)):
-            waiting.append((assume(old), assume(new), tuple(map(assume, repetitions))))
+            return
+        waiting = [(old, new, open_ones)]
+        for old, new, open_ones in waiting:
+            if old is FAILURE or new is FAILURE or any(map(_makes_nothing, open_ones)):
+                continue
+            condition = self._condition(old, new) if len(waiting) < 2 * MOST_CASES else None
+            if condition is None:
+                yield _expanded(old), _expanded(new)
+                continue
+            for holds in (True, False):
+                assume = self._assuming(condition, holds)
+                waiting.append((assume(old), assume(new), tuple(map(assume, open_ones))))
+
+    def _assuming(self, condition: Unknown, holds: bool) -> Assumption:
+        if (condition, holds) not in self._assumptions:
+            self._assumptions[condition, holds] = _holding(condition) if holds else Assumption(condition, False)
+        return self._assumptions[condition, holds]
+
+    def _condition(self, old: Value, new: Value) -> Unknown | None:
+        digests = self._digest(old), self._digest(new)
+        if digests not in self._conditions:
+            self._conditions[digests] = None if digests[0] == digests[1] else _open_condition(old, new)
+        return self._conditions[digests]
+
+    def _may_prove_empty(self, repetition: Value) -> bool:
+        return not self._is_large(repetition) if isinstance(repetition, Unknown) else _makes_nothing(repetition)
+
+    def _is_large(self, value: Value) -> bool:
+        digest, large = self._digest, self._large
+        if (whole := digest(value)) not in large:
+            terms = enumerate(terms_in(value))
+            large[whole] = any(count == MOST_TERMS or large.get(digest(term)) for count, term in terms)
+        return large[whole]
 
 
 def repetitions_of(instance: Instance) -> Iterator[Value]:
@@ -83,20 +111,6 @@ def _open_condition(old: Value, new: Value) -> Unknown | None:
             condition = condition.args[0]
         return condition
     return None
-
-
-def _is_large(value: Value) -> bool:
-    return any(True for _ in islice(terms_in(value), MOST_TERMS, None))
-
-
-def _may_prove_empty(repetition: Value) -> bool:
-    return not _is_large_term(repetition) if isinstance(repetition, Unknown) else _makes_nothing(repetition)
-
-
-@lru_cache(maxsize=8)
-def _is_large_term(repetition: Unknown) -> bool:
-    """All instances of a block ask this of its one repetition. Few are kept, as a term can hold on to its root."""
-    return _is_large(repetition)
 
 
 def _holding(condition: Unknown) -> Assumption:

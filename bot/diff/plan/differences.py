@@ -52,17 +52,17 @@ class Differences:
         self._comparable = _Comparable()
         self._waiting = Spread(lambda term: isinstance(term.symbol, Pending) and term.symbol.sure)
         self._failing = _Failing()
-        self._digest = Fingerprinter()
+        self.digest = Fingerprinter()
         self._found: dict[tuple[bytes, bytes], Difference] = {}
 
     def __call__(self, old: Value, new: Value) -> Difference:
-        digests = self._digest(old), self._digest(new)
+        digests = self.digest(old), self.digest(new)
         if digests not in self._found:
             self._found[digests] = self._compare(old, new)
         return self._found[digests]
 
     def are_equal(self, old: Value, new: Value) -> bool:
-        return self._digest(old) == self._digest(new)
+        return self.digest(old) == self.digest(new)
 
     def surely_waits(self, value: Value) -> bool:
         """Whether some part of the value is unknown in the plan, whatever the files leave open."""

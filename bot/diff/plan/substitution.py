@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from operator import is_
 
 from bot.hcl import operators, terms
@@ -17,6 +17,7 @@ from bot.hcl.values import (
     Unknown,
     Value,
     is_known,
+    parts_of,
 )
 
 
@@ -43,10 +44,14 @@ class Substitution:
     def term(self, term: Unknown) -> Value:
         if term.op == "conditional" and not isinstance(condition := self(term.args[0]), Unknown):
             return self(term.args[1 if condition in (True, "true") else 2])
-        arguments = tuple([part if type(part) in SCALAR_TYPES else self(part) for part in term.args])
-        if all(map(is_, arguments, term.args)):
+        parts, is_altered, has_failure = [], False, False
+        for old in term.args:
+            parts.append(new := old if type(old) in SCALAR_TYPES else self(old))
+            is_altered, has_failure = is_altered or new is not old, has_failure or new is FAILURE
+        if not is_altered:
             return term
-        if term.op not in ("conditional", "try", "can", "&&", "||") and any(part is FAILURE for part in arguments):
+        arguments = tuple(parts)
+        if has_failure and term.op not in ("conditional", "try", "can", "&&", "||"):
             return FAILURE if term.op in _OPERATIONS or term.op in STANDARD else Unknown(term.op, arguments)
         try:
             return _computed(term.op, arguments)
@@ -69,12 +74,12 @@ class Assumption(Substitution):
 
     def __init__(self, subject: Unknown, value: Value) -> None:
         super().__init__()
-        self._subject, self._value = subject, value
+        self._subject, self._symbols, self._value = subject, subject.symbols, value
 
     def term(self, term: Unknown) -> Value:
-        if not self._subject.symbols <= term.symbols:
+        if not self._symbols <= term.symbols:
             return term
-        return self._value if term == self._subject else super().term(term)
+        return self._value if term.op == self._subject.op and term == self._subject else super().term(term)
 
 
 def terms_in(value: Value) -> Iterator[Unknown]:
@@ -83,18 +88,10 @@ def terms_in(value: Value) -> Iterator[Unknown]:
     for part in pending:
         if isinstance(part, Unknown):
             yield part
-        for member in _members(part):
+        for member in part.args if type(part) is Unknown else parts_of(part):
             if type(member) not in SCALAR_TYPES and id(member) not in seen:
                 seen.add(id(member))
                 pending.append(member)
-
-
-def _members(value: Value) -> Iterable[Value]:
-    if isinstance(value, Unknown):
-        return value.args
-    if isinstance(value, dict | LazyObject):
-        return value.values()
-    return value if isinstance(value, tuple | SetValue) else ()
 
 
 def _computed(op: str, arguments: tuple[Value, ...]) -> Value:

@@ -16,7 +16,8 @@ from bot.diff.forecast import Forecast
 from bot.diff.plan.actions import Pending
 from bot.diff.plan.attributes import Resolver, configured
 from bot.diff.plan.lifecycle import is_ignored
-from bot.hcl import terms
+from bot.diff.plan.substitution import Substitution
+from bot.hcl import operators, terms
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.providers.answers import Answer, ArgumentPath
 from bot.terraform.addresses import Address, SomeKey, block_path
@@ -25,6 +26,9 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.eval.expansion import key_value
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
+
+# Most terms are these, to which a view does nothing but see their arguments.
+_PLAIN_OPERATIONS = (terms.NEVER_NULL_OPS | {"conditional", "try", "merge"}).union(operators.BINARY)
 
 
 class Facts(Protocol):
@@ -90,6 +94,8 @@ class _View(Resolver):
         self.renames = renames
 
     def term(self, term: Unknown) -> Value:
+        if term.op in _PLAIN_OPERATIONS:
+            return Substitution.term(self, term)
         if term.op == "key" and term in self.renames.keys:
             return self.renames.keys[term]
         if term.op in ("unread", "decrypted") and isinstance(term.args[0], str):

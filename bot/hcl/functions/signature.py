@@ -107,9 +107,9 @@ def _declared(
 def _read(readers: Sequence[Reader], arguments: Sequence[Value]) -> list[Any]:
     """An argument that does not fit is an error even beside one that is unknown."""
     read = []
-    for reader, argument in zip(readers, arguments, strict=True):
+    for position, argument in enumerate(arguments):
         try:
-            read.append(reader(argument))
+            read.append(readers[position](argument))
         except Undetermined:
             continue
         except EvaluationError as error:

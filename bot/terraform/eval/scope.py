@@ -212,20 +212,22 @@ class ModuleScope:
 
     def _instances(self, block: Repeatable) -> Value:
         """What a reference to the whole block gives."""
-        expansion, instance = self.expansion(block), cache(partial(self._instance, block))
+        expansion = self.expansion(block)
         keyword = block.repetition[0] if block.repetition else None
         if keyword in (None, "enabled"):
-            return instance(None) if expansion else None
+            return self._instance(block, None) if expansion else None
+        instance = partial(self._instance, block)
         if expansion.is_exact:
             if keyword == "count":
                 return tuple(map(instance, expansion))
             return LazyObject({str(key): None for key in expansion}, instance)
+        instance_of = cache(instance)
         fallback = next(iter(expansion.symbolic or expansion))
         identity = Unknown.of(Managed((*self.address, Step(*block.name, fallback))))
         return Unknown(
             "instances",
             (self._repetitions.get(block.name), identity if self._is_managed(block) else str(block.name)),
-            lambda key: instance(key if isinstance(key, str | int) and key in expansion else fallback),
+            lambda key: instance_of(key if isinstance(key, str | int) and key in expansion else fallback),
         )
 
     def _is_managed(self, block: Repeatable) -> bool:
