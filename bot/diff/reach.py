@@ -10,6 +10,7 @@ from bot.diff.unchanged import Unchanged
 from bot.terraform.addresses import MODULE, BlockPath, Name
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.config.words import has_word
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.graph import END, Edge, Vertex, vertices, walk
 from bot.terraform.eval.root import Root
@@ -38,7 +39,7 @@ class AffectedDeclarations:
         """
         starts = [each for each in self.edited if not each.is_managed or self._edits.may_alter_instances(each)]
         while True:
-            found = _reached(self.edited, starts, self._affected_by, _passes_values)
+            found = _reached(self.edited, starts, self._affected_by, _passes_values, self._by_repetition)
             if self._unchanged.settle():
                 return found
 
@@ -58,7 +59,7 @@ class AffectedDeclarations:
     @cached_property
     def downstream(self) -> Mapping[Vertex, Settings]:
         """Those, and all that depends on the resources among them, through attributes and through depends_on."""
-        return _reached(self.reevaluated, self.resources, self._waiting_for, lambda _: True)
+        return _reached(self.reevaluated, self.resources, self._waiting_for, lambda _: True, _by_its_instance)
 
     def is_idle(self, vertex: Vertex) -> bool:
         """Whether it is a resource that has no instance at either commit."""
@@ -116,6 +117,10 @@ class AffectedDeclarations:
             return (Edge(inner) for inner in vertices(child) if _reads_its_instance(inner))
         return self._dependents(vertex)
 
+    def _by_repetition(self, vertex: Vertex) -> Settings:
+        """Where the instances stay, only their `each.value` may differ."""
+        return _mentioning(vertex, rb"each") if self._unchanged.keys(vertex) else None
+
     def _is_opened(self, node: ModuleNode | None) -> bool:
         """Whether all that is in a module may be affected, as its call or one above has other instances or wiring."""
         if not node or not node.parent or not node.call:
@@ -159,22 +164,32 @@ def _reached(
     starts: Iterable[Vertex],
     dependents: Callable[[Vertex], Iterable[Edge]],
     goes_on: Callable[[Edge], bool],
+    by_repetition: Callable[[Vertex], Settings] = lambda _: None,
 ) -> Mapping[Vertex, Settings]:
     """Adds what the starts lead to. Only a resource is reached in part, as all else is one value to its readers."""
     found: _Reached = {vertex: None if settings is None else set(settings) for vertex, settings in known.items()}
 
     def edges(vertex: Vertex) -> Iterator[Edge]:
         for edge in dependents(vertex):
-            if not edge.use or not edge.vertex.is_managed or edge.is_repetition:
+            if not edge.use or not edge.vertex.is_managed:
                 found[edge.vertex] = None
             elif (settings := found.setdefault(edge.vertex, set())) is not None:
-                settings.add(edge.use.placed.setting)
+                others = by_repetition(edge.vertex) if edge.is_repetition else ()
+                found[edge.vertex] = None if others is None else {*settings, edge.use.placed.setting, *others}
             if goes_on(edge):
                 yield edge
 
     for _ in walk(starts, edges):
         pass
     return {vertex: settings for vertex, settings in found.items() if vertex.declared}
+
+
+def _by_its_instance(vertex: Vertex) -> Settings:
+    return _mentioning(vertex, rb"each|count")
+
+
+def _mentioning(vertex: Vertex, word: bytes) -> Settings:
+    return {placed.setting for _, placed in vertex.arguments() if has_word(placed.argument, word)}
 
 
 def _passes_values(edge: Edge) -> bool:

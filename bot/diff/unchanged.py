@@ -5,9 +5,11 @@ from __future__ import annotations
 from bot.diff.edits import Edits
 from bot.hcl.equivalence import Equivalence
 from bot.hcl.values import LazyObject, Unknown, Value, fingerprint
+from bot.terraform.addresses import Key
 from bot.terraform.config.declarations import InputVariable, Repeatable
 from bot.terraform.config.inputs import Input
 from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.expansion import Expansion
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
@@ -69,6 +71,13 @@ class Unchanged:
             )
         return self._expanding_alike[vertex]
 
+    def keys(self, vertex: Vertex) -> bool:
+        """Whether a resource has the same keys, each as sure as it was, though on other conditions."""
+        was, now, scopes = self._base.block_at(vertex.path), self._head.block_at(vertex.path), self._scopes(vertex)
+        if not was or not now or scopes is None:
+            return False
+        return all(_sureness(old.expansion(was)) == _sureness(new.expansion(now)) for old, new in scopes)
+
     def _expand_alike(self, old: ModuleScope, was: Repeatable, new: ModuleScope, now: Repeatable) -> bool:
         before, after = old.expansion(was), new.expansion(now)
         if (before.is_exact and after.is_exact) or not was.repetition or not now.repetition:
@@ -95,6 +104,10 @@ class Unchanged:
         is_alike = [scope.address for scope in before] == [scope.address for scope in after]
         is_seen = node.is_complete and vertex.node.is_complete
         return list(zip(before, after, strict=True)) if is_alike and is_seen else None
+
+
+def _sureness(expansion: Expansion) -> dict[Key, bool]:
+    return {key: not member.guard for key, member in expansion.items()}
 
 
 def _value(scope: ModuleScope, vertex: Vertex) -> Value:

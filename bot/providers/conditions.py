@@ -201,3 +201,4 @@ CONDITIONS: Mapping[tuple[str, str], Condition] = {
         for kind, suffix, name in product(("secret", "config_map"), ("", "_v1"), ("data", "binary_data"))
     },
 }
+TYPES_WITH_CONDITIONS = frozenset(kind for kind, _ in CONDITIONS)

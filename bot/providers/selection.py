@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from msgspec import Struct
 
 from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath, Cause, CompareUnknown
+from bot.providers.conditions import TYPES_WITH_CONDITIONS
 from bot.providers.releases import Table, tables_of
 from bot.providers.replacement import causes_of_replacement, changed_arguments
 from bot.providers.schema import ANY_TYPE, FOREIGN_TYPE, Field, Schema
@@ -58,6 +59,12 @@ class Selection(Struct, frozen=True):
         by_schema = by_schema or [changed_arguments(Schema(), old, new, compare_unknown)]
         names = dict.fromkeys(name for changed in by_schema for name in changed)
         return {name: Answer.agreed(changed.get(name, Answer.NO) for changed in by_schema) for name in names}
+
+    def bearing_on_others(self, kind: str, names: Iterable[str]) -> list[str]:
+        """Those of the unchanged arguments that may decide what a change to another does."""
+        schemas = self.schemas(kind)
+        has_conditions = any(schema.name in TYPES_WITH_CONDITIONS for schema in schemas)
+        return [name for name in names if has_conditions or any(name not in schema.fields for schema in schemas)]
 
     def _fitting(self, kind: str, arguments: Mapping[str, Value]) -> list[Schema]:
         """A release that lacks one of the arguments cannot be the one in use."""

@@ -47,6 +47,7 @@ def without_shortcuts(monkeypatch):
     monkeypatch.setattr(unknown_instances, "_leaves_unknowns", lambda _: True)
     monkeypatch.setattr(faults, "has_word", lambda *_: True)
     monkeypatch.setattr(Layout, "_computes_a_source", lambda *_: True)
+    monkeypatch.setattr(Layout, "_surely_calls", lambda *_: False)
     monkeypatch.setattr(affected, "_starts_any", lambda *_: True)
     monkeypatch.setattr(ObjectOf, "prefilled", property(lambda _: None))
     for module in (arguments, values):

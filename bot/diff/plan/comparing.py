@@ -34,7 +34,7 @@ class ArgumentComparison:
         self._cases = Cases(differences.digest)
 
     def __call__(self, old: Instance, new: Instance, reached: Settings) -> Action:
-        """The table, and the arguments that the change does not reach, are read only if some argument differs."""
+        """The table is read only if some argument differs."""
         before = with_known_blocks(self._prior.arguments(old, among(old.block.settings, reached)))
         after = with_known_blocks(self._planned.arguments(new, among(new.block.settings, reached)))
         if old.block.name.kind != new.block.name.kind:
@@ -45,11 +45,11 @@ class ArgumentComparison:
         after = ignoring(new.block, before, after)
         if self._differences.are_equal(before, after):
             return Action(old, new)
-        if reached is not None:
-            names = (name for name in old.block.settings if name not in reached)
-            rest = with_known_blocks(self._prior.arguments(old, names))
-            before, after = (_in_order(rest | side, new.block.settings) for side in (before, after))
         tables = tables_describing(self._planned.root, new)
+        if reached is not None:
+            others = (name for name in old.block.settings if name not in reached)
+            rest = with_known_blocks(self._prior.arguments(old, tables.bearing_on_others(new.block.name.kind, others)))
+            before, after = (_in_order(rest | side, new.block.settings) for side in (before, after))
         reasons = self._reasons(tables, old, new, before, after)
         updates = tables.updates(new.block.name.kind, before, after, self._differences)
         # An update that the change makes itself is a better explanation than one that follows from another.

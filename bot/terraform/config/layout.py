@@ -7,12 +7,13 @@ import re
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from bot.hcl.syntax import HclSyntaxError, Literal
+from bot.hcl.syntax import Expression, HclSyntaxError, Literal
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.providers.catalogue import FILE_SOURCES
 from bot.sources.trees.base import SKIPPED_DIRECTORIES
 from bot.sources.trees.tree import Tree, Unavailable
+from bot.terraform.config.declarations import literal_of
 from bot.terraform.config.files import CONFIG_SUFFIXES, ancestors, file_at, is_config_name, is_within, join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
@@ -61,15 +62,23 @@ class Layout:
 
     def callers(self, directory: str, but: Container[str] = ()) -> Iterator[str]:
         """The directories with a module call to this one."""
-        for caller, source in sorted(self._mentions.get(directory, ())):
+        for caller, source, path in sorted(self._mentions.get(directory, ())):
             if caller in but:
                 continue
-            if any(_may_call(self._modules.at(Code(self.tree, caller), tofu), source) for tofu in (True, False)):
+            modules = (self._modules.at(Code(self.tree, caller), tofu) for tofu in (True, False))
+            # The one file mostly settles it, which leaves the others to be read where the work is shared out.
+            if self._surely_calls(path, source) or any(_may_call(module, source) for module in modules):
                 yield caller
+
+    def _surely_calls(self, path: str, source: str) -> bool:
+        names = self.tree.entries(parent_of(path))
+        if not is_config_name(posixpath.basename(path)) or any("override" in name for name in names):
+            return False
+        return any(_spelling(literal_of(written)) == source for written in self._sources_in(path) or ())
 
     def possible_callers(self, directory: str) -> set[str]:
         """Those whose text has its path as a source. This parses nothing."""
-        return {caller for caller, _ in self._mentions.get(directory, ())}
+        return {caller for caller, *_ in self._mentions.get(directory, ())}
 
     @cached_property
     def components(self) -> set[str]:
@@ -89,12 +98,17 @@ class Layout:
         return {parent_of(path) for path in paths if self._computes_a_source(path)}
 
     def _computes_a_source(self, path: str) -> bool:
+        sources = self._sources_in(path)
+        return sources is None or not all(isinstance(source, Literal) for source in sources)
+
+    def _sources_in(self, path: str) -> list[Expression] | None:
+        """None if the file cannot be read."""
         try:
             blocks = self._modules.prepared(file).body().blocks if (file := file_at(self.tree, path)) else ()
             written = (block.body.attributes.get("source") for block in blocks if block.type == "module")
-            return any(source and not isinstance(source.expression, Literal) for source in written)
+            return [source.expression for source in written if source]
         except (HclSyntaxError, LimitExceeded, Unavailable, FileNotFoundError):
-            return True
+            return None
 
     def links_to(self, path: str) -> Iterator[str]:
         """The other paths under which a file is seen."""
@@ -179,15 +193,18 @@ class Layout:
         return found
 
     @cached_property
-    def _mentions(self) -> Mapping[str, set[tuple[str, str]]]:
-        found: dict[str, set[tuple[str, str]]] = {}
+    def _mentions(self) -> Mapping[str, set[tuple[str, str, str]]]:
+        """By the directory that a source names: the directory that has it, its spelling, and the file."""
+        found: dict[str, set[tuple[str, str, str]]] = {}
         links = self.tree.symlinks()
-        for caller, text in self.search(_LOCAL_SOURCE):
-            if text.endswith('"'):
-                source = _spelling(text.split('"')[-2])
+        for path, texts in self._hits(_LOCAL_SOURCE, CONFIG_SUFFIXES).items():
+            caller = parent_of(path)
+            for source in {_spelling(text.split('"')[-2]) for text in texts if text.endswith('"')}:
                 called = join(caller, source)
                 is_linked = links and not links.keys().isdisjoint((called, *ancestors(called)))
-                found.setdefault(self.tree.real_path(called) if is_linked else called, set()).add((caller, source))
+                found.setdefault(self.tree.real_path(called) if is_linked else called, set()).add(
+                    (caller, source, path)
+                )
         return found
 
     def search(

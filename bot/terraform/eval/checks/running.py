@@ -45,7 +45,7 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
     if kind in (CHECK, IMPORT):
         return written
     computed = variable_faults(phases, vertex) if kind == VARIABLE else value_faults(phases, vertex, only)
-    marked = secret_faults(phases, vertex) if only is None else ()
+    marked = secret_faults(phases, vertex) if only is None or "for_each" in only else ()
     # An argument with a wrong reference may fail in more ways for the same reason.
     wrong = {fault.argument for fault in written}
     found: dict[str, Fault] = {}

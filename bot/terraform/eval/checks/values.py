@@ -86,8 +86,9 @@ def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
     repetitions = repeated.repetitions if repeated else {}
     if vertex.name.kind == PROVIDER and isinstance(declared, Declaration) and "for_each" in declared.arguments:
         repetitions = {"for_each": declared.arguments["for_each"]}
-    for keyword, argument in repetitions.items() if only is None else ():
-        for context in phases.contexts(node):
+    for keyword, argument in repetitions.items():
+        is_reached = only is None or ("lifecycle" if keyword == "enabled" else keyword) in only
+        for context in phases.contexts(node) if is_reached else ():
             _repetition(Evaluation(phases, vertex, node, context, faults), keyword, argument)
     own = [
         placed
