@@ -6,7 +6,7 @@ import atexit
 import gc
 import importlib
 import os
-import traceback
+import sys
 
 import click
 
@@ -39,7 +39,7 @@ class _Commands(click.Group):
         except Exception as error:
             # Python's own status for a crash is 1, which would read as "has findings".
             if os.environ.get("FORESHOCK_DEBUG"):
-                traceback.print_exc()
+                sys.excepthook(type(error), error, error.__traceback__)
             raise CannotRun(f"a fault in foreshock: {error!r}. FORESHOCK_DEBUG=1 shows where.") from error
 
 

@@ -70,12 +70,7 @@ class Change(Struct, eq=False, dict=True):
 
     @cached_property
     def forecast(self) -> Forecast:
-        """Unless a move takes effect, it covers only the blocks that the change reaches."""
-        if (blocks := self.reach.blocks) is not None:
-            forecast = Forecast(self.base, self.head, only=blocks)
-            if not any(outcome.tracked.via for outcome in forecast.outcomes):
-                return forecast
-        return Forecast(self.base, self.head)
+        return Forecast(self.base, self.head, only=self.reach.blocks).widened()
 
     @cached_property
     def plan(self) -> Plan:

@@ -60,7 +60,8 @@ class Forecast:
         """With `only`, every other block is known to have the same instances at both commits, and is left out."""
         self.base, self.head = base, head
         self.written = written_statements(head)
-        self._only = None if only is None else dict.fromkeys((*only, *_blocks_named(self.written)))
+        sources = (block_path(statement.source) for statement in self.written)
+        self.only = None if only is None else _with_calls((*only, *sources))
         before = list(self._instances(base))
         self.statements, self.cycles = in_order(
             [*self.written, *implied_statements(before, head, self.written), *supposed]
@@ -73,6 +74,14 @@ class Forecast:
                 path = node.path + removed.source
                 self._removed[path] = forgets or self._removed.get(path, False)
         self.outcomes = [self._outcome(tracked) for tracked in apply_moves(before, self.statements)]
+
+    def widened(self) -> Forecast:
+        """It also takes in all that a move may carry, and all that may be in its way."""
+        if self.only is None or not any(outcome.tracked.via for outcome in self.outcomes):
+            return self
+        ends = {block_path(end): None for statement in self.written for end in (statement.source, statement.target)}
+        around = (path for end in ends for root in (self.base, self.head) for path in blocks_within(root, end))
+        return Forecast(self.base, self.head, only=(*self.only, *around))
 
     def supposing(self, renames: Mapping[Instance, Instance]) -> Forecast:
         """The forecast if moved blocks led from each of these departures to its arrival."""
@@ -164,7 +173,7 @@ class Forecast:
 
     @property
     def keeps_nothing(self) -> bool:
-        return self._only is None and not self.survivors
+        return self.only is None and not self.survivors
 
     def origin_of(self, instance: Instance) -> InstanceOutcome | None:
         """How a resource instance of the head gets there, unless it is new."""
@@ -182,12 +191,12 @@ class Forecast:
         return {outcome.address for outcome in self.outcomes}
 
     def _leaves_out(self, address: Address) -> bool:
-        return self._only is not None and block_path(address) not in self._only
+        return self.only is not None and block_path(address) not in self.only
 
     def _instances(self, root: Root) -> Iterable[Instance]:
-        if self._only is None:
+        if self.only is None:
             return root.instances.within()
-        return (instance for path in self._only for instance in root.instances.of_block(path))
+        return (instance for path in self.only for instance in root.instances.of_block(path))
 
     def is_removed(self, path: BlockPath) -> bool:
         return any(path[:length] in self._removed for length in range(1, len(path) + 1))
@@ -217,8 +226,14 @@ class Forecast:
         return InstanceOutcome(tracked, Fate.UNDECIDED, self.head.instances[reached])
 
 
-def _blocks_named(statements: Iterable[Statement]) -> Iterator[BlockPath]:
-    """The blocks that the statements may move, and the calls around them."""
-    for statement in statements:
-        path = block_path(statement.source)
-        yield from (path[:length] for length in range(1, len(path) + 1))
+def blocks_within(root: Root, path: BlockPath) -> Iterator[BlockPath]:
+    """The block, and for a call, the resources and calls in its module at any depth."""
+    yield path
+    for node in root.nodes[path].walk() if path in root.nodes else ():
+        for block in (*node.module.managed, *node.module.calls.values()) if node.module else ():
+            yield (*node.path, block.name)
+
+
+def _with_calls(paths: Iterable[BlockPath]) -> dict[BlockPath, None]:
+    """The blocks, each after the calls around it."""
+    return dict.fromkeys(path[:length] for path in paths for length in range(1, len(path) + 1))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from bot.diff.edits import Edits, wiring
+from bot.diff.forecast import blocks_within
 from bot.diff.unchanged import Unchanged
 from bot.terraform.addresses import MODULE, BlockPath, Name
 from bot.terraform.config.declarations import Resource
@@ -72,12 +73,17 @@ class AffectedDeclarations:
         head = self._head
         if head.top in self._edits.whole_modules or not self._base.scope.module.files:
             return None
-        if not all(_keeps_shape(old, head.nodes.get(path)) for path, old in self._base.nodes.items()):
+        kept = {path: old for path, old in self._base.nodes.items() if path in head.nodes}
+        if not all(_keeps_shape(old, head.nodes[path]) for path, old in kept.items()):
             return None
         if any(vertex.name.kind == PROVIDER for vertex in (*self.edited, *self.reevaluated)):
             return None
         reached = {**self.edited, **self.reevaluated}
-        return [vertex.path for vertex in reached if vertex.name.kind not in _VALUES]
+        deleted = (path for path in self._base.nodes if path not in kept and path[:-1] in kept)
+        return [
+            *(vertex.path for vertex in reached if vertex.name.kind not in _VALUES),
+            *(path for call in deleted for path in blocks_within(self._base, call)),
+        ]
 
     def keeps_arguments(self, path: BlockPath) -> bool:
         """Whether the head surely gives the block the same instances and arguments. For a call, its inputs count."""
@@ -196,10 +202,10 @@ def _passes_values(edge: Edge) -> bool:
     return edge.vertex.name.kind != END and (not edge.vertex.is_managed or not edge.use or edge.is_repetition)
 
 
-def _keeps_shape(old: ModuleNode, new: ModuleNode | None) -> bool:
+def _keeps_shape(old: ModuleNode, new: ModuleNode) -> bool:
     """Whether both are read whole or neither is loaded, and a provider's name means the same in both."""
-    if not new or not old.module or not new.module:
-        return bool(new and not old.module and not new.module)
+    if not old.module or not new.module:
+        return not old.module and not new.module
     if old.module is new.module:
         return old.is_complete
     sources = [{name: entry.provider for name, entry in side.requirements.items()} for side in (old.module, new.module)]

@@ -25,7 +25,9 @@ def pair_up(forecast: Forecast) -> Pairing:
     # A module's inputs may refer to resources, and theirs to modules, so both kinds share the first rounds.
     while Round(pairing, inside_modules=False).run():
         supposed = dict.fromkeys(_as_move(pair) for pair in pairing.pairs if pair.new.is_module)
-        pairing.forecast = Forecast(forecast.base, forecast.head, [Statement(*move) for move in supposed])
+        pairing.forecast = Forecast(
+            forecast.base, forecast.head, [Statement(*move) for move in supposed], forecast.only
+        )
     _add_folds(pairing, forecast, of_modules=True)
     Round(pairing, inside_modules=True).run()
     _add_folds(pairing, forecast, of_modules=False)

@@ -15,17 +15,18 @@ from msgspec import Struct
 from bot.diff.plan.attributes import Resolver
 from bot.diff.plan.comparing import tables_describing
 from bot.diff.plan.lifecycle import is_ignored
-from bot.hcl.references import references
+from bot.hcl.references import Reference, references
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
 from bot.limits import LimitExceeded
 from bot.providers.catalogue import NAMING_ARGUMENTS, OWN_TARGETS, RENAMED_ARGUMENTS, SUCCESSORS, targets
 from bot.providers.selection import Selection
 from bot.terraform.addresses import MODULE, Address, Name
-from bot.terraform.config.declarations import Declaration, literal_of
+from bot.terraform.config.declarations import literal_of
 from bot.terraform.config.module import Module
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import LOCAL, OUTPUT, Placed, naming
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -137,7 +138,7 @@ class Profile:
 
     @cached_property
     def users(self) -> frozenset[str]:
-        return _users(self.instance.scope.module).get(self.instance.block.name, frozenset())
+        return _users(self.instance.scope.module, self.instance.block.name)
 
     @cached_property
     def location(self) -> dict[str, Value]:
@@ -205,29 +206,30 @@ def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
         yield path, value
 
 
-@lru_cache(maxsize=64)
-def _users(module: Module) -> dict[Name, frozenset[str]]:
-    """For each block, the arguments of the module that refer to it."""
-    holders: list[tuple[str, Declaration]] = [(f"output.{name}", block) for name, block in module.outputs.items()]
-    holders += [(str(block.name), block) for block in (*module.resources.values(), *module.calls.values())]
-    arguments = [
-        (f"{title}.{argument.attribute.name}", argument)
-        for title, block in holders
-        for argument in block.all_arguments()
-    ]
-    arguments += [(f"local.{name}", argument) for name, argument in module.locals.items()]
-    found: dict[Name, set[str]] = {}
-    for title, argument in arguments:
+@lru_cache(maxsize=1024)
+def _users(module: Module, name: Name) -> frozenset[str]:
+    """The arguments of the module that refer to a block."""
+    found = set()
+    for holder, placed in naming(module, name):
+        if holder.kind not in (LOCAL, OUTPUT) and not module.block(holder):
+            continue
+        title = str(holder) if holder.kind == LOCAL else f"{holder}.{placed.name}"
         with suppress(HclSyntaxError, LimitExceeded):
-            written = argument.expression
-            # Two keys of one map are two users.
-            items = (
-                [(f".{literal_of(item.key)}", item.value) for item in written.items]
-                if isinstance(written, ObjectOf)
-                else [("", written)]
-            )
-            for suffix, expression in items:
-                for reference in references(expression):
-                    if len(reference) > 1:
-                        found.setdefault(Name(str(reference[0]), str(reference[1])), set()).add(title + suffix)
-    return {name: frozenset(titles) for name, titles in found.items()}
+            found |= {title + suffix for suffix in _parts_by_target(placed).get(name, ())}
+    return frozenset(found)
+
+
+@lru_cache(maxsize=256)
+def _parts_by_target(placed: Placed) -> dict[Reference, list[str]]:
+    """Two keys of one map are two users."""
+    written = placed.argument.expression
+    items = (
+        [(f".{literal_of(item.key)}", item.value) for item in written.items]
+        if isinstance(written, ObjectOf)
+        else [("", written)]
+    )
+    found: dict[Reference, list[str]] = {}
+    for suffix, expression in items:
+        for reference in references(expression):
+            found.setdefault(reference[:2], []).append(suffix)
+    return found

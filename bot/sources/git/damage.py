@@ -28,7 +28,7 @@ class DamagedClone(SourceError):
 
 
 def tells_of_damage(errors: str) -> bool:
-    return bool(_COMPLAINT.search(errors))
+    return bool(errors and _COMPLAINT.search(errors))
 
 
 def condemn(clone: Path) -> None:
