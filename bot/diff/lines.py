@@ -5,6 +5,8 @@ from __future__ import annotations
 import codecs
 from bisect import bisect_right
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Tree, Unavailable
@@ -19,16 +21,12 @@ class FileDiff:
     @cached_property
     def new_by_old(self) -> dict[int, int]:
         """Line numbers of the lines that are kept."""
-        if self.old == self.new:
-            return {line: line for line in range(1, len(self.old) + 1)}
-        if not self.old or not self.new:
-            return {}
-        from rapidfuzz.distance import Levenshtein
-
-        numbers: dict[bytes, int] = {}
-        old, new = ([numbers.setdefault(line, len(numbers)) for line in side] for side in (self.old, self.new))
-        shared = Levenshtein.editops(old, new, score_hint=32).as_matching_blocks()
-        return {block.a + step: block.b + step for block in shared for step in range(1, block.size + 1)}
+        start = _common_length(self.old, self.new)
+        end = _common_length(self.old[start:][::-1], self.new[start:][::-1])
+        old, new = self.old[start : len(self.old) - end], self.new[start : len(self.new) - end]
+        between = [(start + a, start + b, size) for a, b, size in _shared_runs(old, new)]
+        runs = [(0, 0, start), *between, (len(self.old) - end, len(self.new) - end, end)]
+        return {a + step: b + step for a, b, size in runs for step in range(1, size + 1)}
 
     @cached_property
     def new_text(self) -> list[str]:
@@ -53,6 +51,23 @@ class FileDiff:
         kept_above = bisect_right(self._kept_old, old_line)
         above = self._kept_old[kept_above - 1] if kept_above else 0
         return max(1, min(self.new_by_old.get(above, 0) + old_line - above, len(self.new)))
+
+
+def _common_length(old: list[bytes], new: list[bytes]) -> int:
+    return sum(takewhile(bool, map(eq, old, new)))
+
+
+def _shared_runs(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int]]:
+    """Where each run of shared lines starts on either side, and its length."""
+    if set(old).isdisjoint(new):
+        return []
+    # Imported late, as an edit in one place needs no alignment.
+    from rapidfuzz.distance import Levenshtein
+
+    numbers: dict[bytes, int] = {}
+    sides = [[numbers.setdefault(line, len(numbers)) for line in side] for side in (old, new)]
+    runs = Levenshtein.editops(sides[0], sides[1], score_hint=32).as_matching_blocks()
+    return [(run.a, run.b, run.size) for run in runs]
 
 
 class TreeDiff:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
+from functools import cached_property
 from operator import is_
 from typing import TypeAlias
 
@@ -59,10 +60,23 @@ class TupleType(Struct, frozen=True):
     items: tuple[Type, ...]
 
 
-class ObjectType(Struct, frozen=True):
+class ObjectType(Struct, frozen=True, dict=True):
     attributes: Mapping[str, Type]
     # Has every optional attribute, with None where no default is given.
     defaults: Mapping[str, Value] = field(default_factory=dict)
+
+    @cached_property
+    def required(self) -> list[str]:
+        return [name for name in self.attributes if name not in self.defaults]
+
+    @cached_property
+    def blank(self) -> dict[str, Value]:
+        """The object that sets nothing. Most set few of their optional attributes."""
+        return {name: self.defaults.get(name) for name in self.attributes}
+
+    @cached_property
+    def has_any(self) -> bool:
+        return any(map(_has_any, self.attributes.values()))
 
 
 Type: TypeAlias = Simple | ListType | SetType | MapType | TupleType | ObjectType
@@ -94,7 +108,7 @@ def convert(value: Value, wanted: Type) -> Value:
 
 
 def _convert(value: Value, wanted: Type) -> Value:
-    if value is None or wanted is ANY or wanted is _OPAQUE:
+    if value is None or wanted is ANY or wanted is _OPAQUE or (wanted is STRING and type(value) is str):
         return value
     if isinstance(value, Unknown):
         return _convert_unknown(value, wanted)
@@ -240,12 +254,12 @@ def _to_map(value: Mapping[str, Value], element: Type) -> Value:
 
 def _to_object(value: Mapping[str, Value], wanted: ObjectType) -> Value:
     spend(len(wanted.attributes))
-    for name in wanted.attributes:
-        if name not in value and name not in wanted.defaults:
+    for name in wanted.required:
+        if name not in value:
             raise EvaluationError(f'the attribute "{name}" is required')
     if isinstance(value, LazyObject):
         return LazyObject(wanted.attributes, lambda name: _attribute(value, wanted, name))
-    return {name: _attribute(value, wanted, name) for name in wanted.attributes}
+    return wanted.blank | {name: _attribute(value, wanted, name) for name in wanted.attributes if name in value}
 
 
 def _attribute(value: Mapping[str, Value], wanted: ObjectType, name: str) -> Value:
@@ -263,6 +277,8 @@ def _elements(values: Iterable[Value], element: Type) -> Sequence[Value]:
 
 
 def _has_any(wanted: Type) -> bool:
+    if isinstance(wanted, ObjectType):
+        return wanted.has_any
     return wanted is ANY if isinstance(wanted, Simple) else any(map(_has_any, _inner_types(wanted)))
 
 
@@ -317,7 +333,7 @@ def _each_matched(choice: Unknown, other: Value) -> Value:
 
 def _unified(value: Value, common: Type) -> Value:
     """The declared types of unknowns had no part in finding the common type, so they cannot be held to it."""
-    return _convert(map_leaves(value, lambda leaf: typed(leaf, None) if isinstance(leaf, Unknown) else leaf), common)
+    return _convert(map_leaves(value, lambda term: typed(term, None)), common)
 
 
 def _of_open_kind(value: Value) -> Value:

@@ -10,8 +10,10 @@ _SENSITIVE = "sensitive"
 
 def conceal(value: Value) -> Value:
     """Equal secrets stay equal. The shape stays known, and so does whether a string is empty."""
-    return map_leaves(value, lambda leaf: Unknown(_SENSITIVE, (leaf,)) if leaf and isinstance(leaf, str) else leaf)
+    return map_leaves(
+        value, lambda leaf: Unknown(_SENSITIVE, (leaf,)) if leaf and isinstance(leaf, str) else leaf, kept=set()
+    )
 
 
 def reveal(value: Value) -> Value:
-    return map_leaves(value, lambda leaf: leaf.args[0] if isinstance(leaf, Unknown) and leaf.op == _SENSITIVE else leaf)
+    return map_leaves(value, lambda term: term.args[0] if term.op == _SENSITIVE else term)

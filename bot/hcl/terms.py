@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import partial
 from operator import is_
+from typing import Any
 from unicodedata import normalize
 
 from bot.hcl.budget import spend, spend_on_text
@@ -216,28 +217,31 @@ def shape(value: Value, sequences: bool = False) -> Value:
     return value
 
 
-def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
-    """A collection in which nothing changes is kept, and with it what is known of its type."""
-    if type(value) in SCALAR_TYPES:
-        return change(value)
-    if isinstance(value, LazyObject):
-        return LazyObject(value.keys(), lambda key: map_leaves(value[key], change), value.owner)
+def map_leaves(value: Value, change: Callable[[Any], Value], kept: Set[type] = SCALAR_TYPES) -> Value:
+    """Changes the unknowns, and the scalars whose types are not `kept`.
+
+    A collection in which nothing changes is kept too, and with it what is known of its type.
+    """
+    if type(value) is Unknown:
+        if value.op != "conditional":
+            return change(value)
+        spend(2)
+        branches = [map_leaves(branch, change, kept) for branch in value.args[1:]]
+        is_same = all(map(is_, branches, value.args[1:]))
+        return value if is_same else Unknown(value.op, (value.args[0], *branches), value.element)
     if isinstance(value, dict):
         spend(len(value))
-        entries = {key: map_leaves(member, change) for key, member in value.items()}
-        return value if all(map(is_, entries.values(), value.values())) else type(value)(entries)
+        inner = {key: map_leaves(part, change, kept) for key, part in value.items() if type(part) not in kept}
+        return value if all(map(is_, inner.values(), map(value.get, inner))) else type(value)(value | inner)
     if isinstance(value, tuple | SetValue):
         spend(len(value))
-        members = [map_leaves(member, change) for member in value]
+        members = [member if type(member) in kept else map_leaves(member, change, kept) for member in value]
         if all(map(is_, members, value)):
             return value
         changed = type(value)(members)
         if isinstance(value, ListValue) and isinstance(changed, ListValue):
             changed.kind_is_open = value.kind_is_open
         return changed
-    if isinstance(value, Unknown) and value.op == "conditional":
-        spend(2)
-        branches = [map_leaves(branch, change) for branch in value.args[1:]]
-        is_same = all(map(is_, branches, value.args[1:]))
-        return value if is_same else Unknown(value.op, (value.args[0], *branches), value.element)
-    return change(value)
+    if isinstance(value, LazyObject):
+        return LazyObject(value.keys(), lambda key: map_leaves(value[key], change, kept), value.owner)
+    return value if type(value) in kept else change(value)

@@ -27,6 +27,8 @@ from bot.sources.trees.tree import SourceError, Unavailable
 
 # How many files of earlier walks stay in memory.
 MAX_WALKED_FILES = 50_000
+# For so few objects, another git process would cost more than it saves.
+_MOST_READ_SINGLY = 16
 
 _MODES = {b"40000": DIRECTORY, b"040000": DIRECTORY, b"120000": LINK, b"160000": SUBMODULE}
 
@@ -96,7 +98,10 @@ class Objects:
     def read_many(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
         """Much faster than `read` for thousands. Leaves out what is missing, and gives None for what is too large."""
         ids = list(ids)
-        if not ids:
+        if len(ids) <= _MOST_READ_SINGLY:
+            for id in ids:
+                with suppress(Unavailable):
+                    yield id, self._unless_too_large(id)
             return
         with tempfile.TemporaryFile() as questions:
             questions.write("".join(f"{id}\n" for id in ids).encode())
@@ -169,6 +174,11 @@ class Objects:
             _check_paths(changes)
             self._differences[old, new] = changes
         return self._differences[old, new]
+
+    def _unless_too_large(self, id: str) -> bytes | None:
+        with suppress(FileTooLarge):
+            return self.read(id)
+        return None
 
     def _id(self, header: bytes, content: bytes) -> str:
         return hashlib.new(self.algorithm, header + content, usedforsecurity=False).hexdigest()

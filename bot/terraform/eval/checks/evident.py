@@ -19,7 +19,7 @@ _TEXT_ATTRIBUTES = ("id", "arn")
 
 def with_evident_types(value: Value) -> Value:
     """It holds in a plan. During validation, a function of a value of any type may give any type."""
-    return map_leaves(value, lambda leaf: typed(leaf, leaf.type or _type(leaf)) if isinstance(leaf, Unknown) else leaf)
+    return map_leaves(value, lambda term: typed(term, term.type or _type(term)))
 
 
 def with_evident_attributes(instance: Unknown) -> Unknown:
