@@ -39,7 +39,8 @@ def compare_trees(base: BaseTree, head: BaseTree) -> Comparison:
 def compare_commits(repository: Repository, base: str, head: str) -> Iterator[Comparison]:
     """`base` is the tip of the target branch."""
     target, commit = repository.resolve(base), repository.resolve(head)
-    yield _merged(repository, target, commit, repository.merge_base(target, commit))
+    is_parent = target in repository.objects.parents_of(commit)
+    yield _merged(repository, target, commit, target if is_parent else repository.merge_base(target, commit))
 
 
 @contextmanager

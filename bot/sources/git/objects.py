@@ -17,6 +17,7 @@ import weakref
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, NamedTuple, NoReturn
 
@@ -128,6 +129,10 @@ class Objects:
 
     def tree_of(self, commit: str) -> str:
         return self.read(commit).split(b"\n", 1)[0].removeprefix(b"tree ").decode()
+
+    def parents_of(self, commit: str) -> list[str]:
+        headers = takewhile(lambda line: line.startswith(b"parent "), self.read(commit).split(b"\n")[1:])
+        return [decode(line.removeprefix(b"parent ")) for line in headers]
 
     def records(self, tree: str) -> list[tuple[bytes, bytes, bytes]]:
         """The mode, name and binary id of each item, as stored."""
