@@ -63,11 +63,7 @@ class _Comparison:
     @cached_property
     def faults(self) -> list[Fault]:
         base, head = self._change.base, self._change.head
-        recalled = (
-            node
-            for path, node in head.nodes.items()
-            if not (old := base.nodes.get(path)) or old.module is not node.module or old.call is not node.call
-        )
+        recalled = (node for path, node in head.nodes.items() if not _is_called_alike(base.nodes.get(path), node))
         misfits = [fault for node in recalled for fault in call_faults(node)]
         return [*misfits, *faults_in_part(self._head, self._change.reach.rechecked)]
 
@@ -206,6 +202,15 @@ class _Comparison:
         directories = {node.directory for node in change.head.nodes.values() if node.directory}
         namesakes = (changed for changed in change.changed if posixpath.basename(changed) == name)
         return any(is_within(other, directory) for other in namesakes for directory in directories)
+
+
+def _is_called_alike(old: ModuleNode | None, new: ModuleNode) -> bool:
+    if not old or old.module is not new.module:
+        return False
+    if old.call is new.call:
+        return True
+    is_seen = old.parent is not None and old.parent.is_complete
+    return bool(is_seen and old.call and new.call and old.call.arguments.keys() == new.call.arguments.keys())
 
 
 def _recurs(fault: Fault, phases: Phases) -> bool:

@@ -17,7 +17,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.data_files import file_readers, reads_files
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import VARIABLE, Declared, declarations
+from bot.terraform.eval.uses import OUTPUT, VARIABLE, Declared, declarations
 
 _Text = list[list[bytes]]
 
@@ -86,6 +86,12 @@ class Edits:
         if not _changes_data(self._changed) and old.given.keys() == new.given.keys():
             return ()
         return [name for name in module.variables if _given(old, name) != _given(new, name)]
+
+    @cached_property
+    def validated_anew(self) -> set[ModuleNode | None]:
+        """The modules that have edits beyond the values of their variables, and the callers of edited outputs."""
+        edits = [each for each in self.vertices if each.name.kind != VARIABLE or not each.declared]
+        return {each.node for each in edits} | {each.node.parent for each in edits if each.name.kind == OUTPUT}
 
     def may_alter_instances(self, vertex: Vertex) -> bool:
         was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)

@@ -13,9 +13,9 @@ from bot.terraform.config.declarations import Resource
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.config.words import has_word
 from bot.terraform.eval.bindings import Binding
-from bot.terraform.eval.graph import END, Edge, Vertex, vertices, walk
+from bot.terraform.eval.graph import END, Edge, Unwanted, Vertex, is_dead_end, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Settings, uses_of, waits_for_all_upstream
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Placed, Settings, uses_of, waits_for_all_upstream
 
 _Reached = dict[Vertex, set[str] | None]
 _VALUES = (VARIABLE, LOCAL, OUTPUT)
@@ -65,7 +65,7 @@ class AffectedDeclarations:
     def is_idle(self, vertex: Vertex) -> bool:
         """Whether it is a resource that has no instance at either commit."""
         roots = (self._head, self._base) if vertex in self.reevaluated else (self._head,)
-        return vertex.is_managed and not any(root.instances.of_block(vertex.path) for root in roots)
+        return self._has_no_instance(vertex, *roots)
 
     @cached_property
     def blocks(self) -> list[BlockPath] | None:
@@ -115,13 +115,27 @@ class AffectedDeclarations:
         if vertex.name.kind in _VALUES:
             # Comparing what nothing reads would spare nothing.
             is_unread = vertex.name.kind == OUTPUT and not any(vertex.readers())
-            return () if is_unread or unchanged.value(vertex) else self._dependents(vertex)
+            return () if is_unread or unchanged.value(vertex) else self._dependents(vertex, self._is_never_evaluated)
         if vertex.is_managed and unchanged.instances(vertex) and not self._is_opened(vertex.node):
             return ()
         if vertex.name.kind == MODULE and not self._is_opened(child := vertex.node.children.get(vertex.name.name)):
             assert child
             return (Edge(inner) for inner in vertices(child) if _reads_its_instance(inner))
-        return self._dependents(vertex)
+        return self._dependents(vertex, self._is_never_evaluated)
+
+    def _is_never_evaluated(self, reader: Vertex, placed: Placed) -> bool:
+        """Terraform only validates the arguments of a resource without instances, and that hangs on no value."""
+        block = reader.declared
+        return (
+            isinstance(block, Resource)
+            and placed.argument not in block.repetitions.values()
+            and reader.node not in self._edits.validated_anew
+            and self._has_no_instance(reader, self._head, self._base)
+        )
+
+    @staticmethod
+    def _has_no_instance(vertex: Vertex, *roots: Root) -> bool:
+        return vertex.is_managed and not any(root.instances.of_block(vertex.path) for root in roots)
 
     def _by_repetition(self, vertex: Vertex) -> Settings:
         """Where the instances stay, only their `each.value` may differ."""
@@ -141,16 +155,16 @@ class AffectedDeclarations:
 
     def _waiting_for(self, vertex: Vertex) -> Iterable[Edge]:
         is_stopped = self.is_idle(vertex) and not self._waits_for_all_upstream
-        return () if is_stopped else self._dependents(vertex, with_dead_ends=False)
+        return () if is_stopped else self._dependents(vertex, is_dead_end)
 
     @cached_property
     def _waits_for_all_upstream(self) -> bool:
         return any(waits_for_all_upstream(module) for _, module in self._head.loaded)
 
-    def _dependents(self, vertex: Vertex, with_dead_ends: bool = True) -> Iterator[Edge]:
+    def _dependents(self, vertex: Vertex, but: Unwanted) -> Iterator[Edge]:
         """Within a module that is edited as a whole, no reader is worth looking for."""
         is_inner = vertex.node in self._edits.whole_modules and vertex.name.kind != OUTPUT
-        return vertex.implied_dependents() if is_inner else vertex.dependents(with_dead_ends)
+        return vertex.implied_dependents() if is_inner else vertex.dependents(but)
 
 
 class EditedDeclarations(AffectedDeclarations):

@@ -6,6 +6,7 @@ Nothing is built ahead: a vertex works out its edges when it is asked, so a walk
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -117,7 +118,7 @@ class Vertex(Struct, frozen=True):
                 if edge.vertex.name.kind != PROVIDER and not (edge.use and edge.use.placed.name == "depends_on"):
                     yield edge
 
-    def readers(self, with_dead_ends: bool = True) -> Iterator[Edge]:
+    def readers(self, but: Unwanted | None = None) -> Iterator[Edge]:
         """What refers to it. It need not be declared any more."""
         node, name = self.node, self.name
         wanted = Name(MODULE, name.name) if name.kind == END else name
@@ -128,17 +129,17 @@ class Vertex(Struct, frozen=True):
         if not node.module or name.kind in (PROVIDER, IMPORT):
             return
         for held_by, placed in naming(node.module, wanted):
-            if held_by.kind == OUTPUT and not with_dead_ends and not _leads_on(node, held_by.name):
+            reader = holder(node, held_by, placed)
+            if but and but(reader, placed):
                 continue
             for use in placed.uses_by_target.get(wanted, ()):
                 if (name.kind != OUTPUT or use.attribute in (None, name.name)) and (
                     name.kind != END or use.takes_whole_call
                 ):
-                    yield Edge(holder(node, held_by, placed), node, use)
+                    yield Edge(reader, node, use)
 
-    def dependents(self, with_dead_ends: bool = True) -> Iterator[Edge]:
-        """A dead end is an output that nothing reads but other such outputs. Most of a module's outputs are."""
-        yield from self.readers(with_dead_ends)
+    def dependents(self, but: Unwanted | None = None) -> Iterator[Edge]:
+        yield from self.readers(but)
         yield from self.implied_dependents()
 
     def consumers(self) -> Iterator[Edge]:
@@ -146,7 +147,7 @@ class Vertex(Struct, frozen=True):
         # What a module that is not loaded makes of its inputs cannot be seen.
         if self.name.kind == MODULE and (child := self.node.children.get(self.name.name)) and not child.module:
             return
-        for edge in self.dependents(with_dead_ends=False):
+        for edge in self.dependents(but=is_dead_end):
             if edge.vertex.name.kind != END and not (edge.use and edge.use.placed.name == "depends_on"):
                 yield edge
 
@@ -160,6 +161,15 @@ class Vertex(Struct, frozen=True):
     def __str__(self) -> str:
         name = Name(MODULE, self.name.name) if self.name.kind == END else self.name
         return show((*self.node.path, name))
+
+
+# Tells a reader that is of no interest, before the expression of its argument is built.
+Unwanted: TypeAlias = Callable[[Vertex, Placed], bool]
+
+
+def is_dead_end(reader: Vertex, _: Placed) -> bool:
+    """Whether it is an output that nothing reads but other such outputs. Most of a module's outputs are."""
+    return reader.name.kind == OUTPUT and not _leads_on(reader.node, reader.name.name)
 
 
 def vertices(node: ModuleNode) -> Iterator[Vertex]:
