@@ -15,6 +15,7 @@ from bot.redaction import public_url
 
 TERRAFORM_REGISTRY = "registry.terraform.io"
 OPENTOFU_REGISTRY = "registry.opentofu.org"
+PLAIN_REF = deferred(r"(?!-)(?!.*(?:\.\.|@\{))[^\x00-\x20\x7f~^:?*\[\\]+")
 
 _NAME = r"[0-9A-Za-z](?:[0-9A-Za-z_-]{0,62}[0-9A-Za-z])?"
 _REGISTRY = deferred(rf"(?:([\w-]+(?:\.[\w-]+)+(?::[0-9]{{1,5}})?)/)?({_NAME})/({_NAME})/([0-9a-z]{{1,64}})")

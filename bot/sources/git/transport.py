@@ -20,7 +20,7 @@ from bot.sources.cache import disk_usage
 from bot.sources.git import cli as git
 from bot.sources.git.damage import tells_of_damage
 from bot.sources.trees.base import decode
-from bot.sources.trees.tree import NoSuchRef, Unavailable
+from bot.sources.trees.tree import HostDown, NoSuchRef, Unavailable
 
 STALLED_AFTER_SECONDS = 60
 
@@ -37,13 +37,6 @@ _REFUSED = deferred(
     r"Authentication failed|could not read (Username|Password)|not found|error: 40[134]|Permission denied"
     r"|does not appear to be a git repository"
 )
-
-
-class HostDown(Unavailable):
-    """Other requests to the same host would fare no better."""
-
-    def __init__(self, reason: str, temporary: bool = True) -> None:
-        super().__init__(reason, temporary)
 
 
 class Redirected(Unavailable):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -31,16 +31,18 @@ from bot.sources.address import (
 from bot.sources.cache import Cache, Key
 from bot.sources.git.repository import Repository
 from bot.sources.git.submodules import declared_submodules, enclosing_submodule, submodule_source
-from bot.sources.modules.cliconfig import load_cli_config
-from bot.sources.modules.gitpackages import GitPackages
 from bot.sources.modules.once import Once
 from bot.sources.modules.own import OwnRepository
-from bot.sources.modules.registry import Registry
 from bot.sources.modules.snapshot import read_snapshot
-from bot.sources.modules.web import Authorize, Web
 from bot.sources.trees.base import join
 from bot.sources.trees.tree import Kind, NoSuchDirectory, NoSuchRef, NotCached, SourceError, Tree, Unavailable
 from bot.versions import Constraint, Dialect, InvalidConstraint, Version
+
+# These are imported on first use, for a quick start where all modules are local.
+if TYPE_CHECKING:
+    from bot.sources.modules.gitpackages import GitPackages
+    from bot.sources.modules.registry import Registry
+    from bot.sources.modules.web import Authorize, Web
 
 PARALLEL_FETCHES = 8
 # How many pages may each name another before the source itself.
@@ -89,9 +91,7 @@ class Fetcher:
         self.cache = Cache(cache_dir)
         self._own = OwnRepository(own, own_urls)
         self._once = Once()
-        self._web = Web(access)
-        self._git = GitPackages(self.cache, access, self._web, offline)
-        self._registries: list[Registry] = []
+        self._webs: list[Web] = []
         # By the id() of a fetched tree: its repository, which relative submodule addresses start from.
         self._origins: dict[int, str] = {}
 
@@ -100,7 +100,7 @@ class Fetcher:
 
     def __exit__(self, *_: object) -> None:
         self._own.close()
-        for web in (self._web, *(registry.web for registry in self._registries)):
+        for web in self._webs:
             web.close()
 
     def module(self, source: Source, constraint: Constraint | None = None, *, tofu: bool = False) -> Package:
@@ -191,12 +191,32 @@ class Fetcher:
         except OSError as error:
             raise Unavailable(f"fetching failed on this machine: {error.strerror}", temporary=True) from None
 
+    @property
+    def _web(self) -> Web:
+        def connect() -> Web:
+            from bot.sources.modules.web import Web
+
+            self._webs.append(web := Web(self._access))
+            return web
+
+        return self._once("web", connect)
+
+    @property
+    def _git(self) -> GitPackages:
+        from bot.sources.modules.gitpackages import GitPackages
+
+        return self._once("git", partial(GitPackages, self.cache, self._access, self._web, self.offline))
+
     def _registry(self, host: str | None, tofu: bool) -> Registry:
         name = host or (OPENTOFU_REGISTRY if tofu else TERRAFORM_REGISTRY)
 
         def connect() -> Registry:
+            from bot.sources.modules.cliconfig import load_cli_config
+            from bot.sources.modules.registry import Registry
+
             config = self._once(("config", tofu), partial(load_cli_config, tofu=tofu))
-            self._registries.append(registry := Registry(name, config, self._access, self.cache, self.offline))
+            registry = Registry(name, config, self._access, self.cache, self.offline)
+            self._webs.append(registry.web)
             return registry
 
         return self._once(("registry", name, tofu), connect)

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from bot.patterns import deferred
 from bot.redaction import public_url
 from bot.sources.access import Access, Denied, Remote
-from bot.sources.address import GitSource, host_of
+from bot.sources.address import PLAIN_REF, GitSource, host_of
 from bot.sources.cache import Cache
 from bot.sources.git import cli as git
 from bot.sources.git.objects import Objects
@@ -35,7 +35,6 @@ MAX_MOVES = 2
 # A release's tag should never move, but now and then one does.
 TAG_TRUSTED_FOR_SECONDS = 24 * 3600
 
-PLAIN_REF = deferred(r"(?!-)(?!.*(?:\.\.|@\{))[^\x00-\x20\x7f~^:?*\[\\]+")
 _COMMIT = deferred(r"[0-9a-f]{40}")
 _ABBREVIATION = deferred(r"[0-9a-fA-F]{4,40}")
 _RELEASE_TAG = deferred(r"refs/tags/.*[0-9]+\.[0-9]+\.[0-9]+.*")

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
-from bot.sources.git.transport import HostDown
+from bot.sources.trees.tree import HostDown
 
 T = TypeVar("T")
 

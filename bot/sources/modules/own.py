@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from bot.sources.address import GitSource, InvalidSource, parse_git_url
+from bot.sources.address import PLAIN_REF, GitSource, InvalidSource, parse_git_url
 from bot.sources.git.repository import GitTree, Repository
-from bot.sources.modules.gitpackages import PLAIN_REF
 from bot.sources.trees.tree import SourceError
 
 

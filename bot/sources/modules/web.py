@@ -15,9 +15,8 @@ from msgspec import Struct
 
 from bot.sources.access import Access
 from bot.sources.address import host_of
-from bot.sources.git.transport import HostDown
 from bot.sources.modules.once import Outages
-from bot.sources.trees.tree import Unavailable
+from bot.sources.trees.tree import HostDown, Unavailable
 
 if TYPE_CHECKING:
     import requests

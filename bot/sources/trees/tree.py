@@ -72,3 +72,10 @@ class Tree(Protocol):
 
         A match is the text of the last group that took part in it, or else all of it.
         """
+
+
+class HostDown(Unavailable):
+    """Other requests to the same host would fare no better."""
+
+    def __init__(self, reason: str, temporary: bool = True) -> None:
+        super().__init__(reason, temporary)
