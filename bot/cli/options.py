@@ -15,9 +15,9 @@ import click
 from msgspec.structs import replace
 
 from bot.cli import CannotRun
+from bot.interpreter import OBJECTS_BETWEEN_COLLECTIONS
 from bot.limits import LimitExceeded
 from bot.pipeline.analysis import Progress
-from bot.pipeline.interpreter import OBJECTS_BETWEEN_COLLECTIONS
 from bot.policy import Policy, PolicyError, parse_policy
 from bot.sources.access import Access
 from bot.sources.cache import default_cache_dir

@@ -9,9 +9,9 @@ from bot.analyzers.destruction_cap import capped
 from bot.analyzers.fixes.applying import apply_edits
 from bot.analyzers.merging import merge
 from bot.findings import Finding, Report, Unchecked, code
+from bot.interpreter import tuned_interpreter
 from bot.pipeline.analysis import Analysis, Progress
 from bot.pipeline.cures import proven
-from bot.pipeline.interpreter import tuned_interpreter
 from bot.pipeline.placing import as_shown
 from bot.policy import POLICY_FILE, Policy, PolicyError, Trust, apply_policy, check_policy_change, load_policy
 from bot.policy.applying import graded
@@ -24,7 +24,7 @@ _CURE_ROUNDS = 3
 _AT_A_TERMINAL = Trust()
 
 
-@tuned_interpreter()
+@tuned_interpreter
 def analyse(
     comparison: Comparison,
     fetcher: Fetcher,

@@ -12,9 +12,9 @@ from bot.diff.lines import TreeDiff
 from bot.diff.roles import Roles, is_root_file
 from bot.findings import Unchecked
 from bot.hcl.syntax import HclSyntaxError
+from bot.interpreter import tuned_interpreter
 from bot.limits import LimitExceeded
 from bot.pipeline.accounting import unaccounted
-from bot.pipeline.interpreter import tuned_interpreter
 from bot.policy import Policy, load_policy
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
@@ -36,7 +36,7 @@ class Inventory(Struct, frozen=True):
     unclaimed: list[Unchecked]
 
 
-@tuned_interpreter()
+@tuned_interpreter
 def take_inventory(tree: Tree, fetcher: Fetcher, policy: Policy | None = None) -> Inventory:
     policy = policy or load_policy(tree)
     checkout = Checkout(tree, fetcher, policy)
