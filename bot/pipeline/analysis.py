@@ -29,7 +29,7 @@ from bot.stacks.checkout import Checkout
 
 # Called with the number of roots that are done, and the number in all.
 Progress: TypeAlias = Callable[[int, int], None]
-_USUAL_ROOT_SECONDS = 0.1
+_USUAL_ROOT_SECONDS = 0.15
 
 
 class Analysis:
@@ -68,7 +68,7 @@ class Analysis:
         targets = [target for target in targets if not self._ignores(target)]
         self.origins |= {target.path: target.base for target in targets if target.base and target.base != target.path}
         analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates, self._processes)
-        results = self._examined(analyser, targets, progress)
+        results = self._examined(analyser, targets, progress, is_repeated=focus is not None)
         self.privacy = {target.path: result.privacy for target, result in results.items()} | self.privacy
         renames = {rename for result in results.values() for rename in result.renames}
         findings = [each for result in results.values() for each in result.findings if each.workspaces not in renames]
@@ -94,10 +94,12 @@ class Analysis:
         )
 
     def _examined(
-        self, analyser: RootAnalyser, targets: list[Target], progress: Progress | None
+        self, analyser: RootAnalyser, targets: list[Target], progress: Progress | None, is_repeated: bool
     ) -> dict[Target, RootResult]:
-        # The first root may well be the slowest, so several are shared out at once. A called module is seldom a root.
-        roots = sum(not analyser.head.layout.possible_callers(target.path) for target in targets)
+        # The first root may well be the slowest, so several are shared out at once. Later runs first fill this
+        # process's caches, which their workers inherit. What a live directory calls is seldom a root.
+        callers = (analyser.head.layout.possible_callers(target.path) for target in targets)
+        roots = 0 if is_repeated else sum(all(map(is_sample, each)) for each in callers)
         # An example's inputs are known, which makes it quick, so examples fill the time that is left.
         queue = sorted(targets, key=lambda target: is_sample(target.path))
         examined = spread(analyser.examine, queue, self._processes, roots * _USUAL_ROOT_SECONDS)

@@ -12,6 +12,7 @@ from bot.analyzers.fixes.applying import apply_edits, edited
 from bot.analyzers.fixes.source import Source, source_of
 from bot.analyzers.fixes.tokens import Kind
 from bot.analyzers.masking import masked_edit
+from bot.analyzers.rules.feature_too_new import spares_newer_releases
 from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding, GapKind, Report, code
 from bot.pipeline.analysis import Analysis
@@ -20,6 +21,7 @@ from bot.sources.trees.memory import Overlay
 
 # Cures are tried together, and in halves where that fails. Those still untried after this many are not offered.
 MAX_CURE_TRIALS = 12
+_RAISE_THE_VERSION = " `required_version` allows releases that are too old for the edit, so raise that too."
 
 
 def proven(findings: list[Finding], report: Report, analysis: Analysis, comparison: Comparison) -> list[Finding]:
@@ -30,6 +32,7 @@ def proven(findings: list[Finding], report: Report, analysis: Analysis, comparis
     head = TreeDiff(comparison.head, comparison.head)
     sources = {path: source_of(head.file(path).new) for path in {e.path for each in findings for e in each.edits}}
     accepted: list[Finding] = []
+    outdated: set[str] = set()
     batches = [
         [each for each in findings if each.edits and all(keeps_the_rest(e, sources[e.path]) for e in each.edits)]
     ]
@@ -45,12 +48,28 @@ def proven(findings: list[Finding], report: Report, analysis: Analysis, comparis
         cured = [finding for finding in batch if finding.id not in left and tried.issuperset(finding.roots)]
         if is_harmless and len(cured) == len(batch):
             accepted += batch
+            outdated |= _outdated_roots(after) - _outdated_roots(report)
         elif is_harmless and cured:
             batches.append(cured)
         elif not is_harmless and len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
     good = {finding.id: tuple(masked_edit(edit, sources[edit.path]) for edit in finding.edits) for finding in accepted}
-    return _with_shared_cures([replace(finding, edits=good.get(finding.id, ())) for finding in findings])
+    remarks = {
+        finding.id: _RAISE_THE_VERSION
+        for finding in accepted
+        if _adds_a_statement(finding) and outdated & {*finding.roots}
+    }
+    return _with_shared_cures(
+        [replace(each, edits=good.get(each.id, ()), cure=each.cure + remarks.get(each.id, "")) for each in findings]
+    )
+
+
+def _outdated_roots(report: Report) -> set[str]:
+    return {root for finding in report.findings if spares_newer_releases(finding) for root in finding.roots}
+
+
+def _adds_a_statement(finding: Finding) -> bool:
+    return any(line in ("moved {", "removed {", "import {") for edit in finding.edits for line in edit.lines)
 
 
 def _with_shared_cures(findings: list[Finding]) -> list[Finding]:
@@ -85,8 +104,10 @@ def _is_no_worse(after: Report, before: Report) -> bool:
     lost = {root.path: len(root.destroyed) + len(root.replaced) for root in before.roots}
     # An object that was sure to go is no worse off if it now may stay.
     gaps = {(gap.path, gap.module) for gap in after.unchecked if gap.kind is not GapKind.FATE}
+    # Many modules claim to run on releases from before `moved`, and nobody runs them on one.
+    harms = {finding.id for finding in after.findings if not spares_newer_releases(finding)}
     return (
-        {finding.id for finding in after.findings} <= {finding.id for finding in before.findings}
+        harms <= {finding.id for finding in before.findings}
         and gaps <= {(gap.path, gap.module) for gap in before.unchecked}
         and all(len(root.destroyed) + len(root.replaced) <= lost.get(root.path, 0) for root in after.roots)
     )

@@ -149,3 +149,19 @@ def test_the_dropped_moves_of_one_block_are_one_finding_and_all_come_back():
     base, head = {"modules/m/main.tf": moved + block}, {"modules/m/main.tf": block}
     assert [finding.rule for finding in review(base, head).findings] == ["moved-dropped"]
     assert cured(base, head) == base
+
+
+@pytest.mark.parametrize(
+    ("constraint", "is_offered", "says_to_raise"),
+    [(">= 1.1", True, False), (">= 1.0", True, True), ("~> 1.0.0", False, False)],
+)
+def test_a_moved_block_is_offered_if_any_allowed_release_takes_it(constraint, is_offered, says_to_raise):
+    settings = f'terraform {{\n  required_version = "{constraint}"\n}}\n'
+    found = {
+        each.rule: each
+        for each in review(settings + OLD + PINNED, settings + NEW + call("vpc", "acme/vpc/aws", a=1)).findings
+    }
+    rename = found["missing-moved"]
+    assert (bool(rename.edits), "raise that too" in rename.cure) == (is_offered, says_to_raise)
+    assert found["version-unpinned"].edits
+    assert "raise that too" not in found["version-unpinned"].cure

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.analyzers.fixes.source import Source, source_of
@@ -12,10 +13,14 @@ from bot.diff.change import Change
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Move
 from bot.terraform.addresses import Address, Name, quote, show
+from bot.terraform.config.constraints import combined, core_constraints
 from bot.terraform.config.declarations import Declaration
 from bot.terraform.config.files import Site, join, parent_of
+from bot.terraform.config.language.schema import FILE
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.config.refactoring import Moved
+from bot.terraform.eval.root import Root
+from bot.versions import Constraint, Dialect
 
 # Where a new block goes if it has no neighbour.
 _HOMES = {"moved": "moved.tf", "removed": "removed.tf", "import": "imports.tf", "provider": "providers.tf"}
@@ -42,7 +47,7 @@ def moves_of(proposal: Proposal) -> tuple[Move, ...]:
 
 def write_moves(change: Change, proposal: Proposal) -> tuple[Edit, ...]:
     node = proposal.node
-    if node.directory is None or not node.module:
+    if node.directory is None or not node.module or not _may_have_moves(change.head):
         return ()
     edits: list[Edit] = []
     for source, target in proposal.moves:
@@ -58,6 +63,12 @@ def write_moves(change: Change, proposal: Proposal) -> tuple[Edit, ...]:
             end = free_target(change, node, source, target)
             edits.append(insert_block(change, node, target[0].block, moved_block(source, end)))
     return tuple(edits)
+
+
+@lru_cache(maxsize=1)
+def _may_have_moves(root: Root) -> bool:
+    first = FILE.blocks["moved"].since.release(root.tofu)
+    return not (combined(core_constraints(root.top)) & Constraint.parse(f">= {first}", Dialect.CORE)).is_empty
 
 
 def free_target(change: Change, node: ModuleNode, source: Address, target: Address) -> Address:
