@@ -19,9 +19,10 @@ from bot.terraform.addresses import show
 
 def is_evident(change: Change, action: Action) -> bool:
     """Whether it is worth a finding. Nearly all is unknown in a published module, so there a guess is not."""
+    if origin := change.plan.origin(action):
+        change.plan.sharpen(origin)
     if action.replaces is Answer.YES or not change.head.published:
         return True
-    origin = change.plan.origin(action)
     return bool(origin and any(reason.answer is Answer.YES or reason.is_one_case for reason in origin.reasons))
 
 

@@ -161,12 +161,12 @@ def _is_for_tofu(checkout: Checkout, directory: str) -> bool:
 
 
 def _state_traits(checkout: Checkout, directory: str, tofu: bool) -> set[tuple[str, Hashable]]:
-    """Where a root keeps its state, and a wrapped root's blocks. These take loading the whole root."""
+    """Where a root keeps its state, and a wrapped root's blocks."""
     module, traits = checkout.module_at(directory, tofu), set[tuple[str, Hashable]]()
     if module.backend or checkout.is_wrapped(directory):
         # Its own analysis meets the limit again, and lists it as unchecked.
         with suppress(LimitExceeded, HclSyntaxError):
-            root = checkout.root(directory, Deployment(), None if tofu or module.is_tofu_only else False)
+            root = checkout.top(directory, Deployment(), None if tofu or module.is_tofu_only else False)
             traits |= {("block", block.name) for block in (root.top.module or module).managed}
             if root.backend and (location := root.backend.location):
                 traits.add(("state", (root.backend.type, fingerprint(location))))

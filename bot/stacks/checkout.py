@@ -162,9 +162,9 @@ class Checkout:
         described = replace(self.describe(directory, deployment), tofu=tofu, set_aside=set_aside)
         return load_root(described, self.tree, self.modules)
 
-    def top(self, directory: str, deployment: Deployment) -> Root:
+    def top(self, directory: str, deployment: Deployment, tofu: bool | None = None) -> Root:
         """The root without the modules that it calls: enough for its backend and the names of its outputs."""
-        return load_top(self.describe(directory, deployment), self.tree, self.modules)
+        return load_top(replace(self.describe(directory, deployment), tofu=tofu), self.tree, self.modules)
 
     def loaded_whole(self, top: Root) -> Root:
         return load_root(top.description, self.tree, self.modules)

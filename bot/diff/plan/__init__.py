@@ -41,6 +41,7 @@ class Plan:
         self._head = forecast.head
         self._differences = Differences()
         self._actions: dict[Instance, Action | None] = {}
+        self._sharpened: set[Action] = set()
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
         self._changes_behind: dict[Vertex, list[tuple[Vertex, Answer, Address]]] = {}
@@ -87,6 +88,15 @@ class Plan:
         """What sets a replacement off, which may be itself. None where it is that an object comes or goes."""
         return self.action_at(self.cascade.origin(action.new.address))
 
+    def sharpen(self, action: Action) -> None:
+        """Looks for a case in which a possible replacement is sure. That is dear, and changes no answer."""
+        outcome = self.forecast.origin_of(action.new)
+        if outcome and action.replaces is Answer.MAYBE and action not in self._sharpened:
+            self._sharpened.add(action)
+            sharper = self._compared(outcome, action.new, wants_sure_case=True)
+            if sharper.upstream == action.upstream:
+                action.reasons = sharper.reasons
+
     def predecessor(self, instance: Instance) -> Instance | None:
         return outcome.instance if (outcome := self.forecast.origin_of(instance)) else None
 
@@ -97,11 +107,7 @@ class Plan:
             self._actions[instance] = None
             outcome = self.forecast.origin_of(instance)
             if outcome and _is_comparable(outcome) and self._is_reached(_vertex(instance)):
-                action = self._compare(outcome.instance, instance, self._reached_settings(outcome))
-                action.reasons = sorted([*action.reasons, *self._triggered(instance)], key=lambda each: -each.answer)
-                if outcome.fate is not Fate.STAYS:
-                    action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
-                self._actions[instance] = action
+                self._actions[instance] = self._compared(outcome, instance)
             elif not outcome and instance.address in self.forecast.imported and _loses_triggers(instance):
                 reason = Reason(("triggers_replace",), None, instance.arguments["triggers_replace"], Answer.YES)
                 self._actions[instance] = Action(instance, instance, [reason])
@@ -150,6 +156,13 @@ class Plan:
                 )
             self.deferrals[address] = max(found, key=lambda each: each[0])
         return self.deferrals[address][0]
+
+    def _compared(self, outcome: InstanceOutcome, instance: Instance, wants_sure_case: bool = False) -> Action:
+        action = self._compare(outcome.instance, instance, self._reached_settings(outcome), wants_sure_case)
+        action.reasons = sorted([*action.reasons, *self._triggered(instance)], key=lambda each: -each.answer)
+        if outcome.fate is not Fate.STAYS:
+            action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
+        return action
 
     def _upstream(self, address: Address) -> Address | None:
         if address in self.deferrals:

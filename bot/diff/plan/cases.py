@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from bot.diff.plan.differences import pending
 from bot.diff.plan.substitution import Assumption, terms_in
 from bot.hcl.values import FAILURE, SCALAR_TYPES, SetValue, Unknown, Value
@@ -13,8 +16,24 @@ from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
 from bot.terraform.eval.instances import Instance
 
 MOST_CASES = 32
+# A split that settles neither of its cases is a fork. Past this many, the cases would be too many to finish.
+_MOST_FORKS = 5
 # Each case rebuilds the values, and larger ones do not become computable by a few conditions.
 MOST_TERMS = 500
+
+
+class _Case(Struct, frozen=True):
+    old: Value
+    new: Value
+    repetitions: tuple[Value, ...]
+    forks: int
+
+    @property
+    def can_be(self) -> bool:
+        return self.old is not FAILURE and self.new is not FAILURE and not any(map(_makes_nothing, self.repetitions))
+
+    def assuming(self, assume: Assumption) -> _Case:
+        return _Case(assume(self.old), assume(self.new), tuple(map(assume, self.repetitions)), self.forks)
 
 
 class Cases:
@@ -28,31 +47,33 @@ class Cases:
 
     def __call__(self, old: Value, new: Value, repetitions: Sequence[Value]) -> Iterator[tuple[Value, Value]]:
         """Both values in each case in which they can be computed and none of the repetitions is empty."""
-        open_ones = tuple(filter(self._may_prove_empty, repetitions))
+        whole = _Case(old, new, tuple(filter(self._may_prove_empty, repetitions)), 0)
         if self._is_large((old, new)):
             yield _expanded(old), _expanded(new)
             return
-        waiting = [(old, new, open_ones)]
-        for old, new, open_ones in waiting:
-            if old is FAILURE or new is FAILURE or any(map(_makes_nothing, open_ones)):
-                continue
-            condition = self._condition(old, new) if len(waiting) < 2 * MOST_CASES else None
+        # Depth first and the settled case first, so that a caller who needs only a few pays for few splits.
+        waiting, splits = [whole] if whole.can_be else [], 0
+        while waiting:
+            case = waiting.pop()
+            condition = self._condition(case) if splits < MOST_CASES and case.forks < _MOST_FORKS else None
             if condition is None:
-                yield _expanded(old), _expanded(new)
+                yield _expanded(case.old), _expanded(case.new)
                 continue
-            for holds in (True, False):
-                assume = self._assuming(condition, holds)
-                waiting.append((assume(old), assume(new), tuple(map(assume, open_ones))))
+            splits += 1
+            both = (case.assuming(self._assuming(condition, holds)) for holds in (False, True))
+            halves = sorted((half for half in both if half.can_be), key=lambda half: self._condition(half) is None)
+            is_fork = len(halves) == 2 and self._condition(halves[1]) is not None
+            waiting += [replace(half, forks=half.forks + is_fork) for half in halves]
 
     def _assuming(self, condition: Unknown, holds: bool) -> Assumption:
         if (condition, holds) not in self._assumptions:
             self._assumptions[condition, holds] = _holding(condition) if holds else Assumption(condition, False)
         return self._assumptions[condition, holds]
 
-    def _condition(self, old: Value, new: Value) -> Unknown | None:
-        digests = self._digest(old), self._digest(new)
+    def _condition(self, case: _Case) -> Unknown | None:
+        digests = self._digest(case.old), self._digest(case.new)
         if digests not in self._conditions:
-            self._conditions[digests] = None if digests[0] == digests[1] else _open_condition(old, new)
+            self._conditions[digests] = None if digests[0] == digests[1] else _open_condition(case.old, case.new)
         return self._conditions[digests]
 
     def _may_prove_empty(self, repetition: Value) -> bool:

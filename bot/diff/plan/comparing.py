@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from operator import is_
 
 from bot.diff.plan.actions import Action, Reason
 from bot.diff.plan.cases import Cases, repetitions_of, with_known_blocks
@@ -33,8 +31,8 @@ class ArgumentComparison:
         self._prior, self._planned, self._differences = prior, planned, differences
         self._cases = Cases(differences.digest)
 
-    def __call__(self, old: Instance, new: Instance, reached: Settings) -> Action:
-        """The table is read only if some argument differs."""
+    def __call__(self, old: Instance, new: Instance, reached: Settings, wants_sure_case: bool = False) -> Action:
+        """The table is read only if some argument differs. `wants_sure_case` looks on for one past a "maybe"."""
         before = with_known_blocks(self._prior.arguments(old, among(old.block.settings, reached)))
         after = with_known_blocks(self._planned.arguments(new, among(new.block.settings, reached)))
         if old.block.name.kind != new.block.name.kind:
@@ -50,36 +48,55 @@ class ArgumentComparison:
             others = (name for name in old.block.settings if name not in reached)
             rest = with_known_blocks(self._prior.arguments(old, tables.bearing_on_others(new.block.name.kind, others)))
             before, after = (_in_order(rest | side, new.block.settings) for side in (before, after))
-        reasons = self._reasons(tables, old, new, before, after)
+        reasons = self._reasons(tables, old, new, before, after, wants_sure_case)
         updates = tables.updates(new.block.name.kind, before, after, self._differences)
         # An update that the change makes itself is a better explanation than one that follows from another.
         waiting = [pending(after.get(name)) for name, answer in updates.items() if answer == max(updates.values())]
         return Action(old, new, reasons, updates, waiting[0][0].address if waiting and all(waiting) else None)
 
     def _reasons(
-        self, tables: Selection, old: Instance, new: Instance, before: Arguments, after: Arguments
+        self,
+        tables: Selection,
+        old: Instance,
+        new: Instance,
+        before: Arguments,
+        after: Arguments,
+        wants_sure_case: bool,
     ) -> list[Reason]:
-        causes_of = partial(tables.causes, new.block.name.kind, compare_unknown=self._differences)
-        causes = causes_of(before, after)
+        causes = tables.causes(new.block.name.kind, before, after, self._differences)
         reasons = [*map(_reason, causes)]
         if causes and causes[0].answer is Answer.MAYBE:
             repetitions = (*map(self._prior, repetitions_of(old)), *map(self._planned, repetitions_of(new)))
             reasons = []
             for name in dict.fromkeys(str(cause.path[0]) for cause in causes):
-                values = before.get(name), after.get(name)
-                by_case = (
-                    causes
-                    if all(map(is_, case, values))
-                    else causes_of(_with(before, name, case[0]), _with(after, name, case[1]))
-                    for case in self._cases(*values, repetitions)
-                )
-                reasons += _agreed([next((one for one in found if one.path[0] == name), None) for found in by_case])
+                by_case = self._by_case(tables, new.block.name.kind, name, before, after, repetitions)
+                reasons += _agreed(_until_undecided(by_case, wants_sure_case))
         # While changes were ignored, the object may have come to have the very value that is now written.
         reasons = [
             each._replace(answer=Answer.MAYBE) if is_ignored(old.block, each.path) and not each.upstream else each
             for each in reasons
         ]
         return sorted(reasons, key=lambda reason: (-reason.answer, bool(reason.upstream), not reason.is_one_case))
+
+    def _by_case(
+        self, tables: Selection, kind: str, name: str, before: Arguments, after: Arguments, repetitions: Sequence[Value]
+    ) -> Iterator[Cause | None]:
+        others = tables.bearing_on_others(kind, {**before, **after})
+        before_rest, after_rest = _in_order(before, others), _in_order(after, others)
+        for old, new in self._cases(before.get(name), after.get(name), repetitions):
+            causes = tables.causes(kind, _with(before_rest, name, old), _with(after_rest, name, new), self._differences)
+            yield next((cause for cause in causes if cause.path[0] == name), None)
+
+
+def _until_undecided(by_case: Iterable[Cause | None], wants_sure_case: bool) -> list[Cause | None]:
+    """Once the cases come to "maybe", no other can change that."""
+    found, answers = [], set()
+    for cause in by_case:
+        found.append(cause)
+        answers.add(cause.answer if cause else Answer.NO)
+        if Answer.agreed(answers) is Answer.MAYBE and (Answer.YES in answers or not wants_sure_case):
+            break
+    return found
 
 
 def _agreed(by_case: Sequence[Cause | None]) -> Iterator[Reason]:
