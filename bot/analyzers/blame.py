@@ -17,7 +17,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.trace import trace
 
-_WHOLE_FILE = 1 << 31
+_LAST_LINE = 1 << 31
 
 
 class Suspect(NamedTuple):
@@ -33,9 +33,13 @@ def in_base(sites: Iterable[Site]) -> Iterator[Suspect]:
     return (Suspect(site, True) for site in sites)
 
 
+def whole_file(path: str) -> Site:
+    return Site(path, 1, _LAST_LINE)
+
+
 def whole_files(paths: Sequence[str]) -> Iterator[Suspect]:
     """Any line that they gain, and then any that they lose."""
-    return (Suspect(Site(path, 1, _WHOLE_FILE), is_old) for is_old in (False, True) for path in paths)
+    return (Suspect(whole_file(path), is_old) for is_old in (False, True) for path in paths)
 
 
 def blame(change: Change, *groups: Iterable[Suspect]) -> Place:
@@ -114,9 +118,9 @@ def _lines_with_key(change: Change, key: Key, suspects: Iterable[Suspect]) -> It
 
 
 def _data_files(change: Change) -> Iterator[Suspect]:
-    yield from in_head(Site(file.path, 1, _WHOLE_FILE) for file, _ in change.head.inputs.unread)
+    yield from in_head(whole_file(file.path) for file, _ in change.head.inputs.unread)
     for root in (change.head, change.base):
         workdir = root.environment.workdir
         if workdir.asked:
             read = sorted(path for path in change.changed if workdir.touches(path))
-            yield from (Suspect(Site(path, 1, _WHOLE_FILE), root is change.base) for path in read)
+            yield from (Suspect(whole_file(path), root is change.base) for path in read)

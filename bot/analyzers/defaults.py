@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from bot.diff.change import Change
 from bot.findings import GapKind, Unchecked
-from bot.hcl.conversion import ListType, MapType, ObjectType, SetType, Type
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.value_types import ListType, MapType, ObjectType, SetType, Type
 from bot.hcl.values import EvaluationError, Unknown, fingerprint
 from bot.providers.catalogue import is_precious
 from bot.terraform.config.declarations import InputVariable

@@ -11,8 +11,8 @@ from bot.analyzers.faults import Brought
 from bot.analyzers.renames import successor
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
-from bot.hcl.conversion import ListType, MapType, ObjectType, SetType, Type, require_fit
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.value_types import ListType, MapType, ObjectType, SetType, Type, require_fit
 from bot.hcl.values import EvaluationError
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import InputVariable

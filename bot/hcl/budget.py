@@ -53,6 +53,7 @@ def active_budget() -> Budget:
 
 
 def spend(steps: int) -> None:
+    # This is the evaluator's most frequent call, so it makes no second one to `Budget.spend`.
     if budget := _active.get():
         budget.remaining -= steps
         if budget.remaining < 0:

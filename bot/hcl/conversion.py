@@ -1,4 +1,4 @@
-"""Types, conversion to a type, and unification of several values' types.
+"""Converting a value to a type, and several values to the type that they share.
 
 A null and an unknown carry no type here. They fit any type and change no other.
 """
@@ -7,16 +7,32 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from enum import Enum
-from functools import cached_property
 from operator import is_
 from typing import TypeAlias
-
-from msgspec import Struct, field
 
 from bot.hcl.budget import active_budget, spend
 from bot.hcl.numbers import to_number
 from bot.hcl.terms import conditional, is_choice, map_leaves, on_branches, or_failure
+from bot.hcl.value_types import (
+    ANY,
+    BOOL,
+    NUMBER,
+    OPAQUE,
+    STRING,
+    ListType,
+    MapType,
+    ObjectType,
+    SetType,
+    Simple,
+    TupleType,
+    Type,
+    family,
+    has_any,
+    require_fit,
+    typed,
+    unify,
+    without_defaults,
+)
 from bot.hcl.values import (
     FAILURE,
     EvaluationError,
@@ -31,56 +47,6 @@ from bot.hcl.values import (
     to_text,
 )
 
-
-class Simple(Enum):
-    STRING = "string"
-    NUMBER = "number"
-    BOOL = "bool"
-    ANY = "any"
-    # Of what is left as it is, such as a lazy object, since finding its type would compute all of it.
-    OPAQUE = "opaque"
-
-
-STRING, NUMBER, BOOL, ANY, _OPAQUE = Simple
-
-
-class ListType(Struct, frozen=True):
-    element: Type
-
-
-class SetType(Struct, frozen=True):
-    element: Type
-
-
-class MapType(Struct, frozen=True):
-    element: Type
-
-
-class TupleType(Struct, frozen=True):
-    items: tuple[Type, ...]
-
-
-class ObjectType(Struct, frozen=True, dict=True):
-    attributes: Mapping[str, Type]
-    # Has every optional attribute, with None where no default is given.
-    defaults: Mapping[str, Value] = field(default_factory=dict)
-
-    @cached_property
-    def required(self) -> list[str]:
-        return [name for name in self.attributes if name not in self.defaults]
-
-    @cached_property
-    def blank(self) -> dict[str, Value]:
-        """The object that sets nothing. Most set few of their optional attributes."""
-        return {name: self.defaults.get(name) for name in self.attributes}
-
-    @cached_property
-    def has_any(self) -> bool:
-        return any(map(_has_any, self.attributes.values()))
-
-
-Type: TypeAlias = Simple | ListType | SetType | MapType | TupleType | ObjectType
-
 TypedCollection: TypeAlias = ListValue | SetValue | MapValue
 
 _COLLECTION_TYPES: dict[type, Callable[[Type], Type]] = {ListValue: ListType, SetValue: SetType, MapValue: MapType}
@@ -90,7 +56,7 @@ _SIMPLE_TYPES: dict[type, Simple] = {
     Decimal: NUMBER,
     bool: BOOL,
     type(None): ANY,
-    LazyObject: _OPAQUE,
+    LazyObject: OPAQUE,
 }
 
 
@@ -108,7 +74,7 @@ def convert(value: Value, wanted: Type) -> Value:
 
 
 def _convert(value: Value, wanted: Type) -> Value:
-    if value is None or wanted is ANY or wanted is _OPAQUE or (wanted is STRING and type(value) is str):
+    if value is None or wanted is ANY or wanted is OPAQUE or (wanted is STRING and type(value) is str):
         return value
     if isinstance(value, Unknown):
         return _convert_unknown(value, wanted)
@@ -143,15 +109,7 @@ def empty(kind: type[TypedCollection], element: Type) -> Value:
 
 
 def _empty_as(kind: type[TypedCollection], source: Value, element: Type) -> Value:
-    return empty(kind, element_type(source) if element is ANY else _without_defaults(element))
-
-
-def _without_defaults(declared: Type) -> Type:
-    if isinstance(declared, ObjectType):
-        return ObjectType({name: _without_defaults(inner) for name, inner in declared.attributes.items()})
-    if isinstance(declared, TupleType):
-        return TupleType(tuple(map(_without_defaults, declared.items)))
-    return declared if isinstance(declared, Simple) else type(declared)(_without_defaults(declared.element))
+    return empty(kind, element_type(source) if element is ANY else without_defaults(element))
 
 
 def element_type(value: Value) -> Type:
@@ -189,33 +147,6 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
     return term.twin(converted_element, declared)
 
 
-def require_fit(given: Type, wanted: Type) -> None:
-    """Refuses only where no value of the one type converts to the other."""
-    if ANY in (given, wanted):
-        return
-    if _family(given) != _family(wanted) or (given, wanted) in ((NUMBER, BOOL), (BOOL, NUMBER)):
-        raise EvaluationError(f"{describe_type(wanted)} is required, not {describe_type(given)}")
-    if isinstance(given, ObjectType) and isinstance(wanted, ObjectType):
-        for name, inner in wanted.attributes.items():
-            if name in given.attributes:
-                require_fit(given.attributes[name], inner)
-            elif name not in wanted.defaults:
-                raise EvaluationError(f'the attribute "{name}" is required')
-    elif isinstance(wanted, ListType | SetType | MapType):
-        for inner in _inner_types(given):
-            require_fit(inner, wanted.element)
-
-
-def _family(declared: Type) -> str:
-    return (
-        "simple"
-        if isinstance(declared, Simple)
-        else "keyed"
-        if isinstance(declared, MapType | ObjectType)
-        else "listed"
-    )
-
-
 def are_of_other_families(left: Value, right: Value) -> bool:
     """Whether no type fits both, whatever their nulls and unknown parts are."""
     first, second = _family_of(left), _family_of(right)
@@ -224,26 +155,10 @@ def are_of_other_families(left: Value, right: Value) -> bool:
 
 def _family_of(value: Value) -> str | None:
     if isinstance(value, Unknown):
-        return _family(value.type) if value.type else None
+        return family(value.type) if value.type else None
     if isinstance(value, dict | LazyObject):
         return "keyed"
     return "listed" if isinstance(value, tuple | SetValue) else None if value is None else "simple"
-
-
-def describe_type(declared: Type) -> str:
-    name = declared.value if isinstance(declared, Simple) else type(declared).__name__.removesuffix("Type").lower()
-    return f"{'an' if name[0] in 'ao' else 'a'} {name}"
-
-
-def refuse_types(value: Value, required: str, *refused: type) -> None:
-    """Where an unknown is declared to be of such a kind, it fails whatever its value."""
-    if isinstance(value, Unknown) and type(value.type) in refused:
-        raise EvaluationError(f"{required} is required, not {describe_type(value.type)}")
-
-
-def typed(term: Unknown, declared: Type | None) -> Unknown:
-    declared = None if declared is ANY else declared
-    return term if declared == term.type else term.twin(term.element, declared)
 
 
 def _to_map(value: Mapping[str, Value], element: Type) -> Value:
@@ -273,13 +188,7 @@ def _attribute(value: Mapping[str, Value], wanted: ObjectType, name: str) -> Val
 def _elements(values: Iterable[Value], element: Type) -> Sequence[Value]:
     converted = [_convert(value, element) for value in values]
     spend(len(converted))
-    return unify_values(converted) if _has_any(element) else converted
-
-
-def _has_any(wanted: Type) -> bool:
-    if isinstance(wanted, ObjectType):
-        return wanted.has_any
-    return wanted is ANY if isinstance(wanted, Simple) else any(map(_has_any, _inner_types(wanted)))
+    return unify_values(converted) if has_any(element) else converted
 
 
 def has_untyped_part(value: Value) -> bool:
@@ -289,14 +198,6 @@ def has_untyped_part(value: Value) -> bool:
 def _has_null(value: Value) -> bool:
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, tuple | SetValue) else ()
     return value is None or any(map(_has_null, parts))
-
-
-def _inner_types(outer: Type) -> Iterable[Type]:
-    if isinstance(outer, TupleType):
-        return outer.items
-    if isinstance(outer, ObjectType):
-        return outer.attributes.values()
-    return () if isinstance(outer, Simple) else (outer.element,)
 
 
 def unify_values(values: Sequence[Value]) -> Sequence[Value]:
@@ -380,40 +281,4 @@ def _type_of_choice(choice: Unknown) -> Type:
         return unify([type_of(branch) for branch in choice.args[1:]])
     except EvaluationError:
         # If it took the type of what stands beside it, each branch would lose the attributes that this lacks.
-        return _OPAQUE
-
-
-def unify(types: Sequence[Type]) -> Type:
-    definite = [each for each in types if each is not ANY]
-    if not definite:
-        return ANY
-    first = definite[0]
-    if definite.count(first) == len(definite):
-        return first
-    if _OPAQUE in definite:
-        return _OPAQUE
-    kinds = set(map(type, definite))
-    # Numbers and bools meet only as strings, so a value of untold type among them has to be one.
-    if kinds == {Simple} and (STRING in definite or len(definite) < len(types)):
-        return STRING
-    inner = (part for each in definite for part in _inner_types(each))
-    if isinstance(first, ObjectType) and kinds == {ObjectType}:
-        objects = [each.attributes for each in definite if isinstance(each, ObjectType)]
-        if all(each.keys() == first.attributes.keys() for each in objects):
-            return ObjectType({name: unify([each[name] for each in objects]) for name in first.attributes})
-    if kinds <= {ObjectType, MapType}:
-        return MapType(unify([*inner]))
-    if isinstance(first, TupleType) and kinds == {TupleType}:
-        tuples = [each.items for each in definite if isinstance(each, TupleType)]
-        if all(len(each) == len(first.items) for each in tuples):
-            return TupleType(tuple(map(unify, zip(*tuples, strict=True))))
-    if kinds <= {TupleType, ListType}:
-        return ListType(unify([*inner]))
-    if kinds == {SetType}:
-        return SetType(unify([*inner]))
-    if kinds <= {TupleType, ListType, SetType}:
-        # Beside a set, Terraform picks one of the given types and does not make a new one.
-        winner = ListType if ListType in kinds else SetType
-        element = unify([part for each in definite if isinstance(each, winner) for part in _inner_types(each)])
-        return winner(element)
-    raise EvaluationError("the values have no type in common")
+        return OPAQUE

@@ -8,18 +8,16 @@ from typing import Any
 from bot.hcl import loops, operators, syntax, terms
 from bot.hcl.budget import Budget, active_budget
 from bot.hcl.conversion import (
-    STRING,
     are_of_other_families,
     convert,
     converted_to_match,
-    describe_type,
     has_untyped_part,
     is_settled,
-    typed,
     with_open_kind,
 )
 from bot.hcl.scope import Function, Manner, Scope
 from bot.hcl.types import parse_type
+from bot.hcl.value_types import STRING, describe_type, typed
 from bot.hcl.values import (
     FAILURE,
     EvaluationError,

@@ -11,9 +11,10 @@ from functools import partial
 from typing import Protocol
 
 from bot.hcl import syntax, terms
-from bot.hcl.conversion import ANY, ListType, SetType, Simple, convert, has_open_kind, is_settled, refuse_types, typed
+from bot.hcl.conversion import convert, has_open_kind, is_settled
 from bot.hcl.operators import index, truth
 from bot.hcl.scope import Binding, Scope
+from bot.hcl.value_types import ANY, ListType, SetType, Simple, refuse_types, typed
 from bot.hcl.values import (
     EvaluationError,
     LazyObject,

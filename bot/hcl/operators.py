@@ -10,25 +10,9 @@ from typing import Any
 
 from bot.hcl import terms
 from bot.hcl.budget import spend
-from bot.hcl.conversion import (
-    ANY,
-    BOOL,
-    NUMBER,
-    ListType,
-    MapType,
-    ObjectType,
-    TupleType,
-    Type,
-    TypedCollection,
-    convert,
-    describe_type,
-    element_type,
-    has_open_kind,
-    is_settled,
-    to_bool,
-    typed,
-)
+from bot.hcl.conversion import TypedCollection, convert, element_type, has_open_kind, is_settled, to_bool
 from bot.hcl.numbers import EXACT_INTEGERS, exact, rounded, to_integer, to_number
+from bot.hcl.value_types import ANY, BOOL, NUMBER, ListType, MapType, ObjectType, TupleType, Type, describe_type, typed
 from bot.hcl.values import (
     FAILURE,
     SCALAR_TYPES,

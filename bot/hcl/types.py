@@ -7,19 +7,8 @@ from typing import TypeAlias
 
 from bot.hcl import syntax
 from bot.hcl.budget import active_budget
-from bot.hcl.conversion import (
-    ANY,
-    BOOL,
-    NUMBER,
-    STRING,
-    ListType,
-    MapType,
-    ObjectType,
-    SetType,
-    TupleType,
-    Type,
-    convert,
-)
+from bot.hcl.conversion import convert
+from bot.hcl.value_types import ANY, BOOL, NUMBER, STRING, ListType, MapType, ObjectType, SetType, TupleType, Type
 from bot.hcl.values import EvaluationError, Value
 
 _Evaluate: TypeAlias = Callable[[syntax.Expression], Value]

@@ -162,7 +162,8 @@ def prune(cache_dir: Path, max_bytes: int, *, clones: bool = True) -> None:
     for place in _children(cache_dir / "partial"):
         with suppress(OSError):
             if _age(place) > ABANDONED_AFTER_SECONDS:
-                shutil.rmtree(place) if place.is_dir() else place.unlink()
+                remove = shutil.rmtree if place.is_dir() else os.remove
+                remove(place)
     found = []
     for place in _children(cache_dir / "items"):
         with suppress(OSError):

@@ -5,9 +5,12 @@ import sys
 from copy import copy
 from functools import cached_property
 
+import pytest
+
 from bot.analyzers import faults
 from bot.analyzers.rules import unknown_instances
 from bot.diff import affected, change
+from bot.diff.plan import comparing
 from bot.diff.reach import AffectedDeclarations
 from bot.hcl.evaluate import evaluate
 from bot.hcl.syntax import ObjectOf
@@ -17,7 +20,7 @@ from bot.terraform.eval import arguments, graph
 from bot.terraform.eval.checks import secrets, values
 from bot.terraform.eval.graph import Vertex, vertices, walk
 from tests.oracle import subject
-from tests.reviewing import resource, review
+from tests.reviewing import BACKEND, call, requires, resource, review
 from tests.test_cases import CASES
 
 
@@ -41,6 +44,8 @@ class Everything(AffectedDeclarations):
 def without_shortcuts(monkeypatch):
     monkeypatch.setattr(change, "AffectedDeclarations", Everything)
     monkeypatch.setattr(root_analysis, "_repeats", lambda *_: False)
+    monkeypatch.setattr(comparing, "_until_undecided", lambda by_case, _: [*by_case])
+    monkeypatch.setattr(faults, "_is_called_alike", lambda *_: False)
     monkeypatch.setattr(graph, "_leads_on", lambda *_: True)
     monkeypatch.setattr(Vertex, "consumers", Vertex.dependents)
     monkeypatch.setattr(secrets, "_has_plain_keys", lambda *_: False)
@@ -69,6 +74,158 @@ def test_looking_only_at_what_a_change_reaches_changes_no_report(tmp_path, monke
     without_shortcuts(monkeypatch)
     for case, report in zip(cases, short, strict=True):
         assert subject.report(case, case.head_tree, tmp_path) == report, case.name
+
+
+def variable(name, **arguments):
+    return f'variable "{name}" {{\n' + "".join(f"  {key} = {value}\n" for key, value in arguments.items()) + "}\n"
+
+
+def local(**values):
+    return "locals {\n" + "".join(f"  {name} = {value}\n" for name, value in values.items()) + "}\n"
+
+
+def output(name, value):
+    return f'output "{name}" {{\n  value = {value}\n}}\n'
+
+
+def idle(value):
+    return resource("terraform_data", "idle", count=0, input=value)
+
+
+def bucket(name, **arguments):
+    return resource("aws_s3_bucket", "b", bucket=name, **arguments)
+
+
+def waiting_through_an_idle_resource(size):
+    return {
+        "main.tf": resource("terraform_data", "first", input=size)
+        + idle("terraform_data.first.output")
+        + call("m", "./m", given="terraform_data.idle[*].id")
+        + 'data "aws_caller_identity" "me" {\n  depends_on = [module.m]\n}\n'
+        + bucket("data.aws_caller_identity.me.account_id"),
+        "m/main.tf": variable("given") + resource("terraform_data", "inner", input="var.given"),
+    }
+
+
+def for_both_tools(main, tofu_settings):
+    return {"main.tf": main, "versions.tf": requires("~> 5.0"), "versions.tofu": tofu_settings}
+
+
+# Each stands just past the edge of a shortcut: the files, their two fillings, and the rule that must speak.
+EDGES = {
+    "an edited local in a resource without instances": (
+        lambda key: local(a=f"{{ {key} = 1 }}") + idle("local.a.x"),
+        ("x", "y"),
+        "invalid-expression",
+    ),
+    "a data file in one": (
+        lambda key: {"main.tf": local(a='jsondecode(file("a.json"))') + idle("local.a.x"), "a.json": f'{{"{key}": 1}}'},
+        ("x", "y"),
+        "invalid-expression",
+    ),
+    "a deleted variable in one": (lambda name: variable(name, default=1) + idle("var.a"), "ab", "broken-reference"),
+    "an empty for_each of the wrong kind": (
+        lambda empty: {
+            "main.tf": call("m", "./m", keys=empty),
+            "m/main.tf": variable("keys") + resource("terraform_data", "a", for_each="var.keys"),
+        },
+        ("{}", "[]"),
+        "invalid-expression",
+    ),
+    "another type for the same value": (
+        lambda kind: {
+            "main.tf": variable("given") + call("m", "./m", a="var.given"),
+            "m/main.tf": variable("a", type=kind) + local(b="var.a", c="local.b", d="local.c[0]"),
+        },
+        ("list(string)", "set(string)"),
+        "invalid-expression",
+    ),
+    "a local in a module without instances": (
+        lambda key: {
+            "main.tf": call("m", "./m", count=0),
+            "m/main.tf": local(a=f"{{ {key} = 1 }}", b="local.a", c="local.b.x"),
+        },
+        ("x", "y"),
+        "invalid-expression",
+    ),
+    "an output of a call whose instances are unknown": (
+        lambda name: {
+            "main.tf": variable("keys")
+            + local(name=name, all='[local.name == "" ? "" : "", module.m][1]')
+            + call("m", "./m", for_each="var.keys", a="local.name")
+            + bucket('local.all["k"].name'),
+            "m/main.tf": variable("a") + local(b="var.a", c="local.b") + output("name", "local.c"),
+        },
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "a published module's default": (
+        lambda name: {"modules/m/main.tf": variable("a", default=name) + local(b="var.a") + bucket("local.b")},
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "each.value under the same keys": (
+        lambda name: local(names=f"{{ a = {name} }}") + bucket("each.value", for_each="local.names"),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "an unchanged argument that decides": (
+        lambda data: (
+            local(data=data)
+            + resource(
+                "aws_instance", "a", user_data="local.data", user_data_replace_on_change="true", ami='"x"'
+            ).replace("}\n", "  lifecycle {\n    prevent_destroy = true\n  }\n}\n")
+        ),
+        ('"old"', '"new"'),
+        "resource-protected",
+    ),
+    "a data source that waits past a resource without instances": (
+        waiting_through_an_idle_resource,
+        (1, 2),
+        "resource-replaced",
+    ),
+    "a value under both tools": (
+        lambda name: for_both_tools(local(name=name) + bucket("local.name"), requires("~> 5.0")),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "a value that only OpenTofu's file reads": (
+        lambda name: for_both_tools(local(name=name), requires("~> 5.0") + bucket("local.name")),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "OpenTofu's own settings": (
+        lambda bound: for_both_tools(bucket('"a"'), requires(bound)),
+        ("~> 5.0", "~> 4.0"),
+        "version-downgrade",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "fillings", "rule"), EDGES.values(), ids=EDGES)
+def test_no_shortcut_reaches_too_far(files, fillings, rule, monkeypatch):
+    short = review(*map(files, fillings))
+    assert rule in [finding.rule for finding in short.findings]
+    without_shortcuts(monkeypatch)
+    assert review(*map(files, fillings)) == short
+
+
+HUGE = BACKEND + resource("null_resource", "first") + resource("null_resource", "huge", count=1000000)
+MODULE = {"m/main.tf": bucket('"a"')}
+
+
+@pytest.mark.parametrize(
+    ("head", "rules"),
+    [
+        (HUGE, ["data-destroyed"]),
+        (HUGE + call("new", "./m"), ["missing-moved"]),
+        (HUGE + call("new", "./m") + "moved {\n  from = module.old\n  to   = module.new\n}\n", []),
+    ],
+    ids=["deleted", "renamed", "moved"],
+)
+def test_a_call_that_goes_or_moves_leaves_the_rest_of_the_root_unexpanded(head, rules):
+    report = review(MODULE | {"main.tf": HUGE + call("old", "./m")}, head)
+    assert ([finding.rule for finding in report.findings], report.unchecked) == (rules, ())
 
 
 def test_a_value_that_comes_out_the_same_leaves_its_readers_unevaluated():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from bot.analyzers.blame import blame, in_base, in_head, selection
+from bot.analyzers.blame import blame, in_base, in_head, selection, whole_file
 from bot.analyzers.drafting import ROOTS, draft, named
 from bot.analyzers.needed_files import deleted_files
 from bot.analyzers.unchecked import is_said_elsewhere
@@ -21,8 +21,6 @@ from bot.terraform.config.module import Unread
 from bot.terraform.config.module_tree import ModuleNode
 
 RULE = Rule("unreadable-change", Severity.ERROR, "The change makes a root impossible to analyse")
-
-_WHOLE_FILE = 1 << 31
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -58,7 +56,7 @@ def of_limit(change: Change, reason: str) -> Finding:
         change.changed,
         key=lambda path: (path.lower().endswith(PROSE_SUFFIXES), parent_of(path) not in directories, path),
     )
-    place = blame(change, in_head(Site(path, 1, _WHOLE_FILE) for path in paths))
+    place = blame(change, in_head(whole_file(path) for path in paths))
     return _finding(change, "limit", place, f"The analysis stops at a limit: {code(reason)}.")
 
 
@@ -97,7 +95,7 @@ def _of_setup(change: Change) -> Iterator[Finding]:
                 evidence = f"What {new.wrapper} does with it can no longer be worked out: {code(reason)}."
                 yield _finding(change, "setup", blame(change, in_head([site])), evidence)
     if new.generates_unknown and not old.generates_unknown and not new.errors:
-        sites = [Site(each.path, 1, _WHOLE_FILE) for each in new.opaque_since(old)]
+        sites = [whole_file(each.path) for each in new.opaque_since(old)]
         evidence = f"Some of the configuration that {new.wrapper} generates can no longer be computed."
         yield _finding(change, "generate", blame(change, in_head(sites)), evidence)
 

@@ -8,18 +8,7 @@ from contextlib import suppress
 
 from bot.hcl import operators, terms
 from bot.hcl.budget import spend
-from bot.hcl.conversion import (
-    ANY,
-    BOOL,
-    STRING,
-    ListType,
-    MapType,
-    convert,
-    element_type,
-    is_settled,
-    type_of,
-    unify_values,
-)
+from bot.hcl.conversion import convert, element_type, is_settled, type_of, unify_values
 from bot.hcl.functions.signature import (
     Family,
     Undetermined,
@@ -36,6 +25,7 @@ from bot.hcl.functions.signature import (
     text_list,
 )
 from bot.hcl.functions.strings import characters
+from bot.hcl.value_types import ANY, BOOL, STRING, ListType, MapType
 from bot.hcl.values import (
     FAILURE,
     EvaluationError,

@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import partial
 
 from bot.hcl import terms
-from bot.hcl.conversion import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, convert, require_fit, typed
+from bot.hcl.conversion import convert
 from bot.hcl.functions.signature import Family, Undetermined, anything
 from bot.hcl.secrets import conceal, reveal
+from bot.hcl.value_types import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, require_fit, typed
 from bot.hcl.values import Unknown, Value
 
 FUNCTIONS = Family()

@@ -12,7 +12,6 @@ from typing import Protocol, TypeAlias
 from bot.encryption import hides_values
 from bot.hcl import syntax
 from bot.hcl.budget import active_budget, spend, spend_on_text
-from bot.hcl.conversion import STRING
 from bot.hcl.evaluate import evaluate
 from bot.hcl.functions.encoding import DIGESTS, base64_text, clean_text, utf8_text
 from bot.hcl.functions.patterns import compiled
@@ -20,6 +19,7 @@ from bot.hcl.functions.signature import Family, Undetermined, mapping, text
 from bot.hcl.functions.strings import clean_path
 from bot.hcl.references import references
 from bot.hcl.scope import Function, Scope
+from bot.hcl.value_types import STRING
 from bot.hcl.values import EvaluationError, SetValue, Value
 from bot.limits import LimitExceeded
 from bot.patterns import deferred

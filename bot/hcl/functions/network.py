@@ -6,8 +6,8 @@ import ipaddress
 import re
 from typing import TypeAlias
 
-from bot.hcl.conversion import STRING
 from bot.hcl.functions.signature import Family, Undetermined, big_integer, integer, text
+from bot.hcl.value_types import STRING
 from bot.hcl.values import EvaluationError, ListValue, Value
 from bot.patterns import deferred
 

@@ -7,8 +7,9 @@ import math
 from collections.abc import Iterable, Sequence
 
 from bot.hcl.budget import spend
-from bot.hcl.conversion import ANY, element_type, empty, unify_values
+from bot.hcl.conversion import element_type, empty, unify_values
 from bot.hcl.functions.signature import Family, any_list, any_set, known, present
+from bot.hcl.value_types import ANY
 from bot.hcl.values import ListValue, SetValue, Value, fingerprint
 
 FUNCTIONS = Family()

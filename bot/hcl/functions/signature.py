@@ -8,7 +8,10 @@ from unicodedata import normalize
 
 from bot.hcl import terms
 from bot.hcl.budget import spend, spend_on_text
-from bot.hcl.conversion import (
+from bot.hcl.conversion import TypedCollection, convert, element_type, empty, is_settled
+from bot.hcl.numbers import Number, to_integer, to_number
+from bot.hcl.scope import Function
+from bot.hcl.value_types import (
     ANY,
     STRING,
     ListType,
@@ -18,15 +21,8 @@ from bot.hcl.conversion import (
     Simple,
     TupleType,
     Type,
-    TypedCollection,
-    convert,
-    element_type,
-    empty,
-    is_settled,
     refuse_types,
 )
-from bot.hcl.numbers import Number, to_integer, to_number
-from bot.hcl.scope import Function
 from bot.hcl.values import (
     EvaluationError,
     LazyObject,

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeAlias
 
-from bot.hcl.conversion import BOOL, STRING, Type, convert
+from bot.hcl.conversion import convert
 from bot.hcl.evaluate import constant
 from bot.hcl.references import calls, references, traversal
 from bot.hcl.scanner import Kind, Scanner
 from bot.hcl.syntax import Attribute, Expression, HclSyntaxError, Literal, ObjectOf, TupleOf, Variable
+from bot.hcl.value_types import BOOL, STRING, Type
 from bot.hcl.values import EvaluationError
 from bot.patterns import deferred
 from bot.terraform.config.declarations import Argument, Doubt, Problem, provider_reference

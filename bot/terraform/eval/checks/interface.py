@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from bot.hcl.conversion import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, convert, describe_type
+from bot.hcl.conversion import convert
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.value_types import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, describe_type
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Value
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument, InputVariable

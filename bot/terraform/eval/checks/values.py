@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.hcl.conversion import NUMBER, ListType, Simple, TupleType, convert, has_open_kind, refuse_types, to_bool
+from bot.hcl.conversion import convert, has_open_kind, to_bool
 from bot.hcl.evaluate import Scope
 from bot.hcl.numbers import to_integer
 from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.hcl.terms import or_failure
+from bot.hcl.value_types import NUMBER, ListType, Simple, TupleType, refuse_types
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Unknown, Value, describe
 from bot.terraform.config.declarations import Argument, Declaration, ModuleCall, Repeatable
 from bot.terraform.config.module_tree import ModuleNode
