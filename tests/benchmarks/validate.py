@@ -3,12 +3,15 @@
 python -m tests.benchmarks.validate CLONE [--modules DIRECTORY]
 
 Each changes a local: in one example a tag, and the address range, which replaces nearly all that it has; and a
-condition in the module that the examples share. Terraform runs once in every directory that foreshock reports, with
-its providers on the disk already; foreshock starts with an empty cache. One example calls terraform-aws-s3-bucket,
-and is left out of Terraform's time unless that is among the modules.
+condition in the module that the examples share. Terraform runs in every directory that foreshock reports, with its
+providers on the disk already. foreshock runs with an empty cache, and with the one that its review of another edit to
+the same file left. One example calls terraform-aws-s3-bucket, and is left out of Terraform's time unless that is among
+the modules.
 """
 
 import json
+import shutil
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -19,6 +22,7 @@ from tests.benchmarks.measure import (
     borrow,
     check_out,
     commit,
+    git,
     medians,
     prepare,
     timed,
@@ -38,18 +42,32 @@ def compare(name, clone, runs, scratch, variables):
     path, old, new, at_least = CHANGES[name]
     text = (clone / path).read_text()
     assert old in text, f"{path} no longer has: {old}"
+    earlier = Path(tempfile.mkdtemp(dir=scratch))
+    (clone / path).write_text(f"{text}\n# An earlier edit.\n")
+    commit(clone)
+    timed(CURRENT.check(clone), earlier, variables=variables)
+    git(clone, "reset", "--quiet", "--hard", "HEAD~1")
     (clone / path).write_text(text.replace(old, new))
     commit(clone)
 
-    def ours():
-        return timed(CURRENT.check(clone), tempfile.mkdtemp(dir=scratch), variables=variables)
+    def ours(given=None):
+        cache = tempfile.mkdtemp(dir=scratch)
+        if given:
+            shutil.copytree(given, cache, dirs_exist_ok=True)
+        return timed(CURRENT.check(clone), cache, variables=variables)
+
+    def theirs():
+        return [seconds for root in roots if (seconds := terraform(clone / root, variables))]
 
     roots = [root["path"] for root in json.loads(ours()[1])["roots"]]
-    theirs = [seconds for root in roots if (seconds := terraform(clone / root, variables))]
-    seconds = medians({name: lambda: ours()[0]}, runs)[name]
-    ratio = sum(theirs) / seconds
-    text = f"{seconds:.2f} s, Terraform {sum(theirs):.1f} s in {len(theirs)} of {len(roots)} directories"
-    return verdict(f"the {name}: {text}, ratio {ratio:.0f}", ratio >= at_least)
+    # One directory is timed several times, as many directories even each other out.
+    rounds = [theirs() for _ in range(runs if len(roots) == 1 else 1)]
+    total = statistics.median(map(sum, rounds))
+    print(f"       the {name}: Terraform {total:.1f} s in {len(rounds[0])} of {len(roots)} directories")
+    times = medians({"an empty": lambda: ours()[0], "a warm": lambda: ours(earlier)[0]}, runs)
+    ratios = {f"with {cache} cache: {seconds:.3f} s": total / seconds for cache, seconds in times.items()}
+    results = [verdict(f"{text}, ratio {ratio:.1f}", ratio >= at_least) for text, ratio in ratios.items()]
+    return all(results)
 
 
 def main():
