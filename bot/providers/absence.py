@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -41,13 +42,9 @@ def absence_of(
     source: tuple[str, str, str], locked: Version | None, allowed: Constraint, feature: Feature
 ) -> Absence | None:
     """A name that a provider has removed is taken never to come back."""
-    name = probed_name(*source)
-    # Terraform's own types come with Terraform, whose release no lock file gives.
-    tables = tables_of(name) if name and name != "terraform" else ()
-    if not tables or allowed.is_empty:
+    if not (chosen := _chosen(source, locked, allowed)):
         return None
-    used = _terms(f"= {locked}") if locked and allowed.allows(locked) else allowed
-    nearest = next((table for table in tables if not _passes(used, table)), tables[-1])
+    tables, used, nearest = chosen
     if has(nearest, feature):
         return None
 
@@ -66,6 +63,20 @@ def absence_of(
     if not _passes(used, nearest) and (used.allows(nearest.version) or is_too_new):
         return Absence(nearest.version, later[0] if later else None, is_sure=True)
     return None
+
+
+@lru_cache(maxsize=256)
+def _chosen(
+    source: tuple[str, str, str], locked: Version | None, allowed: Constraint
+) -> tuple[tuple[Table, ...], Constraint, Table] | None:
+    """The provider's tables, the releases that may be in use, and the table nearest to the newest of those."""
+    name = probed_name(*source)
+    # Terraform's own types come with Terraform, whose release no lock file gives.
+    tables = tables_of(name) if name and name != "terraform" else ()
+    if not tables or allowed.is_empty:
+        return None
+    used = _terms(f"= {locked}") if locked and allowed.allows(locked) else allowed
+    return tables, used, next((table for table in tables if not _passes(used, table)), tables[-1])
 
 
 def _sightings(table: Table, feature: Feature) -> list[tuple[Version, bool]]:
