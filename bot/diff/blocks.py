@@ -29,5 +29,4 @@ def new_blocks(module: Module, before: Module | None) -> Iterator[tuple[File, Bl
 
 @lru_cache(maxsize=256)
 def _with_text(file: File) -> list[tuple[Block, bytes]]:
-    lines = file.text().split(b"\n")
-    return [(block, b"\n".join(lines[block.line - 1 : block.end_line])) for block in file.body().blocks]
+    return [(block, b"\n".join(file.lines_of(block))) for block in file.body().blocks]

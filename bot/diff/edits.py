@@ -10,7 +10,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, fingerprint
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Declaration, ModuleCall, Repeatable
-from bot.terraform.config.files import LOCK_FILE, File, is_config_name
+from bot.terraform.config.files import LOCK_FILE, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
@@ -174,9 +174,4 @@ def _edited_inputs(old: ModuleCall, new: ModuleCall) -> list[str]:
 
 
 def _text(declared: Declared) -> _Text:
-    return [_lines(file)[written.line - 1 : written.end_line] for file, written in declared.layers]
-
-
-@lru_cache(maxsize=64)
-def _lines(file: File) -> list[bytes]:
-    return file.text().split(b"\n")
+    return [file.lines_of(written) for file, written in declared.layers]

@@ -52,8 +52,7 @@ def _is_meant(change: Change, fault: Fault) -> bool:
     old, new = Vertex(before, fault.vertex.name).declared if before else None, fault.vertex.declared
     if not fault.argument or (old and getattr(old, "type", None) != getattr(new, "type", None)):
         return True
-    file, attribute = fault.argument.file, fault.argument.attribute
-    text = b"\n".join(file.text().split(b"\n")[attribute.line - 1 : attribute.end_line]).partition(b"=")[2]
+    text = b"\n".join(fault.argument.file.lines_of(fault.argument.attribute)).partition(b"=")[2]
     return str(fault.words[1]).rpartition(".")[2].encode() in text
 
 

@@ -103,6 +103,9 @@ class File(Identified, frozen=True, dict=True):
         """The text of a file that parses, without reading it again."""
         return self._parsed[0]
 
+    def lines_of(self, node: Attribute | Block) -> list[bytes]:
+        return _lines(self)[node.line - 1 : node.end_line]
+
     @cached_property
     def _parsed(self) -> tuple[bytes, Body]:
         return _parse(_Blob(self))
@@ -117,6 +120,11 @@ class File(Identified, frozen=True, dict=True):
 
     def __repr__(self) -> str:
         return f"File({self.path!r}, {self.id!r})"
+
+
+@lru_cache(maxsize=64)
+def _lines(file: File) -> list[bytes]:
+    return file.text().split(b"\n")
 
 
 class _Blob:

@@ -131,8 +131,7 @@ def _has_interpolation(part: Part, attribute: Attribute) -> bool:
     """The syntax keeps only the x of `"${x}"`, which is no reference and no type for the tools. So the text tells."""
     if part.is_json or not has_word(Argument(part.file, attribute), _INTERPOLATION):
         return False
-    lines = part.file.text().split(b"\n")[attribute.line - 1 : attribute.end_line]
-    text = b"\n".join(lines).decode(errors="replace")
+    text = b"\n".join(part.file.lines_of(attribute)).decode(errors="replace")
     with suppress(HclSyntaxError):
         return any(kind is Kind.STRING and text.startswith('"${', start) for kind, start, _ in Scanner(text).spans())
     return False

@@ -64,7 +64,7 @@ def line_of(argument: Argument, *texts: str) -> Site:
     """Within a long argument, the first line with the first of the texts that it has."""
     file, attribute = argument.file, argument.attribute
     if attribute.line < attribute.end_line:
-        lines = file.text().split(b"\n")[attribute.line - 1 : attribute.end_line]
+        lines = file.lines_of(attribute)
         for text in texts:
             for number, line in enumerate(lines, attribute.line):
                 if text.encode() in line and not line.lstrip().startswith((b"#", b"//")):
