@@ -12,14 +12,12 @@ from bot.hcl.values import EvaluationError, Unknown, fingerprint
 from bot.providers.catalogue import is_precious
 from bot.terraform.config.declarations import InputVariable
 from bot.terraform.eval.graph import Vertex, walk
-from bot.terraform.eval.uses import VARIABLE
 
 
 def hidden_defaults(change: Change) -> Iterator[Unchecked]:
     """One gap for each such variable that goes into something which holds data or is hard to rebuild."""
     for vertex in () if change.is_new or change.is_deleted or change.is_sample else change.reach.edited:
-        node = change.base.nodes.get(vertex.node.path) if vertex.name.kind == VARIABLE else None
-        old, new = Vertex(node, vertex.name).declared if node else None, vertex.declared
+        old, new = vertex.declared_among(change.base.nodes), vertex.declared
         if not isinstance(old, InputVariable) or not isinstance(new, InputVariable) or old is new:
             continue
         try:

@@ -36,8 +36,7 @@ class Edits:
         """Those that both commits declare in other words, each as it was and as it is."""
         found = []
         for vertex in self.vertices:
-            node = self._base.nodes.get(vertex.node.path)
-            was, now = Vertex(node, vertex.name).declared if node else None, vertex.declared
+            was, now = vertex.declared_among(self._base.nodes), vertex.declared
             if was and now and not _is_written_alike(was, now):
                 found.append((vertex, was, now))
         return found

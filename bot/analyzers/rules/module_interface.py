@@ -48,8 +48,7 @@ def check(change: Change) -> Iterator[Finding]:
 
 def _is_meant(change: Change, fault: Fault) -> bool:
     """Callers often pass a larger object on purpose, so the call must spell the attribute or the type change."""
-    before = change.base.nodes.get(fault.vertex.node.path)
-    old, new = Vertex(before, fault.vertex.name).declared if before else None, fault.vertex.declared
+    old, new = fault.vertex.declared_among(change.base.nodes), fault.vertex.declared
     if not fault.argument or (old and getattr(old, "type", None) != getattr(new, "type", None)):
         return True
     text = b"\n".join(fault.argument.file.lines_of(fault.argument.attribute)).partition(b"=")[2]

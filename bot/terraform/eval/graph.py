@@ -5,7 +5,7 @@ Nothing is built ahead: a vertex works out its edges when it is asked, so a walk
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -63,6 +63,11 @@ class Vertex(Struct, frozen=True):
     @property
     def declared(self) -> Declared | None:
         return declarations(self.node.module).get(self.name) if self.node.module else None
+
+    def declared_among(self, nodes: Mapping[BlockPath, ModuleNode]) -> Declared | None:
+        """What stands at its address among the modules of another commit."""
+        node = nodes.get(self.node.path)
+        return Vertex(node, self.name).declared if node else None
 
     @property
     def is_managed(self) -> bool:
