@@ -8,6 +8,7 @@ from functools import cached_property
 from bot.diff.edits import Edits, wiring
 from bot.diff.forecast import blocks_within
 from bot.diff.unchanged import Unchanged
+from bot.hcl.references import Traversal
 from bot.terraform.addresses import MODULE, BlockPath, Name
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.module_tree import ModuleNode
@@ -15,7 +16,7 @@ from bot.terraform.config.words import has_word
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.graph import END, Edge, Unwanted, Vertex, is_dead_end, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Placed, Settings, uses_of, waits_for_all_upstream
+from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Placed, Settings, Use, waits_for_all_upstream
 
 _Reached = dict[Vertex, set[str] | None]
 _VALUES = (VARIABLE, LOCAL, OUTPUT)
@@ -115,7 +116,8 @@ class AffectedDeclarations:
         if vertex.name.kind in _VALUES:
             # Comparing what nothing reads would spare nothing.
             is_unread = vertex.name.kind == OUTPUT and not any(vertex.readers())
-            return () if is_unread or unchanged.value(vertex) else self._dependents(vertex, self._is_never_evaluated)
+            edges = () if is_unread or unchanged.value(vertex) else self._dependents(vertex, self._is_never_evaluated)
+            return (edge for edge in edges if not (edge.use and unchanged.part(vertex, _steps_into(vertex, edge.use))))
         if vertex.is_managed and unchanged.instances(vertex) and not self._is_opened(vertex.node):
             return ()
         if vertex.name.kind == MODULE and not self._is_opened(child := vertex.node.children.get(vertex.name.name)):
@@ -204,6 +206,17 @@ def _reached(
     return {vertex: settings for vertex, settings in found.items() if vertex.declared}
 
 
+def _steps_into(vertex: Vertex, use: Use) -> Traversal:
+    """The steps that a reference takes from the value. For an output, they follow its name."""
+    if vertex.name.kind != OUTPUT:
+        return use.rest
+    return (
+        use.rest[1:]
+        if use.rest[:1] == (vertex.name.name,) and not (vertex.node.call and vertex.node.call.repetition)
+        else ()
+    )
+
+
 def _by_its_instance(vertex: Vertex) -> Settings:
     return _mentioning(vertex, rb"each|count")
 
@@ -227,5 +240,4 @@ def _keeps_shape(old: ModuleNode, new: ModuleNode) -> bool:
 
 
 def _reads_its_instance(variable: Vertex) -> bool:
-    given = variable.given
-    return bool(given and any(use.steps[0] in ("each", "count") for use in uses_of(given)))
+    return bool(variable.given) and any(placed.reads_its_instance for _, placed in variable.arguments())

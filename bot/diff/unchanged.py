@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from bot.diff.edits import Edits
 from bot.hcl.equivalence import Equivalence
+from bot.hcl.references import Dynamic, Key, Traversal
 from bot.hcl.values import LazyObject, Unknown, Value, fingerprint
-from bot.terraform.addresses import Key
+from bot.terraform import addresses
 from bot.terraform.config.declarations import InputVariable, Repeatable
 from bot.terraform.config.inputs import Input
 from bot.terraform.eval.arguments import evaluate_or_unknown
@@ -35,9 +36,9 @@ class Unchanged:
             if isinstance(was, InputVariable) and isinstance(now, InputVariable) and not vertex.node.parent
             if fingerprint(was.valid_default) != fingerprint(now.valid_default)
         }
-        # By the names of calls.
-        self._presumed: set[Value] = set()
-        self._altered: set[Value] = set()
+        # The names of calls, each with whether it stands for the keys of its instances.
+        self._presumed: set[tuple[str, bool]] = set()
+        self._altered: set[tuple[str, bool]] = set()
         self._rounds = 1
         self._same = Equivalence(self._may_hide_a_change)
         self._expanding_alike: dict[Vertex, bool] = {}
@@ -54,9 +55,19 @@ class Unchanged:
         """Whether a variable, a local value or an output is the same."""
         scopes = self._scopes(vertex)
         is_same = scopes is not None and all(self._same(_value(a, vertex), _value(b, vertex)) for a, b in scopes)
-        if not is_same and vertex.name.kind == OUTPUT and vertex.node.parent:
-            self._altered.add(str(vertex.node.path[-1]))
+        if not is_same and vertex.name.kind == OUTPUT and vertex.node.parent and vertex.node.call:
+            call = str(vertex.node.path[-1])
+            self._altered.add((call, False))
+            # A loop shows what it reads of one instance, and may hide what it reads of others.
+            if any(len(scope.expansion(vertex.node.call)) > 1 for scope in self._head.scopes_of(vertex.node.parent)):
+                self._altered.add((call, True))
         return is_same
+
+    def part(self, vertex: Vertex, steps: Traversal) -> bool:
+        """Whether what these steps take from a variable or a local value is the same."""
+        if not steps or isinstance(steps[0], Dynamic) or (scopes := self._scopes(vertex)) is None:
+            return False
+        return all(self._same(*_parts(_value(a, vertex), _value(b, vertex), steps)) for a, b in scopes)
 
     def instances(self, vertex: Vertex) -> bool:
         """Whether a resource or a call has the same instances."""
@@ -86,11 +97,11 @@ class Unchanged:
             evaluate_or_unknown(was.repetition[1], old.hcl), evaluate_or_unknown(now.repetition[1], new.hcl)
         )
 
-    def _may_hide_a_change(self, term: Unknown) -> bool:
+    def _may_hide_a_change(self, term: Unknown, for_keys: bool) -> bool:
         if term.op == "instances" and isinstance(call := term.args[1], str):
-            if call in self._altered or self._rounds > _MOST_ROUNDS:
+            if (call, for_keys) in self._altered or self._rounds > _MOST_ROUNDS:
                 return True
-            self._presumed.add(call)
+            self._presumed.add((call, for_keys))
         return term.op == "unread" or (term.op == "symbol" and term.symbol in self._other_defaults)
 
     def _scopes(self, vertex: Vertex) -> list[tuple[ModuleScope, ModuleScope]] | None:
@@ -106,8 +117,24 @@ class Unchanged:
         return list(zip(before, after, strict=True)) if is_alike and is_seen else None
 
 
-def _sureness(expansion: Expansion) -> dict[Key, bool]:
+def _sureness(expansion: Expansion) -> dict[addresses.Key, bool]:
     return {key: not member.guard for key, member in expansion.items()}
+
+
+def _parts(old: Value, new: Value, steps: Traversal) -> tuple[Value, Value]:
+    """Takes the steps for as long as they lead into a map or an object on both sides."""
+    for step in steps:
+        name = step.value if isinstance(step, Key) else step
+        if (
+            not isinstance(name, str)
+            or not isinstance(old, dict | LazyObject)
+            or not isinstance(new, dict | LazyObject)
+        ):
+            break
+        if name not in old or name not in new:
+            break
+        old, new = old[name], new[name]
+    return old, new
 
 
 def _value(scope: ModuleScope, vertex: Vertex) -> Value:

@@ -7,12 +7,17 @@ from collections.abc import Callable, Mapping
 from bot.hcl.budget import spend
 from bot.hcl.values import SCALAR_TYPES, EvaluationError, SetValue, Unknown, Value
 
+_READING_KEYS = ("key", "keys", "length")
+
 
 class Equivalence:
     """It is stricter than equal fingerprints, since it tells a list from a tuple. It errs only by saying no."""
 
-    def __init__(self, hides_more: Callable[[Unknown], bool]) -> None:
-        """`hides_more` tells the terms that may differ though their arguments are the same."""
+    def __init__(self, hides_more: Callable[[Unknown, bool], bool]) -> None:
+        """`hides_more` tells the terms that may differ though their arguments are the same.
+
+        It is also told whether the term stands only for its keys.
+        """
         self._hides_more = hides_more
         # By the ids of two parts. They are kept beside the answer so that the ids are not reused.
         self._done: dict[tuple[int, int], tuple[bool, Value, Value]] = {}
@@ -32,8 +37,7 @@ class Equivalence:
 
     def _compare(self, old: Value, new: Value) -> bool:
         if isinstance(old, Unknown) and isinstance(new, Unknown):
-            is_alike = (old.op, old.symbol, old.type) == (new.op, new.symbol, new.type)
-            return is_alike and not self._hides_more(old) and self(old.args, new.args)
+            return self._compare_terms(old, new)
         if any(getattr(old, name, None) != getattr(new, name, None) for name in ("element_type", "kind_is_open")):
             return False
         if isinstance(old, Mapping) and isinstance(new, Mapping):
@@ -43,3 +47,11 @@ class Equivalence:
                 return False
         assert isinstance(old, tuple | SetValue) and isinstance(new, tuple | SetValue)
         return len(old) == len(new) and all(map(self, old, new))
+
+    def _compare_terms(self, old: Unknown, new: Unknown, for_keys: bool = False) -> bool:
+        if (old.op, old.symbol, old.type) != (new.op, new.symbol, new.type) or self._hides_more(old, for_keys):
+            return False
+        match old.op in _READING_KEYS and (old.args, new.args):
+            case (Unknown(op="instances") as before, *rest), (Unknown() as after, *others):
+                return rest == others and self._compare_terms(before, after, for_keys=True)
+        return self(old.args, new.args)

@@ -8,7 +8,10 @@ from bot.hcl.values import SetValue, is_known
 from bot.providers.answers import Answer, Cause, CompareUnknown
 from bot.providers.conditions import CONDITIONS
 from bot.providers.edits import Arguments, Differ, Edit
-from bot.providers.schema import Field, Schema
+from bot.providers.schema import EditKind, Field, Schema
+
+_ARGUMENT_EDITS: tuple[EditKind, ...] = ("change", "set", "unset", "unknown")
+_BLOCK_EDITS: tuple[EditKind, ...] = ("set", "unset", "more", "fewer")
 
 
 def causes_of_replacement(
@@ -32,6 +35,13 @@ def changed_arguments(
         name = str(edit.path[0])
         changed[name] = max(changed.get(name, Answer.MAYBE), Answer.of(edit.is_sure))
     return changed
+
+
+def may_replace(field: Field) -> bool:
+    """Whether `causes_of_replacement` can name the field or a part of it, where its type has no conditions."""
+    kinds = _ARGUMENT_EDITS if field.nested is None else _BLOCK_EDITS
+    is_open = field.pairs or _can_replace(field) or any(map(field.answer, kinds))
+    return bool(field.use != "output" and is_open) or any(map(may_replace, field.fields.values()))
 
 
 def _probed(edit: Edit) -> Answer:

@@ -11,7 +11,7 @@ from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath, Cause, CompareUnknown
 from bot.providers.conditions import TYPES_WITH_CONDITIONS
 from bot.providers.releases import Table, tables_of
-from bot.providers.replacement import causes_of_replacement, changed_arguments
+from bot.providers.replacement import causes_of_replacement, changed_arguments, may_replace
 from bot.providers.schema import ANY_TYPE, FOREIGN_TYPE, Field, Schema
 from bot.versions import Constraint, Version
 
@@ -60,6 +60,11 @@ class Selection(Struct, frozen=True):
         names = dict.fromkeys(name for changed in by_schema for name in changed)
         return {name: Answer.agreed(changed.get(name, Answer.NO) for changed in by_schema) for name in names}
 
+    def may_replace(self, kind: str, name: str) -> bool:
+        """Whether a top-level argument can have any part in a replacement."""
+        fields = self.fields(kind, (name,))
+        return any(map(may_replace, fields)) or bool(self.bearing_on_others(kind, (name,)))
+
     def bearing_on_others(self, kind: str, names: Iterable[str]) -> list[str]:
         """Those of the unchanged arguments that may decide what a change to another does."""
         schemas = self.schemas(kind)
@@ -90,6 +95,10 @@ class Selection(Struct, frozen=True):
     def unknown_when_updated(self, kind: str, path: ArgumentPath) -> Answer:
         """The same for an update in place. It is never sure, since it depends on which arguments change."""
         return Answer.MAYBE if any(field.recomputed for field in self.fields(kind, path)) else Answer.NO
+
+    def may_recompute(self, kind: str, name: str) -> bool:
+        """Whether an update may leave any part of a top-level attribute unknown."""
+        return any(field.recomputed or field.nested is not None for field in self.fields(kind, (name,)))
 
     def takes_move(self, source: str, target: str) -> Answer:
         """Whether the provider of the target type converts an object of the source type for a moved block."""

@@ -83,9 +83,9 @@ def _rightful_place(change: Change, action: Action) -> Instance | None:
 
 def _without_table(change: Change) -> Iterator[Unchecked]:
     kinds: dict[str, dict[str, None]] = {}
-    for action in change.plan.changed:
+    for action in change.plan.actions:
         kind = action.new.block.name.kind
-        if action.updates and not action.reasons and not tables_describing(change.head, action.new).knows(kind):
+        if not action.reasons and not tables_describing(change.head, action.new).knows(kind) and action.updates:
             sites = action.new.sites
             kinds.setdefault(sites[0].path if sites else change.path, {})[kind] = None
     for path, names in kinds.items():

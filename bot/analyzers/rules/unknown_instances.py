@@ -58,7 +58,7 @@ def _findings(change: Change) -> Iterator[Finding]:
 
 
 def _below_changing_objects(change: Change) -> set[Vertex]:
-    instances = (*change.forecast.arrivals, *(action.new for action in filter(_leaves_unknowns, change.plan.changed)))
+    instances = (*change.forecast.arrivals, *(action.new for action in filter(_leaves_unknowns, change.plan.actions)))
     blocks = dict.fromkeys(Vertex(each.scope.node, each.block.name) for each in instances if not each.is_module)
     starts = (edge.vertex for block in (*blocks, *change.plan.held_up) for edge in block.consumers())
     return set(walk(starts, lambda vertex: () if change.reach.is_idle(vertex) else vertex.consumers()))
@@ -66,7 +66,7 @@ def _below_changing_objects(change: Change) -> set[Vertex]:
 
 def _leaves_unknowns(action: Action) -> bool:
     """Whether some attribute surely waits for the apply. After an update, that is known only of `terraform_data`."""
-    return action.replaces is Answer.YES or action.new.block.name.kind == "terraform_data"
+    return action.replaces is Answer.YES or (action.new.block.name.kind == "terraform_data" and bool(action.changes))
 
 
 def _waits(change: Change, term: Unknown) -> bool:

@@ -6,15 +6,16 @@ An instance is compared only if the change reaches it, and its dependents only i
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from bot.diff.forecast import Fate, Forecast, InstanceOutcome
 from bot.diff.plan.actions import Action, Pending, Reason
-from bot.diff.plan.attributes import traversed
+from bot.diff.plan.attributes import repeated_by, traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import ArgumentComparison, tables_describing
 from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import Differences, pending
+from bot.diff.plan.exposure import Exposure
 from bot.diff.plan.lifecycle import is_ignored, triggers
 from bot.diff.plan.substitution import terms_in
 from bot.diff.plan.views import Planned, Prior, Renames
@@ -28,7 +29,7 @@ from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.graph import END, Edge, Vertex, walk
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
-from bot.terraform.eval.uses import Settings
+from bot.terraform.eval.uses import Use
 
 __all__ = ["Action", "Pending", "Plan", "Reason"]
 
@@ -44,6 +45,8 @@ class Plan:
         self._sharpened: set[Action] = set()
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
+        self._is_exposed = Exposure(reach, self)
+        self._shown: dict[tuple[Vertex, str | None], bool] = {}
         self._changes_behind: dict[Vertex, list[tuple[Vertex, Answer, Address]]] = {}
 
     @cached_property
@@ -56,24 +59,22 @@ class Plan:
         return Planned(self.prior, self)
 
     @cached_property
-    def changed(self) -> list[Action]:
-        """The objects that are updated or replaced, or may be; those nearest to the change first."""
+    def actions(self) -> list[Action]:
+        """All that may update or replace an object, and some that do nothing; those nearest to the change first."""
         if self.forecast.keeps_nothing and not self._head.scope.module.imports:
             return []
         visited = walk([*self._reach.resources, *self._unedited_starts, *self.held_up], self._consequences)
         actions = (self.action(instance) for vertex in visited for instance in self._instances(vertex))
-        return [action for action in actions if action and action.changes]
+        return [*filter(None, actions)]
 
     @cached_property
     def held_up(self) -> list[Vertex]:
         """The data sources that wait for an object which changes."""
-        reached = dict.fromkeys((*self._reach.downstream, *self._further))
-        sources = (vertex for vertex in reached if vertex.name.kind.startswith("data."))
-        return [source for source in sources if self._has_instances(source) and any(self._changes_before(source))]
+        return [*filter(self.is_held_up, dict.fromkeys((*self._reach.downstream, *self._further)))]
 
     @cached_property
     def replacements(self) -> list[Action]:
-        return [action for action in self.changed if action.replaces]
+        return [action for action in self.actions if action.replaces]
 
     @cached_property
     def cascade(self) -> Cascade:
@@ -106,7 +107,7 @@ class Plan:
             # This is what an object sees that depends on itself.
             self._actions[instance] = None
             outcome = self.forecast.origin_of(instance)
-            if outcome and _is_comparable(outcome) and self._is_reached(_vertex(instance)):
+            if outcome and _is_comparable(outcome) and self.is_reached(_vertex(instance)):
                 self._actions[instance] = self._compared(outcome, instance)
             elif not outcome and instance.address in self.forecast.imported and _loses_triggers(instance):
                 reason = Reason(("triggers_replace",), None, instance.arguments["triggers_replace"], Answer.YES)
@@ -134,16 +135,16 @@ class Plan:
     def leaves_unknown(self, instance: Instance, attribute: ArgumentPath) -> Answer:
         """Whether an attribute that the block does not set is known only after the apply."""
         action, renews = self.action(instance), self.renews(instance)
-        changes = action.changes if action else renews
-        if not changes or not attribute:
-            return min(changes, Answer.MAYBE)
+        if not attribute or not (action or renews):
+            return min(action.changes if action else renews, Answer.MAYBE)
         tables, kind = tables_describing(self._head, instance), instance.block.name.kind
         if action and (kind, attribute[0]) == ("terraform_data", "output"):
             return max(renews, action.updates.get("input", Answer.NO))
         # Whatever its type, a new object gets its id when it is made.
         is_id = attribute == ("id",) and not tables.knows(kind)
         when_new = Answer.YES if is_id else tables.unknown_when_new(kind, attribute)
-        return max(min(renews, when_new), tables.unknown_when_updated(kind, attribute) if action else Answer.NO)
+        when_updated = tables.unknown_when_updated(kind, attribute)
+        return max(min(renews, when_new), when_updated if when_updated and action and action.changes else Answer.NO)
 
     def defers(self, address: Address, arguments: Value) -> Answer:
         """Whether a data source with these planned arguments is read only during the apply."""
@@ -157,12 +158,42 @@ class Plan:
             self.deferrals[address] = max(found, key=lambda each: each[0])
         return self.deferrals[address][0]
 
+    def is_reached(self, vertex: Vertex) -> bool:
+        # The end of a call declares nothing, so the reach does not list it.
+        return vertex in self._reach.downstream or vertex in self._further or vertex.name.kind == END
+
+    def is_held_up(self, source: Vertex) -> bool:
+        is_data = source.name.kind.startswith("data.")
+        return is_data and self._has_instances(source) and any(self._changes_before(source))
+
+    def shows_a_change(self, resource: Vertex, use: Use) -> bool:
+        """Whether a reference to a resource may give another value. One to its id does not after an update."""
+        attribute = _attribute_read(resource, use)
+        if (resource, attribute) not in self._shown:
+            self._shown[resource, attribute] = False
+            # Each instance is asked now, as a long cascade would exhaust the stack if it were asked from its end.
+            answers = [self._may_differ(instance, attribute) for instance in self._instances(resource)]
+            self._shown[resource, attribute] = any(answers) or resource in self._departures
+        return self._shown[resource, attribute]
+
+    def _may_differ(self, instance: Instance, attribute: str | None) -> bool:
+        action, kind = self.action(instance), instance.block.name.kind
+        if not action or action.replaces:
+            return True
+        if attribute and (kind, attribute) != ("terraform_data", "output"):
+            name = str(repeated_by(kind, (attribute,))[0])
+            is_set = any(name in each.block.settings for each in (action.old, action.new))
+            if not is_set and not tables_describing(self._head, instance).may_recompute(kind, attribute):
+                return False
+        return bool(action.changes)
+
     def _compared(self, outcome: InstanceOutcome, instance: Instance, wants_sure_case: bool = False) -> Action:
-        action = self._compare(outcome.instance, instance, self._reached_settings(outcome), wants_sure_case)
-        action.reasons = sorted([*action.reasons, *self._triggered(instance)], key=lambda each: -each.answer)
+        old, may_differ = outcome.instance, partial(self._is_reached_at, outcome)
+        reasons = [*self._compare.reasons(old, instance, may_differ, wants_sure_case), *self._triggered(instance)]
+        reasons.sort(key=lambda each: -each.answer)
         if outcome.fate is not Fate.STAYS:
-            action.reasons = [reason._replace(answer=Answer.MAYBE) for reason in action.reasons]
-        return action
+            reasons = [reason._replace(answer=Answer.MAYBE) for reason in reasons]
+        return Action(old, instance, reasons, partial(self._compare.updates, old, instance, may_differ))
 
     def _upstream(self, address: Address) -> Address | None:
         if address in self.deferrals:
@@ -177,9 +208,9 @@ class Plan:
                 yield answer, changed
 
     def _changes_before(self, source: Vertex) -> Iterator[tuple[Vertex, Answer, Address]]:
-        for target in awaited(source) if self._is_reached(source) else ():
+        for target in awaited(source) if self.is_reached(source) else ():
             if target not in self._changes_behind:
-                resources = resources_behind(target, self._is_reached)
+                resources = resources_behind(target, self.is_reached)
                 self._changes_behind[target] = []
                 self._changes_behind[target] = [
                     (vertex, *change) for vertex in resources for change in self._pending_changes(vertex) if change[0]
@@ -212,8 +243,13 @@ class Plan:
         return updated if is_set else max(updated, self.leaves_unknown(action.new, attribute))
 
     def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
-        if not vertex.is_managed or any(answer for answer, _ in self._pending_changes(vertex)):
+        if not vertex.is_managed:
             yield from vertex.consumers()
+        elif vertex in self._departures or any(map(self._may_change, self._instances(vertex))):
+            yield from (edge for edge in vertex.consumers() if not edge.use or self.shows_a_change(vertex, edge.use))
+
+    def _may_change(self, instance: Instance) -> bool:
+        return bool(self.action(instance) or self.creates(instance))
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
         return self._head.instances.of_block(vertex.path) if vertex.is_managed else []
@@ -222,14 +258,13 @@ class Plan:
         block = self._head.block_at(vertex.path)
         return bool(block and any(scope.expansion(block) for scope in self._head.scopes_of(vertex.node)))
 
-    def _is_reached(self, vertex: Vertex) -> bool:
-        return vertex in self._reach.reevaluated or vertex in self._reach.downstream or vertex in self._further
-
-    def _reached_settings(self, outcome: InstanceOutcome) -> Settings:
+    def _is_reached_at(self, outcome: InstanceOutcome, setting: str) -> bool:
         assert outcome.successor
         vertex = _vertex(outcome.successor)
-        is_in_place = outcome.instance.address == outcome.successor.address and vertex not in self._further
-        return self._reach.downstream[vertex] if is_in_place else None
+        if outcome.instance.address != outcome.successor.address or vertex in self._further:
+            return True
+        reached = self._reach.downstream[vertex]
+        return (reached is None or setting in reached) and self._is_exposed(vertex, setting)
 
     @cached_property
     def _compare(self) -> ArgumentComparison:
@@ -270,6 +305,13 @@ class Plan:
 
 def _vertex(instance: Instance) -> Vertex:
     return Vertex(instance.scope.node, instance.block.name)
+
+
+def _attribute_read(resource: Vertex, use: Use) -> str | None:
+    """None where more than one attribute counts. In `a.b.c`, `c` may be a key."""
+    block = resource.declared
+    is_key = isinstance(block, Resource) and block.repetition and use.rest and isinstance(use.rest[0], str)
+    return None if is_key or use.placed.name == "replace_triggered_by" else use.attribute
 
 
 def _loses_triggers(instance: Instance) -> bool:

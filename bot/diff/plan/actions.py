@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -35,17 +36,32 @@ class Reason(NamedTuple):
     is_one_case: bool = False
 
 
-class Action(Struct, eq=False):
+class Updates(NamedTuple):
+    # Whether each top-level argument that differs is a change to the provider.
+    arguments: Mapping[str, Answer] = {}
+    # What one of those arguments waits for.
+    waits_for: Address | None = None
+
+
+class Action(Struct, eq=False, dict=True):
     """What becomes of an object that both commits have. For one that is imported, `old` is `new`."""
 
     old: Instance
     new: Instance
     # The surest first.
     reasons: list[Reason] = field(default_factory=list)
-    # Whether each top-level argument that differs is a change to the provider.
-    updates: Mapping[str, Answer] = field(default_factory=dict)
-    # What one of those arguments waits for.
-    waits_for: Address | None = None
+    # Most updates matter to nothing, and the arguments that cannot replace, such as policies, are the largest.
+    find_updates: Callable[[], Updates] = Updates
+
+    @cached_property
+    def _updates(self) -> Updates:
+        # An object that depends on itself then sees none.
+        find, self.find_updates = self.find_updates, Updates
+        return find()
+
+    @property
+    def updates(self) -> Mapping[str, Answer]:
+        return self._updates.arguments
 
     @property
     def replaces(self) -> Answer:
@@ -54,11 +70,11 @@ class Action(Struct, eq=False):
 
     @property
     def changes(self) -> Answer:
-        return max([self.replaces, *self.updates.values()])
+        return Answer.YES if self.replaces is Answer.YES else max([self.replaces, *self.updates.values()])
 
     @property
     def upstream(self) -> Address | None:
-        return self.reasons[0].upstream if self.reasons else self.waits_for
+        return self.reasons[0].upstream if self.reasons else self._updates.waits_for
 
     @property
     def paths(self) -> list[ArgumentPath]:

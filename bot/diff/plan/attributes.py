@@ -44,7 +44,7 @@ class Resolver(Substitution):
         return super().term(term)
 
     def attribute(self, instance: Instance, path: ArgumentPath) -> Value:
-        path = _repeated_by(instance.block.name.kind, path)
+        path = repeated_by(instance.block.name.kind, path)
         value = configured(instance, path)
         return self.symbol(instance.address, path) if value is None else self(value)
 
@@ -54,7 +54,7 @@ class Resolver(Substitution):
     def lookup(self, source: Unknown, path: ArgumentPath) -> Value:
         """What a data source waits for has no part in its value."""
         arguments, alias, *_ = source.args
-        path = _repeated_by(source.op.removeprefix("data."), path)
+        path = repeated_by(source.op.removeprefix("data."), path)
         given = arguments.get(str(path[0])) if isinstance(arguments, dict) and len(path) == 1 else None
         if isinstance(given, str | Unknown):
             return self(given)
@@ -85,7 +85,7 @@ def configured(instance: Instance, path: ArgumentPath) -> Value:
     return None if is_block and not (is_known(value) and isinstance(path[-1], str) and len(path) > 1) else value
 
 
-def _repeated_by(kind: str, path: ArgumentPath) -> ArgumentPath:
+def repeated_by(kind: str, path: ArgumentPath) -> ArgumentPath:
     repeated = {"id": ID_ARGUMENTS.get(kind, "id"), **SYNONYMS.get(kind, {})}
     return (repeated.get(str(path[0]), path[0]),) if len(path) == 1 else path
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import filterfalse
+from typing import TypeAlias
 
-from bot.diff.plan.actions import Action, Reason
+from bot.diff.plan.actions import Reason, Updates
 from bot.diff.plan.cases import Cases, repetitions_of, with_known_blocks
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import ignoring, is_ignored
@@ -17,7 +19,9 @@ from bot.providers.selection import Selection
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.provider_tables import tables_for
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import Settings, among
+
+# Takes the name of an argument or of a nested block.
+MayDiffer: TypeAlias = Callable[[str], bool]
 
 
 def tables_describing(root: Root, instance: Instance) -> Selection:
@@ -31,10 +35,27 @@ class ArgumentComparison:
         self._prior, self._planned, self._differences = prior, planned, differences
         self._cases = Cases(differences.digest)
 
-    def __call__(self, old: Instance, new: Instance, reached: Settings, wants_sure_case: bool = False) -> Action:
-        """The table is read only if some argument differs. `wants_sure_case` looks on for one past a "maybe"."""
-        before = with_known_blocks(self._prior.arguments(old, among(old.block.settings, reached)))
-        after = with_known_blocks(self._planned.arguments(new, among(new.block.settings, reached)))
+    def reasons(self, old: Instance, new: Instance, may_differ: MayDiffer, wants_sure_case: bool) -> list[Reason]:
+        """`wants_sure_case` looks on for one past a "maybe"."""
+        tables, kind = tables_describing(self._planned.root, new), new.block.name.kind
+        is_retyped = old.block.name.kind != kind
+        sides = self._sides(old, new, lambda name: (is_retyped or tables.may_replace(kind, name)) and may_differ(name))
+        return self._reasons(tables, old, new, *sides, wants_sure_case) if sides else []
+
+    def updates(self, old: Instance, new: Instance, may_differ: MayDiffer) -> Updates:
+        if not (sides := self._sides(old, new, may_differ)):
+            return Updates()
+        before, after = sides
+        tables = tables_describing(self._planned.root, new)
+        updates = tables.updates(new.block.name.kind, before, after, self._differences)
+        # An update that the change makes itself is a better explanation than one that follows from another.
+        waiting = [pending(after.get(name)) for name, answer in updates.items() if answer == max(updates.values())]
+        return Updates(updates, waiting[0][0].address if waiting and all(waiting) else None)
+
+    def _sides(self, old: Instance, new: Instance, is_wanted: MayDiffer) -> tuple[Arguments, Arguments] | None:
+        """The wanted arguments before and after, with the others that bear on them. None if they are the same."""
+        before = with_known_blocks(self._prior.arguments(old, filter(is_wanted, old.block.settings)))
+        after = with_known_blocks(self._planned.arguments(new, filter(is_wanted, new.block.settings)))
         if old.block.name.kind != new.block.name.kind:
             # What a provider makes of the arguments that only one of the types has is not known.
             renamed = RENAMED_ARGUMENTS.get(old.block.name.kind, {})
@@ -42,17 +63,12 @@ class ArgumentComparison:
             before = after | {name: before[name] for name in after if name in before}
         after = ignoring(new.block, before, after)
         if self._differences.are_equal(before, after):
-            return Action(old, new)
-        tables = tables_describing(self._planned.root, new)
-        if reached is not None:
-            others = (name for name in old.block.settings if name not in reached)
-            rest = with_known_blocks(self._prior.arguments(old, tables.bearing_on_others(new.block.name.kind, others)))
-            before, after = (_in_order(rest | side, new.block.settings) for side in (before, after))
-        reasons = self._reasons(tables, old, new, before, after, wants_sure_case)
-        updates = tables.updates(new.block.name.kind, before, after, self._differences)
-        # An update that the change makes itself is a better explanation than one that follows from another.
-        waiting = [pending(after.get(name)) for name, answer in updates.items() if answer == max(updates.values())]
-        return Action(old, new, reasons, updates, waiting[0][0].address if waiting and all(waiting) else None)
+            return None
+        tables, others = tables_describing(self._planned.root, new), filterfalse(is_wanted, old.block.settings)
+        rest = with_known_blocks(self._prior.arguments(old, tables.bearing_on_others(new.block.name.kind, others)))
+        if not rest:
+            return before, after
+        return _in_order(rest | before, new.block.settings), _in_order(rest | after, new.block.settings)
 
     def _reasons(
         self,

@@ -33,8 +33,7 @@ def resources_behind(vertex: Vertex, is_reached: Callable[[Vertex], bool]) -> It
     """
 
     def edges(below: Vertex) -> Iterator[Edge]:
-        # The end of a call declares nothing, so the reach does not list it.
-        return (edge for edge in below.dependencies() if edge.vertex.name.kind == END or is_reached(edge.vertex))
+        return (edge for edge in below.dependencies() if is_reached(edge.vertex))
 
     found = [vertex] if vertex.is_managed else walk([vertex], edges)
     return (each for each in found if each.is_managed or each.name.kind == END)

@@ -90,6 +90,12 @@ class Vertex(Struct, frozen=True):
             if self.name.kind != MODULE or holder(self.node, self.name, placed) == self:
                 yield self.node, placed
 
+    def references(self, only: Settings = None) -> Iterator[Edge]:
+        """What its arguments refer to."""
+        for written_in, placed in self.arguments(only):
+            for use in placed.uses:
+                yield from (Edge(target, written_in, use) for target in _targets(written_in, use))
+
     def dependencies(self) -> Iterator[Edge]:
         """What Terraform evaluates before it."""
         node, name = self.node, self.name
@@ -99,9 +105,7 @@ class Vertex(Struct, frozen=True):
             yield from (Edge(vertex) for vertex in vertices(child) if vertex.name.kind not in (PROVIDER, CHECK))
             yield from (Edge(Vertex(child, Name(END, inner))) for inner in child.children)
             return
-        for written_in, placed in self.arguments():
-            for use in placed.uses:
-                yield from (Edge(target, written_in, use) for target in _targets(written_in, use))
+        yield from self.references()
         if node.parent:
             yield Edge(Vertex(node.parent, node.path[-1]))
         if isinstance(declared := self.declared, Resource):

@@ -82,6 +82,10 @@ class Placed:
             grouped.setdefault(use.target, []).append(use)
         return grouped
 
+    @property
+    def reads_its_instance(self) -> bool:
+        return any(use.steps[0] in ("each", "count") for use in self.uses)
+
     def is_in(self, *block_types: str) -> bool:
         """Whether the outermost of the nested blocks has one of these types."""
         return bool(self.within) and self.within[0].block.type in block_types

@@ -97,7 +97,7 @@ def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
         if _is_plain(placed) and placed.argument not in repetitions.values()
     ]
     # What does not read `each` or `count` is the same for all instances in one module.
-    varying = [placed for placed in own if _varies(placed)] if repetitions else own
+    varying = [placed for placed in own if placed.reads_its_instance] if repetitions else own
     previous = None
     for context in phases.contexts(node, repeated):
         evaluation = Evaluation(phases, vertex, node, context, faults)
@@ -123,10 +123,6 @@ def _is_plain(placed: Placed) -> bool:
     except HclSyntaxError:
         return False
     return not is_literal and all(nested.block.type != "dynamic" for nested in placed.within)
-
-
-def _varies(placed: Placed) -> bool:
-    return any(use.steps[0] in ("each", "count") for use in placed.uses)
 
 
 def _repetition(evaluation: Evaluation, keyword: str, argument: Argument) -> None:

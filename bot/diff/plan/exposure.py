@@ -1,0 +1,72 @@
+"""Which arguments the plan may see otherwise, told from the graph so that the others need not be evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from bot.diff.reach import AffectedDeclarations
+from bot.terraform.addresses import MODULE
+from bot.terraform.config.declarations import Repeatable
+from bot.terraform.eval.graph import END, Edge, Vertex
+from bot.terraform.eval.uses import Settings, Use
+
+
+class Facts(Protocol):
+    """What the plan knows of the head's blocks."""
+
+    def is_reached(self, vertex: Vertex) -> bool: ...
+
+    def is_held_up(self, source: Vertex) -> bool: ...
+
+    def shows_a_change(self, resource: Vertex, use: Use) -> bool: ...
+
+
+class Exposure:
+    """Follows references upstream, as far as the objects that change. It errs only by saying yes."""
+
+    def __init__(self, reach: AffectedDeclarations, facts: Facts) -> None:
+        self._reach, self._facts = reach, facts
+        self._settings: dict[tuple[Vertex, str], bool] = {}
+        self._carriers: dict[Vertex, bool] = {}
+
+    def __call__(self, resource: Vertex, setting: str) -> bool:
+        """Whether the setting may have another value, or take one from an object that changes."""
+        reevaluated = self._reach.reevaluated.get(resource, frozenset())
+        if reevaluated is None or setting in reevaluated:
+            return True
+        if (resource, setting) not in self._settings:
+            # This is what a resource sees that depends on itself.
+            self._settings[resource, setting] = False
+            self._settings[resource, setting] = self._reads_a_change(resource, {setting})
+        return self._settings[resource, setting]
+
+    def _reads_a_change(self, vertex: Vertex, only: Settings = None) -> bool:
+        if self._lead_to_a_change(vertex.references(only)):
+            return True
+        if not any(placed.reads_its_instance for _, placed in vertex.arguments(only)):
+            return False
+        # What a call gives to a variable is written in the call.
+        repeated = Vertex(vertex.node.parent, vertex.node.path[-1]) if vertex.given and vertex.node.parent else vertex
+        return isinstance(block := repeated.declared, Repeatable) and self._lead_to_a_change(
+            repeated.references(block.repetitions.keys())
+        )
+
+    def _lead_to_a_change(self, edges: Iterable[Edge]) -> bool:
+        for edge in edges:
+            source, use = edge.vertex, edge.use
+            if (use and use.placed.name == "depends_on") or not self._facts.is_reached(source):
+                continue
+            if self._facts.shows_a_change(source, use) if use and source.is_managed else self._carries(source):
+                return True
+        return False
+
+    def _carries(self, vertex: Vertex) -> bool:
+        """Whether a value, a call or a data source hands on something of an object that changes."""
+        if vertex not in self._carriers:
+            self._carriers[vertex] = False
+            if vertex.name.kind in (END, MODULE):
+                self._carriers[vertex] = self._lead_to_a_change(vertex.sources())
+            else:
+                self._carriers[vertex] = self._reads_a_change(vertex) or self._facts.is_held_up(vertex)
+        return self._carriers[vertex]
