@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import PurePosixPath
@@ -58,7 +59,6 @@ class _Comparison:
         self._missed: set[str] = set()
         self._head = Phases(change.head, self._is_missed, state=change.base)
         self._base = Phases(change.base, lambda path, _: path in self._missed)
-        self._faults_in = cache(self._all_faults_in)
         self._faults_at = cache(lambda old: faults_at(self._base, [old]))
 
     @cached_property
@@ -145,8 +145,8 @@ class _Comparison:
         base = self._change.base
         return [old for old, _ in base.loaded if old.path == node.path or home(old) == home(node)]
 
-    def _all_faults_in(self, old: ModuleNode) -> list[Fault]:
-        return [*call_faults(old), *chain.from_iterable(map(self._faults_at, vertices(old)))]
+    def _faults_in(self, old: ModuleNode) -> Iterator[Fault]:
+        return chain(call_faults(old), chain.from_iterable(map(self._faults_at, vertices(old))))
 
     def _are_defaults_doubtful(self, fault: Fault) -> bool:
         """Whether the pipeline seems to set variables: one has no value, or the base too would fail if it did not."""

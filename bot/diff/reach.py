@@ -156,7 +156,7 @@ class AffectedDeclarations:
         )
 
     def _waiting_for(self, vertex: Vertex) -> Iterable[Edge]:
-        is_stopped = self.is_idle(vertex) and not self._waits_for_all_upstream
+        is_stopped = not self._waits_for_all_upstream and self.is_idle(vertex)
         return () if is_stopped else self._dependents(vertex, is_dead_end)
 
     @cached_property

@@ -62,8 +62,7 @@ class Selection(Struct, frozen=True):
 
     def may_replace(self, kind: str, name: str) -> bool:
         """Whether a top-level argument can have any part in a replacement."""
-        fields = self.fields(kind, (name,))
-        return any(map(may_replace, fields)) or bool(self.bearing_on_others(kind, (name,)))
+        return _may_replace(self, kind, name)
 
     def bearing_on_others(self, kind: str, names: Iterable[str]) -> list[str]:
         """Those of the unchanged arguments that may decide what a change to another does."""
@@ -112,6 +111,11 @@ class Selection(Struct, frozen=True):
                 is_open = ANY_TYPE in schema.moves or (FOREIGN_TYPE in schema.moves and not table.schema(source))
                 answers.append(Answer.MAYBE if is_open else Answer.of(source in schema.moves))
         return Answer.agreed(answers)
+
+
+@lru_cache(maxsize=1 << 14)
+def _may_replace(tables: Selection, kind: str, name: str) -> bool:
+    return any(map(may_replace, tables.fields(kind, (name,)))) or bool(tables.bearing_on_others(kind, (name,)))
 
 
 def probed_name(host: str, namespace: str, name: str) -> str | None:

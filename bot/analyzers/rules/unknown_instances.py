@@ -46,7 +46,8 @@ def _findings(change: Change) -> Iterator[Finding]:
         if not isinstance(block := vertex.declared, Repeatable) or not block.repetition:
             continue
         keyword, argument = block.repetition
-        for scope in head.scopes_of(vertex.node):
+        is_exposed = change.plan.exposure.at(vertex, "lifecycle" if keyword == "enabled" else keyword)
+        for scope in head.scopes_of(vertex.node) if is_exposed else ():
             scopes = [] if scope.expansion(block).is_exact else [scope]
             scopes += [planning.at(scope.address)] if vertex in below_objects() else []
             values = (change.plan.planned(evaluate_or_unknown(argument, each.hcl)) for each in scopes)

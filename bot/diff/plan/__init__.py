@@ -12,7 +12,7 @@ from bot.diff.forecast import Fate, Forecast, InstanceOutcome
 from bot.diff.plan.actions import Action, Pending, Reason
 from bot.diff.plan.attributes import repeated_by, traversed
 from bot.diff.plan.cascade import Cascade
-from bot.diff.plan.comparing import ArgumentComparison, tables_describing
+from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_describing
 from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.exposure import Exposure
@@ -45,7 +45,7 @@ class Plan:
         self._sharpened: set[Action] = set()
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
-        self._is_exposed = Exposure(reach, self)
+        self.exposure = Exposure(reach, self)
         self._shown: dict[tuple[Vertex, str | None], bool] = {}
         self._changes_behind: dict[Vertex, list[tuple[Vertex, Answer, Address]]] = {}
 
@@ -106,8 +106,10 @@ class Plan:
         if instance not in self._actions:
             # This is what an object sees that depends on itself.
             self._actions[instance] = None
+            if not self._may_change(_vertex(instance)):
+                return None
             outcome = self.forecast.origin_of(instance)
-            if outcome and _is_comparable(outcome) and self.is_reached(_vertex(instance)):
+            if outcome and _is_comparable(outcome):
                 self._actions[instance] = self._compared(outcome, instance)
             elif not outcome and instance.address in self.forecast.imported and _loses_triggers(instance):
                 reason = Reason(("triggers_replace",), None, instance.arguments["triggers_replace"], Answer.YES)
@@ -188,7 +190,7 @@ class Plan:
         return bool(action.changes)
 
     def _compared(self, outcome: InstanceOutcome, instance: Instance, wants_sure_case: bool = False) -> Action:
-        old, may_differ = outcome.instance, partial(self._is_reached_at, outcome)
+        old, may_differ = outcome.instance, self._exposed_settings(outcome.instance, instance)
         reasons = [*self._compare.reasons(old, instance, may_differ, wants_sure_case), *self._triggered(instance)]
         reasons.sort(key=lambda each: -each.answer)
         if outcome.fate is not Fate.STAYS:
@@ -245,26 +247,26 @@ class Plan:
     def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
         if not vertex.is_managed:
             yield from vertex.consumers()
-        elif vertex in self._departures or any(map(self._may_change, self._instances(vertex))):
+        elif vertex in self._departures or any(
+            self.action(each) or self.creates(each) for each in self._instances(vertex)
+        ):
             yield from (edge for edge in vertex.consumers() if not edge.use or self.shows_a_change(vertex, edge.use))
 
-    def _may_change(self, instance: Instance) -> bool:
-        return bool(self.action(instance) or self.creates(instance))
-
     def _instances(self, vertex: Vertex) -> list[Instance]:
-        return self._head.instances.of_block(vertex.path) if vertex.is_managed else []
+        """Those of a resource that the plan may do something to."""
+        return self._head.instances.of_block(vertex.path) if vertex.is_managed and self._may_change(vertex) else []
 
     def _has_instances(self, vertex: Vertex) -> bool:
         block = self._head.block_at(vertex.path)
         return bool(block and any(scope.expansion(block) for scope in self._head.scopes_of(vertex.node)))
 
-    def _is_reached_at(self, outcome: InstanceOutcome, setting: str) -> bool:
-        assert outcome.successor
-        vertex = _vertex(outcome.successor)
-        if outcome.instance.address != outcome.successor.address or vertex in self._further:
-            return True
-        reached = self._reach.downstream[vertex]
-        return (reached is None or setting in reached) and self._is_exposed(vertex, setting)
+    def _may_change(self, vertex: Vertex) -> bool:
+        return vertex in self._further or self.exposure.anywhere(vertex)
+
+    def _exposed_settings(self, old: Instance, new: Instance) -> MayDiffer:
+        vertex = _vertex(new)
+        is_in_place = old.address == new.address and vertex not in self._further
+        return partial(self.exposure.at, vertex) if is_in_place else lambda _: True
 
     @cached_property
     def _compare(self) -> ArgumentComparison:

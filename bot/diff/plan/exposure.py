@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from bot.diff.reach import AffectedDeclarations
 from bot.terraform.addresses import MODULE
-from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.graph import END, Edge, Vertex
 from bot.terraform.eval.uses import Settings, Use
 
@@ -30,27 +29,29 @@ class Exposure:
         self._settings: dict[tuple[Vertex, str], bool] = {}
         self._carriers: dict[Vertex, bool] = {}
 
-    def __call__(self, resource: Vertex, setting: str) -> bool:
-        """Whether the setting may have another value, or take one from an object that changes."""
-        reevaluated = self._reach.reevaluated.get(resource, frozenset())
-        if reevaluated is None or setting in reevaluated:
-            return True
-        if (resource, setting) not in self._settings:
-            # This is what a resource sees that depends on itself.
-            self._settings[resource, setting] = False
-            self._settings[resource, setting] = self._reads_a_change(resource, {setting})
-        return self._settings[resource, setting]
+    def anywhere(self, block: Vertex) -> bool:
+        """Whether the block may have other instances or values, or take one from an object that changes."""
+        return block in self._reach.reevaluated or (block in self._reach.downstream and self._carries(block))
 
-    def _reads_a_change(self, vertex: Vertex, only: Settings = None) -> bool:
+    def at(self, block: Vertex, setting: str) -> bool:
+        """The same for one argument or nested block."""
+        if _has(self._reach.reevaluated, block, setting):
+            return True
+        if (block, setting) not in self._settings:
+            # This is what a resource sees that depends on itself.
+            self._settings[block, setting] = False
+            is_downstream = _has(self._reach.downstream, block, setting)
+            self._settings[block, setting] = is_downstream and self._reads_a_change(block, {setting})
+        return self._settings[block, setting]
+
+    def _reads_a_change(self, vertex: Vertex, only: Settings) -> bool:
         if self._lead_to_a_change(vertex.references(only)):
             return True
         if not any(placed.reads_its_instance for _, placed in vertex.arguments(only)):
             return False
         # What a call gives to a variable is written in the call.
         repeated = Vertex(vertex.node.parent, vertex.node.path[-1]) if vertex.given and vertex.node.parent else vertex
-        return isinstance(block := repeated.declared, Repeatable) and self._lead_to_a_change(
-            repeated.references(block.repetitions.keys())
-        )
+        return self._lead_to_a_change(repeated.references({"count", "for_each"}))
 
     def _lead_to_a_change(self, edges: Iterable[Edge]) -> bool:
         for edge in edges:
@@ -62,11 +63,18 @@ class Exposure:
         return False
 
     def _carries(self, vertex: Vertex) -> bool:
-        """Whether a value, a call or a data source hands on something of an object that changes."""
+        """Whether it takes a value from an object that changes, or is a data source that waits for one."""
         if vertex not in self._carriers:
             self._carriers[vertex] = False
             if vertex.name.kind in (END, MODULE):
                 self._carriers[vertex] = self._lead_to_a_change(vertex.sources())
             else:
-                self._carriers[vertex] = self._reads_a_change(vertex) or self._facts.is_held_up(vertex)
+                self._carriers[vertex] = self._reads_a_change(
+                    vertex, self._reach.downstream.get(vertex)
+                ) or self._facts.is_held_up(vertex)
         return self._carriers[vertex]
+
+
+def _has(reached: Mapping[Vertex, Settings], block: Vertex, setting: str) -> bool:
+    settings = reached.get(block, frozenset())
+    return settings is None or setting in settings
