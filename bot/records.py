@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -22,3 +23,23 @@ class Identified(Struct, frozen=True, eq=False):
 
     def __hash__(self) -> int:
         return hash(self.identity)
+
+
+class Ranked(Identified, frozen=True):
+    """A record that is also ordered by its identity."""
+
+    @property
+    def identity(self) -> Any:
+        raise NotImplementedError
+
+    def __lt__(self, other: Self) -> bool:
+        return bool(self.identity < other.identity)
+
+    def __le__(self, other: Self) -> bool:
+        return not other < self
+
+    def __gt__(self, other: Self) -> bool:
+        return other < self
+
+    def __ge__(self, other: Self) -> bool:
+        return not self < other

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, lru_cache, reduce
 from operator import and_
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from bot.patterns import deferred
-from bot.records import Identified
+from bot.records import Identified, Ranked
 
 # Terraform holds each number of a version in a signed 64-bit integer.
 MAX_NUMBER = 2**63 - 1
@@ -41,14 +40,17 @@ class Dialect(Enum):
     CORE = "core"
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Version:
+class Version(Ranked, frozen=True):
     """Ordered as in Semantic Versioning. Build metadata and missing zeros make no difference."""
 
     _numbers: tuple[int, ...]
     _rank: tuple[tuple[int, int, str], ...]
-    prerelease: str = field(compare=False)
-    _text: str = field(compare=False)
+    prerelease: str
+    _text: str
+
+    @property
+    def identity(self) -> Any:
+        return self._numbers, self._rank
 
     @staticmethod
     @lru_cache(maxsize=4096)
@@ -112,19 +114,17 @@ def _first_release(version: Version, *, after: bool) -> Version:
 _ZERO = _release(0, 0, 0)
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Bound:
+class Bound(Ranked, frozen=True):
     """An upper bound. The lower of two allows less, and `<= 1.2.3` equals `< 1.2.4`."""
 
-    _position: tuple[Version, bool] = field(init=False, repr=False)
-    version: Version = field(compare=False)
-    inclusive: bool = field(compare=False)
+    version: Version
+    inclusive: bool
 
-    def __post_init__(self) -> None:
+    @property
+    def identity(self) -> Any:
         if _is_release(self.version):
-            object.__setattr__(self, "_position", (_first_release(self.version, after=self.inclusive), False))
-        else:
-            object.__setattr__(self, "_position", (self.version, self.inclusive))
+            return _first_release(self.version, after=self.inclusive), False
+        return self.version, self.inclusive
 
     def __str__(self) -> str:
         shown = _first_release(self.version, after=False) if _is_release(self.version) else self.version

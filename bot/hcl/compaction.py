@@ -14,6 +14,8 @@ _PLAIN_ITEM = deferred(rb"\n%b(?=,?\r?\n)" % _PLAIN_STRING)
 _PLAIN_ATTRIBUTE = deferred(
     rb"\n[A-Za-z_][\w-]*+[ \t]*+=[ \t]*+(?:%b|%b)(?=,?\r?\n)" % (_PLAIN_STRING, DOTTED_NAME.encode())
 )
+_PLAIN_HEADER = deferred(rb"\n[A-Za-z_][\w-]*+(?:[ \t]++%b)++[ \t]*+(?=\{\r?\n)" % _PLAIN_STRING)
+_HEADER_PART = deferred(r'[\w-]++|"[^"]*+"')
 
 
 def unindented(data: bytes) -> bytes:
@@ -22,13 +24,19 @@ def unindented(data: bytes) -> bytes:
 
 
 class Skeleton:
-    """A file without its indents and its plainest values. It keeps every line, and changes only how lines start."""
+    """A file without its indents, plainest values and labels. It keeps every line, and changes only how lines start."""
 
     def __init__(self, data: bytes) -> None:
-        self.data = _PLAIN_ITEM.sub(b"\n0", _PLAIN_ATTRIBUTE.sub(b"\na=0", unindented(data)))
-        lines = zip(data.split(b"\n"), self.data.split(b"\n"), strict=True)
+        plain = _PLAIN_ITEM.sub(b"\n0", _PLAIN_ATTRIBUTE.sub(b"\na=0", unindented(data)))
+        self.data = _PLAIN_HEADER.sub(b"\nb", plain)
+        self._whole, self._short = data.split(b"\n"), self.data.split(b"\n")
+        lines = zip(self._whole, self._short, strict=True)
         # How many bytes are left out above each row.
         self._left_out = [0, *accumulate(len(whole) - len(short) for whole, short in lines)]
+
+    def header(self, row: int) -> list[str] | None:
+        """The type and the labels of the block that starts on a row, if they may be left out."""
+        return _HEADER_PART.findall(self._whole[row].decode()) if self._short[row] in (b"b{", b"b{\r") else None
 
     def in_file(self, byte: int, row: int, column: int) -> int:
         """Where a position lies in the file. The start of a line is that of its indent."""

@@ -111,7 +111,7 @@ def _block_outline(text: Skeleton, block: Node, row: int, end_row: int, depth: i
             items = _outline(text, part, row, end_row, depth + 1)
         elif kind == "block_start" and part.start_point[0] != row:
             raise _Refused
-    return names, items
+    return text.header(row) or names, items
 
 
 def _body(data: bytes, items: list[_Item], read_expression: ExpressionReader) -> Body:

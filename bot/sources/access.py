@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import ClassVar
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from msgspec import Struct
 
 from bot.patterns import deferred
+from bot.records import Identified
 from bot.redaction import public_url
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, host_of
 from bot.sources.trees.tree import Tree, Unavailable
@@ -40,13 +40,15 @@ class Denied(Unavailable):
     """The repository is closed to whoever asked, or does not exist."""
 
 
-@dataclass(frozen=True)
-class Login:
+class Login(Struct, frozen=True):
     """The bot's account on a forge. `base_url` is what comes before OWNER/NAME in a clone address."""
 
     base_url: str
     username: str
-    token: str = field(repr=False)
+    token: str
+
+    def __repr__(self) -> str:
+        return f"Login({self.base_url!r}, {self.username!r})"
 
     @property
     def host(self) -> str:
@@ -59,18 +61,24 @@ class Login:
         return _basic(self.username, self.token) if same else None
 
 
-@dataclass(frozen=True)
-class Remote:
+class Remote(Identified, frozen=True):
     """A git repository that may be fetched, and how."""
 
     url: str
-    authorization: str | None = field(default=None, repr=False)
+    authorization: str | None = None
     # Whether the user's own git configuration and credentials apply.
     as_user: bool = False
     # Who is asking. It is part of each cache key, so that nobody is served what another could fetch.
-    scope: str = field(default="anonymous", repr=False)
+    scope: str = "anonymous"
     # OWNER/NAME, if it is on a login's forge.
-    repository: str = field(default="", compare=False)
+    repository: str = ""
+
+    @property
+    def identity(self) -> Hashable:
+        return self.url, self.authorization, self.as_user, self.scope
+
+    def __repr__(self) -> str:
+        return f"Remote({self.url!r})"
 
 
 def _refuse(host: str, repository: str) -> bool:

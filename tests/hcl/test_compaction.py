@@ -20,12 +20,21 @@ PIECES = [
     '/*\n  a = "b"\n  "c"\n*/',
     'block "label" {\n  a = "b"\n\n  inner { c = "d" }\n}',
     'name = (\n  "a"\n)',
+    'block  "a.b é"\t""{\n}',
+    'block bare "label" {\n}',
+    'block "label" { # note\n}',
+    'block "$${a}" {\n}',
+    "b{\n}",
+    'name = <<EOT\nblock "label" {\nEOT',
 ]
 
 
 class Whole:
     def __init__(self, data):
         self.data = data
+
+    def header(self, row):
+        return None
 
     def in_file(self, byte, row, column):
         return byte
@@ -48,6 +57,7 @@ def test_a_file_reads_as_it_would_whole(pieces, ending):
 
 
 def test_plain_values_are_left_out_and_still_read():
-    data = b'block {\n  description = "long text"\n}\n'
-    assert Skeleton(data).data == b"block {\na=0\n}\n"
+    data = b'\nblock "label" {\n  description = "long text"\n}\n'
+    assert Skeleton(data).data == b"\nb{\na=0\n}\n"
+    assert parse(data).blocks[0].labels == ("label",)
     assert parse(data).blocks[0].body.attributes["description"].expression == Literal("long text")
