@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import importlib
 import os
 import sys
@@ -13,7 +11,6 @@ import click
 from bot.interpreter import with_stack_room
 
 COMMANDS = ("check", "fix", "review", "replay", "roots", "explain", "serve", "worker", "doctor")
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class CannotRun(click.ClickException):
@@ -32,9 +29,6 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
-        # Looking for garbage among what imports make, and once more on leaving, would take a third of a short run.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):

@@ -127,10 +127,8 @@ class AffectedDeclarations:
 
     def _is_never_evaluated(self, reader: Vertex, placed: Placed) -> bool:
         """Terraform only validates the arguments of a resource without instances, and that hangs on no value."""
-        block = reader.declared
         return (
-            isinstance(block, Resource)
-            and placed.argument not in block.repetitions.values()
+            _is_plain_argument(reader, placed)
             and reader.node not in self._edits.validated_anew
             and self._has_no_instance(reader, self._head, self._base)
         )
@@ -156,8 +154,12 @@ class AffectedDeclarations:
         )
 
     def _waiting_for(self, vertex: Vertex) -> Iterable[Edge]:
-        is_stopped = not self._waits_for_all_upstream and self.is_idle(vertex)
-        return () if is_stopped else self._dependents(vertex, is_dead_end)
+        if self._waits_for_all_upstream:
+            return self._dependents(vertex, is_dead_end)
+        return () if self.is_idle(vertex) else self._dependents(vertex, self._leads_nowhere)
+
+    def _leads_nowhere(self, reader: Vertex, placed: Placed) -> bool:
+        return is_dead_end(reader, placed) or (_is_plain_argument(reader, placed) and self.is_idle(reader))
 
     @cached_property
     def _waits_for_all_upstream(self) -> bool:
@@ -204,6 +206,11 @@ def _reached(
     for _ in walk(starts, edges):
         pass
     return {vertex: settings for vertex, settings in found.items() if vertex.declared}
+
+
+def _is_plain_argument(vertex: Vertex, placed: Placed) -> bool:
+    """Whether it belongs to a resource, and has no part in deciding the instances."""
+    return isinstance(block := vertex.declared, Resource) and placed.argument not in block.repetitions.values()
 
 
 def _steps_into(vertex: Vertex, use: Use) -> Traversal:
