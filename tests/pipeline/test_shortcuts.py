@@ -47,7 +47,7 @@ def without_shortcuts(monkeypatch):
     monkeypatch.setattr(comparing, "_until_undecided", lambda by_case, _: [*by_case])
     monkeypatch.setattr(faults, "_is_called_alike", lambda *_: False)
     monkeypatch.setattr(graph, "_leads_on", lambda *_: True)
-    monkeypatch.setattr(Vertex, "consumers", Vertex.dependents)
+    monkeypatch.setattr(Vertex, "consumers", lambda vertex, but=None: vertex.dependents())
     monkeypatch.setattr(secrets, "_has_plain_keys", lambda *_: False)
     monkeypatch.setattr(unknown_instances, "_leaves_unknowns", lambda _: True)
     monkeypatch.setattr(faults, "has_word", lambda *_: True)

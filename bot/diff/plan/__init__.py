@@ -245,12 +245,13 @@ class Plan:
         return updated if is_set else max(updated, self.leaves_unknown(action.new, attribute))
 
     def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
+        edges = vertex.consumers(but=lambda reader, _: not self.is_reached(reader))
         if not vertex.is_managed:
-            yield from vertex.consumers()
+            yield from edges
         elif vertex in self._departures or any(
             self.action(each) or self.creates(each) for each in self._instances(vertex)
         ):
-            yield from (edge for edge in vertex.consumers() if not edge.use or self.shows_a_change(vertex, edge.use))
+            yield from (edge for edge in edges if not edge.use or self.shows_a_change(vertex, edge.use))
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
         """Those of a resource that the plan may do something to."""

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 from bot.hcl.syntax import Attribute
 from bot.patterns import deferred
@@ -20,7 +22,7 @@ _LONG_FILE_BYTES = 32 * 1024
 
 @lru_cache(maxsize=4 * _FILES_KEPT)
 def lines_with(file: File, pattern: bytes) -> list[int]:
-    return [line for line, _ in _numbered(file.text(), re.finditer(pattern, file.text()))]
+    return _lines_at(file, (match.start() for match in re.finditer(pattern, file.text())))
 
 
 def has_word(argument: Argument, pattern: bytes) -> bool:
@@ -37,20 +39,22 @@ def lines_with_step(file: File, after: bytes, word: bytes) -> Sequence[int]:
     text = file.text()
     # Most files lack the word, and are then never indexed. A long one may be asked for thousands of words.
     places = _steps(file).get(word, ()) if len(text) > _LONG_FILE_BYTES or word in text else ()
-    return [line for line, dot in places if text[max(0, dot - 200) : dot].rstrip().endswith(after)]
+    return _lines_at(file, [dot for dot in places if text[max(0, dot - 200) : dot].rstrip().endswith(after)])
 
 
 @lru_cache(maxsize=_FILES_KEPT)
-def _steps(file: File) -> dict[bytes, list[tuple[int, int]]]:
-    """By each name that follows a dot, the lines and positions of those dots. One pass serves every name."""
-    found: dict[bytes, list[tuple[int, int]]] = {}
-    for line, match in _numbered(file.text(), _STEP.finditer(file.text())):
-        found.setdefault(match[1], []).append((line, match.start()))
+def _steps(file: File) -> dict[bytes, list[int]]:
+    """By each name that follows a dot, the positions of those dots. One pass serves every name."""
+    found: dict[bytes, list[int]] = {}
+    for match in _STEP.finditer(file.text()):
+        found.setdefault(match[1], []).append(match.start())
     return found
 
 
-def _numbered(text: bytes, matches: Iterable[re.Match[bytes]]) -> Iterator[tuple[int, re.Match[bytes]]]:
-    line, counted = 1, 0
-    for match in matches:
-        line, counted = line + text.count(b"\n", counted, match.start()), match.start()
-        yield line, match
+def _lines_at(file: File, positions: Iterable[int]) -> list[int]:
+    return [bisect_right(_line_starts(file), position) for position in positions]
+
+
+@lru_cache(maxsize=_FILES_KEPT)
+def _line_starts(file: File) -> Sequence[int]:
+    return array("L", accumulate((len(line) + 1 for line in file.text().split(b"\n")), initial=0))

@@ -151,12 +151,12 @@ class Vertex(Struct, frozen=True):
         yield from self.readers(but)
         yield from self.implied_dependents()
 
-    def consumers(self) -> Iterator[Edge]:
+    def consumers(self, but: Unwanted | None = None) -> Iterator[Edge]:
         """The dependents that take a value from it, as opposed to dead ends and those that only wait for it."""
         # What a module that is not loaded makes of its inputs cannot be seen.
         if self.name.kind == MODULE and (child := self.node.children.get(self.name.name)) and not child.module:
             return
-        for edge in self.dependents(but=is_dead_end):
+        for edge in self.dependents(lambda *reading: bool(but and but(*reading)) or is_dead_end(*reading)):
             if edge.vertex.name.kind != END and not (edge.use and edge.use.placed.name == "depends_on"):
                 yield edge
 
