@@ -187,7 +187,7 @@ class Unchecked(Identified, frozen=True):
         return f"{self.module}: {self.cause}" if self.module else self.cause
 
 
-class RootForecast(NamedTuple):
+class RootForecast(Struct, frozen=True):
     """Instance addresses as Terraform prints them. A root with several deployments lists their union."""
 
     path: str

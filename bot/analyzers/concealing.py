@@ -103,7 +103,7 @@ def _forecast(root: RootForecast, privacy: Privacy, numbers: dict[str, int]) -> 
     lists: dict[str, Any] = {name: tuple(map(shown, getattr(root, name))) for name in _LISTS}
     moved = tuple((shown(source), shown(target)) for source, target in root.moved)
     deployments = tuple(_forecast(each, privacy, numbers) for each in root.deployments)
-    return root._replace(moved=moved, deployments=deployments, **lists)
+    return replace(root, moved=moved, deployments=deployments, **lists)
 
 
 def _gap(gap: Unchecked, privacy: Privacy) -> Unchecked:

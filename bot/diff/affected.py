@@ -6,6 +6,8 @@ import posixpath
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 
+from msgspec.structs import replace
+
 from bot.diff.relocation import Target, follow_moved_roots
 from bot.diff.roles import Roles, is_root_file
 from bot.sources.trees.tree import Kind
@@ -49,7 +51,7 @@ class AffectedRoots:
         directory = target.base or target.path
         kind = self._roles.of(directory).kind
         if kind == "module" and self._roles.is_published(directory):
-            return target._replace(published=True)
+            return replace(target, published=True)
         return target if kind == "root" else None
 
     def _is_idle_prose(self, path: str) -> bool:

@@ -112,7 +112,7 @@ class Estate:
                     reads: list[OutputRead] = root.environment.budget.run(list, outputs_read(root))
                     plain = self._checkout.root(directory, deployment.without_guess()) if deployment.guessed else None
                     sure = plain.environment.budget.run(list, outputs_read(plain)) if plain else reads
-                    found |= {read if read in sure else read._replace(is_sure=False): None for read in reads}
+                    found |= {read if read in sure else replace(read, is_sure=False): None for read in reads}
             self._reads[directory] = list(found)
         return self._reads[directory]
 

@@ -6,8 +6,8 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diff.lines import lines_of
@@ -24,7 +24,7 @@ from bot.terraform.config.files import TOFU_SUFFIXES, is_within, join
 _MOST_SHARING = 16
 
 
-class Target(NamedTuple):
+class Target(Struct, frozen=True):
     """One directory to analyse. A side is None if the directory holds nothing there."""
 
     base: str | None

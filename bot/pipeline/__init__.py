@@ -68,7 +68,7 @@ def cure(
             )
         head = Overlay(comparison.head, written)
         shown = head if comparison.shown_head is comparison.head else Overlay(comparison.shown_head, written)
-        comparison = comparison._replace(head=head, shown_head=shown, changed=comparison.changed.union(written))
+        comparison = replace(comparison, head=head, shown_head=shown, changed=comparison.changed.union(written))
         report = analyse(comparison, fetcher, processes=processes)
     return files, cured, report
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import product
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diff.change import Change
@@ -24,7 +24,7 @@ from bot.terraform.eval.root import Root
 _COSTLY = 0.02
 
 
-class DeploymentPair(NamedTuple):
+class DeploymentPair(Struct, frozen=True):
     """One deployment as it was, unless it is new and so has no state, and as it is."""
 
     base: Checkout
@@ -46,11 +46,11 @@ class DeploymentPair(NamedTuple):
         return [self._change(self._old(tofu), self._new(tofu)) for tofu in tools]
 
     def without_guess(self) -> DeploymentPair:
-        return self._replace(old=self.old and self.old.without_guess(), new=self.new.without_guess())
+        return replace(self, old=self.old and self.old.without_guess(), new=self.new.without_guess())
 
     def in_workspace(self, workspace: str, name: str, is_new: bool) -> DeploymentPair:
         old = None if is_new or not self.old else replace(self.old, name=name, workspace=workspace)
-        return self._replace(old=old, new=replace(self.new, name=name, workspace=workspace))
+        return replace(self, old=old, new=replace(self.new, name=name, workspace=workspace))
 
     def taking_over(self, change: Change, holder: str, state: Root | None) -> Change:
         """The head against the state of another root, which is empty if that is new too."""

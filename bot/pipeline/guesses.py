@@ -77,7 +77,7 @@ def by_workspace(
     # What a named workspace destroys is no open question any more.
     lost = {address for forecast in result.forecasts for address in forecast.destroyed}
     others = [
-        each._replace(deployment="any other workspace", undecided=tuple(at for at in each.undecided if at not in lost))
+        replace(each, deployment="any other workspace", undecided=tuple(at for at in each.undecided if at not in lost))
         for each in general.forecasts
     ]
     rest = replace(general, findings=[], forecasts=others)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.analyzers.between_roots import exchanged_types
 from bot.analyzers.contracts import Order, contracts
@@ -104,7 +105,7 @@ class RootAnalyser(Struct, dict=True):
         result.findings += of_readings(changes, found)
         if len(result.forecasts) > 1:
             either, first = united(result.forecasts), result.forecasts[0]
-            result.forecasts = [either._replace(published=first.published, deployment=first.deployment, deployments=())]
+            result.forecasts = [replace(either, published=first.published, deployment=first.deployment, deployments=())]
 
     def _in_context(self, pair: DeploymentPair, change: Change, result: RootResult) -> RootResult:
         if taken := self._takeover(pair, change):
@@ -114,7 +115,7 @@ class RootAnalyser(Struct, dict=True):
             return result
         result.unchecked += self._doubtful_copy(change)
         if may_differ_by_workspace(change, result):
-            certain = pair._replace(target=pair.target._replace(certain=True))
+            certain = replace(pair, target=replace(pair.target, certain=True))
             result = by_workspace(certain, change, result, self._examine_deployment, self.processes)
         for found in contracts(change, *self.estates):
             if isinstance(found, Order):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from bot.diff.forecast import Forecast
 from bot.diff.plan import Plan
 from bot.findings import RootForecast
@@ -15,7 +17,8 @@ def filled(blank: RootForecast, forecast: Forecast, plan: Plan) -> RootForecast:
     def shown(addresses: Iterable[Address]) -> tuple[str, ...]:
         return tuple(sorted(set(map(show, addresses))))
 
-    return blank._replace(
+    return replace(
+        blank,
         destroyed=shown(forecast.destroyed),
         undecided=shown(forecast.undecided),
         replaced=shown(action.new.address for action in plan.replacements if action.is_certain),

@@ -111,7 +111,7 @@ class Acceptance(NamedTuple):
     roots: tuple[str, ...]
 
 
-class Trust(NamedTuple):
+class Trust(Struct, frozen=True):
     """The default is a person at their own terminal."""
 
     author: str | None = None

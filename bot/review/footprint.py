@@ -13,6 +13,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import Entry, Tree
 from bot.stacks.terragrunt.names import CONFIG_NAMES
@@ -43,7 +45,7 @@ class Recorder:
         self._searches: set[Search] = set()
         sides = {name: getattr(comparison, name) for name in ("target", "base", "head", "shown_base", "shown_head")}
         watched: dict[int, Any] = {id(tree): _Watched(tree, self._asked, self._searches) for tree in sides.values()}
-        self.comparison = comparison._replace(**{name: watched[id(tree)] for name, tree in sides.items()})
+        self.comparison = replace(comparison, **{name: watched[id(tree)] for name, tree in sides.items()})
 
     def footprint(self, roots: Iterable[str], own_paths: Iterable[str] = ()) -> Footprint:
         """`own_paths` are those of the pull request's own diff, where a move can begin or end a merge conflict."""

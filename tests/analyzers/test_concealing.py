@@ -6,6 +6,7 @@ from dataclasses import replace
 from unittest import mock
 
 import pytest
+from msgspec import structs
 
 from bot.sources.modules.fetcher import Fetcher
 from tests.oracle import subject
@@ -20,7 +21,7 @@ def told(case, tmp_path, private):
     fetch = Fetcher.module
 
     def module(self, source, *arguments, **options):
-        return fetch(self, source, *arguments, **options)._replace(is_private=private in str(source))
+        return structs.replace(fetch(self, source, *arguments, **options), is_private=private in str(source))
 
     with mock.patch.object(Fetcher, "module", module):
         report = subject.report(case, case.head_tree, tmp_path / "cache")

@@ -152,7 +152,7 @@ def test_a_stranger_cannot_borrow_the_comment_of_another_block(other, block):
 
 def test_a_comment_that_the_target_has_since_removed_is_an_added_one():
     tree = MemoryTree({"m/main.tf": COMMENT + BLOCK})
-    comparison = compare_trees(tree, tree)._replace(target=MemoryTree({"m/main.tf": BLOCK}))
+    comparison = replace(compare_trees(tree, tree), target=MemoryTree({"m/main.tf": BLOCK}))
     report = Report((replace(FINDING, place=Place("m/main.tf", 2)),))
     assert reasons(apply_policy(report, load_policy(tree), comparison, STRANGER)) == []
 

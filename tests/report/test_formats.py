@@ -33,7 +33,7 @@ DELETION = Finding("data-destroyed", "z", Severity.WARNING, Place("my app/main.t
 BLUE = RootForecast("prod", destroyed=("t.a",), moved=(("t.c", "t.d"),), deployment="blue")
 REPORT = Report(
     (RENAME, DELETION),
-    (BLUE._replace(deployment="", deployments=(BLUE,)), RootForecast("lib", published=True)),
+    (replace(BLUE, deployment="", deployments=(BLUE,)), RootForecast("lib", published=True)),
     (Unchecked("prod/main.tf", "module.vpc: the registry did not answer"),),
     (Waived(replace(RENAME, subject="other"), "moved by hand", "bob"),),
 )

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.analyzers.blame import blame, in_head, instances_of
 from bot.analyzers.drafting import OBJECTS, ROOTS, draft, fails, failure, home, objects_at
@@ -23,7 +25,7 @@ from bot.terraform.eval.root import Root
 RULE = Rule("invalid-moved", Severity.ERROR, "A moved or removed block is rejected or cannot take effect")
 
 
-class Rejection(NamedTuple):
+class Rejection(Struct, frozen=True):
     error: str
     blocks: Sequence[tuple[ModuleNode, Site]]
     addresses: tuple[str, ...]
@@ -99,8 +101,8 @@ def _fault(root: Root, statement: Statement, source: Address, target: Address) -
     if _exists(root, source):
         evidence = f"There is a move {_describe(statement)}, and the first of these is still declared."
         cure = "Delete or rename the old declaration, or delete the `moved` block if the rename is undone."
-        return _rejection("Moved object still exists", [statement], evidence, cure)._replace(
-            declared=block_path(source)
+        return replace(
+            _rejection("Moved object still exists", [statement], evidence, cure), declared=block_path(source)
         )
     return None
 

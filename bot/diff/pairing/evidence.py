@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, ValuesView
 from enum import Enum, auto
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap_of
 from bot.diff.pairing.spelling import is_respelled, keeps_label
@@ -40,7 +42,7 @@ class Agreement(Enum):
     UNCLEAR = auto()
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct, frozen=True):
     # The share of their arguments that agree.
     share: float
     exact: bool
@@ -113,13 +115,13 @@ class Comparer:
         if exact or rekeyed:
             return evidence if rekeyed or name is not Agreement.DIFFERENT else None
         if naming and name is Agreement.DIFFERENT and _is_only_respelled(old, new, naming, agreements):
-            return evidence._replace(respelled=name_argument)
+            return replace(evidence, respelled=name_argument)
         if name in (Agreement.DIFFERENT, Agreement.ELSEWHERE) or any(map(_is_placing, clashes)):
             return None
         # A name makes it the same object, to be replaced. Without one, what cannot change says which object it is.
         identity = [agreement for path, agreement in agreements.items() if path[0] in old.identity and len(path) == 1]
         if same_name:
-            evidence = evidence._replace(same_identity=set(identity) == {Agreement.EQUAL})
+            evidence = replace(evidence, same_identity=set(identity) == {Agreement.EQUAL})
             # A call may name an object that it only adds to, so its other inputs must agree as well.
             return evidence if share > 0.3 or not (clashes or old.instance.is_module) else None
         if refers_elsewhere or Agreement.DIFFERENT in identity:

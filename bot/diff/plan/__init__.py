@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property, partial
 
+from msgspec.structs import replace
+
 from bot.diff.forecast import Fate, Forecast, InstanceOutcome
 from bot.diff.plan.actions import Action, Pending, Reason
 from bot.diff.plan.attributes import repeated_by, traversed
@@ -194,7 +196,7 @@ class Plan:
         reasons = [*self._compare.reasons(old, instance, may_differ, wants_sure_case), *self._triggered(instance)]
         reasons.sort(key=lambda each: -each.answer)
         if outcome.fate is not Fate.STAYS:
-            reasons = [reason._replace(answer=Answer.MAYBE) for reason in reasons]
+            reasons = [replace(reason, answer=Answer.MAYBE) for reason in reasons]
         return Action(old, instance, reasons, partial(self._compare.updates, old, instance, may_differ))
 
     def _upstream(self, address: Address) -> Address | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -23,7 +22,7 @@ class Pending(Struct, frozen=True):
     sure: bool
 
 
-class Reason(NamedTuple):
+class Reason(Struct, frozen=True):
     """One thing that replaces an object. An empty path stands for `replace_triggered_by`."""
 
     path: ArgumentPath
@@ -36,7 +35,7 @@ class Reason(NamedTuple):
     is_one_case: bool = False
 
 
-class Updates(NamedTuple):
+class Updates(Struct, frozen=True):
     # Whether each top-level argument that differs is a change to the provider.
     arguments: Mapping[str, Answer] = {}
     # What one of those arguments waits for.

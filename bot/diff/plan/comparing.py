@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from bot.diff.plan.actions import Reason, Updates
 from bot.diff.plan.cases import Cases, repetitions_of, with_known_blocks
 from bot.diff.plan.differences import Differences, pending
@@ -89,7 +91,7 @@ class ArgumentComparison:
                 reasons += _agreed(_until_undecided(by_case, wants_sure_case))
         # While changes were ignored, the object may have come to have the very value that is now written.
         reasons = [
-            each._replace(answer=Answer.MAYBE) if is_ignored(old.block, each.path) and not each.upstream else each
+            replace(each, answer=Answer.MAYBE) if is_ignored(old.block, each.path) and not each.upstream else each
             for each in reasons
         ]
         return sorted(reasons, key=lambda reason: (-reason.answer, bool(reason.upstream), not reason.is_one_case))
@@ -119,7 +121,7 @@ def _agreed(by_case: Sequence[Cause | None]) -> Iterator[Reason]:
     """One argument is a sure reason if it is one in every case, and none if it is one in no case."""
     if surest := max(filter(None, by_case), key=lambda cause: (cause.answer, is_known(cause[1:3])), default=None):
         answer = Answer.agreed(cause.answer if cause else Answer.NO for cause in by_case)
-        yield _reason(surest)._replace(answer=answer, is_one_case=len(by_case) > 1 and surest.answer is Answer.YES)
+        yield replace(_reason(surest), answer=answer, is_one_case=len(by_case) > 1 and surest.answer is Answer.YES)
 
 
 def _in_order(arguments: Arguments, names: Iterable[str]) -> dict[str, Value]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.sources.git.repository import GitTree, NotARepository, Repository
 from bot.sources.git.worktree import commit_work_tree
@@ -14,7 +16,7 @@ from bot.sources.trees.directory import DirectoryTree
 from bot.sources.trees.tree import SourceError, Tree
 
 
-class Comparison(NamedTuple):
+class Comparison(Struct, frozen=True):
     # The tip of the target branch.
     target: Tree
     # The two that are analysed: the tip and the result of the merge, or on a conflict the two that are shown.
@@ -60,9 +62,9 @@ def compare(path: Path, base: str | None, head: str | None, cache_dir: Path) -> 
             repository = None
         if base and base_is_directory and not (repository and _names_revision(repository, base)):
             if repository and head is not None:
-                yield compare_trees(DirectoryTree(Path(base)), repository.tree(head))._replace(repository=repository)
+                yield replace(compare_trees(DirectoryTree(Path(base)), repository.tree(head)), repository=repository)
             else:
-                yield compare_trees(DirectoryTree(Path(base)), DirectoryTree(path))._replace(work_tree=path.resolve())
+                yield replace(compare_trees(DirectoryTree(Path(base)), DirectoryTree(path)), work_tree=path.resolve())
             return
         assert repository
         if head is None and base is None and repository.work_tree is None:
@@ -96,7 +98,7 @@ def _with_work_tree(repository: Repository, top: Path, target: str) -> Compariso
         merge_base = repository.objects.run("merge-base", target, commit).checked().text
     else:
         merge_base = target if target == parents[0] else repository.merge_base(target, parents[0])
-    return _merged(repository, target, commit, merge_base)._replace(work_tree=top)
+    return replace(_merged(repository, target, commit, merge_base), work_tree=top)
 
 
 def _merged(repository: Repository, target: str, head: str, merge_base: str) -> Comparison:

@@ -10,8 +10,9 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.limits import LimitExceeded
@@ -62,7 +63,7 @@ class NoSuchVersion(Exception):
         return "no release meets the constraint" + (f"; the newest is {max(self.releases)}" if self.releases else "")
 
 
-class Package(NamedTuple):
+class Package(Struct, frozen=True):
     tree: Tree
     directory: str
     # The same for the same files, whichever directory is meant.
@@ -169,7 +170,7 @@ class Fetcher:
                 raise Unavailable(f".gitmodules gives no address for the submodule {place}")
             return self._from_git(replace(submodule_source(declared.url, parent_url), ref=commit))
 
-        return self._ask((declared, parent_url, place, commit), fetch)._replace(directory=directory)
+        return replace(self._ask((declared, parent_url, place, commit), fetch), directory=directory)
 
     def own_ref(self, ref: str) -> Tree:
         """A ref of the analysed repository: from its objects, or else from where it was cloned."""
@@ -242,7 +243,7 @@ class Fetcher:
         version, spelling = self._ask((registry, name, wanted), select)
         package = self._ask((registry, name, spelling), partial(self._release, registry, name, spelling))
         is_private = package.is_private or (self._access.is_public and not registry.is_public)
-        return package._replace(identity=f"{source.package}@{version}", version=version, is_private=is_private)
+        return replace(package, identity=f"{source.package}@{version}", version=version, is_private=is_private)
 
     def _release(self, registry: Registry, name: str, version: str) -> Package:
         def download() -> tuple[Package, dict[str, Any]]:
@@ -266,7 +267,7 @@ class Fetcher:
         package = self._remembered(key, download, immutable=(source.checksum or "").startswith("sha"))
         # Without restrictions, a login from the user's .netrc may have been sent.
         is_open = self._access.restricted and self._access.is_public_host(source.url) and "@" not in source.url
-        return package._replace(is_private=package.is_private or (self._access.is_public and not is_open))
+        return replace(package, is_private=package.is_private or (self._access.is_public and not is_open))
 
     def _from_git(self, source: GitSource) -> Package:
         is_own = any(source.package == address.package for address in self._own.addresses)
@@ -284,7 +285,7 @@ class Fetcher:
         if record and "git" in record:
             with suppress(Unavailable):
                 package = self._from_git(GitSource(record["git"], record["ref"]))
-                return package._replace(directory=record["directory"])
+                return replace(package, directory=record["directory"])
         elif record and (snapshot := self.cache.load(("archive", record["archive"]))):
             return Package(read_snapshot(snapshot), record["directory"], record["identity"])
         if self.offline:
@@ -334,7 +335,7 @@ class Fetcher:
         if len(found) != 1:
             error = Unavailable if found else NoSuchDirectory
             raise error(f'the package has {"more than one" if found else "no"} directory "{subdir.rstrip("/")}"')
-        return package._replace(directory=found[0])
+        return replace(package, directory=found[0])
 
 
 def _module_name(source: RegistrySource) -> str:

@@ -33,7 +33,7 @@ class Doubt(Enum):
     NEW_BLOCK = auto()
 
 
-class Problem(NamedTuple):
+class Problem(Struct, frozen=True):
     """Something that Terraform refuses to load. `key` says which, and holds no line number."""
 
     key: str

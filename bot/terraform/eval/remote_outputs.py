@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bot.hcl.references import Dynamic, Key, Traversal, traversal, traversals
 from bot.hcl.values import Value
 from bot.terraform.addresses import Name
@@ -21,7 +23,7 @@ from bot.terraform.eval.uses import LOCAL, Use, uses_by_target
 READERS = {"terraform_remote_state": ("outputs",), "tfe_outputs": ("values", "nonsensitive_values")}
 
 
-class OutputRead(NamedTuple):
+class OutputRead(Struct, frozen=True):
     # A state, or the directory of a wrapped root.
     source: State | str
     output: str

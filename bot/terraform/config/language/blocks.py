@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from bot.hcl.references import calls, references
 from bot.hcl.syntax import Literal, ObjectOf
 from bot.hcl.values import EvaluationError
@@ -84,9 +86,9 @@ def backend_problems(part: Part, tofu: bool) -> Iterator[Problem]:
                     continue
                 roots = {reference[0] for reference in references(attribute.expression)}
                 if not roots <= _KNOWN_EARLY:
-                    yield problem._replace(error="") if tofu else problem
+                    yield replace(problem, error="") if tofu else problem
                 elif not tofu:
-                    yield problem._replace(doubt=Doubt.TOOL)
+                    yield replace(problem, doubt=Doubt.TOOL)
 
 
 def _backend_type(part: Part) -> Iterator[Problem]:
@@ -96,9 +98,9 @@ def _backend_type(part: Part) -> Iterator[Problem]:
     cure = f"Did you mean `{meant}`?" if meant else "Name a backend that is built in, such as `s3`, `gcs` or `azurerm`."
     problem = part.refusal("Unsupported backend type", "There is no backend {}.", kind, cure=cure)
     if kind in _REMOVED_BACKENDS:
-        yield problem._replace(refused_from="1.3")
+        yield replace(problem, refused_from="1.3")
     else:
-        yield problem if meant else problem._replace(doubt=Doubt.NEW_BLOCK)
+        yield problem if meant else replace(problem, doubt=Doubt.NEW_BLOCK)
 
 
 def _override(part: Part) -> Iterator[Problem]:
@@ -124,7 +126,7 @@ def _selection(part: Part, module: Module, tofu: bool) -> Iterator[Problem]:
                 yield part.refusal("", text, *words, cure="Write it out.", at=attribute)
             elif not tofu and module.is_late_variable(used):
                 cure = "Write it out or, from Terraform 1.15 on, give the variable `const = true`."
-                yield part.refusal("", text, *words, cure=cure, at=attribute)._replace(doubt=Doubt.TOOL)
+                yield replace(part.refusal("", text, *words, cure=cure, at=attribute), doubt=Doubt.TOOL)
 
 
 def _variable(part: Part, variable: InputVariable | None) -> Iterator[Problem]:
@@ -139,7 +141,7 @@ def _variable(part: Part, variable: InputVariable | None) -> Iterator[Problem]:
             cure="Write it without quotes, such as `string` or `list(string)`.",
             at=written_type,
         )
-        yield problem._replace(refused_from="0.15")
+        yield replace(problem, refused_from="0.15")
     elif default and (computed := not_constant(part, default, "Write the value out, or compute it in `locals`.")):
         yield computed
     elif variable:
@@ -180,7 +182,7 @@ def _provisioners(part: Part) -> Iterator[Problem]:
     for provisioner in part.nested("provisioner"):
         if (kind := "".join(provisioner.block.labels)) in _REMOVED_PROVISIONERS:
             error, text = f'The "{kind}" provisioner has been removed', "{part} is no longer part of Terraform."
-            yield provisioner.refusal(error, text, cure="Use `remote-exec`.")._replace(refused_from="0.15")
+            yield replace(provisioner.refusal(error, text, cure="Use `remote-exec`."), refused_from="0.15")
         if keyword(provisioner.attributes.get("when")) == "destroy":
             for inner in (*provisioner.walk(), *part.nested("connection")):
                 yield from _at_destroy(inner)
@@ -200,7 +202,7 @@ def _at_destroy(part: Part) -> Iterator[Problem]:
                     cure="Keep the value in an argument of the resource, such as `input`, and read it from `self`.",
                     at=attribute,
                 )
-                yield problem._replace(refused_from="0.13")
+                yield replace(problem, refused_from="0.13")
 
 
 def _import(part: Part, module: Module) -> Iterator[Problem]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from bot.hcl.conversion import convert
 from bot.hcl.evaluate import constant
 from bot.hcl.references import calls, references, traversal
@@ -105,7 +107,7 @@ def _protection(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Proble
     if not (problem := not_constant(part, attribute)):
         yield from _bool(part, attribute, tofu)
     elif not tofu:
-        yield problem._replace(doubt=Doubt.TOOL)
+        yield replace(problem, doubt=Doubt.TOOL)
 
 
 def _condition(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
@@ -178,7 +180,7 @@ def _dependencies(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Prob
                 at=attribute,
                 command="plan",
             )
-            yield problem._replace(doubt=Doubt.TOOL)
+            yield replace(problem, doubt=Doubt.TOOL)
 
 
 def _attributes(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
@@ -192,7 +194,7 @@ def _attributes(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Proble
     if Literal("*") in _entries(attribute):
         text, cure = "{part} ignores changes with a wildcard.", "Write `ignore_changes = all`."
         problem = part.refusal("Invalid ignore_changes wildcard", text, cure=cure, at=attribute)
-        yield problem._replace(refused_from="0.15")
+        yield replace(problem, refused_from="0.15")
 
 
 def _triggers(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
@@ -218,7 +220,7 @@ def _provider_reference(part: Part, attribute: Attribute, written: Expression, t
     text = "The {} of {part} must name a provider configuration, and cannot be computed."
     cure = "Write a provider's name, or its name and an alias, such as `aws.west`."
     problem = part.refusal("Invalid provider configuration reference", text, attribute.name, cure=cure, at=attribute)
-    yield problem._replace(doubt=Doubt.TOOL if reference else None)
+    yield replace(problem, doubt=Doubt.TOOL if reference else None)
 
 
 def _provider(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
@@ -267,7 +269,7 @@ def _experiments(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Probl
     if attribute.static_expression != TupleOf(()):
         text = "{part} turns on experiments, which only alpha releases take."
         problem = part.refusal("", text, cure="Delete `experiments`.", at=attribute)
-        yield problem._replace(refused_from="1.3")
+        yield replace(problem, refused_from="1.3")
 
 
 _CHECKS: dict[Form, _Check] = {

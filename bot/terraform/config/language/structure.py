@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from bot.hcl.syntax import Attribute
 from bot.terraform.config.declarations import Doubt, Problem
 from bot.terraform.config.language.parts import Part
@@ -40,7 +42,7 @@ def structure_problems(part: Part, tofu: bool) -> Iterator[Problem]:
         if nested.is_single and len(found := part.nested(name)) > 1:
             text, cure = "{} has more than one {} block.", "Merge them into one."
             problem = found[1].refusal(_duplicate_error(name), text, part.title, name, cure=cure)
-            yield problem._replace(related=(part.file.site_of(found[0].block),))
+            yield replace(problem, related=(part.file.site_of(found[0].block),))
     if schema is DYNAMIC:
         yield from _dynamic(part)
 
@@ -72,7 +74,7 @@ def _unknown_block(part: Part) -> Problem:
     is_in_call = around is FILE.blocks["module"] and name not in around.reserved_blocks
     is_late = is_in_call or (around.rest is Rest.ANYTHING and name in around.arguments)
     text, command = f"The language has no {{}} block {where}.", "plan" if is_late else "init"
-    return part.refusal(error, text, *words, cure=cure, command=command)._replace(doubt=doubt)
+    return replace(part.refusal(error, text, *words, cure=cure, command=command), doubt=doubt)
 
 
 def _of_other_tool(part: Part, attribute: Attribute | None, tofu: bool) -> Problem:
@@ -84,7 +86,7 @@ def _of_other_tool(part: Part, attribute: Attribute | None, tofu: bool) -> Probl
     elif (part.parent or part).block.type == "module":
         error = "Reserved block type name in module block"
     cure = f"Do without it. If {has} runs this root, commit the lock file that it writes."
-    return part.refusal(error, text, *words, cure=cure, at=attribute)._replace(doubt=Doubt.TOOL)
+    return replace(part.refusal(error, text, *words, cure=cure, at=attribute), doubt=Doubt.TOOL)
 
 
 def _labels(part: Part, schema: BlockSchema) -> Iterator[Problem]:
@@ -117,7 +119,7 @@ def _argument(part: Part, schema: BlockSchema, attribute: Attribute, tofu: bool)
         text = "{part} sets {}, which the language lacks there."
         error = "" if part.top.block.type in ("data", "ephemeral") else UNSUPPORTED_ARGUMENT
         problem = part.refusal(error, text, name, cure=cure, at=attribute)
-        yield problem._replace(doubt=Doubt.NEW_BLOCK if part.is_json and not meant else Doubt.NEW_NAME)
+        yield replace(problem, doubt=Doubt.NEW_BLOCK if part.is_json and not meant else Doubt.NEW_NAME)
 
 
 def _dynamic(part: Part) -> Iterator[Problem]:
