@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from difflib import SequenceMatcher
-
 from msgspec import Struct
 
 from bot.terraform.addresses import Name
@@ -57,6 +55,9 @@ def _description(declared: Declared) -> str:
 
 
 def _is_described_alike(old: Declared, new: Declared) -> bool:
+    # Imported late, for a quick start.
+    from difflib import SequenceMatcher
+
     matcher = SequenceMatcher(None, _description(old)[:500], _description(new)[:500], autojunk=False)
     return (
         bool(_description(old))

@@ -1,12 +1,12 @@
 from __future__ import annotations
 
-import difflib
 from pathlib import Path
 
 import click
 
 from bot.analyzers.registry import RULES
 from bot.cli import CannotRun
+from bot.spelling import closest
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the pages inside the package; a checkout has them in its manual.
@@ -22,8 +22,8 @@ def explain(rule: str | None) -> None:
         return
     name = rule.strip().lower().replace("_", "-")
     if name not in RULES:
-        close = difflib.get_close_matches(name, RULES, n=1)
-        hint = f"did you mean {close[0]}?" if close else "`foreshock explain` lists them"
+        close = closest(name, RULES)
+        hint = f"did you mean {close}?" if close else "`foreshock explain` lists them"
         raise CannotRun(f"there is no rule {rule!r}; {hint}")
     pages = next(directory for directory in _PAGES if directory.is_dir())
     click.echo((pages / f"{name}.md").read_text(encoding="utf-8"), nl=False)

@@ -130,7 +130,7 @@ class AffectedDeclarations:
         return (
             _is_plain_argument(reader, placed)
             and reader.node not in self._edits.validated_anew
-            and self._has_no_instance(reader, self._head, self._base)
+            and self._has_no_instance(reader, self._head)
         )
 
     @staticmethod

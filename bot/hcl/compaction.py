@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from bot.hcl.building import DOTTED_NAME
 from bot.patterns import deferred
 
 _INDENT = deferred(rb"\n[ \t]+")
 # It has no escape or interpolation, and cannot end a comment that it may stand in.
 _PLAIN_STRING = rb'"[^"\\{*\n]*+"'
 _PLAIN_ITEM = deferred(rb"\n%b(?=,?\r?\n)" % _PLAIN_STRING)
+_NAME = rb"[A-Za-z_][\w-]*+"
+_TRAVERSAL = rb"%b(?:\.%b|\[(?:[*0-9]|count\.index|each\.key)\]){0,16}+" % (_NAME, _NAME)
+_OPERAND = rb"(?:%b|%b|[0-9]|\[\]|\{\})" % (_PLAIN_STRING, _TRAVERSAL)
+# Its value is one operand, or a call of a function with such arguments.
 _PLAIN_ATTRIBUTE = deferred(
-    rb"\n[A-Za-z_][\w-]*+[ \t]*+=[ \t]*+(?:%b|%b)(?=,?\r?\n)" % (_PLAIN_STRING, DOTTED_NAME.encode())
+    rb"\n%b[ \t]*+=[ \t]*+(?:%b|%b\((?:%b(?:, ?|(?=\))))++\))(?=,?\r?\n)" % (_NAME, _OPERAND, _NAME, _OPERAND)
 )
-_PLAIN_HEADER = deferred(rb"\n[A-Za-z_][\w-]*+(?:[ \t]++%b)++[ \t]*+(?=\{\r?\n)" % _PLAIN_STRING)
+_PLAIN_HEADER = deferred(rb"\n%b(?:[ \t]++%b)++[ \t]*+(?=\{\r?\n)" % (_NAME, _PLAIN_STRING))
 _HEADER_PART = deferred(r'[\w-]++|"[^"]*+"')
 
 

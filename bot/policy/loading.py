@@ -6,7 +6,6 @@ import fnmatch
 import posixpath
 import re
 from collections.abc import Collection
-from difflib import get_close_matches
 
 from msgspec import Struct
 
@@ -21,6 +20,7 @@ from bot.policy.deployments import ENVIRONMENT, DeploymentSetting, is_pattern
 from bot.policy.model import EVERYWHERE, POLICY_FILE, Policy, PolicyError, ProtectSetting, RuleSetting
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.spelling import closest
 from bot.terraform.addresses import InvalidAddress
 
 _SETTINGS = (
@@ -284,6 +284,6 @@ def _choice(text: str, choices: Collection[str], what: str, line: int) -> str:
 
 
 def _unknown(word: str, choices: Collection[str], what: str, line: int) -> PolicyError:
-    close = get_close_matches(word.lower(), choices, n=1)
-    hint = f"did you mean {close[0]!r}?" if close else f"there are: {', '.join(choices)}"
+    close = closest(word.lower(), choices)
+    hint = f"did you mean {close!r}?" if close else f"there are: {', '.join(choices)}"
     return PolicyError(f"unknown {what} {word!r}; {hint}", line)

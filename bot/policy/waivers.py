@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 from msgspec.structs import replace
 
@@ -12,6 +11,7 @@ from bot.findings import Finding, Place, Report, Waived, code
 from bot.policy.ignore_comments import IgnoreComment, Item, Items
 from bot.policy.model import POLICY_FILE, Acceptance, Policy, Trust
 from bot.sources.git.comparison import Comparison
+from bot.spelling import closest
 
 
 class Waivers:
@@ -99,7 +99,7 @@ def _near_miss(ignores: list[IgnoreComment], rule: str) -> str | None:
     for comment in ignores:
         if comment.rule == rule:
             return f"it gives no reason. Write {form}."
-        if comment.rule not in RULES and get_close_matches(comment.rule, RULES, n=1) in ([], [rule]):
+        if comment.rule not in RULES and closest(comment.rule, RULES) in (None, rule):
             problem = f"there is no rule {code(comment.rule)}" if comment.rule else "it names no rule"
             return f"{problem}. Write {form}."
     return None

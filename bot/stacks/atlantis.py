@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-import shlex
 from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
@@ -130,6 +129,9 @@ def _plan_commands(script: str) -> Iterator[str]:
 
 
 def _shell_words(command: str) -> list[str]:
+    # Imported late, for a quick start.
+    import shlex
+
     try:
         return shlex.split(command, comments=True)
     except ValueError:

@@ -25,6 +25,9 @@ PIECES = [
     'block "label" { # note\n}',
     'block "$${a}" {\n}',
     "b{\n}",
+    'name = try(a.b[0].c[*].d, "e", [], {}, 1,)',
+    "name = {\n  a = f(b[count.index]),\n  c = d[each.key]\n}",
+    "/*\n  a = b[*]\n*/",
     'name = <<EOT\nblock "label" {\nEOT',
 ]
 

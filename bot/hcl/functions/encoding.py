@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import csv
 import hashlib
 import io
 import json
@@ -156,6 +155,9 @@ def clean_text(string: str) -> str:
 
 @define("csvdecode", text)
 def csvdecode(source: str) -> Value:
+    # Imported late, for a quick start.
+    import csv
+
     spend(source.count(",") + source.count("\n"))
     if '"' in _QUOTED_FIELD.sub("", source):
         raise EvaluationError("the CSV has a quote in a field that is not quoted")

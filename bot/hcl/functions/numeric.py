@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import string
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial, reduce
@@ -20,7 +19,7 @@ define = FUNCTIONS.define
 
 # Terraform's own limit.
 _MAX_RANGE_LENGTH = 1024
-_DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 define("abs", number)(lambda value: negative(value) if value < 0 else value)
 define("ceil", number)(lambda value: math.ceil(_bounded(value)))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from enum import Enum, auto
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bot.hcl.syntax import BlockShape
+from bot.spelling import closest
 from bot.terraform.config.language.releases import ALWAYS, Since
 
 
@@ -260,4 +260,4 @@ def json_shape(schema: BlockSchema = FILE) -> BlockShape:
 
 def near_miss(name: str, names: Iterable[str]) -> str | None:
     """The one of `names` that this is a slip for."""
-    return next(iter(get_close_matches(name.lower(), sorted(names), 1, 0.75)), None)
+    return closest(name.lower(), sorted(names), 0.75)
