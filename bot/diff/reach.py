@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 
 from bot.diff.edits import Edits, wiring
 from bot.diff.forecast import blocks_within
@@ -122,7 +123,8 @@ class AffectedDeclarations:
             return ()
         if vertex.name.kind == MODULE and not self._is_opened(child := vertex.node.children.get(vertex.name.name)):
             assert child
-            return (Edge(inner) for inner in vertices(child) if _reads_its_instance(inner))
+            readers = () if unchanged.instances(vertex) else vertex.readers(self._is_never_evaluated)
+            return chain(readers, (Edge(inner) for inner in vertices(child) if _reads_its_instance(inner)))
         return self._dependents(vertex, self._is_never_evaluated)
 
     def _is_never_evaluated(self, reader: Vertex, placed: Placed) -> bool:
@@ -150,7 +152,7 @@ class AffectedDeclarations:
             not (old and old.call and _keeps_shape(old, node))
             or (old.call is not node.call and wiring(old.call) != wiring(node.call))
             or self._is_opened(node.parent)
-            or not self._unchanged.instances(Vertex(node.parent, node.call.name))
+            or not self._unchanged.instances(Vertex(node.parent, node.call.name), by_keys=True)
         )
 
     def _waiting_for(self, vertex: Vertex) -> Iterable[Edge]:

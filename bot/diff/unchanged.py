@@ -5,6 +5,7 @@ from __future__ import annotations
 from bot.diff.edits import Edits
 from bot.hcl.equivalence import Equivalence
 from bot.hcl.references import Dynamic, Key, Traversal
+from bot.hcl.terms import shape
 from bot.hcl.values import LazyObject, Unknown, Value, fingerprint
 from bot.terraform import addresses
 from bot.terraform.config.declarations import InputVariable, Repeatable
@@ -41,7 +42,7 @@ class Unchanged:
         self._altered: set[tuple[str, bool]] = set()
         self._rounds = 1
         self._same = Equivalence(self._may_hide_a_change)
-        self._expanding_alike: dict[Vertex, bool] = {}
+        self._expanding_alike: dict[tuple[Vertex, bool], bool] = {}
 
     def settle(self) -> bool:
         """Whether the answers so far stand. If they do not, ask again."""
@@ -69,18 +70,21 @@ class Unchanged:
             return False
         return all(self._same(*_parts(_value(a, vertex), _value(b, vertex), steps)) for a, b in scopes)
 
-    def instances(self, vertex: Vertex) -> bool:
-        """Whether a resource or a call has the same instances."""
-        if vertex not in self._expanding_alike:
+    def instances(self, vertex: Vertex, by_keys: bool = False) -> bool:
+        """Whether a resource or a call has the same instances.
+
+        The term for unknown ones holds the values of the `for_each` too, so these count unless `by_keys` is set.
+        """
+        if (vertex, by_keys) not in self._expanding_alike:
             was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)
-            self._expanding_alike[vertex] = bool(
+            self._expanding_alike[vertex, by_keys] = bool(
                 was
                 and now
                 and was.repetitions.keys() == now.repetitions.keys()
                 and (scopes := self._scopes(vertex)) is not None
-                and all(self._expand_alike(old, was, new, now) for old, new in scopes)
+                and all(self._expand_alike(old, was, new, now, by_keys) for old, new in scopes)
             )
-        return self._expanding_alike[vertex]
+        return self._expanding_alike[vertex, by_keys]
 
     def keys(self, vertex: Vertex) -> bool:
         """Whether a resource has the same keys, each as sure as it was, though on other conditions."""
@@ -89,13 +93,14 @@ class Unchanged:
             return False
         return all(_sureness(old.expansion(was)) == _sureness(new.expansion(now)) for old, new in scopes)
 
-    def _expand_alike(self, old: ModuleScope, was: Repeatable, new: ModuleScope, now: Repeatable) -> bool:
+    def _expand_alike(
+        self, old: ModuleScope, was: Repeatable, new: ModuleScope, now: Repeatable, by_keys: bool
+    ) -> bool:
         before, after = old.expansion(was), new.expansion(now)
         if (before.is_exact and after.is_exact) or not was.repetition or not now.repetition:
             return list(before) == list(after)
-        return self._same(
-            evaluate_or_unknown(was.repetition[1], old.hcl), evaluate_or_unknown(now.repetition[1], new.hcl)
-        )
+        values = evaluate_or_unknown(was.repetition[1], old.hcl), evaluate_or_unknown(now.repetition[1], new.hcl)
+        return self._same(*(map(shape, values) if by_keys else values))
 
     def _may_hide_a_change(self, term: Unknown, for_keys: bool) -> bool:
         if term.op == "instances" and isinstance(call := term.args[1], str):

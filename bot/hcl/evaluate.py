@@ -15,6 +15,7 @@ from bot.hcl.conversion import (
     is_settled,
     with_open_kind,
 )
+from bot.hcl.narrowing import narrowed, narrowings_of
 from bot.hcl.scope import Function, Manner, Scope
 from bot.hcl.types import parse_type
 from bot.hcl.value_types import STRING, describe_type, typed
@@ -287,6 +288,9 @@ class _Evaluation:
 
     def _apply(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         function = scope.functions.get(name)
+        match name, arguments:
+            case "lookup", [Unknown(type=None) as table, str(key), *rest] if not terms.is_choice(table):
+                arguments = [narrowed(table, key), key, *rest]
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
         if name in ("compact", "distinct") and scope.manner in _KNOWING_AS_TERRAFORM and not is_known(result):
             result = Unknown("wholly", tuple(arguments))
@@ -413,10 +417,12 @@ def _logical_operand(symbol: str, operand: Value | EvaluationError) -> bool | Un
 def _not_shown_by(result: Value, risks: list[Value]) -> list[Value]:
     """The risks that are not parts of the result's own term."""
     remaining = {id(risk): risk for risk in risks}
+    # A narrowed term fails where its original does.
+    originals = {id(short): id(risk) for risk in risks if type(risk) is Unknown for short in narrowings_of(risk)}
     pending = [result]
     while pending:
         part = pending.pop()
-        if remaining.pop(id(part), None) is not None and isinstance(part, Unknown):
+        if remaining.pop(originals.get(id(part), id(part)), None) is not None and isinstance(part, Unknown):
             pending.extend(part.args)
     return list(remaining.values())
 

@@ -11,6 +11,7 @@ from typing import Any
 from bot.hcl import terms
 from bot.hcl.budget import spend
 from bot.hcl.conversion import TypedCollection, convert, element_type, has_open_kind, is_settled, to_bool
+from bot.hcl.narrowing import narrowed
 from bot.hcl.numbers import EXACT_INTEGERS, exact, rounded, to_integer, to_number
 from bot.hcl.value_types import ANY, BOOL, NUMBER, ListType, MapType, ObjectType, TupleType, Type, describe_type, typed
 from bot.hcl.values import (
@@ -44,6 +45,8 @@ def index(target: Value, key: Value) -> Value:
             return target.element(key) if target.element else typed(Unknown("get", (target, key)), inner)
         if target.element:
             return target.element(key)
+        if isinstance(key, str) and not terms.is_choice(target):
+            return Unknown("get", (narrowed(target, key), key))
         return terms.through_choice(index, "get", (target, key))
     if not isinstance(target, dict | tuple | LazyObject):
         raise EvaluationError(f"{describe(target)} has no attributes or indexes")

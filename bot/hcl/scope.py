@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from bot.hcl.budget import Budget
 from bot.hcl.syntax import Attribute
+from bot.hcl.terms import shape
 from bot.hcl.values import Unknown, Value
 
 Function: TypeAlias = Callable[..., Value]
@@ -38,7 +39,7 @@ class Scope:
         self.budget = budget
         self.bindings: Mapping[str, Binding] = {}
         # The unknown collections over which the enclosing expressions loop.
-        self.loops: tuple[Unknown, ...] = ()
+        self.loops: tuple[Value, ...] = ()
         self.manner = Manner.PRECISE
         # Set in a scope that lasts, where several readers may ask for the value of one attribute.
         self.kept: dict[Attribute, Value] | None = None
@@ -52,5 +53,7 @@ class Scope:
     def looping_over(self, collection: Unknown) -> tuple[Scope, Unknown]:
         """A scope for the body of a loop, and a term for its current key that no variable's name affects."""
         child = self.child({})
-        child.loops = (*self.loops, collection)
-        return child, Unknown("key", (collection, self.loops.count(collection)))
+        # Terraform knows no key of a conditional that waits, though both branches have the same.
+        keys = shape(collection) if self.manner is Manner.PRECISE else collection
+        child.loops = (*self.loops, keys)
+        return child, Unknown("key", (keys, self.loops.count(keys)))

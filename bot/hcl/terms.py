@@ -206,10 +206,15 @@ def shape(value: Value, sequences: bool = False) -> Value:
     inner = partial(shape, sequences=sequences)
     if op == "conditional":
         return on_branches(value, inner)
+    if op == "instances":
+        return Unknown(op, (shape(arguments[0]), *arguments[1:]))
     if op == "tomap":
         return inner(arguments[0])
     if op == "merge" or (op == "concat" and sequences):
         return Unknown(op, tuple(map(inner, arguments)))
+    match op, arguments:
+        case "merge...", (*maps, Unknown(op="for", args=(current, condition, None, item, False))):
+            return Unknown(op, (*map(inner, maps), Unknown("for", (current, condition, None, inner(item), False))))
     if op in ("zipmap", "object") or (op == "splat" and sequences):
         return Unknown(op, arguments[:1])
     if op in ("for", "for_items") and (sequences or arguments[2] is not None):

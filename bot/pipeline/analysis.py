@@ -44,6 +44,8 @@ class Analysis:
         # Where each root that moves was at the base.
         self.origins: dict[str, str] = {}
         self.privacy: dict[str, Privacy] = {}
+        # How long each root took in the latest run.
+        self._seconds: dict[str, float] = {}
 
     def run(
         self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
@@ -96,19 +98,25 @@ class Analysis:
     def _examined(
         self, analyser: RootAnalyser, targets: list[Target], progress: Progress | None, is_repeated: bool
     ) -> dict[Target, RootResult]:
-        # The first root may well be the slowest, so several are shared out at once. Later runs first fill this
-        # process's caches, which their workers inherit. What a live directory calls is seldom a root.
-        callers = (analyser.head.layout.possible_callers(target.path) for target in targets)
-        roots = 0 if is_repeated else sum(all(map(is_sample, each)) for each in callers)
         # An example's inputs are known, which makes it quick, so examples fill the time that is left.
-        queue = sorted(targets, key=lambda target: is_sample(target.path))
-        examined = spread(analyser.examine, queue, self._processes, roots * _USUAL_ROOT_SECONDS)
+        queue = sorted(targets, key=lambda target: (-self._seconds.get(target.path, 0), is_sample(target.path)))
+        examined = spread(analyser.examine, queue, self._processes, self._guess(analyser, queue, is_repeated))
         results = {}
         for target, result in zip(queue, examined, strict=True):
             results[target] = result
+            self._seconds[target.path] = result.seconds
             if progress:
                 progress(len(results), len(targets))
         return {target: results[target] for target in targets}
+
+    def _guess(self, analyser: RootAnalyser, queue: list[Target], is_repeated: bool) -> float:
+        """The seconds that decide whether the first root is shared out too. It may well be the slowest."""
+        if is_repeated:
+            # Unless it is slow, it had better fill this process's caches, which the workers inherit.
+            return self._seconds.get(queue[0].path, 0) if queue else 0
+        # What a live directory calls is seldom a root.
+        callers = (analyser.head.layout.possible_callers(target.path) for target in queue)
+        return _USUAL_ROOT_SECONDS * sum(all(map(is_sample, each)) for each in callers)
 
     def _ignores(self, target: Target) -> bool:
         """A root cannot move out of sight."""

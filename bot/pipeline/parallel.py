@@ -13,7 +13,8 @@ _Result = TypeVar("_Result")
 
 # Starting workers, and each reading the shared modules for itself, costs about this much.
 _WORTH_SHARING_SECONDS = 0.25
-_CHUNKS_PER_WORKER = 8
+# Slow roots are often neighbours, and must not all fall to one worker.
+_CHUNKS_PER_WORKER = 32
 
 # Set in each worker, which inherits the loaded commits and so need not be sent them. A worker starts no others.
 _inherited: Callable[[Any], Any] | None = None

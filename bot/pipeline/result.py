@@ -27,7 +27,7 @@ class RootResult(Struct):
     privacy: Privacy = field(default_factory=Privacy)
     # The workspaces that it renames.
     renames: set[Rename] = field(default_factory=set)
-    # How long the rules took on one deployment.
+    # How long the rules took.
     seconds: float = 0
 
     @property
@@ -46,3 +46,4 @@ class RootResult(Struct):
         self.read |= other.read
         self.privacy |= other.privacy
         self.renames |= other.renames
+        self.seconds += other.seconds

@@ -57,6 +57,15 @@ def test_a_case_in_which_the_instance_does_not_exist_does_not_count():
     assert lists(before, pet(by_env(dev="a", prod="c"), count=only_prod)) == ((), ("random_pet.a[0]",))
 
 
+def test_an_item_of_an_unknown_map_changes_only_with_the_attribute_that_is_read():
+    def factory(name, size):
+        rows = f"{{ for key, row in var.pets : key => {{ name = {name}, size = {size} }} }}"
+        return f"locals {{\n  rows = merge(var.other, {rows})\n}}\n" + pet("each.value.name", for_each="local.rows")
+
+    assert lists(factory("row.name", 1), factory("row.name", 2)) == QUIET
+    assert lists(factory("row.name", 1), factory("row.label", 1)) == ((), ("random_pet.a[*]",))
+
+
 def test_an_instance_keeps_its_key_when_an_unknown_collection_grows():
     before = pet("each.key", for_each="toset(var.pets)")
     assert lists(before, pet("each.key", for_each='toset(concat(var.pets, ["new"]))')) == QUIET

@@ -15,6 +15,7 @@ from bot.diff.reach import AffectedDeclarations
 from bot.hcl.evaluate import evaluate
 from bot.hcl.syntax import ObjectOf
 from bot.pipeline import root_analysis
+from bot.providers.selection import Selection
 from bot.terraform.config.layout import Layout
 from bot.terraform.eval import arguments, graph
 from bot.terraform.eval.checks import secrets, values
@@ -45,6 +46,7 @@ def without_shortcuts(monkeypatch):
     monkeypatch.setattr(change, "AffectedDeclarations", Everything)
     monkeypatch.setattr(root_analysis, "_repeats", lambda *_: False)
     monkeypatch.setattr(comparing, "_until_undecided", lambda by_case, _: [*by_case])
+    monkeypatch.setattr(Selection, "may_replace", lambda *_: True)
     monkeypatch.setattr(faults, "_is_called_alike", lambda *_: False)
     monkeypatch.setattr(graph, "_leads_on", lambda *_: True)
     monkeypatch.setattr(Vertex, "consumers", lambda vertex, but=None: vertex.dependents())
@@ -184,6 +186,101 @@ EDGES = {
         (1, 2),
         "resource-replaced",
     ),
+    "one attribute of an object": (
+        lambda name: {
+            "main.tf": call("m", "./m", given=f"{{ same = 1, inner = {{ name = {name} }} }}"),
+            "m/main.tf": variable("given") + bucket('var.given.inner["name"]'),
+        },
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "an attribute that an object loses": (
+        lambda key: local(a=f"{{ same = 1, {key} = 2 }}") + bucket("local.a.x"),
+        "xy",
+        "invalid-expression",
+    ),
+    "a key that has the name of an output": (
+        lambda name: {
+            "main.tf": call("m", "./m", for_each='toset(["a"])', given=name) + bucket("module.m.a.a.b"),
+            "m/main.tf": variable("given") + output("a", "{ a = { b = 1 }, b = var.given }"),
+        },
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "an output that a loop over unknown instances reads": (
+        lambda name: {
+            "main.tf": variable("keys")
+            + call("m", "./m", for_each="var.keys", given=name)
+            + bucket('{ for key, each in module.m : key => each.name }["k"]'),
+            "m/main.tf": variable("given") + output("name", "var.given") + output("same", 1),
+        },
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "an output that only one of several possible instances changes": (
+        lambda name: {
+            "main.tf": variable("on")
+            + local(name=name, names="{ for key, each in module.m : key => each.name }")
+            + call("m", "./m", for_each='toset(var.on ? ["a", "b"] : [])', given='each.key == "b" ? local.name : ""')
+            + bucket('local.names["b"]'),
+            "m/main.tf": variable("given") + output("name", "var.given"),
+        },
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "each.value of a call under the same unknown keys": (
+        lambda name: {
+            "main.tf": variable("keys")
+            + local(rows=f"{{ for key in var.keys : key => {{ name = {name} }} }}")
+            + call("m", "./m", for_each="local.rows", given="each.value.name"),
+            "m/main.tf": variable("given") + bucket("var.given"),
+        },
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "an argument that another resource updates in place": (
+        lambda text: resource("aws_iam_role", "a", description=text) + bucket("aws_iam_role.a.description"),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "an update that a call's each.value hands on": (
+        lambda text: {
+            "main.tf": resource("terraform_data", "a", input=text)
+            + call("m", "./m", for_each="{ a = terraform_data.a.output }", given="each.value"),
+            "m/main.tf": variable("given") + bucket("var.given"),
+        },
+        (1, 2),
+        "resource-replaced",
+    ),
+    "an update behind a key that is written as an attribute": (
+        lambda text: (
+            resource("terraform_data", "a", for_each='toset(["id"])', input=text) + bucket("terraform_data.a.id.output")
+        ),
+        (1, 2),
+        "resource-replaced",
+    ),
+    "an update that triggers a replacement": (
+        lambda text: (
+            resource("aws_iam_role", "a", description=text)
+            + bucket('"b"').replace("}\n", "  lifecycle {\n    replace_triggered_by = [aws_iam_role.a]\n  }\n}\n")
+        ),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "an update that holds up a data source which reads only its id": (
+        lambda text: (
+            resource("aws_iam_role", "a", description=text)
+            + 'data "aws_iam_role" "a" {\n  name = aws_iam_role.a.unique_id\n}\n'
+            + bucket("data.aws_iam_role.a.path")
+        ),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "a count that waits for an update": (
+        lambda text: resource("terraform_data", "a", input=text) + bucket('"b"', count="terraform_data.a.output"),
+        (1, 2),
+        "unknown-instances",
+    ),
     "a value under both tools": (
         lambda name: for_both_tools(local(name=name) + bucket("local.name"), requires("~> 5.0")),
         ('"old"', '"new"'),
@@ -249,3 +346,19 @@ def test_an_analysis_leaves_the_interpreter_as_it_was():
     before = sys.getrecursionlimit(), gc.get_threshold()
     review("", resource("null_resource", "a"))
     assert (sys.getrecursionlimit(), gc.get_threshold()) == before
+
+
+def test_an_attribute_that_comes_out_the_same_leaves_its_readers_unevaluated():
+    def files(spare):
+        return local(table=f"{{ used = 1, spare = {spare} }}") + bucket('"a"', count="local.table.used * 1000000")
+
+    assert review(files(1), files(2)).unchecked == ()
+
+
+def test_an_update_leaves_the_readers_of_its_id_uncompared():
+    def files(text):
+        endless = 'join("", [for a in range(999) : join("", [for b in range(999) : join("", range(999))])])'
+        return resource("aws_iam_role", "a", description=text) + bucket(f'"${{aws_iam_role.a.arn}}${{{endless}}}"')
+
+    assert review(files('"old"'), files('"new"')).unchecked == ()
+    assert review(files('"old"'), files('"old"').replace("description", "name")).unchecked

@@ -1,8 +1,12 @@
+from itertools import permutations
+
 import pytest
 
+from bot.hcl.values import Unknown
 from bot.providers.absence import Feature, absence_of
 from bot.providers.answers import Answer, Difference
-from bot.providers.selection import select
+from bot.providers.releases import tables_of
+from bot.providers.selection import Selection, select
 from bot.versions import Constraint, Dialect, Version
 
 NO, MAYBE, YES = Answer
@@ -114,3 +118,20 @@ REMOVED, TYPO, NEWER = Feature("aws_eip", ("vpc",)), Feature("aws_eip", ("vcp",)
 def test_a_name_is_surely_absent_only_where_no_release_without_a_table_could_have_it(feature, locked, allowed, is_sure):
     absence = absence_of(AWS, *terms(locked, allowed), feature)
     assert (absence and absence.is_sure) == is_sure
+
+
+@pytest.mark.parametrize("provider", ["aws", "azurerm", "google", "kubernetes"])
+def test_an_argument_that_is_said_not_to_replace_is_never_a_cause(provider):
+    selection = Selection(tables_of(provider)[-1:])
+    values = [None, "a", "b", 1, 2, Unknown.of("u"), ({},), ({}, {})]
+    harmless = [
+        (kind, name, field)
+        for kind in selection.tables[0].kinds()[::20]
+        for name, field in selection.schemas(kind)[0].fields.items()
+        if not selection.may_replace(kind, name)
+    ]
+    assert harmless
+    for kind, name, field in harmless:
+        blocks = [(dict.fromkeys(field.fields, value),) for value in "ab" if field.nested]
+        for old, new in permutations([*values, *blocks, *field.values[:3]], 2):
+            assert answer(selection, kind, {name: old}, {name: new}) is NO, (kind, name, old, new)

@@ -19,7 +19,7 @@ MOST_CASES = 32
 # A split that settles neither of its cases is a fork. Past this many, the cases would be too many to finish.
 _MOST_FORKS = 5
 # Each case rebuilds the values, and larger ones do not become computable by a few conditions.
-MOST_TERMS = 500
+MOST_TERMS = 300
 
 
 class _Case(Struct, frozen=True):

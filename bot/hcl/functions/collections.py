@@ -25,6 +25,7 @@ from bot.hcl.functions.signature import (
     text_list,
 )
 from bot.hcl.functions.strings import characters
+from bot.hcl.narrowing import narrowed
 from bot.hcl.value_types import ANY, BOOL, STRING, ListType, MapType
 from bot.hcl.values import (
     FAILURE,
@@ -159,7 +160,7 @@ def _merge_unknown(given: Sequence[Value]) -> Value:
                 break
             if key in table:
                 return table[key]
-        return Unknown("get", (term, key))
+        return Unknown("get", (narrowed(term, key) if isinstance(key, str) else term, key))
 
     if isinstance(term, Unknown) and term.op == "merge" and not isinstance(given[-1], Unknown):
         return Unknown("merge", term.args, element)

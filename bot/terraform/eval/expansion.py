@@ -76,7 +76,7 @@ def key_value(key: Key) -> Value:
         return key
     if isinstance(key.term, SetValue) and len(key.term) == 1:
         return key.term.members[0]
-    return Unknown("key", (key.term,))
+    return Unknown("key", (shape(key.term) if key.repetition == "for_each" else key.term,))
 
 
 def _count(value: Value) -> _Members:
