@@ -219,11 +219,8 @@ def _steps_into(vertex: Vertex, use: Use) -> Traversal:
     """The steps that a reference takes from the value. For an output, they follow its name."""
     if vertex.name.kind != OUTPUT:
         return use.rest
-    return (
-        use.rest[1:]
-        if use.rest[:1] == (vertex.name.name,) and not (vertex.node.call and vertex.node.call.repetition)
-        else ()
-    )
+    is_single = vertex.node.call and not vertex.node.call.repetition
+    return use.rest[1:] if is_single and use.rest[:1] == (vertex.name.name,) else ()
 
 
 def _by_its_instance(vertex: Vertex) -> Settings:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 import tempfile
@@ -17,6 +16,7 @@ from bot.forges import ForgeSettings
 from bot.forges.base import Connection, ForgeName
 from bot.forges.settings import PREFIX, Secret
 from bot.sources.cache import DEFAULT_MAX_BYTES, default_cache_dir
+from bot.spelling import closest
 
 MIN_ANALYSIS_MEMORY = 128 * 2**20
 
@@ -166,6 +166,5 @@ def misspelled_variables() -> list[str]:
     return [
         f"{PREFIX}{name} is not a setting. Did you mean {PREFIX}{close}?"
         for name in sorted(given)
-        if name not in known
-        for close in difflib.get_close_matches(name, known, n=1)
+        if name not in known and (close := closest(name, known))
     ]

@@ -238,6 +238,24 @@ EDGES = {
         ('"old"', '"new"'),
         "resource-replaced",
     ),
+    "all the instances of such a call": (
+        lambda name: {
+            "main.tf": variable("keys")
+            + local(rows=f"{{ for key in var.keys : key => {name} }}")
+            + call("m", "./m", for_each="local.rows")
+            + bucket("jsonencode(module.m)"),
+            "m/main.tf": output("same", 1),
+        },
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
+    "an attribute that an update computes again": (
+        lambda image: (
+            resource("aws_launch_template", "a", image_id=image) + bucket("aws_launch_template.a.latest_version")
+        ),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
     "an argument that another resource updates in place": (
         lambda text: resource("aws_iam_role", "a", description=text) + bucket("aws_iam_role.a.description"),
         ('"old"', '"new"'),

@@ -313,10 +313,10 @@ def _vertex(instance: Instance) -> Vertex:
 
 
 def _attribute_read(resource: Vertex, use: Use) -> str | None:
-    """None where more than one attribute counts. In `a.b.c`, `c` may be a key."""
+    """None where it may read any. In `a.b.c`, `c` may be a key."""
     block = resource.declared
     is_key = isinstance(block, Resource) and block.repetition and use.rest and isinstance(use.rest[0], str)
-    return None if is_key or use.placed.name == "replace_triggered_by" else use.attribute
+    return None if is_key else use.attribute
 
 
 def _loses_triggers(instance: Instance) -> bool:

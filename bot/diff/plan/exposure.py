@@ -69,9 +69,8 @@ class Exposure:
             if vertex.name.kind in (END, MODULE):
                 self._carriers[vertex] = self._lead_to_a_change(vertex.sources())
             else:
-                self._carriers[vertex] = self._reads_a_change(
-                    vertex, self._reach.downstream.get(vertex)
-                ) or self._facts.is_held_up(vertex)
+                reached = self._reach.downstream.get(vertex)
+                self._carriers[vertex] = self._reads_a_change(vertex, reached) or self._facts.is_held_up(vertex)
         return self._carriers[vertex]
 
 
