@@ -202,6 +202,14 @@ def shape(value: Value, sequences: bool = False) -> Value:
         return (None,) * len(value)
     if not isinstance(value, Unknown):
         return value
+    if sequences:
+        return _shape_of_term(value, sequences)
+    if value.shape is None:
+        value.shape = _shape_of_term(value, sequences)
+    return value.shape
+
+
+def _shape_of_term(value: Unknown, sequences: bool) -> Value:
     op, arguments = value.op, value.args
     inner = partial(shape, sequences=sequences)
     if op == "conditional":

@@ -127,7 +127,7 @@ class Unknown:
     declared to have, if that is to be checked. Neither is part of its identity.
     """
 
-    __slots__ = ("_digest", "_symbols", "args", "element", "narrowings", "op", "symbol", "type")
+    __slots__ = ("_digest", "_symbols", "args", "element", "narrowings", "op", "shape", "symbol", "type")
 
     def __init__(self, op: str, args: tuple[Value, ...], element: Callable[[Value], Value] | None = None) -> None:
         self.op = op
@@ -135,7 +135,8 @@ class Unknown:
         self.element = element
         self.symbol: Hashable = None
         self.type: Any = None
-        # By attribute, what `narrowed` has made of it.
+        # What `shape` has made of it, and by attribute what `narrowed` has.
+        self.shape: Value = None
         self.narrowings: dict[str, Value] | None = None
         self._digest: bytes | None = None
         self._symbols: frozenset[Any] | None = None
