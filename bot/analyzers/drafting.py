@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, Severity, code, listing
 from bot.hcl.values import SetValue, Value, describe
@@ -41,6 +43,15 @@ def draft(
 def failure(change: Change, rule: Rule, subject: object, place: Place, **fields: Any) -> Finding:
     """A finding for which init or plan fails."""
     return draft(change, rule, subject, place, Severity.ERROR, breaks_plan=True, **fields)
+
+
+def as_guess(finding: Finding, proviso: str) -> Finding:
+    severity = Severity.WARNING if finding.severity is Severity.ERROR else finding.severity
+    return replace(with_proviso(finding, proviso), severity=severity, breaks_plan=False)
+
+
+def with_proviso(finding: Finding, proviso: str) -> Finding:
+    return replace(finding, evidence=f"{finding.evidence} {proviso}".strip())
 
 
 def fails(change: Change, command: str, error: str = "") -> str:

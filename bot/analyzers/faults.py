@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from bot.analyzers import pieces
 from bot.analyzers.drafting import home
 from bot.diff.change import Change
 from bot.findings import Severity
@@ -30,11 +30,9 @@ from bot.terraform.eval.checks.running import faults_at, faults_in_part
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.uses import uses_by_target
 
-_FOLDERS_OF_PIECES = ("mixins", "snippets", "partials", "fragments")
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
 _OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
-_FRAGMENT = "That holds unless the directory only holds pieces, which something else puts into a module."
 _IDLE = "That holds wherever Terraform comes to it, which hangs on a value that the files do not give."
 
 
@@ -100,28 +98,9 @@ class _Comparison:
         )
         if any(not Vertex(node, name).declared and uses_by_target(module, name) for name in lasting):
             return Brought(fault, Severity.WARNING if is_lost else Severity.NOTE, _GENERATED)
-        if not node.parent and self._may_be_fragment:
-            return Brought(fault, Severity.WARNING, _FRAGMENT)
+        if not node.parent and pieces.may_hold_pieces(self._change):
+            return Brought(fault, Severity.WARNING, pieces.PROVISO)
         return Brought(fault, Severity.WARNING, _IDLE) if fault.may_be_idle else Brought(fault)
-
-    @cached_property
-    def _may_be_fragment(self) -> bool:
-        """Whether the directory shows no sign of being run or called as it stands."""
-        head = self._change.head
-        module = head.scope.module
-        is_run = module.backend or module.providers or head.lock.entries or head.description.wrapper
-        folders = head.path.split("/")
-        if not is_run and any(folder in _FOLDERS_OF_PIECES for folder in folders):
-            return True
-        if is_run or not self._change.is_new:
-            return False
-        if any(folder.startswith(".") and folder != "." for folder in folders):
-            return True
-        if module.variables or module.outputs:
-            return False
-        # Files that were meant for the root above often come with their own `versions.tf`.
-        above = (self._change.head_module(str(directory)) for directory in PurePosixPath(head.path).parents)
-        return not (module.requirements or module.core_constraints) or any(outer.backend for outer in above)
 
     def _is_old(self, fault: Fault) -> bool:
         node = fault.vertex.node

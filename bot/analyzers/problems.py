@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from bot.analyzers.blame import blame, in_head
 from bot.analyzers.drafting import fails, failure, home, named
 from bot.analyzers.language import language_faults
+from bot.analyzers.pieces import unless_a_piece
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, code
 from bot.terraform.config.declarations import Problem
@@ -29,7 +30,9 @@ def new_problems(change: Change, rule: Rule, of_moves: bool) -> Iterator[Finding
             place = Place(problem.site.path, problem.site.line)
         else:
             place = blame(change, in_head(sites), in_head(node.call_sites()))
-        yield problem_finding(change, rule, node, problem, place, problem.command)
+        finding = problem_finding(change, rule, node, problem, place, problem.command)
+        is_between_files = any(site.path != problem.site.path for site in problem.related)
+        yield unless_a_piece(change, node, finding) if is_between_files else finding
 
 
 def problem_finding(

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from bot.analyzers.drafting import as_guess
 from bot.diff.change import Change
 from bot.findings import Finding, GapKind, Severity, Unchecked
 from bot.pipeline.deployment_pair import DeploymentPair
 from bot.pipeline.parallel import spread
-from bot.pipeline.provisos import as_guess
 from bot.pipeline.result import RootResult
 from bot.terraform.eval.workspaces import selectors, workspaces_of
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from bot.analyzers.drafting import as_guess, with_proviso
 from bot.analyzers.registry import run_rules
 from bot.analyzers.rules import data_destroyed, missing_moved, unreadable_change
 from bot.diff.change import Change
@@ -55,15 +56,6 @@ def presumed_findings(pair: DeploymentPair, change: Change, sure: Sequence[Findi
         *(replace(as_guess(finding, proviso), edits=()) for finding in findings),
         *(unreadable_change.of_values(change) if hides_an_error else ()),
     ]
-
-
-def as_guess(finding: Finding, proviso: str) -> Finding:
-    severity = Severity.WARNING if finding.severity is Severity.ERROR else finding.severity
-    return replace(with_proviso(finding, proviso), severity=severity, breaks_plan=False)
-
-
-def with_proviso(finding: Finding, proviso: str) -> Finding:
-    return replace(finding, evidence=f"{finding.evidence} {proviso}".strip())
 
 
 def _loses_sight(change: Change) -> bool:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from bot.analyzers.blame import blame, in_base, in_head, instances_of
 from bot.analyzers.drafting import fails, failure, home, named
 from bot.analyzers.language import language_gaps
+from bot.analyzers.pieces import unless_a_piece
 from bot.analyzers.problems import is_newly_missing, new_problems, problem_finding
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, Unchecked, code
@@ -80,7 +81,7 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
             continue
         source = node.source or change.head.description.source
         deleted = (Site(path, 1, 1) for path in sorted(change.changed) if is_within(path, missing))
-        yield failure(
+        finding = failure(
             change,
             RULE,
             f"missing {node.origin}",
@@ -90,6 +91,7 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
             cure="Correct `source`, or see that the directory is there.",
             addresses=(show(node.path),) if node.path else (),
         )
+        yield unless_a_piece(change, node.parent or node, finding)
 
 
 def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_Fault]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.reviewing import call, placed, resource, review
+from tests.reviewing import BACKEND, call, placed, resource, review
 from tests.trials.validator import lock_of
 
 ROOT = 'variable "stage" { default = "live" }\n' + resource("null_resource", "a")
@@ -98,3 +98,23 @@ def test_a_variable_file_takes_only_constants(value):
     report = review(ROOT, {"terraform.tfvars": f"undeclared = {value}\nstage = {value}\n"})
     assert placed(report) == [("invalid-config", "error", "terraform.tfvars:2")]
     assert "hunter2" not in report.findings[0].message
+
+
+PROVIDER = 'provider "aws" {\n  region = "eu-west-1"\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("folder", "beside", "text", "severity"),
+    [
+        ("mixins", "", PROVIDER, "warning"),
+        ("Mixins/aws", "", call("roles", "../roles"), "warning"),
+        ("mixins", "", 'variable "a" {}\nvariable "a" {}\n', "error"),
+        ("mixins", "", "locals {", "error"),
+        ("live/snippets", BACKEND, PROVIDER, "error"),
+        ("live/app", "", PROVIDER, "error"),
+    ],
+)
+def test_the_files_in_a_folder_of_mixins_need_not_fit_together(folder, beside, text, severity):
+    report = review({f"{folder}/first.tf": PROVIDER + beside}, {f"{folder}/second.tf": text})
+    assert {str(finding.severity) for finding in report.findings if finding.rule == "invalid-config"} == {severity}
+    assert report.fails == (severity == "error")
