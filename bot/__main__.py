@@ -6,7 +6,7 @@ import os
 import sys
 
 # Looking for garbage among what imports make would take a fifth of a short run.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def run() -> None:

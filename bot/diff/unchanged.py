@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from bot.diff.edits import Edits
+from bot.hcl import references
 from bot.hcl.equivalence import Equivalence
-from bot.hcl.references import Dynamic, Key, Traversal
+from bot.hcl.references import Dynamic, Traversal
 from bot.hcl.terms import shape
 from bot.hcl.values import LazyObject, Unknown, Value, fingerprint
-from bot.terraform import addresses
+from bot.terraform.addresses import Key
 from bot.terraform.config.declarations import InputVariable, Repeatable
 from bot.terraform.config.inputs import Input
 from bot.terraform.eval.arguments import evaluate_or_unknown
@@ -65,7 +68,7 @@ class Unchanged:
         return is_same
 
     def part(self, vertex: Vertex, steps: Traversal) -> bool:
-        """Whether what these steps take from a variable or a local value is the same."""
+        """Whether what these steps take from such a value is the same."""
         if not steps or isinstance(steps[0], Dynamic) or (scopes := self._scopes(vertex)) is None:
             return False
         return all(self._same(*_parts(_value(a, vertex), _value(b, vertex), steps)) for a, b in scopes)
@@ -122,23 +125,17 @@ class Unchanged:
         return list(zip(before, after, strict=True)) if is_alike and is_seen else None
 
 
-def _sureness(expansion: Expansion) -> dict[addresses.Key, bool]:
+def _sureness(expansion: Expansion) -> dict[Key, bool]:
     return {key: not member.guard for key, member in expansion.items()}
 
 
 def _parts(old: Value, new: Value, steps: Traversal) -> tuple[Value, Value]:
     """Takes the steps for as long as they lead into a map or an object on both sides."""
     for step in steps:
-        name = step.value if isinstance(step, Key) else step
-        if (
-            not isinstance(name, str)
-            or not isinstance(old, dict | LazyObject)
-            or not isinstance(new, dict | LazyObject)
-        ):
+        name = step.value if isinstance(step, references.Key) else step
+        if not isinstance(old, Mapping) or not isinstance(new, Mapping) or name not in old or name not in new:
             break
-        if name not in old or name not in new:
-            break
-        old, new = old[name], new[name]
+        old, new = old[str(name)], new[str(name)]
     return old, new
 
 

@@ -277,6 +277,13 @@ EDGES = {
         (1, 2),
         "resource-replaced",
     ),
+    "an update behind an attribute that is written as an index": (
+        lambda text: (
+            resource("terraform_data", "a", input=f"{{ id = {text} }}") + bucket('terraform_data.a["input"].id')
+        ),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
     "an update that triggers a replacement": (
         lambda text: (
             resource("aws_iam_role", "a", description=text)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from bot.diff.forecast import Fate, Forecast, InstanceOutcome
 from bot.diff.plan.actions import Action, Pending, Reason
-from bot.diff.plan.attributes import repeated_by, traversed
+from bot.diff.plan.attributes import traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_describing
 from bot.diff.plan.deferral import awaited, resources_behind
@@ -31,7 +31,6 @@ from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.graph import END, Edge, Vertex, walk
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
-from bot.terraform.eval.uses import Use
 
 __all__ = ["Action", "Pending", "Plan", "Reason"]
 
@@ -47,8 +46,7 @@ class Plan:
         self._sharpened: set[Action] = set()
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
-        self.exposure = Exposure(reach, self)
-        self._shown: dict[tuple[Vertex, str | None], bool] = {}
+        self.exposure = Exposure(forecast.head, reach, self)
         self._changes_behind: dict[Vertex, list[tuple[Vertex, Answer, Address]]] = {}
 
     @cached_property
@@ -66,8 +64,7 @@ class Plan:
         if self.forecast.keeps_nothing and not self._head.scope.module.imports:
             return []
         visited = walk([*self._reach.resources, *self._unedited_starts, *self.held_up], self._consequences)
-        actions = (self.action(instance) for vertex in visited for instance in self._instances(vertex))
-        return [*filter(None, actions)]
+        return [action for vertex in visited for action in self.actions_of(vertex) if action]
 
     @cached_property
     def held_up(self) -> list[Vertex]:
@@ -170,26 +167,12 @@ class Plan:
         is_data = source.name.kind.startswith("data.")
         return is_data and self._has_instances(source) and any(self._changes_before(source))
 
-    def shows_a_change(self, resource: Vertex, use: Use) -> bool:
-        """Whether a reference to a resource may give another value. One to its id does not after an update."""
-        attribute = _attribute_read(resource, use)
-        if (resource, attribute) not in self._shown:
-            self._shown[resource, attribute] = False
-            # Each instance is asked now, as a long cascade would exhaust the stack if it were asked from its end.
-            answers = [self._may_differ(instance, attribute) for instance in self._instances(resource)]
-            self._shown[resource, attribute] = any(answers) or resource in self._departures
-        return self._shown[resource, attribute]
+    def actions_of(self, resource: Vertex) -> list[Action | None]:
+        """One for each instance that the plan may do something to."""
+        return [*map(self.action, self._instances(resource))]
 
-    def _may_differ(self, instance: Instance, attribute: str | None) -> bool:
-        action, kind = self.action(instance), instance.block.name.kind
-        if not action or action.replaces:
-            return True
-        if attribute and (kind, attribute) != ("terraform_data", "output"):
-            name = str(repeated_by(kind, (attribute,))[0])
-            is_set = any(name in each.block.settings for each in (action.old, action.new))
-            if not is_set and not tables_describing(self._head, instance).may_recompute(kind, attribute):
-                return False
-        return bool(action.changes)
+    def loses_instances(self, resource: Vertex) -> bool:
+        return resource in self._departures
 
     def _compared(self, outcome: InstanceOutcome, instance: Instance, wants_sure_case: bool = False) -> Action:
         old, may_differ = outcome.instance, self._exposed_settings(outcome.instance, instance)
@@ -250,13 +233,10 @@ class Plan:
         edges = vertex.consumers(but=lambda reader, _: not self.is_reached(reader))
         if not vertex.is_managed:
             yield from edges
-        elif vertex in self._departures or any(
-            self.action(each) or self.creates(each) for each in self._instances(vertex)
-        ):
-            yield from (edge for edge in edges if not edge.use or self.shows_a_change(vertex, edge.use))
+        elif any(self.actions_of(vertex)) or any(answer for answer, _ in self._pending_changes(vertex)):
+            yield from (edge for edge in edges if not edge.use or self.exposure.shows_a_change(vertex, edge.use))
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
-        """Those of a resource that the plan may do something to."""
         return self._head.instances.of_block(vertex.path) if vertex.is_managed and self._may_change(vertex) else []
 
     def _has_instances(self, vertex: Vertex) -> bool:
@@ -310,13 +290,6 @@ class Plan:
 
 def _vertex(instance: Instance) -> Vertex:
     return Vertex(instance.scope.node, instance.block.name)
-
-
-def _attribute_read(resource: Vertex, use: Use) -> str | None:
-    """None where it may read any. In `a.b.c`, `c` may be a key."""
-    block = resource.declared
-    is_key = isinstance(block, Resource) and block.repetition and use.rest and isinstance(use.rest[0], str)
-    return None if is_key else use.attribute
 
 
 def _loses_triggers(instance: Instance) -> bool:

@@ -5,9 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
+from bot.diff.plan.actions import Action
+from bot.diff.plan.attributes import repeated_by
+from bot.diff.plan.comparing import tables_describing
 from bot.diff.reach import AffectedDeclarations
+from bot.hcl.references import Dynamic, Key
 from bot.terraform.addresses import MODULE
+from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.graph import END, Edge, Vertex
+from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import Settings, Use
 
 
@@ -18,16 +24,19 @@ class Facts(Protocol):
 
     def is_held_up(self, source: Vertex) -> bool: ...
 
-    def shows_a_change(self, resource: Vertex, use: Use) -> bool: ...
+    def actions_of(self, resource: Vertex) -> list[Action | None]: ...
+
+    def loses_instances(self, resource: Vertex) -> bool: ...
 
 
 class Exposure:
     """Follows references upstream, as far as the objects that change. It errs only by saying yes."""
 
-    def __init__(self, reach: AffectedDeclarations, facts: Facts) -> None:
-        self._reach, self._facts = reach, facts
+    def __init__(self, head: Root, reach: AffectedDeclarations, facts: Facts) -> None:
+        self._head, self._reach, self._facts = head, reach, facts
         self._settings: dict[tuple[Vertex, str], bool] = {}
         self._carriers: dict[Vertex, bool] = {}
+        self._attributes: dict[tuple[Vertex, str | None], bool] = {}
 
     def anywhere(self, block: Vertex) -> bool:
         """Whether the block may have other instances or values, or take one from an object that changes."""
@@ -44,6 +53,27 @@ class Exposure:
             self._settings[block, setting] = is_downstream and self._reads_a_change(block, {setting})
         return self._settings[block, setting]
 
+    def shows_a_change(self, resource: Vertex, use: Use) -> bool:
+        """Whether a reference to a resource may give another value. One to its id does not after an update."""
+        attribute = _attribute_read(resource, use)
+        if (resource, attribute) not in self._attributes:
+            self._attributes[resource, attribute] = False
+            # Each instance is asked now, as a long cascade would exhaust the stack if it were asked from its end.
+            answers = [not action or self._alters(action, attribute) for action in self._facts.actions_of(resource)]
+            self._attributes[resource, attribute] = any(answers) or self._facts.loses_instances(resource)
+        return self._attributes[resource, attribute]
+
+    def _alters(self, action: Action, attribute: str | None) -> bool:
+        kind = action.new.block.name.kind
+        if action.replaces:
+            return True
+        if attribute and (kind, attribute) != ("terraform_data", "output"):
+            name = str(repeated_by(kind, (attribute,))[0])
+            is_set = any(name in each.block.settings for each in (action.old, action.new))
+            if not is_set and not tables_describing(self._head, action.new).may_recompute(kind, attribute):
+                return False
+        return bool(action.changes)
+
     def _reads_a_change(self, vertex: Vertex, only: Settings) -> bool:
         if self._lead_to_a_change(vertex.references(only)):
             return True
@@ -58,7 +88,7 @@ class Exposure:
             source, use = edge.vertex, edge.use
             if (use and use.placed.name == "depends_on") or not self._facts.is_reached(source):
                 continue
-            if self._facts.shows_a_change(source, use) if use and source.is_managed else self._carries(source):
+            if self.shows_a_change(source, use) if use and source.is_managed else self._carries(source):
                 return True
         return False
 
@@ -72,6 +102,20 @@ class Exposure:
                 reached = self._reach.downstream.get(vertex)
                 self._carriers[vertex] = self._reads_a_change(vertex, reached) or self._facts.is_held_up(vertex)
         return self._carriers[vertex]
+
+
+def _attribute_read(resource: Vertex, use: Use) -> str | None:
+    """None where it may read any. A name can stand for a key, as in `a.b.key`, and an index for an attribute."""
+    block = resource.declared
+    keyword = block.repetition[0] if isinstance(block, Repeatable) and block.repetition else None
+    match use.rest:
+        case (str(name), *_) if keyword not in ("count", "for_each"):
+            return name
+        case (Dynamic.SPLAT, str(name), *_) if keyword != "for_each":
+            return name
+        case (Key() | Dynamic.INDEX, str(name), *_) if keyword in ("count", "for_each"):
+            return name
+    return None
 
 
 def _has(reached: Mapping[Vertex, Settings], block: Vertex, setting: str) -> bool:
