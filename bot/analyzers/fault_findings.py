@@ -70,7 +70,7 @@ def place_of(change: Change, faults: Sequence[Fault], first: Sequence[Suspect] =
 def finding(
     change: Change, rule: Rule, subject: str, place: Place, worst: Brought, evidence: str, **fields: Any
 ) -> Finding:
-    fault, severity, doubt = worst
+    fault, severity, doubt = worst.fault, worst.severity, worst.doubt
     if severity is Severity.ERROR:
         consequence = fails(change, "plan", fault.title)
         return failure(change, rule, subject, place, consequence=consequence, evidence=evidence, **fields)

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.analyzers import pieces
@@ -36,7 +36,7 @@ _WRITTEN = "That holds unless the pipeline writes the file before the plan."
 _IDLE = "That holds wherever Terraform comes to it, which hangs on a value that the files do not give."
 
 
-class Brought(NamedTuple):
+class Brought(Struct, frozen=True):
     """A fault that the base does not have. Unless it is an error, `doubt` says what it rests on."""
 
     fault: Fault

@@ -14,7 +14,7 @@ from bot.terraform.config.files import Site
 def deleted_files(change: Change) -> dict[str, Site]:
     """Each such file, with the line that needs it. One that neither commit has may come from the pipeline."""
     lacking, before = change.head.description.lacking, change.base.environment.workdir.tree
-    return {before.real_path(path): site for site, paths in lacking for path in paths if before.entry(path)}
+    return {before.real_path(path): each.site for each in lacking for path in each.paths if before.entry(path)}
 
 
 def needed_files(change: Change, rule: Rule) -> Iterator[Finding]:

@@ -84,10 +84,11 @@ def _setup_gaps(change: Change) -> Iterator[Unchecked]:
         yield from (Unchecked(each.path, each.reason, kind=GapKind.SETUP) for each in new.opaque_since(old))
     if old.wrapper and not new.opaque_since(old) and not new.errors and not deleted_files(change):
         # The pipeline may supply it, so this is no finding.
-        lacked = {path for _, paths in old.lacking for path in paths}
-        for site, paths in new.lacking if change.base.path == change.path else ():
-            if lacked.isdisjoint(paths):
-                yield Unchecked(site.path, f"it needs {paths[0]}, which is not in the repository", kind=GapKind.SETUP)
+        lacked = {path for each in old.lacking for path in each.paths}
+        for each in new.lacking if change.base.path == change.path else ():
+            if lacked.isdisjoint(each.paths):
+                cause = f"it needs {each.paths[0]}, which is not in the repository"
+                yield Unchecked(each.site.path, cause, kind=GapKind.SETUP)
 
 
 def is_said_elsewhere(change: Change, node: ModuleNode) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import accumulate
+from operator import sub
 
 from bot.patterns import deferred
 
@@ -33,9 +34,8 @@ class Skeleton:
         plain = _PLAIN_ITEM.sub(b"\n0", _PLAIN_ATTRIBUTE.sub(b"\na=0", unindented(data)))
         self.data = _PLAIN_HEADER.sub(b"\nb", plain)
         self._whole, self._short = data.split(b"\n"), self.data.split(b"\n")
-        lines = zip(self._whole, self._short, strict=True)
         # How many bytes are left out above each row.
-        self._left_out = [0, *accumulate(len(whole) - len(short) for whole, short in lines)]
+        self._left_out = [0, *accumulate(map(sub, map(len, self._whole), map(len, self._short)))]
 
     def header(self, row: int) -> list[str] | None:
         """The type and the labels of the block that starts on a row, if they may be left out."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -23,7 +22,7 @@ class Feature(Struct, frozen=True):
         return ".".join((self.kind, *self.path))
 
 
-class Absence(NamedTuple):
+class Absence(Struct, frozen=True):
     # A release that was seen to lack the feature, and the nearest that was seen to have it.
     lacking: Version
     having: Version | None

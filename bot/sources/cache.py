@@ -27,6 +27,7 @@ PRUNE_EVERY_SECONDS = 24 * 3600
 # Part of every name, so that a release that stores things differently does not meet the old ones.
 _FORMAT = 2
 _CHECKSUM_BYTES = 4
+_NAME = "[0-9a-f]{40}"
 
 Key = tuple[str, ...]
 
@@ -135,7 +136,7 @@ class Cache:
 
 
 def is_clone(git_dir: Path) -> bool:
-    return git_dir.parent.name == "clones" and bool(re.fullmatch("[0-9a-f]{40}", git_dir.name))
+    return git_dir.parent.name == "clones" and bool(re.fullmatch(_NAME, git_dir.name))
 
 
 @contextmanager
@@ -195,7 +196,8 @@ def disk_usage(directory: Path) -> int:
 
 def _children(directory: Path) -> list[Path]:
     """Only what the cache itself made: the directory is the user's choice, and may hold other things."""
-    return list(directory.glob("tmp*" if directory.name == "partial" else "[0-9a-f]" * 40))
+    names = "tmp.*" if directory.name == "partial" else _NAME
+    return [place for place in directory.glob("*") if re.fullmatch(names, place.name)]
 
 
 def _age(place: Path) -> float:

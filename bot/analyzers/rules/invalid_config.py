@@ -115,7 +115,8 @@ def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_
         return not root.tofu and not lacks_key and managed(address)
 
     seen = set()
-    for address, block in import_targets(root):
+    for each in import_targets(root):
+        address, block = each.address, each.block
         if address in seen:
             yield fault(root.top, block, "Two `import` blocks target {}.", show(address), "Delete one of them.")
         elif not root.lacks(block.target) and root.lacks_instance(address) and not is_skipped(address):

@@ -81,7 +81,8 @@ def _loses_instance(change: Change, binding: Binding, outcome: InstanceOutcome) 
     path = block_path(outcome.address)
     resource = change.head.block_at(path)
     if isinstance(resource, Resource):
-        _, node, block, *_ = change.head.binding(change.head.nodes[path[:-1]], resource.provider)
+        now = change.head.binding(change.head.nodes[path[:-1]], resource.provider)
+        node, block = now.node, now.block
     else:
         node = change.head.nodes.get(binding.config.module, change.head.top)
         block = block_for(node, *binding.config[1:])

@@ -193,14 +193,14 @@ def _selected(root: Root, provider: Provider) -> str:
 
 
 def _seen(fault: _Fault) -> str:
-    lacking, having, _ = fault.absence
+    lacking, having = fault.absence.lacking, fault.absence.having
     if having is None:
         return f"Release {code(lacking)} has no {code(fault.feature)}."
     return f"Release {code(having)} has {code(fault.feature)}, and {code(lacking)} does not."
 
 
 def _cure(fault: _Fault) -> str:
-    lacking, having, _ = fault.absence
+    lacking, having = fault.absence.lacking, fault.absence.having
     if having is None:
         return "Check the name against the provider's documentation for that release."
     if having > lacking:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.diff.pairing.evidence import Evidence
 from bot.diff.pairing.profile import Profile
@@ -17,7 +19,7 @@ _EVIDENCE_MARGIN = 0.04
 _NAME_MARGIN = 0.08
 
 
-class Match(NamedTuple):
+class Match(Struct, frozen=True):
     old: Profile
     new: Profile
     evidence: Evidence
@@ -87,7 +89,7 @@ def assign(
                 contested |= {match.old, match.new}
                 break
             else:
-                matches.append(match._replace(by_name=bool(rivals)))
+                matches.append(replace(match, by_name=bool(rivals)))
                 settled |= {match.old, match.new}
                 arrivals.take(match.new)
                 match = first

@@ -75,8 +75,9 @@ class Round:
                 }
                 self.unsettled = {outcome.instance.address for outcome in (*outcomes.values(), *ties)}
                 matches, tied = assign(list(outcomes), arrivals, compare, exact)
-                for old, new, evidence, _, by_name in matches:
-                    self.accept(Pair(outcomes[old], new.instance, evidence, evidence.is_sure and not by_name))
+                for match in matches:
+                    is_sure = match.evidence.is_sure and not match.by_name
+                    self.accept(Pair(outcomes[match.old], match.new.instance, match.evidence, is_sure))
                 if not exact:
                     for old, new in [*between_blocks(tied)]:
                         if likeness := compare(old, new):

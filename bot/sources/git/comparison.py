@@ -40,7 +40,7 @@ def compare_trees(base: BaseTree, head: BaseTree) -> Comparison:
 @contextmanager
 def compare_commits(repository: Repository, base: str, head: str) -> Iterator[Comparison]:
     """`base` is the tip of the target branch."""
-    target, commit = repository.resolve(base), repository.resolve(head)
+    target, commit = repository.resolve_all(base, head)
     is_parent = target in repository.objects.parents_of(commit)
     yield _merged(repository, target, commit, target if is_parent else repository.merge_base(target, commit))
 

@@ -9,6 +9,7 @@ from typing import Self
 
 from msgspec import Struct
 
+from bot.patterns import deferred
 from bot.sources.cache import Cache, is_clone
 from bot.sources.git import cli as git
 from bot.sources.git.damage import watched
@@ -18,6 +19,8 @@ from bot.sources.trees.base import BaseTree, GitEntry, decode, join
 from bot.sources.trees.tree import SourceError
 
 _DEEPEN = "run `git fetch --unshallow`, or check out with `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)"
+# It can be taken neither for an option nor for a range.
+_PLAIN_REVISION = deferred(r"\w[\w/~-]*(?:\.[\w/~-]+)*")
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 
 
@@ -138,6 +141,15 @@ class Repository:
         if self.is_shallow:
             cure = f"this clone is shallow, so fetch that revision and {_DEEPEN}"
         raise SourceError(f'unknown revision "{revision}": {cure}')
+
+    def resolve_all(self, *revisions: str) -> list[str]:
+        """Works as `resolve`, and mostly needs one process for them all."""
+        if all(map(_PLAIN_REVISION.fullmatch, revisions)):
+            # An unknown name is fatal here, so only `resolve` can tell it from damage.
+            result = git.run(["rev-parse", *(f"{revision}^{{commit}}" for revision in revisions), "--"], self._env)
+            if not result.status and not result.errors:
+                return result.text.split("\n")[: len(revisions)]
+        return [*map(self.resolve, revisions)]
 
     def default_branch(self) -> str:
         """The full name of the branch that pull requests usually target."""

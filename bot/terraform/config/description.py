@@ -32,7 +32,7 @@ class Deployment(Identified, frozen=True):
         return Deployment() if self.guessed else self
 
 
-class Generated(NamedTuple):
+class Generated(Struct, frozen=True):
     """A file written into the working directory. It replaces a file of that name."""
 
     name: str
@@ -51,7 +51,7 @@ class SetupError(NamedTuple):
     fatal_syntax: bool = False
 
 
-class Lacking(NamedTuple):
+class Lacking(Struct, frozen=True):
     """A line that needs a file, and the paths at which there is none."""
 
     site: Site

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from bot.terraform.addresses import LocalProvider, Provider, ProviderConfig
 from bot.terraform.config.declarations import PassedProvider, ProviderBlock
@@ -10,14 +10,14 @@ from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 
 
-class Hop(NamedTuple):
+class Hop(Struct, frozen=True):
     """An entry in the providers map of the call to `node`."""
 
     node: ModuleNode
     passed: PassedProvider
 
 
-class Binding(NamedTuple):
+class Binding(Struct, frozen=True):
     config: ProviderConfig
     # The module that the configuration belongs to, and its block there, unless it is implied.
     node: ModuleNode
@@ -26,7 +26,7 @@ class Binding(NamedTuple):
 
     @property
     def wiring(self) -> list[Site]:
-        return [site for node, passed in self.hops if node.parent for site in node.parent.sites(passed.site)]
+        return [site for hop in self.hops if hop.node.parent for site in hop.node.parent.sites(hop.passed.site)]
 
 
 def bind(node: ModuleNode, local: LocalProvider) -> Binding:

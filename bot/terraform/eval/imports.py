@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.hcl.evaluate import Scope, evaluate
 from bot.hcl.references import traversal
@@ -15,7 +16,7 @@ from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
 from bot.terraform.eval.root import Root
 
 
-class ImportTarget(NamedTuple):
+class ImportTarget(Struct, frozen=True):
     address: Address
     block: Import
 

@@ -135,5 +135,5 @@ def _locate_source(described: RootDescription, top: ModuleNode, tree: Tree, modu
 
 
 def _generated_file(generated: Generated) -> File:
-    name, text, site = generated
-    return File(name, site.path, hashlib.sha256(text).hexdigest(), True, lambda: text, site)
+    text, site = generated.text, generated.site
+    return File(generated.name, site.path, hashlib.sha256(text).hexdigest(), True, lambda: text, site)
