@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 
@@ -57,6 +56,7 @@ class _Comparison:
         self._missed: set[str] = set()
         self._head = Phases(change.head, self._is_missed, state=change.base)
         self._base = Phases(change.base, lambda path, _: path in self._missed)
+        self._faults_in = cache(self._all_faults_in)
         self._faults_at = cache(lambda old: faults_at(self._base, [old]))
 
     @cached_property
@@ -98,9 +98,13 @@ class _Comparison:
         )
         if any(not Vertex(node, name).declared and uses_by_target(module, name) for name in lasting):
             return Brought(fault, Severity.WARNING if is_lost else Severity.NOTE, _GENERATED)
-        if not node.parent and pieces.may_hold_pieces(self._change):
+        if not node.parent and self._may_hold_pieces:
             return Brought(fault, Severity.WARNING, pieces.PROVISO)
         return Brought(fault, Severity.WARNING, _IDLE) if fault.may_be_idle else Brought(fault)
+
+    @cached_property
+    def _may_hold_pieces(self) -> bool:
+        return pieces.may_hold_pieces(self._change)
 
     def _is_old(self, fault: Fault) -> bool:
         node = fault.vertex.node
@@ -124,8 +128,8 @@ class _Comparison:
         base = self._change.base
         return [old for old, _ in base.loaded if old.path == node.path or home(old) == home(node)]
 
-    def _faults_in(self, old: ModuleNode) -> Iterator[Fault]:
-        return chain(call_faults(old), chain.from_iterable(map(self._faults_at, vertices(old))))
+    def _all_faults_in(self, old: ModuleNode) -> list[Fault]:
+        return [*call_faults(old), *chain.from_iterable(map(self._faults_at, vertices(old)))]
 
     def _are_defaults_doubtful(self, fault: Fault) -> bool:
         """Whether the pipeline seems to set variables: one has no value, or the base too would fail if it did not."""
