@@ -12,6 +12,7 @@ _INDENT = deferred(rb"\n[ \t]+")
 _PLAIN_STRING = rb'"[^"\\{*\n]*+"'
 _PLAIN_ITEM = deferred(rb"\n%b(?=,?\r?\n)" % _PLAIN_STRING)
 _NAME = rb"[A-Za-z_][\w-]*+"
+# Short enough to be within the limit on nesting.
 _TRAVERSAL = rb"%b(?:\.%b|\[(?:[*0-9]|count\.index|each\.key)\]){0,16}+" % (_NAME, _NAME)
 _OPERAND = rb"(?:%b|%b|[0-9]|\[\]|\{\})" % (_PLAIN_STRING, _TRAVERSAL)
 # Its value is one operand, or a call of a function with such arguments.

@@ -26,10 +26,11 @@ def narrowed(value: Value, name: str) -> Value:
         value.narrowings = {}
     if name not in value.narrowings:
         narrow = partial(narrowed, name=name)
-        is_item = value.op == "get"
-        value.narrowings[name] = (
-            _rebuilt(value, (_each_item(value.args[0], narrow), value.args[1])) if is_item else _each_map(value, narrow)
-        )
+        if value.op == "get":
+            items, key = value.args
+            value.narrowings[name] = terms.rebuilt(value, (_each_item(items, narrow), key))
+        else:
+            value.narrowings[name] = _each_map(value, narrow)
     return value.narrowings[name]
 
 
@@ -45,7 +46,7 @@ def _each_item(items: Value, change: Callable[[Value], Value]) -> Value:
             changed = {key: change(item) for key, item in items.items()}
             return items if all(map(is_, changed.values(), items.values())) else changed
         case Unknown(op="for", args=(current, condition, key, item, False)) if key is not None:
-            return _rebuilt(items, (current, condition, key, change(item), False))
+            return terms.rebuilt(items, (current, condition, key, change(item), False))
         case Unknown():
             return _each_map(items, partial(_each_item, change=change))
     return items
@@ -59,15 +60,10 @@ def _each_map(term: Unknown, change: Callable[[Value], Value]) -> Value:
             kept = tuple(filter(None, map(change, parts)))
             unknown = [part for part in kept if isinstance(part, Unknown)]
             is_computable = not unknown or (len(unknown) == 1 and terms.is_choice(unknown[0]))
-            return term if is_computable else _rebuilt(term, kept)
+            return term if is_computable else terms.rebuilt(term, kept)
         case "conditional", (Unknown() as condition, *branches):
             changed = [*map(change, branches)]
             return term if all(map(is_, changed, branches)) else terms.conditional(condition, *changed)
-        case "merge...", (*parts, Unknown(op="for", args=(current, test, None, part, False)) as loop):
-            return _rebuilt(term, (*map(change, parts), _rebuilt(loop, (current, test, None, change(part), False))))
+        case "merge...", _:
+            return terms.with_expanded_maps(term, change)
     return term
-
-
-def _rebuilt(term: Unknown, arguments: tuple[Value, ...]) -> Unknown:
-    is_same = len(arguments) == len(term.args) and all(map(is_, arguments, term.args))
-    return term if is_same else Unknown(term.op, arguments)

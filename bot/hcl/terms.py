@@ -220,14 +220,27 @@ def _shape_of_term(value: Unknown, sequences: bool) -> Value:
         return inner(arguments[0])
     if op == "merge" or (op == "concat" and sequences):
         return Unknown(op, tuple(map(inner, arguments)))
-    match op, arguments:
-        case "merge...", (*maps, Unknown(op="for", args=(current, condition, None, item, False))):
-            return Unknown(op, (*map(inner, maps), Unknown("for", (current, condition, None, inner(item), False))))
+    if op == "merge...":
+        return with_expanded_maps(value, inner)
     if op in ("zipmap", "object") or (op == "splat" and sequences):
         return Unknown(op, arguments[:1])
     if op in ("for", "for_items") and (sequences or arguments[2] is not None):
         return Unknown(op, arguments[:3])
     return value
+
+
+def with_expanded_maps(term: Unknown, change: Callable[[Value], Value]) -> Unknown:
+    """Changes each map of `merge([for …]...)`."""
+    match term.args:
+        case (*maps, Unknown(op="for", args=(current, condition, None, item, False)) as loop):
+            return rebuilt(term, (*map(change, maps), rebuilt(loop, (current, condition, None, change(item), False))))
+    return term
+
+
+def rebuilt(term: Unknown, arguments: tuple[Value, ...]) -> Unknown:
+    """The term with these arguments, which is itself if they are its own."""
+    is_same = len(arguments) == len(term.args) and all(map(is_, arguments, term.args))
+    return term if is_same else Unknown(term.op, arguments)
 
 
 def map_leaves(value: Value, change: Callable[[Any], Value], kept: Set[type] = SCALAR_TYPES) -> Value:

@@ -24,6 +24,7 @@ from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Kind
 from bot.terraform.eval.graph import Vertex, walk
 from bot.terraform.eval.scope import PlanningScope
+from bot.terraform.eval.uses import setting_of
 from bot.terraform.eval.waiting import Spread
 
 RULE = Rule("unknown-instances", Severity.ERROR, "A count or for_each is not known when the plan is made")
@@ -46,7 +47,7 @@ def _findings(change: Change) -> Iterator[Finding]:
         if not isinstance(block := vertex.declared, Repeatable) or not block.repetition:
             continue
         keyword, argument = block.repetition
-        is_exposed = change.plan.exposure.at(vertex, "lifecycle" if keyword == "enabled" else keyword)
+        is_exposed = change.plan.exposure.at(vertex, setting_of(keyword))
         for scope in head.scopes_of(vertex.node) if is_exposed else ():
             scopes = [] if scope.expansion(block).is_exact else [scope]
             scopes += [planning.at(scope.address)] if vertex in below_objects() else []

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from bot.diff.forecast import Fate, Forecast, InstanceOutcome
 from bot.diff.plan.actions import Action, Pending, Reason
-from bot.diff.plan.attributes import traversed
+from bot.diff.plan.attributes import ECHO_OF_INPUT, traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_describing
 from bot.diff.plan.deferral import awaited, resources_behind
@@ -139,7 +139,7 @@ class Plan:
         if not attribute or not (action or renews):
             return min(action.changes if action else renews, Answer.MAYBE)
         tables, kind = tables_describing(self._head, instance), instance.block.name.kind
-        if action and (kind, attribute[0]) == ("terraform_data", "output"):
+        if action and (kind, attribute[0]) == ECHO_OF_INPUT:
             return max(renews, action.updates.get("input", Answer.NO))
         # Whatever its type, a new object gets its id when it is made.
         is_id = attribute == ("id",) and not tables.knows(kind)

@@ -15,6 +15,8 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import Managed
 
 _STEPS = ("get", "lookup")
+# The one attribute that is surely unknown after an update, namely one of the block's `input`.
+ECHO_OF_INPUT = ("terraform_data", "output")
 
 
 class Resolver(Substitution):

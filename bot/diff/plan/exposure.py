@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from bot.diff.plan.actions import Action
-from bot.diff.plan.attributes import repeated_by
+from bot.diff.plan.attributes import ECHO_OF_INPUT, repeated_by
 from bot.diff.plan.comparing import tables_describing
 from bot.diff.reach import AffectedDeclarations
 from bot.hcl.references import Dynamic, Key
@@ -59,15 +59,15 @@ class Exposure:
         if (resource, attribute) not in self._attributes:
             self._attributes[resource, attribute] = False
             # Each instance is asked now, as a long cascade would exhaust the stack if it were asked from its end.
-            answers = [not action or self._alters(action, attribute) for action in self._facts.actions_of(resource)]
+            answers = [not action or self._may_alter(action, attribute) for action in self._facts.actions_of(resource)]
             self._attributes[resource, attribute] = any(answers) or self._facts.loses_instances(resource)
         return self._attributes[resource, attribute]
 
-    def _alters(self, action: Action, attribute: str | None) -> bool:
+    def _may_alter(self, action: Action, attribute: str | None) -> bool:
         kind = action.new.block.name.kind
         if action.replaces:
             return True
-        if attribute and (kind, attribute) != ("terraform_data", "output"):
+        if attribute and (kind, attribute) != ECHO_OF_INPUT:
             name = str(repeated_by(kind, (attribute,))[0])
             is_set = any(name in each.block.settings for each in (action.old, action.new))
             if not is_set and not tables_describing(self._head, action.new).may_recompute(kind, attribute):

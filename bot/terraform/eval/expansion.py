@@ -76,7 +76,7 @@ def key_value(key: Key) -> Value:
         return key
     if isinstance(key.term, SetValue) and len(key.term) == 1:
         return key.term.members[0]
-    return Unknown("key", (shape(key.term) if key.repetition == "for_each" else key.term,))
+    return Unknown("key", (_deciding_keys(key.repetition, key.term),))
 
 
 def _count(value: Value) -> _Members:
@@ -106,7 +106,11 @@ def _for_each(value: Value) -> _Members:
 
 
 def _some_key(repetition: Literal["count", "for_each"], term: Value) -> SomeKey:
-    return SomeKey(repetition, fingerprint(shape(term) if repetition == "for_each" else term), term)
+    return SomeKey(repetition, fingerprint(_deciding_keys(repetition, term)), term)
+
+
+def _deciding_keys(repetition: str, term: Value) -> Value:
+    return shape(term) if repetition == "for_each" else term
 
 
 def _some_element(collection: Value, key: Value) -> Value:

@@ -157,6 +157,11 @@ def among(names: Iterable[str], settings: Settings) -> Iterable[str]:
     return names if settings is None else filter(settings.__contains__, names)
 
 
+def setting_of(repetition: str) -> str:
+    """The setting that holds a `count`, a `for_each` or an `enabled`."""
+    return "lifecycle" if repetition == "enabled" else repetition
+
+
 def iterator_of(dynamic: Declaration) -> str:
     renamed = traversal(dynamic.arguments["iterator"].expression) if "iterator" in dynamic.arguments else None
     return str(renamed[0]) if renamed else "".join(dynamic.block.labels[:1])

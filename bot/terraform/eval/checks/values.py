@@ -22,7 +22,17 @@ from bot.terraform.eval.checks.evident import with_evident_types
 from bot.terraform.eval.checks.fault import Fault, Kind
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, REFERENCE_LISTS, Placed, Settings, among, iterator_of
+from bot.terraform.eval.uses import (
+    LOCAL,
+    OUTPUT,
+    PROVIDER,
+    REFERENCE_LISTS,
+    Placed,
+    Settings,
+    among,
+    iterator_of,
+    setting_of,
+)
 
 _FAILED = Unknown("invalid", ())
 _CONDITION_TITLES = {
@@ -88,7 +98,7 @@ def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
     if vertex.name.kind == PROVIDER and isinstance(declared, Declaration) and "for_each" in declared.arguments:
         repetitions = {"for_each": declared.arguments["for_each"]}
     for keyword, argument in repetitions.items():
-        is_reached = only is None or ("lifecycle" if keyword == "enabled" else keyword) in only
+        is_reached = only is None or setting_of(keyword) in only
         for context in phases.contexts(node) if is_reached else ():
             _repetition(Evaluation(phases, vertex, node, context, faults), keyword, argument)
     own = [
