@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from bot.forecasts import RootForecast
 from bot.records import Identified
 from bot.redaction import redact
 
@@ -185,25 +186,6 @@ class Unchecked(Identified, frozen=True):
     @property
     def reason(self) -> str:
         return f"{self.module}: {self.cause}" if self.module else self.cause
-
-
-class RootForecast(Struct, frozen=True):
-    """Instance addresses as Terraform prints them. A root with several deployments lists their union."""
-
-    path: str
-    destroyed: tuple[str, ...] = ()
-    undecided: tuple[str, ...] = ()
-    created: tuple[str, ...] = ()
-    moved: tuple[tuple[str, str], ...] = ()
-    forgotten: tuple[str, ...] = ()
-    imported: tuple[str, ...] = ()
-    # Neither is among the destroyed. The second hangs on a value or a condition that the files do not give.
-    replaced: tuple[str, ...] = ()
-    maybe_replaced: tuple[str, ...] = ()
-    published: bool = False
-    # The name of a deployment; and in a root that has some, the forecast of each.
-    deployment: str = ""
-    deployments: tuple[RootForecast, ...] = ()
 
 
 class Gate(Struct, frozen=True):

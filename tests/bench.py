@@ -4,7 +4,8 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from bot.findings import Finding, Place, Report, RootForecast, Severity
+from bot.findings import Finding, Place, Report, Severity
+from bot.forecasts import RootForecast
 from bot.forges.base import MergeGroupRef, PullRef
 from bot.review import Options, Traced, review, trace
 from tests.standins import GitHubStandIn, GitLabStandIn

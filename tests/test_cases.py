@@ -32,10 +32,11 @@ def test_report(case, tmp_path):
     assert not faults, f"{'; '.join(faults)}\n{case.why}\n{case.verdict}{said}"
 
 
-@named([case for case in CASES if case.keeps])
+@named([case for case in CASES if case.keeps or case.unwritten])
 def test_what_fix_keeps(case, tmp_path):
     fixed = "".join(subject.cured(case, tmp_path / "cache").values())
     assert [text for text in case.keeps if text not in fixed] == []
+    assert [text for text in case.unwritten if text in fixed] == []
 
 
 @named([case for case in CASES if case.fix is not None and case.judged])

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol, cast
 
 from bot.analyzers import rules
-from bot.analyzers.needed_files import needed_files
-from bot.analyzers.overlaps import absorb_refused_calls, absorb_renames
+from bot.analyzers.drafts.overlaps import absorb_refused_calls, absorb_renames
+from bot.analyzers.faults.needed_files import needed_files
+from bot.analyzers.gaps.unchecked import gaps
 from bot.analyzers.rules import data_destroyed, invalid_config, missing_moved, state_abandoned, unreadable_change
-from bot.analyzers.unchecked import gaps
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Unchecked
 from bot.hcl.syntax import HclSyntaxError

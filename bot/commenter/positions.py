@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from bot.analyzers.fixes.applying import edited
 from bot.analyzers.fixes.source import source_of
-from bot.analyzers.masking import masked_lines
+from bot.analyzers.secrecy.masking import masked_lines
 from bot.diff.lines import lines_of
 from bot.findings import Finding, Place
 from bot.forges.base import Anchor

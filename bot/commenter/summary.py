@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from bot.commenter.commands import Decisions, scope
 from bot.commenter.markers import SINCE_CREATION, Ledger, Memory, Shown, digest
-from bot.commenter.threads import Placed, without_lines
+from bot.commenter.threads import Anchored, without_lines
 from bot.findings import Report, code
 from bot.forges.base import Forge, Pull
 from bot.report.markdown import render_summary
@@ -27,7 +27,7 @@ def update_summary(
     memory: Memory,
     report: Report,
     decisions: Decisions,
-    placed: Placed,
+    placed: Anchored,
     link: Linker,
     wanted: Collection[str],
 ) -> str:

@@ -31,7 +31,7 @@ _IN_SUMMARY = "**Now in the summary.**"
 
 
 @dataclass
-class Placed:
+class Anchored:
     on_lines: set[str] = field(default_factory=set)
     # As in the ledger.
     unplaced: dict[str, str] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Threads:
     diff: Diff
     link: Linker
 
-    def update(self, report: Report, may_wait: bool) -> Placed:
+    def update(self, report: Report, may_wait: bool) -> Anchored:
         """With `may_wait`, a forge that is not ready raises; without, its findings are left to the summary."""
         existing = self._without_duplicates()
         wanted = {f.id: f for f in report.findings if f.severity in report.inline and self._fits(f, report)}
@@ -65,7 +65,7 @@ class Threads:
         for comment, marker, finding in kept:
             if marker.says != _says(finding) or not _gaps(report, finding.roots).issuperset(marker.gaps):
                 self.forge.edit_comment(self.pull, comment, self._body(finding, marker.replaces, report))
-        placed = Placed(on_lines={finding.id for *_, finding in kept})
+        placed = Anchored(on_lines={finding.id for *_, finding in kept})
         self._open([finding for id, finding in wanted.items() if id not in existing], report, placed, may_wait)
         return placed
 
@@ -111,7 +111,7 @@ class Threads:
             body = f"{updated.written()}\n{notice}\n\n{folded(_EARLIER, _earlier(comment.body))}"
             self.forge.edit_comment(self.pull, comment, body)
 
-    def _open(self, findings: Sequence[Finding], report: Report, placed: Placed, may_wait: bool) -> None:
+    def _open(self, findings: Sequence[Finding], report: Report, placed: Anchored, may_wait: bool) -> None:
         drafts: dict[str, Draft] = {}
         for finding in findings:
             if draft := self._draft(finding, report):
@@ -126,7 +126,7 @@ class Threads:
                 if may_wait:
                     raise
 
-    def _post(self, drafts: Mapping[str, Draft], placed: Placed) -> None:
+    def _post(self, drafts: Mapping[str, Draft], placed: Anchored) -> None:
         refused = self.forge.add_threads(self.pull, list(drafts.values()))
         placed.unplaced |= {id: _place_of(draft) for id, draft in drafts.items() if draft in refused}
         placed.on_lines |= drafts.keys() - placed.unplaced.keys()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bot.diff.relocation import Target, follow_moved_roots
 from bot.diff.roles import Roles, is_root_file
-from bot.sources.trees.tree import Kind
+from bot.sources.trees.tree import EntryKind
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.files import PROSE_SUFFIXES, ancestors, is_config_name, join, parent_of, pointer_above
 from bot.terraform.config.inputs import is_automatic_name
@@ -80,7 +80,7 @@ class AffectedRoots:
         found = set()
         for checkout in self._checkouts:
             for path in paths:
-                if (entry := checkout.tree.entry(path)) and entry.kind is not Kind.FILE:
+                if (entry := checkout.tree.entry(path)) and entry.kind is not EntryKind.FILE:
                     found |= {checkout.tree.real_path(path), *checkout.layout.called_within(path)}
         return found
 

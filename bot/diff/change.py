@@ -83,7 +83,7 @@ class Change(Struct, eq=False, dict=True):
     @cached_property
     def plan_with_moves(self) -> Plan:
         """The plan if every rename had its moved block."""
-        renames = {pair.old.instance: pair.new for pair in self.pairing.pairs if not pair.new.is_module}
+        renames = {pair.old.old: pair.new for pair in self.pairing.pairs if not pair.new.is_module}
         return Plan(self.pairing.forecast.supposing(renames), self.reach)
 
     @cached_property
@@ -93,7 +93,7 @@ class Change(Struct, eq=False, dict=True):
     @cached_property
     def survivors(self) -> list[tuple[Instance, Instance]]:
         """One resource instance, before and after, for each pair of blocks that instances pass between."""
-        kept = ((outcome.instance, outcome.successor) for outcome in self.forecast.outcomes if outcome.successor)
+        kept = ((outcome.old, outcome.successor) for outcome in self.forecast.outcomes if outcome.successor)
         by_blocks = {(old.scope.node, old.block, new.scope.node, new.block): (old, new) for old, new in kept}
         return [(old, new) for old, new in by_blocks.values() if not old.is_module]
 
@@ -102,8 +102,8 @@ class Change(Struct, eq=False, dict=True):
         """For each module call of the head, what it was in the base, through moves and renames."""
         found = {node: self.base.nodes[path] for path, node in self.head.nodes.items() if path in self.base.nodes}
         for outcome in self.pairing.forecast.outcomes:
-            if outcome.successor and outcome.instance.is_module:
-                found[outcome.successor.called] = outcome.instance.called
+            if outcome.successor and outcome.old.is_module:
+                found[outcome.successor.called] = outcome.old.called
         return found
 
     @cached_property

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from enum import Enum, auto
 from functools import cached_property
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.diff.outcome import Doubt, Outcome
 from bot.diff.state import Tracked, apply_moves
 from bot.diff.statements import Statement, implied_statements, in_order, written_statements
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
@@ -18,41 +17,8 @@ from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
 
 
-class Fate(Enum):
-    STAYS = auto()
-    # Whether it stays depends on something that cannot be computed.
-    UNDECIDED = auto()
-    # Where it would be, a file or a module could not be read.
-    HIDDEN = auto()
-    GOES = auto()
-    FORGOTTEN = auto()
-
-
-class InstanceOutcome(Struct, eq=False):
-    """What becomes of one instance of the base."""
-
-    tracked: Tracked
-    fate: Fate
-    successor: Instance | None = None
-    # For one that goes, how many steps of its address the head still has.
-    kept_steps: int = 0
-
-    @property
-    def instance(self) -> Instance:
-        return self.tracked.instance
-
-    @property
-    def address(self) -> Address:
-        """After moves."""
-        return self.tracked.address
-
-    @property
-    def is_object(self) -> bool:
-        return self.instance.is_object
-
-
 class Forecast:
-    """The fate of every instance of the base, once the head's moved, removed and import blocks are applied."""
+    """The outcome of every instance of the base, once the head's moved, removed and import blocks are applied."""
 
     def __init__(
         self, base: Root, head: Root, supposed: Sequence[Statement] = (), only: Iterable[BlockPath] | None = None
@@ -89,17 +55,17 @@ class Forecast:
         for derived in ("departures", "arrivals", "imported", "survivors", "_addresses"):
             vars(other).pop(derived, None)
         other.outcomes = [
-            InstanceOutcome(replace(outcome.tracked, address=new.address), Fate.STAYS, new)
-            if (new := renames.get(outcome.instance))
+            Outcome(replace(outcome.tracked, address=new.address), new)
+            if (new := renames.get(outcome.old))
             else outcome
             for outcome in self.outcomes
         ]
         return other
 
     @cached_property
-    def departures(self) -> list[InstanceOutcome]:
+    def departures(self) -> list[Outcome]:
         """The instances of resources and of module calls that go."""
-        return [outcome for outcome in self.outcomes if outcome.fate is Fate.GOES]
+        return [outcome for outcome in self.outcomes if outcome.is_deleted]
 
     @cached_property
     def arrivals(self) -> list[Instance]:
@@ -109,7 +75,7 @@ class Forecast:
         unseen = {
             outcome.address
             for outcome in self.outcomes
-            if outcome.instance.is_module and not outcome.instance.called.is_comparable
+            if outcome.old.is_module and not outcome.old.called.is_comparable
         }
         if not self.base.top.is_comparable:
             return []
@@ -121,11 +87,7 @@ class Forecast:
 
     @property
     def destroyed(self) -> list[Address]:
-        return [
-            outcome.address
-            for outcome in self.departures
-            if not outcome.instance.is_module and outcome.instance.is_certain
-        ]
+        return [outcome.address for outcome in self.departures if not outcome.old.is_module and outcome.old.is_certain]
 
     @property
     def undecided(self) -> list[Address]:
@@ -133,24 +95,17 @@ class Forecast:
             outcome.address
             for outcome in self.outcomes
             if outcome.is_object
-            and (
-                outcome.fate in (Fate.UNDECIDED, Fate.HIDDEN)
-                or (outcome.fate is Fate.GOES and (outcome.instance.is_module or not outcome.instance.is_certain))
-            )
+            and (outcome.doubt or (outcome.is_deleted and (outcome.old.is_module or not outcome.old.is_certain)))
         ]
 
     @property
     def forgotten(self) -> list[Address]:
-        return [outcome.address for outcome in self.outcomes if outcome.fate is Fate.FORGOTTEN and outcome.is_object]
+        return [outcome.address for outcome in self.outcomes if outcome.is_forgotten and outcome.is_object]
 
     @property
     def moved(self) -> list[tuple[Address, Address]]:
         kept = (outcome for outcome in self.outcomes if outcome.is_object and outcome.successor)
-        return [
-            (outcome.instance.address, outcome.address)
-            for outcome in kept
-            if outcome.instance.address != outcome.address
-        ]
+        return [(outcome.old.address, outcome.address) for outcome in kept if outcome.old.address != outcome.address]
 
     @cached_property
     def imported(self) -> set[Address]:
@@ -166,21 +121,21 @@ class Forecast:
         ]
 
     @cached_property
-    def survivors(self) -> dict[Instance, InstanceOutcome]:
+    def survivors(self) -> dict[Instance, Outcome]:
         """For each resource instance among the outcomes that the head has too, how it gets there."""
-        kept = (outcome for outcome in self.outcomes if not outcome.instance.is_module)
+        kept = (outcome for outcome in self.outcomes if not outcome.old.is_module)
         return {outcome.successor: outcome for outcome in kept if outcome.successor}
 
     @property
     def keeps_nothing(self) -> bool:
         return self.only is None and not self.survivors
 
-    def origin_of(self, instance: Instance) -> InstanceOutcome | None:
+    def origin_of(self, instance: Instance) -> Outcome | None:
         """How a resource instance of the head gets there, unless it is new."""
         if instance in self.survivors or not self._leaves_out(instance.address):
             return self.survivors.get(instance)
         old = self.base.instances.get(instance.address)
-        return InstanceOutcome(Tracked(old, old.address), Fate.STAYS, instance) if old else None
+        return Outcome(Tracked(old, old.address), instance) if old else None
 
     def is_in_state(self, address: Address) -> bool:
         """Whether the state has the address once the moves are applied."""
@@ -204,26 +159,26 @@ class Forecast:
     def _is_forgotten(self, path: BlockPath) -> bool:
         return any(self._removed.get(path[:length]) for length in range(1, len(path) + 1))
 
-    def _outcome(self, tracked: Tracked) -> InstanceOutcome:
+    def _outcome(self, tracked: Tracked) -> Outcome:
         successor = self.head.instances.get(tracked.address)
         if successor:
             sure = successor.guard <= tracked.instance.guard and not (tracked.doubtful and not successor.is_module)
-            return InstanceOutcome(tracked, Fate.STAYS if sure else Fate.UNDECIDED, successor)
+            return Outcome(tracked, successor, None if sure else Doubt.KEYS)
         outcome = self._follow(tracked)
-        if outcome.fate is Fate.GOES:
+        if outcome.is_deleted:
             if self._removed and self._is_forgotten(block_path(tracked.address)):
-                outcome.fate = Fate.FORGOTTEN
+                outcome.is_forgotten = True
             elif tracked.doubtful:
-                outcome.fate = Fate.UNDECIDED
+                outcome.doubt = Doubt.KEYS
         return outcome
 
-    def _follow(self, tracked: Tracked) -> InstanceOutcome:
+    def _follow(self, tracked: Tracked) -> Outcome:
         reached, scope = self.head.scope.follow(tracked.address)
         if len(reached) < len(tracked.address):
             # A caller's unread file may have gained a moved block.
             is_seen = all(node.is_comparable for node in scope.node.lineage())
-            return InstanceOutcome(tracked, Fate.GOES if is_seen else Fate.HIDDEN, None, len(reached))
-        return InstanceOutcome(tracked, Fate.UNDECIDED, self.head.instances[reached])
+            return Outcome(tracked, None, None if is_seen else Doubt.UNREAD, len(reached))
+        return Outcome(tracked, self.head.instances[reached], Doubt.KEYS)
 
 
 def blocks_within(root: Root, path: BlockPath) -> Iterator[BlockPath]:

@@ -76,7 +76,7 @@ def propose(pairing: Pairing) -> list[Proposal]:
             key = node, block_path(source), block_path(target)
             proposal = proposals.setdefault(key, Proposal(*key))
             proposal.pairs.append(pair)
-            if is_concrete(source + target) and takes_move(head, pair.old.instance, pair.new) is Answer.YES:
+            if is_concrete(source + target) and takes_move(head, pair.old.old, pair.new) is Answer.YES:
                 proposal.moves[source, end] = None
             else:
                 proposal.incomplete = True
@@ -149,14 +149,14 @@ def _may_declare(base: Root, head: Root, pair: Pair, depth: int, is_whole: bool)
         return False
     if not _has_own_keys(head, node, pair.new.address[depth:], is_whole) and not _spells_its_key(base, pair, depth):
         return False
-    old, steps = pair.old.instance.address, len(pair.old.address) - depth
+    old, steps = pair.old.old.address, len(pair.old.address) - depth
     was_moved = old[-steps:] != pair.old.address[depth:]
     return was_moved or _has_own_keys(base, base.nodes[block_path(old[:-steps])], old[-steps:], is_whole)
 
 
 def _spells_its_key(base: Root, pair: Pair, depth: int) -> bool:
     """Whether the old block's own text has the new key in it, which is then that object's key for every caller."""
-    old, key = pair.old.instance, pair.target[-1].key
+    old, key = pair.old.old, pair.target[-1].key
     if len(pair.target) != depth + 1 or old.address[-1].key is not None or not isinstance(key, str):
         return False
     arguments = base.detached(old.scope.node).arguments(old.block, None)

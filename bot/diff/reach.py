@@ -9,7 +9,7 @@ from itertools import chain
 from bot.diff.edits import Edits, wiring
 from bot.diff.forecast import blocks_within
 from bot.diff.unchanged import Unchanged
-from bot.hcl.references import Traversal
+from bot.hcl.syntax.traversals import Traversal
 from bot.terraform.addresses import MODULE, BlockPath, Name
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.module_tree import ModuleNode
@@ -17,7 +17,16 @@ from bot.terraform.config.words import has_word
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.graph import END, Edge, Unwanted, Vertex, is_dead_end, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, OUTPUT, PROVIDER, VARIABLE, Placed, Settings, Use, waits_for_all_upstream
+from bot.terraform.eval.uses import (
+    LOCAL,
+    OUTPUT,
+    PROVIDER,
+    VARIABLE,
+    NestedArgument,
+    Settings,
+    Use,
+    waits_for_all_upstream,
+)
 
 _Reached = dict[Vertex, set[str] | None]
 _VALUES = (VARIABLE, LOCAL, OUTPUT)
@@ -127,7 +136,7 @@ class AffectedDeclarations:
             return chain(readers, (Edge(inner) for inner in vertices(child) if _reads_its_instance(inner)))
         return self._dependents(vertex, self._is_never_evaluated)
 
-    def _is_never_evaluated(self, reader: Vertex, placed: Placed) -> bool:
+    def _is_never_evaluated(self, reader: Vertex, placed: NestedArgument) -> bool:
         """Terraform only validates the arguments of a resource without instances, and that hangs on no value."""
         return (
             _is_plain_argument(reader, placed)
@@ -160,7 +169,7 @@ class AffectedDeclarations:
             return self._dependents(vertex, is_dead_end)
         return () if self.is_idle(vertex) else self._dependents(vertex, self._leads_nowhere)
 
-    def _leads_nowhere(self, reader: Vertex, placed: Placed) -> bool:
+    def _leads_nowhere(self, reader: Vertex, placed: NestedArgument) -> bool:
         return is_dead_end(reader, placed) or (_is_plain_argument(reader, placed) and self.is_idle(reader))
 
     @cached_property
@@ -210,7 +219,7 @@ def _reached(
     return {vertex: settings for vertex, settings in found.items() if vertex.declared}
 
 
-def _is_plain_argument(vertex: Vertex, placed: Placed) -> bool:
+def _is_plain_argument(vertex: Vertex, placed: NestedArgument) -> bool:
     """Whether it belongs to a resource, and has no part in deciding the instances."""
     return isinstance(block := vertex.declared, Resource) and placed.argument not in block.repetitions.values()
 

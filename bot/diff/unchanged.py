@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from bot.diff.edits import Edits
-from bot.hcl import references
-from bot.hcl.equivalence import Equivalence
-from bot.hcl.references import Dynamic, Traversal
-from bot.hcl.terms import shape
+from bot.hcl.syntax import traversals as references
+from bot.hcl.syntax.traversals import Dynamic, Traversal
 from bot.hcl.values import LazyObject, Unknown, Value, fingerprint
+from bot.hcl.values.equivalence import Equivalence
+from bot.hcl.values.terms import shape
 from bot.terraform.addresses import Key
 from bot.terraform.config.declarations import InputVariable, Repeatable
 from bot.terraform.config.inputs import Input

@@ -9,9 +9,9 @@ from bot.forges.base import Connection, Forge, ForgeName, WriteGuard, unguarded
 from bot.forges.gitea.settings import GiteaSettings
 from bot.forges.github.settings import GitHubSettings
 from bot.forges.gitlab.settings import GitLabSettings
-from bot.forges.kind import Kind
+from bot.forges.kind import ForgeKind
 
-KINDS: Mapping[ForgeName, Kind] = {kind.name: kind for kind in (github.KIND, gitlab.KIND, gitea.KIND)}
+KINDS: Mapping[ForgeName, ForgeKind] = {kind.name: kind for kind in (github.KIND, gitlab.KIND, gitea.KIND)}
 
 
 class ForgeSettings(GitHubSettings, GitLabSettings, GiteaSettings):

@@ -28,7 +28,7 @@ class SetupPage(Protocol):
 
 
 @dataclass(frozen=True)
-class Kind:
+class ForgeKind:
     name: ForgeName
     # It imports the client, since each library takes a good part of a second to load and most users have one forge.
     connect: Callable[[Connection, WriteGuard], Forge]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from bot.analyzers.concealing import concealed
-from bot.analyzers.destruction_cap import capped
+from bot.analyzers.drafts.merging import merge
 from bot.analyzers.fixes.applying import apply_edits
-from bot.analyzers.merging import merge
+from bot.analyzers.losses.destruction_cap import capped
+from bot.analyzers.secrecy.concealing import concealed
 from bot.findings import Finding, Report, Unchecked, code
 from bot.interpreter import tuned_interpreter
 from bot.pipeline.analysis import Analysis, Progress

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from bot.diff.lines import TreeDiff, text_of
 from bot.findings import GapKind, Unchecked
 from bot.patterns import deferred
-from bot.sources.trees.tree import Kind
+from bot.sources.trees.tree import EntryKind
 from bot.stacks.terragrunt.names import CONFIG_NAMES, STACK_FILE
 from bot.stacks.variable_files import is_surely_a_sample
 from bot.terraform.config.files import ancestors, join
@@ -67,7 +67,7 @@ def _is_for_atmos(path: str, trees: TreeDiff) -> bool:
         return False
     settings = [join(folder, name) for folder in ancestors(path) for name in _ATMOS_SETTINGS]
     for tree in (trees.old, trees.new):
-        has_atmos = any((entry := tree.entry(at)) and entry.kind is Kind.FILE for at in settings)
+        has_atmos = any((entry := tree.entry(at)) and entry.kind is EntryKind.FILE for at in settings)
         is_in_stacks = "stacks" in path.split("/")
         if has_atmos and (is_in_stacks or _ATMOS_SECTION.search(text_of(tree, path))):
             return True

@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from bot.analyzers.between_roots import moves_between_roots
-from bot.analyzers.contracts import order_notes
-from bot.analyzers.privacy import Privacy
+from bot.analyzers.estate.between_roots import moves_between_roots
+from bot.analyzers.estate.contracts import order_notes
+from bot.analyzers.secrecy.privacy import Privacy
 from bot.diff.affected import AffectedRoots
 from bot.diff.estate import Estate
 from bot.diff.lines import TreeDiff, text_of

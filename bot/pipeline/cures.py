@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from bot.analyzers.fixes.applying import apply_edits, edited
 from bot.analyzers.fixes.source import Source, source_of
-from bot.analyzers.fixes.tokens import Kind
-from bot.analyzers.masking import masked_edit
+from bot.analyzers.fixes.tokens import TokenKind
 from bot.analyzers.rules.feature_too_new import spares_newer_releases
+from bot.analyzers.secrecy.masking import masked_edit
 from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding, GapKind, Report, code
 from bot.pipeline.analysis import Analysis
@@ -96,7 +96,7 @@ def keeps_the_rest(edit: Edit, source: Source) -> bool:
 
 
 def _words(lines: Sequence[str]) -> Counter[str]:
-    return Counter(token.text for token in Source(lines).tokens if token.kind is not Kind.NEWLINE)
+    return Counter(token.text for token in Source(lines).tokens if token.kind is not TokenKind.NEWLINE)
 
 
 def _is_no_worse(after: Report, before: Report) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from bot.analyzers.drafting import as_guess
+from bot.analyzers.drafts.drafting import as_guess
 from bot.diff.change import Change
 from bot.findings import Finding, GapKind, Severity, Unchecked
 from bot.pipeline.deployment_pair import DeploymentPair
@@ -62,13 +62,13 @@ def by_workspace(
         examine_in, [workspace.name for workspace in found], processes, len(found) * general.seconds / 2
     ):
         result.add(part)
-    told = {finding.id for finding in result.findings}
+    reported = {finding.id for finding in result.findings}
     are_all = (new if new.found else old).are_all and (old.are_all or not old.found)
     dropped = sorted(before - {workspace.name for workspace in new.found}) if new.found and not pair.new.name else []
     result.findings = held_to(result.findings, general.findings) + [
         finding
         for finding in general.findings
-        if finding.id not in told and (finding.severity is Severity.ERROR or not are_all or dropped)
+        if finding.id not in reported and (finding.severity is Severity.ERROR or not are_all or dropped)
     ]
     if dropped and new.are_all:
         cause = f"the files no longer provide for the workspace {', '.join(dropped)}, whose state is not followed"

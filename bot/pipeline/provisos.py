@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from bot.analyzers.drafting import as_guess, with_proviso
+from bot.analyzers.drafts.drafting import as_guess, with_proviso
 from bot.analyzers.registry import run_rules
 from bot.analyzers.rules import data_destroyed, missing_moved, unreadable_change
 from bot.diff.change import Change

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from msgspec import Struct, field
 
-from bot.analyzers.contracts import Order
-from bot.analyzers.privacy import Privacy
-from bot.analyzers.workspaces import Rename
-from bot.findings import Finding, RootForecast, Unchecked
+from bot.analyzers.estate.contracts import Order
+from bot.analyzers.estate.workspaces import Rename
+from bot.analyzers.secrecy.privacy import Privacy
+from bot.findings import Finding, Unchecked
+from bot.forecasts import RootForecast
 from bot.pipeline.root_forecast import united
 
 

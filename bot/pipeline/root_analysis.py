@@ -10,12 +10,12 @@ from functools import cached_property, partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.analyzers.between_roots import exchanged_types
-from bot.analyzers.contracts import Order, contracts
-from bot.analyzers.privacy import privacy_of
+from bot.analyzers.estate.between_roots import exchanged_types
+from bot.analyzers.estate.contracts import Order, contracts
+from bot.analyzers.estate.workspaces import renames_made
 from bot.analyzers.registry import run_rules
 from bot.analyzers.rules import state_shared, unreadable_change
-from bot.analyzers.workspaces import renames_made
+from bot.analyzers.secrecy.privacy import privacy_of
 from bot.diff.affected import AffectedRoots
 from bot.diff.change import Change
 from bot.diff.estate import Estate
@@ -23,7 +23,8 @@ from bot.diff.lines import TreeDiff
 from bot.diff.relocation import Target, follow_deployments
 from bot.diff.roles import is_example
 from bot.diff.tools import declare_alike
-from bot.findings import Finding, GapKind, RootForecast, Severity, Unchecked
+from bot.findings import Finding, GapKind, Severity, Unchecked
+from bot.forecasts import RootForecast
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import fingerprint
 from bot.limits import LimitExceeded

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.diff.forecast import Forecast
 from bot.diff.plan import Plan
-from bot.findings import RootForecast
+from bot.forecasts import RootForecast
 from bot.terraform.addresses import Address, show
 
 
@@ -21,8 +21,8 @@ def filled(blank: RootForecast, forecast: Forecast, plan: Plan) -> RootForecast:
         blank,
         destroyed=shown(forecast.destroyed),
         undecided=shown(forecast.undecided),
-        replaced=shown(action.new.address for action in plan.replacements if action.is_certain),
-        maybe_replaced=shown(action.new.address for action in plan.replacements if not action.is_certain),
+        replaced=shown(outcome.new.address for outcome in plan.replacements if outcome.is_surely_replaced),
+        maybe_replaced=shown(outcome.new.address for outcome in plan.replacements if not outcome.is_surely_replaced),
         created=shown(forecast.created),
         moved=tuple(sorted({(show(old), show(new)) for old, new in forecast.moved})),
         forgotten=shown(forecast.forgotten),

@@ -9,11 +9,11 @@ from collections.abc import Hashable, Iterator
 
 from msgspec import Struct, field
 
-from bot.hcl.parse import comments, parse
 from bot.hcl.syntax import Block, HclSyntaxError
+from bot.hcl.syntax.parse import comments, parse
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
-from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 
 _NATIVE_SUFFIXES = (".tf", ".tofu", ".hcl", ".tfvars")
 _MENTION = deferred(rb"foreshock\s*:\s*ignore", re.IGNORECASE)
@@ -70,7 +70,7 @@ class Items:
     def _files_beside(self, path: str) -> Iterator[str]:
         directory = posixpath.dirname(path)
         for name, entry in self._tree.entries(directory or ".").items():
-            if entry.kind is Kind.FILE:
+            if entry.kind is EntryKind.FILE:
                 yield posixpath.join(directory, name)
 
     def _read(self, path: str) -> bytes:

@@ -13,13 +13,13 @@ from bot.analyzers.registry import RULES
 from bot.analyzers.rules import invalid_config
 from bot.diff.protections import parse_pattern
 from bot.findings import Finding, Gate, Place, Severity, code
-from bot.hcl.parse import parse
 from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, Template, TupleOf, Variable
+from bot.hcl.syntax.parse import parse
 from bot.limits import LimitExceeded
 from bot.policy.deployments import ENVIRONMENT, DeploymentSetting, is_pattern
 from bot.policy.model import EVERYWHERE, POLICY_FILE, Policy, PolicyError, ProtectSetting, RuleSetting
 from bot.sources.git.comparison import Comparison
-from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 from bot.spelling import closest
 from bot.terraform.addresses import InvalidAddress
 
@@ -42,7 +42,7 @@ def load_policy(tree: Tree) -> Policy:
     entry = tree.entry(POLICY_FILE)
     if entry is None:
         return Policy()
-    if entry.kind is not Kind.FILE:
+    if entry.kind is not EntryKind.FILE:
         raise PolicyError(f"it is a {entry.kind.value}, not a file", 1)
     try:
         return parse_policy(tree.read(POLICY_FILE))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 
 from bot.analyzers.fixes.applying import joined
-from bot.findings import Finding, Report, RootForecast
+from bot.findings import Finding, Report
+from bot.forecasts import RootForecast
 
 VERSION = 1
 

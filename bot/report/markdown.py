@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
 
-from bot.findings import Finding, Report, RootForecast, Severity, Waived, code, counted, listing
+from bot.findings import Finding, Report, Severity, Waived, code, counted, listing
+from bot.forecasts import RootForecast
 from bot.report.markdown_finding import ICONS, Linker, render_finding, where
 from bot.report.markdown_text import fenced, folded, inline, table
 from bot.report.tally import losses, tally, weight, weightiest_first

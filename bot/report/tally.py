@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from bot.findings import PRIVATE, Report, RootForecast, Severity, counted
+from bot.findings import PRIVATE, Report, Severity, counted
+from bot.forecasts import RootForecast
 from bot.patterns import deferred
 from bot.providers.catalogue import DATA_HOLDERS, HARD_TO_REBUILD
 

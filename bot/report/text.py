@@ -9,9 +9,10 @@ import click
 
 from bot.analyzers.fixes.applying import joined
 from bot.analyzers.fixes.source import source_of
-from bot.analyzers.masking import masked_lines
+from bot.analyzers.secrecy.masking import masked_lines
 from bot.diff.lines import TreeDiff
-from bot.findings import Edit, Finding, Place, Report, RootForecast, Severity, counted
+from bot.findings import Edit, Finding, Place, Report, Severity, counted
+from bot.forecasts import RootForecast
 from bot.patterns import deferred
 from bot.redaction import MASK
 from bot.report.tally import losses, tally, weightiest_first

@@ -4,7 +4,7 @@ import gc
 import importlib
 import pkgutil
 
-from bot.hcl.parse import warm_up
+from bot.hcl.syntax.parse import warm_up
 
 # With every module inside them, since several are imported only on demand.
 _PARTS = (

@@ -14,7 +14,7 @@ from werkzeug.exceptions import HTTPException
 from bot.commenter.commands import is_command
 from bot.forges import KINDS
 from bot.forges.base import ForgeName
-from bot.forges.kind import Kind
+from bot.forges.kind import ForgeKind
 from bot.forges.targets import SweepTarget
 from bot.forges.webhooks import Delivery, Malformed, Unverified
 from bot.server import metrics
@@ -93,7 +93,7 @@ def receiver_app(queue: Queue, settings: Settings) -> Flask:
     return app
 
 
-def _receive(kind: Kind, id: str, queue: Queue, settings: Settings) -> tuple[str, str]:
+def _receive(kind: ForgeKind, id: str, queue: Queue, settings: Settings) -> tuple[str, str]:
     secrets = settings.webhook_secrets(kind.name)
     if not secrets:
         return "unconfigured", f"This server has no FORESHOCK_{kind.name.upper()}_WEBHOOK_SECRET."
@@ -115,7 +115,7 @@ def _receive(kind: Kind, id: str, queue: Queue, settings: Settings) -> tuple[str
     return ("queued", ", ".join(job.key for job in jobs)) if jobs else ("ignored", "This event asks for no review.")
 
 
-def _delivery_id(kind: Kind) -> str:
+def _delivery_id(kind: ForgeKind) -> str:
     """It only ties log lines together. A repeated one is queued again, since a person may ask for a redelivery."""
     given = (request.headers.get(name, "") for name in kind.delivery_headers)
     return next((id for id in given if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", id)), None) or str(uuid.uuid4())

@@ -13,7 +13,7 @@ from bot.encryption import hides_values
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
-from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 from bot.stacks.terragrunt.names import CONFIG_NAMES
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import file_at, is_config_name, join, parent_of
@@ -95,7 +95,7 @@ class FileLayout:
 
     def _folders(self, directory: str) -> list[str]:
         entries = self._tree.entries(directory)
-        names = (name for name, entry in entries.items() if entry.kind is Kind.DIRECTORY)
+        names = (name for name, entry in entries.items() if entry.kind is EntryKind.DIRECTORY)
         return sorted(name for name in names if _SAMPLE_WORDS.isdisjoint(words_of(name)))
 
     def _files(self, directory: str) -> list[_VarFile]:

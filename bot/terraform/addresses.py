@@ -6,7 +6,7 @@ import json
 from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
-from bot.hcl.references import Key as IndexStep
+from bot.hcl.syntax.traversals import Key as IndexStep
 from bot.hcl.values import Value
 from bot.patterns import deferred
 from bot.records import Identified

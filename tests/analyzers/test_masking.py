@@ -1,6 +1,6 @@
 import pytest
 
-from bot.analyzers.masking import masked
+from bot.analyzers.secrecy.masking import masked
 from bot.findings import Unchecked
 from bot.redaction import safe_text
 

@@ -3,7 +3,8 @@
 import pytest
 
 from bot.commenter.threads import MAX_OPEN_THREADS
-from bot.findings import Edit, Gate, Place, Report, RootForecast, Severity, Unchecked
+from bot.findings import Edit, Gate, Place, Report, Severity, Unchecked
+from bot.forecasts import RootForecast
 from tests.bench import TENTH_CHANGED, TWENTY_LINES, finding, report
 from tests.standins.model import MAINTAINER, OUTSIDER
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.findings import RootForecast, Unchecked
+from bot.findings import Unchecked
+from bot.forecasts import RootForecast
 from tests.bench import finding, report
 
 pytestmark = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)

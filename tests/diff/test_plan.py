@@ -3,8 +3,8 @@
 import pytest
 
 from bot.diff.partial_strings import surely_differ
-from bot.hcl.terms import template
 from bot.hcl.values import Unknown
+from bot.hcl.values.terms import template
 from tests.reviewing import BACKEND, call, resource, review
 
 VARIABLES = 'variable "env" {}\nvariable "other" {}\nvariable "pets" {}\n'

@@ -10,9 +10,8 @@ import sys
 import time
 from collections import Counter
 
-from bot.hcl import fallback, sitter, sitter_expressions
-from bot.hcl.parse import parse
-from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax import HclSyntaxError, fallback, sitter, sitter_expressions
+from bot.hcl.syntax.parse import parse
 from bot.limits import LimitExceeded
 
 SUFFIXES = (b".tf", b".tofu", b".tfvars", b".hcl")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.findings import Report, RootForecast
+from bot.findings import Report
+from bot.forecasts import RootForecast
 from tests.differential.refactorings import compare
 from tests.differential.refactorings.scenario import Recipe, Scenario, build
 from tests.oracle import tool

@@ -1,8 +1,8 @@
 """Evaluates a snippet in which `u`, `v` and `w` are unknown."""
 
-from bot.hcl.evaluate import Budget, Scope, evaluate
+from bot.hcl.evaluation import Budget, Scope, evaluate
 from bot.hcl.functions import STANDARD
-from bot.hcl.parse import parse_expression
+from bot.hcl.syntax.parse import parse_expression
 from bot.hcl.values import EvaluationError, Unknown
 
 

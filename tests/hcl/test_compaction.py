@@ -3,10 +3,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.hcl import sitter
-from bot.hcl.compaction import Skeleton
-from bot.hcl.parse import parse
-from bot.hcl.syntax import Literal
+from bot.hcl.syntax import Literal, sitter
+from bot.hcl.syntax.compaction import Skeleton
+from bot.hcl.syntax.parse import parse
 from tests.differential.front_ends import outline
 
 PIECES = [

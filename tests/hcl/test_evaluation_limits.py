@@ -1,7 +1,7 @@
 import pytest
 
 from bot.hcl import syntax
-from bot.hcl.evaluate import Budget
+from bot.hcl.evaluation import Budget
 from bot.limits import LimitExceeded
 from tests.hcl.evaluation import run
 

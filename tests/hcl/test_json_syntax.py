@@ -1,7 +1,7 @@
 import pytest
 
-from bot.hcl.parse import parse_expression, parse_json, parse_json_values
 from bot.hcl.syntax import BlockShape, HclSyntaxError, Literal
+from bot.hcl.syntax.parse import parse_expression, parse_json, parse_json_values
 from bot.limits import LimitExceeded
 
 SHAPE = BlockShape(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.hcl.terms import or_failure
 from bot.hcl.values import FAILURE, fingerprint
+from bot.hcl.values.terms import or_failure
 from tests.hcl.evaluation import run
 
 ROWS = "{for k, x in u : k => {name = x.name, size = SIZE}}"

@@ -5,9 +5,6 @@ from decimal import Decimal
 
 import pytest
 
-from bot.hcl.building import MAX_NESTING
-from bot.hcl.parse import MAX_FILE_BYTES, comments, parse, parse_expression, parse_template
-from bot.hcl.references import children
 from bot.hcl.syntax import (
     Binary,
     Call,
@@ -26,6 +23,9 @@ from bot.hcl.syntax import (
     Unary,
     Variable,
 )
+from bot.hcl.syntax.building import MAX_NESTING
+from bot.hcl.syntax.parse import MAX_FILE_BYTES, comments, parse, parse_expression, parse_template
+from bot.hcl.syntax.traversals import children
 from bot.limits import LimitExceeded
 from tests.differential.front_ends import by_python_hcl2, outline
 

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.hcl.parse import parse_expression
-from bot.hcl.references import Key, calls, references, traversal
+from bot.hcl.syntax.parse import parse_expression
+from bot.hcl.syntax.traversals import Key, calls, references, traversal
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.hcl.parse import comments, parse
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax.parse import comments, parse
 from bot.limits import LimitExceeded
 from tests.differential.front_ends import judge, outline
 

@@ -1,8 +1,7 @@
 import pytest
 
-from bot.hcl import sitter
-from bot.hcl.parse import parse
-from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax import HclSyntaxError, sitter
+from bot.hcl.syntax.parse import parse
 from bot.sources.cache import Cache
 from tests.differential.front_ends import outline
 

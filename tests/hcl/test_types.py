@@ -1,10 +1,10 @@
 import pytest
 
-from bot.hcl.conversion import convert
-from bot.hcl.evaluate import constant
-from bot.hcl.parse import parse_expression
-from bot.hcl.types import parse_type
+from bot.hcl.evaluation import constant
+from bot.hcl.evaluation.type_constraints import parse_type
+from bot.hcl.syntax.parse import parse_expression
 from bot.hcl.values import EvaluationError, fingerprint
+from bot.hcl.values.conversion import convert
 from tests.hcl.evaluation import run
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.hcl.terms import shape
 from bot.hcl.values import Fingerprinter, Unknown, fingerprint, symbols
+from bot.hcl.values.terms import shape
 from tests.differential.expressions import grammar, soundness
 from tests.hcl.evaluation import run
 

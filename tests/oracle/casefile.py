@@ -33,6 +33,8 @@ class Case:
     forecast: dict[str, Verdict] = field(default_factory=dict)
     blocks: bool | None = None
     told: bool = False
+    exact: bool = False
+    unwritten: list[str] = field(default_factory=list)
     never: list[str] = field(default_factory=list)
     keeps: list[str] = field(default_factory=list)
     follow: list[str | dict[str, str | None]] = field(default_factory=list)

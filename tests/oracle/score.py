@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.findings import Finding, Report, RootForecast, Severity
+from bot.findings import Finding, Report, Severity
+from bot.forecasts import RootForecast
 from tests.oracle.casefile import Case, Verdict
 
 
@@ -31,6 +32,9 @@ def _failure_faults(case: Case, report: Report) -> Iterator[str]:
         yield "must fail the check" if case.blocks else "must pass the check"
     if case.told and not report.unchecked and all(finding.severity == Severity.NOTE for finding in report.findings):
         yield "passes in silence: no finding, and nothing unchecked"
+    hedges = [address for root in report.roots for address in (*root.undecided, *root.maybe_replaced)]
+    if case.exact and (hedges or report.unchecked):
+        yield f"is not exact: {[*hedges, *(gap.reason for gap in report.unchecked)]}"
     if not case.judged:
         return
     if not any("errors" in verdict for verdict in case.verdict.values()):

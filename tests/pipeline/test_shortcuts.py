@@ -7,12 +7,12 @@ from functools import cached_property
 
 import pytest
 
-from bot.analyzers import faults
+from bot.analyzers.faults import comparison as faults
 from bot.analyzers.rules import unknown_instances
 from bot.diff import affected, change
 from bot.diff.plan import comparing
 from bot.diff.reach import AffectedDeclarations
-from bot.hcl.evaluate import evaluate
+from bot.hcl.evaluation import evaluate
 from bot.hcl.syntax import ObjectOf
 from bot.pipeline import root_analysis
 from bot.providers.selection import Selection

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from bot.analyzers.merging import merge
+from bot.analyzers.drafts.merging import merge
 from bot.findings import Finding, Place, Report, Severity, Unchecked
 from bot.policy import POLICY_FILE, Acceptance, Trust, apply_policy, check_policy_change, load_policy, with_acceptances
 from bot.policy.applying import graded

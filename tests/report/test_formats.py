@@ -7,7 +7,8 @@ import jsonschema
 import pytest
 from msgspec.structs import replace
 
-from bot.findings import Edit, Finding, Gate, Move, Place, Report, RootForecast, Severity, Unchecked, Waived
+from bot.findings import Edit, Finding, Gate, Move, Place, Report, Severity, Unchecked, Waived
+from bot.forecasts import RootForecast
 from bot.report import FORMATS, render
 from bot.sources.git.comparison import compare_trees
 from bot.sources.trees.memory import MemoryTree

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.findings import Edit, Finding, Gate, Link, Place, Report, RootForecast, Severity, Unchecked, Waived, code
+from bot.findings import Edit, Finding, Gate, Link, Place, Report, Severity, Unchecked, Waived, code
+from bot.forecasts import RootForecast
 from bot.report.markdown import render_markdown, render_summary
 from bot.report.markdown_text import diagram, fenced, inline
 from tests.standins.gitlab import quick_actions

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.hcl.parse import parse_expression
-from bot.hcl.references import traversal
+from bot.hcl.syntax.parse import parse_expression
+from bot.hcl.syntax.traversals import traversal
 from bot.terraform.addresses import MODULE, InvalidAddress, Provider, Step, parse_address, show
 
 NAMES = st.from_regex(r"[a-zé_][a-z0-9_-]{0,6}", fullmatch=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import groupby
 
 from bot.analyzers.fixes.source import Source
-from bot.analyzers.fixes.tokens import Kind, Token
+from bot.analyzers.fixes.tokens import Token, TokenKind
 
 
 def aligned(lines: Sequence[str], touched: Collection[int]) -> list[str]:
@@ -32,13 +32,13 @@ def _rows(tokens: Sequence[Token]) -> Iterator[list[Token]]:
     opened: list[bool] = []
     for token in tokens:
         in_template = bool(opened and opened[-1])
-        if token.kind is Kind.OPEN:
+        if token.kind is TokenKind.OPEN:
             opened.append(in_template or token.text[0] in '"<')
-        elif token.kind is Kind.CLOSE:
+        elif token.kind is TokenKind.CLOSE:
             opened.pop()
         if in_template and opened and opened[-1]:
             continue
-        if token.kind is Kind.NEWLINE:
+        if token.kind is TokenKind.NEWLINE:
             yield row
             row = []
         else:
@@ -54,4 +54,4 @@ def _equals_sign(row: list[Token]) -> Token | None:
 
 
 def _trailing_comment(row: list[Token]) -> Token | None:
-    return row[-1] if len(row) > 1 and row[-1].kind is Kind.COMMENT else None
+    return row[-1] if len(row) > 1 and row[-1].kind is TokenKind.COMMENT else None

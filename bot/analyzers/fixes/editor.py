@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bot.analyzers.fixes.alignment import aligned
 from bot.analyzers.fixes.source import Source, source_of
-from bot.analyzers.fixes.tokens import Entry, Kind, Token, is_braced, tokenize
+from bot.analyzers.fixes.tokens import Entry, Token, TokenKind, is_braced, tokenize
 from bot.diff.change import Change
 from bot.findings import Edit
 from bot.terraform.config.files import Site
@@ -92,11 +92,13 @@ class Editor:
     def substitute(self, site: Site, old: str, new: str) -> Editor:
         """Replaces each `old` in the site's code, such as `aws_instance.a`. Comments and literal text are no code."""
         wanted = [token.text for token in tokenize(old)]
-        tokens = [token for token in self._source.tokens_in(site.line, site.end_line) if token.kind is not Kind.NEWLINE]
+        tokens = [
+            token for token in self._source.tokens_in(site.line, site.end_line) if token.kind is not TokenKind.NEWLINE
+        ]
         found = [
             _Splice(token.start, tokens[position + len(wanted) - 1].end, new)
             for position, token in enumerate(tokens)
-            if token.kind is not Kind.TEXT
+            if token.kind is not TokenKind.TEXT
             and [each.text for each in tokens[position : position + len(wanted)]] == wanted
             and not (position and tokens[position - 1].text == ".")
         ]
@@ -115,7 +117,7 @@ class Editor:
     def edits(self) -> tuple[Edit, ...]:
         splices = sorted(self._splices)
         overlap = any(one.end > other.start for one, other in pairwise(splices))
-        loses_comment = any(token.kind is Kind.COMMENT for each in splices for token in self._lost(each))
+        loses_comment = any(token.kind is TokenKind.COMMENT for each in splices for token in self._lost(each))
         if self._failed or overlap or loses_comment or not splices:
             return ()
         cures = [self._edit(group) for group in self._by_lines(splices)]

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.analyzers.fixes.source import Source, source_of
-from bot.analyzers.fixes.tokens import Kind
+from bot.analyzers.fixes.tokens import TokenKind
 from bot.diff.change import Change
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Move
@@ -114,7 +114,10 @@ def insert_block(change: Change, node: ModuleNode, near: Name | Declaration | No
 
 
 def _is_comment(source: Source, lines: range) -> bool:
-    return {token.kind for token in source.tokens_in(lines.start, lines.stop - 1)} == {Kind.COMMENT, Kind.NEWLINE}
+    return {token.kind for token in source.tokens_in(lines.start, lines.stop - 1)} == {
+        TokenKind.COMMENT,
+        TokenKind.NEWLINE,
+    }
 
 
 def append_block(change: Change, path: str, lines: Sequence[str]) -> Edit:
@@ -124,7 +127,7 @@ def append_block(change: Change, path: str, lines: Sequence[str]) -> Edit:
 def replace_string(change: Change, site: Site, old: str, new: str) -> tuple[Edit, ...]:
     """Replaces a string literal, if it stands just once within the site."""
     tokens = source_of(change.head_file(site.path).new).tokens_in(site.line, site.end_line) if site.local else []
-    found = [token for token in tokens if token.kind is Kind.STRING and token.text[1:-1].strip() == _inner(old)]
+    found = [token for token in tokens if token.kind is TokenKind.STRING and token.text[1:-1].strip() == _inner(old)]
     editor = Editor(change, site)
     if not found:
         return editor.replace_text(site, re.compile(rf'"\s*{re.escape(_inner(old))}\s*"'), quote(new)).edits()

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from operator import attrgetter
 
-from bot.analyzers.fixes.tokens import Entry, Kind, Token, entries_of, tokenize
+from bot.analyzers.fixes.tokens import Entry, Token, TokenKind, entries_of, tokenize
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 
@@ -78,7 +78,7 @@ class Source:
 
 
 def _is_break(token: Token) -> bool:
-    return token.kind is Kind.NEWLINE
+    return token.kind is TokenKind.NEWLINE
 
 
 def source_of(lines: Sequence[bytes]) -> Source:

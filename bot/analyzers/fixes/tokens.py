@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from bot.hcl import scanner
+from bot.hcl.syntax import scanner
 from bot.patterns import deferred
 
 _CODE = deferred(
@@ -20,7 +20,7 @@ _CODE = deferred(
 _INTERPOLATION = deferred(r"\$\$\{|%%\{|([$%]\{)")
 
 
-class Kind(Enum):
+class TokenKind(Enum):
     WORD = auto()
     NUMBER = auto()
     OPERATOR = auto()
@@ -36,7 +36,7 @@ class Kind(Enum):
 
 
 class Token(Struct, frozen=True):
-    kind: Kind
+    kind: TokenKind
     start: int
     text: str
 
@@ -46,7 +46,7 @@ class Token(Struct, frozen=True):
 
     @property
     def nesting(self) -> int:
-        return (self.kind is Kind.OPEN) - (self.kind is Kind.CLOSE)
+        return (self.kind is TokenKind.OPEN) - (self.kind is TokenKind.CLOSE)
 
 
 class Entry(NamedTuple):
@@ -72,11 +72,11 @@ def tokenize(text: str, offset: int = 0) -> Iterator[Token]:
     """Raises HclSyntaxError or LimitExceeded."""
     position = 0
     for kind, start, end in scanner.Scanner(text).spans():
-        if kind is scanner.Kind.SOFT_BREAK:
+        if kind is scanner.SpanKind.SOFT_BREAK:
             continue
         yield from _code(text, position, start, offset)
-        if kind is scanner.Kind.COMMENT:
-            yield Token(Kind.COMMENT, offset + start, text[start:end])
+        if kind is scanner.SpanKind.COMMENT:
+            yield Token(TokenKind.COMMENT, offset + start, text[start:end])
         else:
             yield from _string(text[start:end], offset + start)
         position = end
@@ -85,28 +85,28 @@ def tokenize(text: str, offset: int = 0) -> Iterator[Token]:
 
 def _code(text: str, start: int, end: int, offset: int) -> Iterator[Token]:
     for match in _CODE.finditer(text, start, end):
-        yield Token(Kind[str(match.lastgroup)], offset + match.start(), match[0])
+        yield Token(TokenKind[str(match.lastgroup)], offset + match.start(), match[0])
 
 
 def _string(text: str, offset: int) -> Iterator[Token]:
     is_quoted = text.startswith('"')
     if is_quoted and not any(match[1] for match in _INTERPOLATION.finditer(text)):
-        yield Token(Kind.STRING, offset, text)
+        yield Token(TokenKind.STRING, offset, text)
         return
     start, end = (1, len(text) - 1) if is_quoted else (text.index("\n") + 1, text.rindex("\n") + 1)
-    yield Token(Kind.OPEN, offset, text[:start])
+    yield Token(TokenKind.OPEN, offset, text[:start])
     position = start
     while match := _INTERPOLATION.search(text, position, end):
         position = match.end()
         if match[1]:
             position = scanner.Scanner(text).interpolation_end(match.start())
-            yield Token(Kind.TEXT, offset + start, text[start : match.start()])
-            yield Token(Kind.OPEN, offset + match.start(), match[1])
+            yield Token(TokenKind.TEXT, offset + start, text[start : match.start()])
+            yield Token(TokenKind.OPEN, offset + match.start(), match[1])
             yield from tokenize(text[match.end() : position - 1], offset + match.end())
-            yield Token(Kind.CLOSE, offset + position - 1, "}")
+            yield Token(TokenKind.CLOSE, offset + position - 1, "}")
             start = position
-    yield Token(Kind.TEXT, offset + start, text[start:end])
-    yield Token(Kind.CLOSE, offset + end, text[end:])
+    yield Token(TokenKind.TEXT, offset + start, text[start:end])
+    yield Token(TokenKind.CLOSE, offset + end, text[end:])
 
 
 def entries_of(tokens: Sequence[Token]) -> list[Entry]:
@@ -114,9 +114,9 @@ def entries_of(tokens: Sequence[Token]) -> list[Entry]:
     statements: list[list[Token]] = [[]]
     depth = 0
     for token in tokens:
-        if not depth and (token.kind is Kind.NEWLINE or token.text == ","):
+        if not depth and (token.kind is TokenKind.NEWLINE or token.text == ","):
             statements.append([])
-        elif token.kind is not Kind.COMMENT:
+        elif token.kind is not TokenKind.COMMENT:
             statements[-1].append(token)
         depth += token.nesting
     return [entry for statement in statements if (entry := _entry(statement))]
@@ -128,7 +128,7 @@ def _entry(statement: Sequence[Token]) -> Entry | None:
             return Entry(statement[:1], statement[2:], is_block=False)
         if position and token.text == "{":
             return Entry(statement[:position], statement[position:], is_block=True)
-        if token.kind not in (Kind.WORD, Kind.STRING):
+        if token.kind not in (TokenKind.WORD, TokenKind.STRING):
             break
     return None
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.blame import in_head
-from bot.analyzers.drafting import home, named
-from bot.analyzers.fault_findings import finding, place_of, plain_finding, sentence, worst_of_each
-from bot.analyzers.faults import Brought, brought
+from bot.analyzers.drafts.blame import in_head
+from bot.analyzers.drafts.drafting import home, named
+from bot.analyzers.faults.comparison import NewFault, new_faults
+from bot.analyzers.faults.findings import finding, place_of, plain_finding, sentence, worst_of_each
+from bot.analyzers.faults.renames import Successor, successor
 from bot.analyzers.fixes.editor import Editor, is_editable
-from bot.analyzers.renames import Successor, successor
 from bot.diff.change import Change
 from bot.findings import Edit, Finding, Rule, Severity, code, listing
 from bot.terraform.addresses import Name, block_path
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.fault import Kind
+from bot.terraform.eval.checks.fault import FaultKind
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import uses_by_target
 
@@ -27,10 +27,10 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def _findings(change: Change) -> Iterator[Finding]:
-    undeclared: dict[tuple[ModuleNode, Name], list[Brought]] = {}
-    for verdict in brought(change, Kind.UNDECLARED, Kind.REFERENCE):
+    undeclared: dict[tuple[ModuleNode, Name], list[NewFault]] = {}
+    for verdict in new_faults(change, FaultKind.UNDECLARED, FaultKind.REFERENCE):
         fault = verdict.fault
-        if fault.kind is Kind.UNDECLARED and fault.target:
+        if fault.kind is FaultKind.UNDECLARED and fault.target:
             undeclared.setdefault((fault.node, fault.target), []).append(verdict)
         else:
             yield plain_finding(change, RULE, verdict)
@@ -38,7 +38,7 @@ def _findings(change: Change) -> Iterator[Finding]:
         yield _undeclared(change, node, name, verdicts)
 
 
-def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence[Brought]) -> Finding:
+def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence[NewFault]) -> Finding:
     faults = [verdict.fault for verdict in verdicts]
     before = change.base.nodes.get(node.path)
     is_lost = bool(before and Vertex(before, name).declared)

@@ -7,8 +7,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from bot.analyzers.blame import blame, in_head
-from bot.analyzers.drafting import fails, failure, home
+from bot.analyzers.drafts.blame import blame, in_head
+from bot.analyzers.drafts.drafting import fails, failure, home
 from bot.diff.change import Change
 from bot.findings import Finding, Link, Rule, Severity, code
 from bot.terraform.addresses import MODULE, Address, block_path
@@ -49,7 +49,7 @@ def _orphans(change: Change, vertex: Vertex) -> list[Address]:
         outcome.address
         for outcome in change.forecast.departures
         if block_path(outcome.address) == vertex.path
-        and outcome.instance.is_certain
+        and outcome.old.is_certain
         and outcome.kept_steps >= len(outcome.address) - 1
     ]
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from bot.analyzers.blame import blame, in_head
-from bot.analyzers.drafting import draft, named
-from bot.analyzers.language import edited_modules
+from bot.analyzers.drafts.blame import blame, in_head
+from bot.analyzers.drafts.drafting import draft, named
+from bot.analyzers.faults.language import edited_modules
 from bot.diff.blocks import all_blocks, new_blocks
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeAlias
 
-from bot.analyzers.blame import blame, in_base, in_head, instances_of
-from bot.analyzers.drafting import fails, failure, home, named
-from bot.analyzers.language import language_gaps
-from bot.analyzers.pieces import unless_a_piece
-from bot.analyzers.problems import is_newly_missing, new_problems, problem_finding
+from bot.analyzers.drafts.blame import blame, in_base, in_head, instances_of
+from bot.analyzers.drafts.drafting import fails, failure, home, named
+from bot.analyzers.faults.language import language_gaps
+from bot.analyzers.faults.mixins import unless_a_piece
+from bot.analyzers.faults.problems import is_newly_missing, new_problems, problem_finding
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, Unchecked, code
 from bot.hcl.syntax import HclSyntaxError

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.fault_findings import plain_finding, worst_of_each
-from bot.analyzers.faults import brought
+from bot.analyzers.faults.comparison import new_faults
+from bot.analyzers.faults.findings import plain_finding, worst_of_each
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity
-from bot.terraform.eval.checks.fault import Kind
+from bot.terraform.eval.checks.fault import FaultKind
 
 RULE = Rule("invalid-expression", Severity.ERROR, "An expression fails with the values in the files")
 
 
 def check(change: Change) -> Iterator[Finding]:
-    return worst_of_each(plain_finding(change, RULE, verdict) for verdict in brought(change, Kind.EXPRESSION))
+    return worst_of_each(plain_finding(change, RULE, verdict) for verdict in new_faults(change, FaultKind.EXPRESSION))

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.analyzers.blame import blame, in_head, instances_of
-from bot.analyzers.drafting import OBJECTS, ROOTS, draft, fails, failure, home, objects_at
+from bot.analyzers.drafts.blame import blame, in_head, instances_of
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, draft, fails, failure, home, objects_at
+from bot.analyzers.faults.problems import new_problems
 from bot.analyzers.fixes.edits import is_new_move
-from bot.analyzers.problems import new_problems
 from bot.diff.change import Change
-from bot.diff.forecast import Fate, InstanceOutcome
+from bot.diff.outcome import Outcome
 from bot.diff.proposals import takes_move
 from bot.diff.statements import ANY, Patterns, Statement, in_order, written_statements
 from bot.findings import Finding, Rule, Severity, code
@@ -158,12 +158,12 @@ def _ineffective(change: Change) -> Iterator[Finding]:
     ]
     if not new:
         return
-    carried: dict[Statement, list[InstanceOutcome]] = {}
-    blocked: dict[Statement, list[InstanceOutcome]] = {}
+    carried: dict[Statement, list[Outcome]] = {}
+    blocked: dict[Statement, list[Outcome]] = {}
     for outcome in forecast.outcomes:
         if outcome.tracked.via:
             carried.setdefault(outcome.tracked.via[-1], []).append(outcome)
-        if outcome.tracked.blocked and outcome.fate is Fate.GOES:
+        if outcome.tracked.blocked and outcome.is_deleted:
             blocked.setdefault(outcome.tracked.blocked, []).append(outcome)
     continued = Patterns((move.source, move) for move in forecast.written)
 
@@ -191,15 +191,13 @@ def _ineffective(change: Change) -> Iterator[Finding]:
         ):
             evidence = f"The move {_describe(statement)} ends at an address that is neither declared nor removed."
             cure = "Correct its `to`. If the object is meant to go, delete the `moved` block."
-            yield _useless(
-                change, statement, [outcome for outcome in moved if outcome.fate is Fate.GOES], evidence, cure
-            )
+            yield _useless(change, statement, [outcome for outcome in moved if outcome.is_deleted], evidence, cure)
 
 
-def _is_refused(change: Change, outcome: InstanceOutcome) -> bool:
+def _is_refused(change: Change, outcome: Outcome) -> bool:
     """Whether the object comes to a type whose provider is known not to convert it."""
     new = outcome.successor
-    return bool(new and not new.is_module and takes_move(change.head, outcome.instance, new) is Answer.NO)
+    return bool(new and not new.is_module and takes_move(change.head, outcome.old, new) is Answer.NO)
 
 
 def _leads_nowhere(change: Change, statement: Statement, moves_something: bool) -> bool:
@@ -226,9 +224,7 @@ def _leads_nowhere(change: Change, statement: Statement, moves_something: bool) 
     return False
 
 
-def _useless(
-    change: Change, statement: Statement, lost: Sequence[InstanceOutcome], evidence: str, cure: str
-) -> Finding:
+def _useless(change: Change, statement: Statement, lost: Sequence[Outcome], evidence: str, cure: str) -> Finding:
     assert statement.node and statement.written
     ends = tuple(map(show, statement.written.ends))
     return draft(
@@ -246,7 +242,7 @@ def _useless(
         evidence=evidence,
         cure=cure,
         addresses=ends,
-        objects=objects_at(outcome.instance.address for outcome in lost),
+        objects=objects_at(outcome.old.address for outcome in lost),
     )
 
 

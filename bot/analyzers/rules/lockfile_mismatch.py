@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.blame import blame, in_head
-from bot.analyzers.drafting import ROOTS, fails, failure, named, run
+from bot.analyzers.drafts.blame import blame, in_head
+from bot.analyzers.drafts.drafting import ROOTS, fails, failure, named, run
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.terraform.addresses import show

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from bot.analyzers.blame import Suspect, blame, departure, in_head, instances_of
-from bot.analyzers.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
+from bot.analyzers.drafts.blame import Suspect, blame, departure, in_head, instances_of
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
 from bot.analyzers.fixes.edits import free_target, is_new_move, moves_of, write_moves
-from bot.analyzers.replacements import not_kept, replaced_anyway
-from bot.analyzers.stakes import at_stake
+from bot.analyzers.losses.replacements import not_kept, replaced_anyway
+from bot.analyzers.losses.stakes import at_stake
 from bot.diff.change import Change
-from bot.diff.forecast import InstanceOutcome
+from bot.diff.outcome import Outcome
 from bot.diff.pairing import Pair, Tie
 from bot.diff.pairing.azapi import is_conversion
-from bot.diff.plan import Action
 from bot.diff.proposals import Proposal, takes_move
 from bot.findings import Finding, Rule, Severity, agreeing, code, listing
 from bot.providers.answers import Answer
@@ -29,14 +28,14 @@ def check(change: Change) -> Iterator[Finding]:
     if not change.forecast.departures:
         return
     # A call with no resources in it loses nothing.
-    contents: dict[Address, list[InstanceOutcome]] = {}
+    contents: dict[Address, list[Outcome]] = {}
     for outcome in change.forecast.departures:
         if outcome.is_object:
-            for place in (outcome.instance.address, *enclosing(outcome.instance.address)):
+            for place in (outcome.old.address, *enclosing(outcome.old.address)):
                 contents.setdefault(place, []).append(outcome)
 
-    def lost(outcomes: Iterable[InstanceOutcome]) -> list[InstanceOutcome]:
-        return [inner for outcome in outcomes for inner in contents.get(outcome.instance.address, ())]
+    def lost(outcomes: Iterable[Outcome]) -> list[Outcome]:
+        return [inner for outcome in outcomes for inner in contents.get(outcome.old.address, ())]
 
     rekeyed = _rekeyed(change)
     for proposal in change.proposals:
@@ -55,19 +54,17 @@ def check(change: Change) -> Iterator[Finding]:
         yield _question(change, ties)
 
 
-def _has_skipped_move(change: Change, outcome: InstanceOutcome) -> bool:
+def _has_skipped_move(change: Change, outcome: Outcome) -> bool:
     """invalid-moved tells of it, and another block would be skipped too."""
     move = outcome.tracked.blocked
     return bool(move and move.node and move.written and is_new_move(change, move.node, move.written))
 
 
-def _renamed(change: Change, proposal: Proposal, objects: Sequence[InstanceOutcome]) -> Finding:
+def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> Finding:
     pair = proposal.pairs[0]
-    sure = {paired.old.instance.address for paired in proposal.pairs if paired.sure}
+    sure = {paired.old.old.address for paired in proposal.pairs if paired.sure}
     surely_lost = [
-        outcome
-        for outcome in objects
-        if not sure.isdisjoint((outcome.instance.address, *enclosing(outcome.instance.address)))
+        outcome for outcome in objects if not sure.isdisjoint((outcome.old.address, *enclosing(outcome.old.address)))
     ]
     sure_stake = at_stake(change, surely_lost)
     stake = sure_stake or at_stake(change, objects)
@@ -101,9 +98,9 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[InstanceOutco
     )
 
 
-def _cure(change: Change, proposal: Proposal, replaced: Sequence[Action]) -> str:
+def _cure(change: Change, proposal: Proposal, replaced: Sequence[Outcome]) -> str:
     pair = proposal.pairs[0]
-    is_movable = takes_move(change.head, pair.old.instance, pair.new)
+    is_movable = takes_move(change.head, pair.old.old, pair.new)
     by_import = (
         "forget the old address with a `removed` block that has `destroy = false`, and `import` the object at the "
         "new one."
@@ -125,10 +122,10 @@ def _cure(change: Change, proposal: Proposal, replaced: Sequence[Action]) -> str
     return " ".join(sentences)
 
 
-def _rekeyed(change: Change) -> list[tuple[list[InstanceOutcome], Instance]]:
+def _rekeyed(change: Change) -> list[tuple[list[Outcome], Instance]]:
     """Blocks whose instances all go because their keys are of another kind, as far as no pair explains that."""
     added = {with_key(instance.address, None): instance for instance in change.pairing.added}
-    groups: dict[Address, list[InstanceOutcome]] = {}
+    groups: dict[Address, list[Outcome]] = {}
     for outcome in (*change.pairing.deleted, *(tie.old for tie in change.pairing.ties)):
         block = with_key(outcome.address, None)
         if block in added and repetition_of(added[block].address[-1].key) != repetition_of(outcome.address[-1].key):
@@ -136,7 +133,7 @@ def _rekeyed(change: Change) -> list[tuple[list[InstanceOutcome], Instance]]:
     # Where some instances were moved or paired, those that are left and match nothing are meant to go.
     handled = {with_key(pair.old.address, None) for pair in change.pairing.pairs}
     handled |= {
-        with_key(outcome.instance.address, None)
+        with_key(outcome.old.address, None)
         for outcome in change.forecast.outcomes
         if outcome.tracked.via and outcome.successor
     }
@@ -144,7 +141,7 @@ def _rekeyed(change: Change) -> list[tuple[list[InstanceOutcome], Instance]]:
 
 
 def _keys_changed(
-    change: Change, outcomes: Sequence[InstanceOutcome], arrival: Instance, objects: Sequence[InstanceOutcome]
+    change: Change, outcomes: Sequence[Outcome], arrival: Instance, objects: Sequence[Outcome]
 ) -> Finding:
     old = outcomes[0]
     was, now = (repetition_of(address[-1].key) for address in (old.address, arrival.address))
@@ -177,7 +174,7 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
     return draft(
         change,
         RULE,
-        f"{old.instance.scope.node.origin} {old.instance.block.name} ?",
+        f"{old.old.scope.node.origin} {old.old.block.name} ?",
         blame(change, departure(change, old)),
         consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}. {agreeing(sources, 'Was it', 'Were they')} renamed?",
         objects=objects_at(tie.old.address for tie in ties),
@@ -187,9 +184,9 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
     )
 
 
-def _consequence(old: InstanceOutcome) -> str:
-    what = f"everything in {OBJECTS}" if old.instance.is_module else OBJECTS
-    return f"Terraform will destroy {what} in {ROOTS} and create {'it all' if old.instance.is_module else THEM} again."
+def _consequence(old: Outcome) -> str:
+    what = f"everything in {OBJECTS}" if old.old.is_module else OBJECTS
+    return f"Terraform will destroy {what} in {ROOTS} and create {'it all' if old.old.is_module else THEM} again."
 
 
 def _why(pair: Pair) -> str:

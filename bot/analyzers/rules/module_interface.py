@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.blame import in_head
-from bot.analyzers.drafting import ROOTS, home, named
-from bot.analyzers.fault_findings import finding, place_of, sentence, told
-from bot.analyzers.faults import Brought, brought
+from bot.analyzers.drafts.blame import in_head
+from bot.analyzers.drafts.drafting import ROOTS, home, named
+from bot.analyzers.faults.comparison import NewFault, new_faults
+from bot.analyzers.faults.findings import explain_fault, finding, place_of, sentence
+from bot.analyzers.faults.interfaces import breaking_changes, root_input_faults
+from bot.analyzers.faults.renames import Successor, successor
 from bot.analyzers.fixes.editor import Editor, is_editable
-from bot.analyzers.interfaces import breaking_changes, root_input_faults
-from bot.analyzers.renames import Successor, successor
 from bot.diff.change import Change
 from bot.findings import Edit, Finding, Place, Rule, Severity, code, counted
 from bot.terraform.addresses import show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.fault import Fault, Kind
+from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.interface import MISSING, UNSUPPORTED
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import VARIABLE
@@ -29,9 +29,9 @@ _MOST_LISTED = 60
 def check(change: Change) -> Iterator[Finding]:
     if change.head.published:
         yield from breaking_changes(change, RULE)
-    by_callee: dict[ModuleNode, list[Brought]] = {}
-    for verdict in (*brought(change, Kind.INTERFACE, Kind.DROPPED), *root_input_faults(change)):
-        if verdict.fault.callee and (verdict.fault.kind is not Kind.DROPPED or _is_meant(change, verdict.fault)):
+    by_callee: dict[ModuleNode, list[NewFault]] = {}
+    for verdict in (*new_faults(change, FaultKind.INTERFACE, FaultKind.DROPPED), *root_input_faults(change)):
+        if verdict.fault.callee and (verdict.fault.kind is not FaultKind.DROPPED or _is_meant(change, verdict.fault)):
             by_callee.setdefault(verdict.fault.callee, []).append(verdict)
     # An edit to a shared module is one cause, however many calls it breaks.
     causes: dict[str, tuple[Place, list[ModuleNode]]] = {}
@@ -55,7 +55,7 @@ def _is_meant(change: Change, fault: Fault) -> bool:
     return str(fault.words[1]).rpartition(".")[2].encode() in text
 
 
-def _finding(change: Change, subject: str, place: Place, calls: dict[ModuleNode, list[Brought]]) -> Finding:
+def _finding(change: Change, subject: str, place: Place, calls: dict[ModuleNode, list[NewFault]]) -> Finding:
     worst = max((verdicts[0] for verdicts in calls.values()), key=lambda verdict: verdict.severity.rank)
     accounts = {callee: list(_items(change, verdicts, worst)) for callee, verdicts in calls.items()}
     if sum(map(len, accounts.values())) == 1:
@@ -70,7 +70,7 @@ def _finding(change: Change, subject: str, place: Place, calls: dict[ModuleNode,
             )
     fields = (
         {"consequence": f"In {ROOTS}, a value that is given is silently ignored."}
-        if worst.fault.kind is Kind.DROPPED
+        if worst.fault.kind is FaultKind.DROPPED
         else {}
     )
     faults = [verdict.fault for verdicts in calls.values() for verdict in verdicts]
@@ -111,7 +111,7 @@ def _is_upgrade(change: Change, callee: ModuleNode) -> bool:
     return bool(before and callee.parent and callee.directory is None and before.module is not callee.module)
 
 
-def _items(change: Change, verdicts: Sequence[Brought], worst: Brought) -> Iterator[tuple[str, str]]:
+def _items(change: Change, verdicts: Sequence[NewFault], worst: NewFault) -> Iterator[tuple[str, str]]:
     """Each problem with its cure. A renamed variable is one problem, though Terraform reports two."""
     successors = {verdict: _successor(change, verdict.fault) for verdict in verdicts}
     renamed = {new.name for new in successors.values() if new}
@@ -129,7 +129,7 @@ def _items(change: Change, verdicts: Sequence[Brought], worst: Brought) -> Itera
                 else f"See whether {code(new.name.name)} takes its place."
             )
         doubt = f" {verdict.doubt}" if verdict.doubt and verdict.doubt != worst.doubt else ""
-        yield told(fault) + doubt, cure
+        yield explain_fault(fault) + doubt, cure
 
 
 def _successor(change: Change, fault: Fault) -> Successor | None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.blame import blame, in_base
-from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.drafts.blame import blame, in_base
+from bot.analyzers.drafts.drafting import ROOTS, draft, shown
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import base_lines, insert_block
 from bot.diff.change import Change

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.blame import blame, in_head
-from bot.analyzers.drafting import draft, named
-from bot.analyzers.nesting import forbidding
+from bot.analyzers.calls.nesting import forbidding
+from bot.analyzers.drafts.blame import blame, in_head
+from bot.analyzers.drafts.drafting import draft, named
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code, listing
 from bot.terraform.addresses import is_managed, show

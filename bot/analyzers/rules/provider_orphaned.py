@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.blame import blame, departure, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, draft, fails, failure, named, provider_home, run, shown
+from bot.analyzers.drafts.blame import blame, departure, in_base, in_head, value_of
+from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, named, provider_home, run, shown
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, moves_of, write_moves
-from bot.analyzers.replacements import not_kept, replaced_anyway
+from bot.analyzers.losses.replacements import not_kept, replaced_anyway
 from bot.diff.change import Change
-from bot.diff.forecast import Fate, InstanceOutcome
+from bot.diff.outcome import Outcome
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Finding, Link, Rule, Severity, agreeing, code, listing
 from bot.hcl.values import fingerprint
@@ -28,17 +28,17 @@ RULE = Rule(
 
 
 def check(change: Change) -> Iterator[Finding]:
-    orphans: dict[tuple[ProviderConfig, bool], tuple[Binding, list[InstanceOutcome]]] = {}
-    without_instance: dict[ProviderConfig, tuple[Binding, list[InstanceOutcome]]] = {}
+    orphans: dict[tuple[ProviderConfig, bool], tuple[Binding, list[Outcome]]] = {}
+    without_instance: dict[ProviderConfig, tuple[Binding, list[Outcome]]] = {}
     for outcome in change.forecast.outcomes:
-        if outcome.fate not in (Fate.GOES, Fate.FORGOTTEN) or not outcome.is_object:
+        if not (outcome.is_deleted or outcome.is_forgotten) or not outcome.is_object:
             continue
         # While its block is declared, an instance that goes is handled by that block's provider.
         undeclared = change.head.has_lost(block_path(outcome.address))
         for binding in _bindings(change.base, outcome):
             if undeclared and not _is_present(change.head, binding):
-                orphans.setdefault((binding.config, outcome.instance.is_module), (binding, []))[1].append(outcome)
-            elif not outcome.instance.is_module and _loses_instance(change, binding, outcome):
+                orphans.setdefault((binding.config, outcome.old.is_module), (binding, []))[1].append(outcome)
+            elif not outcome.old.is_module and _loses_instance(change, binding, outcome):
                 without_instance.setdefault(binding.config, (binding, []))[1].append(outcome)
     for (config, unloaded), (binding, outcomes) in orphans.items():
         if not unloaded or (config, False) not in orphans:
@@ -47,9 +47,9 @@ def check(change: Change) -> Iterator[Finding]:
         yield _instance_gone(change, binding, outcomes)
 
 
-def _bindings(base: Root, outcome: InstanceOutcome) -> list[Binding]:
+def _bindings(base: Root, outcome: Outcome) -> list[Binding]:
     """An unloaded module is taken to use what it is passed."""
-    instance = outcome.instance
+    instance = outcome.old
     if isinstance(instance.block, ModuleCall):
         found = [base.binding(instance.scope.node, passed.local) for passed in instance.block.providers.values()]
     else:
@@ -76,7 +76,7 @@ def _is_present(head: Root, binding: Binding) -> bool:
     return not node.is_comparable or bool(block_for(node, provider, alias) or passed_to(node, provider, alias))
 
 
-def _loses_instance(change: Change, binding: Binding, outcome: InstanceOutcome) -> bool:
+def _loses_instance(change: Change, binding: Binding, outcome: Outcome) -> bool:
     """In OpenTofu, what is destroyed needs the provider instance whose key the state holds."""
     path = block_path(outcome.address)
     resource = change.head.block_at(path)
@@ -86,16 +86,16 @@ def _loses_instance(change: Change, binding: Binding, outcome: InstanceOutcome) 
     else:
         node = change.head.nodes.get(binding.config.module, change.head.top)
         block = block_for(node, *binding.config[1:])
-    key = instance_key(outcome.instance, binding)
+    key = instance_key(outcome.old, binding)
     if not block or not isinstance(key, str | None) or (resource and "for_each" not in block.arguments):
         return False
     return not provider_keys(change.head, node, block).that_may_be(key)
 
 
-def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutcome]) -> Finding:
+def _orphaned(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> Finding:
     assert binding.block
     config, node = binding.config, change.head.nodes.get(binding.config.module)
-    addresses = shown(outcome.instance.address for outcome in outcomes)
+    addresses = shown(outcome.old.address for outcome in outcomes)
     renamed = _renamed_to(change, binding)
     place = blame(
         change,
@@ -150,7 +150,7 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
             "- Then delete the call."
         )
 
-    unloaded = outcomes[0].instance.is_module
+    unloaded = outcomes[0].old.is_module
     holder = "whatever is in " if unloaded else ""
     leaves = "that leaves" if unloaded else agreeing(addresses, "that resource leaves", "those resources leave")
     evidence = (
@@ -179,9 +179,9 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[InstanceOutco
     )
 
 
-def _instance_gone(change: Change, binding: Binding, outcomes: Sequence[InstanceOutcome]) -> Finding:
+def _instance_gone(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> Finding:
     assert binding.block
-    addresses = shown(outcome.instance.address for outcome in outcomes)
+    addresses = shown(outcome.old.address for outcome in outcomes)
     node = change.head.nodes.get(binding.config.module)
     block = block_for(node, *binding.config[1:]) if node else None
     written = [block.arguments["for_each"]] if block and "for_each" in block.arguments else []
@@ -217,20 +217,17 @@ def _renamed_to(change: Change, binding: Binding) -> ProviderBlock | None:
     return None
 
 
-def _covering_proposals(change: Change, outcomes: Sequence[InstanceOutcome]) -> list[Proposal]:
+def _covering_proposals(change: Change, outcomes: Sequence[Outcome]) -> list[Proposal]:
     """The moves that together leave no orphan, if there are such."""
     by_old = {
-        pair.old.instance.address: proposal
-        for proposal in change.proposals
-        if proposal.moves
-        for pair in proposal.pairs
+        pair.old.old.address: proposal for proposal in change.proposals if proposal.moves for pair in proposal.pairs
     }
-    deleted = {outcome.instance for outcome in change.pairing.deleted}
+    deleted = {outcome.old for outcome in change.pairing.deleted}
     found: dict[int, Proposal] = {}
     for outcome in outcomes:
-        address = outcome.instance.address
+        address = outcome.old.address
         covering = [by_old[place] for place in (address, *enclosing(address)) if place in by_old]
-        if not covering or outcome.instance in deleted:
+        if not covering or outcome.old in deleted:
             return []
         found |= {id(proposal): proposal for proposal in covering}
     return list(found.values())

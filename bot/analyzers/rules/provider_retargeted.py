@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
 
-from bot.analyzers.blame import blame, in_base, in_head, value_of
-from bot.analyzers.drafting import ROOTS, changes, draft, provider_home, shown
+from bot.analyzers.drafts.blame import blame, in_base, in_head, value_of
+from bot.analyzers.drafts.drafting import ROOTS, changes, draft, provider_home, shown
 from bot.diff.change import Change
 from bot.diff.partial_strings import differ_in_text
 from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, code, listing

@@ -7,8 +7,8 @@ from functools import cache, partial
 
 from msgspec import Struct
 
-from bot.analyzers.blame import Suspect, blame, in_base, in_head
-from bot.analyzers.drafting import ROOTS, draft, fails, failure, shown
+from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head
+from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, shown
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, Severity, code, counted, listing
 from bot.providers.absence import Absence, Feature, absence_of

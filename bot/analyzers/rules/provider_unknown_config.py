@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.blame import blame, in_head, value_of
-from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.drafts.blame import blame, in_head, value_of
+from bot.analyzers.drafts.drafting import ROOTS, draft, shown
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code, listing
 from bot.hcl.values import symbols

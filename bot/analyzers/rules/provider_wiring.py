@@ -7,8 +7,8 @@ from itertools import chain
 
 from msgspec import Struct
 
-from bot.analyzers.blame import blame, in_base, in_head
-from bot.analyzers.drafting import fails, failure, home, named
+from bot.analyzers.drafts.blame import blame, in_base, in_head
+from bot.analyzers.drafts.drafting import fails, failure, home, named
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.providers.namespace import UNDER_HASHICORP

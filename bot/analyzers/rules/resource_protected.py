@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.blame import blame, departure
-from bot.analyzers.causes import by_place, repetitions_around
-from bot.analyzers.chains import told
-from bot.analyzers.destruction_cap import tally
-from bot.analyzers.drafting import OBJECTS, ROOTS, draft, fails, failure, objects_at, run, shown
-from bot.analyzers.forgetting import how_to_forget
-from bot.analyzers.replacements import consequence, how_to_keep, is_evident, is_forbidden, subject
-from bot.analyzers.stakes import is_guarded, is_protected, prevents_destroy
+from bot.analyzers.drafts.blame import blame, departure
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, draft, fails, failure, objects_at, run, shown
+from bot.analyzers.fixes.forgetting import how_to_forget
+from bot.analyzers.losses.causes import by_place, repetitions_around
+from bot.analyzers.losses.chains import explain_replacement
+from bot.analyzers.losses.destruction_cap import tally
+from bot.analyzers.losses.replacements import consequence, how_to_keep, is_evident, is_forbidden, subject
+from bot.analyzers.losses.stakes import is_guarded, is_protected, prevents_destroy
 from bot.diff.change import Change
-from bot.diff.forecast import Fate, InstanceOutcome
-from bot.diff.plan import Action
+from bot.diff.outcome import Doubt, Outcome
 from bot.findings import Finding, Place, Rule, Severity, agreeing, listing
 from bot.providers.answers import Answer
 from bot.terraform.addresses import BlockPath, block_path
@@ -32,19 +31,19 @@ def check(change: Change) -> Iterator[Finding]:
     if change.protections.types or change.protections.addresses:
         yield from _destroyed_against_policy(change)
     forbidden = [
-        action for action in change.plan.replacements if is_forbidden(change, action) and is_evident(change, action)
+        outcome for outcome in change.plan.replacements if is_forbidden(change, outcome) and is_evident(change, outcome)
     ]
-    for place, actions in by_place(change, forbidden).items():
-        groups: dict[object, list[Action]] = {}
-        for action in actions:
-            groups.setdefault((action.replaces, prevents_destroy(action.new)), []).append(action)
+    for place, outcomes in by_place(change, forbidden).items():
+        groups: dict[object, list[Outcome]] = {}
+        for outcome in outcomes:
+            groups.setdefault((outcome.replaces, prevents_destroy(outcome.new)), []).append(outcome)
         yield from (_replaced(change, place, group) for group in groups.values())
     yield from tally(change, RULE)
 
 
 def _destroyed(change: Change) -> Iterator[Finding]:
     head = change.head
-    leaving: dict[BlockPath, list[InstanceOutcome]] = {}
+    leaving: dict[BlockPath, list[Outcome]] = {}
     for outcome in change.forecast.departures:
         leaving.setdefault(block_path(outcome.address), []).append(outcome)
     for path, outcomes in leaving.items():
@@ -71,20 +70,20 @@ def _destroyed(change: Change) -> Iterator[Finding]:
 
 
 def _destroyed_against_policy(change: Change) -> Iterator[Finding]:
-    by_cause: dict[tuple[BlockPath, Fate], list[InstanceOutcome]] = {}
+    by_cause: dict[tuple[BlockPath, bool], list[Outcome]] = {}
     for outcome in change.forecast.outcomes:
-        if outcome.fate in (Fate.GOES, Fate.UNDECIDED) and is_guarded(change, outcome.instance, outcome.address):
-            steps = outcome.kept_steps + 1 if outcome.fate is Fate.GOES else len(outcome.address)
-            by_cause.setdefault((block_path(outcome.address[:steps]), outcome.fate), []).append(outcome)
-    for (cause, fate), outcomes in by_cause.items():
-        first, is_sure = outcomes[0], fate is Fate.GOES
+        if (outcome.is_deleted or outcome.doubt is Doubt.KEYS) and is_guarded(change, outcome.old, outcome.address):
+            steps = outcome.kept_steps + 1 if outcome.is_deleted else len(outcome.address)
+            by_cause.setdefault((block_path(outcome.address[:steps]), outcome.is_deleted), []).append(outcome)
+    for (cause, is_sure), outcomes in by_cause.items():
+        first = outcomes[0]
         forget = f"To only stop managing the object, {how_to_forget(change, outcomes)}. " if is_sure else ""
         kept = first.successor
         suspects = repetitions_around(change, change.head, kept) if kept else departure(change, first)
         yield draft(
             change,
             RULE,
-            f"{first.instance.scope.node.origin} {cause[-1]} policy",
+            f"{first.old.scope.node.origin} {cause[-1]} policy",
             blame(change, suspects),
             Severity.ERROR if is_sure else Severity.WARNING,
             consequence=f"Terraform {'will' if is_sure else 'may'} destroy {OBJECTS} in {ROOTS}.",
@@ -95,7 +94,7 @@ def _destroyed_against_policy(change: Change) -> Iterator[Finding]:
         )
 
 
-def _replaced(change: Change, place: Place, actions: Sequence[Action]) -> Finding:
+def _replaced(change: Change, place: Place, actions: Sequence[Outcome]) -> Finding:
     first = actions[0]
     is_sure, is_prevented = first.replaces is Answer.YES, prevents_destroy(first.new)
     addresses = shown(action.new.address for action in actions)
@@ -114,7 +113,7 @@ def _replaced(change: Change, place: Place, actions: Sequence[Action]) -> Findin
         Severity.ERROR if is_sure else Severity.WARNING,
         breaks_plan=is_sure and is_prevented,
         consequence=outcome,
-        evidence=f"{told(change, first)} {ban}",
+        evidence=f"{explain_replacement(change, first)} {ban}",
         cure=f"{how_to_keep(change, first)} {way_out}",
         addresses=addresses,
         objects=objects_at(action.new.address for action in actions),

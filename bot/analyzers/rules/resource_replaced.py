@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.blame import blame, in_head
-from bot.analyzers.causes import by_place, moved_sites
-from bot.analyzers.chains import along_with, told
-from bot.analyzers.drafting import draft, objects_at, shown
-from bot.analyzers.replacements import (
+from bot.analyzers.drafts.blame import blame, in_head
+from bot.analyzers.drafts.drafting import draft, objects_at, shown
+from bot.analyzers.losses.causes import by_place, moved_sites
+from bot.analyzers.losses.chains import along_with, explain_replacement
+from bot.analyzers.losses.replacements import (
     consequence,
     how_to_keep,
     is_evident,
@@ -17,10 +17,10 @@ from bot.analyzers.replacements import (
     severity,
     subject,
 )
-from bot.analyzers.shifts import shifts_of
-from bot.analyzers.stakes import holds_data, loss
+from bot.analyzers.losses.shifts import shifts_of
+from bot.analyzers.losses.stakes import holds_data, loss
 from bot.diff.change import Change
-from bot.diff.plan import Action
+from bot.diff.outcome import Outcome
 from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, GapKind, Place, Rule, Severity, Unchecked, code
 from bot.hcl.values import fingerprint
@@ -34,59 +34,64 @@ RULE = Rule("resource-replaced", Severity.WARNING, "Something that holds data or
 def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from _without_table(change)
     precious = [
-        action
-        for action in change.plan.replacements
-        if is_precious(action.new.block.name.kind) and is_evident(change, action) and not is_forbidden(change, action)
+        outcome
+        for outcome in change.plan.replacements
+        if is_precious(outcome.new.block.name.kind)
+        and is_evident(change, outcome)
+        and not is_forbidden(change, outcome)
     ]
-    shifted = {action for shift in shifts_of(change) for action in shift.actions} if precious else set()
-    for place, actions in by_place(change, (action for action in precious if action not in shifted)).items():
-        for answer in sorted({action.replaces for action in actions}):
-            yield _finding(change, place, [action for action in actions if action.replaces is answer])
+    shifted = {outcome for shift in shifts_of(change) for outcome in shift.outcomes} if precious else set()
+    for place, outcomes in by_place(change, (outcome for outcome in precious if outcome not in shifted)).items():
+        for answer in sorted({outcome.replaces for outcome in outcomes}):
+            yield _finding(change, place, [outcome for outcome in outcomes if outcome.replaces is answer])
 
 
-def _finding(change: Change, place: Place, actions: Sequence[Action]) -> Finding:
-    leading = max(actions, key=lambda action: holds_data(action.old))
+def _finding(change: Change, place: Place, outcomes: Sequence[Outcome]) -> Finding:
+    leading = max(outcomes, key=lambda outcome: holds_data(outcome.old))
     precaution = "back up the data first" if holds_data(leading.old) else "plan for the time without it"
-    evidence, cure = told(change, leading), f"{how_to_keep(change, leading)} If a new one is meant, {precaution}."
+    evidence, cure = (
+        explain_replacement(change, leading),
+        f"{how_to_keep(change, leading)} If a new one is meant, {precaution}.",
+    )
     if rightful := _rightful_place(change, leading):
         old, new = code(show(leading.old.address)), code(show(rightful.address))
         place = blame(change, in_head(moved_sites(change, leading)))
         evidence = f"A `moved` block brings {old} here, though it is {new} that has its old value. {evidence}"
         cure = f"Correct the `moved` blocks, so that {old} goes to {new}."
-    stake = never_created(leading) if len(actions) == 1 else ""
-    stake = stake or loss([action.old for action in actions])
+    stake = never_created(leading) if len(outcomes) == 1 else ""
+    stake = stake or loss([outcome.old for outcome in outcomes])
     return draft(
         change,
         RULE,
-        subject(actions),
+        subject(outcomes),
         place,
-        severity(change, actions),
-        consequence=consequence(actions),
-        evidence=f"{evidence} {stake} {along_with(change, actions)}".strip(),
+        severity(change, outcomes),
+        consequence=consequence(outcomes),
+        evidence=f"{evidence} {stake} {along_with(change, outcomes)}".strip(),
         cure=cure,
-        addresses=shown(action.new.address for action in actions),
-        objects=objects_at(action.new.address for action in actions),
+        addresses=shown(outcome.new.address for outcome in outcomes),
+        objects=objects_at(outcome.new.address for outcome in outcomes),
     )
 
 
-def _rightful_place(change: Change, action: Action) -> Instance | None:
+def _rightful_place(change: Change, outcome: Outcome) -> Instance | None:
     """Where a moved block should have led, if another instance of the block now has the value that changes."""
-    reason, plan = action.reasons[0], change.plan
-    if not reason.path or not moved_sites(change, action):
+    reason, plan = outcome.reasons[0], change.plan
+    if not reason.path or not moved_sites(change, outcome):
         return None
     name = str(reason.path[0])
-    was = fingerprint(plan.prior(action.old.arguments.get(name)))
-    siblings = change.head.instances.of_block(block_path(action.new.address))
+    was = fingerprint(plan.prior(outcome.old.arguments.get(name)))
+    siblings = change.head.instances.of_block(block_path(outcome.new.address))
     found = [other for other in siblings if fingerprint(plan.planned(other.arguments.get(name))) == was]
     return found[0] if len(found) == 1 else None
 
 
 def _without_table(change: Change) -> Iterator[Unchecked]:
     kinds: dict[str, dict[str, None]] = {}
-    for action in change.plan.actions:
-        kind = action.new.block.name.kind
-        if not action.reasons and not tables_describing(change.head, action.new).knows(kind) and action.updates:
-            sites = action.new.sites
+    for outcome in change.plan.outcomes:
+        kind = outcome.new.block.name.kind
+        if not outcome.reasons and not tables_describing(change.head, outcome.new).knows(kind) and outcome.updates:
+            sites = outcome.new.sites
             kinds.setdefault(sites[0].path if sites else change.path, {})[kind] = None
     for path, names in kinds.items():
         cause = f"whether the new arguments force a replacement is not known, for want of a table of {', '.join(names)}"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.blame import Suspect, blame, in_base, in_head, value_of, whole_files
-from bot.analyzers.drafting import ROOTS, changes, draft, run
-from bot.analyzers.workspaces import rename_followed
+from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head, value_of, whole_files
+from bot.analyzers.drafts.drafting import ROOTS, changes, draft, run
+from bot.analyzers.estate.workspaces import rename_followed
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.values import Value, fingerprint, is_known

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.drafting import ROOTS, draft, shown
+from bot.analyzers.drafts.drafting import ROOTS, draft, shown
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, Severity, code, listing
 from bot.terraform.config.files import Site

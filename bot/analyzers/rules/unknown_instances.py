@@ -7,21 +7,21 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
-from bot.analyzers.blame import Suspect, blame, in_head, selection, value_of
-from bot.analyzers.drafting import ROOTS, draft, fails, failure, home, run
-from bot.analyzers.fault_findings import plain_finding, worst_of_each
-from bot.analyzers.faults import brought
+from bot.analyzers.drafts.blame import Suspect, blame, in_head, selection, value_of
+from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, home, run
+from bot.analyzers.faults.comparison import new_faults
+from bot.analyzers.faults.findings import plain_finding, worst_of_each
 from bot.diff.change import Change
-from bot.diff.plan import Action, Pending
+from bot.diff.outcome import Outcome, Pending
 from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, Rule, Severity, code
-from bot.hcl.budget import Budget
 from bot.hcl.values import Unknown
+from bot.hcl.values.budget import Budget
 from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, block_path, is_managed, show
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown
-from bot.terraform.eval.checks.fault import Kind
+from bot.terraform.eval.checks.fault import FaultKind
 from bot.terraform.eval.graph import Vertex, walk
 from bot.terraform.eval.scope import PlanningScope
 from bot.terraform.eval.uses import setting_of
@@ -37,7 +37,7 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def _findings(change: Change) -> Iterator[Finding]:
-    yield from (plain_finding(change, RULE, verdict) for verdict in brought(change, Kind.SENSITIVE_KEYS))
+    yield from (plain_finding(change, RULE, verdict) for verdict in new_faults(change, FaultKind.SENSITIVE_KEYS))
     spread = Spread(partial(_waits, change))
     head = change.head
     # It sees more that is unknown, and so loses sight of the instances that the root's own scope can tell.
@@ -60,15 +60,18 @@ def _findings(change: Change) -> Iterator[Finding]:
 
 
 def _below_changing_objects(change: Change) -> set[Vertex]:
-    instances = (*change.forecast.arrivals, *(action.new for action in filter(_leaves_unknowns, change.plan.actions)))
+    instances = (
+        *change.forecast.arrivals,
+        *(outcome.new for outcome in filter(_leaves_unknowns, change.plan.outcomes)),
+    )
     blocks = dict.fromkeys(Vertex(each.scope.node, each.block.name) for each in instances if not each.is_module)
     starts = (edge.vertex for block in (*blocks, *change.plan.held_up) for edge in block.consumers())
     return set(walk(starts, lambda vertex: () if change.reach.is_idle(vertex) else vertex.consumers()))
 
 
-def _leaves_unknowns(action: Action) -> bool:
+def _leaves_unknowns(outcome: Outcome) -> bool:
     """Whether some attribute surely waits for the apply. After an update, that is known only of `terraform_data`."""
-    return action.replaces is Answer.YES or (action.new.block.name.kind == "terraform_data" and bool(action.changes))
+    return outcome.replaces is Answer.YES or (outcome.new.block.name.kind == "terraform_data" and bool(outcome.changes))
 
 
 def _waits(change: Change, term: Unknown) -> bool:

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from bot.analyzers.blame import blame, in_base, in_head, selection, whole_file
-from bot.analyzers.drafting import ROOTS, draft, named
-from bot.analyzers.needed_files import deleted_files
-from bot.analyzers.unchecked import is_said_elsewhere
+from bot.analyzers.drafts.blame import blame, in_base, in_head, selection, whole_file
+from bot.analyzers.drafts.drafting import ROOTS, draft, named
+from bot.analyzers.faults.needed_files import deleted_files
+from bot.analyzers.gaps.unchecked import is_said_elsewhere
 from bot.diff.change import Change
-from bot.diff.forecast import Fate
+from bot.diff.outcome import Doubt
 from bot.findings import Finding, Place, Rule, Severity, code
 from bot.limits import LimitExceeded
 from bot.sources.address import LocalSource
-from bot.sources.trees.tree import Kind, Unavailable
+from bot.sources.trees.tree import EntryKind, Unavailable
 from bot.terraform.addresses import block_path
 from bot.terraform.config.files import PROSE_SUFFIXES, Site, parent_of
 from bot.terraform.config.module import Unread
@@ -78,7 +78,7 @@ def _is_the_authors(change: Change, path: str) -> bool:
     entry = change.trees.new.entry(path)
     if entry == change.trees.old.entry(path):
         return False
-    if entry and entry.kind is Kind.FILE:
+    if entry and entry.kind is EntryKind.FILE:
         try:
             with suppress(LimitExceeded):
                 change.trees.new.read(path)
@@ -122,8 +122,8 @@ def _hidden_sites(change: Change, node: ModuleNode) -> list[Site]:
     return [
         site
         for outcome in change.forecast.outcomes
-        if outcome.fate is Fate.HIDDEN and block_path(outcome.address[: outcome.kept_steps]) == node.path
-        for site in outcome.instance.sites or [outcome.instance.block.site]
+        if outcome.doubt is Doubt.UNREAD and block_path(outcome.address[: outcome.kept_steps]) == node.path
+        for site in outcome.old.sites or [outcome.old.block.site]
     ]
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.blame import blame, in_head
-from bot.analyzers.drafting import draft, named, shown
+from bot.analyzers.calls.pins import fetching_call
+from bot.analyzers.drafts.blame import blame, in_head
+from bot.analyzers.drafts.drafting import draft, named, shown
 from bot.analyzers.fixes.edits import replace_string
-from bot.analyzers.pins import fetching_call
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.terraform.addresses import Provider, show

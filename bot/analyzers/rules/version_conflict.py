@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bot.analyzers.blame import blame, in_head, selection
-from bot.analyzers.drafting import fails, failure, named
-from bot.analyzers.pins import fetching_call
+from bot.analyzers.calls.pins import fetching_call
+from bot.analyzers.drafts.blame import blame, in_head, selection
+from bot.analyzers.drafts.drafting import fails, failure, named
 from bot.diff.change import Change
 from bot.diff.releases import release_of
 from bot.findings import Finding, GapKind, Link, Rule, Severity, Unchecked, agreeing, code, listing

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from bot.analyzers.blame import blame, in_base, in_head, selection
-from bot.analyzers.drafting import ROOTS, draft, named
-from bot.analyzers.pins import repinned_calls, restore_call, restore_requirement
+from bot.analyzers.calls.pins import repinned_calls, restore_call, restore_requirement
+from bot.analyzers.drafts.blame import blame, in_base, in_head, selection
+from bot.analyzers.drafts.drafting import ROOTS, draft, named
 from bot.diff.change import Change
 from bot.diff.releases import version_in
 from bot.findings import Finding, Rule, Severity, code, listing

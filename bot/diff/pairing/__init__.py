@@ -44,9 +44,9 @@ def _add_folds(pairing: Pairing, forecast: Forecast, of_modules: bool) -> None:
     likely = (pair.old for pair in pairing.pairs if not pair.sure and not of_modules and pair.new in unkeyed)
     digest = Fingerprinter(renamer(pairing.successors()))
     outcomes = {
-        Profile(forecast.base, old.instance, old.address, digest): old
+        Profile(forecast.base, old.old, old.address, digest): old
         for old in (*pairing.unexplained, *(tie.old for tie in pairing.ties), *likely)
-        if old.instance.is_module == of_modules and not isinstance(old.address[-1].key, SomeKey)
+        if old.old.is_module == of_modules and not isinstance(old.address[-1].key, SomeKey)
     }
     arrivals = [Profile(forecast.head, new, new.address, fingerprint) for new in unkeyed]
     found = [

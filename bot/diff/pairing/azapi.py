@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from bot.diff.forecast import InstanceOutcome
+from bot.diff.outcome import Outcome
 from bot.diff.pairing.profile import words_of
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import Provider, may_coincide
@@ -27,9 +27,7 @@ def takes_moves(root: Root, provider: Provider) -> bool:
     return newest is None or newest > _FIRST_RELEASE_THAT_MOVES
 
 
-def conversions(
-    departures: Sequence[InstanceOutcome], arrivals: Sequence[Instance]
-) -> Iterator[tuple[InstanceOutcome, Instance]]:
+def conversions(departures: Sequence[Outcome], arrivals: Sequence[Instance]) -> Iterator[tuple[Outcome, Instance]]:
     """The pairs that fit, where neither side fits another."""
     generic = [instance for instance in arrivals if instance.block.name.kind == _GENERIC_TYPE]
     fitting = [(old, new) for new in generic for old in departures if _fits(old, new)]
@@ -37,14 +35,14 @@ def conversions(
     return (pair for pair in fitting if sides.count(pair[0]) == sides.count(pair[1]) == 1)
 
 
-def _fits(old: InstanceOutcome, new: Instance) -> bool:
+def _fits(old: Outcome, new: Instance) -> bool:
     """The arguments are of another form, which leaves the kind of object, its key, and its name or its parent."""
     before, after = old.address[-1], new.address[-1]
     if not is_conversion(before.kind, after.kind) or old.address[:-1] != new.address[:-1]:
         return False
     if before.key != after.key and not may_coincide(before.key, after.key):
         return False
-    was, now = old.instance.arguments, new.arguments
+    was, now = old.old.arguments, new.arguments
     written = now.get("type")
     kind = written.partition("@")[0].rpartition("/")[2] if isinstance(written, str) else after.name
     names = was.get("name"), now.get("name")

@@ -12,7 +12,7 @@ from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap
 from bot.diff.pairing.spelling import is_respelled, keeps_label
 from bot.diff.partial_strings import differ_in_text
 from bot.diff.plan.differences import Differences
-from bot.hcl.references import references
+from bot.hcl.syntax.traversals import references
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.patterns import deferred
 from bot.providers.answers import Answer, Difference

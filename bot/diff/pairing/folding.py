@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from bot.diff.pairing.evidence import INCIDENTAL, Evidence
 from bot.diff.pairing.profile import Path, Profile, overlap_of
-from bot.diff.plan.substitution import terms_in
+from bot.hcl.evaluation.substitution import terms_in
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.terraform.addresses import Address, SomeKey, block_path, is_concrete, may_coincide
 from bot.terraform.eval.expansion import key_value

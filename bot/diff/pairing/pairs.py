@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Mapping
 
 from msgspec import Struct, field
 
-from bot.diff.forecast import Forecast, InstanceOutcome
+from bot.diff.forecast import Forecast
+from bot.diff.outcome import Outcome
 from bot.diff.pairing.evidence import Evidence
 from bot.terraform.addresses import Address, block_path, enclosing
 from bot.terraform.eval.instances import Instance
@@ -14,7 +15,7 @@ from bot.terraform.eval.scope import Managed
 
 
 class Pair(Struct, frozen=True):
-    old: InstanceOutcome
+    old: Outcome
     new: Instance
     evidence: Evidence
     sure: bool
@@ -27,7 +28,7 @@ class Pair(Struct, frozen=True):
 
 
 class Tie(Struct, frozen=True):
-    old: InstanceOutcome
+    old: Outcome
     candidates: list[Instance]
 
 
@@ -38,25 +39,23 @@ class Pairing(Struct):
     ties: list[Tie] = field(default_factory=list)
 
     @property
-    def deleted(self) -> list[InstanceOutcome]:
+    def deleted(self) -> list[Outcome]:
         """The departures that are no rename."""
-        explained = {pair.old.instance for pair in self.pairs} | {tie.old.instance for tie in self.ties}
+        explained = {pair.old.old for pair in self.pairs} | {tie.old.old for tie in self.ties}
         in_question = {tie.old.address for tie in self.ties}
         in_question |= {pair.old.address for pair in self.pairs if pair.evidence.folded}
         return [
             outcome
             for outcome in self.forecast.departures
-            if outcome.instance not in explained and in_question.isdisjoint(enclosing(outcome.address))
+            if outcome.old not in explained and in_question.isdisjoint(enclosing(outcome.address))
         ]
 
     def successors(self) -> dict[Address, Address]:
         """Where the head has each instance of the base, through moves and the pairs so far."""
         found = {
-            outcome.instance.address: outcome.successor.address
-            for outcome in self.forecast.outcomes
-            if outcome.successor
+            outcome.old.address: outcome.successor.address for outcome in self.forecast.outcomes if outcome.successor
         }
-        return found | {pair.old.instance.address: pair.new.address for pair in self.pairs}
+        return found | {pair.old.old.address: pair.new.address for pair in self.pairs}
 
     @property
     def added(self) -> list[Instance]:
@@ -64,7 +63,7 @@ class Pairing(Struct):
         return [instance for instance in self.forecast.arrivals if instance not in explained]
 
     @property
-    def unexplained(self) -> list[InstanceOutcome]:
+    def unexplained(self) -> list[Outcome]:
         """Those that may still be renames. What a removed block names is meant to go."""
         return [outcome for outcome in self.deleted if not self.forecast.is_removed(block_path(outcome.address))]
 

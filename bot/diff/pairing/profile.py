@@ -15,8 +15,8 @@ from msgspec import Struct
 from bot.diff.plan.attributes import Resolver
 from bot.diff.plan.comparing import tables_describing
 from bot.diff.plan.lifecycle import is_ignored
-from bot.hcl.references import Reference, references
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
+from bot.hcl.syntax.traversals import Reference, references
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
 from bot.limits import LimitExceeded
 from bot.providers.catalogue import NAMING_ARGUMENTS, OWN_TARGETS, RENAMED_ARGUMENTS, SUCCESSORS, targets
@@ -26,7 +26,7 @@ from bot.terraform.config.declarations import literal_of
 from bot.terraform.config.module import Module
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, OUTPUT, Placed, naming
+from bot.terraform.eval.uses import LOCAL, OUTPUT, NestedArgument, naming
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -220,7 +220,7 @@ def _users(module: Module, name: Name) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
-def _parts_by_target(placed: Placed) -> dict[Reference, list[str]]:
+def _parts_by_target(placed: NestedArgument) -> dict[Reference, list[str]]:
     """Two keys of one map are two users."""
     written = placed.argument.expression
     items = (

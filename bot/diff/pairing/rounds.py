@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
-from bot.diff.forecast import InstanceOutcome
+from bot.diff.outcome import Outcome
 from bot.diff.pairing.evidence import Comparer, Evidence
 from bot.diff.pairing.matching import Arrivals, assign, between_blocks
 from bot.diff.pairing.pairs import Pair, Pairing, Tie, renamer
@@ -20,10 +20,10 @@ from bot.terraform.eval.scope import Managed
 class Round:
     def __init__(self, pairing: Pairing, inside_modules: bool) -> None:
         self.pairing, self.forecast = pairing, pairing.forecast
-        in_question = [tie for tie in pairing.ties if inside_modules and tie.old.instance.is_module]
+        in_question = [tie for tie in pairing.ties if inside_modules and tie.old.old.is_module]
         pairing.ties = in_question
         departures, arrivals = pairing.unexplained, pairing.added
-        self.leaving = {outcome.address: outcome.instance for outcome in departures if outcome.instance.is_module}
+        self.leaving = {outcome.address: outcome.old for outcome in departures if outcome.old.is_module}
         self.coming = {instance.address: instance for instance in arrivals if instance.is_module}
         if not inside_modules:
             departures = [
@@ -51,7 +51,7 @@ class Round:
             return False
         self.renamed |= self.pairing.successors()
         head, comparer, known = self.forecast.head, Comparer(self.rename, self.is_open), len(self.pairing.pairs)
-        leaving = _referrers([outcome.instance for outcome in self.departures], self.rename)
+        leaving = _referrers([outcome.old for outcome in self.departures], self.rename)
         coming = _referrers(self.arrivals, lambda symbol: symbol)
         arrivals = Arrivals(
             Profile(head, instance, instance.address, fingerprint, coming[instance]) for instance in self.arrivals
@@ -62,18 +62,16 @@ class Round:
             return evidence if evidence and self.is_plausible(old, new, evidence) else None
 
         levels = _by_reference(self.departures)
-        ties: dict[InstanceOutcome, list[Instance]] = {}
+        ties: dict[Outcome, list[Instance]] = {}
         for exact in (True, False):
             for level in levels:
                 digest = Fingerprinter(self.rename)
-                waiting = (outcome for outcome in level if outcome.instance.address not in self.renamed)
+                waiting = (outcome for outcome in level if outcome.old.address not in self.renamed)
                 outcomes = {
-                    Profile(
-                        self.forecast.base, outcome.instance, outcome.address, digest, leaving[outcome.instance]
-                    ): outcome
+                    Profile(self.forecast.base, outcome.old, outcome.address, digest, leaving[outcome.old]): outcome
                     for outcome in waiting
                 }
-                self.unsettled = {outcome.instance.address for outcome in (*outcomes.values(), *ties)}
+                self.unsettled = {outcome.old.address for outcome in (*outcomes.values(), *ties)}
                 matches, tied = assign(list(outcomes), arrivals, compare, exact)
                 for match in matches:
                     is_sure = match.evidence.is_sure and not match.by_name
@@ -97,7 +95,7 @@ class Round:
 
     def accept(self, pair: Pair) -> None:
         self.pairing.pairs.append(pair)
-        self.renamed[pair.old.instance.address] = pair.new.address
+        self.renamed[pair.old.old.address] = pair.new.address
 
     def is_open(self, symbol: Hashable) -> bool:
         """Two module calls may each refer to the other, so that neither can be settled first. A tie stays open."""
@@ -133,12 +131,12 @@ def _referrers(instances: Sequence[Instance], rename: Callable[[Hashable], Hasha
     return found
 
 
-def _by_reference(departures: Sequence[InstanceOutcome]) -> list[list[InstanceOutcome]]:
+def _by_reference(departures: Sequence[Outcome]) -> list[list[Outcome]]:
     """The departures in groups, each of which refers only to earlier groups."""
-    by_address = {outcome.instance.address: outcome for outcome in departures}
+    by_address = {outcome.old.address: outcome for outcome in departures}
     needs = {}
     for outcome in departures:
-        referred = (symbol.address for symbol in symbols(outcome.instance.arguments) if isinstance(symbol, Managed))
+        referred = (symbol.address for symbol in symbols(outcome.old.arguments) if isinstance(symbol, Managed))
         holders = (by_address.get(place) for address in referred for place in (address, *enclosing(address)))
         needs[outcome] = [other for other in holders if other and other is not outcome]
     sorter = TopologicalSorter(needs)

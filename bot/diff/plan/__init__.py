@@ -10,8 +10,8 @@ from functools import cached_property, partial
 
 from msgspec.structs import replace
 
-from bot.diff.forecast import Fate, Forecast, InstanceOutcome
-from bot.diff.plan.actions import Action, Pending, Reason
+from bot.diff.forecast import Forecast
+from bot.diff.outcome import Outcome, Reason
 from bot.diff.plan.attributes import ECHO_OF_INPUT, traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_describing
@@ -19,10 +19,11 @@ from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.exposure import Exposure
 from bot.diff.plan.lifecycle import is_ignored, triggers
-from bot.diff.plan.substitution import terms_in
 from bot.diff.plan.views import Planned, Prior, Renames
 from bot.diff.reach import AffectedDeclarations
+from bot.diff.state import Tracked
 from bot.diff.statements import Patterns
+from bot.hcl.evaluation.substitution import terms_in
 from bot.hcl.values import Unknown, Value
 from bot.providers.answers import Answer, ArgumentPath
 from bot.providers.catalogue import is_precious
@@ -32,8 +33,6 @@ from bot.terraform.eval.graph import END, Edge, Vertex, walk
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import Managed
 
-__all__ = ["Action", "Pending", "Plan", "Reason"]
-
 
 class Plan:
     """Answers for the instances of the head, each on demand and once."""
@@ -42,8 +41,8 @@ class Plan:
         self.forecast, self._reach = forecast, reach
         self._head = forecast.head
         self._differences = Differences()
-        self._actions: dict[Instance, Action | None] = {}
-        self._sharpened: set[Action] = set()
+        self._outcomes: dict[Instance, Outcome | None] = {}
+        self._sharpened: set[Outcome] = set()
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
         self.exposure = Exposure(forecast.head, reach, self)
@@ -59,12 +58,12 @@ class Plan:
         return Planned(self.prior, self)
 
     @cached_property
-    def actions(self) -> list[Action]:
+    def outcomes(self) -> list[Outcome]:
         """All that may update or replace an object, and some that do nothing; those nearest to the change first."""
         if self.forecast.keeps_nothing and not self._head.scope.module.imports:
             return []
         visited = walk([*self._reach.resources, *self._unedited_starts, *self.held_up], self._consequences)
-        return [action for vertex in visited for action in self.actions_of(vertex) if action]
+        return [outcome for vertex in visited for outcome in self.outcomes_of(vertex) if outcome]
 
     @cached_property
     def held_up(self) -> list[Vertex]:
@@ -72,23 +71,23 @@ class Plan:
         return [*filter(self.is_held_up, dict.fromkeys((*self._reach.downstream, *self._further)))]
 
     @cached_property
-    def replacements(self) -> list[Action]:
-        return [action for action in self.actions if action.replaces]
+    def replacements(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.replaces]
 
     @cached_property
     def cascade(self) -> Cascade:
         """Leads from each replacement back to what the change itself touches."""
-        return Cascade((action.new.address for action in self.replacements), self._upstream)
+        return Cascade((outcome.new.address for outcome in self.replacements), self._upstream)
 
-    def action_at(self, address: Address) -> Action | None:
+    def outcome_at(self, address: Address) -> Outcome | None:
         instance = self._head.instances.get(address)
-        return self.action(instance) if instance else None
+        return self.outcome(instance) if instance else None
 
-    def origin(self, action: Action) -> Action | None:
+    def origin(self, outcome: Outcome) -> Outcome | None:
         """What sets a replacement off, which may be itself. None where it is that an object comes or goes."""
-        return self.action_at(self.cascade.origin(action.new.address))
+        return self.outcome_at(self.cascade.origin(outcome.new.address))
 
-    def sharpen(self, action: Action) -> None:
+    def sharpen(self, action: Outcome) -> None:
         """Looks for a case in which a possible replacement is sure. That is dear, and changes no answer."""
         outcome = self.forecast.origin_of(action.new)
         if outcome and action.replaces is Answer.MAYBE and action not in self._sharpened:
@@ -98,22 +97,22 @@ class Plan:
                 action.reasons = sharper.reasons
 
     def predecessor(self, instance: Instance) -> Instance | None:
-        return outcome.instance if (outcome := self.forecast.origin_of(instance)) else None
+        return outcome.old if (outcome := self.forecast.origin_of(instance)) else None
 
-    def action(self, instance: Instance) -> Action | None:
+    def outcome(self, instance: Instance) -> Outcome | None:
         """None for an object that is new, or that the change cannot reach."""
-        if instance not in self._actions:
+        if instance not in self._outcomes:
             # This is what an object sees that depends on itself.
-            self._actions[instance] = None
+            self._outcomes[instance] = None
             if not self._may_change(_vertex(instance)):
                 return None
             outcome = self.forecast.origin_of(instance)
             if outcome and _is_comparable(outcome):
-                self._actions[instance] = self._compared(outcome, instance)
+                self._outcomes[instance] = self._compared(outcome, instance)
             elif not outcome and instance.address in self.forecast.imported and _loses_triggers(instance):
                 reason = Reason(("triggers_replace",), None, instance.arguments["triggers_replace"], Answer.YES)
-                self._actions[instance] = Action(instance, instance, [reason])
-        return self._actions[instance]
+                self._outcomes[instance] = Outcome(Tracked(instance, instance.address), instance, reasons=[reason])
+        return self._outcomes[instance]
 
     def creates(self, instance: Instance) -> Answer:
         forecast = self.forecast
@@ -131,21 +130,21 @@ class Plan:
 
     def renews(self, instance: Instance) -> Answer:
         """Whether there is a new object at its address after the apply."""
-        return action.replaces if (action := self.action(instance)) else self.creates(instance)
+        return outcome.replaces if (outcome := self.outcome(instance)) else self.creates(instance)
 
     def leaves_unknown(self, instance: Instance, attribute: ArgumentPath) -> Answer:
         """Whether an attribute that the block does not set is known only after the apply."""
-        action, renews = self.action(instance), self.renews(instance)
-        if not attribute or not (action or renews):
-            return min(action.changes if action else renews, Answer.MAYBE)
+        outcome, renews = self.outcome(instance), self.renews(instance)
+        if not attribute or not (outcome or renews):
+            return min(outcome.changes if outcome else renews, Answer.MAYBE)
         tables, kind = tables_describing(self._head, instance), instance.block.name.kind
-        if action and (kind, attribute[0]) == ECHO_OF_INPUT:
-            return max(renews, action.updates.get("input", Answer.NO))
+        if outcome and (kind, attribute[0]) == ECHO_OF_INPUT:
+            return max(renews, outcome.updates.get("input", Answer.NO))
         # Whatever its type, a new object gets its id when it is made.
         is_id = attribute == ("id",) and not tables.knows(kind)
         when_new = Answer.YES if is_id else tables.unknown_when_new(kind, attribute)
         when_updated = tables.unknown_when_updated(kind, attribute)
-        return max(min(renews, when_new), when_updated if when_updated and action and action.changes else Answer.NO)
+        return max(min(renews, when_new), when_updated if when_updated and outcome and outcome.changes else Answer.NO)
 
     def defers(self, address: Address, arguments: Value) -> Answer:
         """Whether a data source with these planned arguments is read only during the apply."""
@@ -167,25 +166,25 @@ class Plan:
         is_data = source.name.kind.startswith("data.")
         return is_data and self._has_instances(source) and any(self._changes_before(source))
 
-    def actions_of(self, resource: Vertex) -> list[Action | None]:
+    def outcomes_of(self, resource: Vertex) -> list[Outcome | None]:
         """One for each instance that the plan may do something to."""
-        return [*map(self.action, self._instances(resource))]
+        return [*map(self.outcome, self._instances(resource))]
 
     def loses_instances(self, resource: Vertex) -> bool:
         return resource in self._departures
 
-    def _compared(self, outcome: InstanceOutcome, instance: Instance, wants_sure_case: bool = False) -> Action:
-        old, may_differ = outcome.instance, self._exposed_settings(outcome.instance, instance)
+    def _compared(self, outcome: Outcome, instance: Instance, wants_sure_case: bool = False) -> Outcome:
+        old, may_differ = outcome.old, self._exposed_settings(outcome.old, instance)
         reasons = [*self._compare.reasons(old, instance, may_differ, wants_sure_case), *self._triggered(instance)]
         reasons.sort(key=lambda each: -each.answer)
-        if outcome.fate is not Fate.STAYS:
+        if outcome.doubt:
             reasons = [replace(reason, answer=Answer.MAYBE) for reason in reasons]
-        return Action(old, instance, reasons, partial(self._compare.updates, old, instance, may_differ))
+        return replace(outcome, reasons=reasons, find_updates=partial(self._compare.updates, old, instance, may_differ))
 
     def _upstream(self, address: Address) -> Address | None:
         if address in self.deferrals:
             return self.deferrals[address][1]
-        return action.upstream if (action := self.action_at(address)) else None
+        return outcome.upstream if (outcome := self.outcome_at(address)) else None
 
     def _awaited_changes(self, address: Address) -> Iterator[tuple[Answer, Address | None]]:
         source = Vertex(self._head.nodes[block_path(address[:-1])], address[-1].block)
@@ -206,34 +205,34 @@ class Plan:
 
     def _pending_changes(self, vertex: Vertex) -> Iterator[tuple[Answer, Address]]:
         for instance in self._instances(vertex):
-            answer = action.changes if (action := self.action(instance)) else self.creates(instance)
+            answer = action.changes if (action := self.outcome(instance)) else self.creates(instance)
             yield answer if instance.is_certain else min(answer, Answer.MAYBE), instance.address
         for outcome in self._departures.get(vertex, ()):
-            yield Answer.YES if outcome.instance.is_certain else Answer.MAYBE, outcome.address
+            yield Answer.YES if outcome.old.is_certain else Answer.MAYBE, outcome.address
 
     def _triggered(self, instance: Instance) -> Iterator[Reason]:
         for watched in triggers(instance):
             subject, attribute = traversed(watched) if isinstance(watched, Unknown) else (watched, ())
             for term in terms_in(subject):
                 other = self._head.instances.get(term.symbol.address) if isinstance(term.symbol, Managed) else None
-                if other and (action := self.action(other)):
-                    answer = self._alters(action, attribute) if attribute else action.changes
+                if other and (outcome := self.outcome(other)):
+                    answer = self._alters(outcome, attribute) if attribute else outcome.changes
                     if answer:
                         yield Reason((), None, None, answer, other.address)
 
-    def _alters(self, action: Action, attribute: ArgumentPath) -> Answer:
-        updated = action.updates.get(str(attribute[0]), Answer.NO)
+    def _alters(self, outcome: Outcome, attribute: ArgumentPath) -> Answer:
+        updated = outcome.updates.get(str(attribute[0]), Answer.NO)
         if updated and len(attribute) > 1:
-            old, new = self.prior.attribute(action.old, attribute), self.planned.attribute(action.new, attribute)
+            old, new = self.prior.attribute(outcome.old, attribute), self.planned.attribute(outcome.new, attribute)
             updated = min(updated, Answer.of(old != new))
-        is_set = action.new.argument(str(attribute[0])) is not None
-        return updated if is_set else max(updated, self.leaves_unknown(action.new, attribute))
+        is_set = outcome.new.argument(str(attribute[0])) is not None
+        return updated if is_set else max(updated, self.leaves_unknown(outcome.new, attribute))
 
     def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
         edges = vertex.consumers(but=lambda reader, _: not self.is_reached(reader))
         if not vertex.is_managed:
             yield from edges
-        elif any(self.actions_of(vertex)) or any(answer for answer, _ in self._pending_changes(vertex)):
+        elif any(self.outcomes_of(vertex)) or any(answer for answer, _ in self._pending_changes(vertex)):
             yield from (edge for edge in edges if not edge.use or self.exposure.shows_a_change(vertex, edge.use))
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
@@ -260,9 +259,9 @@ class Plan:
         return set(self.forecast.arrivals)
 
     @cached_property
-    def _departures(self) -> dict[Vertex, list[InstanceOutcome]]:
+    def _departures(self) -> dict[Vertex, list[Outcome]]:
         """What goes, by its block, or else by the end of the innermost call around it that stays."""
-        found: dict[Vertex, list[InstanceOutcome]] = {}
+        found: dict[Vertex, list[Outcome]] = {}
         for outcome in (outcome for outcome in self.forecast.departures if outcome.is_object):
             path, nodes = block_path(outcome.address), self._head.nodes
             node = next(nodes[path[:length]] for length in reversed(range(len(path))) if path[:length] in nodes)
@@ -299,7 +298,7 @@ def _loses_triggers(instance: Instance) -> bool:
     return "triggers_replace" in instance.arguments
 
 
-def _is_comparable(outcome: InstanceOutcome) -> bool:
+def _is_comparable(outcome: Outcome) -> bool:
     """Where only one side has keys that can be computed, it is not known which instance becomes which."""
     assert outcome.successor
     # In a module whose instances are all undecided, only what holds data is worth a second "maybe".

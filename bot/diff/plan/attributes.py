@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from bot.diff.plan.substitution import Substitution
-from bot.hcl import operators
-from bot.hcl.values import EvaluationError, Unknown, Value, is_known
+from bot.hcl.evaluation.substitution import Substitution
+from bot.hcl.values import EvaluationError, Unknown, Value, is_known, operators
 from bot.providers.answers import ArgumentPath
 from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
 from bot.terraform.addresses import Address

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diff.plan.differences import pending
-from bot.diff.plan.substitution import Assumption, terms_in
+from bot.hcl.evaluation.substitution import Assumption, terms_in
 from bot.hcl.values import FAILURE, SCALAR_TYPES, SetValue, Unknown, Value
 from bot.providers.edits import REPEATED
 from bot.terraform.config.declarations import Repeatable

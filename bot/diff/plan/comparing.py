@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from bot.diff.plan.actions import Reason, Updates
+from bot.diff.outcome import Reason, Updates
 from bot.diff.plan.cases import Cases, repetitions_of, with_known_blocks
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import ignoring, is_ignored

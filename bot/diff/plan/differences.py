@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+from bot.diff.outcome import Pending
 from bot.diff.partial_strings import surely_differ
-from bot.diff.plan.actions import Pending
 from bot.diff.plan.attributes import traversed
-from bot.diff.plan.substitution import Assumption, Substitution
-from bot.hcl import operators, terms
-from bot.hcl.secrets import reveal
-from bot.hcl.values import FAILURE, SCALAR_TYPES, Fingerprinter, Fold, Unknown, Value, fingerprint, is_known, symbols
+from bot.hcl.evaluation.substitution import Assumption, Substitution
+from bot.hcl.values import (
+    FAILURE,
+    SCALAR_TYPES,
+    Fingerprinter,
+    Fold,
+    Unknown,
+    Value,
+    fingerprint,
+    is_known,
+    operators,
+    symbols,
+    terms,
+)
+from bot.hcl.values.marks import reveal
 from bot.providers.answers import Difference
 from bot.terraform.addresses import is_concrete
 from bot.terraform.eval.scope import Managed

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
-from bot.diff.plan.actions import Action
+from bot.diff.outcome import Outcome
 from bot.diff.plan.attributes import ECHO_OF_INPUT, repeated_by
 from bot.diff.plan.comparing import tables_describing
 from bot.diff.reach import AffectedDeclarations
-from bot.hcl.references import Dynamic, Key
+from bot.hcl.syntax.traversals import Dynamic, Key
 from bot.terraform.addresses import MODULE
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.graph import END, Edge, Vertex
@@ -24,7 +24,7 @@ class Facts(Protocol):
 
     def is_held_up(self, source: Vertex) -> bool: ...
 
-    def actions_of(self, resource: Vertex) -> list[Action | None]: ...
+    def outcomes_of(self, resource: Vertex) -> list[Outcome | None]: ...
 
     def loses_instances(self, resource: Vertex) -> bool: ...
 
@@ -59,20 +59,22 @@ class Exposure:
         if (resource, attribute) not in self._attributes:
             self._attributes[resource, attribute] = False
             # Each instance is asked now, as a long cascade would exhaust the stack if it were asked from its end.
-            answers = [not action or self._may_alter(action, attribute) for action in self._facts.actions_of(resource)]
+            answers = [
+                not outcome or self._may_alter(outcome, attribute) for outcome in self._facts.outcomes_of(resource)
+            ]
             self._attributes[resource, attribute] = any(answers) or self._facts.loses_instances(resource)
         return self._attributes[resource, attribute]
 
-    def _may_alter(self, action: Action, attribute: str | None) -> bool:
-        kind = action.new.block.name.kind
-        if action.replaces:
+    def _may_alter(self, outcome: Outcome, attribute: str | None) -> bool:
+        kind = outcome.new.block.name.kind
+        if outcome.replaces:
             return True
         if attribute and (kind, attribute) != ECHO_OF_INPUT:
             name = str(repeated_by(kind, (attribute,))[0])
-            is_set = any(name in each.block.settings for each in (action.old, action.new))
-            if not is_set and not tables_describing(self._head, action.new).may_recompute(kind, attribute):
+            is_set = any(name in each.block.settings for each in (outcome.old, outcome.new))
+            if not is_set and not tables_describing(self._head, outcome.new).may_recompute(kind, attribute):
                 return False
-        return bool(action.changes)
+        return bool(outcome.changes)
 
     def _reads_a_change(self, vertex: Vertex, only: Settings) -> bool:
         if self._lead_to_a_change(vertex.references(only)):

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
-from bot.hcl.evaluate import evaluate
-from bot.hcl.parse import parse_expression
-from bot.hcl.references import Key, traversal
+from bot.hcl.evaluation import evaluate
 from bot.hcl.syntax import Expression, HclSyntaxError, Literal, TupleOf
+from bot.hcl.syntax.parse import parse_expression
+from bot.hcl.syntax.traversals import Key, traversal
 from bot.hcl.values import EvaluationError, Unknown, Value
 from bot.providers.answers import ArgumentPath
 from bot.terraform.config.declarations import Declaration

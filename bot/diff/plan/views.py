@@ -13,12 +13,11 @@ from typing import Protocol
 from msgspec import Struct
 
 from bot.diff.forecast import Forecast
-from bot.diff.plan.actions import Pending
+from bot.diff.outcome import Pending
 from bot.diff.plan.attributes import Resolver, configured
 from bot.diff.plan.lifecycle import is_ignored
-from bot.diff.plan.substitution import Substitution
-from bot.hcl import operators, terms
-from bot.hcl.values import Unknown, Value, fingerprint
+from bot.hcl.evaluation.substitution import Substitution
+from bot.hcl.values import Unknown, Value, fingerprint, operators, terms
 from bot.providers.answers import Answer, ArgumentPath
 from bot.terraform.addresses import Address, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
@@ -54,7 +53,7 @@ class Renames:
 
     def __init__(self, forecast: Forecast) -> None:
         self.base, self.head = forecast.base, forecast.head
-        self._pairs = [(outcome.instance, outcome.successor) for outcome in forecast.outcomes if outcome.successor]
+        self._pairs = [(outcome.old, outcome.successor) for outcome in forecast.outcomes if outcome.successor]
         self._defaults: dict[str, tuple[Value, Value]] = {}
 
     @cached_property

@@ -7,7 +7,7 @@ import re
 from bot.forges.base import Connection, Forge, WriteGuard
 from bot.forges.gitea import events
 from bot.forges.gitea.settings import web_url
-from bot.forges.kind import NAME, Kind
+from bot.forges.kind import NAME, ForgeKind
 from bot.forges.webhooks import verify_hub_signature
 
 
@@ -17,7 +17,7 @@ def _connect(connection: Connection, before_write: WriteGuard) -> Forge:
     return Gitea(connection, before_write)
 
 
-KIND = Kind(
+KIND = ForgeKind(
     name="gitea",
     connect=_connect,
     variables={"Gitea": "FORESHOCK_GITEA_URL, FORESHOCK_GITEA_TOKEN, FORESHOCK_GITEA_WEBHOOK_SECRET"},

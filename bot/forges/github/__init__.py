@@ -5,7 +5,7 @@ from __future__ import annotations
 from bot.forges.base import Connection, Forge, WriteGuard
 from bot.forges.github import addresses, events
 from bot.forges.github.settings import GitHubSettings
-from bot.forges.kind import Kind, SetupPage
+from bot.forges.kind import ForgeKind, SetupPage
 from bot.forges.webhooks import verify_hub_signature
 
 
@@ -21,7 +21,7 @@ def _setup_page(settings: GitHubSettings) -> SetupPage:
     return Setup(settings)
 
 
-KIND = Kind(
+KIND = ForgeKind(
     name="github",
     connect=_connect,
     variables={

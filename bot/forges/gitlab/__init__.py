@@ -7,7 +7,7 @@ import re
 from bot.forges.base import Connection, Forge, WriteGuard
 from bot.forges.gitlab import events, signatures
 from bot.forges.gitlab.settings import web_url
-from bot.forges.kind import NAME, Kind
+from bot.forges.kind import NAME, ForgeKind
 
 
 def _connect(connection: Connection, before_write: WriteGuard) -> Forge:
@@ -16,7 +16,7 @@ def _connect(connection: Connection, before_write: WriteGuard) -> Forge:
     return GitLab(connection, before_write)
 
 
-KIND = Kind(
+KIND = ForgeKind(
     name="gitlab",
     connect=_connect,
     variables={"GitLab": "FORESHOCK_GITLAB_TOKEN, FORESHOCK_GITLAB_WEBHOOK_SECRET"},

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from bot.hcl.evaluation.scope import Function
 from bot.hcl.functions import (
     collections,
     conversions,
@@ -18,7 +19,6 @@ from bot.hcl.functions import (
     yaml_text,
 )
 from bot.hcl.functions.files import Files, IsMissed, OutOfReach, file_functions
-from bot.hcl.scope import Function
 
 __all__ = ["OTHER_FUNCTIONS", "STANDARD", "Files", "OutOfReach", "functions_for"]
 

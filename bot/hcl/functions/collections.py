@@ -6,9 +6,6 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from bot.hcl import operators, terms
-from bot.hcl.budget import spend
-from bot.hcl.conversion import convert, element_type, is_settled, type_of, unify_values
 from bot.hcl.functions.signature import (
     Family,
     Undetermined,
@@ -25,8 +22,6 @@ from bot.hcl.functions.signature import (
     text_list,
 )
 from bot.hcl.functions.strings import characters
-from bot.hcl.narrowing import narrowed
-from bot.hcl.value_types import ANY, BOOL, STRING, ListType, MapType
 from bot.hcl.values import (
     FAILURE,
     EvaluationError,
@@ -39,7 +34,13 @@ from bot.hcl.values import (
     describe,
     fingerprint,
     is_known,
+    operators,
+    terms,
 )
+from bot.hcl.values.budget import spend
+from bot.hcl.values.conversion import convert, element_type, is_settled, type_of, unify_values
+from bot.hcl.values.narrowing import narrowed
+from bot.hcl.values.types import ANY, BOOL, STRING, ListType, MapType
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define

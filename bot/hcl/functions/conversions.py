@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from bot.hcl import terms
-from bot.hcl.conversion import convert
 from bot.hcl.functions.signature import Family, Undetermined, anything
-from bot.hcl.secrets import conceal, reveal
-from bot.hcl.value_types import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, require_fit, typed
-from bot.hcl.values import Unknown, Value
+from bot.hcl.values import Unknown, Value, terms
+from bot.hcl.values.conversion import convert
+from bot.hcl.values.marks import conceal, reveal
+from bot.hcl.values.types import ANY, BOOL, NUMBER, STRING, ListType, MapType, SetType, Type, require_fit, typed
 
 FUNCTIONS = Family()
 

@@ -6,9 +6,9 @@ import re
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from bot.hcl.budget import spend
 from bot.hcl.functions.signature import Family, Undetermined, text
 from bot.hcl.values import EvaluationError, Value
+from bot.hcl.values.budget import spend
 from bot.patterns import deferred
 
 FUNCTIONS = Family()

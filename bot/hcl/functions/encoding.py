@@ -13,11 +13,11 @@ from typing import Any, NoReturn
 from unicodedata import normalize
 from urllib.parse import quote_plus, unquote_to_bytes
 
-from bot.hcl.budget import spend, spend_on_text
 from bot.hcl.functions.signature import Family, Undetermined, known, text
-from bot.hcl.numbers import parse_number
-from bot.hcl.terms import joined
 from bot.hcl.values import EvaluationError, LazyObject, ListValue, SetValue, Value, to_text
+from bot.hcl.values.budget import spend, spend_on_text
+from bot.hcl.values.numbers import parse_number
+from bot.hcl.values.terms import joined
 from bot.patterns import deferred
 
 FUNCTIONS = Family()

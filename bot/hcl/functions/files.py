@@ -11,16 +11,16 @@ from typing import Protocol, TypeAlias
 
 from bot.encryption import hides_values
 from bot.hcl import syntax
-from bot.hcl.budget import active_budget, spend, spend_on_text
-from bot.hcl.evaluate import evaluate
+from bot.hcl.evaluation import evaluate
+from bot.hcl.evaluation.scope import Function, Scope
 from bot.hcl.functions.encoding import DIGESTS, base64_text, clean_text, utf8_text
 from bot.hcl.functions.patterns import compiled
 from bot.hcl.functions.signature import Family, Undetermined, mapping, text
 from bot.hcl.functions.strings import clean_path
-from bot.hcl.references import references
-from bot.hcl.scope import Function, Scope
-from bot.hcl.value_types import STRING
+from bot.hcl.syntax.traversals import references
 from bot.hcl.values import EvaluationError, SetValue, Value
+from bot.hcl.values.budget import active_budget, spend, spend_on_text
+from bot.hcl.values.types import STRING
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 
@@ -125,7 +125,7 @@ def _glob_as_regex(pattern: str) -> str:
 @lru_cache(maxsize=64)
 def _parsed(source: str) -> tuple[syntax.Expression, list[str]]:
     """The template, and the variables that it names."""
-    from bot.hcl.parse import parse_template
+    from bot.hcl.syntax.parse import parse_template
 
     template = parse_template(source)
     return template, [str(reference[0]) for reference in references(template)]

@@ -6,15 +6,14 @@ from decimal import Context, Decimal
 
 from msgspec import Struct
 
-from bot.hcl import terms
-from bot.hcl.budget import spend, spend_on_text
-from bot.hcl.conversion import to_bool
 from bot.hcl.functions.encoding import jsonencode
 from bot.hcl.functions.signature import Family, anything, big_integer, determined, known, number, ordered, text
 from bot.hcl.functions.strings import characters
-from bot.hcl.numbers import Number, exact
-from bot.hcl.value_types import STRING
-from bot.hcl.values import EvaluationError, ListValue, SetValue, Unknown, Value, to_text
+from bot.hcl.values import EvaluationError, ListValue, SetValue, Unknown, Value, terms, to_text
+from bot.hcl.values.budget import spend, spend_on_text
+from bot.hcl.values.conversion import to_bool
+from bot.hcl.values.numbers import Number, exact
+from bot.hcl.values.types import STRING
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 

@@ -7,8 +7,8 @@ import re
 from typing import TypeAlias
 
 from bot.hcl.functions.signature import Family, Undetermined, big_integer, integer, text
-from bot.hcl.value_types import STRING
 from bot.hcl.values import EvaluationError, ListValue, Value
+from bot.hcl.values.types import STRING
 from bot.patterns import deferred
 
 FUNCTIONS = Family()

@@ -8,10 +8,10 @@ from decimal import Decimal
 from functools import partial, reduce
 
 from bot.hcl.functions.signature import Family, Undetermined, integer, known, number, ordered, present
-from bot.hcl.numbers import MAX_EXPONENT, Number, tidy, to_number
-from bot.hcl.operators import arithmetic, negative
-from bot.hcl.value_types import NUMBER
 from bot.hcl.values import EvaluationError, ListValue, Value
+from bot.hcl.values.numbers import MAX_EXPONENT, Number, tidy, to_number
+from bot.hcl.values.operators import arithmetic, negative
+from bot.hcl.values.types import NUMBER
 from bot.limits import LimitExceeded
 
 FUNCTIONS = Family()

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from bot.hcl.budget import spend, spend_on_text
 from bot.hcl.functions.signature import Family, text
-from bot.hcl.terms import joined
 from bot.hcl.values import EvaluationError, ListValue, Value
+from bot.hcl.values.budget import spend, spend_on_text
+from bot.hcl.values.terms import joined
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 

@@ -6,11 +6,11 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 
-from bot.hcl.budget import spend
-from bot.hcl.conversion import element_type, empty, unify_values
 from bot.hcl.functions.signature import Family, any_list, any_set, known, present
-from bot.hcl.value_types import ANY
 from bot.hcl.values import ListValue, SetValue, Value, fingerprint
+from bot.hcl.values.budget import spend
+from bot.hcl.values.conversion import element_type, empty, unify_values
+from bot.hcl.values.types import ANY
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define

@@ -6,12 +6,23 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 from unicodedata import normalize
 
-from bot.hcl import terms
-from bot.hcl.budget import spend, spend_on_text
-from bot.hcl.conversion import TypedCollection, convert, element_type, empty, is_settled
-from bot.hcl.numbers import Number, to_integer, to_number
-from bot.hcl.scope import Function
-from bot.hcl.value_types import (
+from bot.hcl.evaluation.scope import Function
+from bot.hcl.values import (
+    EvaluationError,
+    LazyObject,
+    ListValue,
+    SetValue,
+    Unknown,
+    Value,
+    describe,
+    is_known,
+    terms,
+    to_text,
+)
+from bot.hcl.values.budget import spend, spend_on_text
+from bot.hcl.values.conversion import TypedCollection, convert, element_type, empty, is_settled
+from bot.hcl.values.numbers import Number, to_integer, to_number
+from bot.hcl.values.types import (
     ANY,
     STRING,
     ListType,
@@ -22,17 +33,6 @@ from bot.hcl.value_types import (
     TupleType,
     Type,
     refuse_types,
-)
-from bot.hcl.values import (
-    EvaluationError,
-    LazyObject,
-    ListValue,
-    SetValue,
-    Unknown,
-    Value,
-    describe,
-    is_known,
-    to_text,
 )
 
 Reader: TypeAlias = Callable[[Value], Any]

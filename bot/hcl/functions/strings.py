@@ -6,11 +6,10 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 
-from bot.hcl import terms
-from bot.hcl.budget import spend, spend_on_text
 from bot.hcl.functions.signature import Family, Undetermined, integer, text, text_list
-from bot.hcl.value_types import STRING
-from bot.hcl.values import EvaluationError, ListValue, Value
+from bot.hcl.values import EvaluationError, ListValue, Value, terms
+from bot.hcl.values.budget import spend, spend_on_text
+from bot.hcl.values.types import STRING
 from bot.patterns import deferred
 
 FUNCTIONS = Family()

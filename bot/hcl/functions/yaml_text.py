@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 from bot import bounded_yaml
-from bot.hcl.budget import spend, spend_on_text
 from bot.hcl.functions.encoding import clean_text
 from bot.hcl.functions.signature import Family, Undetermined, known, text
-from bot.hcl.numbers import MAX_EXPONENT, parse_number
 from bot.hcl.values import EvaluationError, LazyObject, SetValue, Value, to_text
+from bot.hcl.values.budget import spend, spend_on_text
+from bot.hcl.values.numbers import MAX_EXPONENT, parse_number
 from bot.patterns import deferred
 
 FUNCTIONS = Family()

@@ -11,7 +11,7 @@ from msgspec import Struct
 from bot.sources.address import GitSource, InvalidSource, parse_git_url
 from bot.sources.git import cli as git
 from bot.sources.trees.base import decode
-from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 
 
 class Submodule(Struct, frozen=True):
@@ -24,7 +24,7 @@ def enclosing_submodule(tree: Tree, path: str) -> tuple[str, str, str] | None:
     real = place = tree.real_path(path)
     while place:
         if entry := tree.entry(place):
-            return (place, entry.id, posixpath.relpath(real, place)) if entry.kind is Kind.SUBMODULE else None
+            return (place, entry.id, posixpath.relpath(real, place)) if entry.kind is EntryKind.SUBMODULE else None
         place = place.rpartition("/")[0]
     return None
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bot.hcl.parse import parse
 from bot.hcl.syntax import Body, Expression, HclSyntaxError, Literal, ObjectOf
+from bot.hcl.syntax.parse import parse
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Unavailable
 

@@ -36,7 +36,7 @@ from bot.sources.modules.once import Once
 from bot.sources.modules.own import OwnRepository
 from bot.sources.modules.snapshot import read_snapshot
 from bot.sources.trees.base import join
-from bot.sources.trees.tree import Kind, NoSuchDirectory, NoSuchRef, NotCached, SourceError, Tree, Unavailable
+from bot.sources.trees.tree import EntryKind, NoSuchDirectory, NoSuchRef, NotCached, SourceError, Tree, Unavailable
 from bot.versions import Constraint, Dialect, InvalidConstraint, Version
 
 # These are imported on first use, for a quick start where all modules are local.
@@ -327,7 +327,7 @@ class Fetcher:
                     join(parent, child)
                     for parent in found
                     for child, entry in tree.entries(parent).items()
-                    if entry.kind is Kind.DIRECTORY and fnmatchcase(child, name)
+                    if entry.kind is EntryKind.DIRECTORY and fnmatchcase(child, name)
                 ]
             else:
                 found = [posixpath.normpath(join(parent, name)) for parent in found]

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from bot.limits import LimitExceeded
-from bot.sources.trees.tree import Entry, Kind, Unavailable
+from bot.sources.trees.tree import Entry, EntryKind, Unavailable
 
 MAX_FILE_BYTES = 16 * 2**20
 # As on Linux.
@@ -24,7 +24,12 @@ FILE, LINK, DIRECTORY, SUBMODULE = "100644", "120000", "40000", "160000"
 # Working files of git, Terraform and Terragrunt: never part of a change.
 SKIPPED_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
 
-_KINDS = {FILE: Kind.FILE, DIRECTORY: Kind.DIRECTORY, SUBMODULE: Kind.SUBMODULE, LINK: Kind.BROKEN_LINK}
+_KINDS = {
+    FILE: EntryKind.FILE,
+    DIRECTORY: EntryKind.DIRECTORY,
+    SUBMODULE: EntryKind.SUBMODULE,
+    LINK: EntryKind.BROKEN_LINK,
+}
 
 
 class GitEntry(NamedTuple):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from bot.sources.trees.base import FILE, LINK, MAX_FILE_BYTES, FileTooLarge, FlatTree, GitEntry, blob_id, join, matches
-from bot.sources.trees.tree import Entry, Kind, Tree
+from bot.sources.trees.tree import Entry, EntryKind, Tree
 
 
 class MemoryTree(FlatTree):
@@ -40,7 +40,7 @@ class Overlay:
         real = self.real_path(directory)
         entries = {**self._below.entries(real), **self._above.entries(real)}
         for name, entry in entries.items():
-            if entry.kind is Kind.FILE:
+            if entry.kind is EntryKind.FILE:
                 entries[name] = self._above.entry(self._below.real_path(join(real, name))) or entry
         return entries
 

@@ -33,7 +33,7 @@ class SourceError(Exception):
     """The change itself cannot be read. The text names the cause and the cure, and is fit for a user."""
 
 
-class Kind(Enum):
+class EntryKind(Enum):
     FILE = "file"
     DIRECTORY = "directory"
     SUBMODULE = "submodule"
@@ -42,7 +42,7 @@ class Kind(Enum):
 
 
 class Entry(NamedTuple):
-    kind: Kind
+    kind: EntryKind
     # The git blob id of a file and the commit of a submodule. A directory's may be empty.
     id: str
 

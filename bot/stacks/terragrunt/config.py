@@ -9,13 +9,13 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from bot.hcl import syntax
-from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.functions import STANDARD, OutOfReach
 from bot.hcl.syntax import Attribute, Block, Body, HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value, fingerprint
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
-from bot.sources.trees.tree import Kind
+from bot.sources.trees.tree import EntryKind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
 from bot.stacks.terragrunt.session import Session, locate, parse_config
@@ -262,7 +262,7 @@ class Config:
         return {include.label: parent_of(include.config.path) for include in self.includes}
 
     def _read_config(self, path: str) -> Value:
-        if self.session.kind(path) is Kind.DIRECTORY:
+        if self.session.kind(path) is EntryKind.DIRECTORY:
             path = self.session.config_in(path) or path
         try:
             if self.session.read(path) is None:

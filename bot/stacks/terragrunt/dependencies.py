@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from bot.hcl.functions import OutOfReach
-from bot.hcl.references import Key, traversal
 from bot.hcl.syntax import Attribute, Body
+from bot.hcl.syntax.traversals import Key, traversal
 from bot.hcl.values import Value
 from bot.stacks.terragrunt.config import Config, Section, setting
 from bot.stacks.terragrunt.session import locate

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bot import __version__
 from bot.sources.cache import Cache, Key
-from bot.sources.trees.tree import Kind, Tree
+from bot.sources.trees.tree import EntryKind, Tree
 from bot.stacks.terragrunt.load import load_unit
 from bot.stacks.terragrunt.session import Session
 from bot.terraform.config.description import RootDescription
@@ -98,7 +98,7 @@ def _recall(tree: Tree, cache: Cache, key: Key) -> dict[str, Footprint]:
 def _state(tree: Tree, path: str) -> str | None:
     entry = tree.entry(path)
     return (
-        f"{entry.kind.name} {'' if entry.kind is Kind.DIRECTORY else entry.id} {tree.real_path(path)}"
+        f"{entry.kind.name} {'' if entry.kind is EntryKind.DIRECTORY else entry.id} {tree.real_path(path)}"
         if entry
         else None
     )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from bot.hcl.budget import spend
 from bot.hcl.values import SCALAR_TYPES, EvaluationError, LazyObject, SetValue, Unknown, Value
+from bot.hcl.values.budget import spend
 from bot.terraform.config.files import CHECKOUT
 
 

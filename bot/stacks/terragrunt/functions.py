@@ -10,13 +10,13 @@ from functools import cached_property, lru_cache, partial
 
 from msgspec import Struct
 
-from bot.hcl.evaluate import Function, Scope, evaluate
+from bot.hcl.evaluation import Function, Scope, evaluate
 from bot.hcl.functions import STANDARD, OutOfReach, functions_for
 from bot.hcl.functions.signature import Family, Reader, Undetermined, anything, text
-from bot.hcl.parse import parse, parse_json_values
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax.parse import parse, parse_json_values
 from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
-from bot.sources.trees.tree import Kind
+from bot.sources.trees.tree import EntryKind
 from bot.stacks.terragrunt.session import FilesFrom, Session, absolute, locate, relative
 from bot.terraform.config.description import Opaque
 from bot.terraform.config.files import ancestors, join, parent_of
@@ -170,7 +170,7 @@ def _run_cmd(place: EvaluationContext, *words: Value) -> Value:
     for word in words:
         with suppress(OutOfReach):
             path = locate(place.directory, word) if isinstance(word, str) else None
-            if path and session.kind(path) is Kind.FILE and (entry := session.tree.entry(path)):
+            if path and session.kind(path) is EntryKind.FILE and (entry := session.tree.entry(path)):
                 reason = "run_cmd is given this file, and no command is ever run"
                 session.opaque.add(Opaque(session.tree.real_path(path), reason, entry.id))
     return Unknown("run_cmd", words)

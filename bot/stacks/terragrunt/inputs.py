@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from msgspec import Struct, field
 
-from bot.hcl import syntax, terms
-from bot.hcl.budget import spend
-from bot.hcl.values import LazyObject, SetValue, Unknown, Value
+from bot.hcl import syntax
+from bot.hcl.values import LazyObject, SetValue, Unknown, Value, terms
+from bot.hcl.values.budget import spend
 from bot.terraform.config.files import Site
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from bot.hcl.values import Value
-from bot.sources.trees.tree import Entry, Kind, Tree, Unavailable
+from bot.sources.trees.tree import Entry, EntryKind, Tree, Unavailable
 from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import Site, ancestors, join
 
@@ -59,7 +59,7 @@ class Mounted:
 
     def real_path(self, path: str) -> str:
         tree, inside = self.origin(path)
-        is_copied_directory = inside != path and (entry := tree.entry(inside)) and entry.kind is Kind.DIRECTORY
+        is_copied_directory = inside != path and (entry := tree.entry(inside)) and entry.kind is EntryKind.DIRECTORY
         return path if tree is not self.below or is_copied_directory else tree.real_path(inside)
 
     def files(self, directory: str = ".") -> Sequence[str]:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from bot.hcl.parse import parse
-from bot.hcl.references import references
 from bot.hcl.syntax import Attribute, Body, HclSyntaxError
+from bot.hcl.syntax.parse import parse
+from bot.hcl.syntax.traversals import references
 from bot.hcl.values import Unknown, fingerprint
 from bot.patterns import deferred
 

@@ -10,11 +10,11 @@ from functools import lru_cache
 from msgspec import Struct, field
 
 from bot.encryption import why_withheld
-from bot.hcl.budget import Budget
 from bot.hcl.functions import OutOfReach
-from bot.hcl.parse import parse, parse_json
 from bot.hcl.syntax import Attribute, BlockShape, Body, HclSyntaxError
-from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.hcl.syntax.parse import parse, parse_json
+from bot.hcl.values.budget import Budget
+from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 from bot.stacks.terragrunt.mounts import Mount, Mounted
 from bot.stacks.terragrunt.names import CONFIG_NAMES
 from bot.terraform.config.description import Lacking, Opaque, SetupError
@@ -83,7 +83,7 @@ class Session(Struct):
             if not may_fail_quietly(attribute.expression):
                 self.lacking.append(Lacking(site, paths))
 
-    def kind(self, path: str) -> Kind | None:
+    def kind(self, path: str) -> EntryKind | None:
         self.asked.update((path, self.tree.real_path(path)))
         entry = self.tree.entry(path)
         return entry.kind if entry else None
@@ -95,12 +95,12 @@ class Session(Struct):
         for step in pattern.split("/"):
             paths = [join(at, name) for at in paths for name in self.tree.entries(at) if fnmatchcase(name, step)]
         for path in paths:
-            if (entry := self.tree.entry(path)) and entry.kind is Kind.FILE:
+            if (entry := self.tree.entry(path)) and entry.kind is EntryKind.FILE:
                 self.opaque.add(Opaque(self.tree.real_path(path), MAY_BE_NAMED, entry.id, if_edited=True))
 
     def config_in(self, directory: str) -> str | None:
         paths = (join(directory, name) for name in CONFIG_NAMES)
-        return next((path for path in paths if self.kind(path) in (Kind.FILE, Kind.BROKEN_LINK)), None)
+        return next((path for path in paths if self.kind(path) in (EntryKind.FILE, EntryKind.BROKEN_LINK)), None)
 
     def read(self, path: str) -> bytes | None:
         """Raises OutOfReach or LimitExceeded."""

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from bot.hcl.conversion import convert
-from bot.hcl.evaluate import constant
-from bot.hcl.secrets import conceal
+from bot.hcl.evaluation import constant
+from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, HclSyntaxError, Index, Literal, ObjectOf, Variable
-from bot.hcl.types import parse_type
-from bot.hcl.value_types import Type
 from bot.hcl.values import EvaluationError, Value
+from bot.hcl.values.conversion import convert
+from bot.hcl.values.marks import conceal
+from bot.hcl.values.types import Type
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.files import File, Site
 

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.encryption import why_withheld
-from bot.hcl.parse import parse, parse_json, parse_json_values
 from bot.hcl.syntax import Attribute, Block, Body
+from bot.hcl.syntax.parse import parse, parse_json, parse_json_values
 from bot.limits import LimitExceeded
 from bot.records import Identified
 from bot.sources.cache import Cache
-from bot.sources.trees.tree import Kind, Tree, Unavailable
+from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 from bot.terraform.config.language.schema import json_shape
 
 TOFU_SUFFIXES = (".tofu", ".tofu.json")
@@ -180,7 +180,7 @@ def is_config_name(name: str) -> bool:
 
 def file_at(tree: Tree, path: str, local: bool = True) -> File | None:
     entry = tree.entry(path)
-    if entry is None or entry.kind not in (Kind.FILE, Kind.BROKEN_LINK):
+    if entry is None or entry.kind not in (EntryKind.FILE, EntryKind.BROKEN_LINK):
         return None
     return File(posixpath.basename(path), tree.real_path(path), entry.id, local, partial(tree.read, path))
 
@@ -190,7 +190,9 @@ def pointer_above(tree: Tree, directory: str) -> str | None:
     if tree.entries(directory):
         return None
     entries = ((path, tree.entry(path)) for path in (directory, *ancestors(directory)))
-    return next((path for path, entry in entries if entry and entry.kind in (Kind.SUBMODULE, Kind.BROKEN_LINK)), None)
+    return next(
+        (path for path, entry in entries if entry and entry.kind in (EntryKind.SUBMODULE, EntryKind.BROKEN_LINK)), None
+    )
 
 
 def config_files(tree: Tree, directory: str, local: bool = True, tofu: bool = True) -> list[File]:

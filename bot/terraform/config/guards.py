@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.hcl.references import children
 from bot.hcl.syntax import Call, Conditional, Expression, For
+from bot.hcl.syntax.traversals import children
 
 
 def is_catching(expression: Expression) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from bot.encryption import hides_values
-from bot.hcl.evaluate import constant
+from bot.hcl.evaluation import constant
 from bot.hcl.syntax import Attribute, HclSyntaxError
 from bot.hcl.values import Unknown, Value
 from bot.limits import LimitExceeded

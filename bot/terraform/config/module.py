@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from bot.hcl.references import Reference, references
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax.traversals import Reference, references
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Address, LocalProvider, Name, Provider, is_managed
 from bot.terraform.config.declarations import (

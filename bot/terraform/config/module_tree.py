@@ -12,7 +12,7 @@ from bot.hcl.values import Value, to_text
 from bot.limits import LimitExceeded
 from bot.sources.address import InvalidSource, LocalSource, RegistrySource, Source, parse_source
 from bot.sources.modules.fetcher import Fetcher, NoSuchVersion
-from bot.sources.trees.tree import Kind, NoSuchDirectory, NoSuchRef, NotCached, Tree, Unavailable
+from bot.sources.trees.tree import EntryKind, NoSuchDirectory, NoSuchRef, NotCached, Tree, Unavailable
 from bot.terraform.addresses import BlockPath
 from bot.terraform.config.declarations import Argument, ModuleCall, Problem
 from bot.terraform.config.files import File, Site, config_files, join, leaves_tree, parent_of
@@ -204,13 +204,13 @@ class Modules:
         while nearest != "." and not code.tree.entry(nearest):
             nearest, missing = parent_of(nearest), nearest
         entry = code.tree.entry(nearest) if nearest != "." else None
-        if entry and entry.kind is Kind.SUBMODULE:
+        if entry and entry.kind is EntryKind.SUBMODULE:
             package = self.fetcher.submodule(code.tree, nearest)
             if not code.package:
                 node.anchors = (*node.call_sites()[:2], Site(nearest, 1, 1))
             inside = join(package.directory, f".{code.directory.removeprefix(nearest)}")
             self.settle(node, Code(package.tree, inside, package.identity, package.is_private))
-        elif entry and entry.kind is Kind.BROKEN_LINK:
+        elif entry and entry.kind is EntryKind.BROKEN_LINK:
             raise Unavailable(f"{nearest} is a link that does not lead into the repository")
         else:
             node.gap = Gap(f"there is no directory {code.directory}", missing_directory=missing)

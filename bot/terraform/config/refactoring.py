@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from bot.hcl.references import references, traversal
 from bot.hcl.syntax import Expression, GetAttr, Index, Literal
+from bot.hcl.syntax.traversals import references, traversal
 from bot.terraform.addresses import (
     MODULE,
     Address,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from hashlib import blake2b
 
-from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, SetValue, Unknown, Value
 from bot.providers.edits import REPEATED

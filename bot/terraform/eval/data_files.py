@@ -6,8 +6,8 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from bot.hcl.references import calls
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax.traversals import calls
 from bot.hcl.values import SetValue, Value
 from bot.limits import LimitExceeded
 from bot.providers.catalogue import FILE_SOURCES
@@ -20,7 +20,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.graph import Vertex, holder
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import Placed, mentions
+from bot.terraform.eval.uses import NestedArgument, mentions
 
 _FILE_CALL = rb"file\w*+(?:\s|/\*.*?\*/)*+\("
 
@@ -84,5 +84,5 @@ def _texts(value: Value) -> Iterator[str]:
 
 
 @lru_cache(maxsize=2048)
-def _reading(module: Module) -> list[tuple[Name, Placed]]:
+def _reading(module: Module) -> list[tuple[Name, NestedArgument]]:
     return [(name, placed) for name, placed in mentions(module, _FILE_CALL) if reads_files(placed.argument)]

@@ -9,8 +9,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from bot.hcl.terms import conditional, shape
 from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_text
+from bot.hcl.values.terms import conditional, shape
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import Key, SomeKey, repetition_of
 

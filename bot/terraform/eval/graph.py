@@ -21,7 +21,7 @@ from bot.terraform.eval.uses import (
     PROVIDER,
     VARIABLE,
     Declared,
-    Placed,
+    NestedArgument,
     Settings,
     Use,
     declarations,
@@ -80,7 +80,7 @@ class Vertex(Struct, frozen=True):
         is_given = self.name.kind == VARIABLE and call and self.name.name not in call.meta
         return call.arguments.get(self.name.name) if is_given and call else None
 
-    def arguments(self, only: Settings = None) -> Iterator[tuple[ModuleNode, Placed]]:
+    def arguments(self, only: Settings = None) -> Iterator[tuple[ModuleNode, NestedArgument]]:
         """Its arguments, each with the module that it is written in. A call's inputs belong to the variables."""
         if (given := self.given) and self.node.parent:
             yield self.node.parent, placed_arguments(given)[0]
@@ -173,10 +173,10 @@ class Vertex(Struct, frozen=True):
 
 
 # Tells a reader that is of no interest, before the expression of its argument is built.
-Unwanted: TypeAlias = Callable[[Vertex, Placed], bool]
+Unwanted: TypeAlias = Callable[[Vertex, NestedArgument], bool]
 
 
-def is_dead_end(reader: Vertex, _: Placed) -> bool:
+def is_dead_end(reader: Vertex, _: NestedArgument) -> bool:
     """Whether it is an output that nothing reads but other such outputs. Most of a module's outputs are."""
     return reader.name.kind == OUTPUT and not _leads_on(reader.node, reader.name.name)
 
@@ -196,7 +196,7 @@ def walk(starts: Iterable[Vertex], edges: Callable[[Vertex], Iterable[Edge]]) ->
                 queue.append(edge.vertex)
 
 
-def holder(node: ModuleNode, name: Name, placed: Placed) -> Vertex:
+def holder(node: ModuleNode, name: Name, placed: NestedArgument) -> Vertex:
     """The vertex that an argument of the named declaration belongs to."""
     assert node.module
     if is_input(name, placed, node.module):

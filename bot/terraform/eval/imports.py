@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from bot.hcl.evaluate import Scope, evaluate
-from bot.hcl.references import traversal
+from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.syntax import Expression, GetAttr, Index, Literal
+from bot.hcl.syntax.traversals import traversal
 from bot.hcl.values import EvaluationError
 from bot.terraform.addresses import Address, InvalidAddress, parse_address
 from bot.terraform.config.refactoring import Import

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bot.hcl.evaluate import evaluate
+from bot.hcl.evaluation import evaluate
 from bot.hcl.values import FAILURE, EvaluationError, Value
 from bot.terraform.config.declarations import ProviderBlock, Resource
 from bot.terraform.config.module_tree import ModuleNode

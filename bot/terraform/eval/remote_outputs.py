@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from bot.hcl.references import Dynamic, Key, Traversal, traversal, traversals
+from bot.hcl.syntax.traversals import Dynamic, Key, Traversal, traversal, traversals
 from bot.hcl.values import Value
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Resource

@@ -8,15 +8,15 @@ from itertools import islice
 
 from msgspec import Struct, field
 
-from bot.hcl.budget import Budget
-from bot.hcl.conversion import convert
-from bot.hcl.evaluate import Scope, constant
-from bot.hcl.references import references
-from bot.hcl.scope import Manner
-from bot.hcl.secrets import conceal
+from bot.hcl.evaluation import Scope, constant
+from bot.hcl.evaluation.scope import Manner
+from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.types import parse_type
+from bot.hcl.syntax.traversals import references
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
+from bot.hcl.values.budget import Budget
+from bot.hcl.values.conversion import convert
+from bot.hcl.values.marks import conceal
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable
 from bot.terraform.config.files import join

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from bot.hcl.references import Reference, references
 from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax.traversals import Reference, references
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import Site

@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from bot.hcl.parse import parse_expression
-from bot.hcl.references import Dynamic, Traversal, children, traversal, traversals
 from bot.hcl.syntax import Expression, HclSyntaxError, Literal, ObjectOf, TupleOf
+from bot.hcl.syntax.parse import parse_expression
+from bot.hcl.syntax.traversals import Dynamic, Traversal, children, traversal, traversals
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Name, is_managed
 from bot.terraform.config.declarations import Argument, Declaration, block_type
@@ -59,7 +59,7 @@ _Span: TypeAlias = tuple[int, int, Name, Declared]
 Settings: TypeAlias = Set[str] | None
 
 
-class Placed:
+class NestedArgument:
     """An argument, with the nested blocks around it and the iterators that they bind."""
 
     def __init__(
@@ -94,7 +94,7 @@ class Placed:
 class Use(Struct, frozen=True):
     """One reference. `target` is None for `each`, `path` and their like, and where the reference is malformed."""
 
-    placed: Placed
+    placed: NestedArgument
     steps: Traversal
     target: Name | None
     # The steps after the target's name.
@@ -103,7 +103,7 @@ class Use(Struct, frozen=True):
     attribute: str | None
 
     @classmethod
-    def of(cls, placed: Placed, steps: Traversal) -> Use:
+    def of(cls, placed: NestedArgument, steps: Traversal) -> Use:
         target, rest = target_of(steps)
         return cls(placed, steps, target, rest, next((step for step in rest[:2] if isinstance(step, str)), None))
 
@@ -131,23 +131,23 @@ def declarations(module: Module) -> dict[Name, Declared]:
 
 
 @lru_cache(maxsize=1 << 16)
-def placed_arguments(declared: Declared) -> list[Placed]:
+def placed_arguments(declared: Declared) -> list[NestedArgument]:
     """The arguments that are evaluated or that list references, at any depth."""
     if isinstance(declared, Argument):
-        return [Placed(declared)]
+        return [NestedArgument(declared)]
     return list(_placed(declared, declared.block.type, (), frozenset()))
 
 
 def _placed(
     block: Declaration, types: str, within: tuple[Declaration, ...], iterators: frozenset[str]
-) -> Iterator[Placed]:
+) -> Iterator[NestedArgument]:
     skipped, wanted = _NO_EXPRESSIONS.get(types, ()), _ONLY_EXPRESSIONS.get(types, block.arguments)
     inner = iterators
     if block.block.type == "dynamic":
         skipped, inner = {"iterator"}, iterators | {iterator_of(block)}
     for name, argument in block.arguments.items():
         if name in wanted and name not in skipped:
-            yield Placed(argument, within, iterators if name == "for_each" else inner)
+            yield NestedArgument(argument, within, iterators if name == "for_each" else inner)
     for blocks in block.blocks.values():
         for nested in blocks:
             yield from _placed(nested, f"{types} {nested.block.type}", (*within, nested), inner)
@@ -223,12 +223,12 @@ def uses_by_target(module: Module, target: Name) -> list[tuple[Name, Use]]:
 
 
 @lru_cache(maxsize=1 << 14)
-def naming(module: Module, target: Name) -> list[tuple[Name, Placed]]:
+def naming(module: Module, target: Name) -> list[tuple[Name, NestedArgument]]:
     """The arguments that may refer to a name, to judge by their text."""
     return list(mentions(module, target.name.encode(), target.kind.rpartition(".")[2].encode()))
 
 
-def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterator[tuple[Name, Placed]]:
+def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterator[tuple[Name, NestedArgument]]:
     """The arguments whose text may match the pattern `word`; with `after`, those that may have `after.word`."""
     for file, spans in _spans(module).items():
         lines = lines_with_step(file, after, word) if after else lines_with(file, word)
@@ -269,6 +269,6 @@ def waits_for_all_upstream(module: Module) -> bool:
     )
 
 
-def is_input(holder: Name, placed: Placed, module: Module) -> bool:
+def is_input(holder: Name, placed: NestedArgument, module: Module) -> bool:
     """Whether the argument is one that a call gives to a variable of its module."""
     return holder.kind == MODULE and not placed.within and placed.name not in module.calls[holder.name].meta

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from bot.hcl.budget import spend
 from bot.hcl.values import LazyObject, SetValue, Unknown, Value
+from bot.hcl.values.budget import spend
 
 IsLeaf: TypeAlias = Callable[[Unknown], bool]
 

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from bot.encryption import why_withheld
-from bot.hcl.evaluate import Function
+from bot.hcl.evaluation import Function
 from bot.hcl.functions import OutOfReach, functions_for
 from bot.hcl.values import Unknown, Value
 from bot.sources.trees.tree import Tree, Unavailable

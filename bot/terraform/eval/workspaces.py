@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from bot.hcl.evaluate import Scope, evaluate
+from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.functions import OutOfReach
-from bot.hcl.references import traversals
 from bot.hcl.syntax import Binary, Call, Expression, HclSyntaxError, Index, Literal
+from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import EvaluationError, LazyObject, SetValue, Unknown, Value
 from bot.terraform.addresses import Name
 from bot.terraform.config.description import Deployment
@@ -21,7 +21,7 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, Placed, mentions
+from bot.terraform.eval.uses import LOCAL, NestedArgument, mentions
 
 # A table with more rows is a list of something else.
 MAX_WORKSPACES = 64
@@ -51,7 +51,7 @@ class Selector(Struct, frozen=True):
 
     node: ModuleNode
     holder: Name
-    placed: Placed
+    placed: NestedArgument
     # None for a file.
     table: Expression | None
     key: Expression
@@ -142,7 +142,9 @@ def _aliases(root: Root, node: ModuleNode) -> list[tuple[str, str]]:
     return found
 
 
-def _selectors_in(node: ModuleNode, holder: Name, placed: Placed, aliases: list[tuple[str, str]]) -> Iterator[Selector]:
+def _selectors_in(
+    node: ModuleNode, holder: Name, placed: NestedArgument, aliases: list[tuple[str, str]]
+) -> Iterator[Selector]:
     for part, is_guarded in parts(placed.argument.expression):
         match part:
             case Index(table, key):

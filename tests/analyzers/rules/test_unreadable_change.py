@@ -1,6 +1,6 @@
 import pytest
 
-from bot.hcl.budget import Budget
+from bot.hcl.values.budget import Budget
 from tests.reviewing import BACKEND, call, placed, resource, review
 
 ENCRYPTED = b"\0GITCRYPT\0abc"

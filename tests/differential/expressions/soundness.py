@@ -5,7 +5,7 @@ import random
 import msgspec
 
 from bot.hcl import syntax
-from bot.hcl.parse import parse_expression
+from bot.hcl.syntax.parse import parse_expression
 from bot.hcl.values import EvaluationError, SetValue, Unknown, is_known, to_text
 from tests.hcl.evaluation import run
 

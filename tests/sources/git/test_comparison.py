@@ -9,7 +9,7 @@ from bot.limits import LimitExceeded
 from bot.sources.git.comparison import compare
 from bot.sources.git.repository import Repository
 from bot.sources.trees.base import MAX_FILE_BYTES
-from bot.sources.trees.tree import Kind, SourceError
+from bot.sources.trees.tree import EntryKind, SourceError
 from tests.sources.support import Link, Repo, git, write
 
 LINES = "".join(f"{number}\n" for number in range(20))
@@ -145,7 +145,7 @@ def test_a_checked_out_submodule_is_the_same_on_both_sides(repo, cache, tmp_path
     repo.git("submodule", "add", str(inner.path), "shared")
     repo.commit({})
     with compare(repo.path, None, None, cache) as change:
-        assert (change.changed, change.head.entry("shared")) == (set(), (Kind.SUBMODULE, first))
+        assert (change.changed, change.head.entry("shared")) == (set(), (EntryKind.SUBMODULE, first))
     git(repo.path / "shared", "commit", "-q", "--allow-empty", "-m", "next")
     with compare(repo.path, None, None, cache) as change:
         assert change.changed == {"shared"}

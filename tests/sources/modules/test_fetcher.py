@@ -10,7 +10,7 @@ from bot.sources.address import parse_source
 from bot.sources.git.repository import Repository
 from bot.sources.modules import archives, gitpackages, snapshot, web
 from bot.sources.modules.fetcher import Fetcher, NoSuchVersion
-from bot.sources.trees.tree import Kind, NoSuchRef, Unavailable
+from bot.sources.trees.tree import EntryKind, NoSuchRef, Unavailable
 from tests.sources.support import Link, Repo, git, main_tf, module, tar_gz, write
 
 
@@ -282,7 +282,7 @@ def test_a_repository_with_too_many_files(server, repo, cache, monkeypatch):
 def test_symlinks_in_an_archive_stay_inside(server, cache, home):
     files = {"a.tf": "1", "main.tf": Link("a.tf"), "out": Link(str(home)), "away": Link(str(home)), "away/x": ""}
     package = module(Fetcher(cache), server.serve("/a.tgz", tar_gz(files)))
-    assert (main_tf(package), package.tree.entry("out").kind, list(home.iterdir())) == ("1", Kind.BROKEN_LINK, [])
+    assert (main_tf(package), package.tree.entry("out").kind, list(home.iterdir())) == ("1", EntryKind.BROKEN_LINK, [])
 
 
 def test_a_repository_past_the_limit(server, repo, cache, monkeypatch):

@@ -11,7 +11,7 @@ from bot.sources.git.repository import Repository
 from bot.sources.trees.base import MAX_FILE_BYTES, blob_id
 from bot.sources.trees.directory import DirectoryTree
 from bot.sources.trees.memory import MemoryTree, Overlay
-from bot.sources.trees.tree import Entry, Kind, SourceError, Unavailable
+from bot.sources.trees.tree import Entry, EntryKind, SourceError, Unavailable
 from tests.sources.support import Link, git, write
 
 SOURCE = re.compile(rb'source = "(.*?)"')
@@ -49,11 +49,11 @@ def make(request, repo, cache, tmp_path):
 def test_lists_and_follows_symlinks(make):
     tree = make(FILES)
     assert {name: entry.kind for name, entry in tree.entries("env").items()} == {
-        "all": Kind.DIRECTORY,
-        "back.tf": Kind.FILE,
-        "common.tf": Kind.FILE,
+        "all": EntryKind.DIRECTORY,
+        "back.tf": EntryKind.FILE,
+        "common.tf": EntryKind.FILE,
     }
-    assert tree.entry("env/all/é x.tf") == Entry(Kind.FILE, blob_id(b'source = "../c"'))
+    assert tree.entry("env/all/é x.tf") == Entry(EntryKind.FILE, blob_id(b'source = "../c"'))
     assert tree.read("env/common.tf") == b'source = "../c"'
     assert tree.symlinks() == {"env/all": "shared", "env/back.tf": "main.tf", "env/common.tf": "shared/é x.tf"}
     assert tree.files() == ["env/back.tf", "env/common.tf", "main.tf", "shared/notes.md", "shared/é x.tf"]
@@ -63,7 +63,7 @@ def test_lists_and_follows_symlinks(make):
 
 def test_nothing_leaves_the_tree(make, tmp_path):
     tree = make(FILES)
-    assert [entry.kind for entry in tree.entries("bad").values()] == [Kind.BROKEN_LINK] * 5
+    assert [entry.kind for entry in tree.entries("bad").values()] == [EntryKind.BROKEN_LINK] * 5
     for name in tree.entries("bad"):
         assert tree.real_path(f"bad/{name}") == f"bad/{name}"
         with pytest.raises(Unavailable, match="symlink"):

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from bot.hcl.parse import parse
+from bot.hcl.syntax.parse import parse
 from bot.hcl.values import Unknown
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import MemoryTree

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from bot.hcl.references import calls, references
 from bot.hcl.syntax import Literal, ObjectOf
+from bot.hcl.syntax.traversals import calls, references
 from bot.hcl.values import EvaluationError
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.declarations import Doubt, InputVariable, Problem, provider_reference

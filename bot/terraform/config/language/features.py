@@ -8,8 +8,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from bot.hcl.references import calls, references
 from bot.hcl.syntax import Attribute, Block, HclSyntaxError, Literal, ObjectOf
+from bot.hcl.syntax.traversals import calls, references
 from bot.limits import LimitExceeded
 from bot.terraform.config.files import File, Site
 from bot.terraform.config.language.parts import Part, top_level

@@ -8,13 +8,13 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from bot.hcl.conversion import convert
-from bot.hcl.evaluate import constant
-from bot.hcl.references import calls, references, traversal
-from bot.hcl.scanner import Kind, Scanner
+from bot.hcl.evaluation import constant
 from bot.hcl.syntax import Attribute, Expression, HclSyntaxError, Literal, ObjectOf, TupleOf, Variable
-from bot.hcl.value_types import BOOL, STRING, Type
+from bot.hcl.syntax.scanner import Scanner, SpanKind
+from bot.hcl.syntax.traversals import calls, references, traversal
 from bot.hcl.values import EvaluationError
+from bot.hcl.values.conversion import convert
+from bot.hcl.values.types import BOOL, STRING, Type
 from bot.patterns import deferred
 from bot.terraform.config.declarations import Argument, Doubt, Problem, provider_reference
 from bot.terraform.config.language.parts import Part
@@ -135,7 +135,9 @@ def _has_interpolation(part: Part, attribute: Attribute) -> bool:
         return False
     text = b"\n".join(part.file.lines_of(attribute)).decode(errors="replace")
     with suppress(HclSyntaxError):
-        return any(kind is Kind.STRING and text.startswith('"${', start) for kind, start, _ in Scanner(text).spans())
+        return any(
+            kind is SpanKind.STRING and text.startswith('"${', start) for kind, start, _ in Scanner(text).spans()
+        )
     return False
 
 

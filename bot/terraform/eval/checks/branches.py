@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from bot.hcl.evaluate import Scope, evaluate
-from bot.hcl.references import children
+from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.syntax import Call, Conditional, Expression, For, GetAttr
-from bot.hcl.terms import or_failure
+from bot.hcl.syntax.traversals import children
 from bot.hcl.values import FAILURE, EvaluationError, Unknown
+from bot.hcl.values.terms import or_failure
 from bot.terraform.addresses import MODULE
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.checks.errors import fault_of
-from bot.terraform.eval.checks.fault import Fault, Kind
+from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import Settings
@@ -33,7 +33,7 @@ def branch_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Fa
                 evaluate(branch, phases.validation(node).hcl)
             except EvaluationError as error:
                 fault = fault_of(error, vertex, node, placed.argument)
-                if fault.kind in (Kind.REFERENCE, Kind.INTERFACE) and isinstance(error.trail[0], GetAttr):
+                if fault.kind in (FaultKind.REFERENCE, FaultKind.INTERFACE) and isinstance(error.trail[0], GetAttr):
                     yield replace(fault, may_be_idle=True)
 
 

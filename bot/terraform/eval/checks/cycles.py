@@ -8,7 +8,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from bot.hcl.references import Key
+from bot.hcl.syntax.traversals import Key
 from bot.terraform.addresses import Address
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.checks.phases import Phases
@@ -66,21 +66,21 @@ def self_reference(
 
 
 def loops_through(starts: Iterable[Vertex]) -> Iterator[list[Edge]]:
-    """For each knot that holds one of the starts, a shortest loop from that start through others back to it."""
+    """For each strongly connected component with one of the starts, a shortest loop from that start back to it."""
     edges = cache(lambda vertex: [edge for edge in sure_dependencies(vertex) if edge.vertex != vertex])
     starts = list(starts)
-    knots = _knots(starts, edges)
-    told = set()
+    components = _components(starts, edges)
+    reported = set()
     for start in starts:
-        if knots[start] not in told and (loop := _shortest_loop(start, edges, knots)):
-            told.add(knots[start])
+        if components[start] not in reported and (loop := _shortest_loop(start, edges, components)):
+            reported.add(components[start])
             yield loop
 
 
-def _knots(starts: list[Vertex], edges: Callable[[Vertex], list[Edge]]) -> dict[Vertex, int]:
+def _components(starts: list[Vertex], edges: Callable[[Vertex], list[Edge]]) -> dict[Vertex, int]:
     """Numbers the strongly connected components that the starts lead to, by the path-based algorithm."""
     order: dict[Vertex, int] = {}
-    knots: dict[Vertex, int] = {}
+    components: dict[Vertex, int] = {}
     unplaced: list[Vertex] = []
     boundaries: list[int] = []
     stack: list[tuple[Vertex | None, Iterator[Vertex]]] = [(None, iter(starts))]
@@ -90,26 +90,26 @@ def _knots(starts: list[Vertex], edges: Callable[[Vertex], list[Edge]]) -> dict[
             stack.pop()
             if vertex and boundaries[-1] == order[vertex]:
                 number = boundaries.pop()
-                while vertex not in knots:
-                    knots[unplaced.pop()] = number
+                while vertex not in components:
+                    components[unplaced.pop()] = number
         elif target not in order:
             order[target] = len(order)
             unplaced.append(target)
             boundaries.append(order[target])
             stack.append((target, (edge.vertex for edge in edges(target))))
-        elif target not in knots:
+        elif target not in components:
             while boundaries[-1] > order[target]:
                 boundaries.pop()
-    return knots
+    return components
 
 
-def _shortest_loop(start: Vertex, edges: Callable[[Vertex], list[Edge]], knots: dict[Vertex, int]) -> list[Edge]:
+def _shortest_loop(start: Vertex, edges: Callable[[Vertex], list[Edge]], components: dict[Vertex, int]) -> list[Edge]:
     came_by: dict[Vertex, tuple[Vertex, Edge]] = {}
     queue = deque([start])
     while queue and start not in came_by:
         vertex = queue.popleft()
         for edge in edges(vertex):
-            if knots[edge.vertex] == knots[start] and edge.vertex not in came_by:
+            if components[edge.vertex] == components[start] and edge.vertex not in came_by:
                 came_by[edge.vertex] = vertex, edge
                 queue.append(edge.vertex)
     loop: list[Edge] = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from bot.hcl.evaluate import Scope
+from bot.hcl.evaluation import Scope
 from bot.hcl.values import Unknown
 from bot.terraform.config.declarations import Argument, Declaration, Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown, items_of

@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from bot.hcl import syntax
 from bot.hcl.functions.files import MissingFile
-from bot.hcl.references import Dynamic, Traversal, traversals
+from bot.hcl.syntax.traversals import Dynamic, Traversal, traversals
 from bot.hcl.values import EvaluationError, LazyObject
 from bot.redaction import MASK, safe_text
 from bot.terraform.addresses import MODULE, Name
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.fault import Fault, Kind, line_of, spell
+from bot.terraform.eval.checks.fault import Fault, FaultKind, line_of, spell
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import LOCAL, OUTPUT, target_of
 
@@ -28,7 +28,7 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
     title = error.title or ("Invalid operand" if is_operand else "")
     vague = "The value of {1} fails: {2}." if holder.kind == LOCAL else "In {1}, the value of {3} fails: {2}."
     fault = Fault(
-        Kind.EXPRESSION,
+        FaultKind.EXPRESSION,
         vertex,
         node,
         line_of(argument, *filter(None, [written.removesuffix("…)"), written.partition("[")[0]])),
@@ -59,7 +59,7 @@ def _of_step(fault: Fault, error: EvaluationError, steps: Traversal) -> Fault:
     if isinstance(callee, ModuleNode) and isinstance(error.trail[0], syntax.GetAttr):
         return replace(
             fault,
-            kind=Kind.INTERFACE,
+            kind=FaultKind.INTERFACE,
             text="{1} reads the output {2}, which the module does not have.",
             cure="Read another output, or delete what needs it.",
             words=(written, holder, error.key),
@@ -81,7 +81,7 @@ def _of_step(fault: Fault, error: EvaluationError, steps: Traversal) -> Fault:
         text = f"{{1}} reads {{0}}, and the `{keyword}` of {{2}} gives no such instance."
         cure = "Correct the key. If the instance may be absent, guard the reference with a condition or with `try`."
     words, key = (written, holder, target), f"{fault.title} {written}"
-    return replace(fault, kind=Kind.REFERENCE, text=text, cure=cure, words=words, key=key, target=target)
+    return replace(fault, kind=FaultKind.REFERENCE, text=text, cure=cure, words=words, key=key, target=target)
 
 
 def _failed_steps(error: EvaluationError) -> Traversal:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from bot.hcl.terms import map_leaves
-from bot.hcl.value_types import ANY, STRING, ListType, MapType, Type, typed
 from bot.hcl.values import Unknown, Value
+from bot.hcl.values.terms import map_leaves
+from bot.hcl.values.types import ANY, STRING, ListType, MapType, Type, typed
 from bot.terraform.addresses import is_managed
 from bot.terraform.eval.scope import Managed
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from bot.hcl.references import Dynamic, Key, Traversal
+from bot.hcl.syntax.traversals import Dynamic, Key, Traversal
 from bot.terraform.addresses import Name, show_key
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import Site
@@ -14,7 +14,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.graph import Vertex
 
 
-class Kind(Enum):
+class FaultKind(Enum):
     UNDECLARED = auto()
     REFERENCE = auto()
     INTERFACE = auto()
@@ -25,7 +25,7 @@ class Kind(Enum):
 
 
 class Fault(Struct, frozen=True):
-    kind: Kind
+    kind: FaultKind
     vertex: Vertex
     # The module in which `site` is written. For a variable's value that is the caller.
     node: ModuleNode

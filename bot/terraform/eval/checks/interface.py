@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from bot.hcl.conversion import convert
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.value_types import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, describe_type
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Value
+from bot.hcl.values.conversion import convert
+from bot.hcl.values.types import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, describe_type
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument, InputVariable
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.evident import with_evident_types
-from bot.terraform.eval.checks.fault import Fault, Kind, line_of
+from bot.terraform.eval.checks.fault import Fault, FaultKind, line_of
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.checks.values import Evaluation
 from bot.terraform.eval.graph import Vertex
@@ -71,7 +71,7 @@ def variable_faults(phases: Phases, vertex: Vertex) -> list[Fault]:
         else:
             value = default if node.parent else None
         _validate(evaluation, variable, inner, value)
-        if context.is_plan and any(fault.kind is not Kind.DROPPED for fault in faults):
+        if context.is_plan and any(fault.kind is not FaultKind.DROPPED for fault in faults):
             break
     return faults
 
@@ -108,7 +108,7 @@ def _converted(evaluation: Evaluation, variable: InputVariable, value: Value) ->
         return (value,)
     for path in dict.fromkeys(dropped_attributes(value, variable.type)):
         text = "{0} is given the attribute {1}, which its type lacks, so Terraform drops that without a word."
-        _refuse(evaluation, "", text, "Rename or delete {1}.", ".".join(path), kind=Kind.DROPPED)
+        _refuse(evaluation, "", text, "Rename or delete {1}.", ".".join(path), kind=FaultKind.DROPPED)
     try:
         converted = convert(value, variable.type)
         if evaluation.context.is_plan and variable.type is not ANY:
@@ -159,7 +159,7 @@ def _validate(evaluation: Evaluation, variable: InputVariable, inner: ModuleScop
 
 
 def _refuse(
-    evaluation: Evaluation, title: str, text: str, cure: str, *words: object, kind: Kind = Kind.INTERFACE
+    evaluation: Evaluation, title: str, text: str, cure: str, *words: object, kind: FaultKind = FaultKind.INTERFACE
 ) -> None:
     vertex = evaluation.vertex
     node, name, given = vertex.node, vertex.name.name, vertex.given
@@ -183,7 +183,7 @@ def variable_fault(
     cure: str,
     words: tuple[object, ...] = (),
     argument: Argument | None = None,
-    kind: Kind = Kind.INTERFACE,
+    kind: FaultKind = FaultKind.INTERFACE,
 ) -> Fault:
     target = Name(VARIABLE, name)
     key = " ".join(

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from bot.hcl.evaluate import Scope
+from bot.hcl.evaluation import Scope
 from bot.hcl.functions.files import IsMissed
 from bot.hcl.values import Value
 from bot.terraform.addresses import MODULE, Key, SomeKey

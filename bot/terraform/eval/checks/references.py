@@ -6,16 +6,26 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from bot.hcl.references import Dynamic, Key, children, traversal, unconditional
 from bot.hcl.syntax import For
+from bot.hcl.syntax.traversals import Dynamic, Key, children, traversal, unconditional
 from bot.terraform.addresses import MODULE, Name, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.fault import Fault, Kind, line_of, spell
+from bot.terraform.eval.checks.fault import Fault, FaultKind, line_of, spell
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import CHECK, LOCAL, OUTPUT, REFERENCE_LISTS, VARIABLE, Placed, Settings, Use, declarations
+from bot.terraform.eval.uses import (
+    CHECK,
+    LOCAL,
+    OUTPUT,
+    REFERENCE_LISTS,
+    VARIABLE,
+    NestedArgument,
+    Settings,
+    Use,
+    declarations,
+)
 
 _NOUNS = {VARIABLE: "input variable", LOCAL: "local value", MODULE: "module"}
 _ATTRIBUTES = {
@@ -38,7 +48,7 @@ class _Verdict(Struct, frozen=True):
     title: str
     text: str
     cure: str
-    kind: Kind = Kind.REFERENCE
+    kind: FaultKind = FaultKind.REFERENCE
     # Whether only the plan of an instance meets it.
     needs_instance: bool = False
 
@@ -51,7 +61,9 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
             verdict = _of_target(node.module, holder, use) if use.target else _of_built_in(node.module, holder, use)
             if verdict and _is_met(phases, node, holder, placed, verdict):
                 written = spell(use.steps)
-                about = use.target if verdict.kind is Kind.UNDECLARED else spell(use.steps[: 4 if use.target else 2])
+                about = (
+                    use.target if verdict.kind is FaultKind.UNDECLARED else spell(use.steps[: 4 if use.target else 2])
+                )
                 yield Fault(
                     verdict.kind,
                     vertex,
@@ -86,7 +98,7 @@ def _of_target(module: Module, holder: Name, use: Use) -> _Verdict | None:
             title,
             "{1} refers to {2}, which is not declared.",
             "Declare {2}, or change what refers to it.",
-            Kind.UNDECLARED,
+            FaultKind.UNDECLARED,
         )
     if not isinstance(target, Resource):
         return None
@@ -160,7 +172,7 @@ def _of_built_in(module: Module, holder: Name, use: Use) -> _Verdict | None:
     return _Verdict(title, text, cure, needs_instance=holder.kind == MODULE)
 
 
-def _is_met(phases: Phases, node: ModuleNode, holder: Name, placed: Placed, verdict: _Verdict) -> bool:
+def _is_met(phases: Phases, node: ModuleNode, holder: Name, placed: NestedArgument, verdict: _Verdict) -> bool:
     """Whether Terraform comes to the argument at all."""
     assert node.module
     block = declarations(node.module)[holder]

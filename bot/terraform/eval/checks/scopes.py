@@ -7,14 +7,14 @@ from functools import cached_property, lru_cache, partial
 
 from msgspec import Struct
 
-from bot.hcl.evaluate import evaluate
+from bot.hcl.evaluation import evaluate
+from bot.hcl.evaluation.scope import Function, Manner
 from bot.hcl.functions import OTHER_FUNCTIONS, functions_for
 from bot.hcl.functions.files import IsMissed
-from bot.hcl.scope import Function, Manner
-from bot.hcl.secrets import reveal
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.value_types import ANY, ListType, MapType, typed
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
+from bot.hcl.values.marks import reveal
+from bot.hcl.values.types import ANY, ListType, MapType, typed
 from bot.terraform.addresses import Key, Name, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
 from bot.terraform.config.inputs import Input

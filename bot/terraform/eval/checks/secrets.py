@@ -7,13 +7,13 @@ from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
-from bot.hcl.terms import map_leaves
 from bot.hcl.values import Unknown, Value
+from bot.hcl.values.terms import map_leaves
 from bot.terraform.addresses import block_path
 from bot.terraform.config.declarations import Argument, Declaration, Repeatable
 from bot.terraform.config.words import has_word
 from bot.terraform.eval.arguments import evaluate_or_unknown
-from bot.terraform.eval.checks.fault import Fault, Kind
+from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.checks.scopes import Secret, secret_attributes
 from bot.terraform.eval.graph import Vertex, walk
@@ -33,7 +33,7 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
         text, cure = "{0} is ephemeral, and the outputs of a root are kept in its state.", "Delete `ephemeral`."
         title = "Invalid output configuration" if phases.root.tofu else "Ephemeral output not allowed"
         key = f"ephemeral {vertex.name}"
-        yield Fault(Kind.EXPRESSION, vertex, node, mark.site, title, text, cure, (vertex.name,), key)
+        yield Fault(FaultKind.EXPRESSION, vertex, node, mark.site, title, text, cure, (vertex.name,), key)
     is_shown = is_stored and not block.is_sensitive
     argument = block.arguments.get("value" if is_shown else "for_each")
     if not argument or not (is_shown or isinstance(block, Repeatable)):
@@ -51,10 +51,10 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
         words = (vertex.name, ".".join(filter(None, (str(source or "sensitive(…)"), leaf.symbol.attribute))))
         if is_shown:
             callee = source.node if source and source.name.kind == OUTPUT else None
-            kind, title = Kind.INTERFACE if callee else Kind.EXPRESSION, "Output refers to sensitive values"
+            kind, title = FaultKind.INTERFACE if callee else FaultKind.EXPRESSION, "Output refers to sensitive values"
             text, cure = "{0} shows {1}, which is sensitive.", "Give {0} `sensitive = true`."
         else:
-            callee, kind, title = None, Kind.SENSITIVE_KEYS, "Invalid for_each argument"
+            callee, kind, title = None, FaultKind.SENSITIVE_KEYS, "Invalid for_each argument"
             text = "The `for_each` of {0} is computed from {1}, which is sensitive, and Terraform prints instance keys."
             cure = "Loop over keys that are not sensitive, such as `nonsensitive(toset(keys(…)))`, and look values up."
         target = source.name if source and callee else None

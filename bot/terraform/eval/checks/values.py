@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.hcl.conversion import convert, has_open_kind, to_bool
-from bot.hcl.evaluate import Scope
-from bot.hcl.numbers import to_integer
+from bot.hcl.evaluation import Scope
 from bot.hcl.syntax import HclSyntaxError, Literal
-from bot.hcl.terms import or_failure
-from bot.hcl.value_types import NUMBER, ListType, Simple, TupleType, refuse_types
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Unknown, Value, describe
+from bot.hcl.values.conversion import convert, has_open_kind, to_bool
+from bot.hcl.values.numbers import to_integer
+from bot.hcl.values.terms import or_failure
+from bot.hcl.values.types import NUMBER, ListType, Simple, TupleType, refuse_types
 from bot.terraform.config.declarations import Argument, Declaration, ModuleCall, Repeatable
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import items_of, value_of
 from bot.terraform.eval.checks.errors import fault_of
 from bot.terraform.eval.checks.evident import with_evident_types
-from bot.terraform.eval.checks.fault import Fault, Kind
+from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import (
@@ -27,7 +27,7 @@ from bot.terraform.eval.uses import (
     OUTPUT,
     PROVIDER,
     REFERENCE_LISTS,
-    Placed,
+    NestedArgument,
     Settings,
     among,
     iterator_of,
@@ -75,7 +75,9 @@ class Evaluation(Struct, frozen=True):
         name = self.vertex.name
         key = f"{title} {name.kind} {argument.attribute.name} {words}"
         site = argument.site
-        self.add(Fault(Kind.EXPRESSION, self.vertex, self.node, site, title, text, cure, (name, *words), key, argument))
+        self.add(
+            Fault(FaultKind.EXPRESSION, self.vertex, self.node, site, title, text, cure, (name, *words), key, argument)
+        )
 
     def holds(self, rule: Declaration, scope: Scope) -> bool:
         """Whether the condition of a validation, a precondition or a postcondition may hold."""
@@ -124,7 +126,7 @@ def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
     return faults
 
 
-def _is_plain(placed: Placed) -> bool:
+def _is_plain(placed: NestedArgument) -> bool:
     """Whether it is evaluated once for an instance, and has anything to evaluate."""
     if placed.name in REFERENCE_LISTS or placed.is_in("lifecycle", "precondition", "connection"):
         return False

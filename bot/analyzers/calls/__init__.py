@@ -1,0 +1,1 @@
+"""What the rules about module calls share: their releases, and the providers within them."""

@@ -1,0 +1,205 @@
+"""The faults that a change brings into a plan, and how sure each is."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from functools import cache, cached_property, lru_cache, partial
+from itertools import chain
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.analyzers.drafts.drafting import home
+from bot.analyzers.faults import mixins
+from bot.diff.change import Change
+from bot.findings import Severity
+from bot.hcl.functions import OutOfReach
+from bot.hcl.syntax import Literal, ObjectOf, TupleOf
+from bot.hcl.values import Unknown
+from bot.terraform.config.declarations import InputVariable
+from bot.terraform.config.files import is_within
+from bot.terraform.config.inputs import Input, Inputs, InputValue
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.config.words import has_word
+from bot.terraform.eval.checks.fault import Fault, FaultKind
+from bot.terraform.eval.checks.interface import call_faults
+from bot.terraform.eval.checks.phases import Phases
+from bot.terraform.eval.checks.running import faults_at, faults_in_part
+from bot.terraform.eval.graph import Vertex, vertices
+from bot.terraform.eval.uses import uses_by_target
+
+_GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
+_OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
+_WRITTEN = "That holds unless the pipeline writes the file before the plan."
+_IDLE = "That holds wherever Terraform comes to it, which hangs on a value that the files do not give."
+
+
+class NewFault(Struct, frozen=True):
+    """A fault that the base does not have. Unless it is an error, `doubt` says what it rests on."""
+
+    fault: Fault
+    severity: Severity = Severity.ERROR
+    doubt: str = ""
+
+
+def new_faults(change: Change, *kinds: FaultKind) -> list[NewFault]:
+    comparison = _comparison(change)
+    return [verdict for fault in comparison.faults if fault.kind in kinds and (verdict := comparison.judge(fault))]
+
+
+class _Comparison:
+    """Checks what the change reaches in the head, and looks at the base only to tell whether a fault is new."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._missed: set[str] = set()
+        self._head = Phases(change.head, self._is_missed, state=change.base)
+        self._base = Phases(change.base, lambda path, _: path in self._missed)
+        self._faults_in = cache(self._all_faults_in)
+        self._faults_at = cache(lambda old: faults_at(self._base, [old]))
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        base, head = self._change.base, self._change.head
+        recalled = (node for path, node in head.nodes.items() if not _is_called_alike(base.nodes.get(path), node))
+        misfits = [fault for node in recalled for fault in call_faults(node)]
+        return [*misfits, *faults_in_part(self._head, self._change.reach.rechecked)]
+
+    def judge(self, fault: Fault) -> NewFault | None:
+        if self._is_old(fault):
+            return None
+        if fault.kind is FaultKind.UNDECLARED:
+            return self._judge_undeclared(fault)
+        if fault.kind is FaultKind.DROPPED:
+            return NewFault(fault, Severity.WARNING)
+        if fault.may_be_idle:
+            return NewFault(fault, Severity.WARNING, _IDLE)
+        if fault.missing_file and not self._is_lost(fault.missing_file):
+            return NewFault(fault, Severity.WARNING, _WRITTEN)
+        if fault.needs_values and not _recurs(fault, self._without_defaults) and self._are_defaults_doubtful(fault):
+            return (
+                NewFault(fault, Severity.WARNING, _OVERRIDDEN) if _recurs(fault, self._without_placeholders) else None
+            )
+        return NewFault(fault)
+
+    def _judge_undeclared(self, fault: Fault) -> NewFault | None:
+        node = fault.node
+        assert fault.target and node.module
+        module = node.module
+        olds = self._earlier(node)
+        is_lost = any(Vertex(old, fault.target).declared for old in olds)
+        is_open = not node.is_complete or (not node.parent and self._change.head.description.generates_unknown)
+        if is_open and not (is_lost and node.is_comparable):
+            return None
+        lasting = (
+            old.target
+            for before in olds
+            for old in self._faults_in(before)
+            if old.kind is FaultKind.UNDECLARED and old.target and old.node is before and before.is_complete
+        )
+        if any(not Vertex(node, name).declared and uses_by_target(module, name) for name in lasting):
+            return NewFault(fault, Severity.WARNING if is_lost else Severity.NOTE, _GENERATED)
+        if not node.parent and self._may_hold_pieces:
+            return NewFault(fault, Severity.WARNING, mixins.PROVISO)
+        return NewFault(fault, Severity.WARNING, _IDLE) if fault.may_be_idle else NewFault(fault)
+
+    @cached_property
+    def _may_hold_pieces(self) -> bool:
+        return mixins.may_hold_pieces(self._change)
+
+    def _is_old(self, fault: Fault) -> bool:
+        node = fault.vertex.node
+        same = self._change.base.nodes.get(node.path)
+        if same and any(old.key == fault.key for old in self._faults_at(Vertex(same, fault.vertex.name))):
+            return True
+        if fault.target and fault.kind in (FaultKind.REFERENCE, FaultKind.UNDECLARED):
+            # The same wrong reference can stand only where the text has its name.
+            name = re.escape(fault.target.name.encode())
+            naming = (
+                vertex
+                for before in self._earlier(node)
+                for vertex in vertices(before)
+                if any(has_word(placed.argument, name) for _, placed in vertex.arguments())
+            )
+            return any(old.key == fault.key for vertex in naming for old in self._faults_at(vertex))
+        return any(old.key == fault.key for before in self._earlier(node) for old in self._faults_in(before))
+
+    def _earlier(self, node: ModuleNode) -> list[ModuleNode]:
+        """The places of the same module in the base."""
+        base = self._change.base
+        return [old for old, _ in base.loaded if old.path == node.path or home(old) == home(node)]
+
+    def _all_faults_in(self, old: ModuleNode) -> list[Fault]:
+        return [*call_faults(old), *chain.from_iterable(map(self._faults_at, vertices(old)))]
+
+    def _are_defaults_doubtful(self, fault: Fault) -> bool:
+        """Whether the pipeline seems to set variables: one has no value, or the base too would fail if it did not."""
+        head = self._change.head
+        if head.published:
+            return False
+        variables = head.scope.module.variables.items()
+        is_unset = any("default" not in block.arguments and name not in head.inputs.given for name, block in variables)
+        # Nothing shows yet how a new root with no inputs is run.
+        if is_unset or (self._change.is_new and not head.inputs.given):
+            return True
+        olds = (old for node in {fault.node, fault.vertex.node, head.top} for old in self._earlier(node))
+        return any(each.needs_values and each.title for old in olds for each in self._faults_in(old))
+
+    @cached_property
+    def _without_defaults(self) -> Phases:
+        return self._given(replace(self._change.head.inputs, hidden=Unknown("unread", ())))
+
+    @cached_property
+    def _without_placeholders(self) -> Phases:
+        """An empty default often stands only to keep Terraform from asking."""
+        head = self._change.head
+        blank = (name for name, block in head.scope.module.variables.items() if _has_empty_default(block))
+        unknown = {name: InputValue(partial(Unknown.of, Input(name)), None) for name in blank}
+        return self._given(replace(head.inputs, given=unknown | head.inputs.given))
+
+    def _given(self, inputs: Inputs) -> Phases:
+        return Phases(self._change.head, self._is_missed, inputs, self._change.base)
+
+    def _is_missed(self, path: str, is_template: bool) -> bool:
+        """Pipelines often write files, such as archives, but seldom a template."""
+        is_generated = any(posixpath.basename(path) == file.name for file in self._change.head.description.generated)
+        if not is_generated and (is_template or self._is_lost(path)):
+            self._missed.add(path)
+        return path in self._missed
+
+    def _is_lost(self, path: str) -> bool:
+        """Whether the change takes the file away, or puts one of its name elsewhere in the root's own code."""
+        change, name = self._change, posixpath.basename(path)
+        if any(posixpath.basename(changed) == ".gitignore" for changed in change.changed):
+            return False
+        try:
+            if change.base.environment.workdir.read(path) is not None:
+                return True
+        except OutOfReach:
+            return False
+        directories = {node.directory for node in change.head.nodes.values() if node.directory}
+        namesakes = (changed for changed in change.changed if posixpath.basename(changed) == name)
+        return any(is_within(other, directory) for other in namesakes for directory in directories)
+
+
+def _is_called_alike(old: ModuleNode | None, new: ModuleNode) -> bool:
+    if not old or old.module is not new.module:
+        return False
+    if old.call is new.call:
+        return True
+    is_seen = old.parent is not None and old.parent.is_complete
+    return bool(is_seen and old.call and new.call and old.call.arguments.keys() == new.call.arguments.keys())
+
+
+def _recurs(fault: Fault, phases: Phases) -> bool:
+    return any(other.key == fault.key and not other.may_be_idle for other in faults_at(phases, [fault.vertex]))
+
+
+def _has_empty_default(variable: InputVariable) -> bool:
+    written = variable.arguments.get("default")
+    return written is not None and written.expression in (Literal(None), Literal(""), TupleOf(()), ObjectOf(()))
+
+
+# Four rules read the one comparison.
+_comparison = lru_cache(maxsize=1)(_Comparison)

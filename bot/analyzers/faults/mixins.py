@@ -1,0 +1,45 @@
+"""Directories that Terraform may never load as they stand, since something else copies their files into modules."""
+
+from __future__ import annotations
+
+from pathlib import PurePosixPath
+
+from bot.analyzers.drafts.drafting import as_guess
+from bot.diff.change import Change
+from bot.findings import Finding
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.root import Root
+
+PROVISO = "That holds unless the directory only holds pieces, which something else puts into a module."
+_FOLDERS = frozenset({"mixins", "snippets", "partials", "fragments"})
+
+
+def unless_a_piece(change: Change, node: ModuleNode, finding: Finding) -> Finding:
+    """For a fault that lies in where a file stands, or beside which others."""
+    return as_guess(finding, PROVISO) if not node.parent and _is_named_for_pieces(change.head) else finding
+
+
+def may_hold_pieces(change: Change) -> bool:
+    """Whether the directory shows no sign of being run or called as it stands."""
+    head = change.head
+    module = head.scope.module
+    if _is_named_for_pieces(head):
+        return True
+    if _is_run(head) or module.providers or not change.is_new:
+        return False
+    if any(folder.startswith(".") and folder != "." for folder in head.path.split("/")):
+        return True
+    if module.variables or module.outputs:
+        return False
+    # Files that were meant for the root above often come with their own `versions.tf`.
+    above = (change.head_module(str(directory)) for directory in PurePosixPath(head.path).parents)
+    return not (module.requirements or module.core_constraints) or any(outer.backend for outer in above)
+
+
+def _is_named_for_pieces(root: Root) -> bool:
+    """A provider block is no sign to the contrary, as it is the most common piece."""
+    return not _FOLDERS.isdisjoint(root.path.lower().split("/")) and not _is_run(root) and not root.inputs.given
+
+
+def _is_run(root: Root) -> bool:
+    return bool(root.scope.module.backend or root.lock.entries or root.description.wrapper)

@@ -1,0 +1,1 @@
+"""What a change could affect and what could not be analysed."""

@@ -1,0 +1,1 @@
+"""Keeping secrets and private modules out of a report."""

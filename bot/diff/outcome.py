@@ -1,0 +1,144 @@
+"""What a plan does to an instance, and why, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
+from functools import cached_property
+
+from msgspec import Struct, field
+
+from bot.diff.state import Tracked
+from bot.hcl.values import Value
+from bot.providers.answers import Answer, ArgumentPath
+from bot.terraform.addresses import Address
+from bot.terraform.eval.instances import Instance
+
+
+class Action(Enum):
+    NO_OP = "no-op"
+    UPDATE = "update"
+    REPLACE = "replace"
+    DELETE = "delete"
+    FORGET = "forget"
+
+
+class Doubt(Enum):
+    # Its key, or whether it has one, cannot be computed.
+    KEYS = auto()
+    # Where it would be, a file or a module could not be read.
+    UNREAD = auto()
+
+
+class Pending(Struct, frozen=True):
+    """The symbol of an attribute that the plan shows as "known after apply", or may show so."""
+
+    # A resource instance or a data source of the head.
+    address: Address
+    attribute: ArgumentPath
+    sure: bool
+
+
+class Reason(Struct, frozen=True):
+    """One thing that replaces an object. An empty path stands for `replace_triggered_by`."""
+
+    path: ArgumentPath
+    old: Value
+    new: Value
+    answer: Answer
+    # The resource or data source that the new value waits for, or whose change is the trigger.
+    upstream: Address | None = None
+    # The old and the new value are those of one case, such as one workspace, in which the replacement is sure.
+    is_one_case: bool = False
+
+
+class Updates(Struct, frozen=True):
+    # Whether each top-level argument that differs is a change to the provider.
+    arguments: Mapping[str, Answer] = {}
+    # What one of those arguments waits for.
+    waits_for: Address | None = None
+
+
+class Outcome(Struct, eq=False, dict=True):
+    """What becomes of one instance, and why. The forecast tells whether it stays, and the plan then how it changes."""
+
+    tracked: Tracked
+    successor: Instance | None = None
+    # Why it may leave its address, where that is not known.
+    doubt: Doubt | None = None
+    # For one that leaves, how many steps of its address the head still has. The next step is the cause.
+    kept_steps: int = 0
+    is_forgotten: bool = False
+    # What replaces it; the surest first.
+    reasons: list[Reason] = field(default_factory=list)
+    # Most updates matter to nothing, and the arguments that cannot replace, such as policies, are the largest.
+    find_updates: Callable[[], Updates] = Updates
+
+    @property
+    def old(self) -> Instance:
+        """For an object that is imported, this is `new`."""
+        return self.tracked.instance
+
+    @property
+    def new(self) -> Instance:
+        assert self.successor
+        return self.successor
+
+    @property
+    def address(self) -> Address:
+        """After moves."""
+        return self.tracked.address
+
+    @property
+    def is_object(self) -> bool:
+        return self.old.is_object
+
+    @property
+    def action(self) -> Action:
+        """The gravest that the plan may take."""
+        if not self.stays:
+            return Action.FORGET if self.is_forgotten else Action.DELETE
+        return Action.REPLACE if self.reasons else Action.UPDATE if self.changes else Action.NO_OP
+
+    @property
+    def stays(self) -> bool:
+        return self.successor is not None and not self.doubt
+
+    @property
+    def is_deleted(self) -> bool:
+        return not (self.successor or self.doubt or self.is_forgotten)
+
+    @cached_property
+    def _updates(self) -> Updates:
+        # An object that depends on itself then sees none.
+        find, self.find_updates = self.find_updates, Updates
+        return find()
+
+    @property
+    def updates(self) -> Mapping[str, Answer]:
+        return self._updates.arguments
+
+    @property
+    def replaces(self) -> Answer:
+        """Where the object exists."""
+        return self.reasons[0].answer if self.reasons else Answer.NO
+
+    @property
+    def changes(self) -> Answer:
+        return Answer.YES if self.replaces is Answer.YES else max([self.replaces, *self.updates.values()])
+
+    @property
+    def upstream(self) -> Address | None:
+        return self.reasons[0].upstream if self.reasons else self._updates.waits_for
+
+    @property
+    def paths(self) -> list[ArgumentPath]:
+        """The argument that replaces it, or else those that are updated; the surest first."""
+        if self.reasons:
+            return [self.reasons[0].path]
+        return [(name,) for name, answer in sorted(self.updates.items(), key=lambda entry: -entry[1]) if answer]
+
+    @property
+    def is_surely_replaced(self) -> bool:
+        """Whether the object surely exists and is surely replaced."""
+        return self.replaces is Answer.YES and self.old.is_certain and self.new.is_certain

@@ -1,0 +1,179 @@
+"""`for` expressions and splats, over known and unknown collections.
+
+A loop that cannot be carried out gives one of these terms, whose first three arguments fix its keys and length:
+"for" (current key, condition, key, value, grouped), and "for_items" (set, conditions, keys, values, grouped).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Protocol
+
+from bot.hcl import syntax
+from bot.hcl.evaluation.scope import Binding, Scope
+from bot.hcl.values import (
+    EvaluationError,
+    LazyObject,
+    ListValue,
+    SetValue,
+    Unknown,
+    Value,
+    describe,
+    terms,
+    to_text,
+)
+from bot.hcl.values.conversion import convert, has_open_kind, is_settled
+from bot.hcl.values.operators import index, truth
+from bot.hcl.values.types import ANY, ListType, SetType, Simple, refuse_types, typed
+
+# No variable can have this name.
+SPLAT_ITEM = "*"
+_NO_ITEM = Unknown("no_item", ())
+
+
+class Evaluator(Protocol):
+    def value(self, expression: syntax.Expression, scope: Scope) -> Value: ...
+
+    def later(self, expression: syntax.Expression, scope: Scope) -> Value: ...
+
+    def may_fail(self, term: Value) -> None: ...
+
+
+def loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Value) -> Value:
+    if not isinstance(collection, Unknown):
+        return _known_loop(evaluator, node, scope, collection)
+    try:
+        refuse_types(collection, "a collection", Simple)
+    except EvaluationError as error:
+        raise error.titled("Iteration over non-iterable value") from None
+    if terms.is_choice(collection):
+        result = terms.on_branches(collection, partial(loop, evaluator, node, scope))
+        evaluator.may_fail(collection)
+    else:
+        result = _symbolic_loop(evaluator, node, scope, collection)
+        evaluator.may_fail(result)
+    return result
+
+
+def _entries(collection: Value) -> Iterable[tuple[Value, Binding]]:
+    if isinstance(collection, tuple) and has_open_kind(collection):
+        return [(Unknown("position_or_member", entry), entry[1]) for entry in enumerate(collection)]
+    if isinstance(collection, tuple):
+        return enumerate(collection)
+    if isinstance(collection, dict):
+        return [(key, collection[key]) for key in sorted(collection)]
+    if isinstance(collection, SetValue):
+        return zip(collection, collection, strict=True)
+    if isinstance(collection, LazyObject):
+        return [(key, partial(collection.__getitem__, key)) for key in sorted(collection)]
+    title = "Iteration over null value" if collection is None else "Iteration over non-iterable value"
+    raise EvaluationError(f"a for expression cannot loop over {describe(collection)}", title)
+
+
+def _bind(node: syntax.For, scope: Scope, key: Value, item: Binding) -> Scope:
+    return scope.child({node.key_name: key, node.value_name: item} if node.key_name else {node.value_name: item})
+
+
+def _known_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Value) -> Value:
+    value_of = evaluator.value
+    conditions: list[bool | Unknown] = []
+    keys: list[Value] = []
+    values: list[Value] = []
+    decided = True
+    for position, item in _entries(collection):
+        inner = _bind(node, scope, position, item)
+        condition = True if node.condition is None else truth(value_of(node.condition, inner))
+        if condition is False:
+            continue
+        part: Callable[[syntax.Expression, Scope], Value] = value_of
+        if condition is not True:
+            part, decided = partial(terms.or_failure, value_of), False
+        conditions.append(condition)
+        if node.key is not None:
+            key = part(node.key, inner)
+            decided = decided and not isinstance(key, Unknown)
+            keys.append(key if isinstance(key, Unknown) or condition is not True else to_text(key))
+        values.append(part(node.value, inner))
+
+    if not collection and node.condition is not None:
+        # Terraform checks the condition once even if there is nothing to loop over.
+        truth(evaluator.later(node.condition, _bind(node, scope, _NO_ITEM, _NO_ITEM)))
+
+    # Members that are partly unknown may change places or coincide, which only distinct keys rule out.
+    unsettled = isinstance(collection, SetValue) and len(values) > 1 and not is_settled(collection)
+    if unsettled and decided and node.key is not None and len(set(keys)) == len(keys):
+        unsettled = False
+    if unsettled or not decided:
+        whole = collection if unsettled else None
+        keyed = None if node.key is None else tuple(keys)
+        term = Unknown("for_items", (whole, tuple(conditions), keyed, tuple(values), node.grouped))
+        evaluator.may_fail(term)
+        return term
+    if node.key is None:
+        return tuple(values)
+    return _object(map(to_text, keys), values, node.grouped)
+
+
+def _object(keys: Iterable[str], values: list[Value], grouped: bool) -> Value:
+    if grouped:
+        groups: dict[str, list[Value]] = {}
+        for key, value in zip(keys, values, strict=True):
+            groups.setdefault(key, []).append(value)
+        return {key: tuple(group) for key, group in groups.items()}
+    result = dict(zip(keys, values, strict=True))
+    if len(result) < len(values):
+        raise EvaluationError("two items of a for expression have the same key", "Duplicate object key")
+    return result
+
+
+def _symbolic_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Unknown) -> Value:
+    body, current = scope.looping_over(collection)
+    inner = _bind(node, body, current, terms.or_failure(index, collection, current))
+    condition, key, value = (
+        None if part is None else terms.or_failure(evaluator.later, part, inner)
+        for part in (node.condition, node.key, node.value)
+    )
+    term = Unknown("for", (current, True if condition is None else condition, key, value, node.grouped))
+
+    def element(wanted: Value) -> Value:
+        source = wanted if key is current and isinstance(wanted, str | Unknown) else Unknown("source", (term, wanted))
+        return evaluator.later(node.value, _bind(node, body, source, index(collection, source)))
+
+    if collection.element and not node.grouped:
+        term.element = element
+    return term
+
+
+def splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Value) -> Value:
+    if target is None:
+        return ()
+    if isinstance(target, Unknown):
+        if terms.is_choice(target):
+            evaluator.may_fail(target)
+            return terms.on_branches(target, partial(splat, evaluator, node, scope))
+        return _symbolic_splat(evaluator, node, scope, target)
+    items = target if isinstance(target, tuple | SetValue) else (target,)
+    results = tuple([evaluator.value(node.each, scope.child({SPLAT_ITEM: item})) for item in items])
+    if isinstance(target, SetValue) and not is_settled(target):
+        return Unknown("splat", (target, results))
+    if type(items) is tuple:
+        return results
+    return ListValue(results) if results or node.each != syntax.SplatItem() else convert(items, ListType(ANY))
+
+
+def _symbolic_splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Unknown) -> Value:
+    body, current = scope.looping_over(target)
+
+    is_listed = isinstance(target.type, ListType | SetType)
+    # A splat takes a set as a list, and anything else as its only element.
+    listed = typed(target, ListType(target.type.element) if is_listed else None) if target.type else target
+
+    def element(position: Value) -> Value:
+        return evaluator.later(node.each, body.child({SPLAT_ITEM: index(listed, position)}))
+
+    # Terraform works out the type of the result even if there are no elements.
+    each = element(current) if is_listed else terms.or_failure(element, current)
+    term = Unknown("splat", (target, each), element if target.element else None)
+    evaluator.may_fail(term)
+    return term

@@ -1,0 +1,119 @@
+"""Puts values in the place of terms, and computes whatever that makes computable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from operator import is_
+
+from bot.hcl.functions import STANDARD
+from bot.hcl.values import (
+    FAILURE,
+    SCALAR_TYPES,
+    EvaluationError,
+    LazyObject,
+    SetValue,
+    Unknown,
+    Value,
+    is_known,
+    operators,
+    parts_of,
+    terms,
+)
+from bot.hcl.values.budget import spend
+
+
+class Substitution:
+    """A subclass says what a term becomes. Parts that do not change are shared with the original."""
+
+    def __init__(self) -> None:
+        # The value is kept beside its result so that its id is not reused.
+        self._done: dict[int, tuple[Value, Value]] = {}
+
+    def __call__(self, value: Value) -> Value:
+        if type(value) in SCALAR_TYPES:
+            return value
+        done, key = self._done, id(value)
+        if key in done:
+            return done[key][1]
+        spend(1)
+        # This is what a value sees that leads back to itself.
+        done[key] = value, value
+        result = self.term(value) if type(value) is Unknown else self._collection(value)
+        done[key] = value, result
+        return result
+
+    def term(self, term: Unknown) -> Value:
+        if term.op == "conditional" and not isinstance(condition := self(term.args[0]), Unknown):
+            return self(term.args[1 if condition in (True, "true") else 2])
+        parts, is_altered, has_failure = [], False, False
+        for old in term.args:
+            parts.append(new := old if type(old) in SCALAR_TYPES else self(old))
+            is_altered, has_failure = is_altered or new is not old, has_failure or new is FAILURE
+        if not is_altered:
+            return term
+        arguments = tuple(parts)
+        if has_failure and term.op not in ("conditional", "try", "can", "&&", "||"):
+            return FAILURE if term.op in _OPERATIONS or term.op in STANDARD else Unknown(term.op, arguments)
+        try:
+            return _computed(term.op, arguments)
+        except EvaluationError:
+            return FAILURE
+
+    def _collection(self, value: Value) -> Value:
+        if isinstance(value, LazyObject):
+            return LazyObject(value.keys(), lambda key: self(value[key]))
+        if isinstance(value, dict):
+            entries = {key: part if type(part) in SCALAR_TYPES else self(part) for key, part in value.items()}
+            return value if all(map(is_, entries.values(), value.values())) else type(value)(entries)
+        assert isinstance(value, tuple | SetValue)
+        members = [part if type(part) in SCALAR_TYPES else self(part) for part in value]
+        return value if all(map(is_, members, value)) else type(value)(members)
+
+
+class Assumption(Substitution):
+    """Takes one term to have the given value."""
+
+    def __init__(self, subject: Unknown, value: Value) -> None:
+        super().__init__()
+        self._subject, self._symbols, self._value = subject, subject.symbols, value
+
+    def term(self, term: Unknown) -> Value:
+        if not self._symbols <= term.symbols:
+            return term
+        return self._value if term.op == self._subject.op and term == self._subject else super().term(term)
+
+
+def terms_in(value: Value) -> Iterator[Unknown]:
+    """Every term in the value once, outermost first."""
+    pending, seen = [value], {id(value)}
+    for part in pending:
+        if isinstance(part, Unknown):
+            yield part
+        for member in part.args if type(part) is Unknown else parts_of(part):
+            if type(member) not in SCALAR_TYPES and id(member) not in seen:
+                seen.add(id(member))
+                pending.append(member)
+
+
+def _computed(op: str, arguments: tuple[Value, ...]) -> Value:
+    if op == "try" and (arguments[0] is FAILURE or is_known((arguments[0], *arguments[2:]))):
+        return arguments[1] if arguments[0] is FAILURE else arguments[0]
+    if op == "can" and (arguments[0] is FAILURE or is_known(arguments)):
+        return arguments[0] is not FAILURE
+    operation = _OPERATIONS.get(op) or STANDARD.get(op)
+    return operation(*arguments) if operation else Unknown(op, arguments)
+
+
+def _logical(symbol: str) -> Callable[[Value, Value], Value]:
+    return lambda left, right: operators.logical(symbol, operators.truth(left), operators.truth(right))
+
+
+_OPERATIONS: Mapping[str, Callable[..., Value]] = {
+    **operators.BINARY,
+    "&&": _logical("&&"),
+    "||": _logical("||"),
+    "!": operators.logical_not,
+    "get": operators.index,
+    "conditional": terms.conditional,
+    "template": lambda *parts: terms.template(parts),
+}

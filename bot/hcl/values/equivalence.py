@@ -1,0 +1,57 @@
+"""Whether one value can stand for another in any expression."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from bot.hcl.values import SCALAR_TYPES, EvaluationError, SetValue, Unknown, Value
+from bot.hcl.values.budget import spend
+
+_READING_KEYS = ("key", "keys", "length")
+
+
+class Equivalence:
+    """It is stricter than equal fingerprints, since it tells a list from a tuple. It errs only by saying no."""
+
+    def __init__(self, hides_more: Callable[[Unknown, bool], bool]) -> None:
+        """`hides_more` tells the terms that may differ though their arguments are the same.
+
+        It is also told whether the term stands only for its keys.
+        """
+        self._hides_more = hides_more
+        # By the ids of two parts. They are kept beside the answer so that the ids are not reused.
+        self._done: dict[tuple[int, int], tuple[bool, Value, Value]] = {}
+
+    def __call__(self, old: Value, new: Value) -> bool:
+        if old is new:
+            return True
+        if type(old) is not type(new) or type(old) in SCALAR_TYPES:
+            return type(old) is type(new) and old == new
+        pair = id(old), id(new)
+        if pair not in self._done:
+            spend(1)
+            # This is what a lazy object sees that holds itself.
+            self._done[pair] = False, old, new
+            self._done[pair] = self._compare(old, new), old, new
+        return self._done[pair][0]
+
+    def _compare(self, old: Value, new: Value) -> bool:
+        if isinstance(old, Unknown) and isinstance(new, Unknown):
+            return self._compare_terms(old, new)
+        if any(getattr(old, name, None) != getattr(new, name, None) for name in ("element_type", "kind_is_open")):
+            return False
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            try:
+                return old.keys() == new.keys() and all(self(old[key], new[key]) for key in old)
+            except EvaluationError:
+                return False
+        assert isinstance(old, tuple | SetValue) and isinstance(new, tuple | SetValue)
+        return len(old) == len(new) and all(map(self, old, new))
+
+    def _compare_terms(self, old: Unknown, new: Unknown, for_keys: bool = False) -> bool:
+        if (old.op, old.symbol, old.type) != (new.op, new.symbol, new.type) or self._hides_more(old, for_keys):
+            return False
+        match old.op in _READING_KEYS and (old.args, new.args):
+            case (Unknown(op="instances") as before, *rest), (Unknown() as after, *others):
+                return rest == others and self._compare_terms(before, after, for_keys=True)
+        return self(old.args, new.args)
