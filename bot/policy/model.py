@@ -47,6 +47,7 @@ class Policy(Struct, frozen=True):
 
     gate: Gate = Report().gate
     inline: frozenset[Severity] = Report().inline
+    always_comment: bool = False
     ignored: tuple[str, ...] = ()
     roots: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()
