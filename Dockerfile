@@ -5,7 +5,7 @@ COPY bot bot
 COPY docs/rules docs/rules
 RUN python -m venv /opt/foreshock && /opt/foreshock/bin/pip install --no-cache-dir .
 # python-hcl2 keeps its compiled grammar beside its code, which is read-only later.
-RUN /opt/foreshock/bin/python -I -c "from bot.hcl.parse import warm_up; warm_up()"
+RUN /opt/foreshock/bin/python -I -c "from bot.hcl.syntax.parse import warm_up; warm_up()"
 
 FROM python:3.11-slim-bookworm
 # tini reaps the git processes of an analysis that was ended at its time limit.

@@ -220,7 +220,7 @@ def test_threads_share_a_body():
 
 def test_python_hcl2_is_imported_only_when_needed():
     script = (
-        "import sys; from bot.hcl.parse import parse, warm_up;"
+        "import sys; from bot.hcl.syntax.parse import parse, warm_up;"
         "parse(b'x = \"${f(1)} \"').attributes['x'].expression; print('lark' in sys.modules);"
         "warm_up(); print('lark' in sys.modules)"
     )

@@ -214,8 +214,8 @@ def _read_plan(stream: str) -> Verdict:
             errors.add(event["diagnostic"]["summary"])
         elif event["type"] == "planned_change":
             change = event["change"]
-            if change["outcome"] in ACTIONS:
-                addresses.setdefault(ACTIONS[change["outcome"]], set()).add(change["resource"]["addr"])
+            if change["action"] in ACTIONS:
+                addresses.setdefault(ACTIONS[change["action"]], set()).add(change["resource"]["addr"])
             if "previous_resource" in change:
                 moved[change["previous_resource"]["addr"]] = change["resource"]["addr"]
     if errors:
