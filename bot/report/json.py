@@ -6,7 +6,8 @@ import json
 
 from bot.analyzers.fixes.applying import joined
 from bot.findings import Finding, Report
-from bot.forecasts import RootForecast
+from bot.forecasts import InstanceChange, ModuleUpgrade, Place, RootForecast, ValueChange
+from bot.forecasts.reasons import reason
 
 VERSION = 1
 
@@ -61,8 +62,72 @@ def _forecast(root: RootForecast) -> dict[str, object]:
         "undecided": root.undecided,
         "replaced": root.replaced,
         "maybe_replaced": root.maybe_replaced,
+        "updated": root.updated,
+        "maybe_updated": root.maybe_updated,
         "created": root.created,
         "moved": [{"from": source, "to": target} for source, target in root.moved],
         "forgotten": root.forgotten,
         "imported": root.imported,
+        "changes": [_change(change) for change in root.changes],
+        "upgrades": [_upgrade(upgrade) for upgrade in root.upgrades],
+    }
+
+
+def _change(change: InstanceChange) -> dict[str, object]:
+    cause = change.cause
+    return {
+        "address": change.address,
+        "action": change.action,
+        "sure": change.sure,
+        "moved_from": change.moved_from or None,
+        "arguments": [_argument(argument) for argument in change.arguments],
+        "cause": {
+            "kind": cause.kind,
+            "text": reason(change),
+            **_place(cause.place),
+            "argument": cause.argument or None,
+            "call": cause.call or None,
+            "follows": cause.follows or None,
+            "origin": cause.origin or None,
+            "waits_for": cause.waits_for,
+        },
+    }
+
+
+def _place(place: Place) -> dict[str, object]:
+    return {"path": place.path, "line": place.line, "side": place.side}
+
+
+def _value(value: ValueChange) -> dict[str, object]:
+    return {"name": value.name, "old": value.old, "new": value.new}
+
+
+def _argument(argument: ValueChange) -> dict[str, object]:
+    grants = [
+        {
+            "gained": grant.is_gained,
+            "effect": grant.effect,
+            "actions": grant.actions,
+            "resources": grant.resources,
+            "principals": grant.principals,
+            "conditional": grant.is_conditional,
+        }
+        for grant in argument.grants
+    ]
+    return {
+        **_value(argument),
+        "sure": argument.sure,
+        "forces_replacement": argument.forces_replacement,
+        "grants": grants,
+    }
+
+
+def _upgrade(upgrade: ModuleUpgrade) -> dict[str, object]:
+    return {
+        "call": upgrade.call,
+        "from": upgrade.old,
+        "to": upgrade.new,
+        "defaults": [_value(default) for default in upgrade.defaults],
+        "constraints": [_value(constraint) for constraint in upgrade.constraints],
+        "link": upgrade.link or None,
     }
