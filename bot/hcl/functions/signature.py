@@ -83,7 +83,7 @@ def _declared(
         except EvaluationError as error:
             # What happened within a template is no part of the caller's expression.
             error.trail.clear()
-            error.subject = None
+            error.subject = ""
             if read is not None and name not in _RENDERING and terms.hangs_on_unknown(name, arguments):
                 error.is_by_cases = True
             blames_call = name in _BLAMING_THE_CALL and (None not in arguments or name.startswith("coalesce"))

@@ -195,8 +195,8 @@ class ModuleScope:
             if given and (given[0] is not None or declaration.is_nullable):
                 return declaration.converted(given[0])
             return declaration.default[0] if declaration.default else Unknown.of(Input(f"var.{name}"))
-        except (EvaluationError, HclSyntaxError) as error:
-            return Unknown("invalid", (name, str(error)))
+        except (EvaluationError, HclSyntaxError):
+            return Unknown("invalid", (name,))
 
     def given(self, name: str) -> tuple[Value] | None:
         """What the variable is set to, before it is converted."""
@@ -256,8 +256,8 @@ class ModuleScope:
         if written := output.arguments.get("type"):
             try:
                 value = convert(value, parse_type(written.attribute.static_expression, constant))
-            except (EvaluationError, HclSyntaxError) as error:
-                return Unknown("invalid", (name, str(error)))
+            except (EvaluationError, HclSyntaxError):
+                return Unknown("invalid", (name,))
         return conceal(value) if output.is_sensitive else value
 
     def _awaited(self, block: Declaration) -> Iterator[Value]:

@@ -11,6 +11,7 @@ from bot.hcl.evaluation import evaluate
 from bot.hcl.evaluation.scope import Function, Manner
 from bot.hcl.functions import OTHER_FUNCTIONS, functions_for
 from bot.hcl.functions.files import IsMissed
+from bot.hcl.messages import Message
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.marks import reveal
@@ -45,14 +46,13 @@ class _Functions(dict[str, Function]):
         if name in self or name in OTHER_FUNCTIONS or "::" in name:
             return super().get(name)
         if name in _REPLACED_FUNCTIONS:
-            return partial(_fail, f'it was replaced by "{_REPLACED_FUNCTIONS[name]}"', "Error in function call")
+            return partial(_fail, Message("it was replaced by {}", _REPLACED_FUNCTIONS[name]), "Error in function call")
         meant = near_miss(name, dict.fromkeys([*self, *OTHER_FUNCTIONS]))
-        return (
-            partial(_fail, f'there is no such function, only "{meant}"', "Call to unknown function") if meant else None
-        )
+        reason = Message("there is no such function, only {}", meant)
+        return partial(_fail, reason, "Call to unknown function") if meant else None
 
 
-def _fail(reason: str, title: str, *_: Value) -> Value:
+def _fail(reason: Message, title: str, *_: Value) -> Value:
     raise EvaluationError(reason, title)
 
 

@@ -48,7 +48,7 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
             continue
         assert isinstance(leaf.symbol, Secret)
         source = leaf.symbol.source
-        words = (vertex.name, ".".join(filter(None, (str(source or "sensitive(…)"), leaf.symbol.attribute))))
+        parts = (vertex.name, ".".join(filter(None, (str(source or "sensitive(…)"), leaf.symbol.attribute))))
         if is_shown:
             callee = source.node if source and source.name.kind == OUTPUT else None
             kind, title = FaultKind.INTERFACE if callee else FaultKind.EXPRESSION, "Output refers to sensitive values"
@@ -59,7 +59,7 @@ def secret_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
             cure = "Loop over keys that are not sensitive, such as `nonsensitive(toset(keys(…)))`, and look values up."
         target = source.name if source and callee else None
         key = f"sensitive {vertex.name}"
-        fault = Fault(kind, vertex, node, argument.site, title, text, cure, words, key, argument, target, callee)
+        fault = Fault(kind, vertex, node, argument.site, title, text, cure, parts, key, argument, target, callee)
         yield replace(fault, may_be_idle=not is_sure)
         return
 
