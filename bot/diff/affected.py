@@ -8,11 +8,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from bot import shortcuts
 from bot.diff.relocation import Target, follow_moved_roots
 from bot.diff.roles import Roles, is_root_file
-from bot.sources.trees.tree import EntryKind
+from bot.sources.trees.tree import EntryKind, Tree
 from bot.stacks.checkout import Checkout
-from bot.terraform.config.files import PROSE_SUFFIXES, ancestors, is_config_name, join, parent_of, pointer_above
+from bot.terraform.config.files import ancestors, is_config_name, join, parent_of, pointer_above
 from bot.terraform.config.inputs import is_automatic_name
 from bot.terraform.config.layout import Layout, is_tool_data
 
@@ -33,14 +34,13 @@ class AffectedRoots:
 
         certain = self._with_callers(configured | self._behind_pointers(others))
         certain |= set(filter(self._roles.is_root, with_root_files))
-        data = {path for path in others if not self._is_idle_prose(path)}
         possible: set[str] = set()
         for checkout in self._checkouts:
             certain |= checkout.wrapped_reading(paths)
             # A wrapper copies its source's variable files too.
             certain.update(root for at in with_root_files for root in checkout.wrapped_calling(at, pinned=False))
             certain |= set(filter(self._roles.is_root, checkout.roots_using(others)))
-            possible |= self._may_read(checkout, data) | checkout.wrapped_naming(data)
+            possible |= self._may_read(checkout, others) | checkout.wrapped_naming(others)
             possible |= self._with_callers(checkout.layout.computing_sources if configured else ())
 
         found = [self._target(directory, directory in certain) for directory in sorted(certain | possible)]
@@ -53,13 +53,6 @@ class AffectedRoots:
         if kind == "module" and self._roles.is_published(directory):
             return replace(target, published=True)
         return target if kind == "root" else None
-
-    def _is_idle_prose(self, path: str) -> bool:
-        """Prose and pictures are listed, hashed or uploaded, so as a rule only their coming or going changes a key."""
-        is_edited = path.lower().endswith(PROSE_SUFFIXES) and all(
-            checkout.tree.entry(path) for checkout in self._checkouts
-        )
-        return is_edited and not self._head.layout.reads_prose
 
     def _target(self, directory: str, certain: bool) -> Target | None:
         base, head = (directory if checkout.holds_root(directory) else None for checkout in self._checkouts)
@@ -106,6 +99,12 @@ class AffectedRoots:
         return self._with_callers(found | layout.computing_sources if found else ())
 
 
+def with_redirected_links(base: Tree, head: Tree, changed: frozenset[str]) -> frozenset[str]:
+    """A link leads elsewhere if any link along its chain changes."""
+    old, new = base.symlinks(), head.symlinks()
+    return changed.union(link for link, _ in old.items() ^ new.items()) if changed & {*old, *new} else changed
+
+
 def _handing_over(layout: Layout, data: Sequence[str]) -> set[str]:
     """The callers of remote modules that write the start of one of the paths."""
     below: dict[str, set[str]] = {}
@@ -125,7 +124,11 @@ def _handing_over(layout: Layout, data: Sequence[str]) -> set[str]:
 
 def _starts_any(start: str, ordered: Sequence[str]) -> bool:
     position = bisect_left(ordered, start)
-    return bool(ordered) if start == "." else position < len(ordered) and ordered[position].startswith(start)
+    return (
+        bool(ordered)
+        if start == "." or not shortcuts.ENABLED
+        else position < len(ordered) and ordered[position].startswith(start)
+    )
 
 
 def _with_possible_callers(checkout: Checkout, directory: str) -> set[str]:

@@ -23,7 +23,7 @@ from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 
 class Change(Struct, eq=False, dict=True):

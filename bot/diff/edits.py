@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+from bot.caching import cached_on_owner
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, fingerprint
 from bot.terraform.addresses import Name
@@ -14,10 +15,11 @@ from bot.terraform.config.files import LOCK_FILE, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.data_files import file_readers, reads_files
+from bot.terraform.eval.data_files import file_readers
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import OUTPUT, VARIABLE, Declared, declarations
+from bot.terraform.eval.uses import Declared, declarations
+from bot.terraform.references import OUTPUT, VARIABLE
 
 _Text = list[list[bytes]]
 
@@ -42,11 +44,6 @@ class Edits:
         return found
 
     @cached_property
-    def alter_marks(self) -> bool:
-        """Whether something may become sensitive or ephemeral, or cease to be."""
-        return any(_marks(was) != _marks(now) for _, was, now in self.rewritten)
-
-    @cached_property
     def whole_modules(self) -> set[ModuleNode]:
         """The modules that are new, or that run from another place."""
         base, head = self._base, self._head
@@ -57,6 +54,10 @@ class Edits:
             if not is_run_alike or node.parent in found or not old or not old.module or not _is_in_place(old, node):
                 found.add(node)
         return found
+
+    @cached_property
+    def _changes_data(self) -> bool:
+        return any(not is_config_name(name) and name != LOCK_FILE for name in map(posixpath.basename, self._changed))
 
     def _edited_in(self, node: ModuleNode) -> Iterator[Vertex]:
         old = self._base.nodes.get(node.path)
@@ -75,14 +76,14 @@ class Edits:
             return
         if not node.parent:
             yield from (Vertex(node, Name(VARIABLE, name)) for name in self._edited_root_inputs(node.module))
-        if _changes_data(self._changed) or (old.code != node.code and node.directory is None):
+        if self._changes_data or (old.code != node.code and node.directory is None):
             yield from file_readers(node)
 
     def _edited_root_inputs(self, module: Module) -> Iterable[str]:
         old, new = self._base.inputs, self._head.inputs
         if self._base.published != self._head.published or fingerprint(old.hidden) != fingerprint(new.hidden):
             return module.variables
-        if not _changes_data(self._changed) and old.given.keys() == new.given.keys():
+        if not self._changes_data and old.given.keys() == new.given.keys():
             return ()
         return [name for name in module.variables if _given(old, name) != _given(new, name)]
 
@@ -92,12 +93,6 @@ class Edits:
         edits = [each for each in self.vertices if each.name.kind != VARIABLE or not each.declared]
         return {each.node for each in edits} | {each.node.parent for each in edits if each.name.kind == OUTPUT}
 
-    def may_alter_instances(self, vertex: Vertex) -> bool:
-        was, now = self._base.block_at(vertex.path), self._head.block_at(vertex.path)
-        if not was or not now or vertex.node in self.whole_modules or _repetitions(was) != _repetitions(now):
-            return True
-        return any(map(reads_files, now.repetitions.values()))
-
 
 def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
     """Whether `path.module` is the same."""
@@ -106,10 +101,6 @@ def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
 
 def wiring(call: ModuleCall) -> list[_Text]:
     return [_text(call.arguments[name]) for name in ("providers", "depends_on") if name in call.arguments]
-
-
-def _marks(declared: Declared) -> list[bytes]:
-    return [line for lines in _text(declared) for line in lines if b"sensitive" in line or b"ephemeral" in line]
 
 
 def _repetitions(block: Repeatable) -> dict[str, _Text]:
@@ -123,12 +114,7 @@ def _given(inputs: Inputs, name: str) -> object:
         return str(error)
 
 
-@lru_cache(maxsize=4)
-def _changes_data(changed: frozenset[str]) -> bool:
-    return any(not is_config_name(name) and name != LOCK_FILE for name in map(posixpath.basename, changed))
-
-
-@lru_cache(maxsize=256)
+@cached_on_owner
 def _edited_names(old: Module, new: Module) -> list[Name]:
     before, after = declarations(old), declarations(new)
     return [

@@ -8,9 +8,7 @@ from itertools import chain
 from bot.hcl.values import Unknown, Value, fingerprint, is_known
 
 # Other words in give other words out, for all that matters here.
-_WORD_FOR_WORD = frozenset(
-    {"template", "format", "join", "lower", "upper", "replace", "substr", "trimspace", "sensitive"}
-)
+_WORD_FOR_WORD = frozenset({"template", "format", "join", "lower", "upper", "replace", "substr", "trimspace", "marked"})
 _DEEPEST = 8
 
 
@@ -68,7 +66,7 @@ def _pieces(value: Value) -> list[str | bytes] | None:
     if not isinstance(value, Unknown):
         return None
     match value.op, value.args:
-        case "template" | "lower" | "upper" | "sensitive", parts:
+        case "template" | "lower" | "upper" | "marked", parts:
             pass
         case "join", (str(separator), tuple(items)):
             parts = tuple(part for item in items for part in (separator, item))[1:]

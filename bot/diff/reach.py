@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 
+from bot import shortcuts
 from bot.diff.edits import Edits, wiring
 from bot.diff.forecast import blocks_within
 from bot.diff.unchanged import Unchanged
-from bot.hcl.syntax.traversals import Traversal
+from bot.hcl.syntax.traversals import Dynamic, Traversal
 from bot.terraform.addresses import MODULE, BlockPath, Name
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.module_tree import ModuleNode
@@ -17,16 +18,8 @@ from bot.terraform.config.words import has_word
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.graph import END, Edge, Unwanted, Vertex, is_dead_end, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import (
-    LOCAL,
-    OUTPUT,
-    PROVIDER,
-    VARIABLE,
-    NestedArgument,
-    Settings,
-    Use,
-    waits_for_all_upstream,
-)
+from bot.terraform.eval.uses import REFERENCE_LISTS, NestedArgument, Settings, resolve, waits_for_all_upstream
+from bot.terraform.references import LOCAL, OUTPUT, PROVIDER, VARIABLE
 
 _Reached = dict[Vertex, set[str] | None]
 _VALUES = (VARIABLE, LOCAL, OUTPUT)
@@ -47,11 +40,13 @@ class AffectedDeclarations:
     def reevaluated(self) -> Mapping[Vertex, Settings]:
         """The declarations that may have other instances or values, each with the settings that may.
 
-        A resource's attributes are symbols, so this passes through a resource only where its instances may change.
+        This passes through a resource where its instances may change, or an argument that is read.
         """
-        starts = [each for each in self.edited if not each.is_managed or self._edits.may_alter_instances(each)]
+        if not shortcuts.ENABLED:
+            everything = (vertex for node in self._head.nodes.values() for vertex in vertices(node))
+            return dict.fromkeys((*(vertex for vertex in self.edited if vertex.declared), *everything))
         while True:
-            found = _reached(self.edited, starts, self._affected_by, _passes_values, self._by_repetition)
+            found = _reached(self.edited, self.edited, self._affected_by, _passes_values, self._by_repetition)
             if self._unchanged.settle():
                 return found
 
@@ -76,13 +71,13 @@ class AffectedDeclarations:
     def is_idle(self, vertex: Vertex) -> bool:
         """Whether it is a resource that has no instance at either commit."""
         roots = (self._head, self._base) if vertex in self.reevaluated else (self._head,)
-        return self._has_no_instance(vertex, *roots)
+        return shortcuts.ENABLED and self._has_no_instance(vertex, *roots)
 
     @cached_property
     def blocks(self) -> list[BlockPath] | None:
         """The resources and calls that may have other instances or arguments. None where any may be affected."""
         head = self._head
-        if head.top in self._edits.whole_modules or not self._base.scope.module.files:
+        if not shortcuts.ENABLED or head.top in self._edits.whole_modules or not self._base.scope.module.files:
             return None
         kept = {path: old for path, old in self._base.nodes.items() if path in head.nodes}
         if not all(_keeps_shape(old, head.nodes[path]) for path, old in kept.items()):
@@ -127,9 +122,12 @@ class AffectedDeclarations:
             # Comparing what nothing reads would spare nothing.
             is_unread = vertex.name.kind == OUTPUT and not any(vertex.readers())
             edges = () if is_unread or unchanged.value(vertex) else self._dependents(vertex, self._is_never_evaluated)
-            return (edge for edge in edges if not (edge.use and unchanged.part(vertex, _steps_into(vertex, edge.use))))
+            return (edge for edge in edges if not (edge.use and unchanged.part(vertex, _steps_into(vertex, edge))))
         if vertex.is_managed and unchanged.instances(vertex) and not self._is_opened(vertex.node):
-            return ()
+            edges = vertex.readers(
+                lambda reader, placed: placed.name in REFERENCE_LISTS or self._is_never_evaluated(reader, placed)
+            )
+            return (edge for edge in edges if not unchanged.argument(vertex, edge.attribute))
         if vertex.name.kind == MODULE and not self._is_opened(child := vertex.node.children.get(vertex.name.name)):
             assert child
             readers = () if unchanged.instances(vertex) else vertex.readers(self._is_never_evaluated)
@@ -150,7 +148,7 @@ class AffectedDeclarations:
 
     def _by_repetition(self, vertex: Vertex) -> Settings:
         """Where the instances stay, only their `each.value` may differ."""
-        return _mentioning(vertex, rb"each") if self._unchanged.keys(vertex) else None
+        return _mentioning(vertex, "each") if self._unchanged.keys(vertex) else None
 
     def _is_opened(self, node: ModuleNode | None) -> bool:
         """Whether all that is in a module may be affected, as its call or one above has other instances or wiring."""
@@ -224,24 +222,26 @@ def _is_plain_argument(vertex: Vertex, placed: NestedArgument) -> bool:
     return isinstance(block := vertex.declared, Resource) and placed.argument not in block.repetitions.values()
 
 
-def _steps_into(vertex: Vertex, use: Use) -> Traversal:
+def _steps_into(vertex: Vertex, edge: Edge) -> Traversal:
     """The steps that a reference takes from the value. For an output, they follow its name."""
+    assert edge.use and edge.node and edge.node.module
     if vertex.name.kind != OUTPUT:
-        return use.rest
-    is_single = vertex.node.call and not vertex.node.call.repetition
-    return use.rest[1:] if is_single and use.rest[:1] == (vertex.name.name,) else ()
+        return edge.use.rest
+    return () if Dynamic.SPLAT in edge.use.rest else resolve(edge.node.module, edge.use).path
 
 
 def _by_its_instance(vertex: Vertex) -> Settings:
-    return _mentioning(vertex, rb"each|count")
+    return _mentioning(vertex, "each", "count")
 
 
-def _mentioning(vertex: Vertex, word: bytes) -> Settings:
-    return {placed.setting for _, placed in vertex.arguments() if has_word(placed.argument, word)}
+def _mentioning(vertex: Vertex, *words: str) -> Settings:
+    return {
+        placed.setting for _, placed in vertex.arguments() if any(has_word(placed.argument, word) for word in words)
+    }
 
 
 def _passes_values(edge: Edge) -> bool:
-    return edge.vertex.name.kind != END and (not edge.vertex.is_managed or not edge.use or edge.is_repetition)
+    return edge.vertex.name.kind != END
 
 
 def _keeps_shape(old: ModuleNode, new: ModuleNode) -> bool:

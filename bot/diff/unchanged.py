@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from bot import shortcuts
 from bot.diff.edits import Edits
 from bot.hcl.syntax import traversals as references
 from bot.hcl.syntax.traversals import Dynamic, Traversal
-from bot.hcl.values import LazyObject, Unknown, Value, fingerprint
+from bot.hcl.values import Unknown, Value, fingerprint
 from bot.hcl.values.equivalence import Equivalence
 from bot.hcl.values.terms import shape
-from bot.terraform.addresses import Key
+from bot.terraform.addresses import Address, Key, block_path, is_managed
 from bot.terraform.config.declarations import InputVariable, Repeatable
 from bot.terraform.config.inputs import Input
-from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.expansion import Expansion
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
-from bot.terraform.eval.uses import OUTPUT
+from bot.terraform.eval.symbols import Managed, attribute_read
+from bot.terraform.references import OUTPUT
 
 # After this many rounds that each presumed too much, no call is presumed to keep its outputs.
 _MOST_ROUNDS = 3
+_READING_KEYS = ("key", "keys", "length")
 
 
 class Unchanged:
@@ -58,7 +60,7 @@ class Unchanged:
     def value(self, vertex: Vertex) -> bool:
         """Whether a variable, a local value or an output is the same."""
         scopes = self._scopes(vertex)
-        is_same = scopes is not None and all(self._same(_value(a, vertex), _value(b, vertex)) for a, b in scopes)
+        is_same = scopes is not None and all(self._same(a.value(vertex.name), b.value(vertex.name)) for a, b in scopes)
         if not is_same and vertex.name.kind == OUTPUT and vertex.node.parent and vertex.node.call:
             call = str(vertex.node.path[-1])
             self._altered.add((call, False))
@@ -71,7 +73,7 @@ class Unchanged:
         """Whether what these steps take from such a value is the same."""
         if not steps or isinstance(steps[0], Dynamic) or (scopes := self._scopes(vertex)) is None:
             return False
-        return all(self._same(*_parts(_value(a, vertex), _value(b, vertex), steps)) for a, b in scopes)
+        return all(self._same(*_parts(a.value(vertex.name), b.value(vertex.name), steps)) for a, b in scopes)
 
     def instances(self, vertex: Vertex, by_keys: bool = False) -> bool:
         """Whether a resource or a call has the same instances.
@@ -89,6 +91,16 @@ class Unchanged:
             )
         return self._expanding_alike[vertex, by_keys]
 
+    def argument(self, resource: Vertex, name: str | None) -> bool:
+        """Whether an argument is the same in each instance of a resource that keeps them. None stands for all."""
+        return all(self._keeps(each.address, name) for each in self._head.instances.of_block(resource.path))
+
+    def _keeps(self, address: Address, name: str | None) -> bool:
+        roots = self._base, self._head
+        blocks = filter(None, (root.block_at(block_path(address)) for root in roots))
+        names = {each for block in blocks for each in block.arguments} if name is None else [name]
+        return all(self._same(*(root.scope.configured(address, each) for root in roots)) for each in names)
+
     def keys(self, vertex: Vertex) -> bool:
         """Whether a resource has the same keys, each as sure as it was, though on other conditions."""
         was, now, scopes = self._base.block_at(vertex.path), self._head.block_at(vertex.path), self._scopes(vertex)
@@ -102,19 +114,27 @@ class Unchanged:
         before, after = old.expansion(was), new.expansion(now)
         if (before.is_exact and after.is_exact) or not was.repetition or not now.repetition:
             return list(before) == list(after)
-        values = evaluate_or_unknown(was.repetition[1], old.hcl), evaluate_or_unknown(now.repetition[1], new.hcl)
+        values = old.repetition(was), new.repetition(now)
         return self._same(*(map(shape, values) if by_keys else values))
 
-    def _may_hide_a_change(self, term: Unknown, for_keys: bool) -> bool:
+    def _may_hide_a_change(self, term: Unknown, reader: Unknown | None) -> bool:
+        for_keys = reader is not None and reader.op in _READING_KEYS
         if term.op == "instances" and isinstance(call := term.args[1], str):
             if (call, for_keys) in self._altered or self._rounds > _MOST_ROUNDS:
                 return True
             self._presumed.add((call, for_keys))
+        if isinstance(term.symbol, Managed) and is_managed(term.symbol.address[-1].kind):
+            # An attribute stands for what its argument is set to, which may decide instances or carry a mark.
+            if reader and (read := attribute_read(reader)):
+                return not self._keeps(*read)
+            return not (
+                for_keys or (reader and reader.op in ("get", "splat")) or self._keeps(term.symbol.address, None)
+            )
         return term.op == "unread" or (term.op == "symbol" and term.symbol in self._other_defaults)
 
     def _scopes(self, vertex: Vertex) -> list[tuple[ModuleScope, ModuleScope]] | None:
-        """None where equal values would prove nothing. A value does not show all its marks."""
-        if self._edits.alter_marks or vertex.node in self._edits.whole_modules:
+        """None where equal values would prove nothing."""
+        if not shortcuts.ENABLED or vertex.node in self._edits.whole_modules:
             return None
         node = self._base.nodes.get(vertex.node.path)
         if not node or not Vertex(node, vertex.name).declared or not vertex.declared:
@@ -137,12 +157,3 @@ def _parts(old: Value, new: Value, steps: Traversal) -> tuple[Value, Value]:
             break
         old, new = old[str(name)], new[str(name)]
     return old, new
-
-
-def _value(scope: ModuleScope, vertex: Vertex) -> Value:
-    kind, name = vertex.name
-    if kind == OUTPUT:
-        return scope.outputs[name]
-    names = scope.hcl.variables(kind)
-    assert isinstance(names, LazyObject)
-    return names[name]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bot.analyzers.estate.between_roots import moves_between_roots
 from bot.analyzers.estate.contracts import order_notes
 from bot.analyzers.secrecy.privacy import Privacy
-from bot.diff.affected import AffectedRoots
+from bot.diff.affected import AffectedRoots, with_redirected_links
 from bot.diff.estate import Estate
 from bot.diff.lines import TreeDiff, text_of
 from bot.diff.relocation import Target
@@ -51,7 +51,7 @@ class Analysis:
         self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
     ) -> Report:
         """The report holds drafts. With `focus`, it covers only the roots that those of the changed paths reach."""
-        trees = TreeDiff(self._tree, tree)
+        trees, changed = TreeDiff(self._tree, tree), with_redirected_links(self._tree, tree, changed)
         head = Checkout(
             tree,
             self._fetcher,

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot import shortcuts
 from bot.analyzers.estate.between_roots import exchanged_types
 from bot.analyzers.estate.contracts import Order, contracts
 from bot.analyzers.estate.workspaces import renames_made
@@ -201,7 +202,7 @@ class RootAnalyser(Struct, dict=True):
 
 def _repeats(change: Change, first: Change) -> bool:
     """The tools differ in what they do with an object that leaves its address, and otherwise only in what they load."""
-    if first.is_deleted or first.forecast.departures or first.forecast.forgotten:
+    if not shortcuts.ENABLED or first.is_deleted or first.forecast.departures or first.forecast.forgotten:
         return False
     return declare_alike(first.base, change.base) and declare_alike(first.head, change.head)
 

@@ -17,9 +17,9 @@ from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.layout import Layout
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import Code, ModuleNode, Modules
+from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.loading import grown, load_root, load_top
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.scope import Environment
 from bot.terraform.eval.workdir import WorkingDirectory
 
 _TEMPLATES = frozenset({"template", "templates", "skeleton"})

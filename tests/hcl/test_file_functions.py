@@ -21,6 +21,9 @@ class Repository:
             raise OutOfReach(path)
         return CONTENTS.get(path)
 
+    def may_read(self, path):
+        pass
+
     def list(self, directory):
         self.read(directory)
         prefix = "" if directory == "." else f"{directory}/"

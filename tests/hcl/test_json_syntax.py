@@ -29,7 +29,7 @@ def attribute(value):
     return parse_json(f'{{"x": {value}}}'.encode(), SHAPE).attributes["x"]
 
 
-@pytest.mark.parametrize("data", [FILE, b"\xef\xbb\xbf" + FILE.replace(b"\n", b"\r\n")])
+@pytest.mark.parametrize("data", [FILE, FILE.replace(b"\n", b"\r\n")])
 def test_blocks_in_object_and_array_form(data):
     body = parse_json(data, SHAPE)
     assert [(block.type, block.labels, block.line, block.end_line) for block in body.blocks] == [

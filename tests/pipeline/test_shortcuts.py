@@ -2,72 +2,17 @@
 
 import gc
 import sys
-from copy import copy
-from functools import cached_property
 
 import pytest
 
-from bot.analyzers.faults import comparison as faults
-from bot.analyzers.rules import unknown_instances
-from bot.diff import affected, change
-from bot.diff.plan import comparing
-from bot.diff.reach import AffectedDeclarations
-from bot.hcl.evaluation import evaluate
-from bot.hcl.syntax import ObjectOf
-from bot.pipeline import root_analysis
-from bot.providers.selection import Selection
-from bot.terraform.config.layout import Layout
-from bot.terraform.eval import arguments, graph
-from bot.terraform.eval.checks import secrets, values
-from bot.terraform.eval.graph import Vertex, vertices, walk
+from bot import shortcuts
 from tests.oracle import subject
 from tests.reviewing import BACKEND, call, requires, resource, review
 from tests.test_cases import CASES
 
 
-class Everything(AffectedDeclarations):
-    @cached_property
-    def edited(self):
-        return AffectedDeclarations.edited.func(self) | {
-            vertex: None for node in self._head.nodes.values() for vertex in vertices(node)
-        }
-
-    @cached_property
-    def reevaluated(self):
-        return {vertex: None for vertex in walk(self.edited, Vertex.dependents) if vertex.declared}
-
-    def is_idle(self, vertex):
-        return False
-
-    blocks = None
-
-
 def without_shortcuts(monkeypatch):
-    monkeypatch.setattr(change, "AffectedDeclarations", Everything)
-    monkeypatch.setattr(root_analysis, "_repeats", lambda *_: False)
-    monkeypatch.setattr(comparing, "_until_undecided", lambda by_case, _: [*by_case])
-    monkeypatch.setattr(Selection, "may_replace", lambda *_: True)
-    monkeypatch.setattr(faults, "_is_called_alike", lambda *_: False)
-    monkeypatch.setattr(graph, "_leads_on", lambda *_: True)
-    monkeypatch.setattr(Vertex, "consumers", lambda vertex, but=None: vertex.dependents())
-    monkeypatch.setattr(secrets, "_has_plain_keys", lambda *_: False)
-    monkeypatch.setattr(unknown_instances, "_leaves_unknowns", lambda _: True)
-    monkeypatch.setattr(faults, "has_word", lambda *_: True)
-    monkeypatch.setattr(Layout, "_computes_a_source", lambda *_: True)
-    monkeypatch.setattr(Layout, "_surely_calls", lambda *_: False)
-    monkeypatch.setattr(affected, "_starts_any", lambda *_: True)
-    monkeypatch.setattr(ObjectOf, "prefilled", property(lambda _: None))
-    for module in (arguments, values):
-        monkeypatch.setattr(module, "value_of", lambda argument, scope: evaluate(argument.expression, scope))
-    # Which workspaces are looked at is no shortcut, so the edits still decide that.
-    gate = root_analysis.may_differ_by_workspace
-
-    def by_real_edits(seen, general):
-        plain = copy(seen)
-        plain.reach = AffectedDeclarations(seen.base, seen.head, seen.changed)
-        return gate(plain, general)
-
-    monkeypatch.setattr(root_analysis, "may_differ_by_workspace", by_real_edits)
+    monkeypatch.setattr(shortcuts, "ENABLED", False)
 
 
 def test_looking_only_at_what_a_change_reaches_changes_no_report(tmp_path, monkeypatch):

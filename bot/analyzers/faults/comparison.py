@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot import shortcuts
 from bot.analyzers.drafts.drafting import home
 from bot.analyzers.faults import mixins
 from bot.diff.change import Change
@@ -115,12 +115,11 @@ class _Comparison:
             return True
         if fault.target and fault.kind in (FaultKind.REFERENCE, FaultKind.UNDECLARED):
             # The same wrong reference can stand only where the text has its name.
-            name = re.escape(fault.target.name.encode())
             naming = (
                 vertex
                 for before in self._earlier(node)
                 for vertex in vertices(before)
-                if any(has_word(placed.argument, name) for _, placed in vertex.arguments())
+                if any(has_word(placed.argument, fault.target.name) for _, placed in vertex.arguments())
             )
             return any(old.key == fault.key for vertex in naming for old in self._faults_at(vertex))
         return any(old.key == fault.key for before in self._earlier(node) for old in self._faults_in(before))
@@ -184,7 +183,7 @@ class _Comparison:
 
 
 def _is_called_alike(old: ModuleNode | None, new: ModuleNode) -> bool:
-    if not old or old.module is not new.module:
+    if not old or old.module is not new.module or not shortcuts.ENABLED:
         return False
     if old.call is new.call:
         return True

@@ -13,6 +13,7 @@ from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, code
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError
+from bot.hcl.values.marks import MarkKind
 from bot.hcl.values.types import ListType, MapType, ObjectType, SetType, Type, require_fit
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import InputVariable
@@ -21,8 +22,7 @@ from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.eval.checks.fault import FaultKind
 from bot.terraform.eval.checks.interface import variable_fault
-from bot.terraform.eval.checks.scopes import is_marked_sensitive
-from bot.terraform.eval.uses import OUTPUT, VARIABLE
+from bot.terraform.references import OUTPUT, VARIABLE
 
 _NO_VALUE = "No value for required variable"
 _SET_ELSEWHERE = "That holds unless the pipeline sets it, with `-var` or `TF_VAR_`."
@@ -55,7 +55,7 @@ def root_input_faults(change: Change) -> Iterator[NewFault]:
             continue
         text = "The variable {0} has no default, and no input sets it."
         fault = variable_fault(head.top, name, variable.site.header, _NO_VALUE, text, "Set {0}, or give it a default.")
-        is_all_in_files = bool(given or base.inputs.given) and not was_unset and not variable.is_sensitive
+        is_all_in_files = bool(given or base.inputs.given) and not was_unset and not variable.mark_kinds
         if _is_set_for_another(change, name) or (is_all_in_files and head.description.wrapper):
             yield NewFault(fault)
         elif is_all_in_files:
@@ -114,7 +114,7 @@ def _breaks(old: Module, new: Module) -> Iterator[tuple[str, Suspect]]:
         elif was and (narrowing := _narrowing(was, variable)):
             yield f"The type of the variable {code(name)} {narrowing}.", Suspect(variable.site)
     for name, output in new.outputs.items():
-        if name in old.outputs and is_marked_sensitive(output) and not is_marked_sensitive(old.outputs[name]):
+        if name in old.outputs and MarkKind.SENSITIVE in {*output.mark_kinds} - {*old.outputs[name].mark_kinds}:
             yield f"The output {code(name)} is now sensitive.", Suspect(output.site)
 
 

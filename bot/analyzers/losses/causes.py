@@ -16,7 +16,7 @@ from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.config.files import Site
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 
 def by_place(change: Change, outcomes: Iterable[Outcome]) -> dict[Place, list[Outcome]]:

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import as_guess, fails, failure, home
+from bot.analyzers.drafts.drafting import fails, failure, home
 from bot.diff.change import Change
 from bot.findings import Finding, Link, Rule, Severity, code
 from bot.terraform.addresses import MODULE, Address, block_path
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.checks.cycles import loops_through, self_reference, sure_dependencies
 from bot.terraform.eval.graph import END, Edge, Vertex
-from bot.terraform.eval.uses import OUTPUT, PROVIDER
+from bot.terraform.references import OUTPUT, PROVIDER
 
 RULE = Rule("dependency-cycle", Severity.ERROR, "Declarations depend on each other in a loop")
 
@@ -33,7 +35,12 @@ def check(change: Change) -> Iterator[Finding]:
         found = self_reference(change.head, vertex, partial(_orphans, change, vertex))
         if found and not ((old := _in_base(change, vertex)) and self_reference(change.base, old)):
             finding = _finding(change, [found.edge], found.title)
-            yield finding if found.is_sure else as_guess(finding, "That holds wherever the block has an instance.")
+            hedged = f"{finding.consequence.removesuffix('.')} wherever the block has an instance."
+            yield (
+                finding
+                if found.is_sure
+                else replace(finding, severity=Severity.WARNING, breaks_plan=False, consequence=hedged)
+            )
 
 
 def _orphans(change: Change, vertex: Vertex) -> list[Address]:

@@ -17,7 +17,7 @@ from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import Site
 from bot.terraform.eval.bindings import Binding, block_for
 from bot.terraform.eval.instances import Instance
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 RULE = Rule(
     "provider-retargeted", Severity.WARNING, "Existing resources are pointed at another region, account or cluster"

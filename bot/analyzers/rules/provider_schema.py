@@ -18,7 +18,7 @@ from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.provider_tables import release_terms
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import uses_by_target
+from bot.terraform.eval.uses import resolve, uses_by_target
 
 RULE = Rule("provider-schema", Severity.ERROR, "The selected provider release lacks a type or an argument")
 
@@ -100,7 +100,8 @@ def _faults(root: Root, resources: Iterable[tuple[ModuleNode, Resource]]) -> Ite
         for feature, absence, site in _absent_within(resource, Feature(kind), absence_in_root):
             yield _Fault(provider, feature, absence, node, resource, site)
         for _, use in uses_by_target(node.module, resource.name):
-            if use.attribute and (absence := absence_in_root(read := Feature(kind, (use.attribute,)))):
+            attribute = resolve(node.module, use).attribute
+            if attribute and (absence := absence_in_root(read := Feature(kind, (attribute,)))):
                 yield _Fault(provider, read, absence, node, resource, use.argument.site, is_read=True)
 
 

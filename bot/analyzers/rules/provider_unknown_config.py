@@ -12,7 +12,7 @@ from bot.hcl.values import symbols
 from bot.terraform.addresses import MODULE, Address, LocalProvider
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 RULE = Rule("provider-unknown-config", Severity.WARNING, "A provider's settings depend on a managed resource")
 

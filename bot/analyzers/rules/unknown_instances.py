@@ -7,29 +7,31 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
+from bot import shortcuts
 from bot.analyzers.drafts.blame import Suspect, blame, in_head, selection, value_of
-from bot.analyzers.drafts.drafting import as_guess, fails, failure, home
+from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, home, run
 from bot.analyzers.faults.comparison import new_faults
 from bot.analyzers.faults.findings import plain_finding, worst_of_each
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome, Pending
 from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, Rule, Severity, code
+from bot.hcl.evaluation.scope import Phase
 from bot.hcl.values import Unknown
 from bot.hcl.values.budget import Budget
+from bot.hcl.values.traits import traits_of
 from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, block_path, is_managed, show
-from bot.terraform.config.declarations import Repeatable
+from bot.terraform.config.declarations import Argument, Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import FaultKind
 from bot.terraform.eval.graph import Vertex, walk
-from bot.terraform.eval.scope import PlanningScope
+from bot.terraform.eval.imports import import_targets
+from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.uses import setting_of
-from bot.terraform.eval.waiting import Spread
+from bot.terraform.eval.waiting import Waiting
 
 RULE = Rule("unknown-instances", Severity.ERROR, "A count or for_each is not known when the plan is made")
-
-_IMPURE_FUNCTIONS = ("timestamp", "uuid", "bcrypt")
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -38,25 +40,30 @@ def check(change: Change) -> Iterator[Finding]:
 
 def _findings(change: Change) -> Iterator[Finding]:
     yield from (plain_finding(change, RULE, verdict) for verdict in new_faults(change, FaultKind.SENSITIVE_KEYS))
-    spread = Spread(partial(_waits, change))
+    waiting = Waiting(partial(_waits, change))
     head = change.head
     # It sees more that is unknown, and so loses sight of the instances that the root's own scope can tell.
-    planning = PlanningScope(head.top, replace(head.environment, budget=Budget()))
+    planning = ModuleScope(head.top, replace(head.environment, budget=Budget(), phase=Phase.PLAN, waits=lambda _: True))
     below_objects = cache(partial(_below_changing_objects, change))
-    for vertex, settings in change.reach.downstream.items():
+    for vertex in change.reach.downstream:
         if not isinstance(block := vertex.declared, Repeatable) or not block.repetition:
             continue
         keyword, argument = block.repetition
-        is_reached = settings is None or setting_of(keyword) in settings
-        for scope in head.scopes_of(vertex.node) if is_reached else ():
+        is_exposed = change.plan.exposure.at(vertex, setting_of(keyword))
+        for scope in head.scopes_of(vertex.node) if is_exposed else ():
             scopes = [] if scope.expansion(block).is_exact else [scope]
             scopes += [planning.at(scope.address)] if vertex in below_objects() else []
             values = (change.plan.planned(evaluate_or_unknown(argument, each.hcl)) for each in scopes)
-            if leaf := next(filter(None, map(spread.keys if keyword == "for_each" else spread.whole, values)), None):
+            if leaf := next(filter(None, map(waiting.keys if keyword == "for_each" else waiting.whole, values)), None):
                 yield _finding(
-                    change, vertex, block, leaf, not scope.parent or head.instances[scope.address].is_certain
+                    change, vertex, block.repetition, leaf, not scope.parent or head.instances[scope.address].is_certain
                 )
                 break
+    for target in import_targets(head):
+        # An object that the state has already is not imported again.
+        written = target.block.declaration.arguments.get("id") if target.address in change.forecast.imported else None
+        if written and (leaf := waiting.whole(change.plan.planned(evaluate_or_unknown(written, target.scope)))):
+            yield _finding(change, Vertex(head.top, target.address[0].block), ("id", written), leaf, True)
 
 
 def _below_changing_objects(change: Change) -> set[Vertex]:
@@ -71,12 +78,14 @@ def _below_changing_objects(change: Change) -> set[Vertex]:
 
 def _leaves_unknowns(outcome: Outcome) -> bool:
     """Whether some attribute surely waits for the apply. After an update, that is known only of `terraform_data`."""
+    if not shortcuts.ENABLED:
+        return True
     return outcome.replaces is Answer.YES or (outcome.new.block.name.kind == "terraform_data" and bool(outcome.changes))
 
 
 def _waits(change: Change, term: Unknown) -> bool:
     if not isinstance(pending := term.symbol, Pending):
-        return term.op in _IMPURE_FUNCTIONS
+        return traits_of(term.op).is_impure
     instance = change.head.instances.get(pending.address)
     if not pending.sure or not instance:
         return pending.sure
@@ -85,14 +94,14 @@ def _waits(change: Change, term: Unknown) -> bool:
     return not any("object" in field.type or ("/" in field.type and field.use != "output") for field in fields)
 
 
-def _finding(change: Change, vertex: Vertex, block: Repeatable, leaf: Unknown, is_sure: bool) -> Finding:
-    assert block.repetition
-    keyword, argument = block.repetition
+def _finding(change: Change, vertex: Vertex, needed: tuple[str, Argument], leaf: Unknown, is_sure: bool) -> Finding:
+    keyword, argument = needed
+    what = f"The `{keyword}` of {'the `import` block for ' if keyword == 'id' else ''}{code(vertex)}"
     chain: list[Address] = []
     if isinstance(pending := leaf.symbol, Pending):
         chain = _awaited(change, pending.address)
         source = code(".".join((show(pending.address), *map(str, pending.attribute))))
-        evidence = f"The `{keyword}` of {code(vertex)} depends on {source}, {_why(change, chain)}."
+        evidence = f"{what} depends on {source}, {_why(change, chain)}."
         static = (
             "a map whose keys are written in the files"
             if keyword == "for_each"
@@ -103,9 +112,7 @@ def _finding(change: Change, vertex: Vertex, block: Repeatable, leaf: Unknown, i
             f"Or apply {code(show(chain[-1]))} in an earlier change."
         )
     else:
-        evidence = (
-            f"The `{keyword}` of {code(vertex)} depends on `{leaf.op}()`, which has a value only during the apply."
-        )
+        evidence = f"{what} depends on `{leaf.op}()`, which has a value only during the apply."
         cure = "Decide the instances by something that the files give."
     place = blame(
         change,
@@ -114,10 +121,26 @@ def _finding(change: Change, vertex: Vertex, block: Repeatable, leaf: Unknown, i
         selection(change, vertex.node),
     )
     subject, title = f"{home(vertex.node)} {vertex.name}", f"Invalid {keyword} argument"
+    if keyword == "id":
+        subject, title, cure = f"{subject} import", "Invalid import id argument", "Write out the id of the object."
     addresses = (str(vertex), *map(show, chain))
-    fields = {"consequence": fails(change, "plan", title), "evidence": evidence, "cure": cure, "addresses": addresses}
-    finding = failure(change, RULE, subject, place, **fields)
-    return finding if is_sure else as_guess(finding, "That holds wherever that module has an instance.")
+    if is_sure:
+        consequence = fails(change, "plan", title)
+        return failure(
+            change, RULE, subject, place, consequence=consequence, evidence=evidence, cure=cure, addresses=addresses
+        )
+    consequence = f'{run(change, "plan")} will fail in {ROOTS} with "{title}" wherever that module has an instance.'
+    return draft(
+        change,
+        RULE,
+        subject,
+        place,
+        Severity.WARNING,
+        consequence=consequence,
+        evidence=evidence,
+        cure=cure,
+        addresses=addresses,
+    )
 
 
 def _awaited(change: Change, address: Address) -> list[Address]:

@@ -12,14 +12,14 @@ from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap
 from bot.diff.pairing.spelling import is_respelled, keeps_label
 from bot.diff.partial_strings import differ_in_text
 from bot.diff.plan.differences import Differences
-from bot.hcl.syntax.traversals import references
+from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.patterns import deferred
 from bot.providers.answers import Answer, Difference
 from bot.providers.catalogue import DATA_HOLDERS
 from bot.providers.comparison import difference
 from bot.terraform.addresses import block_path, repetition_of
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 # Arguments that say where an object lives or whom it is about. With another value it is another object.
 _PLACING = deferred(
@@ -277,7 +277,7 @@ def _has_idle_keys(old: Profile, new: Profile) -> bool:
     return not any(
         reference[0] == "each"
         for written in new.instance.block.all_arguments()
-        for reference in references(written.expression)
+        for reference in traversals(written.expression)
     )
 
 

@@ -11,7 +11,7 @@ from bot.diff.outcome import Outcome
 from bot.diff.pairing.evidence import Evidence
 from bot.terraform.addresses import Address, block_path, enclosing
 from bot.terraform.eval.instances import Instance
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 
 class Pair(Struct, frozen=True):

@@ -14,9 +14,8 @@ from msgspec import Struct
 
 from bot.diff.plan.attributes import Resolver
 from bot.diff.plan.comparing import tables_describing
-from bot.diff.plan.lifecycle import is_ignored
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
-from bot.hcl.syntax.traversals import Reference, references
+from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import SetValue, Value, fingerprint, is_known, to_text
 from bot.limits import LimitExceeded
 from bot.providers.catalogue import NAMING_ARGUMENTS, OWN_TARGETS, RENAMED_ARGUMENTS, SUCCESSORS, targets
@@ -26,7 +25,8 @@ from bot.terraform.config.declarations import literal_of
 from bot.terraform.config.module import Module
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, OUTPUT, NestedArgument, naming
+from bot.terraform.eval.uses import NestedArgument, naming
+from bot.terraform.references import LOCAL, OUTPUT, parse_reference
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -119,7 +119,7 @@ class Profile:
     def ignores(self, path: Path) -> bool:
         """Whether `ignore_changes` covers the value, under the name that the block writes for its argument."""
         written = {name: old for old, name in RENAMED_ARGUMENTS.get(self.address[-1].kind, {}).items()}
-        return is_ignored(self.instance.block, (written.get(str(path[0]), path[0]), *path[1:]))
+        return self.instance.block.ignores((written.get(str(path[0]), path[0]), *path[1:]))
 
     def is_unset(self, path: Path) -> bool:
         """Whether the value is null by default, as `name` is where `name_prefix` stands in for it."""
@@ -220,7 +220,7 @@ def _users(module: Module, name: Name) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
-def _parts_by_target(placed: NestedArgument) -> dict[Reference, list[str]]:
+def _parts_by_target(placed: NestedArgument) -> dict[Name | None, list[str]]:
     """Two keys of one map are two users."""
     written = placed.argument.expression
     items = (
@@ -228,8 +228,8 @@ def _parts_by_target(placed: NestedArgument) -> dict[Reference, list[str]]:
         if isinstance(written, ObjectOf)
         else [("", written)]
     )
-    found: dict[Reference, list[str]] = {}
+    found: dict[Name | None, list[str]] = {}
     for suffix, expression in items:
-        for reference in references(expression):
-            found.setdefault(reference[:2], []).append(suffix)
+        for reference in traversals(expression):
+            found.setdefault(parse_reference(reference).target, []).append(suffix)
     return found

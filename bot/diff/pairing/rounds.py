@@ -14,7 +14,7 @@ from bot.diff.pairing.profile import Profile, family
 from bot.hcl.values import Fingerprinter, fingerprint, symbols
 from bot.terraform.addresses import Address, enclosing
 from bot.terraform.eval.instances import Instance
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 
 class Round:

@@ -18,7 +18,7 @@ from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_descri
 from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.exposure import Exposure
-from bot.diff.plan.lifecycle import is_ignored, triggers
+from bot.diff.plan.lifecycle import triggers
 from bot.diff.plan.views import Planned, Prior, Renames
 from bot.diff.reach import AffectedDeclarations
 from bot.diff.state import Tracked
@@ -31,7 +31,7 @@ from bot.terraform.addresses import Address, Name, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.graph import END, Edge, Vertex, walk
 from bot.terraform.eval.instances import Instance
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 
 class Plan:
@@ -293,7 +293,7 @@ def _vertex(instance: Instance) -> Vertex:
 
 def _loses_triggers(instance: Instance) -> bool:
     """Whether an import would leave it without the triggers that its block sets."""
-    if instance.block.name.kind != "terraform_data" or is_ignored(instance.block, ("triggers_replace",)):
+    if instance.block.name.kind != "terraform_data" or instance.block.ignores(("triggers_replace",)):
         return False
     return "triggers_replace" in instance.arguments
 

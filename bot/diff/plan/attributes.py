@@ -11,7 +11,7 @@ from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
 from bot.terraform.addresses import Address
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.scope import Managed
+from bot.terraform.eval.symbols import Managed
 
 _STEPS = ("get", "lookup")
 # The one attribute that is surely unknown after an update, namely one of the block's `input`.

@@ -8,10 +8,11 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from bot import shortcuts
 from bot.diff.outcome import Reason, Updates
 from bot.diff.plan.cases import Cases, repetitions_of, with_known_blocks
 from bot.diff.plan.differences import Differences, pending
-from bot.diff.plan.lifecycle import ignoring, is_ignored
+from bot.diff.plan.lifecycle import ignoring
 from bot.diff.plan.views import Planned, Prior
 from bot.hcl.values import Value, is_known
 from bot.providers.answers import Answer, Cause
@@ -40,8 +41,8 @@ class ArgumentComparison:
     def reasons(self, old: Instance, new: Instance, may_differ: MayDiffer, wants_sure_case: bool) -> list[Reason]:
         """`wants_sure_case` looks on for one past a "maybe"."""
         tables, kind = tables_describing(self._planned.root, new), new.block.name.kind
-        is_retyped = old.block.name.kind != kind
-        sides = self._sides(old, new, lambda name: (is_retyped or tables.may_replace(kind, name)) and may_differ(name))
+        is_whole = old.block.name.kind != kind or not shortcuts.ENABLED
+        sides = self._sides(old, new, lambda name: (is_whole or tables.may_replace(kind, name)) and may_differ(name))
         return self._reasons(tables, old, new, *sides, wants_sure_case) if sides else []
 
     def updates(self, old: Instance, new: Instance, may_differ: MayDiffer) -> Updates:
@@ -91,7 +92,7 @@ class ArgumentComparison:
                 reasons += _agreed(_until_undecided(by_case, wants_sure_case))
         # While changes were ignored, the object may have come to have the very value that is now written.
         reasons = [
-            replace(each, answer=Answer.MAYBE) if is_ignored(old.block, each.path) and not each.upstream else each
+            replace(each, answer=Answer.MAYBE) if old.block.ignores(each.path) and not each.upstream else each
             for each in reasons
         ]
         return sorted(reasons, key=lambda reason: (-reason.answer, bool(reason.upstream), not reason.is_one_case))
@@ -112,7 +113,11 @@ def _until_undecided(by_case: Iterable[Cause | None], wants_sure_case: bool) -> 
     for cause in by_case:
         found.append(cause)
         answers.add(cause.answer if cause else Answer.NO)
-        if Answer.agreed(answers) is Answer.MAYBE and (Answer.YES in answers or not wants_sure_case):
+        if (
+            shortcuts.ENABLED
+            and Answer.agreed(answers) is Answer.MAYBE
+            and (Answer.YES in answers or not wants_sure_case)
+        ):
             break
     return found
 

@@ -22,8 +22,8 @@ from bot.hcl.values import (
 from bot.hcl.values.marks import reveal
 from bot.providers.answers import Difference
 from bot.terraform.addresses import is_concrete
-from bot.terraform.eval.scope import Managed
-from bot.terraform.eval.waiting import Spread
+from bot.terraform.eval.symbols import Managed
+from bot.terraform.eval.waiting import Waiting
 
 # No two objects of one type share one of these, and none is empty.
 _IDENTIFIERS = frozenset({"id", "arn", "self_link"})
@@ -61,7 +61,7 @@ class Differences:
 
     def __init__(self) -> None:
         self._comparable = _Comparable()
-        self._waiting = Spread(lambda term: isinstance(term.symbol, Pending) and term.symbol.sure)
+        self._waiting = Waiting(lambda term: isinstance(term.symbol, Pending) and term.symbol.sure)
         self._failing = _Failing()
         self.digest = Fingerprinter()
         self._found: dict[tuple[bytes, bytes], Difference] = {}

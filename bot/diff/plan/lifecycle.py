@@ -4,37 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 
 from bot.hcl.evaluation import evaluate
-from bot.hcl.syntax import Expression, HclSyntaxError, Literal, TupleOf
-from bot.hcl.syntax.parse import parse_expression
-from bot.hcl.syntax.traversals import Key, traversal
 from bot.hcl.values import EvaluationError, Unknown, Value
+from bot.hcl.values.marks import reveal
 from bot.providers.answers import ArgumentPath
-from bot.terraform.config.declarations import Declaration
+from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.instances import Instance
 
 
-@lru_cache(maxsize=4096)
-def ignored_paths(block: Declaration) -> list[ArgumentPath]:
-    """The entries of `ignore_changes`. The empty path stands for all."""
-    found: list[ArgumentPath] = []
-    for entry in _entries(block, "ignore_changes"):
-        steps = traversal(entry) or ()
-        if path := tuple(step.value if isinstance(step, Key) else step for step in steps):
-            found.append(() if path == ("all",) else path)
-    return found
-
-
-def is_ignored(block: Declaration, path: ArgumentPath) -> bool:
-    return any(path[: len(ignored)] == ignored for ignored in ignored_paths(block))
-
-
-def ignoring(block: Declaration, old: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, Value]:
+def ignoring(block: Repeatable, old: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, Value]:
     """The new arguments, with the old values wherever the block ignores changes."""
     kept: Value = dict(new)
-    for path in ignored_paths(block):
+    for path in block.ignored_paths:
         kept = _restored(dict(old), kept, path)
     assert isinstance(kept, dict)
     return kept
@@ -42,19 +24,9 @@ def ignoring(block: Declaration, old: Mapping[str, Value], new: Mapping[str, Val
 
 def triggers(instance: Instance) -> Iterator[Value]:
     """What each entry of `replace_triggered_by` refers to."""
-    for entry in _entries(instance.block, "replace_triggered_by"):
+    for entry in instance.block.lifecycle_entries("replace_triggered_by"):
         with suppress(EvaluationError):
-            yield evaluate(entry, instance.scope.within(instance.block, instance.address[-1].key))
-
-
-def _entries(block: Declaration, name: str) -> Iterator[Expression]:
-    if written := block.nested_argument("lifecycle", name):
-        with suppress(HclSyntaxError):
-            listed = written.attribute.static_expression
-            for entry in listed.items if isinstance(listed, TupleOf) else (listed,):
-                # Terraform still takes the quoted references of its early releases.
-                is_quoted = isinstance(entry, Literal) and isinstance(entry.value, str)
-                yield parse_expression(str(entry.value)) if is_quoted and isinstance(entry, Literal) else entry
+            yield reveal(evaluate(entry, instance.scope.within(instance.block, instance.address[-1].key)))
 
 
 def _restored(old: Value, new: Value, path: ArgumentPath) -> Value:

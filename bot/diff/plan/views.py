@@ -15,9 +15,9 @@ from msgspec import Struct
 from bot.diff.forecast import Forecast
 from bot.diff.outcome import Pending
 from bot.diff.plan.attributes import Resolver, configured
-from bot.diff.plan.lifecycle import is_ignored
 from bot.hcl.evaluation.substitution import Substitution
-from bot.hcl.values import Unknown, Value, fingerprint, operators, terms
+from bot.hcl.values import Unknown, Value, fingerprint, terms
+from bot.hcl.values.traits import TRAITS
 from bot.providers.answers import Answer, ArgumentPath
 from bot.terraform.addresses import Address, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
@@ -25,9 +25,14 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.eval.expansion import key_value
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
+from bot.terraform.eval.symbols import DataSource
 
 # Most terms are these, to which a view does nothing but see their arguments.
-_PLAIN_OPERATIONS = (terms.NEVER_NULL_OPS | {"conditional", "try", "merge"}).union(operators.BINARY)
+_PLAIN_OPERATIONS = {
+    "conditional",
+    "try",
+    *(op for op, traits in TRAITS.items() if traits.is_never_null or traits.returns),
+}
 
 
 class Facts(Protocol):
@@ -109,9 +114,9 @@ class _View(Resolver):
             return self._region(source.symbol) or super().lookup(source, path)
         return super().lookup(source, path)
 
-    def _region(self, address: Hashable) -> str | None:
+    def _region(self, symbol: Hashable) -> str | None:
         """That of the data source's provider. An object in another region is not replaced but left behind."""
-        path = block_path(address) if isinstance(address, tuple) else ()
+        path = block_path(symbol.address) if isinstance(symbol, DataSource) else ()
         regions = set()
         for root in (self.renames.base, self.renames.head):
             if path and isinstance(block := root.block_at(path), Resource):
@@ -136,7 +141,7 @@ class Planned(_View):
 
     def attribute(self, instance: Instance, path: ArgumentPath) -> Value:
         old = self._facts.predecessor(instance)
-        if old and path and is_ignored(instance.block, path) and not self._facts.renews(instance):
+        if old and path and instance.block.ignores(path) and not self._facts.renews(instance):
             return self._prior.attribute(old, path)
         if configured(instance, path) is None and (waits := self._facts.leaves_unknown(instance, path)):
             return Unknown.of(Pending(instance.address, path, waits is Answer.YES))
@@ -145,9 +150,13 @@ class Planned(_View):
     def lookup(self, source: Unknown, path: ArgumentPath) -> Value:
         arguments = source.args[0]
         is_given = isinstance(arguments, dict) and path and path[0] in arguments
-        address = source.symbol
-        if isinstance(address, tuple) and not is_given and (waits := self._facts.defers(address, self(arguments))):
-            return Unknown.of(Pending(address, path, waits is Answer.YES and bool(path)))
+        symbol = source.symbol
+        if (
+            isinstance(symbol, DataSource)
+            and not is_given
+            and (waits := self._facts.defers(symbol.address, self(arguments)))
+        ):
+            return Unknown.of(Pending(symbol.address, path, waits is Answer.YES and bool(path)))
         return super().lookup(source, path)
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from bot.hcl import syntax
 from bot.hcl.evaluation import loops
-from bot.hcl.evaluation.scope import Function, Manner, Scope
+from bot.hcl.evaluation.scope import Function, Phase, Scope
 from bot.hcl.evaluation.type_constraints import parse_type
-from bot.hcl.messages import Message
 from bot.hcl.values import (
     FAILURE,
+    MARKED,
     EvaluationError,
     LazyObject,
     MapValue,
@@ -33,6 +33,7 @@ from bot.hcl.values.conversion import (
     is_settled,
     with_open_kind,
 )
+from bot.hcl.values.marks import NO_MARKS, Marks, conceal, mark, reveal, unmark
 from bot.hcl.values.narrowing import narrowed, narrowings_of
 from bot.hcl.values.types import STRING, describe_type, typed
 
@@ -41,9 +42,6 @@ __all__ = ["Budget", "Function", "Scope", "evaluate"]
 _SPLAT_ITEM = syntax.Variable(loops.SPLAT_ITEM)
 
 _ATTRIBUTE_TITLES = {type(None): "Attempt to get attribute from null value", MapValue: "Missing map element"}
-
-_KEEPING_KINDS_OPEN = (Manner.CAUTIOUS, Manner.VALIDATING)
-_KNOWING_AS_TERRAFORM = (Manner.PLANNING, Manner.VALIDATING)
 
 
 def evaluate(expression: syntax.Expression, scope: Scope) -> Value:
@@ -54,11 +52,13 @@ def evaluate(expression: syntax.Expression, scope: Scope) -> Value:
 
 
 class _Evaluation:
-    __slots__ = ("risks",)
+    __slots__ = ("marks", "risks")
 
     def __init__(self) -> None:
         # Within `try` or `can`: the operations so far that could fail for some value of an unknown.
         self.risks: list[Value] | None = None
+        # By the id of a node that is being evaluated, the marks that were taken off its operands.
+        self.marks: dict[int, Marks] = {}
 
     def value(self, expression: syntax.Expression, scope: Scope) -> Value:
         budget = scope.budget
@@ -71,8 +71,17 @@ class _Evaluation:
                 raise _in_every_case(expression)
         except EvaluationError as error:
             error.trail.append(expression)
+            self.marks.pop(id(expression), None)
             raise
-        return result
+        return mark(result, self.marks.pop(id(expression), NO_MARKS)) if self.marks else result
+
+    def bare(self, node: syntax.Expression, operand: Value) -> Value:
+        """Takes the marks off an operand, to be put on the node's result."""
+        if type(operand) is not Unknown or operand.op != MARKED:
+            return operand
+        inner, marks = unmark(operand)
+        self.marks[id(node)] = self.marks.get(id(node), NO_MARKS) | marks
+        return inner
 
     def later(self, expression: syntax.Expression, scope: Scope) -> Value:
         """Evaluates apart from any enclosing `try`, which may be over by now."""
@@ -84,7 +93,7 @@ class _Evaluation:
 
     def _outcome(self, result: Value, *operands: Value) -> Value:
         if self.risks is not None and any(isinstance(operand, Unknown) for operand in operands):
-            self.risks.append(result if isinstance(result, Unknown) else operands)
+            self.risks.append(inner if isinstance(inner := unmark(result)[0], Unknown) else operands)
         return result
 
     def literal(self, node: syntax.Literal, scope: Scope) -> Value:
@@ -104,7 +113,7 @@ class _Evaluation:
         if type(start) is syntax.Variable and start.name not in scope.bindings:
             target = scope.variables(start.name)
         else:
-            target = self.value(start, scope)
+            target = self.bare(node, self.value(start, scope))
         if type(target) is LazyObject and node.name in target.computed:
             return target.computed[node.name]
         if type(target) is LazyObject or isinstance(target, dict):
@@ -118,28 +127,30 @@ class _Evaluation:
                     raise
         kind = describe_type(target.type) if isinstance(target, Unknown) else describe(target)
         title = _ATTRIBUTE_TITLES.get(type(target), "Unsupported attribute")
-        raise EvaluationError(Message(f"{kind} has no attribute {{}}", node.name), title, target, node.name)
+        raise EvaluationError(f'{kind} has no attribute "{node.name}"', title, target, node.name)
 
     def index(self, node: syntax.Index, scope: Scope) -> Value:
-        target, key = self.value(node.target, scope), self.value(node.key, scope)
+        target, key = self.bare(node, self.value(node.target, scope)), self.value(node.key, scope)
+        # Terraform drops the marks of a key that picks from an object.
+        key = self.bare(node, key) if isinstance(target, tuple | MapValue) else unmark(key)[0]
         try:
             return self._index(target, key)
         except EvaluationError as error:
             title = "Attempt to index null value" if target is None else "Invalid index"
-            raise EvaluationError(error, title, target, key) from None
+            raise EvaluationError(str(error), title, target, key) from None
 
     def _index(self, target: Value, key: Value) -> Value:
         result = operators.index(target, key)
-        if self.risks is not None and isinstance(target, Unknown) and target.element:
+        if self.risks is not None and isinstance(target, Unknown) and target.element and not target.symbol:
             self.risks.append(Unknown("get", (terms.shape(target), key)))
             return result
         return self._outcome(result, target, key)
 
     def splat(self, node: syntax.Splat, scope: Scope) -> Value:
-        return loops.splat(self, node, scope, self.value(node.target, scope))
+        return loops.splat(self, node, scope, self.bare(node, self.value(node.target, scope)))
 
     def loop(self, node: syntax.For, scope: Scope) -> Value:
-        return loops.loop(self, node, scope, self.value(node.collection, scope))
+        return loops.loop(self, node, scope, self.bare(node, self.value(node.collection, scope)))
 
     def tuple_of(self, node: syntax.TupleOf, scope: Scope) -> Value:
         return tuple(self._filled(node.prefilled, list, scope))
@@ -157,14 +168,17 @@ class _Evaluation:
         if prefilled := node.prefilled:
             members: dict[str, Value] = self._filled(prefilled, dict, scope)
             return members
-        keys = [self.value(item.key, scope) for item in node.items]
+        keys = [self.bare(node, self.value(item.key, scope)) for item in node.items]
         values = [self.value(item.value, scope) for item in node.items]
         if Unknown in map(type, keys):
             return self._outcome(Unknown("object", (tuple(keys), tuple(values))), *keys)
         return dict(zip(map(to_text, keys), values, strict=True))
 
     def template(self, node: syntax.Template, scope: Scope) -> Value:
-        parts = [part.value if type(part) is syntax.Literal else self.value(part, scope) for part in node.parts]
+        parts = [
+            part.value if type(part) is syntax.Literal else self.bare(node, self.value(part, scope))
+            for part in node.parts
+        ]
         try:
             result = _as_text(terms.template(parts), scope)
         except EvaluationError as error:
@@ -172,12 +186,13 @@ class _Evaluation:
         return self._outcome(result, result)
 
     def template_join(self, node: syntax.TemplateJoin, scope: Scope) -> Value:
-        parts = self.value(node.loop, scope)
+        parts = self.bare(node, self.value(node.loop, scope))
+        parts = tuple(self.bare(node, part) for part in parts) if isinstance(parts, tuple) else parts
         result = terms.template(parts) if isinstance(parts, tuple) else Unknown("join", ("", parts))
         return self._outcome(result, result)
 
     def unary(self, node: syntax.Unary, scope: Scope) -> Value:
-        operand = self.value(node.operand, scope)
+        operand = self.bare(node, self.value(node.operand, scope))
         return self._outcome((operators.logical_not if node.operator == "!" else operators.negative)(operand), operand)
 
     def binary(self, node: syntax.Binary, scope: Scope) -> Value:
@@ -185,13 +200,13 @@ class _Evaluation:
         chain = [node]
         while type(first := chain[-1].left) is syntax.Binary:
             chain.append(first)
-        left = self._attempt(first, scope)
+        left = self._attempt(first, scope, node)
         for link in reversed(chain):
             try:
                 if link.operator in ("&&", "||"):
-                    left = self._logical(link, left, scope)
+                    left = self._logical(link, left, scope, node)
                 elif not isinstance(left, EvaluationError):
-                    right = self.value(link.right, scope)
+                    right = self.bare(node, self.value(link.right, scope))
                     result = operators.BINARY[link.operator](left, right)
                     left = result if link.operator in ("==", "!=") else self._outcome(result, left, right)
             except EvaluationError as error:
@@ -200,41 +215,47 @@ class _Evaluation:
             raise left
         return left
 
-    def _logical(self, node: syntax.Binary, given: Value | EvaluationError, scope: Scope) -> Value:
+    def _logical(
+        self, node: syntax.Binary, given: Value | EvaluationError, scope: Scope, whole: syntax.Binary
+    ) -> Value:
         """An operand that settles the result hides an error in the other one."""
         decisive = node.operator == "||"
         left = _logical_operand(node.operator, given)
         if left is decisive:
             return decisive
-        right = _logical_operand(node.operator, self._attempt(node.right, scope))
+        right = _logical_operand(node.operator, self._attempt(node.right, scope, whole))
         for operand, other in ((left, right), (right, left)):
             if isinstance(operand, EvaluationError) and other is not decisive and not isinstance(other, Unknown):
                 raise operand
         first, second = (FAILURE if isinstance(operand, EvaluationError) else operand for operand in (left, right))
         return self._outcome(operators.logical(node.operator, first, second), first, second)
 
-    def _attempt(self, expression: syntax.Expression, scope: Scope) -> Value | EvaluationError:
+    def _attempt(self, operand: syntax.Expression, scope: Scope, node: syntax.Binary) -> Value | EvaluationError:
         try:
-            return self.value(expression, scope)
+            return self.bare(node, self.value(operand, scope))
         except EvaluationError as error:
             return error
 
     def conditional(self, node: syntax.Conditional, scope: Scope) -> Value:
-        condition = _condition(self.value(node.condition, scope))
+        condition = _condition(self.bare(node, self.value(node.condition, scope)))
         if isinstance(condition, Unknown):
             if_true = terms.or_failure(self.value, node.if_true, scope)
             if_false = terms.or_failure(self.value, node.if_false, scope)
+            # The result is surely marked only if it is so whichever branch is taken.
+            if {each.kind for each in unmark(if_true)[1]} == {each.kind for each in unmark(if_false)[1]}:
+                if_true, if_false = self.bare(node, if_true), self.bare(node, if_false)
+            if_true, if_false = conceal(if_true), conceal(if_false)
             if if_true is not FAILURE and if_false is not FAILURE:
                 if_true, if_false = _matched(if_true, if_false), _matched(if_false, if_true)
             return self._outcome(terms.conditional(condition, if_true, if_false), condition)
         chosen, rest = (node.if_true, node.if_false) if condition else (node.if_false, node.if_true)
-        taken = self.value(chosen, scope)
+        taken = self.bare(node, self.value(chosen, scope))
         if type(rest) in (syntax.TupleOf, syntax.ObjectOf):
             if type(taken) is str:
                 return _matched(taken, self._sample(rest, scope))
             if type(taken) is Unknown and are_of_other_families(taken, () if type(rest) is syntax.TupleOf else {}):
                 raise _inconsistent()
-        if scope.manner in _KEEPING_KINDS_OPEN and rest != syntax.Literal(None):
+        if scope.phase is not Phase.APPLY and rest != syntax.Literal(None):
             if type(taken) is Unknown and not terms.is_choice(taken):
                 return Unknown("converted", (taken,), taken.element)
             if type(taken) in (tuple, SetValue) and _may_be_any_collection(self._sample(rest, scope)):
@@ -259,7 +280,7 @@ class _Evaluation:
                 return tuple([self._sample(item, scope) for item in items])
             case syntax.ObjectOf(items) if all(type(item.key) is syntax.Literal for item in items):
                 return {to_text(self.value(item.key, scope)): self._sample(item.value, scope) for item in items}
-        return terms.or_failure(self.later, expression, scope)
+        return unmark(terms.or_failure(self.later, expression, scope))[0]
 
     def call(self, node: syntax.Call, scope: Scope) -> Value:
         name = node.name.removeprefix("core::")
@@ -269,7 +290,7 @@ class _Evaluation:
             return self._convert(node.arguments[0], node.arguments[1], scope)
         arguments = [self.value(argument, scope) for argument in node.arguments]
         if node.expand_last and arguments:
-            return self._expand(name, arguments[:-1], arguments[-1], scope)
+            return self._expand(name, arguments[:-1], self.bare(node, arguments[-1]), scope)
         return self._apply(name, arguments, scope)
 
     def _convert(self, subject: syntax.Expression, wanted: syntax.Expression, scope: Scope) -> Value:
@@ -296,13 +317,13 @@ class _Evaluation:
             case "lookup", [Unknown(type=None) as table, str(key), *rest] if not terms.is_choice(table):
                 arguments = [narrowed(table, key), key, *rest]
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
-        if name in ("compact", "distinct") and scope.manner in _KNOWING_AS_TERRAFORM and not is_known(result):
-            result = Unknown("wholly", tuple(arguments))
+        if name in ("compact", "distinct") and _waits(result, scope):
+            result = mark(Unknown("wholly", tuple(arguments)), unmark(result)[1])
         if self.risks is None:
             return result
-        if isinstance(result, Unknown):
-            self.risks.append(result)
-        elif terms.hangs_on_unknown(name, arguments):
+        if isinstance(inner := unmark(result)[0], Unknown):
+            self.risks.append(inner)
+        elif terms.hangs_on_unknown(name, arguments) and terms.hangs_on_unknown(name, [*map(reveal, arguments)]):
             self.risks.append(tuple(arguments))
         return result
 
@@ -311,7 +332,9 @@ class _Evaluation:
         risks: list[Value] = []
         self.risks = risks
         try:
-            return self._attempt(expression, scope), risks
+            return self.value(expression, scope), risks
+        except EvaluationError as error:
+            return error, risks
         finally:
             self.risks = outer
 
@@ -358,17 +381,19 @@ def _condition(value: Value) -> bool | Unknown:
 def _as_tried(result: Value, scope: Scope) -> Value:
     """Terraform's `try` gives an unknown if any part of its result is one."""
     if isinstance(result, Unknown):
-        return typed(result, None) if scope.manner is Manner.VALIDATING else result
-    is_held_up = scope.manner in _KNOWING_AS_TERRAFORM and not is_known(result)
-    return Unknown("wholly", (result,)) if is_held_up else result
+        return typed(result, None) if scope.phase is Phase.VALIDATE else result
+    return Unknown("wholly", (result,)) if _waits(result, scope) else result
 
 
 def _as_text(result: Value, scope: Scope) -> Value:
     """Of a string with an unknown part, Terraform knows only what comes before that part."""
-    match result:
-        case Unknown(op="template", args=(Unknown(), *_)) if scope.manner in _KNOWING_AS_TERRAFORM:
-            return Unknown("text", (result,))
+    if type(result) is Unknown and result.op == "template" and _waits(result.args[0], scope):
+        return Unknown("text", (result,))
     return result
+
+
+def _waits(value: Value, scope: Scope) -> bool:
+    return scope.waits is not None and not is_known(value) and scope.waits(value)
 
 
 def _may_be_any_collection(value: Value) -> bool:
@@ -405,8 +430,7 @@ def _inconsistent() -> EvaluationError:
 
 def _in_every_case(failed: syntax.Expression) -> EvaluationError:
     if isinstance(failed, syntax.GetAttr):
-        reason = Message("no value that it can read has the attribute {}", failed.name)
-        error = EvaluationError(reason, "Unsupported attribute")
+        error = EvaluationError(f'no value that it can read has the attribute "{failed.name}"', "Unsupported attribute")
     else:
         error = EvaluationError("it has no result for any value of what the files leave open")
     error.is_by_cases = True
@@ -415,7 +439,7 @@ def _in_every_case(failed: syntax.Expression) -> EvaluationError:
 
 def _logical_operand(symbol: str, operand: Value | EvaluationError) -> bool | Unknown | EvaluationError:
     if operand is None:
-        return False if symbol == "&&" else EvaluationError("an operand of || must not be null", subject=None)
+        return False if symbol == "&&" else EvaluationError("an operand of || must not be null")
     return operand if isinstance(operand, EvaluationError) else operators.truth(operand)
 
 
@@ -424,7 +448,7 @@ def _not_shown_by(result: Value, risks: list[Value]) -> list[Value]:
     remaining = {id(risk): risk for risk in risks}
     # A narrowed term fails where its original does.
     originals = {id(short): id(risk) for risk in risks if type(risk) is Unknown for short in narrowings_of(risk)}
-    pending = [result]
+    pending = [unmark(result)[0]]
     while pending:
         part = pending.pop()
         if remaining.pop(originals.get(id(part), id(part)), None) is not None and isinstance(part, Unknown):

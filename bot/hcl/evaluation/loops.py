@@ -6,8 +6,9 @@ A loop that cannot be carried out gives one of these terms, whose first three ar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import compress
 from typing import Protocol
 
 from bot.hcl import syntax
@@ -36,6 +37,8 @@ class Evaluator(Protocol):
     def value(self, expression: syntax.Expression, scope: Scope) -> Value: ...
 
     def later(self, expression: syntax.Expression, scope: Scope) -> Value: ...
+
+    def bare(self, node: syntax.Expression, operand: Value) -> Value: ...
 
     def may_fail(self, term: Value) -> None: ...
 
@@ -80,19 +83,17 @@ def _known_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection
     conditions: list[bool | Unknown] = []
     keys: list[Value] = []
     values: list[Value] = []
-    decided = True
     for position, item in _entries(collection):
         inner = _bind(node, scope, position, item)
-        condition = True if node.condition is None else truth(value_of(node.condition, inner))
+        condition = True if node.condition is None else truth(evaluator.bare(node, value_of(node.condition, inner)))
         if condition is False:
             continue
         part: Callable[[syntax.Expression, Scope], Value] = value_of
         if condition is not True:
-            part, decided = partial(terms.or_failure, value_of), False
+            part = partial(terms.or_failure, value_of)
         conditions.append(condition)
         if node.key is not None:
-            key = part(node.key, inner)
-            decided = decided and not isinstance(key, Unknown)
+            key = evaluator.bare(node, part(node.key, inner))
             keys.append(key if isinstance(key, Unknown) or condition is not True else to_text(key))
         values.append(part(node.value, inner))
 
@@ -100,22 +101,35 @@ def _known_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection
         # Terraform checks the condition once even if there is nothing to loop over.
         truth(evaluator.later(node.condition, _bind(node, scope, _NO_ITEM, _NO_ITEM)))
 
+    result = gathered(
+        collection, tuple(conditions), None if node.key is None else tuple(keys), tuple(values), node.grouped
+    )
+    if isinstance(result, Unknown):
+        evaluator.may_fail(result)
+    return result
+
+
+def gathered(
+    collection: Value,
+    conditions: tuple[Value, ...],
+    keys: tuple[Value, ...] | None,
+    values: tuple[Value, ...],
+    grouped: bool,
+) -> Value:
+    """The result of a loop whose items are each evaluated."""
+    is_decided = Unknown not in map(type, (*conditions, *(keys or ())))
     # Members that are partly unknown may change places or coincide, which only distinct keys rule out.
     unsettled = isinstance(collection, SetValue) and len(values) > 1 and not is_settled(collection)
-    if unsettled and decided and node.key is not None and len(set(keys)) == len(keys):
+    if unsettled and is_decided and keys is not None and len(set(keys)) == len(keys):
         unsettled = False
-    if unsettled or not decided:
-        whole = collection if unsettled else None
-        keyed = None if node.key is None else tuple(keys)
-        term = Unknown("for_items", (whole, tuple(conditions), keyed, tuple(values), node.grouped))
-        evaluator.may_fail(term)
-        return term
-    if node.key is None:
-        return tuple(values)
-    return _object(map(to_text, keys), values, node.grouped)
+    if unsettled or not is_decided:
+        return Unknown("for_items", (collection if unsettled else None, conditions, keys, values, grouped))
+    kept = [*map(truth, conditions)]
+    values = tuple(compress(values, kept))
+    return values if keys is None else _object(map(to_text, compress(keys, kept)), values, grouped)
 
 
-def _object(keys: Iterable[str], values: list[Value], grouped: bool) -> Value:
+def _object(keys: Iterable[str], values: Sequence[Value], grouped: bool) -> Value:
     if grouped:
         groups: dict[str, list[Value]] = {}
         for key, value in zip(keys, values, strict=True):
@@ -148,7 +162,8 @@ def _symbolic_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collect
 def splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Value) -> Value:
     if target is None:
         return ()
-    if isinstance(target, Unknown):
+    # One instance of a resource is no list.
+    if isinstance(target, Unknown) and not (target.symbol and target.element):
         if terms.is_choice(target):
             evaluator.may_fail(target)
             return terms.on_branches(target, partial(splat, evaluator, node, scope))

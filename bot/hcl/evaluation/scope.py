@@ -16,22 +16,21 @@ Function: TypeAlias = Callable[..., Value]
 Binding: TypeAlias = Value | Callable[[], Value]
 
 
-class Manner(Enum):
-    """How much to conclude where a part of an expression is unknown."""
+class Phase(Enum):
+    """Which of Terraform's walks an evaluation stands for, and so how much it concludes from an unknown."""
 
-    PRECISE = auto()
-    # A result's kind stays open where a branch of untold type may change it.
-    CAUTIOUS = auto()
-    # What Terraform cannot tell of a value that is unknown in a plan stays a term too.
-    PLANNING = auto()
-    # Both of those, since validation finds no fault in what it cannot tell.
-    VALIDATING = auto()
+    # Variables and resources are unknown, and what cannot be told is no fault.
+    VALIDATE = auto()
+    # Each instance is evaluated. A result's kind stays open where a branch of untold type may change it.
+    PLAN = auto()
+    # What the state holds after an apply. Nothing fails here, so all is concluded that can be.
+    APPLY = auto()
 
 
 class Scope:
     """`variables` gives the value of a name, or raises EvaluationError."""
 
-    __slots__ = ("bindings", "budget", "functions", "kept", "loops", "manner", "variables")
+    __slots__ = ("bindings", "budget", "functions", "kept", "loops", "phase", "variables", "waits")
 
     def __init__(self, variables: Callable[[str], Value], functions: Mapping[str, Function], budget: Budget) -> None:
         self.variables = variables
@@ -40,20 +39,22 @@ class Scope:
         self.bindings: Mapping[str, Binding] = {}
         # The unknown collections over which the enclosing expressions loop.
         self.loops: tuple[Value, ...] = ()
-        self.manner = Manner.PRECISE
+        self.phase = Phase.APPLY
+        # Whether Terraform itself lacks a part of a value in that phase. It then knows less of what is made from it.
+        self.waits: Callable[[Value], bool] | None = None
         # Set in a scope that lasts, where several readers may ask for the value of one attribute.
         self.kept: dict[Attribute, Value] | None = None
 
     def child(self, bindings: Mapping[str, Binding]) -> Scope:
         child = Scope(self.variables, self.functions, self.budget)
         child.bindings = {**self.bindings, **bindings}
-        child.loops, child.manner = self.loops, self.manner
+        child.loops, child.phase, child.waits = self.loops, self.phase, self.waits
         return child
 
     def looping_over(self, collection: Unknown) -> tuple[Scope, Unknown]:
         """A scope for the body of a loop, and a term for its current key that no variable's name affects."""
         child = self.child({})
         # Terraform knows no key of a conditional that waits, though both branches have the same.
-        keys = shape(collection) if self.manner is Manner.PRECISE else collection
+        keys = shape(collection) if self.phase is Phase.APPLY else collection
         child.loops = (*self.loops, keys)
         return child, Unknown("key", (keys, self.loops.count(keys)))

@@ -1,23 +1,18 @@
-"""Puts values in the place of terms, and computes whatever that makes computable."""
+"""Puts values in the place of terms."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from operator import is_
 
-from bot.hcl.functions import STANDARD
+from bot.hcl.evaluation.operations import recomputed
 from bot.hcl.values import (
-    FAILURE,
     SCALAR_TYPES,
-    EvaluationError,
     LazyObject,
     SetValue,
     Unknown,
     Value,
-    is_known,
-    operators,
     parts_of,
-    terms,
 )
 from bot.hcl.values.budget import spend
 
@@ -45,19 +40,13 @@ class Substitution:
     def term(self, term: Unknown) -> Value:
         if term.op == "conditional" and not isinstance(condition := self(term.args[0]), Unknown):
             return self(term.args[1 if condition in (True, "true") else 2])
-        parts, is_altered, has_failure = [], False, False
+        parts, is_altered = [], False
         for old in term.args:
             parts.append(new := old if type(old) in SCALAR_TYPES else self(old))
-            is_altered, has_failure = is_altered or new is not old, has_failure or new is FAILURE
+            is_altered = is_altered or new is not old
         if not is_altered:
             return term
-        arguments = tuple(parts)
-        if has_failure and term.op not in ("conditional", "try", "can", "&&", "||"):
-            return FAILURE if term.op in _OPERATIONS or term.op in STANDARD else Unknown(term.op, arguments)
-        try:
-            return _computed(term.op, arguments)
-        except EvaluationError:
-            return FAILURE
+        return recomputed(term, tuple(parts))
 
     def _collection(self, value: Value) -> Value:
         if isinstance(value, LazyObject):
@@ -93,27 +82,3 @@ def terms_in(value: Value) -> Iterator[Unknown]:
             if type(member) not in SCALAR_TYPES and id(member) not in seen:
                 seen.add(id(member))
                 pending.append(member)
-
-
-def _computed(op: str, arguments: tuple[Value, ...]) -> Value:
-    if op == "try" and (arguments[0] is FAILURE or is_known((arguments[0], *arguments[2:]))):
-        return arguments[1] if arguments[0] is FAILURE else arguments[0]
-    if op == "can" and (arguments[0] is FAILURE or is_known(arguments)):
-        return arguments[0] is not FAILURE
-    operation = _OPERATIONS.get(op) or STANDARD.get(op)
-    return operation(*arguments) if operation else Unknown(op, arguments)
-
-
-def _logical(symbol: str) -> Callable[[Value, Value], Value]:
-    return lambda left, right: operators.logical(symbol, operators.truth(left), operators.truth(right))
-
-
-_OPERATIONS: Mapping[str, Callable[..., Value]] = {
-    **operators.BINARY,
-    "&&": _logical("&&"),
-    "||": _logical("||"),
-    "!": operators.logical_not,
-    "get": operators.index,
-    "conditional": terms.conditional,
-    "template": lambda *parts: terms.template(parts),
-}

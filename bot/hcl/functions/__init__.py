@@ -1,8 +1,9 @@
-"""The standard library. A function that is not here, such as `timestamp`, gives an unknown."""
+"""The standard library. A function that is not here gives an unknown."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import cast
 
 from bot.hcl.evaluation.scope import Function
 from bot.hcl.functions import (
@@ -19,8 +20,10 @@ from bot.hcl.functions import (
     yaml_text,
 )
 from bot.hcl.functions.files import Files, IsMissed, OutOfReach, file_functions
+from bot.hcl.functions.signature import Builtin
+from bot.hcl.values.traits import TRAITS
 
-__all__ = ["OTHER_FUNCTIONS", "STANDARD", "Files", "OutOfReach", "functions_for"]
+__all__ = ["FILE_FUNCTIONS", "FORMS", "STANDARD", "Files", "OutOfReach", "functions_for"]
 
 _FAMILIES = (
     collections,
@@ -35,15 +38,15 @@ _FAMILIES = (
     strings,
     yaml_text,
 )
-STANDARD: Mapping[str, Function] = {name: body for family in _FAMILIES for name, body in family.FUNCTIONS.items()}
-# What Terraform or OpenTofu has besides: the evaluator's own forms, and those that give an unknown.
-OTHER_FUNCTIONS = frozenset({
-    "try", "can", "convert", "type", "base64gunzip", "base64gzip", "bcrypt", "ephemeralasnull", "issensitive",
-    "nonsensitive", "plantimestamp", "rsadecrypt", "timestamp", "uuid",
-})  # fmt: skip
+STANDARD: dict[str, Builtin] = {name: function for family in _FAMILIES for name, function in family.FUNCTIONS.items()}
+# These are written as calls, and are forms of the evaluator or of the console.
+FORMS = frozenset({"try", "can", "convert", "type"})
+# No file is read until one of these functions is called.
+TRAITS.update(STANDARD | file_functions(cast(Files, None), STANDARD))
+FILE_FUNCTIONS = frozenset(name for name, traits in TRAITS.items() if traits.reads_file)
 
 
 def functions_for(files: Files, is_missed: IsMissed | None = None) -> Mapping[str, Function]:
-    functions = dict(STANDARD)
+    functions: dict[str, Function] = dict(STANDARD)
     functions.update(file_functions(files, functions, is_missed))
     return functions

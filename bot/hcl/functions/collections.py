@@ -39,8 +39,9 @@ from bot.hcl.values import (
 )
 from bot.hcl.values.budget import spend
 from bot.hcl.values.conversion import convert, element_type, is_settled, type_of, unify_values
+from bot.hcl.values.marks import Mark, mark, unmark
 from bot.hcl.values.narrowing import narrowed
-from bot.hcl.values.types import ANY, BOOL, STRING, ListType, MapType
+from bot.hcl.values.types import ANY, ANY_LIST, ANY_MAP, BOOL, STRING, ListType, MapType
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
@@ -50,7 +51,7 @@ def _like(model: Value, items: Sequence[Value]) -> Value:
     return ListValue(items) if isinstance(model, ListValue) else tuple(items)
 
 
-@define("length", anything)
+@define("length", anything, is_never_null=True, is_structural=True, marked_by_parts=0, blames_call=True)
 def length(value: Value) -> Value:
     if isinstance(value, Unknown):
         return _length_of_unknown(value)
@@ -75,7 +76,7 @@ def _length_of_unknown(term: Unknown) -> Value:
     return terms.through_choice(length, "length", (outline,)) if isinstance(outline, Unknown) else length(outline)
 
 
-@define("keys", anything, of=STRING)
+@define("keys", anything, of=STRING, returns=ANY_LIST, is_never_null=True, is_structural=True, marked_by_parts=0)
 def keys(value: Value) -> Value:
     if isinstance(value, Unknown) and not terms.is_choice(value):
         return Unknown("keys", (terms.shape(value),))
@@ -83,7 +84,9 @@ def keys(value: Value) -> Value:
     return ListValue(names) if isinstance(value, MapValue) else tuple(names)
 
 
-@define("values", mapping)
+@define(
+    "values", mapping, returns=ANY_LIST, is_never_null=True, is_structural=True, marked_by_parts=0, blames_call=True
+)
 def values(value: Mapping[str, Value]) -> Value:
     items = [value[key] for key in sorted(value)]
     return ListValue(items) if isinstance(value, MapValue) else tuple(items)
@@ -96,7 +99,7 @@ def _key(value: Value) -> Value:
     return value
 
 
-@define("lookup", mapping, _key, rest=anything)
+@define("lookup", mapping, _key, rest=anything, is_structural=True, waits_for=2, marked_by_parts=0)
 def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
     if len(default) > 1:
         raise EvaluationError("lookup takes two or three arguments")
@@ -120,7 +123,7 @@ def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
     return fallback
 
 
-@define("merge", rest=anything)
+@define("merge", rest=anything, returns=ANY_MAP, is_structural=True, marked_by_parts=0, blames_call=True)
 def merge(*arguments: Value) -> Value:
     given = [*_merged_tables(arguments)]
     tables = [mapping(argument) for argument in given if not isinstance(argument, Unknown)]
@@ -168,7 +171,7 @@ def _merge_unknown(given: Sequence[Value]) -> Value:
     return term
 
 
-@define("zipmap", text_list, sequence, of=ANY)
+@define("zipmap", text_list, sequence, of=ANY, returns=ANY_MAP, is_never_null=True, marked_by_parts=1, blames_call=True)
 def zipmap(names: Sequence[Value], items: Sequence[Value]) -> Value:
     if len(names) != len(items):
         raise EvaluationError("zipmap needs as many keys as values")
@@ -186,7 +189,7 @@ def transpose(table: Value) -> Value:
     return MapValue({key: ListValue(owners) for key, owners in result.items()})
 
 
-@define("concat", sequence, rest=sequence)
+@define("concat", sequence, rest=sequence, returns=ANY_LIST, is_never_null=True, marked_by_parts=0)
 def concat(*sequences: tuple[Value, ...]) -> Value:
     spend(sum(map(len, sequences)))
     if all(isinstance(each, ListValue) for each in sequences):
@@ -198,42 +201,47 @@ def concat(*sequences: tuple[Value, ...]) -> Value:
     return tuple(itertools.chain.from_iterable(sequences))
 
 
-@define("flatten", ordered)
+@define(
+    "flatten", ordered, returns=ANY_LIST, is_never_null=True, is_structural=True, marked_by_parts=0, blames_call=True
+)
 def flatten(items: Sequence[Value]) -> Value:
-    return tuple(_leaves(items))
+    marks: set[Mark] = set()
+    return mark(tuple(_leaves(items, marks)), frozenset(marks))
 
 
-def _leaves(items: Sequence[Value]) -> Iterator[Value]:
+def _leaves(items: Sequence[Value], marks: set[Mark]) -> Iterator[Value]:
     spend(len(items))
     for item in items:
-        if isinstance(item, tuple | SetValue):
-            yield from _leaves(ordered(item))
-        elif isinstance(item, Unknown) and item.op == "template":
-            yield item
+        plain, own = unmark(item)
+        if isinstance(plain, tuple | SetValue):
+            marks |= own
+            yield from _leaves(ordered(plain), marks)
+        elif isinstance(plain, Unknown) and plain.op != "template":
+            raise Undetermined  # Any other unknown could be a list.
         else:
-            yield determined(item)  # Any other unknown could be a list.
+            yield item
 
 
-@define("element", sequence, integer)
+@define("element", sequence, integer, is_structural=True, marked_by_parts=0, blames_call=True)
 def element(items: Sequence[Value], position: int) -> Value:
     if not items:
         raise EvaluationError("element cannot take from an empty list")
     return items[position % len(items)]
 
 
-@define("slice", sequence, integer, integer)
+@define("slice", sequence, integer, integer, is_structural=True, marked_by_parts=0)
 def slice_(items: tuple[Value, ...], start: int, end: int) -> Value:
     if not 0 <= start <= end <= len(items):
         raise EvaluationError("the bounds of slice are out of range")
     return _like(items, items[start:end])
 
 
-@define("reverse", ordered)
+@define("reverse", ordered, is_structural=True, marked_by_parts=0)
 def reverse(items: tuple[Value, ...]) -> Value:
     return _like(items, items[::-1])
 
 
-@define("chunklist", any_list, integer, of=ListType(ANY))
+@define("chunklist", any_list, integer, of=ListType(ANY), marked_by_parts=0)
 def chunklist(items: Sequence[Value], size: int) -> Value:
     if size < 0:
         raise EvaluationError("the size of a chunk must not be negative")
@@ -241,7 +249,7 @@ def chunklist(items: Sequence[Value], size: int) -> Value:
     return ListValue(ListValue(items[start : start + size]) for start in range(0, len(items), size))
 
 
-@define("one", ordered)
+@define("one", ordered, is_structural=True)
 def one(items: Sequence[Value]) -> Value:
     if len(items) > 1:
         raise EvaluationError("one takes a collection of at most one element")
@@ -255,12 +263,12 @@ def _is_blank(value: Value) -> bool:
     return True in verdicts
 
 
-@define("compact", text_list, of=STRING)
+@define("compact", text_list, of=STRING, returns=ANY_LIST, is_never_null=True, waits_for_parts=True)
 def compact(items: Sequence[Value]) -> Value:
     return ListValue([item for item in items if not _is_blank(item)])
 
 
-@define("coalesce", rest=anything)
+@define("coalesce", rest=anything, is_never_null=True, waits_for=1, blames_call=True, skips_nulls=True)
 def coalesce(*candidates: Value) -> Value:
     try:
         unified = unify_values(candidates)
@@ -274,7 +282,7 @@ def coalesce(*candidates: Value) -> Value:
     raise EvaluationError("every argument of coalesce is null or empty")
 
 
-@define("coalescelist", rest=anything)
+@define("coalescelist", rest=anything, is_structural=True, waits_for=1, blames_call=True, skips_nulls=True)
 def coalescelist(*candidates: Value) -> Value:
     for candidate in candidates:
         if candidate is not None and not isinstance(candidate, Unknown):
@@ -285,19 +293,19 @@ def coalescelist(*candidates: Value) -> Value:
     raise EvaluationError("every argument of coalescelist is null or empty")
 
 
-@define("distinct", any_list)
+@define("distinct", any_list, returns=ANY_LIST, is_never_null=True, waits_for_parts=True)
 def distinct(items: tuple[Value, ...]) -> Value:
     if len(items) > 1:
         known(items)
     return ListValue({item if isinstance(item, str) else fingerprint(item): item for item in items}.values())
 
 
-@define("sort", text_list, of=STRING)
+@define("sort", text_list, of=STRING, returns=ANY_LIST)
 def sort(items: Sequence[Value]) -> Value:
     return ListValue(sorted(map(text, items)))
 
 
-@define("contains", present, anything)
+@define("contains", present, anything, returns=BOOL, is_never_null=True, blames_call=True)
 def contains(items: Value, wanted: Value) -> Value:
     members = items.members if isinstance(items, SetValue) else sequence(items)
     spend(len(members) >> 3)
@@ -312,7 +320,7 @@ def contains(items: Value, wanted: Value) -> Value:
     return True in verdicts
 
 
-@define("index", sequence, present)
+@define("index", sequence, present, blames_call=True)
 def index(items: Sequence[Value], wanted: Value) -> Value:
     spend(len(items))
     for position, item in enumerate(items):
@@ -324,7 +332,7 @@ def index(items: Sequence[Value], wanted: Value) -> Value:
     raise EvaluationError("index found no such item")
 
 
-@define("matchkeys", any_list, any_list, any_list)
+@define("matchkeys", any_list, any_list, any_list, waits_for_parts=True)
 def matchkeys(items: Sequence[Value], names: tuple[Value, ...], wanted: tuple[Value, ...]) -> Value:
     if len(items) != len(names):
         raise EvaluationError("matchkeys needs as many keys as values")
@@ -338,7 +346,7 @@ def _verdicts(items: Value) -> Sequence[Value]:
     return sequence(convert(members, ListType(BOOL)))
 
 
-@define("alltrue", _verdicts)
+@define("alltrue", _verdicts, returns=BOOL, is_never_null=True)
 def alltrue(items: tuple[Value, ...]) -> Value:
     if False in items or None in items:
         return False
@@ -346,7 +354,7 @@ def alltrue(items: tuple[Value, ...]) -> Value:
     return True
 
 
-@define("anytrue", _verdicts)
+@define("anytrue", _verdicts, returns=BOOL, is_never_null=True)
 def anytrue(items: tuple[Value, ...]) -> Value:
     if True in items:
         return True

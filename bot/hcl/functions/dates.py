@@ -6,7 +6,7 @@ import re
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from bot.hcl.functions.signature import Family, Undetermined, text
+from bot.hcl.functions.signature import Family, Undetermined, not_computed, text
 from bot.hcl.values import EvaluationError, Value
 from bot.hcl.values.budget import spend
 from bot.patterns import deferred
@@ -43,7 +43,11 @@ def _duration(value: Value) -> timedelta:
     return timedelta(microseconds=int(seconds * 10**6) * (-1 if spelling.startswith("-") else 1))
 
 
-@define("timeadd", _moment, _duration)
+define("timestamp", is_impure=True)(not_computed)
+define("plantimestamp")(not_computed)
+
+
+@define("timeadd", _moment, _duration, blames_call=True)
 def timeadd(moment: datetime, duration: timedelta) -> Value:
     try:
         return (moment + duration).isoformat(timespec="seconds").replace("+00:00", "Z")

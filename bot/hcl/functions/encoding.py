@@ -13,11 +13,12 @@ from typing import Any, NoReturn
 from unicodedata import normalize
 from urllib.parse import quote_plus, unquote_to_bytes
 
-from bot.hcl.functions.signature import Family, Undetermined, known, text
+from bot.hcl.functions.signature import Family, Undetermined, known, not_computed, number, text
 from bot.hcl.values import EvaluationError, LazyObject, ListValue, SetValue, Value, to_text
 from bot.hcl.values.budget import spend, spend_on_text
 from bot.hcl.values.numbers import parse_number
 from bot.hcl.values.terms import joined
+from bot.hcl.values.types import STRING
 from bot.patterns import deferred
 
 FUNCTIONS = Family()
@@ -64,8 +65,13 @@ def _utf8_bytes(value: Value) -> bytes:
 for _name, _operation in DIGESTS.items():
     define(_name, _utf8_bytes)(_operation)
 define("base64encode", _utf8_bytes)(base64_text)
-define("base64decode", text)(lambda encoded: utf8_text(_base64_bytes(encoded)))
+define("base64decode", text, blames_call=True)(lambda encoded: utf8_text(_base64_bytes(encoded)))
 define("urlencode", text)(quote_plus)
+define("base64gzip", text)(not_computed)
+define("base64gunzip", text)(not_computed)
+define("rsadecrypt", text, text)(not_computed)
+define("bcrypt", text, rest=number, is_impure=True)(not_computed)
+define("uuid", is_impure=True)(not_computed)
 
 
 @define("urldecode", text)
@@ -110,7 +116,7 @@ def uuidv5(namespace: str, name: str) -> Value:
         raise EvaluationError("the namespace of uuidv5 is not valid") from None
 
 
-@define("jsonencode", known)
+@define("jsonencode", known, returns=STRING, is_never_null=True, waits_for_parts=True)
 def jsonencode(value: Value) -> str:
     spend(1)
     if isinstance(value, str):
@@ -123,7 +129,7 @@ def jsonencode(value: Value) -> str:
     return "null" if value is None else to_text(value)
 
 
-@define("jsondecode", text)
+@define("jsondecode", text, blames_call=True)
 def jsondecode(source: str) -> Value:
     try:
         return _from_json(
@@ -153,7 +159,7 @@ def clean_text(string: str) -> str:
     return string if string.isascii() else normalize("NFC", _SURROGATE.sub("\ufffd", string))
 
 
-@define("csvdecode", text)
+@define("csvdecode", text, blames_call=True)
 def csvdecode(source: str) -> Value:
     # Imported late, for a quick start.
     import csv
@@ -164,7 +170,7 @@ def csvdecode(source: str) -> Value:
     try:
         rows = [row for row in csv.reader(io.StringIO(source.replace("\r\n", "\n")), strict=True) if row]
     except csv.Error as error:
-        if len(source) > csv.field_size_limit():
+        if "field limit" in str(error):
             raise Undetermined from None
         raise EvaluationError(f"the string is not valid CSV: {error}") from None
     if not rows or len(set(rows[0])) < len(rows[0]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from typing import Protocol, TypeAlias
@@ -15,11 +16,10 @@ from bot.hcl.evaluation import evaluate
 from bot.hcl.evaluation.scope import Function, Scope
 from bot.hcl.functions.encoding import DIGESTS, base64_text, clean_text, utf8_text
 from bot.hcl.functions.patterns import compiled
-from bot.hcl.functions.signature import Family, Undetermined, mapping, text
+from bot.hcl.functions.signature import Family, Undetermined, anything, mapping, text
 from bot.hcl.functions.strings import clean_path
-from bot.hcl.messages import Message
-from bot.hcl.syntax.traversals import references
-from bot.hcl.values import EvaluationError, SetValue, Value
+from bot.hcl.syntax.traversals import traversals
+from bot.hcl.values import EvaluationError, SetValue, Unknown, Value, terms
 from bot.hcl.values.budget import active_budget, spend, spend_on_text
 from bot.hcl.values.types import STRING
 from bot.limits import LimitExceeded
@@ -27,6 +27,7 @@ from bot.patterns import deferred
 
 MAX_TEMPLATE_DEPTH = 16
 _GLOB_TOKEN = deferred(r"(?<![^/{,])\*\*/|(?<![^/{,])\*\*(?![^},])|\\.|\[[^\]]+\]|.", re.DOTALL)
+_ANY_TEXT = Unknown("unread", ())
 _LFS_POINTER = b"version https://git-lfs"
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _template_depth: ContextVar[int] = ContextVar("template_depth", default=0)
@@ -37,13 +38,16 @@ class OutOfReach(Exception):
 
 
 class Files(Protocol):
-    """Paths are as the configuration wrote them, but cleaned. Both methods may raise OutOfReach."""
+    """Paths are as the configuration wrote them, but cleaned. Each method may raise OutOfReach."""
 
     def read(self, path: str) -> bytes | None:
         """None if there is no such file."""
 
     def list(self, directory: str) -> Sequence[str]:
         """Every file below the directory, relative to it."""
+
+    def may_read(self, path: Value) -> None:
+        """Is told of each path that cannot be computed."""
 
 
 class MissingFile(EvaluationError):
@@ -56,9 +60,7 @@ class MissingFile(EvaluationError):
 IsMissed: TypeAlias = Callable[[str, bool], bool]
 
 
-def file_functions(
-    files: Files, in_templates: Mapping[str, Function], is_missed: IsMissed | None = None
-) -> Mapping[str, Function]:
+def file_functions(files: Files, in_templates: Mapping[str, Function], is_missed: IsMissed | None = None) -> Family:
     def read(path: str) -> bytes | None:
         try:
             return files.read(_reachable(path))
@@ -78,13 +80,20 @@ def file_functions(
     def templatefile(path: str, variables: Mapping[str, Value]) -> Value:
         return of_content(lambda content: _render(in_templates, utf8_text(content), variables), path, True)
 
-    family = Family()
-    family.define("fileexists", text)(lambda path: read(path) is not None)
-    family.define("fileset", text, text, of=STRING)(partial(_fileset, files))
-    family.define("templatefile", text, mapping)(templatefile)
-    family.define("templatestring", text, mapping)(partial(_render, in_templates))
+    def noted(is_directory: bool, path: Value) -> str:
+        if isinstance(path, Unknown) and not terms.is_choice(path):
+            with suppress(OutOfReach):
+                files.may_read(terms.template((path, "/", _ANY_TEXT)) if is_directory else path)
+        return text(path)
+
+    family, file = Family(), partial(noted, False)
+    rendering = {"renders": True, "marked_by_parts": 1}
+    family.define("fileexists", file, reads_file=True)(lambda path: read(path) is not None)
+    family.define("fileset", partial(noted, True), anything, of=STRING, reads_file=True)(partial(_fileset, files))
+    family.define("templatefile", file, mapping, reads_file=True, **rendering)(templatefile)
+    family.define("templatestring", text, mapping, **rendering)(partial(_render, in_templates))
     for name, operation in {"": utf8_text, "base64": base64_text, **DIGESTS}.items():
-        family.define(f"file{name}", text)(partial(of_content, operation))
+        family.define(f"file{name}", file, reads_file=True)(partial(of_content, operation))
     return family
 
 
@@ -94,7 +103,13 @@ def _reachable(path: str) -> str:
     return clean_path(path)
 
 
-def _fileset(files: Files, directory: str, pattern: str) -> Value:
+def _fileset(files: Files, directory: str, given: Value) -> Value:
+    if isinstance(given, Unknown) and not terms.is_choice(given):
+        # The rest is in the syntax of `fileset`, which is not that of a path.
+        start = given.args[0] if given.op == "template" and isinstance(given.args[0], str) else ""
+        with suppress(OutOfReach):
+            files.may_read(terms.template((directory, "/", re.split(r"[*?[{\\]", start)[0], _ANY_TEXT)))
+    pattern = text(given)
     # Listing from below the pattern's fixed directories keeps unrelated files out of it, and allows "../".
     segments = clean_path(pattern.lstrip("/")).split("/")
     fixed = next((at for at, segment in enumerate(segments) if set(segment) & set("*?[{\\")), len(segments) - 1)
@@ -129,7 +144,7 @@ def _parsed(source: str) -> tuple[syntax.Expression, list[str]]:
     from bot.hcl.syntax.parse import parse_template
 
     template = parse_template(source)
-    return template, [str(reference[0]) for reference in references(template)]
+    return template, [str(reference[0]) for reference in traversals(template)]
 
 
 def _render(functions: Mapping[str, Function], source: str, variables: Mapping[str, Value]) -> Value:
@@ -141,7 +156,7 @@ def _render(functions: Mapping[str, Function], source: str, variables: Mapping[s
         raise EvaluationError(f"the template is not valid: {error}", "Error in function call") from None
     for name in names:
         if name not in variables:
-            raise EvaluationError(Message("the template needs the variable {}", name), "Invalid function argument")
+            raise EvaluationError(f'the template needs the variable "{name}"', "Invalid function argument")
     token = _template_depth.set(_template_depth.get() + 1)
     try:
         return evaluate(template, Scope(variables.__getitem__, functions, active_budget()))

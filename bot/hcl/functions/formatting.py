@@ -13,7 +13,7 @@ from bot.hcl.values import EvaluationError, ListValue, SetValue, Unknown, Value,
 from bot.hcl.values.budget import spend, spend_on_text
 from bot.hcl.values.conversion import to_bool
 from bot.hcl.values.numbers import Number, exact
-from bot.hcl.values.types import STRING
+from bot.hcl.values.types import ANY_LIST, STRING
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 
@@ -36,7 +36,7 @@ class _Verb(Struct, frozen=True):
     letter: str
 
 
-@define("format", text, rest=anything)
+@define("format", text, rest=anything, returns=STRING, is_never_null=True, waits_for_parts=True, blames_call=True)
 def format_(specification: str, *arguments: Value) -> Value:
     parts: list[Value] = []
     position = highest = 0
@@ -62,7 +62,7 @@ def format_(specification: str, *arguments: Value) -> Value:
     return terms.template(parts)
 
 
-@define("formatlist", text, rest=determined, of=STRING)
+@define("formatlist", text, rest=determined, of=STRING, returns=ANY_LIST, waits_for_parts=True, blames_call=True)
 def formatlist(specification: str, *arguments: Value) -> Value:
     columns = [ordered(argument) if isinstance(argument, SetValue) else argument for argument in arguments]
     lengths = {len(column) for column in columns if isinstance(column, tuple)}

@@ -36,21 +36,21 @@ def _subnet(network: _Network, offset: int, length: int) -> str:
     return f"{network.network_address + offset}/{length}"
 
 
-@define("cidrhost", _network, big_integer)
+@define("cidrhost", _network, big_integer, blames_call=True)
 def cidrhost(network: _Network, host: int) -> Value:
     if not -network.num_addresses <= host < network.num_addresses:
         raise EvaluationError("the range has no host of that number")
     return str(network[host])
 
 
-@define("cidrnetmask", _network)
+@define("cidrnetmask", _network, blames_call=True)
 def cidrnetmask(network: _Network) -> Value:
     if network.version != 4:
         raise EvaluationError("only an IPv4 range has a netmask")
     return str(network.netmask)
 
 
-@define("cidrsubnet", _network, integer, big_integer)
+@define("cidrsubnet", _network, integer, big_integer, blames_call=True)
 def cidrsubnet(network: _Network, new_bits: int, position: int) -> Value:
     if new_bits < 0 or position < 0:
         raise Undetermined  # Terraform accepts these, and answers with a range outside the network.

@@ -11,7 +11,7 @@ from bot.hcl.functions.signature import Family, Undetermined, integer, known, nu
 from bot.hcl.values import EvaluationError, ListValue, Value
 from bot.hcl.values.numbers import MAX_EXPONENT, Number, tidy, to_number
 from bot.hcl.values.operators import arithmetic, negative
-from bot.hcl.values.types import NUMBER
+from bot.hcl.values.types import ANY_LIST, NUMBER
 from bot.limits import LimitExceeded
 
 FUNCTIONS = Family()
@@ -25,8 +25,8 @@ define("abs", number)(lambda value: negative(value) if value < 0 else value)
 define("ceil", number)(lambda value: math.ceil(_bounded(value)))
 define("floor", number)(lambda value: math.floor(_bounded(value)))
 define("signum", integer)(lambda value: (value > 0) - (value < 0))
-define("min", number, rest=number)(lambda *values: min(values))
-define("max", number, rest=number)(lambda *values: max(values))
+define("min", number, rest=number, blames_call=True)(lambda *values: min(values))
+define("max", number, rest=number, blames_call=True)(lambda *values: max(values))
 define("pow", number, number)(lambda base, power: _in_doubles(math.pow, base, power))
 
 
@@ -61,7 +61,7 @@ def sum_(items: Value) -> Value:
     return reduce(partial(arithmetic, "+"), addends)
 
 
-@define("range", number, rest=number, of=NUMBER)
+@define("range", number, rest=number, of=NUMBER, returns=ANY_LIST, blames_call=True)
 def range_(*bounds: Number) -> Value:
     if len(bounds) > 3:
         raise EvaluationError("range takes one, two or three arguments")

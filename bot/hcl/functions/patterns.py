@@ -11,6 +11,7 @@ from bot.hcl.functions.signature import Family, text
 from bot.hcl.values import EvaluationError, ListValue, Value
 from bot.hcl.values.budget import spend, spend_on_text
 from bot.hcl.values.terms import joined
+from bot.hcl.values.types import STRING
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 
@@ -35,14 +36,12 @@ def compiled(pattern: str) -> Any:
     options.log_errors = False
     options.max_mem = MAX_PATTERN_BYTES
     try:
-        # Adding to a set only parses, which tells a wrong pattern from one that is too large.
-        re2.Set.SearchSet(options).Add(pattern)
-    except re2.error:
+        expression = re2.compile(pattern, options)
+    except re2.error as error:
+        if "too large" in str(error):
+            raise LimitExceeded(f"a regular expression needs more than {MAX_PATTERN_BYTES:,} bytes") from None
         raise EvaluationError("the regular expression is not valid") from None
-    try:
-        return re2.compile(pattern, options)
-    except re2.error:
-        raise LimitExceeded(f"a regular expression needs more than {MAX_PATTERN_BYTES:,} bytes") from None
+    return expression
 
 
 def _matches(expression: Any, string: str) -> Iterator[Any]:
@@ -73,7 +72,7 @@ def _captures(expression: Any, match: Any) -> Value:
     return tuple(match.groups()) if expression.groups else str(match.group())
 
 
-@define("regex", text, text)
+@define("regex", text, text, blames_call=True)
 def regex(pattern: str, string: str) -> Value:
     expression = _with_uniform_groups(pattern)
     for match in _matches(expression, string):
@@ -87,7 +86,7 @@ def regexall(pattern: str, string: str) -> Value:
     return ListValue(_captures(expression, match) for match in _matches(expression, string))
 
 
-@define("replace", text, text, text)
+@define("replace", text, text, text, returns=STRING, is_never_null=True)
 def replace(string: str, old: str, new: str) -> Value:
     if not (len(old) > 1 and old[0] == old[-1] == "/"):
         spend_on_text(len(string) + string.count(old) * (len(new) - len(old)))

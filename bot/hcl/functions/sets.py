@@ -16,13 +16,13 @@ FUNCTIONS = Family()
 define = FUNCTIONS.define
 
 
-@define("setunion", any_set, rest=any_set)
+@define("setunion", any_set, rest=any_set, waits_for_parts=True)
 def setunion(*sets: SetValue) -> Value:
     alike = _of_common_type(sets)
     return _like(alike[0], (member for each in alike for member in each))
 
 
-@define("setintersection", any_set, rest=any_set)
+@define("setintersection", any_set, rest=any_set, waits_for_parts=True)
 def setintersection(*sets: SetValue) -> Value:
     if all(sets):
         known(sets)
@@ -31,7 +31,7 @@ def setintersection(*sets: SetValue) -> Value:
     return _like(first, (member for member in first if fingerprint(member) in shared))
 
 
-@define("setsubtract", any_set, any_set)
+@define("setsubtract", any_set, any_set, waits_for_parts=True)
 def setsubtract(*sets: SetValue) -> Value:
     if all(sets):
         known(sets)
@@ -48,7 +48,7 @@ def _of_common_type(sets: Sequence[SetValue]) -> list[SetValue]:
     return [each for each in unify_values(sets) if isinstance(each, SetValue)]
 
 
-@define("setproduct", present, present, rest=present, of=ANY)
+@define("setproduct", present, present, rest=present, of=ANY, marked_by_parts=0)
 def setproduct(*arguments: Value) -> Value:
     factors = [each.members if isinstance(each, SetValue) else any_list(each) for each in arguments]
     spend(math.prod(map(len, factors)) * len(factors))

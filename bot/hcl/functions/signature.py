@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 from unicodedata import normalize
 
-from bot.hcl.evaluation.scope import Function
 from bot.hcl.values import (
+    SCALAR_TYPES,
     EvaluationError,
     LazyObject,
     ListValue,
@@ -21,7 +21,9 @@ from bot.hcl.values import (
 )
 from bot.hcl.values.budget import spend, spend_on_text
 from bot.hcl.values.conversion import TypedCollection, convert, element_type, empty, is_settled
+from bot.hcl.values.marks import mark, marks_within, reveal, unmark
 from bot.hcl.values.numbers import Number, to_integer, to_number
+from bot.hcl.values.traits import Traits
 from bot.hcl.values.types import (
     ANY,
     STRING,
@@ -38,14 +40,6 @@ from bot.hcl.values.types import (
 Reader: TypeAlias = Callable[[Value], Any]
 _Body = TypeVar("_Body", bound=Callable[..., Value])
 
-# Terraform reports their failures as the call's, and those of other functions as an argument's.
-_BLAMING_THE_CALL = frozenset({
-    "base64decode", "cidrhost", "cidrnetmask", "cidrsubnet", "coalesce", "coalescelist", "contains", "csvdecode",
-    "element", "flatten", "format", "formatlist", "index", "jsondecode", "length", "max", "merge", "min", "range",
-    "regex", "timeadd", "values", "yamldecode", "zipmap",
-})  # fmt: skip
-# Terraform renders a template even where some of its variables are unknown.
-_RENDERING = ("templatefile", "templatestring")
 _COMPOUND = (ListType, SetType, TupleType, MapType, ObjectType)
 
 
@@ -53,40 +47,47 @@ class Undetermined(Exception):
     """The result depends on something unknown, so the call stays symbolic."""
 
 
-class Family(dict[str, Function]):
-    def define(
-        self, name: str, *readers: Reader, rest: Reader | None = None, of: Type | None = None
-    ) -> Callable[[_Body], _Body]:
-        """`of` is the element type of an empty result, where it is not that of the first argument."""
+class Builtin(Traits, frozen=True, kw_only=True):
+    """All that is known of one function."""
 
-        def register(body: _Body) -> _Body:
-            self[name] = _declared(name, body, readers, rest, of)
-            return body
+    name: str
+    body: Callable[..., Value]
+    readers: Sequence[Reader]
+    rest: Reader | None = None
+    # The element type of an empty result, where it is not that of the first argument.
+    of: Type | None = None
+    # Terraform reports its failures as the call's, and those of other functions as an argument's.
+    blames_call: bool = False
+    skips_nulls: bool = False
+    # Terraform renders a template even where some of its variables are unknown.
+    renders: bool = False
+    # Its body is given the marks, and decides what becomes of them.
+    handles_marks: bool = False
 
-        return register
-
-
-def _declared(
-    name: str, body: Callable[..., Value], readers: Sequence[Reader], rest: Reader | None, of: Type | None
-) -> Function:
-    def function(*arguments: Value) -> Value:
+    def __call__(self, *arguments: Value) -> Value:
+        if not self.handles_marks and not SCALAR_TYPES.issuperset(map(type, arguments)):
+            deep = arguments[: self.marked_by_parts]
+            whole = [unmark(argument) for argument in arguments[len(deep) :]]
+            if marks := marks_within(deep).union(*(marks for _, marks in whole)):
+                return mark(self(*map(reveal, deep), *(inner for inner, _ in whole)), marks)
+        readers, rest = self.readers, self.rest
         extra = len(arguments) - len(readers)
         if extra < 0 or (extra and not rest):
             title = f"{'Not enough' if extra < 0 else 'Too many'} function arguments"
-            raise EvaluationError(f"{name} takes {'at least ' if rest else ''}{len(readers)} argument(s)", title)
+            raise EvaluationError(f"{self.name} takes {'at least ' if rest else ''}{len(readers)} argument(s)", title)
         read = None
         try:
             read = _read([*readers, *[rest] * extra] if rest and extra else readers, arguments)
-            result = body(*read)
+            result = self.body(*read)
         except Undetermined:
-            return terms.through_choice(function, name, arguments)
+            return terms.through_choice(self, self.name, arguments)
         except EvaluationError as error:
             # What happened within a template is no part of the caller's expression.
             error.trail.clear()
-            error.subject = ""
-            if read is not None and name not in _RENDERING and terms.hangs_on_unknown(name, arguments):
+            error.subject = None
+            if read is not None and not self.renders and terms.hangs_on_unknown(self.name, arguments):
                 error.is_by_cases = True
-            blames_call = name in _BLAMING_THE_CALL and (None not in arguments or name.startswith("coalesce"))
+            blames_call = self.blames_call and (None not in arguments or self.skips_nulls)
             raise error.titled("Error in function call" if blames_call else "Invalid function argument") from None
         if isinstance(result, str):
             spend_on_text(len(result))
@@ -94,10 +95,23 @@ def _declared(
         if isinstance(result, tuple | dict | SetValue):
             spend(len(result))
         if isinstance(result, TypedCollection) and not result and not result.element_type:
-            return empty(type(result), of or element_type(arguments[0]))
+            return empty(type(result), self.of or element_type(arguments[0]))
         return result
 
-    return function
+
+class Family(dict[str, Builtin]):
+    def define(self, name: str, *readers: Reader, **facts: Any) -> Callable[[_Body], _Body]:
+        """`facts` are the other fields of the function's record."""
+
+        def register(body: _Body) -> _Body:
+            self[name] = Builtin(name=name, body=body, readers=readers, **facts)
+            return body
+
+        return register
+
+
+def not_computed(*_: Value) -> Value:
+    raise Undetermined
 
 
 def _read(readers: Sequence[Reader], arguments: Sequence[Value]) -> list[Any]:

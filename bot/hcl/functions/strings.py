@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from bot.hcl.functions.signature import Family, Undetermined, integer, text, text_list
 from bot.hcl.values import EvaluationError, ListValue, Value, terms
 from bot.hcl.values.budget import spend, spend_on_text
-from bot.hcl.values.types import STRING
+from bot.hcl.values.types import ANY_LIST, BOOL, STRING
 from bot.patterns import deferred
 
 FUNCTIONS = Family()
@@ -37,17 +37,17 @@ def _recased(string: str, change: Callable[[str], str]) -> str:
     return "".join(changed if len(changed := change(letter)) == 1 else letter for letter in string)
 
 
-define("lower", text)(lambda string: _recased(string.replace("İ", "i"), str.lower))
-define("upper", text)(lambda string: _recased(string, str.upper))
+define("lower", text, returns=STRING, is_never_null=True)(lambda string: _recased(string.replace("İ", "i"), str.lower))
+define("upper", text, returns=STRING, is_never_null=True)(lambda string: _recased(string, str.upper))
 define("title", text)(lambda string: _WORD_START.sub(lambda first: _recased(first[0], str.title), string))
 define("chomp", text)(lambda string: string.rstrip("\r\n"))
 define("trimspace", text)(lambda string: string.strip(_WHITE_SPACE))
 define("trim", text, text)(str.strip)
 define("trimprefix", text, text)(str.removeprefix)
 define("trimsuffix", text, text)(str.removesuffix)
-define("startswith", text, text)(str.startswith)
-define("endswith", text, text)(str.endswith)
-define("strcontains", text, text)(str.__contains__)
+define("startswith", text, text, returns=BOOL, is_never_null=True)(str.startswith)
+define("endswith", text, text, returns=BOOL, is_never_null=True)(str.endswith)
+define("strcontains", text, text, returns=BOOL, is_never_null=True)(str.__contains__)
 define("strrev", text)(lambda string: "".join(reversed(characters(string))))
 
 
@@ -58,13 +58,13 @@ def substr(string: str, offset: int, length: int) -> Value:
     return "".join(tail if length < 0 or (length == 0 and offset < 0) else tail[:length])
 
 
-@define("split", text, text, of=STRING)
+@define("split", text, text, of=STRING, returns=ANY_LIST, is_never_null=True)
 def split(separator: str, string: str) -> Value:
     spend(string.count(separator))
     return ListValue(string.split(separator) if separator else string)
 
 
-@define("join", text, text_list, rest=text_list)
+@define("join", text, text_list, rest=text_list, returns=STRING, is_never_null=True, waits_for_parts=True)
 def join(separator: str, *lists: Sequence[Value]) -> Value:
     items = [item for each in lists for item in each]
     return terms.template([part for item in items for part in (separator, item)][1:])

@@ -34,7 +34,7 @@ _TIMESTAMP = deferred(
 )
 
 
-@define("yamldecode", text)
+@define("yamldecode", text, blames_call=True)
 def yamldecode(source: str) -> Value:
     return _decoded(source)
 
@@ -134,7 +134,7 @@ def _timestamp(spelling: str) -> str | None:
     return moment.isoformat() + (match[8] if match[8] and match[8][1:] not in ("", "00:00") else "Z")
 
 
-@define("yamlencode", known)
+@define("yamlencode", known, waits_for_parts=True)
 def yamlencode(value: Value) -> Value:
     import yaml
 

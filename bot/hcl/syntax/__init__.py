@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from bot.records import Identified
 
@@ -28,8 +29,20 @@ class Literal(Struct, frozen=True):
     value: bool | int | Decimal | str | None
 
 
-class Variable(Struct, frozen=True):
+class _Located(Identified, frozen=True):
+    """A node whose last field is the line on which it starts. Where it stands is no part of what it says."""
+
+    @property
+    def identity(self) -> Hashable:
+        return astuple(self)[:-1]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{self.identity!r}"
+
+
+class Variable(_Located, frozen=True):
     name: str
+    line: int = 0
 
 
 class GetAttr(Struct, frozen=True):
@@ -55,10 +68,11 @@ class Splat(Struct, frozen=True):
     each: Expression
 
 
-class Call(Struct, frozen=True):
+class Call(_Located, frozen=True):
     name: str
     arguments: tuple[Expression, ...]
     expand_last: bool = False
+    line: int = 0
 
 
 class Unary(Struct, frozen=True):
@@ -97,17 +111,12 @@ class TupleOf(Struct, frozen=True, dict=True):
         return Prefilled(tuple(members.values()), computed, size)
 
 
-class ObjectItem(Identified, frozen=True):
+class ObjectItem(_Located, frozen=True):
     """A bare name as a key is a Literal; `(name)` is a Variable; `aws.west` is a GetAttr."""
 
     key: Expression
     value: Expression
     line: int = 0
-
-    @property
-    def identity(self) -> Hashable:
-        """Where it stands is no part of what it says."""
-        return self.key, self.value
 
 
 class ObjectOf(Struct, frozen=True, dict=True):
@@ -207,7 +216,7 @@ class Attribute:
         return self._build_static() if self._build_static else self.expression
 
 
-class Body(Struct):
+class Body(Struct, dict=True):
     attributes: dict[str, Attribute] = field(default_factory=dict)
     blocks: list[Block] = field(default_factory=list)
     # Later definitions of a name in `attributes`, which HCL forbids.

@@ -80,20 +80,20 @@ def add_attribute(body: Body, attribute: Attribute) -> None:
         body.duplicates.append(attribute)
 
 
-def name_or_keyword(name: str) -> Expression:
-    return _KEYWORDS.get(name) or Variable(name)
+def name_or_keyword(name: str, line: int) -> Expression:
+    return _KEYWORDS.get(name) or Variable(name, line)
 
 
-def dotted_name(text: str) -> Expression:
+def dotted_name(text: str, line: int) -> Expression:
     name, *steps = text.split(".")
-    return apply_steps(name_or_keyword(name), steps)
+    return apply_steps(name_or_keyword(name, line), steps)
 
 
 def number(text: str, line: int) -> Literal:
     try:
         value = Decimal(text)
     except InvalidOperation:
-        raise HclSyntaxError("this is not a number", line) from None
+        raise HclSyntaxError(f"{text[:40]} is not a number", line) from None
     if len(text) > MAX_NUMBER_DIGITS or abs(value.adjusted()) > MAX_NUMBER_DIGITS:
         raise LimitExceeded(f"a number has more than {MAX_NUMBER_DIGITS} digits")
     return Literal(int(value) if value == value.to_integral_value() else value)

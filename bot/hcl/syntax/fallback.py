@@ -58,7 +58,7 @@ _NEGATIVE_KEY = re.compile(r"(?<=[^\s,{])\s(?=\s*+-)(?:(?<=\n)|(?=[^\S\n]*+\n))"
 _LOOSE_OPERATOR = re.compile(
     r"\n[ \t\r]*(?:[?:*/%+<>]|[=!]=|&&|\|\|)|(?:[?:/%+<>]|[=!<>]=|&&|\|\||[ \t][-*])(?=[ \t\r]*\n)"
 )
-_WORD = re.compile(r"\S")
+_WORD = re.compile(r"[\w-]{1,40}|\S")
 _STEP_HOLDERS = ("index_expr_term", "get_attr_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
 
 
@@ -125,9 +125,7 @@ def _explain(scanner: Scanner, masked: str, position: int) -> HclSyntaxError:
         return scanner.error("a string is not expected here", position)
     if word[0] == "'":
         return scanner.error("strings take double quotes, not single ones", position)
-    # A word may be a secret that lacks its quotes.
-    what = repr(word[0]) if word[0] in "!#$%&()*+,-./:;<=>?@[]^{|}~" else "a word or a sign"
-    return scanner.error(f"{what} is not expected here", position)
+    return scanner.error(f"{word[0]!r} is not expected here", position)
 
 
 def _parts(node: _Node) -> list[_Node]:
@@ -221,7 +219,7 @@ class _Builder:
         parts = _parts(node)
         match node.data:
             case "identifier" | "literal_value":
-                return name_or_keyword(self._text(node))
+                return name_or_keyword(self._text(node), self._line(node))
             case "int_lit" | "float_lit":
                 return number(self._text(node), self._line(node))
             case "string":
@@ -272,9 +270,9 @@ class _Builder:
     def _call(self, parts: list[_Node]) -> Call:
         name = self._text(parts[0]).replace(" ", "")
         if parts[-1].data != "arguments":
-            return Call(name, ())
+            return Call(name, (), False, self._line(parts[0]))
         values = tuple([self._expression(argument) for argument in _parts(parts[-1])])
-        return Call(name, values, _has_token(parts[-1], "ELLIPSIS"))
+        return Call(name, values, _has_token(parts[-1], "ELLIPSIS"), self._line(parts[0]))
 
     def _for(self, node: _Node) -> For:
         intro, *results = _parts(node)

@@ -141,4 +141,4 @@ def _expression(value: _Value, read_string: StringReader) -> Expression:
         return ObjectOf(tuple(items))
     if value.token[0] == '"':
         return read_string(value.text, value.line)
-    return name_or_keyword(value.token) if value.token.isalpha() else number(value.token, value.line)
+    return (name_or_keyword if value.token.isalpha() else number)(value.token, value.line)

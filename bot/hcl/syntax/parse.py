@@ -96,8 +96,10 @@ def _decode(data: bytes) -> str:
 
 def _decode_strictly(data: bytes) -> str:
     _require_size(len(data))
+    if data.startswith(codecs.BOM_UTF8):
+        raise HclSyntaxError("a JSON file must not start with a byte order mark", 1)
     try:
-        return data.decode("utf-8-sig")
+        return data.decode()
     except UnicodeDecodeError as error:
         raise HclSyntaxError("the file is not UTF-8 text", data.count(b"\n", 0, error.start) + 1) from None
 

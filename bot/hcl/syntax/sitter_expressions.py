@@ -50,7 +50,7 @@ def parse_tree(data: bytes) -> Node:
 def read(text: str, line: int, read_expression: ExpressionReader, reread: ExpressionReader) -> Expression:
     """`read_expression` gets each interpolation, and `reread` whatever this front end refuses."""
     if _SIMPLE_VALUE.fullmatch(text):
-        return templates.string(text, line, read_expression) if text[0] == '"' else dotted_name(text)
+        return templates.string(text, line, read_expression) if text[0] == '"' else dotted_name(text, line)
     data = f"a=({text}\n)".encode(errors="replace")
     data = data if "<<" in text else unindented(data)
     root = parse_tree(data)
@@ -160,12 +160,12 @@ class _Builder:
     def _term(self, node: Node) -> Expression:
         kind = node.type
         if kind == "variable_expr":
-            return name_or_keyword(self._text(node))
+            return name_or_keyword(self._text(node), self._line(node))
         if kind in ("literal_value", "template_expr"):
             text = self._text(node)
             if text[0] in '"<':
                 return templates.string(text, self._line(node), self._read_expression)
-            return number(text, self._line(node)) if text[0].isdigit() else name_or_keyword(text)
+            return (number if text[0].isdigit() else name_or_keyword)(text, self._line(node))
         if kind == "expression":
             return self.expression(node)
         if kind == "function_call":
@@ -180,9 +180,9 @@ class _Builder:
     def _call(self, node: Node) -> Call:
         name, arguments = self._text(node.children[0]), _child(node, "function_arguments")
         if arguments is None:
-            return Call(name, ())
+            return Call(name, (), False, self._line(node))
         values = tuple([self.expression(argument) for argument in _expressions(arguments)])
-        return Call(name, values, _child(arguments, "ellipsis") is not None)
+        return Call(name, values, _child(arguments, "ellipsis") is not None, self._line(node))
 
     def _object(self, node: Node) -> Expression:
         items, previous_row = [], -1

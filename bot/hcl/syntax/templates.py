@@ -104,7 +104,7 @@ def _tokens(text: str, line: int, read: ExpressionReader, *, quoted: bool) -> li
         add_text(text[position:start])
         line += text.count("\n", position, start)
         if dotted := _DOTTED_NAME.match(text, start):
-            tokens.append(_Tag("", line, dotted_name(dotted[1])))
+            tokens.append(_Tag("", line, dotted_name(dotted[1], line)))
             position = search_from = dotted.end()
         else:
             position = search_from = scanner.interpolation_end(start)
@@ -120,7 +120,7 @@ def _unescape(escape: str, line: int) -> str:
         return _SIMPLE_ESCAPES[escape]
     if len(escape) > 1 and (point := int(escape[1:], 16)) <= sys.maxunicode and not 0xD800 <= point <= 0xDFFF:
         return chr(point)
-    raise HclSyntaxError("this is not an escape sequence; a backslash is written \\\\", line)
+    raise HclSyntaxError(f"\\{escape} is not an escape sequence; a backslash is written \\\\", line)
 
 
 def _tag(source: str, line: int, read: ExpressionReader) -> _Tag:

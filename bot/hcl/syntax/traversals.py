@@ -27,8 +27,6 @@ from bot.hcl.syntax import (
     Variable,
 )
 
-Reference: TypeAlias = tuple[str | int, ...]
-
 
 class Key(Struct, frozen=True):
     """An index step of a traversal: the `"a"` of `x["a"]`, as opposed to the name in `x.a`."""
@@ -68,21 +66,9 @@ def children(expression: Expression) -> Sequence[Expression]:
             return (inner,)
 
 
-def references(expression: Expression) -> list[Reference]:
-    """Each free variable with its static steps, once, in the order of the text.
-
-    A computed index or a splat is left out and the steps after it are kept: `a.b[i].c` gives ("a", "b", "c").
-    """
-    plain = (
-        tuple(step.value if isinstance(step, Key) else step for step in steps if not isinstance(step, Dynamic))
-        for steps in traversals(expression)
-    )
-    return list(dict.fromkeys(plain))
-
-
-def traversals(expression: Expression) -> list[Traversal]:
-    """Each free variable with all its steps, once, in the order of the text."""
-    found: dict[Traversal, None] = {}
+def traversals(expression: Expression) -> dict[Traversal, int]:
+    """Each free variable with all its steps, in the order of the text, and the line on which it first stands."""
+    found: dict[Traversal, int] = {}
     pending: list[tuple[Expression, frozenset[str]]] = [(expression, frozenset())]
     while pending:
         node, bound = pending.pop()
@@ -93,7 +79,7 @@ def traversals(expression: Expression) -> list[Traversal]:
             if not isinstance(root, Variable):
                 inner.append(root)
             elif root.name not in bound:
-                found[(root.name, *reversed(steps))] = None
+                found.setdefault((root.name, *reversed(steps)), root.line)
             pending.extend((part, bound) for part in inner)
         elif isinstance(node, For):
             in_loop = bound | {node.value_name, node.key_name or node.value_name}
@@ -101,7 +87,7 @@ def traversals(expression: Expression) -> list[Traversal]:
             pending.append((node.collection, bound))
         else:
             pending.extend((part, bound) for part in reversed(children(node)))
-    return list(found)
+    return found
 
 
 def traversal(expression: Expression) -> tuple[str | Key, ...] | None:

@@ -10,20 +10,19 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
-from bot.hcl.messages import Message
 from bot.hcl.values.budget import spend, spend_on_text
 
 _Summary = TypeVar("_Summary")
 
 
-class EvaluationError(Message):
-    """Terraform would reject this too. `try` and `can` catch it. It holds names and no value, which may be a secret."""
+class EvaluationError(Exception):
+    """Terraform would reject this too. `try` and `can` catch it. Its text holds no value, which may be a secret."""
 
-    def __init__(self, reason: str | Message, title: str = "", subject: Value = "", key: Value = None) -> None:
-        super().__init__(*(reason.args if isinstance(reason, Message) else [reason]))
-        # The summary by which Terraform knows it, if we do.
+    def __init__(self, reason: str, title: str = "", subject: Value = None, key: Value = None) -> None:
+        super().__init__(reason)
+        # The summary that Terraform gives it, where that is known.
         self.title = title
-        # The value that is refused or lacks an element, and which element.
+        # Where an attribute or an index fails: of what, and which.
         self.subject = subject
         self.key = key
         # The syntax nodes that were being evaluated, innermost first.
@@ -181,6 +180,9 @@ Value: TypeAlias = (
 # Stands where a part of a term cannot be evaluated, but may never be needed.
 FAILURE = Unknown("failure", ())
 
+# The term that holds a value with marks. Marks are no part of a fingerprint.
+MARKED = "marked"
+
 SCALAR_TYPES = frozenset({type(None), bool, int, Decimal, str})
 
 
@@ -269,7 +271,7 @@ class Fingerprinter(Fold[bytes]):
     def _combine(self, value: Value, parts: list[bytes]) -> bytes:
         if isinstance(value, Unknown):
             head = f"symbol {value.symbol!r}" if value.op == "symbol" else f"{value.op}("
-            digest = _hash(head.encode() + b"".join(parts))
+            digest = parts[0] if value.op == MARKED else _hash(head.encode() + b"".join(parts))
             if not self._rename:
                 value._digest = digest
             return digest

@@ -10,9 +10,9 @@ from decimal import Decimal
 from operator import is_
 from typing import TypeAlias
 
-from bot.hcl.messages import Message
 from bot.hcl.values import (
     FAILURE,
+    MARKED,
     EvaluationError,
     LazyObject,
     ListValue,
@@ -25,6 +25,7 @@ from bot.hcl.values import (
     to_text,
 )
 from bot.hcl.values.budget import active_budget, spend
+from bot.hcl.values.marks import mark, unmark
 from bot.hcl.values.numbers import to_number
 from bot.hcl.values.terms import conditional, is_choice, map_leaves, on_branches, or_failure
 from bot.hcl.values.types import (
@@ -66,7 +67,7 @@ def to_bool(value: Value) -> bool:
         return value
     if isinstance(value, str) and value in ("true", "false", "1", "0"):
         return value in ("true", "1")
-    raise EvaluationError(f"a bool is required, not {describe(value)}", subject=value)
+    raise EvaluationError(f"a bool is required, not {describe(value)}")
 
 
 def convert(value: Value, wanted: Type) -> Value:
@@ -128,6 +129,9 @@ def is_settled(members: SetValue) -> bool:
 
 
 def _convert_unknown(term: Unknown, wanted: Type) -> Value:
+    if term.op == MARKED:
+        inner, marks = unmark(term)
+        return mark(_convert(inner, wanted), marks)
     if term.op == "conditional":
         spend(1)
         return on_branches(term, lambda branch: _convert(branch, wanted))
@@ -172,7 +176,7 @@ def _to_object(value: Mapping[str, Value], wanted: ObjectType) -> Value:
     spend(len(wanted.attributes))
     for name in wanted.required:
         if name not in value:
-            raise EvaluationError(Message("the attribute {} is required", name))
+            raise EvaluationError(f'the attribute "{name}" is required')
     if isinstance(value, LazyObject):
         return LazyObject(wanted.attributes, lambda name: _attribute(value, wanted, name))
     return wanted.blank | {name: _attribute(value, wanted, name) for name in wanted.attributes if name in value}
@@ -183,7 +187,7 @@ def _attribute(value: Mapping[str, Value], wanted: ObjectType, name: str) -> Val
     try:
         return wanted.defaults.get(name) if given is None else _convert(given, wanted.attributes[name])
     except EvaluationError as error:
-        raise EvaluationError(Message("in the attribute {}, {}", name, error)) from None
+        raise EvaluationError(f'in the attribute "{name}", {error}') from None
 
 
 def _elements(values: Iterable[Value], element: Type) -> Sequence[Value]:

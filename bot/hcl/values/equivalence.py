@@ -7,16 +7,14 @@ from collections.abc import Callable, Mapping
 from bot.hcl.values import SCALAR_TYPES, EvaluationError, SetValue, Unknown, Value
 from bot.hcl.values.budget import spend
 
-_READING_KEYS = ("key", "keys", "length")
-
 
 class Equivalence:
     """It is stricter than equal fingerprints, since it tells a list from a tuple. It errs only by saying no."""
 
-    def __init__(self, hides_more: Callable[[Unknown, bool], bool]) -> None:
+    def __init__(self, hides_more: Callable[[Unknown, Unknown | None], bool]) -> None:
         """`hides_more` tells the terms that may differ though their arguments are the same.
 
-        It is also told whether the term stands only for its keys.
+        It is also given the term that takes the other as its first argument, if one does.
         """
         self._hides_more = hides_more
         # By the ids of two parts. They are kept beside the answer so that the ids are not reused.
@@ -48,10 +46,16 @@ class Equivalence:
         assert isinstance(old, tuple | SetValue) and isinstance(new, tuple | SetValue)
         return len(old) == len(new) and all(map(self, old, new))
 
-    def _compare_terms(self, old: Unknown, new: Unknown, for_keys: bool = False) -> bool:
-        if (old.op, old.symbol, old.type) != (new.op, new.symbol, new.type) or self._hides_more(old, for_keys):
+    def _compare_terms(self, old: Unknown, new: Unknown, reader: Unknown | None = None) -> bool:
+        if (old.op, old.symbol, old.type) != (new.op, new.symbol, new.type) or self._hides_more(old, reader):
             return False
-        match old.op in _READING_KEYS and (old.args, new.args):
-            case (Unknown(op="instances") as before, *rest), (Unknown() as after, *others):
-                return rest == others and self._compare_terms(before, after, for_keys=True)
+        match old.args, new.args:
+            case (keys, Unknown() as before), (other_keys, Unknown() as after) if old.op == "instances":
+                return self._compare_terms(before, after, reader) and self(keys, other_keys)
+            case (Unknown(op="instances" | "symbol") as before, *rest), (Unknown() as after, *others):
+                return (
+                    self._compare_terms(before, after, old)
+                    and all(map(self, rest, others))
+                    and len(rest) == len(others)
+                )
         return self(old.args, new.args)

@@ -1,19 +1,88 @@
-"""Sensitive strings are held as unknowns, so that nothing computed from one can ever be printed."""
+"""Sensitive and ephemeral are marks on a value, as in Terraform.
+
+A marked value is held as a term around it. Whatever does not ask for what is inside takes it for unknown, and so can
+never print it. The evaluator computes with what is inside, and puts the marks on the result.
+"""
 
 from __future__ import annotations
 
-from bot.hcl.values import Unknown, Value
+from collections.abc import Hashable, Iterable
+from enum import Enum
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from bot.hcl.values import FAILURE, MARKED, SCALAR_TYPES, LazyObject, SetValue, Unknown, Value
+from bot.hcl.values.budget import spend
 from bot.hcl.values.terms import map_leaves
 
-_SENSITIVE = "sensitive"
+
+class MarkKind(Enum):
+    SENSITIVE = "sensitive"
+    EPHEMERAL = "ephemeral"
+
+
+class Mark(Struct, frozen=True):
+    kind: MarkKind
+    # The declaration that puts it there, and which of its attributes. A function has neither.
+    source: Hashable = None
+    attribute: str = ""
+
+
+Marks: TypeAlias = frozenset[Mark]
+NO_MARKS: Marks = frozenset()
+
+
+def unmark(value: Value) -> tuple[Value, Marks]:
+    """The value without its own marks. Its parts keep theirs."""
+    if type(value) is Unknown and value.op == MARKED:
+        assert isinstance(value.symbol, frozenset)
+        return value.args[0], value.symbol
+    return value, NO_MARKS
+
+
+def mark(value: Value, marks: Marks) -> Value:
+    if not marks or value is FAILURE:
+        return value
+    inner, own = unmark(value)
+    term = Unknown(MARKED, (inner,))
+    term.symbol = marks | own
+    return term
+
+
+def marks_within(values: Iterable[Value], forcing: bool = False) -> Marks:
+    """The marks of the values and of their parts. Lazy objects are looked into only with `forcing`."""
+    found, pending, seen = NO_MARKS, [values], set()
+    for parts in pending:
+        for part in parts:
+            if type(part) is Unknown and part.op == MARKED:
+                part, marks = unmark(part)
+                found |= marks
+            if type(part) in SCALAR_TYPES or id(part) in seen:
+                continue
+            if isinstance(part, dict | tuple | SetValue) or (forcing and isinstance(part, LazyObject)):
+                seen.add(id(part))
+                spend(len(part) >> 4)
+                members = part.values() if isinstance(part, dict | LazyObject) else part
+                if not SCALAR_TYPES.issuperset(map(type, members)):
+                    pending.append(members)
+    return found
 
 
 def conceal(value: Value) -> Value:
-    """Equal secrets stay equal. The shape stays known, and so does whether a string is empty."""
-    return map_leaves(
-        value, lambda leaf: Unknown(_SENSITIVE, (leaf,)) if leaf and isinstance(leaf, str) else leaf, kept=set()
-    )
+    """Moves a value's own marks to its leaves. Its shape then shows, and so do its bools, nulls and empty strings."""
+    inner, marks = unmark(value)
+    if not marks:
+        return value
+
+    def concealed(leaf: Value) -> Value:
+        if unmark(leaf)[1]:
+            return conceal(mark(leaf, marks))
+        return leaf if leaf is None or leaf == "" or isinstance(leaf, bool) else mark(leaf, marks)
+
+    return map_leaves(inner, concealed, kept=set())
 
 
 def reveal(value: Value) -> Value:
-    return map_leaves(value, lambda term: term.args[0] if term.op == _SENSITIVE else term)
+    """Takes off every mark. The result is for computing and comparing, and never for showing."""
+    return map_leaves(value, lambda term: reveal(term.args[0]) if term.op == MARKED else term)

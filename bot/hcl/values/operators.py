@@ -24,6 +24,7 @@ from bot.hcl.values.budget import spend
 from bot.hcl.values.conversion import TypedCollection, convert, element_type, has_open_kind, is_settled, to_bool
 from bot.hcl.values.narrowing import narrowed
 from bot.hcl.values.numbers import EXACT_INTEGERS, exact, rounded, to_integer, to_number
+from bot.hcl.values.traits import traits_of
 from bot.hcl.values.types import ANY, BOOL, NUMBER, ListType, MapType, ObjectType, TupleType, Type, describe_type, typed
 from bot.patterns import deferred
 
@@ -137,7 +138,7 @@ def _all_equal(pairs: Iterable[tuple[Value, Value]]) -> bool | None:
 
 def _could_be(term: Unknown, value: Value) -> bool:
     if value is None:
-        return term.op not in terms.NEVER_NULL_OPS
+        return not traits_of(term.op).is_never_null
     return not (term.op == "template" and isinstance(value, str)) or terms.could_spell(term, value)
 
 
@@ -146,7 +147,7 @@ def equals(left: Value, right: Value) -> Value:
         return verdict
     if isinstance(right, Unknown) and not isinstance(left, Unknown):
         left, right = right, left
-    if isinstance(left, Unknown) and left.op in terms.BOOLEAN_OPS and isinstance(right, bool):
+    if isinstance(left, Unknown) and terms.is_test(left) and isinstance(right, bool):
         return left if right else logical_not(left)
     return terms.through_choice(equals, "==", (left, right))
 
@@ -208,8 +209,8 @@ def truth(value: Value) -> bool | Unknown:
     return _checked(value, BOOL) if isinstance(value, Unknown) else to_bool(value)
 
 
-def logical(symbol: str, left: bool | Unknown, right: bool | Unknown) -> bool | Unknown:
-    decisive = symbol == "||"
+def logical(symbol: str, first: Value, second: Value) -> bool | Unknown:
+    decisive, left, right = symbol == "||", truth(first), truth(second)
     if isinstance(left, bool):
         return left if left is decisive else right
     if isinstance(right, bool):

@@ -21,19 +21,8 @@ from bot.hcl.values import (
     to_text,
 )
 from bot.hcl.values.budget import spend, spend_on_text
-
-BOOLEAN_OPS = frozenset(
-    {"!", "&&", "||", "==", "<", "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains"}
-)
-NEVER_NULL_OPS = BOOLEAN_OPS | {
-    *("+", "-", "*", "/", "%", "template", "text", "for", "for_items", "object", "splat"),
-    *("coalesce", "compact", "concat", "distinct", "flatten", "format", "join", "jsonencode", "keys", "length"),
-    *("lower", "replace", "split", "upper", "values", "zipmap"),
-}
-# These succeed or fail by the structure of their arguments, whatever unknowns lie within.
-_STRUCTURAL_FUNCTIONS = frozenset(
-    {"coalescelist", "element", "flatten", "keys", "length", "lookup", "merge", "one", "reverse", "slice", "values"}
-)
+from bot.hcl.values.traits import traits_of
+from bot.hcl.values.types import BOOL
 
 # Of conditionals within each other, how many are followed branch by branch.
 MOST_CHOICES = 32
@@ -41,7 +30,11 @@ MOST_CHOICES = 32
 
 def hangs_on_unknown(function: str, arguments: Sequence[Value]) -> bool:
     """Whether Terraform needs the value of an unknown before it can tell that the call succeeds, or that it fails."""
-    return Unknown in map(type, arguments) if function in _STRUCTURAL_FUNCTIONS else not is_known(tuple(arguments))
+    return Unknown in map(type, arguments) if traits_of(function).is_structural else not is_known(tuple(arguments))
+
+
+def is_test(term: Unknown) -> bool:
+    return traits_of(term.op).returns is BOOL
 
 
 def negation(term: Unknown) -> Value:
@@ -119,6 +112,19 @@ def with_fallback(choice: Value, fallback: Value) -> Value:
     condition, *branches = choice.args
     assert isinstance(condition, Unknown)
     return conditional(condition, *(with_fallback(branch, fallback) for branch in branches))
+
+
+def tried(result: Value, fallback: Value, *risks: Value) -> Value:
+    """`try`, whose first choice fails where its result or one of the risks does."""
+    if result is FAILURE or is_known((result, *risks)):
+        return fallback if result is FAILURE else result
+    return Unknown("try", (result, fallback, *risks))
+
+
+def succeeds(result: Value, *risks: Value) -> Value:
+    """The same for `can`."""
+    is_settled = result is FAILURE or is_known((result, *risks))
+    return result is not FAILURE if is_settled else Unknown("can", (result, *risks))
 
 
 def through_choice(operation: Callable[..., Value], op: str, arguments: Sequence[Value]) -> Value:

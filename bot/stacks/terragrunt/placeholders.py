@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from bot.hcl.syntax import Attribute, Body, HclSyntaxError
 from bot.hcl.syntax.parse import parse
-from bot.hcl.syntax.traversals import references
+from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import Unknown, fingerprint
 from bot.patterns import deferred
 
@@ -67,6 +67,6 @@ def _attributes(body: Body, block_type: str) -> Iterator[tuple[bool, Attribute]]
         yield from _attributes(block.body, block.type)
 
 
-def _marks_read(attribute: Attribute) -> list[str | int]:
-    found = references(attribute.expression)
+def _marks_read(attribute: Attribute) -> list[object]:
+    found = traversals(attribute.expression)
     return [reference[1] for reference in found if reference[0] == "unknown" and len(reference) > 1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import posixpath
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -13,6 +14,7 @@ from bot.encryption import why_withheld
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Attribute, BlockShape, Body, HclSyntaxError
 from bot.hcl.syntax.parse import parse, parse_json
+from bot.hcl.values import Value
 from bot.hcl.values.budget import Budget
 from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 from bot.stacks.terragrunt.mounts import Mount, Mounted
@@ -20,7 +22,7 @@ from bot.stacks.terragrunt.names import CONFIG_NAMES
 from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, is_within, join, leaves_tree
 from bot.terraform.config.guards import may_fail_quietly
-from bot.terraform.eval.workdir import MAY_BE_NAMED
+from bot.terraform.eval.workdir import MAY_BE_NAMED, pattern_of
 
 MAX_UNIT_STEPS = 1_000_000
 
@@ -141,6 +143,10 @@ class FilesFrom(Struct, frozen=True):
         inside = locate(self.directory, directory)
         self.session.listed.update((inside, self.session.tree.real_path(inside)))
         return [path.removeprefix(f"{inside}/") for path in self.session.tree.files(inside)]
+
+    def may_read(self, path: Value) -> None:
+        if pattern := pattern_of(path):
+            self.session.may_read(locate(glob.escape(self.directory), pattern))
 
 
 def absolute(path: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -11,16 +12,27 @@ from msgspec import Struct
 
 from bot.hcl.evaluation import constant
 from bot.hcl.evaluation.type_constraints import parse_type
-from bot.hcl.messages import Message, names_in
-from bot.hcl.syntax import Attribute, Block, Expression, GetAttr, HclSyntaxError, Index, Literal, ObjectOf, Variable
+from bot.hcl.syntax import (
+    Attribute,
+    Block,
+    Expression,
+    GetAttr,
+    HclSyntaxError,
+    Index,
+    Literal,
+    ObjectOf,
+    TupleOf,
+    Variable,
+)
+from bot.hcl.syntax.parse import parse_expression
+from bot.hcl.syntax.traversals import Key, traversal
 from bot.hcl.values import EvaluationError, Value
 from bot.hcl.values.conversion import convert
-from bot.hcl.values.marks import conceal
+from bot.hcl.values.marks import Mark, MarkKind, conceal, mark
 from bot.hcl.values.types import Type
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.files import File, Site
 
-SYNTAX = "syntax"
 _RESOURCE_META = frozenset({"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"})
 _CALL_META = frozenset({"count", "for_each", "providers", "depends_on", "lifecycle", "source", "version"})
 
@@ -36,11 +48,13 @@ class Doubt(Enum):
 
 
 class Problem(Struct, frozen=True):
-    """Something that Terraform refuses to load."""
+    """Something that Terraform refuses to load. `key` says which, and holds no line number."""
 
-    code: str
+    key: str
     site: Site
-    message: Message
+    # A format string for a sentence, and the repository's words that go into it.
+    text: str
+    words: tuple[object, ...]
     cure: str
     # The type of the block that is at fault, where it is `moved`, `removed` or `import`.
     block_type: str = ""
@@ -52,13 +66,8 @@ class Problem(Struct, frozen=True):
     # The first release of Terraform that refuses it, if earlier ones took it.
     refused_from: str = ""
 
-    @property
-    def key(self) -> str:
-        """It is equal for one problem in both commits, and holds no prose and no line number."""
-        return " ".join(filter(None, (self.code, *names_in([self.message]))))
 
-
-class Argument(Struct, frozen=True):
+class Argument(Struct, frozen=True, dict=True):
     file: File
     attribute: Attribute
 
@@ -70,6 +79,11 @@ class Argument(Struct, frozen=True):
     @property
     def site(self) -> Site:
         return self.file.site_of(self.attribute)
+
+    def site_at(self, line: int) -> Site:
+        """One of its lines, if it has several and that is one of them."""
+        attribute = self.attribute
+        return self.file.site(line) if attribute.line <= line <= attribute.end_line else self.site
 
     @property
     def expression(self) -> Expression:
@@ -86,6 +100,14 @@ class Argument(Struct, frozen=True):
 
 def literal_of(expression: Expression) -> object:
     return expression.value if isinstance(expression, Literal) else None
+
+
+def unquoted(item: Expression) -> Expression:
+    """Terraform still takes `"aws_vpc.main"` for a reference in a list of them."""
+    if isinstance(item, Literal) and isinstance(item.value, str):
+        with suppress(HclSyntaxError):
+            return parse_expression(item.value)
+    return item
 
 
 def block_type(block: Block) -> str:
@@ -135,10 +157,10 @@ class Declaration:
         return [name for name in {**self.arguments, **self.blocks} if name not in self.meta]
 
     @cached_property
-    def is_sensitive(self) -> bool:
-        """Whether a variable or an output is marked sensitive or ephemeral."""
-        marks = (self.arguments.get(name) for name in ("sensitive", "ephemeral"))
-        return any(mark and mark.literal not in (False, "false") for mark in marks)
+    def mark_kinds(self) -> list[MarkKind]:
+        """The marks that a variable or an output puts on its value."""
+        flags = ((kind, self.arguments.get(kind.value)) for kind in MarkKind)
+        return [kind for kind, flag in flags if flag and flag.literal not in (False, "false")]
 
     def nested_argument(self, kind: str, name: str) -> Argument | None:
         blocks = self.blocks.get(kind)
@@ -168,7 +190,8 @@ class InputVariable(Declaration):
     @property
     def valid_default(self) -> tuple[Value] | None:
         try:
-            return self.default
+            # Whoever compares defaults may print them.
+            return self.default and (conceal(mark(self.default[0], frozenset(map(Mark, self.mark_kinds)))),)
         except (EvaluationError, HclSyntaxError):
             return None
 
@@ -178,8 +201,7 @@ class InputVariable(Declaration):
         return not written or written.literal not in (False, "false")
 
     def converted(self, value: Value) -> Value:
-        value = convert(value, self.type) if self.type else value
-        return conceal(value) if self.is_sensitive else value
+        return convert(value, self.type) if self.type else value
 
 
 class Repeatable(Declaration):
@@ -200,6 +222,24 @@ class Repeatable(Declaration):
     @cached_property
     def repetition(self) -> tuple[str, Argument] | None:
         return next(iter(self.repetitions.items()), None)
+
+    def lifecycle_entries(self, name: str) -> Iterator[Expression]:
+        """The entries of `ignore_changes` or of `replace_triggered_by`."""
+        if written := self.nested_argument("lifecycle", name):
+            with suppress(HclSyntaxError):
+                listed = written.attribute.static_expression
+                yield from map(unquoted, listed.items if isinstance(listed, TupleOf) else (listed,))
+
+    @cached_property
+    def ignored_paths(self) -> list[tuple[str | int, ...]]:
+        """The empty path stands for all."""
+        entries = filter(None, map(traversal, self.lifecycle_entries("ignore_changes")))
+        paths = (tuple(step.value if isinstance(step, Key) else step for step in steps) for steps in entries)
+        return [() if path == ("all",) else path for path in paths]
+
+    def ignores(self, path: tuple[str | int, ...], in_part: bool = False) -> bool:
+        end = len(path) if in_part else None
+        return any(path[: len(ignored)] == ignored[:end] for ignored in self.ignored_paths)
 
 
 class Resource(Repeatable):
@@ -301,4 +341,4 @@ def provider_reference(expression: Expression) -> ProviderReference | None:
 
 def syntax_problem(file: File, error: HclSyntaxError) -> Problem:
     text, cure = "{} does not parse: {}.", "Correct the syntax; `terraform fmt` shows the exact place."
-    return Problem(SYNTAX, file.site(error.line), Message(text, file.name, Message(error.reason)), cure)
+    return Problem(f"syntax {file.name}", file.site(error.line), text, (file.name, error.reason), cure)

@@ -7,6 +7,8 @@ import re
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from bot import shortcuts
+from bot.caching import cached_on_owner
 from bot.hcl.syntax import Expression, HclSyntaxError, Literal
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
@@ -22,13 +24,14 @@ from bot.terraform.config.words import has_word
 
 # A local path, or the start of a computed source. The word comes first, as a literal start is found fastest.
 _LOCAL_SOURCE = deferred(
-    rb'source(?<![\w-]source)"?\s*[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.|\w+\()|var\.|local\.|\w*\()'
+    rb'source(?<![\w-]source)"?\s*(?:/\*|[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.|\w+\(|")'
+    rb"|var\.|local\.|\w*\(|/\*))"
 )
 # Finds every file.
 START = deferred(rb"\A")
 STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
 _FILE_SOURCE = "|".join(f'(?<=data "{kind}")' for kind in FILE_SOURCES).encode()
-_FILE_READ = deferred(rb'file(?:(?:set|exists|base64\w*|md5|sha\d+)?\s*\(|"(?:%b))' % _FILE_SOURCE)
+_FILE_READ = deferred(rb'file(?:(?:set|exists|base64\w*|md5|sha\d+)?\s*(?:\(|/[/*]|#)|"(?:%b))' % _FILE_SOURCE)
 # The fewer the characters that its branches start with, the faster it is found.
 _UPWARD_PATH = deferred(
     rb'source\s*=\s*"\.\./[\w./-]*|dirname\('
@@ -37,7 +40,6 @@ _UPWARD_PATH = deferred(
     rb'|\.(?<=path\.)(?:(?:root|module)\)|cwd)(?:\)\[|,\s*")'
     rb'|\.\./[\w./-]*|\.\.(?<=["/]\.\.)"'
 )
-_PROSE_READ = deferred(rb'file\s*\([^\n)]*\.(?:md|rst|adoc)"')
 
 
 class Layout:
@@ -67,7 +69,9 @@ class Layout:
                 continue
             modules = (self._modules.at(Code(self.tree, caller), tofu) for tofu in (True, False))
             # The one file mostly settles it, which leaves the others to be read where the work is shared out.
-            if self._surely_calls(path, source) or any(_may_call(module, source) for module in modules):
+            if (shortcuts.ENABLED and self._surely_calls(path, source)) or any(
+                _may_call(module, source) for module in modules
+            ):
                 yield caller
 
     def _surely_calls(self, path: str, source: str) -> bool:
@@ -93,14 +97,15 @@ class Layout:
     def computing_sources(self) -> set[str]:
         """The directories that may compute a module's source, and so may call anything."""
         found = self._hits(_LOCAL_SOURCE, CONFIG_SUFFIXES)
-        paths = (path for path, texts in found.items() if any("${" in text or not text.endswith('"') for text in texts))
+        paths = (path for path, texts in found.items() if any("${" in text or not _is_plain(text) for text in texts))
         # Resources have arguments of that name too, and each root that is named here is loaded for every change.
         return {parent_of(path) for path in paths if self._computes_a_source(path)}
 
     def _computes_a_source(self, path: str) -> bool:
-        sources = self._sources_in(path)
+        sources = self._sources_in(path) if shortcuts.ENABLED else None
         return sources is None or not all(isinstance(source, Literal) for source in sources)
 
+    @cached_on_owner
     def _sources_in(self, path: str) -> list[Expression] | None:
         """None if the file cannot be read."""
         try:
@@ -136,7 +141,8 @@ class Layout:
                 if self.has_config(join(directory, path)):
                     continue
             home = next((folder for folder in (directory, *ancestors(directory)) if folder in self.configured), None)
-            if path.startswith("../"):
+            # One that only goes up is the start of another, which may go further.
+            if path.startswith("../") and (path.strip("./") or not home):
                 found.setdefault(home, set()).add(path)
             elif home:
                 # A path that is put together may lead anywhere.
@@ -171,11 +177,11 @@ class Layout:
         if not self.possible_callers(directory):
             return False
         outputs = self._modules.at(Code(self.tree, directory), True).outputs.values()
-        return any(has_word(argument, rb"path\.module") for each in outputs for argument in each.arguments.values())
-
-    @cached_property
-    def reads_prose(self) -> bool:
-        return any(self.search(_PROSE_READ))
+        return any(
+            has_word(argument, "path") and has_word(argument, "module")
+            for each in outputs
+            for argument in each.arguments.values()
+        )
 
     def is_only_linked(self, directory: str) -> bool:
         """Whether each of its configuration files is there for other directories to link to."""
@@ -199,7 +205,10 @@ class Layout:
         links = self.tree.symlinks()
         for path, texts in self._hits(_LOCAL_SOURCE, CONFIG_SUFFIXES).items():
             caller = parent_of(path)
-            for source in {_spelling(text.split('"')[-2]) for text in texts if text.endswith('"')}:
+            written: list[object] = [text.split('"')[-2] for text in texts if _is_plain(text)]
+            # Brackets or a comment may stand around a path, which only parsing shows.
+            written += map(literal_of, self._sources_in(path) or ()) if len(written) < len(texts) else ()
+            for source in {_spelling(each) for each in written if str(each).startswith(".")}:
                 called = join(caller, source)
                 is_linked = links and not links.keys().isdisjoint((called, *ancestors(called)))
                 found.setdefault(self.tree.real_path(called) if is_linked else called, set()).add(
@@ -223,6 +232,10 @@ class Layout:
 
 def is_tool_data(path: str) -> bool:
     return ".terra" in path and not SKIPPED_DIRECTORIES.isdisjoint(path.split("/"))
+
+
+def _is_plain(hit: str) -> bool:
+    return hit.endswith('"')
 
 
 def _may_call(module: Module, source: str) -> bool:

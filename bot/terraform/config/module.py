@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.syntax.traversals import Reference, references
+from bot.hcl.syntax.traversals import Traversal, traversals
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Address, LocalProvider, Name, Provider, is_managed
 from bot.terraform.config.declarations import (
@@ -30,10 +30,6 @@ from bot.terraform.config.requirements import Requirement, VersionConstraint
 class Unread(NamedTuple):
     file: File
     reason: str
-
-
-class Unparsed(Unread):
-    """A file with a syntax error, which Terraform does not read either."""
 
 
 class Module(Struct, eq=False, dict=True):
@@ -105,7 +101,7 @@ class Module(Struct, eq=False, dict=True):
         names = {*self.requirements, *(local.name for local in self.providers)}
         return frozenset(map(self.provider_named, names | {block.provider.name for block in self.resources.values()}))
 
-    def is_late_variable(self, reference: Reference) -> bool:
+    def is_late_variable(self, reference: Traversal) -> bool:
         """Whether it is a variable that Terraform does not know during `init`."""
         variable = self.variables.get(str(reference[1])) if reference[0] == "var" and reference[1:] else None
         return variable is not None and "const" not in variable.arguments
@@ -135,6 +131,6 @@ class Module(Struct, eq=False, dict=True):
         )
 
 
-def _written_references(argument: Argument) -> list[Reference]:
+def _written_references(argument: Argument) -> list[Traversal]:
     is_plain = argument.file.generated_at or argument.file.name.endswith(".json") or argument.literal is not None
-    return [] if is_plain else references(argument.expression)
+    return [] if is_plain else [*traversals(argument.expression)]

@@ -1,32 +1,36 @@
-"""The lines on which a file has a word, so that only the expressions there need be built."""
+"""The lines on which a file has a bare word. An argument that lacks a name cannot refer to it, and is never built."""
 
 from __future__ import annotations
 
-import re
-from array import array
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import accumulate
+from bisect import bisect_left
+from collections.abc import Sequence
 
-from bot.hcl.syntax import Attribute
+from bot import shortcuts
+from bot.caching import cached_on_owner
+from bot.hcl.syntax import Attribute, Body
 from bot.patterns import deferred
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import File
 
-_NAME = rb"[\w\x80-\xff-]++"
-_STEP = deferred(rb"\.\s*+(%s)" % _NAME)
-_FILES_KEPT = 8192
+# A dash may be a minus before a word, so a name with one is looked for by its first part.
+_WORD = deferred(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*+")
 _LONG_FILE_BYTES = 32 * 1024
 
 
-@lru_cache(maxsize=4 * _FILES_KEPT)
-def lines_with(file: File, pattern: bytes) -> list[int]:
-    return _lines_at(file, (match.start() for match in re.finditer(pattern, file.text())))
+def lines_with(file: File, word: str) -> Sequence[int]:
+    text, start = file.text(), _WORD.match(word.encode())
+    if not shortcuts.ENABLED or not start:
+        return range(1, text.count(b"\n") + 2)
+    # Most files lack the word, and are then never indexed. A long one may be asked for thousands of words.
+    if len(text) <= _LONG_FILE_BYTES and word.encode() not in text:
+        return ()
+    lines, index = _index(file.body(), text)
+    found = index.get(start[0], ())
+    return found if word.isidentifier() else [line for line in found if word.encode() in lines[line - 1]]
 
 
-def has_word(argument: Argument, pattern: bytes) -> bool:
-    return spans_any(argument.attribute, lines_with(argument.file, pattern))
+def has_word(argument: Argument, word: str) -> bool:
+    return argument.file.name.endswith(".json") or spans_any(argument.attribute, lines_with(argument.file, word))
 
 
 def spans_any(attribute: Attribute, lines: Sequence[int]) -> bool:
@@ -34,27 +38,11 @@ def spans_any(attribute: Attribute, lines: Sequence[int]) -> bool:
     return position < len(lines) and lines[position] <= attribute.end_line
 
 
-def lines_with_step(file: File, after: bytes, word: bytes) -> Sequence[int]:
-    """The lines that may have `after.word`."""
-    text = file.text()
-    # Most files lack the word, and are then never indexed. A long one may be asked for thousands of words.
-    places = _steps(file).get(word, ()) if len(text) > _LONG_FILE_BYTES or word in text else ()
-    return _lines_at(file, [dot for dot in places if text[max(0, dot - 200) : dot].rstrip().endswith(after)])
-
-
-@lru_cache(maxsize=_FILES_KEPT)
-def _steps(file: File) -> dict[bytes, list[int]]:
-    """By each name that follows a dot, the positions of those dots. One pass serves every name."""
-    found: dict[bytes, list[int]] = {}
-    for match in _STEP.finditer(file.text()):
-        found.setdefault(match[1], []).append(match.start())
-    return found
-
-
-def _lines_at(file: File, positions: Iterable[int]) -> list[int]:
-    return [bisect_right(_line_starts(file), position) for position in positions]
-
-
-@lru_cache(maxsize=_FILES_KEPT)
-def _line_starts(file: File) -> Sequence[int]:
-    return array("L", accumulate((len(line) + 1 for line in file.text().split(b"\n")), initial=0))
+@cached_on_owner
+def _index(_: Body, text: bytes) -> tuple[list[bytes], dict[bytes, list[int]]]:
+    """It is kept with the parsed text, which both commits share."""
+    lines, found = text.split(b"\n"), dict[bytes, list[int]]()
+    for number, words in enumerate(map(_WORD.findall, lines), 1):
+        for word in words:
+            found.setdefault(word, []).append(number)
+    return lines, found

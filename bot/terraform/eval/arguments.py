@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from hashlib import blake2b
 
+from bot import shortcuts
 from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, SetValue, Unknown, Value
+from bot.hcl.values.marks import conceal, mark, unmark
 from bot.providers.edits import REPEATED
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.eval.uses import iterator_of
@@ -16,7 +18,7 @@ from bot.terraform.eval.uses import iterator_of
 def value_of(argument: Argument, scope: Scope) -> Value:
     """Raises what `evaluate` does, and HclSyntaxError."""
     attribute, kept = argument.attribute, scope.kept
-    if kept is None:
+    if kept is None or not shortcuts.ENABLED:
         return evaluate(attribute.expression, scope)
     if attribute not in kept:
         kept[attribute] = evaluate(attribute.expression, scope)
@@ -28,9 +30,9 @@ def evaluate_or_unknown(argument: Argument, scope: Scope) -> Value:
     try:
         return value_of(argument, scope)
     except HclSyntaxError as error:
-        return Unknown("invalid", (argument.file.id, error.line))
-    except EvaluationError:
-        return Unknown("invalid", (blake2b(repr(argument.expression).encode()).hexdigest(),))
+        return Unknown("invalid", (argument.file.id, str(error)))
+    except EvaluationError as error:
+        return Unknown("invalid", (blake2b(repr(argument.expression).encode()).hexdigest(), str(error)))
 
 
 def evaluate_arguments(block: Declaration, scope: Scope) -> dict[str, Value]:
@@ -42,7 +44,7 @@ def evaluate_setting(block: Declaration, name: str, scope: Scope) -> Value:
     """Nested blocks become a tuple of objects."""
     if name in block.blocks and (nested := [item for each in block.blocks[name] for item in _objects(each, scope)]):
         return tuple(nested)
-    return evaluate_or_unknown(block.arguments[name], scope) if name in block.arguments else None
+    return conceal(evaluate_or_unknown(block.arguments[name], scope)) if name in block.arguments else None
 
 
 def _objects(block: Declaration, scope: Scope) -> Iterator[Value]:
@@ -52,9 +54,10 @@ def _objects(block: Declaration, scope: Scope) -> Iterator[Value]:
     if not block.block.labels or "for_each" not in block.arguments or "content" not in block.blocks:
         return
     iterator = iterator_of(block)
-    collection = evaluate_or_unknown(block.arguments["for_each"], scope)
+    collection, marks = unmark(evaluate_or_unknown(block.arguments["for_each"], scope))
     for key, value in items_of(collection):
-        content = evaluate_arguments(block.blocks["content"][0], scope.child({iterator: {"key": key, "value": value}}))
+        item = mark({"key": key, "value": value}, marks)
+        content = evaluate_arguments(block.blocks["content"][0], scope.child({iterator: item}))
         # This one block then stands for any number of them.
         yield {**content, REPEATED: collection} if isinstance(collection, Unknown) else content
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
+from bot.caching import cached_on_owner
+from bot.hcl.functions import FILE_FUNCTIONS
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.syntax.traversals import calls
 from bot.hcl.values import SetValue, Value
@@ -22,12 +23,10 @@ from bot.terraform.eval.graph import Vertex, holder
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import NestedArgument, mentions
 
-_FILE_CALL = rb"file\w*+(?:\s|/\*.*?\*/)*+\("
-
 
 def reads_files(argument: Argument) -> bool:
     try:
-        return any("file" in name for name in calls(argument.expression))
+        return any(name.removeprefix("core::") in FILE_FUNCTIONS for name in calls(argument.expression))
     except (HclSyntaxError, LimitExceeded):
         return False
 
@@ -83,6 +82,7 @@ def _texts(value: Value) -> Iterator[str]:
             yield from _texts(member)
 
 
-@lru_cache(maxsize=2048)
+@cached_on_owner
 def _reading(module: Module) -> list[tuple[Name, NestedArgument]]:
-    return [(name, placed) for name, placed in mentions(module, _FILE_CALL) if reads_files(placed.argument)]
+    named = {found: None for function in sorted(FILE_FUNCTIONS) for found in mentions(module, function)}
+    return [(name, placed) for name, placed in named if reads_files(placed.argument)]

@@ -10,16 +10,14 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from bot import shortcuts
+from bot.hcl.syntax.traversals import Dynamic
 from bot.terraform.addresses import MODULE, BlockPath, Name, is_managed, show
 from bot.terraform.config.declarations import Argument, Repeatable, Resource
+from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import bind
 from bot.terraform.eval.uses import (
-    CHECK,
-    IMPORT,
-    OUTPUT,
-    PROVIDER,
-    VARIABLE,
     Declared,
     NestedArgument,
     Settings,
@@ -28,8 +26,10 @@ from bot.terraform.eval.uses import (
     is_input,
     naming,
     placed_arguments,
+    resolve,
     uses_of,
 )
+from bot.terraform.references import CHECK, IMPORT, OUTPUT, PROVIDER, VARIABLE
 
 # A call has two vertices. That of the kind MODULE makes its instances, and this one follows all that is in them.
 END = "end of module"
@@ -41,6 +41,11 @@ class Edge(Struct, frozen=True):
     vertex: Vertex
     node: ModuleNode | None = None
     use: Use | None = None
+
+    @property
+    def attribute(self) -> str | None:
+        """The attribute or output that the reference takes. None if it may be any."""
+        return resolve(self.node.module, self.use).attribute if self.use and self.node and self.node.module else None
 
     @property
     def is_repetition(self) -> bool:
@@ -94,7 +99,7 @@ class Vertex(Struct, frozen=True):
         """What its arguments refer to."""
         for written_in, placed in self.arguments(only):
             for use in placed.uses:
-                yield from (Edge(target, written_in, use) for target in _targets(written_in, use))
+                yield from (Edge(target, written_in, use) for target in targets(written_in, use))
 
     def dependencies(self) -> Iterator[Edge]:
         """What Terraform evaluates before it."""
@@ -114,7 +119,7 @@ class Vertex(Struct, frozen=True):
             *_, top = node.lineage()
             for written in top.module.imports if top.module else ():
                 for use in uses_of(written.declaration) if written.target == self.path else ():
-                    yield from (Edge(target, top, use) for target in _targets(top, use))
+                    yield from (Edge(target, top, use) for target in targets(top, use))
 
     def sources(self) -> Iterator[Edge]:
         """The dependencies that it takes a value from, as opposed to those that it only waits for."""
@@ -142,8 +147,8 @@ class Vertex(Struct, frozen=True):
             if but and but(reader, placed):
                 continue
             for use in placed.uses_by_target.get(wanted, ()):
-                if (name.kind != OUTPUT or use.attribute in (None, name.name)) and (
-                    name.kind != END or use.takes_whole_call
+                if (name.kind != OUTPUT or resolve(node.module, use).attribute in (None, name.name)) and (
+                    name.kind != END or _waits_for_whole_call(node.module, use)
                 ):
                     yield Edge(reader, node, use)
 
@@ -178,7 +183,7 @@ Unwanted: TypeAlias = Callable[[Vertex, NestedArgument], bool]
 
 def is_dead_end(reader: Vertex, _: NestedArgument) -> bool:
     """Whether it is an output that nothing reads but other such outputs. Most of a module's outputs are."""
-    return reader.name.kind == OUTPUT and not _leads_on(reader.node, reader.name.name)
+    return shortcuts.ENABLED and reader.name.kind == OUTPUT and not _leads_on(reader.node, reader.name.name)
 
 
 def vertices(node: ModuleNode) -> Iterator[Vertex]:
@@ -212,7 +217,7 @@ def _leads_on(node: ModuleNode, output: str) -> bool:
     if node.outputs_in_use is None:
         call = node.path[-1]
         node.outputs_in_use = {
-            use.attribute
+            resolve(caller.module, use).attribute
             for name, placed in naming(caller.module, call)
             if name.kind != OUTPUT or _leads_on(caller, name.name)
             for use in placed.uses_by_target.get(call, ())
@@ -220,13 +225,20 @@ def _leads_on(node: ModuleNode, output: str) -> bool:
     return output in node.outputs_in_use or None in node.outputs_in_use
 
 
-def _targets(node: ModuleNode, use: Use) -> Iterator[Vertex]:
+def targets(node: ModuleNode, use: Use) -> Iterator[Vertex]:
+    """What a reference that is written in the module leads to."""
     if not use.target or not (target := Vertex(node, use.target)).declared or target.name.kind in (OUTPUT, PROVIDER):
         return
+    assert node.module
     if target.name.kind != MODULE:
         yield target
-    elif use.takes_whole_call:
+    elif _waits_for_whole_call(node.module, use):
         yield Vertex(node, Name(END, target.name.name))
     else:
-        output = Vertex(node.children[target.name.name], Name(OUTPUT, use.attribute or ""))
+        output = Vertex(node.children[target.name.name], Name(OUTPUT, resolve(node.module, use).attribute or ""))
         yield output if output.declared else target
+
+
+def _waits_for_whole_call(module: Module, use: Use) -> bool:
+    """Terraform sees an output only behind a constant key. Any other reference waits for all of the module."""
+    return resolve(module, use).attribute is None or isinstance(use.rest[0], Dynamic)

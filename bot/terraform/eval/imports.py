@@ -19,6 +19,7 @@ from bot.terraform.eval.root import Root
 class ImportTarget(Struct, frozen=True):
     address: Address
     block: Import
+    scope: Scope
 
 
 def import_targets(root: Root) -> Iterator[ImportTarget]:
@@ -31,7 +32,7 @@ def import_targets(root: Root) -> Iterator[ImportTarget]:
         for scope in scopes:
             try:
                 yield ImportTarget(
-                    parse_address(traversal(_with_keys(block.to.attribute.static_expression, scope))), block
+                    parse_address(traversal(_with_keys(block.to.attribute.static_expression, scope))), block, scope
                 )
             except (InvalidAddress, EvaluationError):
                 continue

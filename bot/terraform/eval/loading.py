@@ -20,8 +20,10 @@ from bot.terraform.config.module_loader import load_module
 from bot.terraform.config.module_tree import Code, Gap, ModuleNode, Modules
 from bot.terraform.config.requirements import parse_constraint
 from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.environment import Environment
+from bot.terraform.eval.provider_tables import sensitive_attributes
 from bot.terraform.eval.root import Root, first_scope
-from bot.terraform.eval.scope import Environment, ModuleScope
+from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.workdir import WorkingDirectory
 from bot.versions import Dialect
 
@@ -57,6 +59,7 @@ def grown(root: Root, modules: Modules) -> Root:
     root.tofu = _is_tofu(described, root.lock.by_tofu or bool(root.top.module and root.top.module.is_tofu_only))
     modules.grow(root.top, evaluate, root.tofu, described.tofu is not False)
     root.tofu = _is_tofu(described, root.tofu or any(module.is_tofu_only for _, module in root.loaded))
+    root.environment.sensitive_attributes = partial(sensitive_attributes, root)
     return root
 
 

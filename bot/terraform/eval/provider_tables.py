@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from bot.caching import cached_on_owner
 from bot.providers.selection import Selection, select
 from bot.terraform.addresses import Provider
+from bot.terraform.config.declarations import Resource
+from bot.terraform.config.module import Module
 from bot.terraform.eval.root import Root
 from bot.versions import Constraint, Version
 
@@ -16,3 +19,12 @@ def release_terms(root: Root, provider: Provider) -> tuple[Version | None, Const
     """What selects the provider's release: the locked version, and the constraints."""
     locked = root.lock.entries.get(provider)
     return locked.version if locked else None, root.allowed(provider)
+
+
+@cached_on_owner
+def sensitive_attributes(root: Root, module: Module, block: Resource) -> list[str]:
+    """The attributes of a resource or a data source that every release which may be selected marks as sensitive."""
+    tables, kind = tables_for(root, module.provider_named(block.provider.name)), block.name.kind
+    schemas = [] if tables.is_distant else tables.schemas(kind)
+    marked = {name for schema in schemas for name, field in schema.fields.items() if field.sensitive}
+    return sorted(name for name in marked if all(field.sensitive for field in tables.fields(kind, (name,))))

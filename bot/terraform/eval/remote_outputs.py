@@ -17,7 +17,8 @@ from bot.terraform.config.module import Module
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.states import DEFAULT_WORKSPACE, State, state_named
-from bot.terraform.eval.uses import LOCAL, Use, uses_by_target
+from bot.terraform.eval.uses import Use, uses_by_target
+from bot.terraform.references import LOCAL, select
 
 # Each kind of data source, with the attributes that hold the outputs.
 READERS = {"terraform_remote_state": ("outputs",), "tfe_outputs": ("values", "nonsensitive_values")}
@@ -67,10 +68,10 @@ def _reads(root: Root, scope: ModuleScope, source: Resource, references: list[_R
             continue
         defaults = arguments.get("defaults", {})
         for holder, use, steps in references:
-            wanted, steps = (steps[0], steps[1:]) if source.repetition and steps else (None, steps)
-            is_named = wanted is None or (isinstance(wanted, Key) and wanted.value == key)
-            names = [step.value if isinstance(step, Key) else step for step in steps[:2]]
-            if len(names) < 2 or names[0] not in READERS[kind] or not isinstance(output := names[1], str):
+            taken = select(steps, source.repetition[0] if source.repetition else None)
+            wanted, output = taken.key, select(taken.path, None).attribute
+            is_named = wanted is None or (wanted.value if isinstance(wanted, Key) else wanted) == key
+            if taken.attribute not in READERS[kind] or output is None:
                 continue
             block = scope.module.block(holder)
             if not isinstance(defaults, Mapping) or output in defaults or (block and not scope.expansion(block)):

@@ -20,8 +20,9 @@ from bot.terraform.config.module import Module, Unread
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_arguments
 from bot.terraform.eval.bindings import Binding, bind
+from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.instances import Instance, Instances
-from bot.terraform.eval.scope import Environment, ModuleScope
+from bot.terraform.eval.scope import ModuleScope
 from bot.versions import Constraint
 
 _LOCATION_SETTINGS = (

@@ -2,72 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property, partial
 from itertools import islice
 
-from msgspec import Struct, field
-
 from bot.hcl.evaluation import Scope, constant
-from bot.hcl.evaluation.scope import Manner
+from bot.hcl.evaluation.scope import Phase
+from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.syntax.traversals import references
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
-from bot.hcl.values.budget import Budget
 from bot.hcl.values.conversion import convert
-from bot.hcl.values.marks import conceal
+from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark
+from bot.hcl.values.types import ANY_LIST, ANY_MAP, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
-from bot.terraform.config.declarations import Declaration, Repeatable
-from bot.terraform.config.files import join
-from bot.terraform.config.inputs import Input, Inputs
+from bot.terraform.config.declarations import Declaration, Repeatable, Resource
+from bot.terraform.config.inputs import Input
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_arguments, evaluate_or_unknown
+from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand, key_value
-from bot.terraform.eval.workdir import WorkingDirectory
+from bot.terraform.eval.symbols import TEXT_ATTRIBUTES, DataSource, Managed, attribute_read, with_evident_types
+from bot.terraform.eval.uses import spellings, uses_of
+from bot.terraform.references import LOCAL, OUTPUT, VARIABLE, WORKSPACE, parse_reference
 
 _NOTHING = Module(())
 
 
-class Managed(Struct, frozen=True):
-    """The symbol of a resource instance, or of an instance of a module that could not be loaded."""
-
-    address: Address
-
-
-class Environment(Struct, dict=True):
-    """What all module instances of a root share."""
-
-    workdir: WorkingDirectory
-    # None where the callers are unknown, and with them every variable.
-    inputs: Inputs | None
-    workspace: str | None = None
-    budget: Budget = field(default_factory=Budget)
-
-    @cached_property
-    def functions(self) -> Mapping[str, Callable[..., Value]]:
-        functions = self.workdir.functions()
-        unknown = functions["abspath"]
-
-        def abspath(*paths: Value) -> Value:
-            if isinstance(self.cwd, str) and len(paths) == 1 and isinstance(paths[0], str):
-                return join(self.cwd, paths[0])
-            return unknown(*paths)
-
-        return {**functions, "abspath": abspath}
-
-    @property
-    def cwd(self) -> Value:
-        """The value of `path.cwd`, which is unknown for a published module and for a root that runs in a copy."""
-        is_in_place = self.inputs is not None and not self.workdir.is_copy
-        return self.workdir.absolute if is_in_place else Unknown.of(Input("path.cwd"))
+class _AnyName(frozenset[str]):
+    def __contains__(self, name: object) -> bool:
+        return True
 
 
 class ModuleScope:
-    """Evaluates the names of one module instance, each at most once."""
-
-    manner = Manner.PRECISE
+    """Evaluates the names of one module instance, each at most once, as the environment's phase sees them."""
 
     def __init__(self, node: ModuleNode, environment: Environment, parent: ModuleScope | None = None, key: Key = None):
         self.node = node
@@ -76,28 +45,31 @@ class ModuleScope:
         self.parent = parent
         self.key = key
         self.address: Address = (*parent.address, Step(MODULE, node.path[-1].name, key)) if parent else ()
-        self._names: dict[str, Value] = {}
+        self._phase = environment.phase
+        self._values: dict[Name, Value] = {}
+        self._prefixes: dict[tuple[str, ...], Value] = {}
         self._expansions: dict[Name, Expansion] = {}
         self._repetitions: dict[Name, Value] = {}
         self._calling: dict[tuple[Name, Key], Scope] = {}
         self._children: dict[tuple[str, Key], ModuleScope] = {}
+        self._arguments: dict[tuple[Name, Key, str], Value] = {}
 
     @cached_property
     def hcl(self) -> Scope:
-        scope = Scope(self._lookup, self.environment.functions, self.environment.budget)
-        scope.manner, scope.kept = self.manner, {}
+        scope = Scope(self._after, self.environment.functions, self.environment.budget)
+        scope.phase, scope.waits, scope.kept = self._phase, self.environment.waits, {}
         return scope
 
     @cached_property
     def outputs(self) -> LazyObject:
-        return LazyObject(self.module.outputs, self._output, self.node)
+        return LazyObject(self.module.outputs, lambda name: self.value(Name(OUTPUT, name)), self.node)
 
     def at(self, module: Address) -> ModuleScope:
         return self.child(module[0].name, module[0].key).at(module[1:]) if module else self
 
     def child(self, name: str, key: Key) -> ModuleScope:
         if (name, key) not in self._children:
-            self._children[name, key] = type(self)(self.node.children[name], self.environment, self, key)
+            self._children[name, key] = ModuleScope(self.node.children[name], self.environment, self, key)
         return self._children[name, key]
 
     def expansion(self, block: Repeatable) -> Expansion:
@@ -107,9 +79,34 @@ class ModuleScope:
             keyword, argument = block.repetition
             # What a block that refers to itself sees.
             self._expansions[block.name] = expand(keyword, Unknown("cycle", ()))
-            value = self._repetitions[block.name] = evaluate_or_unknown(argument, self.hcl)
-            self._expansions[block.name] = expand(keyword, value)
+            value = evaluate_or_unknown(argument, self.hcl)
+            value = value if keyword == "for_each" else unmark(value)[0]
+            expansion = expand(keyword, value)
+            # Terraform knows in the plan what another resource's argument is set to.
+            if not expansion.is_exact and (resolved := _ConfiguredArguments(self)(value)) is not value:
+                value = resolved if keyword == "for_each" else unmark(resolved)[0]
+                expansion = expand(keyword, value)
+            self._repetitions[block.name], self._expansions[block.name] = value, expansion
         return self._expansions[block.name]
+
+    def repetition(self, block: Repeatable) -> Value:
+        """The value that the block's instances come from."""
+        self.expansion(block)
+        return self._repetitions.get(block.name)
+
+    def configured(self, address: Address, name: str) -> Value:
+        """What an argument of a resource instance anywhere in the root is set to, where the plan takes that value."""
+        if self.parent:
+            return self.parent.configured(address, name)
+        scope, step = self.at(address[:-1]), address[-1]
+        block = scope.module.resources[step.block]
+        if name not in block.arguments or name in block.meta or block.ignores((name,), in_part=True):
+            return None
+        if (slot := (step.block, step.key, name)) not in scope._arguments:
+            # This is what an argument sees that depends on itself.
+            scope._arguments[slot] = None
+            scope._arguments[slot] = evaluate_or_unknown(block.arguments[name], scope.within(block, step.key))
+        return scope._arguments[slot]
 
     def follow(self, address: Address) -> tuple[Address, ModuleScope]:
         """The steps of the address that are, or may be, here, and the module instance in which they end."""
@@ -148,67 +145,110 @@ class ModuleScope:
     def arguments(self, block: Repeatable, key: Key) -> dict[str, Value]:
         return evaluate_arguments(block, self.within(block, key))
 
-    def _lookup(self, name: str) -> Value:
-        if name not in self._names:
-            self._names[name] = self._build(name)
-        return self._names[name]
+    def value(self, name: Name) -> Value:
+        """What a reference to a declaration of the module gives. All that the evaluator reads comes through here."""
+        values = self._values
+        if name not in values:
+            # This is what a declaration sees that depends on itself.
+            values[name] = Unknown("cycle", (name.name,))
+            try:
+                values[name] = self._compute(name)
+            except BaseException:
+                del values[name]
+                raise
+        return values[name]
 
-    def _build(self, name: str) -> Value:
-        module = self.module
-        match name:
-            case "var":
-                return self._object(name, module.variables, self._variable)
-            case "local":
-                return self._object(name, module.locals, self._local)
-            case "module":
-                return self._object(name, module.calls, lambda key: self._instances(module.calls[key]))
-            case "data" | "ephemeral":
-                kinds = {kind.partition(".")[2] for kind in module.names_by_kind if kind.startswith(f"{name}.")}
-                return self._object(name, kinds, lambda kind: self._lookup(f"{name}.{kind}"))
-            case "path":
-                here = self.environment.workdir.path_of(self.node)
-                return {"module": here, "root": ".", "cwd": self.environment.cwd}
-            case "terraform" | "tofu":
-                workspace = self.environment.workspace or Unknown.of(Input("terraform.workspace"))
-                return {"workspace": workspace, "env": workspace, "applying": Unknown.of(Input("terraform.applying"))}
-        if name not in module.names_by_kind:
-            return Unknown.of(Input(name))
-        names = module.names_by_kind[name]
-        return self._object(name, names, lambda key: self._instances(module.resources[Name(name, key)]))
+    def _compute(self, name: Name) -> Value:
+        if name.kind == LOCAL:
+            return evaluate_or_unknown(self.module.locals[name.name], self.hcl)
+        if name.kind in (VARIABLE, OUTPUT):
+            is_variable = name.kind == VARIABLE
+            declared = (self.module.variables if is_variable else self.module.outputs)[name.name]
+            value = self._variable(name.name) if is_variable else self._output(declared)
+            return mark(value, frozenset(Mark(kind, (*self.node.path, name)) for kind in declared.mark_kinds))
+        block = self.module.block(name)
+        assert block
+        whole = self._unplanned(block) if self._phase is Phase.VALIDATE else self._instances(block)
+        is_ephemeral = name.kind.startswith("ephemeral.")
+        return mark(whole, frozenset({Mark(MarkKind.EPHEMERAL, (*self.node.path, name))})) if is_ephemeral else whole
+
+    def _after(self, *steps: str) -> Value:
+        """What the first steps of a reference lead to."""
+        if steps not in self._prefixes:
+            if target := parse_reference(steps).target:
+                return self.value(target)
+            self._prefixes[steps] = self._prefix(steps)
+        return self._prefixes[steps]
+
+    def _prefix(self, steps: tuple[str, ...]) -> Value:
+        if (following := spellings(self.module).get(steps)) is not None:
+            return self._object(".".join(steps), following, partial(self._after, *steps))
+        if steps == ("path",):
+            return {"module": self.environment.workdir.path_of(self.node), "root": ".", "cwd": self.environment.cwd}
+        if (*steps, "workspace") in WORKSPACE:
+            workspace = self.environment.workspace or Unknown.of(Input("terraform.workspace"))
+            applying = mark(Unknown.of(Input("terraform.applying")), frozenset({Mark(MarkKind.EPHEMERAL)}))
+            return {"workspace": workspace, "env": workspace, "applying": applying}
+        return Unknown.of(Input(steps[0]))
 
     def _object(self, name: str, keys: Collection[str], compute: Callable[[str], Value]) -> Value:
-        if self.node.is_complete:
-            return LazyObject(keys, compute)
-        # What is not declared here may be in the file that could not be read.
+        if self._phase is not Phase.APPLY:
+            # A name that is not declared is a fault of its own, or lies in a file that was not seen.
+            return LazyObject(
+                _AnyName(keys), lambda key: compute(key) if key in keys else Unknown("unread", (name, key))
+            )
         known = LazyObject(keys, compute)
+        if self.node.is_complete:
+            return known
+        # What is not declared here may be in the file that could not be read.
         return Unknown(
             "unread", (name,), lambda key: known[key] if isinstance(key, str) and key in known else _unread(name, key)
         )
 
-    def _local(self, name: str) -> Value:
-        return evaluate_or_unknown(self.module.locals[name], self.hcl)
-
     def _variable(self, name: str) -> Value:
         declaration = self.module.variables[name]
         try:
+            if self._phase is Phase.VALIDATE:
+                return typed(Unknown.of(Input(f"var.{name}")), declaration.type)
             given = self.given(name)
-            if given and (given[0] is not None or declaration.is_nullable):
+            if given and (unmark(given[0])[0] is not None or declaration.is_nullable):
                 return declaration.converted(given[0])
             return declaration.default[0] if declaration.default else Unknown.of(Input(f"var.{name}"))
-        except (EvaluationError, HclSyntaxError):
-            return Unknown("invalid", (name,))
+        except (EvaluationError, HclSyntaxError) as error:
+            return Unknown("invalid", (name, str(error)))
+
+    def _refined(self, value: Value) -> Value:
+        return value if self._phase is Phase.APPLY else with_evident_types(value)
 
     def given(self, name: str) -> tuple[Value] | None:
         """What the variable is set to, before it is converted."""
         if self.parent and (call := self.node.call):
             argument = call.arguments.get(name)
-            return (evaluate_or_unknown(argument, self.parent.within(call, self.key)),) if argument else None
+            return (
+                (self._refined(evaluate_or_unknown(argument, self.parent.within(call, self.key))),)
+                if argument
+                else None
+            )
         inputs = self.environment.inputs
         if inputs is None:
             return (Unknown.of(Input(f"var.{name}")),)
         if name in inputs.given:
             return (inputs.given[name].value(),)
         return (_unread(inputs.hidden, name),) if inputs.hidden is not None else None
+
+    def _unplanned(self, block: Repeatable) -> Value:
+        """Validation knows of a block only which outputs a call has."""
+        whole = Unknown.of(Input(str(block.name)))
+        if isinstance(block, Resource) or not (child := self.node.children[block.name.name]).is_complete:
+            return whole
+        assert child.module
+        outputs = LazyObject(child.module.outputs, lambda name: Unknown("get", (whole, name)), child)
+        match block.repetition:
+            case None:
+                return outputs
+            case ("count" | "for_each" as keyword, _):
+                return whole.twin(lambda _: outputs, ANY_LIST if keyword == "count" else ANY_MAP)
+        return whole
 
     def _instances(self, block: Repeatable) -> Value:
         """What a reference to the whole block gives."""
@@ -236,36 +276,52 @@ class ModuleScope:
         return is_managed(block.name.kind)
 
     def _instance(self, block: Repeatable, key: Key) -> Value:
-        if self._is_managed(block):
-            return Unknown.of(Managed((*self.address, Step(*block.name, key))))
-        if block.name.kind == MODULE:
+        address = (*self.address, Step(*block.name, key))
+        if not isinstance(block, Resource):
+            if self._is_managed(block):
+                return Unknown.of(Managed(address))
             child = self.child(block.name.name, key)
             if child.node.is_complete:
                 return child.outputs
-            return child._object(str(block.name), child.module.outputs, child._output)
-        # Named by what it asks for, so that a renamed data source still gives the same value.
-        alias = self.module.resources[block.name].provider.alias
-        term = Unknown(block.name.kind, (self.arguments(block, key), alias, tuple(self._awaited(block))))
-        # The address is no part of the term's identity.
-        term.symbol = (*self.address, Step(*block.name, key))
+            return child._object(str(block.name), child.module.outputs, child.outputs.__getitem__)
+        if self._is_managed(block):
+            term = Unknown.of(Managed(address))
+        else:
+            term = Unknown(
+                block.name.kind, (self.arguments(block, key), block.provider.alias, tuple(self._awaited(block)))
+            )
+            term.symbol = DataSource(address)
+        term.element = partial(self._attribute, block, term)
         return term
 
-    def _output(self, name: str) -> Value:
-        output = self.module.outputs[name]
+    def _attribute(self, block: Resource, instance: Unknown, name: Value) -> Value:
+        """It has the marks that the provider gives it, and those of what it is set to."""
+        term = Unknown("get", (instance, name))
+        if not isinstance(name, str) or name in TEXT_ATTRIBUTES:
+            return self._refined(term)
+        marks = NO_MARKS
+        if name in self.environment.sensitive_attributes(self.module, block):
+            marks = frozenset({Mark(MarkKind.SENSITIVE, (*self.node.path, block.name), name)})
+        elif self._phase is Phase.PLAN and isinstance(instance.symbol, Managed):
+            # A write-only argument takes an ephemeral value, and reads as null.
+            given = unmark(self.configured(instance.symbol.address, name))[1]
+            marks = frozenset(each for each in given if each.kind is MarkKind.SENSITIVE)
+        return mark(term, marks)
+
+    def _output(self, output: Declaration) -> Value:
         value = evaluate_or_unknown(output.arguments["value"], self.hcl) if "value" in output.arguments else None
         if written := output.arguments.get("type"):
             try:
                 value = convert(value, parse_type(written.attribute.static_expression, constant))
-            except (EvaluationError, HclSyntaxError):
-                return Unknown("invalid", (name,))
-        return conceal(value) if output.is_sensitive else value
+            except (EvaluationError, HclSyntaxError) as error:
+                return Unknown("invalid", (output.block.labels[0], str(error)))
+        return self._refined(value)
 
     def _awaited(self, block: Declaration) -> Iterator[Value]:
         """The resources that depends_on, here or on a call above, makes a data source wait for."""
-        if written := block.arguments.get("depends_on"):
-            for reference in references(written.attribute.static_expression):
-                if len(reference) > 1 and (target := self.module.block(Name(*map(str, reference[:2])))):
-                    yield from islice(self._resources_of(target), 1)
+        for use in uses_of(block.arguments["depends_on"]) if "depends_on" in block.arguments else ():
+            if use.target and (target := self.module.block(use.target)):
+                yield from islice(self._resources_of(target), 1)
         if self.parent and self.node.call:
             yield from self.parent._awaited(self.node.call)
 
@@ -279,8 +335,23 @@ class ModuleScope:
                     yield from child._resources_of(inner)
 
 
-class PlanningScope(ModuleScope):
-    manner = Manner.PLANNING
+class _ConfiguredArguments(Substitution):
+    """Puts in the place of a resource's attribute what its argument is set to."""
+
+    def __init__(self, scope: ModuleScope) -> None:
+        super().__init__()
+        self._scope = scope
+
+    def term(self, term: Unknown) -> Value:
+        if read := attribute_read(term):
+            # A provider may compute what is set to nothing.
+            return term if (value := self._scope.configured(*read)) in (None, "") else self(value)
+        if isinstance(term.symbol, Managed | DataSource) or term.op == "instances":
+            return term
+        result, element = super().term(term), term.element
+        if element and result is not term and isinstance(result, Unknown) and result.op == term.op:
+            return result.twin(element, term.type)
+        return result
 
 
 def _unread(where: Value, name: Value) -> Unknown:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
 from bot.hcl.values import Value, is_known
 from bot.terraform.config.files import CHECKOUT, join
+from bot.terraform.config.module import Module
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import mentions
+from bot.terraform.eval.uses import Use, mentions
+from bot.terraform.references import WORKSPACE
 
 DEFAULT_WORKSPACE = "default"
 
@@ -99,4 +101,8 @@ def _hosted(settings: Mapping[str, Value], workspace: str | None) -> State | Non
 
 
 def _reads_the_workspace(root: Root) -> bool:
-    return any(any(mentions(module, b"workspace", b"terraform")) for _, module in root.loaded)
+    return any(any(_workspace_uses(module)) for _, module in root.loaded)
+
+
+def _workspace_uses(module: Module) -> Iterator[Use]:
+    return (use for _, placed in mentions(module, "workspace") for use in placed.uses if use.steps[:2] in WORKSPACE)

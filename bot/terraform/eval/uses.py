@@ -4,29 +4,32 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence, Set
-from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from operator import itemgetter
 from typing import TypeAlias
 
-from msgspec import Struct
-
+from bot.caching import cached_on_owner
 from bot.hcl.syntax import Expression, HclSyntaxError, Literal, ObjectOf, TupleOf
-from bot.hcl.syntax.parse import parse_expression
-from bot.hcl.syntax.traversals import Dynamic, Traversal, children, traversal, traversals
+from bot.hcl.syntax.traversals import Traversal, children, traversal, traversals
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Name, is_managed
-from bot.terraform.config.declarations import Argument, Declaration, block_type
-from bot.terraform.config.files import File
+from bot.terraform.config.declarations import Argument, Declaration, block_type, unquoted
+from bot.terraform.config.files import File, Site
 from bot.terraform.config.module import Module
-from bot.terraform.config.words import lines_with, lines_with_step, spans_any
-
-# The kinds of name that are no resource's and no call's.
-VARIABLE, LOCAL, OUTPUT, PROVIDER, CHECK, IMPORT = "var", "local", "output", "provider", "check", "import"
-# These stand for no declaration.
-BUILT_IN_NAMES = frozenset({"count", "each", "path", "self", "terraform", "tofu"})
-_MODES = ("data", "ephemeral", "action")
-_MODULES_KEPT = 2048
+from bot.terraform.config.words import lines_with, spans_any
+from bot.terraform.references import (
+    CHECK,
+    IMPORT,
+    LOCAL,
+    OUTPUT,
+    PROVIDER,
+    RESOURCE,
+    VARIABLE,
+    Reference,
+    Selection,
+    parse_reference,
+    select,
+)
 
 # By the types of the language's own blocks, outermost first: the arguments that hold keywords or addresses.
 _NO_EXPRESSIONS = {
@@ -72,8 +75,12 @@ class NestedArgument:
 
     @cached_property
     def uses(self) -> list[Use]:
-        free = (steps for steps in _traversals(self.argument) if steps[0] not in self.iterators)
-        return [Use.of(self, steps) for steps in free]
+        free = (
+            (parse_reference(steps), line)
+            for steps, line in _traversals(self.argument).items()
+            if steps[0] not in self.iterators
+        )
+        return [Use(each.steps, each.target, each.rest, self, line) for each, line in free]
 
     @cached_property
     def uses_by_target(self) -> dict[Name | None, list[Use]]:
@@ -91,33 +98,28 @@ class NestedArgument:
         return bool(self.within) and self.within[0].block.type in block_types
 
 
-class Use(Struct, frozen=True):
-    """One reference. `target` is None for `each`, `path` and their like, and where the reference is malformed."""
+class Use(Reference, frozen=True):
+    """A reference where it is written."""
 
     placed: NestedArgument
-    steps: Traversal
-    target: Name | None
-    # The steps after the target's name.
-    rest: Traversal
-    # The attribute or output that is read from the target, or from one of its instances.
-    attribute: str | None
-
-    @classmethod
-    def of(cls, placed: NestedArgument, steps: Traversal) -> Use:
-        target, rest = target_of(steps)
-        return cls(placed, steps, target, rest, next((step for step in rest[:2] if isinstance(step, str)), None))
+    line: int
 
     @property
     def argument(self) -> Argument:
         return self.placed.argument
 
     @property
-    def takes_whole_call(self) -> bool:
-        """Terraform sees an output only behind a constant key. Any other reference waits for all of the module."""
-        return self.attribute is None or isinstance(self.rest[0], Dynamic)
+    def site(self) -> Site:
+        return self.argument.site_at(self.line)
 
 
-@lru_cache(maxsize=_MODULES_KEPT)
+def resolve(module: Module, reference: Reference) -> Selection:
+    """The instance and the attribute that a reference takes from a block of the module."""
+    block = module.block(reference.target) if reference.target else None
+    return select(reference.rest, block.repetition[0] if block and block.repetition else None)
+
+
+@cached_on_owner
 def declarations(module: Module) -> dict[Name, Declared]:
     found: dict[Name, Declared] = {Name(VARIABLE, name): block for name, block in module.variables.items()}
     found |= {Name(LOCAL, name): argument for name, argument in module.locals.items()}
@@ -130,7 +132,20 @@ def declarations(module: Module) -> dict[Name, Declared]:
     return found | {Name(CHECK, name): block for name, block in module.checks.items()}
 
 
-@lru_cache(maxsize=1 << 16)
+@cached_on_owner
+def spellings(module: Module) -> dict[tuple[str, ...], dict[str, None]]:
+    """By the first steps of a reference to something in the module, the names that may follow."""
+    found: dict[tuple[str, ...], dict[str, None]] = {(kind,): {} for kind in ("data", "ephemeral")}
+    found |= {(VARIABLE,): dict.fromkeys(module.variables), (LOCAL,): dict.fromkeys(module.locals)}
+    found[MODULE,] = dict.fromkeys(module.calls)
+    for kind, name in module.resources:
+        for steps in [(kind,), (RESOURCE, kind)] if is_managed(kind) else [tuple(kind.split("."))]:
+            found.setdefault(steps, {})[name] = None
+            found.setdefault(steps[:-1], {})[steps[-1]] = None
+    return found
+
+
+@cached_on_owner
 def placed_arguments(declared: Declared) -> list[NestedArgument]:
     """The arguments that are evaluated or that list references, at any depth."""
     if isinstance(declared, Argument):
@@ -171,26 +186,18 @@ def uses_of(declared: Declared) -> Iterator[Use]:
     return (use for placed in placed_arguments(declared) for use in placed.uses)
 
 
-def _traversals(argument: Argument) -> list[Traversal]:
+def _traversals(argument: Argument) -> dict[Traversal, int]:
     attribute = argument.attribute
     try:
         if attribute.name in REFERENCE_LISTS and isinstance(listed := attribute.static_expression, TupleOf):
-            return traversals(TupleOf(tuple(map(_unquoted, listed.items))))
+            return dict.fromkeys(traversals(TupleOf(tuple(map(unquoted, listed.items)))), 0)
         found = traversals(attribute.expression)
         if argument.file.name.endswith(".json"):
             iterators = set(_json_iterators(attribute.name, attribute.expression))
-            return [steps for steps in found if steps[0] not in iterators]
+            return {steps: line for steps, line in found.items() if steps[0] not in iterators}
         return found
     except (HclSyntaxError, LimitExceeded):
-        return []
-
-
-def _unquoted(item: Expression) -> Expression:
-    """Terraform still takes `"aws_vpc.main"` for a reference there."""
-    if isinstance(item, Literal) and isinstance(item.value, str):
-        with suppress(HclSyntaxError):
-            return parse_expression(item.value)
-    return item
+        return {}
 
 
 def _json_iterators(name: object, expression: Expression) -> Iterator[object]:
@@ -207,36 +214,42 @@ def _json_iterators(name: object, expression: Expression) -> Iterator[object]:
         yield from _json_iterators(key, item.value)
 
 
-def target_of(steps: Traversal) -> tuple[Name | None, Traversal]:
-    if steps[0] == "resource" and len(steps) > 2:
-        steps = steps[1:]
-    length = 3 if steps[0] in _MODES else 2
-    words = [step for step in steps[:length] if isinstance(step, str)]
-    if len(words) < length or words[0] in BUILT_IN_NAMES:
-        return None, steps[1:]
-    return Name(".".join(words[:-1]), words[-1]), steps[length:]
-
-
 def uses_by_target(module: Module, target: Name) -> list[tuple[Name, Use]]:
     """The references to a name, each with the declaration that holds it."""
     return [(name, use) for name, placed in naming(module, target) for use in placed.uses_by_target.get(target, ())]
 
 
-@lru_cache(maxsize=1 << 14)
+@cached_on_owner
 def naming(module: Module, target: Name) -> list[tuple[Name, NestedArgument]]:
-    """The arguments that may refer to a name, to judge by their text."""
-    return list(mentions(module, target.name.encode(), target.kind.rpartition(".")[2].encode()))
+    """The arguments that may refer to a name, since each has its bare words."""
+    written = mentions(module, target.name, target.kind.rpartition(".")[2], in_json=False)
+    return [*written, *_named_in_json(module).get(target, ())]
 
 
-def mentions(module: Module, word: bytes, after: bytes | None = None) -> Iterator[tuple[Name, NestedArgument]]:
-    """The arguments whose text may match the pattern `word`; with `after`, those that may have `after.word`."""
+def mentions(module: Module, *words: str, in_json: bool = True) -> Iterator[tuple[Name, NestedArgument]]:
+    """The arguments that may have all the words. JSON can spell a word with escapes, so any of its arguments may."""
     for file, spans in _spans(module).items():
-        lines = lines_with_step(file, after, word) if after else lines_with(file, word)
-        for _, _, name, declared in _spans_at(spans, lines):
-            for placed in placed_arguments(declared):
-                written_in, attribute = placed.argument.file, placed.argument.attribute
-                if spans_any(attribute, lines) and written_in == file:
+        if file.name.endswith(".json"):
+            yield from _written_in(file, spans) if in_json else ()
+        elif all(lines := [lines_with(file, word) for word in words]):
+            for name, placed in _written_in(file, _spans_at(spans, lines[0])):
+                if all(spans_any(placed.argument.attribute, each) for each in lines):
                     yield name, placed
+
+
+def _written_in(file: File, spans: Iterable[_Span]) -> Iterator[tuple[Name, NestedArgument]]:
+    for _, _, name, declared in spans:
+        yield from ((name, placed) for placed in placed_arguments(declared) if placed.argument.file == file)
+
+
+@cached_on_owner
+def _named_in_json(module: Module) -> dict[Name | None, list[tuple[Name, NestedArgument]]]:
+    found: dict[Name | None, list[tuple[Name, NestedArgument]]] = {}
+    for file, spans in _spans(module).items():
+        for name, placed in _written_in(file, spans) if file.name.endswith(".json") else ():
+            for target in placed.uses_by_target:
+                found.setdefault(target, []).append((name, placed))
+    return found
 
 
 def _spans_at(spans: Sequence[_Span], lines: Iterable[int]) -> Iterator[_Span]:
@@ -249,7 +262,7 @@ def _spans_at(spans: Sequence[_Span], lines: Iterable[int]) -> Iterator[_Span]:
             position += 1
 
 
-@lru_cache(maxsize=_MODULES_KEPT)
+@cached_on_owner
 def _spans(module: Module) -> dict[File, list[_Span]]:
     spans: dict[File, list[_Span]] = {}
     for name, declared in declarations(module).items():
@@ -258,7 +271,7 @@ def _spans(module: Module) -> dict[File, list[_Span]]:
     return {file: sorted(found, key=itemgetter(0, 1)) for file, found in spans.items()}
 
 
-@lru_cache(maxsize=_MODULES_KEPT)
+@cached_on_owner
 def waits_for_all_upstream(module: Module) -> bool:
     """Whether it may make a data source wait for more resources than it names, by a condition or by naming a call."""
     sources = [block for name, block in module.resources.items() if not is_managed(name.kind)]

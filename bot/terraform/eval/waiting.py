@@ -1,7 +1,7 @@
-"""Whether a value surely shares a quality of one of its leaves: to be unknown until the apply, or to be sensitive.
+"""Whether a value is surely unknown until the apply, as one of its leaves is.
 
-Both qualities spread alike, from an operand to the result. Whatever might stop them, such as `try` or a branch that may
-not be taken, is taken to stop them.
+That passes from an operand to the result. Whatever might stop it, such as `try` or a branch that may not be taken, is
+taken to stop it.
 """
 
 from __future__ import annotations
@@ -9,27 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from bot.hcl.values import LazyObject, SetValue, Unknown, Value
+from bot.hcl.values import LazyObject, ListValue, SetValue, Unknown, Value
 from bot.hcl.values.budget import spend
+from bot.hcl.values.traits import traits_of
 
 IsLeaf: TypeAlias = Callable[[Unknown], bool]
 
-# The result hangs on every part of every argument.
-_DEEP = frozenset({
-    "compact", "distinct", "format", "formatlist", "join", "jsonencode", "matchkeys", "setintersection", "setsubtract",
-    "setunion", "wholly", "yamlencode",
-})  # fmt: skip
-# Only so many arguments count: the others are values that the result merely holds, or fallbacks.
-_LEADING = {"for": 1, "key": 1, "splat": 1, "lookup": 2, "coalesce": 1, "coalescelist": 1, "instances": 0}
-_STOPPING = frozenset({"issensitive", "nonsensitive", "ephemeralasnull", "unread", "invalid", "cycle", "source"})
 
+class Waiting:
+    """Each answer is the leaf that the value waits for, or None."""
 
-class Spread:
-    """Each answer is the leaf that the quality comes from, or None."""
-
-    def __init__(self, is_leaf: IsLeaf, is_mark: bool = False) -> None:
-        """Terraform knows a little of an unknown result, such as how it starts, but a mark hides nothing from it."""
-        self._is_mark = is_mark
+    def __init__(self, is_leaf: IsLeaf) -> None:
         self._is_leaf = is_leaf
         self._known: dict[int, tuple[Value, Unknown | None]] = {}
 
@@ -45,7 +35,7 @@ class Spread:
     def keys(self, value: Value) -> Unknown | None:
         """Of what for_each takes its keys from."""
         match value:
-            case SetValue():
+            case SetValue() | ListValue(kind_is_open=True):
                 return self._first(self.whole, value)
             case Unknown(op="toset", args=(Unknown(op="concat" | "flatten" | "sort", args=lists),)):
                 return self._first(self.anywhere, lists)
@@ -72,12 +62,12 @@ class Spread:
                 # An attribute that is itself the leaf is there to be read, so nothing falls back.
                 is_plain = len(arguments) == (2 if op == "try" else 1)
                 return result if is_plain and isinstance(result, Unknown) and self._is_leaf(result) else None
-            case "==", (Unknown() as left, None) if not self._is_mark:
+            case "==", (Unknown() as left, None):
                 # Terraform knows of most results that they are not null.
                 if left.op == "wholly":
                     return self.whole(left)
                 return left if self._is_leaf(left) and not _is_never_null(left) else None
-            case (("==" | "<" | "startswith"), _) if not self._is_mark and any(map(_is_partly_known, arguments)):
+            case (("==" | "<" | "startswith"), _) if any(map(_is_partly_known, arguments)):
                 return None
             case (("length" | "keys"), (Unknown(op="wholly", args=(dict(),)),)):
                 # A variable's object type may have given it its attributes again.
@@ -95,9 +85,10 @@ class Spread:
                 # Another member may turn out to be the one that is wanted.
                 open_members = [member for member in members if isinstance(member, Unknown)]
                 return self.whole(wanted) or (None if isinstance(wanted, Unknown) else self._all(open_members))
-        if op in _STOPPING or "." in op or "::" in op:
+        if "." in op or "::" in op:
             return None
-        return self._first(self.anywhere if op in _DEEP else self.whole, arguments[: _LEADING.get(op)])
+        traits = traits_of(op)
+        return self._first(self.anywhere if traits.waits_for_parts else self.whole, arguments[: traits.waits_for])
 
     def _all(self, values: Iterable[Value]) -> Unknown | None:
         leaves = [self.whole(value) for value in values]

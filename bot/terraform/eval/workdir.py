@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import glob
 import posixpath
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import partial
 
 from bot.encryption import why_withheld
-from bot.hcl.evaluation import Function
-from bot.hcl.functions import OutOfReach, functions_for
-from bot.hcl.values import Unknown, Value
+from bot.hcl.functions import OutOfReach
+from bot.hcl.values import MARKED, Unknown, Value
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree
 from bot.terraform.config.module_tree import Code, ModuleNode
@@ -25,12 +21,15 @@ _PACKAGES = ".terraform/modules"
 
 def pattern_of(path: Value) -> str | None:
     """A shell pattern for a path that is known only in part."""
-    if isinstance(path, Unknown) and path.op == "abspath" and path.args:
-        return pattern_of(path.args[0])
-    if not isinstance(path, Unknown) or path.op != "template":
-        return None
-    pattern = "".join(glob.escape(part) if isinstance(part, str) else "*" for part in path.args)
-    return pattern if pattern.strip("*/.") else None
+    return pattern if isinstance(path, Unknown) and (pattern := _pattern(path)).strip("*/.") else None
+
+
+def _pattern(path: Value) -> str:
+    if isinstance(path, Unknown) and path.op in ("abspath", "pathexpand", "text", MARKED):
+        return _pattern(path.args[0])
+    if isinstance(path, Unknown) and path.op == "template":
+        return "".join(map(_pattern, path.args))
+    return glob.escape(path) if isinstance(path, str) else "*"
 
 
 class WorkingDirectory:
@@ -102,38 +101,17 @@ class WorkingDirectory:
     def touches(self, path: str) -> bool:
         if not self.asked and not self._patterns:
             return False
-        return any(is_within(path, asked) for asked in self.asked) or self.may_name(path)
+        return any(is_within(path, asked) or is_within(asked, path) for asked in self.asked) or self.may_name(path)
 
     def may_name(self, path: str) -> bool:
         """Whether a file was asked for by a path that is only partly known, and may be this one."""
         return any(fnmatchcase(path, pattern) for pattern in self._patterns)
 
-    def functions(self) -> dict[str, Function]:
-        """Terraform's functions, reading from here."""
-        functions = functions_for(self)
-        noting = {name: partial(self._noting, functions[name]) for name in ("file", "fileexists", "templatefile")}
-        return {**functions, **noting, "fileset": partial(self._noting_set, functions["fileset"])}
+    def may_read(self, path: Value) -> None:
+        places = self._locate(_pattern(path), is_asked=False)
+        self._patterns.update(inside for tree, inside in places if tree is self.tree)
 
-    def _noting(self, function: Function, *arguments: Value) -> Value:
-        if arguments and (pattern := pattern_of(arguments[0])):
-            self._note(pattern)
-        return function(*arguments)
-
-    def _noting_set(self, function: Function, *arguments: Value) -> Value:
-        match arguments:
-            case Unknown() as directory, _ if pattern := pattern_of(directory):
-                self._note(f"{pattern}/*")
-            case str(directory), Unknown(op="template", args=(str(start), *_)):
-                # The rest is in the syntax of `fileset`, which is not the shell's.
-                if fixed := re.split(r"[*?[{\\]", start)[0]:
-                    self._note(f"{glob.escape(posixpath.join(directory, fixed))}*")
-        return function(*arguments)
-
-    def _note(self, pattern: str) -> None:
-        with suppress(OutOfReach):
-            self._patterns.update(inside for tree, inside in self._locate(pattern) if tree is self.tree)
-
-    def _locate(self, path: str) -> Sequence[tuple[Tree, str]]:
+    def _locate(self, path: str, is_asked: bool = True) -> Sequence[tuple[Tree, str]]:
         path = posixpath.normpath(path)
         codes = [code for code in (self._overlay, self._top) if code]
         if is_within(path, CHECKOUT):
@@ -148,7 +126,7 @@ class WorkingDirectory:
             inside = join(code.directory, path)
             if not leaves_tree(inside) and not path.startswith("~"):
                 places.append((code.tree, inside))
-                if not code.package:
+                if is_asked and not code.package:
                     self.asked |= {inside, code.tree.real_path(inside)}
         if not places:
             raise OutOfReach("the path leads out of the repository")

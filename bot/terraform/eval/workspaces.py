@@ -21,7 +21,8 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, NestedArgument, mentions
+from bot.terraform.eval.uses import NestedArgument, mentions
+from bot.terraform.references import LOCAL, WORKSPACE
 
 # A table with more rows is a list of something else.
 MAX_WORKSPACES = 64
@@ -80,13 +81,13 @@ def _tested(root: Root) -> Iterator[Workspace]:
     """The names that the root tests for, where it trims a prefix. That shows that it has named workspaces."""
     module, scope = root.top.module, root.scope.hcl
     aliases = _aliases(root, root.top) if module else []
-    terms = (evaluate_or_unknown(module.locals[name], scope) for _, name in aliases[1:] if module)
+    terms = (evaluate_or_unknown(module.locals[name], scope) for _, name in aliases[len(WORKSPACE) :] if module)
     trimmed = (term.args for term in terms if isinstance(term, Unknown) and term.op == "trimprefix")
     prefix = next((prefix for inner, prefix in trimmed if inner == _WORKSPACE and isinstance(prefix, str)), None)
     if not module or not prefix:
         return
     for first, second in aliases:
-        for _, placed in mentions(module, second.encode(), first.encode()):
+        for _, placed in mentions(module, first, second):
             with suppress(EvaluationError, HclSyntaxError):
                 for side, text in _tests_in(placed.argument.expression, aliases, scope):
                     if name := _traced_past(evaluate(side, scope), text, prefix):
@@ -122,7 +123,7 @@ def selectors(root: Root, only_in: set[tuple[ModuleNode, Name]] | None = None) -
             continue
         aliases = _aliases(root, node)
         for first, second in aliases:
-            for holder, placed in mentions(module, second.encode(), first.encode()):
+            for holder, placed in mentions(module, first, second):
                 if only_in is None or (node, holder) in only_in:
                     with suppress(HclSyntaxError):
                         yield from _selectors_in(node, holder, placed, aliases)
@@ -131,9 +132,9 @@ def selectors(root: Root, only_in: set[tuple[ModuleNode, Name]] | None = None) -
 def _aliases(root: Root, node: ModuleNode) -> list[tuple[str, str]]:
     """`terraform.workspace`, and each local that is made of it and can be traced back to it."""
     assert node.module
-    found = [("terraform", "workspace")]
+    found: list[tuple[str, str]] = [*WORKSPACE]
     for first, second in found:
-        for holder, placed in mentions(node.module, second.encode(), first.encode()):
+        for holder, placed in mentions(node.module, first, second):
             attribute = placed.argument.attribute
             # A long local is a table, and dear to evaluate.
             is_short = holder.kind == LOCAL and attribute.end_line - attribute.line < 4 and holder not in found

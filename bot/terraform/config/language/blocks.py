@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from bot.hcl.syntax import Literal, ObjectOf
-from bot.hcl.syntax.traversals import calls, references
+from bot.hcl.syntax.traversals import calls, traversals
 from bot.hcl.values import EvaluationError
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.declarations import Doubt, InputVariable, Problem, provider_reference
@@ -84,7 +84,7 @@ def backend_problems(part: Part, tofu: bool) -> Iterator[Problem]:
             for attribute in inner.attributes.values():
                 if not (problem := not_constant(inner, attribute, cure)):
                     continue
-                roots = {reference[0] for reference in references(attribute.expression)}
+                roots = {reference[0] for reference in traversals(attribute.expression)}
                 if not roots <= _KNOWN_EARLY:
                     yield replace(problem, error="") if tofu else problem
                 elif not tofu:
@@ -106,7 +106,7 @@ def _backend_type(part: Part) -> Iterator[Problem]:
 def _override(part: Part) -> Iterator[Problem]:
     cure = "Change it in the file that declares the block."
     written = part.attributes.get("depends_on")
-    if written and references(written.static_expression):
+    if written and traversals(written.static_expression):
         text = "An override file cannot set the `depends_on` of {part}."
         yield part.refusal("Unsupported override", text, cure=cure, at=written)
     for inner in part.walk():
@@ -119,7 +119,7 @@ def _override(part: Part) -> Iterator[Problem]:
 def _selection(part: Part, module: Module, tofu: bool) -> Iterator[Problem]:
     """A module is chosen before anything is planned. Terraform then knows only the variables that are `const`."""
     for attribute in filter(None, map(part.attributes.get, ("source", "version"))):
-        for used in references(attribute.expression):
+        for used in traversals(attribute.expression):
             text = "The {} of {part} refers to {}, which has no value yet when modules are installed."
             words = attribute.name, ".".join(map(str, used[:2]))
             if len(used) > 1 and used[0] not in _KNOWN_EARLY:
@@ -193,7 +193,7 @@ def _provisioners(part: Part) -> Iterator[Problem]:
 
 def _at_destroy(part: Part) -> Iterator[Problem]:
     for name, attribute in part.attributes.items():
-        for reference in references(attribute.expression) if name not in ("when", "on_failure") else ():
+        for reference in traversals(attribute.expression) if name not in ("when", "on_failure") else ():
             if _SEEN_AT_DESTROY.isdisjoint((reference[:1], reference[:2])):
                 problem = part.refusal(
                     "Invalid reference from destroy provisioner",
@@ -230,7 +230,7 @@ def _settings(part: Part) -> Iterator[Problem]:
             values = [written]
             if isinstance(written, ObjectOf):
                 values = [item.value for item in written.items if item.key != Literal("configuration_aliases")]
-            if not part.is_json and any(references(value) or calls(value) for value in values):
+            if not part.is_json and any(traversals(value) or calls(value) for value in values):
                 text = "The requirement for {} is computed, and its `source` and `version` must be strings."
                 yield required.refusal("", text, name, cure="Write the values out, in quotes.", at=entry)
     for meta in part.nested("provider_meta"):

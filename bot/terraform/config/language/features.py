@@ -9,7 +9,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from bot.hcl.syntax import Attribute, Block, HclSyntaxError, Literal, ObjectOf
-from bot.hcl.syntax.traversals import calls, references
+from bot.hcl.syntax.traversals import calls, traversals
 from bot.limits import LimitExceeded
 from bot.terraform.config.files import File, Site
 from bot.terraform.config.language.parts import Part, top_level
@@ -82,17 +82,17 @@ def _of_own_argument(part: Part, attribute: Attribute) -> Iterator[tuple[str, Si
         return
     match part.block.type, attribute.name:
         case "validation", name:
-            if any(reference[:2] != ("var", *part.top.block.labels) for reference in references(written)):
+            if any(reference[:2] != ("var", *part.top.block.labels) for reference in traversals(written)):
                 yield "a validation that refers to more than its own variable", Since("1.9", "1.9")
-            elif name == "error_message" and references(written):
+            elif name == "error_message" and traversals(written):
                 yield "an `error_message` that is computed", Since("1.2")
-        case "import", "id" if references(written):
+        case "import", "id" if traversals(written):
             yield "an import `id` that is computed", Since("1.6")
-        case "module", "source" | "version" if references(written):
+        case "module", "source" | "version" if traversals(written):
             yield "a module's `source` or `version` that is computed", Since("1.15", "1.8")
-        case "backend" | "cloud", _ if references(written):
+        case "backend" | "cloud", _ if traversals(written):
             yield "a backend setting that is computed", Since(None, "1.8")
-        case "lifecycle", "prevent_destroy" if references(written):
+        case "lifecycle", "prevent_destroy" if traversals(written):
             yield "a `prevent_destroy` that is computed", Since(None, "1.12")
         case "required_providers", _ if isinstance(written, ObjectOf):
             if any(item.key == Literal("configuration_aliases") for item in written.items):

@@ -9,25 +9,21 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from bot.hcl.evaluation import constant
-from bot.hcl.messages import Raw
 from bot.hcl.syntax import Attribute, Expression, HclSyntaxError, Literal, ObjectOf, TupleOf, Variable
 from bot.hcl.syntax.scanner import Scanner, SpanKind
-from bot.hcl.syntax.traversals import calls, references, traversal
+from bot.hcl.syntax.traversals import calls, traversal, traversals
 from bot.hcl.values import EvaluationError
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.types import BOOL, STRING, Type
 from bot.patterns import deferred
-from bot.redaction import KEY
-from bot.terraform.config.declarations import Argument, Doubt, Problem, provider_reference
+from bot.terraform.config.declarations import Doubt, Problem, provider_reference
 from bot.terraform.config.language.parts import Part
 from bot.terraform.config.language.schema import Form
-from bot.terraform.config.words import has_word
 
 _Check: TypeAlias = Callable[[Part, Attribute, bool], Iterator[Problem]]
 
 _IDENTIFIER = deferred(r"[^\W\d][\w-]*")
 _PROVIDER_NAME = deferred(r"[^\W_A-Z]+(?:-[^\W_A-Z]+)*")
-_INTERPOLATION = rb'"\$\{'
 _NO_RESOURCE = ("var", "local", "module", "path", "terraform", "self")
 _MAY_BE_NULL = ("required_version", "version", "deprecated", "prevent_destroy")
 NAME_CURE = "Start the name with a letter or an underscore, and use only letters, digits, underscores and dashes."
@@ -55,7 +51,7 @@ def provider_name_problems(part: Part, name: str, at: Attribute | None = None) -
 
 def why_not_constant(expression: Expression) -> tuple[str, str] | None:
     """The tool's error, and what the expression does. A bare word may be a secret that lacks its quotes."""
-    if used := references(expression):
+    if used := [*traversals(expression)]:
         is_word = len(used[0]) == 1
         return "Variables not allowed", "has a word without quotes" if is_word else "refers to something"
     return ("Function calls not allowed", "calls a function") if calls(expression) else None
@@ -101,7 +97,7 @@ def _alias(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
     match attribute.expression:
         case Literal(str(alias)) if not is_identifier(alias):
             error, text = "Invalid provider configuration alias", "The alias {} of {part} is not a valid name."
-            yield part.refusal(error, text, Raw(alias, KEY), cure=NAME_CURE, at=attribute)
+            yield part.refusal(error, text, alias, cure=NAME_CURE, at=attribute)
 
 
 def _protection(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
@@ -114,7 +110,7 @@ def _protection(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Proble
 
 def _condition(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
     kind, owner = part.block.type, part.top.block
-    used = references(attribute.expression)
+    used = traversals(attribute.expression)
     if kind == "validation":
         if not any(reference[:2] == ("var", *owner.labels) for reference in used):
             text, cure = "The condition of {part} does not refer to its variable.", "Test the variable's own value."
@@ -125,7 +121,7 @@ def _condition(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem
     if owner.type in ("resource", "data", "ephemeral"):
         itself = owner.labels if owner.type == "resource" else (owner.type, *owner.labels)
         for written in part.attributes.values():
-            if any(reference[: len(itself)] == itself for reference in references(written.expression)):
+            if any(reference[: len(itself)] == itself for reference in traversals(written.expression)):
                 cure = "In a postcondition, write `self`. A precondition cannot see its own block."
                 text = "{part} refers to the block that it belongs to."
                 yield part.refusal(f"Invalid reference in {kind}", text, cure=cure, at=written)
@@ -133,7 +129,7 @@ def _condition(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem
 
 def _has_interpolation(part: Part, attribute: Attribute) -> bool:
     """The syntax keeps only the x of `"${x}"`, which is no reference and no type for the tools. So the text tells."""
-    if part.is_json or not has_word(Argument(part.file, attribute), _INTERPOLATION):
+    if part.is_json or not any(b'"${' in line for line in part.file.lines_of(attribute)):
         return False
     text = b"\n".join(part.file.lines_of(attribute)).decode(errors="replace")
     with suppress(HclSyntaxError):
@@ -204,7 +200,7 @@ def _attributes(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Proble
 def _triggers(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
     yield from _plain_list(part, attribute, "resources")
     for entry in _entries(attribute):
-        used = [found for found in references(entry) if found[:2] not in (("count", "index"), ("each", "key"))]
+        used = [found for found in traversals(entry) if found[:2] not in (("count", "index"), ("each", "key"))]
         if len(used) != 1 or len(used[0]) < 2 or used[0][0] in (*_NO_RESOURCE, "each", "count"):
             text = "An entry in the `replace_triggered_by` of {part} is not one resource or an attribute of one."
             cure = (

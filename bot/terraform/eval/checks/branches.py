@@ -10,6 +10,7 @@ from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.syntax import Call, Conditional, Expression, For, GetAttr
 from bot.hcl.syntax.traversals import children
 from bot.hcl.values import FAILURE, EvaluationError, Unknown
+from bot.hcl.values.marks import unmark
 from bot.hcl.values.terms import or_failure
 from bot.terraform.addresses import MODULE
 from bot.terraform.config.declarations import Repeatable
@@ -22,7 +23,7 @@ from bot.terraform.eval.uses import Settings
 
 def branch_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Fault]:
     for node, placed in vertex.arguments(only):
-        if not any(use.target and use.target.kind == MODULE and use.attribute for use in placed.uses):
+        if not any(use.target and use.target.kind == MODULE and use.rest for use in placed.uses):
             continue
         block = vertex.declared if node is vertex.node else vertex.node.call
         instances = phases.planned(node, block if isinstance(block, Repeatable) else None)
@@ -43,7 +44,7 @@ def _open_branches(expression: Expression, scope: Scope) -> Iterator[Expression]
         case For() | Call("try" | "can"):
             return
         case Conditional(condition, if_true, if_false):
-            taken = or_failure(evaluate, condition, scope)
+            taken = unmark(or_failure(evaluate, condition, scope))[0]
             if isinstance(taken, Unknown):
                 parts = () if taken is FAILURE else (if_true, if_false)
                 yield from parts

@@ -14,7 +14,8 @@ from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Edge, Vertex
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import LOCAL, is_input
+from bot.terraform.eval.uses import is_input
+from bot.terraform.references import LOCAL
 
 
 class SelfReference(Struct, frozen=True):

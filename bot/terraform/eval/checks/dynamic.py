@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bot.hcl.evaluation import Scope
 from bot.hcl.values import Unknown
+from bot.hcl.values.marks import unmark
 from bot.terraform.config.declarations import Argument, Declaration, Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
 from bot.terraform.eval.checks.phases import Phases
@@ -36,7 +37,7 @@ def is_evaluated(phases: Phases, vertex: Vertex, argument: Argument | None) -> b
 def _enters(loops: Sequence[Declaration], scope: Scope) -> bool | None:
     if not loops:
         return True
-    collection = evaluate_or_unknown(loops[0].arguments["for_each"], scope)
+    collection, _ = unmark(evaluate_or_unknown(loops[0].arguments["for_each"], scope))
     if isinstance(collection, Unknown):
         return None
     iterator = iterator_of(loops[0])

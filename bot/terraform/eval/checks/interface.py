@@ -6,23 +6,21 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from bot.hcl.messages import Raw, names_in
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Value
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.types import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, describe_type
-from bot.redaction import KEY
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument, InputVariable
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.evident import with_evident_types
 from bot.terraform.eval.checks.fault import Fault, FaultKind, line_of
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.checks.values import Evaluation
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.scope import ModuleScope
-from bot.terraform.eval.uses import VARIABLE
+from bot.terraform.eval.symbols import with_evident_types
+from bot.terraform.references import VARIABLE
 
 UNSUPPORTED, MISSING = "Unsupported argument", "Missing required argument"
 
@@ -110,7 +108,7 @@ def _converted(evaluation: Evaluation, variable: InputVariable, value: Value) ->
         return (value,)
     for path in dict.fromkeys(dropped_attributes(value, variable.type)):
         text = "{0} is given the attribute {1}, which its type lacks, so Terraform drops that without a word."
-        _refuse(evaluation, "", text, "Rename or delete {1}.", Raw(".".join(path), KEY), kind=FaultKind.DROPPED)
+        _refuse(evaluation, "", text, "Rename or delete {1}.", ".".join(path), kind=FaultKind.DROPPED)
     try:
         converted = convert(value, variable.type)
         if evaluation.context.is_plan and variable.type is not ANY:
@@ -142,7 +140,7 @@ def _validate(evaluation: Evaluation, variable: InputVariable, inner: ModuleScop
     if not (rules := variable.blocks.get("validation")) or (value and value[0] is FAILURE):
         return
     scope, own = inner.hcl, evaluation.vertex.name.name
-    if value and not evaluation.context.is_plan and not variable.is_sensitive:
+    if value and not evaluation.context.is_plan and not variable.mark_kinds:
         # Validation knows the value of the variable that it is checking, and of no other.
         others = scope.variables(VARIABLE)
         assert isinstance(others, LazyObject)
@@ -161,19 +159,19 @@ def _validate(evaluation: Evaluation, variable: InputVariable, inner: ModuleScop
 
 
 def _refuse(
-    evaluation: Evaluation, title: str, text: str, cure: str, *parts: object, kind: FaultKind = FaultKind.INTERFACE
+    evaluation: Evaluation, title: str, text: str, cure: str, *words: object, kind: FaultKind = FaultKind.INTERFACE
 ) -> None:
     vertex = evaluation.vertex
     node, name, given = vertex.node, vertex.name.name, vertex.given
     assert isinstance(vertex.declared, InputVariable)
     if given:
-        site = line_of(given, *(part.text.rpartition(".")[2] for part in parts if isinstance(part, Raw)))
+        site = line_of(given, *(str(word).rpartition(".")[2] for word in words if isinstance(word, str)))
     elif node.call:
         site = node.call.site.header
     else:
         supplied = evaluation.phases.root.inputs.given.get(name)
         site = supplied.site if supplied and supplied.site else vertex.declared.site.header
-    evaluation.add(variable_fault(node, name, site, title, text, cure, parts, given, kind))
+    evaluation.add(variable_fault(node, name, site, title, text, cure, words, given, kind))
 
 
 def variable_fault(
@@ -183,14 +181,23 @@ def variable_fault(
     title: str,
     text: str,
     cure: str,
-    parts: tuple[object, ...] = (),
+    words: tuple[object, ...] = (),
     argument: Argument | None = None,
     kind: FaultKind = FaultKind.INTERFACE,
 ) -> Fault:
     target = Name(VARIABLE, name)
-    names = names_in(part for part in parts if not isinstance(part, Site))
-    key = " ".join((title or "dropped", callee.origin if callee.parent else "", name, *names))
+    key = " ".join(
+        map(
+            str,
+            (
+                title or "dropped",
+                callee.origin if callee.parent else "",
+                name,
+                *(word for word in words if not isinstance(word, Site)),
+            ),
+        )
+    )
     caller = callee.parent or callee
     return Fault(
-        kind, Vertex(callee, target), caller, site, title, text, cure, (name, *parts), key, argument, target, callee
+        kind, Vertex(callee, target), caller, site, title, text, cure, (name, *words), key, argument, target, callee
     )

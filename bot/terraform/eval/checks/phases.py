@@ -7,26 +7,21 @@ each instance, with their values.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from bot.caching import cached_on_owner
 from bot.hcl.evaluation import Scope
+from bot.hcl.evaluation.scope import Phase
 from bot.hcl.functions.files import IsMissed
-from bot.hcl.values import Value
+from bot.hcl.values.budget import Budget
 from bot.terraform.addresses import MODULE, Key, SomeKey
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.scopes import (
-    PlanScope,
-    SecretScope,
-    SecretValidationScope,
-    StrictEnvironment,
-    ValidationScope,
-)
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.scope import Environment, ModuleScope
+from bot.terraform.eval.scope import ModuleScope
 
 
 class Context(Struct, frozen=True):
@@ -36,13 +31,9 @@ class Context(Struct, frozen=True):
     hcl: Scope
     key: Key = None
 
-    def local(self, name: str) -> Value:
-        assert isinstance(self.module, PlanScope)
-        return self.module.checked_local(name)
-
     @property
     def is_plan(self) -> bool:
-        return not isinstance(self.module, ValidationScope)
+        return self.hcl.phase is Phase.PLAN
 
 
 class Phases:
@@ -53,19 +44,15 @@ class Phases:
         self.root, self.state = root, state
         given = root.environment
         self.inputs = inputs or given.inputs
-        self._environment = StrictEnvironment(given.workdir, self.inputs, given.workspace, is_missed=is_missed)
-        self.budget = self._environment.budget
-        self._validating: dict[ModuleNode, ModuleScope] = {}
+        self.budget = Budget()
+        planning = replace(given, inputs=self.inputs, budget=self.budget, phase=Phase.PLAN, is_missed=is_missed)
+        self._validating = replace(planning, phase=Phase.VALIDATE, waits=lambda _: True)
         # With each instance, whether it surely exists.
-        self._instances: dict[ModuleNode, list[tuple[ModuleScope, bool]]] = {
-            root.top: [(PlanScope(root.top, self._environment), True)]
-        }
+        self._instances = {root.top: [(ModuleScope(root.top, planning), True)]}
 
+    @cached_on_owner
     def validation(self, node: ModuleNode) -> ModuleScope:
-        if node not in self._validating:
-            scope = self._validating[node] = ValidationScope(node, self._environment)
-            scope.planned = next((each for each, _ in self._instances_of(node) if isinstance(each, PlanScope)), None)
-        return self._validating[node]
+        return ModuleScope(node, self._validating)
 
     def contexts(self, node: ModuleNode, block: Repeatable | None = None) -> Iterator[Context]:
         """Validation, and then each instance that surely exists."""
@@ -77,24 +64,6 @@ class Phases:
 
     def surely_exists(self, node: ModuleNode, block: Repeatable | None = None) -> bool:
         return any(is_sure for _, is_sure in self.planned(node, block))
-
-    def with_secrets(self, node: ModuleNode) -> Iterator[tuple[Scope, bool]]:
-        """The scopes of a module in which sensitive values are `Secret` leaves, and whether each is surely met."""
-        sure = [scope for scope, is_sure in self._instances_of(node) if is_sure]
-        for scope in sure:
-            yield self._secret_top.at(scope.address).hcl, True
-        if not sure:
-            yield SecretValidationScope(node, self._tracking_secrets(None)).hcl, True
-        if not sure and self.may_exist(node):
-            yield SecretScope(node, self._tracking_secrets(None)).hcl, False
-
-    @cached_property
-    def _secret_top(self) -> ModuleScope:
-        return SecretScope(self.root.top, self._tracking_secrets(self.inputs))
-
-    def _tracking_secrets(self, inputs: Inputs | None) -> Environment:
-        plain = self._environment
-        return StrictEnvironment(plain.workdir, inputs, plain.workspace, self.budget, secrets_of=self.root)
 
     def planned(self, node: ModuleNode, block: Repeatable | None) -> Iterator[tuple[Context, bool]]:
         """Each instance, and whether it surely exists."""

@@ -6,27 +6,17 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from bot.hcl.messages import Raw
 from bot.hcl.syntax import For
 from bot.hcl.syntax.traversals import Dynamic, Key, children, traversal, unconditional
 from bot.terraform.addresses import MODULE, Name, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.fault import Fault, FaultKind, line_of, spell
+from bot.terraform.eval.checks.fault import Fault, FaultKind, spell
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import (
-    CHECK,
-    LOCAL,
-    OUTPUT,
-    REFERENCE_LISTS,
-    VARIABLE,
-    NestedArgument,
-    Settings,
-    Use,
-    declarations,
-)
+from bot.terraform.eval.uses import REFERENCE_LISTS, NestedArgument, Settings, Use, declarations
+from bot.terraform.references import CHECK, LOCAL, OUTPUT, VARIABLE
 
 _NOUNS = {VARIABLE: "input variable", LOCAL: "local value", MODULE: "module"}
 _ATTRIBUTES = {
@@ -69,20 +59,16 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
                     verdict.kind,
                     vertex,
                     node,
-                    line_of(use.argument, written, str(use.target or use.steps[0])),
+                    use.site,
                     verdict.title,
                     verdict.text,
                     verdict.cure,
-                    (Raw(written) if _may_lack_quotes(use) else written, holder, use.target),
+                    (written, holder, use.target),
                     f"{verdict.title} {about}",
                     use.argument,
                     use.target,
                     may_be_idle=verdict.needs_instance and not phases.surely_exists(node, node.module.block(holder)),
                 )
-
-
-def _may_lack_quotes(use: Use) -> bool:
-    return not use.target and use.steps[0] not in (*_ATTRIBUTES, *_NOUNS, "self", "data")
 
 
 def _of_target(module: Module, holder: Name, use: Use) -> _Verdict | None:
@@ -137,7 +123,7 @@ def _of_key(module: Module, holder: Name, use: Use, target: Resource) -> _Verdic
     needless = "{1} reads {0}, and {2} has neither `count` nor `for_each`.", "Delete the instance key."
     if not keyword and isinstance(step, Key):
         return _Verdict("Unexpected resource instance key", *needless)
-    if use.placed.name in REFERENCE_LISTS or not use.attribute:
+    if use.placed.name in REFERENCE_LISTS or not any(isinstance(step, str) for step in use.rest[:2]):
         return None
     holding = module.block(holder)
     if not keyword and step is Dynamic.INDEX and holding and holding.repetition:

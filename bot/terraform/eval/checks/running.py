@@ -11,12 +11,13 @@ from bot.terraform.eval.checks.branches import branch_faults
 from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault
 from bot.terraform.eval.checks.interface import variable_faults
+from bot.terraform.eval.checks.marks import mark_faults
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.checks.references import reference_faults
-from bot.terraform.eval.checks.secrets import secret_faults
 from bot.terraform.eval.checks.values import value_faults
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import CHECK, IMPORT, PROVIDER, VARIABLE, Settings
+from bot.terraform.eval.uses import Settings
+from bot.terraform.references import CHECK, IMPORT, PROVIDER, VARIABLE
 
 
 def faults_at(phases: Phases, vertices: Iterable[Vertex]) -> list[Fault]:
@@ -43,9 +44,9 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
         return []
     written = list(reference_faults(phases, vertex, only))
     if kind in (CHECK, IMPORT):
-        return written
+        return written or [*mark_faults(phases, vertex, only)]
     computed = variable_faults(phases, vertex) if kind == VARIABLE else value_faults(phases, vertex, only)
-    marked = secret_faults(phases, vertex) if only is None or "for_each" in only else ()
+    marked = mark_faults(phases, vertex, only)
     # An argument with a wrong reference may fail in more ways for the same reason.
     wrong = {fault.argument for fault in written}
     found: dict[str, Fault] = {}

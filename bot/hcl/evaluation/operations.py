@@ -1,0 +1,36 @@
+"""Gives a term other arguments, and runs again the evaluator's own operation that made it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from bot.hcl.evaluation.loops import gathered
+from bot.hcl.functions import STANDARD
+from bot.hcl.values import FAILURE, MARKED, Unknown, Value, operators, terms
+from bot.hcl.values.marks import conceal, mark, unmark
+
+# These have a result though an argument fails.
+_FORGIVING: Mapping[str, Callable[..., Value]] = {
+    "conditional": terms.conditional,
+    "try": terms.tried,
+    "can": terms.succeeds,
+    **{symbol: partial(operators.logical, symbol) for symbol in ("&&", "||")},
+}
+_STRICT: Mapping[str, Callable[..., Value]] = {
+    **STANDARD,
+    **operators.BINARY,
+    "!": operators.logical_not,
+    "get": operators.index,
+    "template": lambda *parts: terms.template(parts),
+    "for_items": gathered,
+}
+
+
+def recomputed(term: Unknown, arguments: tuple[Value, ...]) -> Value:
+    if term.op == MARKED:
+        return conceal(mark(arguments[0], unmark(term)[1]))
+    if term.op in _STRICT and any(argument is FAILURE for argument in arguments):
+        return FAILURE
+    operation = _FORGIVING.get(term.op) or _STRICT.get(term.op)
+    return terms.or_failure(operation, *arguments) if operation else Unknown(term.op, arguments)

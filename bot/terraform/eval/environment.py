@@ -1,0 +1,73 @@
+"""What all module instances of a root share in one phase."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property, partial
+
+from msgspec import Struct, field
+
+from bot.hcl.evaluation.scope import Function, Phase
+from bot.hcl.functions import FORMS, functions_for
+from bot.hcl.functions.files import IsMissed
+from bot.hcl.values import EvaluationError, Unknown, Value
+from bot.hcl.values.budget import Budget
+from bot.terraform.config.declarations import Resource
+from bot.terraform.config.files import join
+from bot.terraform.config.inputs import Input, Inputs
+from bot.terraform.config.language.schema import near_miss
+from bot.terraform.config.module import Module
+from bot.terraform.eval.workdir import WorkingDirectory
+
+_REPLACED_FUNCTIONS = {"list": "tolist([…])", "map": "tomap({…})"}
+
+
+class Environment(Struct, dict=True):
+    workdir: WorkingDirectory
+    # None where the callers are unknown, and with them every variable.
+    inputs: Inputs | None
+    workspace: str | None = None
+    budget: Budget = field(default_factory=Budget)
+    phase: Phase = Phase.APPLY
+    # As `Scope.waits`.
+    waits: Callable[[Value], bool] | None = None
+    is_missed: IsMissed | None = None
+    # The attributes of a block that its provider marks. Only the whole module tree tells which release that is.
+    sensitive_attributes: Callable[[Module, Resource], Collection[str]] = lambda *_: ()
+
+    @cached_property
+    def functions(self) -> Mapping[str, Function]:
+        if self.phase is not Phase.APPLY:
+            return _CheckedFunctions(functions_for(self.workdir, self.is_missed or (lambda *_: False)))
+        functions = functions_for(self.workdir)
+
+        def abspath(*paths: Value) -> Value:
+            if isinstance(self.cwd, str) and len(paths) == 1 and isinstance(paths[0], str):
+                return join(self.cwd, paths[0])
+            return functions["abspath"](*paths)
+
+        return {**functions, "abspath": abspath}
+
+    @property
+    def cwd(self) -> Value:
+        """The value of `path.cwd`. No fault may rest on where the repository is checked out."""
+        is_in_place = self.phase is Phase.APPLY and self.inputs is not None and not self.workdir.is_copy
+        return self.workdir.absolute if is_in_place else Unknown.of(Input("path.cwd"))
+
+
+class _CheckedFunctions(dict[str, Function]):
+    """The languages keep gaining functions, so only a name that is close to a known one is surely none."""
+
+    def get(self, name: str, default: None = None) -> Function | None:  # type: ignore[override]
+        if name in self or name in FORMS or "::" in name:
+            return super().get(name)
+        if name in _REPLACED_FUNCTIONS:
+            return partial(_fail, f'it was replaced by "{_REPLACED_FUNCTIONS[name]}"', "Error in function call")
+        meant = near_miss(name, dict.fromkeys([*self, *FORMS]))
+        return (
+            partial(_fail, f'there is no such function, only "{meant}"', "Call to unknown function") if meant else None
+        )
+
+
+def _fail(reason: str, title: str, *_: Value) -> Value:
+    raise EvaluationError(reason, title)

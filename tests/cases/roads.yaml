@@ -1,0 +1,337 @@
+key-as-attribute-replaces:
+  why: module.m.logs.name reads the output name of the instance "logs".
+  expect: [resource-protected]
+  base:
+    m/main.tf: |
+      variable "name" {
+      }
+      output "name" {
+        value = var.name
+      }
+    main.tf: |
+      module "m" {
+        source = "./m"
+        for_each = { logs = "OLD" }
+        name = each.value
+      }
+      resource "terraform_data" "p" {
+        triggers_replace = module.m.logs.name
+        lifecycle {
+          prevent_destroy = true
+        }
+      }
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    main.tf: |
+      module "m" {
+        source = "./m"
+        for_each = { logs = "NEW" }
+        name = each.value
+      }
+      resource "terraform_data" "p" {
+        triggers_replace = module.m.logs.name
+        lifecycle {
+          prevent_destroy = true
+        }
+      }
+
+key-as-attribute-output-gone:
+  why: The output is deleted.
+  expect: [module-interface]
+  base:
+    m/main.tf: |
+      output "o" {
+        value = 1
+      }
+      output "z" {
+        value = 1
+      }
+    main.tf: |
+      module "m" {
+        source = "./m"
+        for_each = toset(["k"])
+      }
+      resource "terraform_data" "r" {
+        input = module.m.k.o
+      }
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    m/main.tf: |
+      output "z" {
+        value = 1
+      }
+
+nonsensitive-dropped-at-call:
+  why: The value is the same, and now marked.
+  expect: [unknown-instances]
+  base:
+    m/main.tf: |
+      variable "v" {
+      }
+      resource "terraform_data" "a" {
+        for_each = toset(var.v)
+      }
+    main.tf: |
+      variable "s" {
+        sensitive = true
+        type = map(string)
+        default = { a = "x" }
+      }
+      module "m" {
+        source = "./m"
+        v = nonsensitive(keys(var.s))
+      }
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    main.tf: |
+      variable "s" {
+        sensitive = true
+        type = map(string)
+        default = { a = "x" }
+      }
+      module "m" {
+        source = "./m"
+        v = keys(var.s)
+      }
+
+keys-from-a-resources-argument:
+  why: for_each reads an argument of another resource.
+  expect: [resource-protected]
+  base:
+    main.tf: |
+      resource "terraform_data" "n" {
+        input = ["a", "b"]
+      }
+      resource "terraform_data" "p" {
+        for_each = toset(terraform_data.n.input)
+        triggers_replace = 1
+        lifecycle {
+          prevent_destroy = true
+        }
+      }
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    main.tf: |
+      resource "terraform_data" "n" {
+        input = ["a"]
+      }
+      resource "terraform_data" "p" {
+        for_each = toset(terraform_data.n.input)
+        triggers_replace = 1
+        lifecycle {
+          prevent_destroy = true
+        }
+      }
+
+count-from-an-argument-bucket:
+  why: The bucket is destroyed.
+  expect: [data-destroyed]
+  judged: false
+  told: true
+  allow: [safeguard-removed]
+  base:
+    main.tf: |
+      resource "aws_db_instance" "a" {
+        multi_az = true
+      }
+      resource "aws_s3_bucket" "b" {
+        count = aws_db_instance.a.multi_az ? 1 : 0
+      }
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    main.tf: |
+      resource "aws_db_instance" "a" {
+        multi_az = false
+      }
+      resource "aws_s3_bucket" "b" {
+        count = aws_db_instance.a.multi_az ? 1 : 0
+      }
+
+resource-prefix:
+  why: resource.TYPE.NAME is a reference too.
+  expect: [resource-protected]
+  base:
+    main.tf: |
+      resource "terraform_data" "n" {
+        input = "OLD"
+      }
+      resource "terraform_data" "p" {
+        triggers_replace = resource.terraform_data.n.output
+        lifecycle {
+          prevent_destroy = true
+        }
+      }
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    main.tf: |
+      resource "terraform_data" "n" {
+        input = "NEW"
+      }
+      resource "terraform_data" "p" {
+        triggers_replace = resource.terraform_data.n.output
+        lifecycle {
+          prevent_destroy = true
+        }
+      }
+
+comment-stands-inside-a-reference:
+  why: Terraform allows a comment or a line break between the steps of a reference.
+  expect: []
+  judged: true
+  base:
+    main.tf: |
+      locals {
+        name = "old"
+      }
+      resource "terraform_data" "p" {
+        triggers_replace = (local./* which */name)
+      }
+  head:
+    main.tf: |
+      locals {
+        name = "new"
+      }
+      resource "terraform_data" "p" {
+        triggers_replace = (local./* which */name)
+      }
+
+json-with-a-bom:
+  why: Terraform refuses a byte order mark in JSON.
+  expect: [invalid-config]
+  base:
+    main.tf: |
+      variable "n" {
+      }
+      resource "terraform_data" "a" {
+        input = var.n
+      }
+    terraform.tfvars.json: '{"n": 1}'
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    terraform.tfvars.json: "\uFEFF{\"n\": 1}"
+
+markdown-template-on-its-own-line:
+  why: The call names the document, on the next line.
+  expect: [invalid-expression]
+  base:
+    main.tf: |
+      resource "terraform_data" "a" {
+        input = templatefile(
+          "${path.module}/mail.md",
+          { name = "x" }
+        )
+      }
+    mail.md: |
+      Hello ${name}
+    backend.tf: |
+      terraform {
+        backend "local" {}
+      }
+  head:
+    mail.md: |
+      Hello ${nmae}
+
+data-path-goes-up-twice:
+  why: A local holds the first ../ and the call the second.
+  expect: [resource-protected]
+  roots: [e/r]
+  base:
+    e/r/main.tf: |
+      terraform {
+        backend "local" {}
+      }
+      locals {
+        a = "${path.module}/../"
+      }
+      resource "terraform_data" "p" {
+        triggers_replace = file("${local.a}../cfg/x.json")
+        lifecycle {
+          prevent_destroy = true
+        }
+      }
+    cfg/x.json: OLD
+  head:
+    cfg/x.json: NEW
+
+ephemeral-value-goes-to-a-plain-module-variable:
+  why: The password becomes ephemeral, and the module's variable is not declared so.
+  expect: []
+  allow: [invalid-expression, invalid-config, provider-schema, module-interface, broken-reference, unknown-instances, data-destroyed]
+  blocks: true
+  base:
+    b.tf: |
+      terraform {
+        backend "local" {}
+      }
+    main.tf: |
+      resource "random_password" "db" {
+        length = 20
+      }
+      module "vault" {
+        source = "./vault"
+        secret = random_password.db.result
+      }
+    vault/main.tf: |
+      variable "secret" {
+        type = string
+      }
+      resource "terraform_data" "kept" {
+        input = var.secret
+      }
+  head:
+    main.tf: |
+      ephemeral "random_password" "db" {
+        length = 20
+      }
+      module "vault" {
+        source = "./vault"
+        secret = ephemeral.random_password.db.result
+      }
+
+import-id-comes-from-a-new-resource:
+  why: The ids of a for_each import are unknown at plan (adapted to for_each).
+  expect: []
+  allow: [invalid-expression, invalid-config, provider-schema, module-interface, broken-reference, unknown-instances, invalid-moved]
+  blocks: true
+  base:
+    b.tf: |
+      terraform {
+        backend "local" {}
+      }
+    main.tf: |
+      resource "null_resource" "it" {}
+  head:
+    restore.tf: |
+      resource "random_id" "host" {
+        byte_length = 4
+      }
+      resource "random_id" "disk" {
+        for_each    = toset(["logs"])
+        byte_length = 4
+      }
+      import {
+        for_each = toset(["logs"])
+        to       = random_id.disk[each.key]
+        id       = random_id.host.b64_url
+      }
