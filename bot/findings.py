@@ -13,7 +13,7 @@ from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from bot.forecasts import RootForecast
 from bot.records import Identified
@@ -107,16 +107,28 @@ class Finding(Struct, frozen=True):
     diagram: tuple[Link, ...] = ()
     # Whether init or plan fails. An error without this is a plan that succeeds and loses data.
     breaks_plan: bool = False
+    # Whether an object that holds data is destroyed or replaced.
+    loses_data: bool = False
+    # False if it rests on a guess or on a value that is not known. The policy changes the severity, and never this.
+    is_sure: bool = True
+    # Whether the files do not prove that the fix keeps what the author had and meant.
+    fix_is_guess: bool = False
     # The roots again, once for each deployment that is hit: "envs/app (prod)".
     deployments: tuple[str, ...] = ()
     # What the consequence is about: each address, with a noun such as "bucket".
     objects: tuple[tuple[str, str], ...] = ()
     # The old and the new workspace, where the finding is void if any root renames the one to the other.
     workspaces: tuple[str, str] | None = None
+    # The subject that release 0.2.0 gave it, where that held prose. Comments of that release know it by this.
+    former: str = ""
 
     @property
     def id(self) -> str:
         return hashlib.sha256(f"{self.rule}\0{self.subject}".encode(errors="replace")).hexdigest()[:12]
+
+    @property
+    def former_id(self) -> str:
+        return replace(self, subject=self.former).id if self.former else self.id
 
     @property
     def reading_order(self) -> tuple[object, ...]:
@@ -208,6 +220,8 @@ class Report(Struct, frozen=True):
     inline: frozenset[Severity] = frozenset({Severity.ERROR, Severity.WARNING})
     # Prose that a reviewer should know and that is neither a finding nor a gap. It has no part in the verdict.
     notes: tuple[str, ...] = ()
+    # Whether a pull request gets a summary even if it only adds and updates.
+    always_comment: bool = False
 
     def __post_init__(self) -> None:
         ordered = sorted(self.findings, key=attrgetter("reading_order"))

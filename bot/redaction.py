@@ -14,6 +14,8 @@ from bot.patterns import deferred
 # What stands for a repository's value, and for one of the server's own secrets.
 MASK = "…"
 REDACTED = "[redacted]"
+# The setting of an instance key, or of a key of a map.
+KEY = "key."
 # Hiding every "a" would hide nothing and ruin the log.
 MIN_SECRET_LENGTH = 6
 
@@ -46,9 +48,16 @@ _FORMS = {
         r"[\w ./-]{0,200}\.[A-Za-z]\w{0,7}": "file.path",
         _SOURCE: "module.source",
         r"[\w.+,<>=!~ -]{1,120}": "module.version backend.required_version",
+        r"(?:[\d.+,<>=!~^*| vxX-]|alpha|beta|rc|latest){1,120}": "constraint",
     }.items()
     for setting in settings.split()
 }
+
+# A key is a name, a path, a mail address or a cloud's id, and has none of the signs of a query or a password.
+_KEY = deferred(r"(?!.*://.*@)[^?&;!$%^=]{0,200}", re.DOTALL)
+_CLOUD_ID = deferred(r"\b(?:[a-z]+-[\da-f]{8,17}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\b")
+_RUN = deferred(r"[A-Za-z\d]+")
+_SYLLABLE = deferred(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 # Secrets that no setting holds, such as an App's installation tokens and the JWTs that fetch them.
 _SECRET_SHAPES = deferred(
@@ -77,8 +86,14 @@ def safe_text(value: object, setting: str = "") -> str | None:
     text = str(value)
     form = _FORMS.get(setting) or _FORMS.get(setting.rpartition(".")[2])
     by_itself = _HARMLESS if isinstance(value, str) else _SMALL_NUMBER
-    is_known = by_itself.fullmatch(text) or (form and form.fullmatch(text))
+    is_known = by_itself.fullmatch(text) or (form and form.fullmatch(text)) or (setting == KEY and _is_wordy(text))
     return text if is_known and not _SECRET_SHAPES.search(text) else None
+
+
+def _is_wordy(key: str) -> bool:
+    """What is generated to be secret switches between digits and cases far more often than a name does."""
+    runs = _RUN.findall(_CLOUD_ID.sub("", key)) if _KEY.fullmatch(key) else None
+    return runs is not None and all(len(_SYLLABLE.findall(run)) <= max(4, len(run) // 3) for run in runs)
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:

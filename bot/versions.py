@@ -268,19 +268,19 @@ def _split_term(term: str, dialect: Dialect) -> tuple[str, Version, int]:
     if not term:
         raise InvalidConstraint("a version is missing")
     if operator not in _OPERATORS:
-        raise InvalidConstraint(f'"{operator}" is not an operator; use one of {", ".join(_OPERATORS)}')
+        raise InvalidConstraint(f"it has an unknown operator; use one of {', '.join(_OPERATORS)}")
     if not text:
         raise InvalidConstraint(f'a version is missing after "{operator}"')
     parts = _VERSION.fullmatch(text)
     if not parts:
         if re.fullmatch(r"(?:v?[0-9.]+\.)?[*xX](?:\.[*xX])*", text):
-            raise InvalidConstraint(f'"{text}" has a wildcard; use "~>" for a range')
+            raise InvalidConstraint('it has a wildcard; use "~>" for a range')
         if re.match(r"\S+\s+[<>=!~0-9]", text):
-            raise InvalidConstraint(f'a comma is missing in "{term}"')
+            raise InvalidConstraint("a comma is missing")
     try:
         version = Version.parse(text)
-    except InvalidVersion as error:
-        raise InvalidConstraint(str(error)) from None
+    except InvalidVersion:
+        raise InvalidConstraint("it has something that is not a version") from None
     assert parts
     if dialect is Dialect.CORE and version.prerelease:
         raise InvalidConstraint("required_version cannot name a pre-release")
@@ -290,5 +290,5 @@ def _split_term(term: str, dialect: Dialect) -> tuple[str, Version, int]:
         if match["gap"] not in ("", " "):
             raise InvalidConstraint(f'only one space may follow "{operator}" in a provider\'s version')
         if not _STRICT_VERSION.fullmatch(text):
-            raise InvalidConstraint(f'"{text}" is not of the form MAJOR.MINOR.PATCH-PRERELEASE')
+            raise InvalidConstraint("a version is not of the form MAJOR.MINOR.PATCH-PRERELEASE")
     return operator, version, parts["numbers"].count(".") + 1

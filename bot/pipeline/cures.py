@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from bot.analyzers.fixes.applying import apply_edits, edited
 from bot.analyzers.fixes.source import Source, source_of
 from bot.analyzers.fixes.tokens import TokenKind
-from bot.analyzers.rules.feature_too_new import spares_newer_releases
 from bot.analyzers.secrecy.masking import masked_edit
 from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding, GapKind, Report, code
@@ -48,28 +47,26 @@ def proven(findings: list[Finding], report: Report, analysis: Analysis, comparis
         cured = [finding for finding in batch if finding.id not in left and tried.issuperset(finding.roots)]
         if is_harmless and len(cured) == len(batch):
             accepted += batch
-            outdated |= _outdated_roots(after) - _outdated_roots(report)
+            outdated |= _outdated_files(after) - _outdated_files(report)
         elif is_harmless and cured:
             batches.append(cured)
         elif not is_harmless and len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
     good = {finding.id: tuple(masked_edit(edit, sources[edit.path]) for edit in finding.edits) for finding in accepted}
-    remarks = {
-        finding.id: _RAISE_THE_VERSION
-        for finding in accepted
-        if _adds_a_statement(finding) and outdated & {*finding.roots}
-    }
+    moving = (each for each in accepted if each.moves or each.rule == "missing-moved")
+    remarks = {each.id: _RAISE_THE_VERSION for each in moving if any(edit.path in outdated for edit in each.edits)}
     return _with_shared_cures(
         [replace(each, edits=good.get(each.id, ()), cure=each.cure + remarks.get(each.id, "")) for each in findings]
     )
 
 
-def _outdated_roots(report: Report) -> set[str]:
-    return {root for finding in report.findings if spares_newer_releases(finding) for root in finding.roots}
+def _needs_a_newer_release(finding: Finding) -> bool:
+    """Whether it fails only on the oldest of the releases that a module allows."""
+    return finding.rule == "feature-too-new" and not finding.is_sure
 
 
-def _adds_a_statement(finding: Finding) -> bool:
-    return any(line in ("moved {", "removed {", "import {") for edit in finding.edits for line in edit.lines)
+def _outdated_files(report: Report) -> set[str]:
+    return {finding.place.path for finding in report.findings if _needs_a_newer_release(finding)}
 
 
 def _with_shared_cures(findings: list[Finding]) -> list[Finding]:
@@ -105,7 +102,7 @@ def _is_no_worse(after: Report, before: Report) -> bool:
     # An object that was sure to go is no worse off if it now may stay.
     gaps = {(gap.path, gap.module) for gap in after.unchecked if gap.kind is not GapKind.FATE}
     # Many modules claim to run on releases from before `moved`, and nobody runs them on one.
-    harms = {finding.id for finding in after.findings if not spares_newer_releases(finding)}
+    harms = {finding.id for finding in after.findings if not _needs_a_newer_release(finding)}
     return (
         harms <= {finding.id for finding in before.findings}
         and gaps <= {(gap.path, gap.module) for gap in before.unchecked}

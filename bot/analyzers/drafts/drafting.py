@@ -26,12 +26,18 @@ THEM = "\0them"
 def draft(
     change: Change, rule: Rule, subject: object, place: Place, severity: Severity | None = None, **fields: Any
 ) -> Finding:
-    """Findings of one rule about one subject, caused in one directory, are one finding."""
-    # The place already says which root it is, unless several share the line through a link.
-    words = [word for word in str(subject).split(" ") if word != change.path or change.head.published]
+    """Findings of one rule about one subject, caused in one directory, are one finding. A subject holds no prose."""
+
+    def placed(about: object) -> str:
+        # The place already says which root it is, unless several share the line through a link.
+        words = [word for word in str(about).split(" ") if word != change.path or change.head.published]
+        return " ".join((parent_of(change.head_path(place.path)), *words))
+
+    if fields.get("former"):
+        fields["former"] = placed(fields["former"])
     return Finding(
         rule.name,
-        " ".join((parent_of(change.head_path(place.path)), *words)),
+        placed(subject),
         severity or rule.severity,
         place,
         roots=(change.path,),
@@ -47,7 +53,7 @@ def failure(change: Change, rule: Rule, subject: object, place: Place, **fields:
 
 def as_guess(finding: Finding, proviso: str) -> Finding:
     severity = Severity.WARNING if finding.severity is Severity.ERROR else finding.severity
-    return replace(with_proviso(finding, proviso), severity=severity, breaks_plan=False)
+    return replace(with_proviso(finding, proviso), severity=severity, breaks_plan=False, is_sure=False)
 
 
 def with_proviso(finding: Finding, proviso: str) -> Finding:

@@ -24,18 +24,20 @@ def _merged(drafts: Sequence[Finding]) -> Finding:
     drafts = sorted(drafts, key=lambda draft: (-draft.severity.rank, not draft.breaks_plan))
     by_deployment = _grouped(drafts, attrgetter("deployments", "consequence"))
     # Within one deployment, the first call to a module speaks for the others.
-    told = [replace(group[0], objects=_union(group, "objects")) for group in by_deployment]
+    speakers = [replace(group[0], objects=_union(group, "objects")) for group in by_deployment]
     # The headline is that of the worst roots. What happens in the others is told after it.
-    leading, *others = _grouped(told, attrgetter("consequence"))
+    leading, *others = _grouped(speakers, attrgetter("consequence"))
     consequence, by_root = _consequence(leading)
     elsewhere = _capped([_consequence(group)[0] for group in others], _MOST_VARIANTS, "more outcome")
-    evidence = ("\n".join(by_root), _told(told, attrgetter("evidence")), *elsewhere)
+    evidence = ("\n".join(by_root), _by_root(speakers, attrgetter("evidence")), *elsewhere)
     in_order = sorted(drafts, key=attrgetter("roots"))
     return replace(
         drafts[0],
         consequence=consequence,
+        loses_data=any(draft.loses_data for draft in drafts),
+        fix_is_guess=any(draft.fix_is_guess for draft in drafts),
         evidence="\n\n".join(filter(None, evidence)),
-        cure=_told(told, attrgetter("cure")),
+        cure=_by_root(speakers, attrgetter("cure")),
         roots=_union(in_order, "roots"),
         deployments=_union(in_order, "deployments"),
         addresses=_union(in_order, "addresses"),
@@ -59,7 +61,7 @@ def _consequence(drafts: Sequence[Finding]) -> tuple[str, list[str]]:
     return text, _capped([f"- In {_roots(group)}: {_objects(group)}" for group in variants], _MOST_LISTED, "more root")
 
 
-def _told(drafts: Sequence[Finding], text_of: Callable[[Finding], str]) -> str:
+def _by_root(drafts: Sequence[Finding], text_of: Callable[[Finding], str]) -> str:
     variants = _grouped(drafts, text_of)
     lead = f"In {ROOTS}: " if len(variants) > 1 else ""
     texts = [(lead + text_of(group[0])).replace(ROOTS, _roots(group)) for group in variants if text_of(group[0])]

@@ -8,7 +8,7 @@ from bot.analyzers.drafts.blame import blame, departure, in_head
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
 from bot.analyzers.fixes.forgetting import how_to_forget
 from bot.analyzers.fixes.handover import forgetting, importing
-from bot.analyzers.losses.stakes import at_stake
+from bot.analyzers.losses.stakes import any_data, at_stake
 from bot.analyzers.rules import data_destroyed
 from bot.analyzers.rules.missing_moved import RULE
 from bot.diff.change import Change
@@ -114,6 +114,7 @@ def _destroyed(change: Change, outcomes: Sequence[Outcome], other: Change, arriv
         cure="\n".join(("A `moved` block cannot reach another state. Instead:", *steps)),
         objects=objects_at(outcome.address for outcome in outcomes),
         addresses=(*sources, *targets),
+        loses_data=any_data(outcomes),
         edits=(*removals, *imports) if removals is not None and imports is not None else (),
     )
 

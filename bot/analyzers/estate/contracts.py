@@ -101,6 +101,7 @@ def _never_there(change: Change, read: OutputRead, producer: Root) -> Finding:
         blame(change, in_head([read.site])),
         Severity.ERROR if read.is_sure else Severity.WARNING,
         breaks_plan=read.is_sure,
+        is_sure=read.is_sure,
         consequence=fails(change, "plan", _ERROR) if read.is_sure else f"The plan in {ROOTS} may fail.",
         evidence=f"It reads the output {code(read.output)} of {code(producer.path)}, which declares no such output.",
         cure=f"Add the output there{f', or read one that it has: {listing(others)}' if others else ''}.",
@@ -123,6 +124,7 @@ def _lost_outputs(change: Change, before: Estate, after: Estate) -> Iterator[Fin
             f"output {read.output} of another root",
             blame(change, in_base([site.header] if site.local else ()), selection(change, change.head.top)),
             Severity.ERROR if read.is_sure else Severity.WARNING,
+            is_sure=read.is_sure,
             consequence=(
                 f"Once {code(change.path)} is applied, the plan {'will' if read.is_sure else 'may'} fail in {ROOTS} "
                 f'with "{_ERROR}".'

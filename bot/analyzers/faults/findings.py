@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -11,25 +10,20 @@ from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, home, na
 from bot.analyzers.faults.comparison import NewFault
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, Severity, code
+from bot.hcl.messages import Message
 from bot.terraform.config.declarations import Argument, Repeatable
 from bot.terraform.eval.checks.fault import Fault
 from bot.terraform.eval.graph import Vertex
 
 
-def sentence(text: str, words: Sequence[object]) -> str:
-    return text.format(*(_reason(word) if isinstance(word, Exception) else code(word) for word in words))
-
-
-def _reason(error: Exception) -> str:
-    """The evaluator puts names between quotes."""
-    pieces = re.split(r'"([^"]*)"', "".join(char if char.isprintable() else " " for char in str(error)).rstrip("."))
-    return "".join(code(piece) if position % 2 else piece.replace("`", "'") for position, piece in enumerate(pieces))
+def sentence(template: str, parts: Sequence[object]) -> str:
+    return Message(template, *parts).worded(code)
 
 
 def explain_fault(fault: Fault) -> str:
     """What is wrong, and where that is if the reader cannot tell."""
     where = "" if fault.site.local else f" That is in {code(fault.site)} of {named(fault.node)}."
-    return sentence(fault.text, fault.words) + where
+    return sentence(fault.text, fault.parts) + where
 
 
 def suspects(change: Change, fault: Fault) -> Iterator[Suspect]:
@@ -77,18 +71,20 @@ def finding(
     quoted = f' with "{fault.title}"' if fault.title else ""
     fields.setdefault("consequence", f"{run(change, 'plan')} may fail in {ROOTS}{quoted}.")
     evidence = f"{evidence}\n\n{doubt}" if doubt and "\n" in evidence else f"{evidence} {doubt}".rstrip()
-    return draft(change, rule, subject, place, severity, evidence=evidence, **fields)
+    return draft(change, rule, subject, place, severity, evidence=evidence, is_sure=not doubt, **fields)
 
 
 def plain_finding(change: Change, rule: Rule, verdict: NewFault) -> Finding:
     fault = verdict.fault
-    cure = sentence(fault.cure, fault.words)
+    cure = sentence(fault.cure, fault.parts)
     if not fault.site.local:
         cure = "Correct what the module is given, or use a release of it that does not have this fault."
     subject = f"{home(fault.node)} {fault.key}"
     place = place_of(change, [fault])
+    former = fault.former_key and f"{home(fault.node)} {fault.former_key}"
+    addresses = (str(fault.vertex),)
     return finding(
-        change, rule, subject, place, verdict, explain_fault(fault), cure=cure, addresses=(str(fault.vertex),)
+        change, rule, subject, place, verdict, explain_fault(fault), cure=cure, addresses=addresses, former=former
     )
 
 

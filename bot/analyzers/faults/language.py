@@ -41,10 +41,10 @@ def language_faults(change: Change) -> Iterator[LanguageFault]:
     base, head = change.base, change.head
 
     @cache
-    def tolerated() -> set[tuple[str, str]]:
+    def tolerated() -> set[object]:
         """The base was applied, so whatever runs this root takes the kinds of thing that the base has."""
         old = (problem for node, module in base.loaded for problem in _problems(base, node, all_blocks(module)))
-        return {(problem.error, problem.text) for problem in old}
+        return set(map(_kind, old))
 
     for node, module, before in edited_modules(change):
         found = list(_problems(head, node, new_blocks(module, before.module if before else None)))
@@ -52,7 +52,7 @@ def language_faults(change: Change) -> Iterator[LanguageFault]:
         known = {problem.key for problem in old}
         for problem in found:
             may_be_taken = problem.doubt is Doubt.TOOL or problem.refused_from
-            if problem.key in known or (may_be_taken and (problem.error, problem.text) in tolerated()):
+            if problem.key in known or (may_be_taken and _kind(problem) in tolerated()):
                 continue
             if not problem.refused_from or not _is_for_releases_before(head, problem.refused_from):
                 yield LanguageFault(node, problem, _is_sure(head, problem))
@@ -62,13 +62,19 @@ def language_gaps(change: Change) -> Iterator[Unchecked]:
     head = change.head
     for _, problem, is_sure in language_faults(change):
         if not is_sure:
-            cause = f"line {problem.site.line} has {problem.words[0]}, which is in no release known to foreshock"
+            cause = (
+                f"line {problem.site.line} has {problem.message.parts[0]}, which is in no release known to foreshock"
+            )
             yield Unchecked(problem.site.path if problem.site.local else change.path, cause)
     before, now = change.base.top.module, head.top.module
     early = now.early_evaluation if now and head.tofu and not head.lock.by_tofu else None
     if early and early.site.local and early.file.name.endswith(".tf") and not (before and before.is_tofu_only):
         cause = f"line {early.site.line} reads a variable where only OpenTofu can, and no lock file tells the tool"
         yield Unchecked(early.site.path, cause)
+
+
+def _kind(problem: Problem) -> object:
+    return problem.error, problem.doubt, problem.refused_from
 
 
 def _problems(root: Root, node: ModuleNode, blocks: Iterable[tuple[File, Block]]) -> Iterator[Problem]:

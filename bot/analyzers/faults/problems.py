@@ -10,7 +10,8 @@ from bot.analyzers.faults.language import language_faults
 from bot.analyzers.faults.mixins import unless_a_piece
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, code
-from bot.terraform.config.declarations import Problem
+from bot.hcl.messages import Message
+from bot.terraform.config.declarations import SYNTAX, Problem
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 
@@ -26,7 +27,7 @@ def new_problems(change: Change, rule: Rule, of_moves: bool) -> Iterator[Finding
             new.setdefault((home(node), problem.key), (node, problem))
     for node, problem in new.values():
         sites = [local for site in (problem.site, *problem.related) for local in node.sites(site)]
-        if problem.key.startswith("syntax") and problem.site.local:
+        if problem.code == SYNTAX and problem.site.local:
             place = Place(problem.site.path, problem.site.line)
         else:
             place = blame(change, in_head(sites), in_head(node.call_sites()))
@@ -44,8 +45,9 @@ def problem_finding(
         rule,
         f"{node.origin} {problem.key}",
         place,
+        former=f"{node.origin} {problem.message.template.format(*problem.message.parts)}",
         consequence=fails(change, command, problem.error),
-        evidence=_sentence(problem) + where,
+        evidence=problem.message.worded(code) + where,
         cure=problem.cure if problem.site.local else "Use a release of the module that does not have this fault.",
     )
 
@@ -62,22 +64,14 @@ def _is_of_moves(problem: Problem) -> bool:
     return problem.block_type in ("moved", "removed")
 
 
-def _sentence(problem: Problem) -> str:
-    return problem.text.format(*(_prose(word) if isinstance(word, Exception) else code(word) for word in problem.words))
-
-
 def _problems(root: Root) -> dict[tuple[str, str], tuple[ModuleNode, Problem]]:
     """The root's problems, by a key that is the same for the same fault in both commits."""
     found = [(root.top, problem) for problem in (*root.lock.problems, *root.inputs.problems)]
     for site, reason, is_fatal in root.description.errors:
         if is_fatal:
             text, cure = f"{root.description.wrapper} cannot read {{}}: {{}}.", "Correct the syntax."
-            found.append((root.top, Problem(site.path, site, text, (site.path, reason), cure)))
+            found.append((root.top, Problem("", site, Message(text, site.path, Message(reason)), cure)))
     for node in root.nodes.values():
         found += [(node.parent or node, problem) for problem in node.problems]
         found += [(node, problem) for problem in node.module.problems] if node.module else []
     return {(home(node), problem.key): (node, problem) for node, problem in found}
-
-
-def _prose(error: Exception) -> str:
-    return "".join(char if char.isprintable() and char != "`" else "'" for char in str(error).rstrip("."))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, objects_at
 from bot.analyzers.losses.chains import argument_name, renamed_from
-from bot.analyzers.losses.stakes import holds_data, is_guarded, prevents_destroy
+from bot.analyzers.losses.stakes import any_data, is_guarded, prevents_destroy
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.diff.pairing import Pair
@@ -50,8 +51,16 @@ def never_created(outcome: Outcome) -> str:
 
 def severity(change: Change, outcomes: Sequence[Outcome]) -> Severity:
     sure = (outcome for outcome in outcomes if outcome.replaces is Answer.YES and not never_created(outcome))
-    loses_data = any(holds_data(outcome.old) for outcome in sure)
-    return Severity.ERROR if loses_data and not change.is_sample else Severity.WARNING
+    return Severity.ERROR if any_data(sure) and not change.is_sample else Severity.WARNING
+
+
+def stakes(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """The fields of a draft that say what is replaced."""
+    return {
+        "objects": objects_at(outcome.new.address for outcome in outcomes),
+        "loses_data": any_data(outcomes),
+        "is_sure": all(outcome.replaces is Answer.YES and not never_created(outcome) for outcome in outcomes),
+    }
 
 
 def subject(outcomes: Sequence[Outcome]) -> str:

@@ -39,6 +39,10 @@ def holds_data(instance: Instance) -> bool:
     return kind in DATA_HOLDERS and keeps_data(kind, instance.arguments)
 
 
+def any_data(outcomes: Iterable[Outcome]) -> bool:
+    return any(holds_data(outcome.old) for outcome in outcomes)
+
+
 def loss(instances: Sequence[Instance]) -> str:
     """What destroying these costs, in a sentence for each kind of cost."""
     nouns: dict[bool, list[str]] = {True: [], False: []}

@@ -44,7 +44,7 @@ def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence
     is_lost = bool(before and Vertex(before, name).declared)
     new = _successor(change, before, node, name)
     renamed = Vertex(node, new.name).declared if new and is_lost else None
-    holders = dict.fromkeys(fault.words[1] for fault in faults)
+    holders = dict.fromkeys(fault.parts[1] for fault in faults)
     readers = f"{listing(holders)} {'still ' * is_lost}{'refers' if len(holders) == 1 else 'refer'}"
     where = listing(fault.site for fault in faults) + ("" if faults[0].site.local else f" of {named(node)}")
     if is_lost:
@@ -58,7 +58,7 @@ def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence
             " instead." if renamed else f", if that is meant, or declare {code(name)}."
         )
     else:
-        cure = sentence(faults[0].cure, faults[0].words)
+        cure = sentence(faults[0].cure, faults[0].parts)
     place = place_of(change, faults, [*in_head([renamed.site.header] if renamed and renamed.site.local else [])])
     edits = _rewritten(change, node, name, new.name) if new and new.is_plain else ()
     subject = f"{home(node)} undeclared {name}"

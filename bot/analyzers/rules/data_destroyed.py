@@ -47,6 +47,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
                 f"{how_to_forget(change, outcomes)}."
             ),
             addresses=addresses,
+            loses_data=any(map(holds_data, lost)),
             objects=objects_at(outcome.address for outcome in outcomes),
         )
 

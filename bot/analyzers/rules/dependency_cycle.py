@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from msgspec.structs import replace
-
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import fails, failure, home
+from bot.analyzers.drafts.drafting import as_guess, fails, failure, home
 from bot.diff.change import Change
 from bot.findings import Finding, Link, Rule, Severity, code
 from bot.terraform.addresses import MODULE, Address, block_path
@@ -35,12 +33,7 @@ def check(change: Change) -> Iterator[Finding]:
         found = self_reference(change.head, vertex, partial(_orphans, change, vertex))
         if found and not ((old := _in_base(change, vertex)) and self_reference(change.base, old)):
             finding = _finding(change, [found.edge], found.title)
-            hedged = f"{finding.consequence.removesuffix('.')} wherever the block has an instance."
-            yield (
-                finding
-                if found.is_sure
-                else replace(finding, severity=Severity.WARNING, breaks_plan=False, consequence=hedged)
-            )
+            yield finding if found.is_sure else as_guess(finding, "That holds wherever the block has an instance.")
 
 
 def _orphans(change: Change, vertex: Vertex) -> list[Address]:

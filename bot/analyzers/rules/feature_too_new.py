@@ -24,7 +24,6 @@ RULE = Rule(
 
 _FIRST_TOFU = Version.parse("1.6")
 _MOST_LISTED = 5
-_NO_RELEASE = "No release"
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -44,11 +43,6 @@ def check(change: Change) -> Iterator[Finding]:
         if old and is_claim_kept and any(release >= needed for release, _ in _needs(old, all_blocks(old), tofu)):
             continue
         yield _finding(change, node, module, floor, sorted(lacking, key=lambda entry: entry[0], reverse=True))
-
-
-def spares_newer_releases(finding: Finding) -> bool:
-    """Whether it is of this rule, and some release that the module allows can still run it."""
-    return finding.rule == RULE.name and not finding.consequence.startswith(_NO_RELEASE)
 
 
 def _floor(node: ModuleNode, tofu: bool) -> Version | None:
@@ -83,10 +77,12 @@ def _finding(
         node.origin,
         blame(change, in_head(feature.site for _, feature in lacking), in_head(bound.site for bound in bounds)),
         consequence=(
-            f"{_NO_RELEASE} of {tool} that {where} allows can run it."
+            f"No release of {tool} that {where} allows can run it."
             if allows_none
             else f"{tool} before {_short(needed)} will fail on {where}, which claims to run on {_short(floor)}."
         ),
+        # Otherwise it fails only for whoever runs an old release.
+        is_sure=allows_none,
         evidence=f"Its `required_version` is {written}, and it uses{listed}",
         cure=f"Raise `required_version` to {code(f'>= {_short(needed)}')}, or do without the newer parts.",
     )

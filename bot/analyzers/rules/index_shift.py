@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.drafts.drafting import draft, objects_at, shown
+from bot.analyzers.drafts.drafting import draft, shown
 from bot.analyzers.fixes.rekeying import rekeying
 from bot.analyzers.losses.causes import by_place
 from bot.analyzers.losses.chains import explain_replacement
-from bot.analyzers.losses.replacements import consequence, is_evident, severity
+from bot.analyzers.losses.replacements import consequence, is_evident, severity, stakes
 from bot.analyzers.losses.shifts import Shift, shifts_of
 from bot.analyzers.losses.stakes import holds_data, loss
 from bot.diff.change import Change
@@ -61,7 +61,7 @@ def _finding(change: Change, place: Place, shifts: Sequence[Shift]) -> Finding:
             "Or keep every item where it is, and change the list only at its end."
         ),
         addresses=shown(outcome.new.address for outcome in everything),
-        objects=objects_at(outcome.new.address for outcome in outcomes),
         moves=tuple(move for cure in cures for move in cure.moves),
         edits=tuple(edit for cure in cures for edit in cure.edits),
+        **stakes(outcomes),
     )

@@ -13,6 +13,7 @@ from bot.analyzers.faults.mixins import unless_a_piece
 from bot.analyzers.faults.problems import is_newly_missing, new_problems, problem_finding
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, Unchecked, code
+from bot.hcl.messages import Message
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Tree
@@ -60,7 +61,7 @@ def _computed_inputs(change: Change) -> Iterator[Finding]:
         if name not in old:
             text = f"A variable file takes only constants, and the value of {{}} {reason}."
             cure = "Write the value out, with quotes around a string."
-            problem = Problem(f"input {name}", site, text, (name,), cure, error=error)
+            problem = Problem("input", site, Message(text, name), cure, error=error)
             yield problem_finding(change, RULE, change.head.top, problem, blame(change, in_head([site])), "plan")
 
 
@@ -95,18 +96,19 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
 
 
 def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_Fault]:
-    def fault(node: ModuleNode, block: Import, text: str, target: str, cure: str) -> _Fault:
-        problem = Problem(text.format(target), block.declaration.site, text, (target,), cure)
+    def fault(node: ModuleNode, block: Import, kind: str, text: str, target: str, cure: str) -> _Fault:
+        problem = Problem(f"import {kind}", block.declaration.site, Message(text, target), cure)
         return (home(node), problem.key), (node, problem, block.target if not node.parent else node.path)
 
     for node, module in root.loaded:
         for block in module.imports:
             if node.parent and root.tofu:
                 text = "A child module has an `import` block for {}, and only a root may have one."
-                yield fault(node, block, text, show(block.target), "Move the block to the root.")
+                yield fault(node, block, "in child", text, show(block.target), "Move the block to the root.")
             elif not node.parent and root.lacks(block.target):
                 text = "An `import` block targets {}, which is not declared."
-                yield fault(node, block, text, show(block.target), "Delete the `import` block, or correct its `to`.")
+                cure = "Delete the `import` block, or correct its `to`."
+                yield fault(node, block, "undeclared", text, show(block.target), cure)
 
     def is_skipped(address: Address) -> bool:
         """Terraform, unlike OpenTofu, does not look for the key of what the state already holds."""
@@ -118,8 +120,10 @@ def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_
     for each in import_targets(root):
         address, block = each.address, each.block
         if address in seen:
-            yield fault(root.top, block, "Two `import` blocks target {}.", show(address), "Delete one of them.")
+            yield fault(
+                root.top, block, "twice", "Two `import` blocks target {}.", show(address), "Delete one of them."
+            )
         elif not root.lacks(block.target) and root.lacks_instance(address) and not is_skipped(address):
             text = "An `import` block targets {}, and the block has no such instance."
-            yield fault(root.top, block, text, show(address), "Delete the `import` block, or correct its key.")
+            yield fault(root.top, block, "key", text, show(address), "Delete the `import` block, or correct its key.")
         seen.add(address)

@@ -11,6 +11,7 @@ from bot.analyzers.drafts.blame import blame, in_head, instances_of
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, draft, fails, failure, home, objects_at
 from bot.analyzers.faults.problems import new_problems
 from bot.analyzers.fixes.edits import is_new_move
+from bot.analyzers.losses.stakes import any_data
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.diff.proposals import takes_move
@@ -243,6 +244,7 @@ def _useless(change: Change, statement: Statement, lost: Sequence[Outcome], evid
         cure=cure,
         addresses=ends,
         objects=objects_at(outcome.old.address for outcome in lost),
+        loses_data=any_data(lost),
     )
 
 

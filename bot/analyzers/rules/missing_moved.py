@@ -9,7 +9,7 @@ from bot.analyzers.drafts.blame import Suspect, blame, departure, in_head, insta
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
 from bot.analyzers.fixes.edits import free_target, is_new_move, moves_of, write_moves
 from bot.analyzers.losses.replacements import not_kept, replaced_anyway
-from bot.analyzers.losses.stakes import at_stake
+from bot.analyzers.losses.stakes import any_data, at_stake
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.diff.pairing import Pair, Tie
@@ -93,6 +93,7 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         evidence=f"{became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
         cure=_cure(change, proposal, replaced),
         addresses=(*sources, *targets, *(shown(outcome.address for outcome in objects) if pair.new.is_module else ())),
+        loses_data=any_data(objects),
         moves=moves_of(proposal),
         edits=() if len(replaced) == len(proposal.pairs) else write_moves(change, proposal),
     )
@@ -161,6 +162,7 @@ def _keys_changed(
             "`terraform state list` shows."
         ),
         addresses=(*sources, show(arrival.address)),
+        loses_data=any_data(objects),
     )
 
 
@@ -181,6 +183,7 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
         evidence=f"{matches} {listing(candidates)}, but the files allow more than one pairing.",
         cure="For a rename, add a `moved` block to the right address. For a deletion, nothing needs to change.",
         addresses=(*sources, *candidates),
+        loses_data=any_data(tie.old for tie in ties),
     )
 
 

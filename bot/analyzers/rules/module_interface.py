@@ -52,7 +52,7 @@ def _is_meant(change: Change, fault: Fault) -> bool:
     if not fault.argument or (old and getattr(old, "type", None) != getattr(new, "type", None)):
         return True
     text = b"\n".join(fault.argument.file.lines_of(fault.argument.attribute)).partition(b"=")[2]
-    return str(fault.words[1]).rpartition(".")[2].encode() in text
+    return str(fault.parts[1]).rpartition(".")[2].encode() in text
 
 
 def _finding(change: Change, subject: str, place: Place, calls: dict[ModuleNode, list[NewFault]]) -> Finding:
@@ -121,7 +121,7 @@ def _items(change: Change, verdicts: Sequence[NewFault], worst: NewFault) -> Ite
         if fault.key in seen or (fault.title == MISSING and fault.target in renamed):
             continue
         seen.add(fault.key)
-        cure = sentence(fault.cure, fault.words)
+        cure = sentence(fault.cure, fault.parts)
         if new:
             cure = (
                 f"Write {code(new.name.name)}, its new name."

@@ -169,6 +169,7 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> 
         place,
         severity=Severity.WARNING if unloaded else Severity.ERROR,
         breaks_plan=not unloaded,
+        is_sure=not unloaded,
         consequence=consequence,
         evidence=evidence,
         cure=cure,

@@ -10,8 +10,8 @@ from bot.analyzers.fixes.forgetting import how_to_forget
 from bot.analyzers.losses.causes import by_place, repetitions_around
 from bot.analyzers.losses.chains import explain_replacement
 from bot.analyzers.losses.destruction_cap import tally
-from bot.analyzers.losses.replacements import consequence, how_to_keep, is_evident, is_forbidden, subject
-from bot.analyzers.losses.stakes import is_guarded, is_protected, prevents_destroy
+from bot.analyzers.losses.replacements import consequence, how_to_keep, is_evident, is_forbidden, stakes, subject
+from bot.analyzers.losses.stakes import any_data, is_guarded, is_protected, prevents_destroy
 from bot.diff.change import Change
 from bot.diff.outcome import Doubt, Outcome
 from bot.findings import Finding, Place, Rule, Severity, agreeing, listing
@@ -91,6 +91,8 @@ def _destroyed_against_policy(change: Change) -> Iterator[Finding]:
             cure=(f"For a rename, add a `moved` block. {forget}{_PAST_POLICY}"),
             addresses=shown(outcome.address for outcome in outcomes),
             objects=objects_at(outcome.address for outcome in outcomes),
+            loses_data=any_data(outcomes),
+            is_sure=is_sure,
         )
 
 
@@ -116,5 +118,5 @@ def _replaced(change: Change, place: Place, actions: Sequence[Outcome]) -> Findi
         evidence=f"{explain_replacement(change, first)} {ban}",
         cure=f"{how_to_keep(change, first)} {way_out}",
         addresses=addresses,
-        objects=objects_at(action.new.address for action in actions),
+        **stakes(actions) | ({"loses_data": False} if is_prevented else {}),
     )

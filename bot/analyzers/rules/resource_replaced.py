@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import draft, objects_at, shown
+from bot.analyzers.drafts.drafting import draft, shown
 from bot.analyzers.losses.causes import by_place, moved_sites
 from bot.analyzers.losses.chains import along_with, explain_replacement
 from bot.analyzers.losses.replacements import (
@@ -15,6 +15,7 @@ from bot.analyzers.losses.replacements import (
     is_forbidden,
     never_created,
     severity,
+    stakes,
     subject,
 )
 from bot.analyzers.losses.shifts import shifts_of
@@ -70,7 +71,7 @@ def _finding(change: Change, place: Place, outcomes: Sequence[Outcome]) -> Findi
         evidence=f"{evidence} {stake} {along_with(change, outcomes)}".strip(),
         cure=cure,
         addresses=shown(outcome.new.address for outcome in outcomes),
-        objects=objects_at(outcome.new.address for outcome in outcomes),
+        **stakes(outcomes),
     )
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot import shortcuts
 from bot.analyzers.drafts.blame import Suspect, blame, in_head, selection, value_of
-from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, home, run
+from bot.analyzers.drafts.drafting import as_guess, fails, failure, home
 from bot.analyzers.faults.comparison import new_faults
 from bot.analyzers.faults.findings import plain_finding, worst_of_each
 from bot.diff.change import Change
@@ -45,12 +45,12 @@ def _findings(change: Change) -> Iterator[Finding]:
     # It sees more that is unknown, and so loses sight of the instances that the root's own scope can tell.
     planning = ModuleScope(head.top, replace(head.environment, budget=Budget(), phase=Phase.PLAN, waits=lambda _: True))
     below_objects = cache(partial(_below_changing_objects, change))
-    for vertex in change.reach.downstream:
+    for vertex, settings in change.reach.downstream.items():
         if not isinstance(block := vertex.declared, Repeatable) or not block.repetition:
             continue
         keyword, argument = block.repetition
-        is_exposed = change.plan.exposure.at(vertex, setting_of(keyword))
-        for scope in head.scopes_of(vertex.node) if is_exposed else ():
+        is_reached = settings is None or setting_of(keyword) in settings
+        for scope in head.scopes_of(vertex.node) if is_reached else ():
             scopes = [] if scope.expansion(block).is_exact else [scope]
             scopes += [planning.at(scope.address)] if vertex in below_objects() else []
             values = (change.plan.planned(evaluate_or_unknown(argument, each.hcl)) for each in scopes)
@@ -124,23 +124,9 @@ def _finding(change: Change, vertex: Vertex, needed: tuple[str, Argument], leaf:
     if keyword == "id":
         subject, title, cure = f"{subject} import", "Invalid import id argument", "Write out the id of the object."
     addresses = (str(vertex), *map(show, chain))
-    if is_sure:
-        consequence = fails(change, "plan", title)
-        return failure(
-            change, RULE, subject, place, consequence=consequence, evidence=evidence, cure=cure, addresses=addresses
-        )
-    consequence = f'{run(change, "plan")} will fail in {ROOTS} with "{title}" wherever that module has an instance.'
-    return draft(
-        change,
-        RULE,
-        subject,
-        place,
-        Severity.WARNING,
-        consequence=consequence,
-        evidence=evidence,
-        cure=cure,
-        addresses=addresses,
-    )
+    fields = {"consequence": fails(change, "plan", title), "evidence": evidence, "cure": cure, "addresses": addresses}
+    finding = failure(change, RULE, subject, place, **fields)
+    return finding if is_sure else as_guess(finding, "That holds wherever that module has an instance.")
 
 
 def _awaited(change: Change, address: Address) -> list[Address]:

@@ -17,7 +17,7 @@ from bot.sources.address import LocalSource
 from bot.sources.trees.tree import EntryKind, Unavailable
 from bot.terraform.addresses import block_path
 from bot.terraform.config.files import PROSE_SUFFIXES, Site, parent_of
-from bot.terraform.config.module import Unread
+from bot.terraform.config.module import Unparsed, Unread
 from bot.terraform.config.module_tree import ModuleNode
 
 RULE = Rule("unreadable-change", Severity.ERROR, "The change makes a root impossible to analyse")
@@ -61,9 +61,10 @@ def of_limit(change: Change, reason: str) -> Finding:
 
 
 def _of_files(change: Change, unread: Iterable[Unread]) -> Iterator[Finding]:
-    for file, reason in unread:
+    for each in unread:
+        file, reason = each
         # A syntax error is invalid-config's.
-        if not file.local or reason.startswith("it does not parse") or not _is_the_authors(change, file.path):
+        if not file.local or isinstance(each, Unparsed) or not _is_the_authors(change, file.path):
             continue
         lasting = (
             why == reason and (old.id == file.id or change.head_path(old.path) == file.path)

@@ -9,6 +9,7 @@ from bot.hcl import syntax
 from bot.hcl.evaluation import loops
 from bot.hcl.evaluation.scope import Function, Phase, Scope
 from bot.hcl.evaluation.type_constraints import parse_type
+from bot.hcl.messages import Message
 from bot.hcl.values import (
     FAILURE,
     MARKED,
@@ -127,7 +128,7 @@ class _Evaluation:
                     raise
         kind = describe_type(target.type) if isinstance(target, Unknown) else describe(target)
         title = _ATTRIBUTE_TITLES.get(type(target), "Unsupported attribute")
-        raise EvaluationError(f'{kind} has no attribute "{node.name}"', title, target, node.name)
+        raise EvaluationError(Message(f"{kind} has no attribute {{}}", node.name), title, target, node.name)
 
     def index(self, node: syntax.Index, scope: Scope) -> Value:
         target, key = self.bare(node, self.value(node.target, scope)), self.value(node.key, scope)
@@ -137,7 +138,7 @@ class _Evaluation:
             return self._index(target, key)
         except EvaluationError as error:
             title = "Attempt to index null value" if target is None else "Invalid index"
-            raise EvaluationError(str(error), title, target, key) from None
+            raise EvaluationError(error, title, target, key) from None
 
     def _index(self, target: Value, key: Value) -> Value:
         result = operators.index(target, key)
@@ -430,7 +431,8 @@ def _inconsistent() -> EvaluationError:
 
 def _in_every_case(failed: syntax.Expression) -> EvaluationError:
     if isinstance(failed, syntax.GetAttr):
-        error = EvaluationError(f'no value that it can read has the attribute "{failed.name}"', "Unsupported attribute")
+        reason = Message("no value that it can read has the attribute {}", failed.name)
+        error = EvaluationError(reason, "Unsupported attribute")
     else:
         error = EvaluationError("it has no result for any value of what the files leave open")
     error.is_by_cases = True
@@ -439,7 +441,7 @@ def _in_every_case(failed: syntax.Expression) -> EvaluationError:
 
 def _logical_operand(symbol: str, operand: Value | EvaluationError) -> bool | Unknown | EvaluationError:
     if operand is None:
-        return False if symbol == "&&" else EvaluationError("an operand of || must not be null")
+        return False if symbol == "&&" else EvaluationError("an operand of || must not be null", subject=None)
     return operand if isinstance(operand, EvaluationError) else operators.truth(operand)
 
 

@@ -170,7 +170,7 @@ def csvdecode(source: str) -> Value:
     try:
         rows = [row for row in csv.reader(io.StringIO(source.replace("\r\n", "\n")), strict=True) if row]
     except csv.Error as error:
-        if "field limit" in str(error):
+        if len(source) > csv.field_size_limit():
             raise Undetermined from None
         raise EvaluationError(f"the string is not valid CSV: {error}") from None
     if not rows or len(set(rows[0])) < len(rows[0]):

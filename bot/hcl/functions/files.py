@@ -18,6 +18,7 @@ from bot.hcl.functions.encoding import DIGESTS, base64_text, clean_text, utf8_te
 from bot.hcl.functions.patterns import compiled
 from bot.hcl.functions.signature import Family, Undetermined, anything, mapping, text
 from bot.hcl.functions.strings import clean_path
+from bot.hcl.messages import Message
 from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import EvaluationError, SetValue, Unknown, Value, terms
 from bot.hcl.values.budget import active_budget, spend, spend_on_text
@@ -156,7 +157,7 @@ def _render(functions: Mapping[str, Function], source: str, variables: Mapping[s
         raise EvaluationError(f"the template is not valid: {error}", "Error in function call") from None
     for name in names:
         if name not in variables:
-            raise EvaluationError(f'the template needs the variable "{name}"', "Invalid function argument")
+            raise EvaluationError(Message("the template needs the variable {}", name), "Invalid function argument")
     token = _template_depth.set(_template_depth.get() + 1)
     try:
         return evaluate(template, Scope(variables.__getitem__, functions, active_budget()))

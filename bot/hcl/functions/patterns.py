@@ -36,12 +36,14 @@ def compiled(pattern: str) -> Any:
     options.log_errors = False
     options.max_mem = MAX_PATTERN_BYTES
     try:
-        expression = re2.compile(pattern, options)
-    except re2.error as error:
-        if "too large" in str(error):
-            raise LimitExceeded(f"a regular expression needs more than {MAX_PATTERN_BYTES:,} bytes") from None
+        # Adding to a set only parses, which tells a wrong pattern from one that is too large.
+        re2.Set.SearchSet(options).Add(pattern)
+    except re2.error:
         raise EvaluationError("the regular expression is not valid") from None
-    return expression
+    try:
+        return re2.compile(pattern, options)
+    except re2.error:
+        raise LimitExceeded(f"a regular expression needs more than {MAX_PATTERN_BYTES:,} bytes") from None
 
 
 def _matches(expression: Any, string: str) -> Iterator[Any]:

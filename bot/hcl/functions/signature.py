@@ -84,7 +84,7 @@ class Builtin(Traits, frozen=True, kw_only=True):
         except EvaluationError as error:
             # What happened within a template is no part of the caller's expression.
             error.trail.clear()
-            error.subject = None
+            error.subject = ""
             if read is not None and not self.renders and terms.hangs_on_unknown(self.name, arguments):
                 error.is_by_cases = True
             blames_call = self.blames_call and (None not in arguments or self.skips_nulls)

@@ -93,7 +93,7 @@ def number(text: str, line: int) -> Literal:
     try:
         value = Decimal(text)
     except InvalidOperation:
-        raise HclSyntaxError(f"{text[:40]} is not a number", line) from None
+        raise HclSyntaxError("this is not a number", line) from None
     if len(text) > MAX_NUMBER_DIGITS or abs(value.adjusted()) > MAX_NUMBER_DIGITS:
         raise LimitExceeded(f"a number has more than {MAX_NUMBER_DIGITS} digits")
     return Literal(int(value) if value == value.to_integral_value() else value)

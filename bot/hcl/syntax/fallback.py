@@ -58,7 +58,7 @@ _NEGATIVE_KEY = re.compile(r"(?<=[^\s,{])\s(?=\s*+-)(?:(?<=\n)|(?=[^\S\n]*+\n))"
 _LOOSE_OPERATOR = re.compile(
     r"\n[ \t\r]*(?:[?:*/%+<>]|[=!]=|&&|\|\|)|(?:[?:/%+<>]|[=!<>]=|&&|\|\||[ \t][-*])(?=[ \t\r]*\n)"
 )
-_WORD = re.compile(r"[\w-]{1,40}|\S")
+_WORD = re.compile(r"\S")
 _STEP_HOLDERS = ("index_expr_term", "get_attr_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
 
 
@@ -125,7 +125,9 @@ def _explain(scanner: Scanner, masked: str, position: int) -> HclSyntaxError:
         return scanner.error("a string is not expected here", position)
     if word[0] == "'":
         return scanner.error("strings take double quotes, not single ones", position)
-    return scanner.error(f"{word[0]!r} is not expected here", position)
+    # A word may be a secret that lacks its quotes.
+    what = repr(word[0]) if word[0] in "!#$%&()*+,-./:;<=>?@[]^{|}~" else "a word or a sign"
+    return scanner.error(f"{what} is not expected here", position)
 
 
 def _parts(node: _Node) -> list[_Node]:

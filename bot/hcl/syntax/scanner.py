@@ -119,4 +119,4 @@ class Scanner:
                 if self.text[line_start:position].strip() == marker:
                     return match.start()
                 line_start = position
-        raise self.error(f"this heredoc is never closed by a line with only {marker}", opening.start())
+        raise self.error("this heredoc is never closed by a line with only its marker", opening.start())

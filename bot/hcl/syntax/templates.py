@@ -120,7 +120,7 @@ def _unescape(escape: str, line: int) -> str:
         return _SIMPLE_ESCAPES[escape]
     if len(escape) > 1 and (point := int(escape[1:], 16)) <= sys.maxunicode and not 0xD800 <= point <= 0xDFFF:
         return chr(point)
-    raise HclSyntaxError(f"\\{escape} is not an escape sequence; a backslash is written \\\\", line)
+    raise HclSyntaxError("this is not an escape sequence; a backslash is written \\\\", line)
 
 
 def _tag(source: str, line: int, read: ExpressionReader) -> _Tag:

@@ -10,19 +10,20 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
+from bot.hcl.messages import Message
 from bot.hcl.values.budget import spend, spend_on_text
 
 _Summary = TypeVar("_Summary")
 
 
-class EvaluationError(Exception):
-    """Terraform would reject this too. `try` and `can` catch it. Its text holds no value, which may be a secret."""
+class EvaluationError(Message):
+    """Terraform would reject this too. `try` and `can` catch it. It holds names and no value, which may be a secret."""
 
-    def __init__(self, reason: str, title: str = "", subject: Value = None, key: Value = None) -> None:
-        super().__init__(reason)
-        # The summary that Terraform gives it, where that is known.
+    def __init__(self, reason: str | Message, title: str = "", subject: Value = "", key: Value = None) -> None:
+        super().__init__(*(reason.args if isinstance(reason, Message) else [reason]))
+        # The summary by which Terraform knows it, if we do.
         self.title = title
-        # Where an attribute or an index fails: of what, and which.
+        # The value that is refused or lacks an element, and which element.
         self.subject = subject
         self.key = key
         # The syntax nodes that were being evaluated, innermost first.

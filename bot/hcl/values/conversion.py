@@ -10,6 +10,7 @@ from decimal import Decimal
 from operator import is_
 from typing import TypeAlias
 
+from bot.hcl.messages import Message
 from bot.hcl.values import (
     FAILURE,
     MARKED,
@@ -67,7 +68,7 @@ def to_bool(value: Value) -> bool:
         return value
     if isinstance(value, str) and value in ("true", "false", "1", "0"):
         return value in ("true", "1")
-    raise EvaluationError(f"a bool is required, not {describe(value)}")
+    raise EvaluationError(f"a bool is required, not {describe(value)}", subject=value)
 
 
 def convert(value: Value, wanted: Type) -> Value:
@@ -176,7 +177,7 @@ def _to_object(value: Mapping[str, Value], wanted: ObjectType) -> Value:
     spend(len(wanted.attributes))
     for name in wanted.required:
         if name not in value:
-            raise EvaluationError(f'the attribute "{name}" is required')
+            raise EvaluationError(Message("the attribute {} is required", name))
     if isinstance(value, LazyObject):
         return LazyObject(wanted.attributes, lambda name: _attribute(value, wanted, name))
     return wanted.blank | {name: _attribute(value, wanted, name) for name in wanted.attributes if name in value}
@@ -187,7 +188,7 @@ def _attribute(value: Mapping[str, Value], wanted: ObjectType, name: str) -> Val
     try:
         return wanted.defaults.get(name) if given is None else _convert(given, wanted.attributes[name])
     except EvaluationError as error:
-        raise EvaluationError(f'in the attribute "{name}", {error}') from None
+        raise EvaluationError(Message("in the attribute {}, {}", name, error)) from None
 
 
 def _elements(values: Iterable[Value], element: Type) -> Sequence[Value]:

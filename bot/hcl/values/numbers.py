@@ -26,7 +26,7 @@ def to_number(value: Value) -> Number:
         return value
     if isinstance(value, str) and _SPELLING.fullmatch(value):
         return parse_number(value)
-    raise EvaluationError(f"a number is required, not {describe(value)}")
+    raise EvaluationError(f"a number is required, not {describe(value)}", subject=value)
 
 
 def to_integer(value: Value) -> int:

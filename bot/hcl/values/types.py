@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from msgspec import Struct, field
 
+from bot.hcl.messages import Message
 from bot.hcl.values import EvaluationError, Unknown, Value
 
 
@@ -82,7 +83,7 @@ def require_fit(given: Type, wanted: Type) -> None:
             if name in given.attributes:
                 require_fit(given.attributes[name], inner)
             elif name not in wanted.defaults:
-                raise EvaluationError(f'the attribute "{name}" is required')
+                raise EvaluationError(Message("the attribute {} is required", name))
     elif isinstance(wanted, ListType | SetType | MapType):
         for inner in _inner_types(given):
             require_fit(inner, wanted.element)
@@ -106,7 +107,7 @@ def describe_type(declared: Type) -> str:
 def refuse_types(value: Value, required: str, *refused: type) -> None:
     """Where an unknown is declared to be of such a kind, it fails whatever its value."""
     if isinstance(value, Unknown) and type(value.type) in refused:
-        raise EvaluationError(f"{required} is required, not {describe_type(value.type)}")
+        raise EvaluationError(f"{required} is required, not {describe_type(value.type)}", subject=value)
 
 
 def typed(term: Unknown, declared: Type | None) -> Unknown:

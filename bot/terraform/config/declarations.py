@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from bot.hcl.evaluation import constant
 from bot.hcl.evaluation.type_constraints import parse_type
+from bot.hcl.messages import Message, names_in
 from bot.hcl.syntax import (
     Attribute,
     Block,
@@ -33,6 +34,7 @@ from bot.hcl.values.types import Type
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.files import File, Site
 
+SYNTAX = "syntax"
 _RESOURCE_META = frozenset({"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"})
 _CALL_META = frozenset({"count", "for_each", "providers", "depends_on", "lifecycle", "source", "version"})
 
@@ -48,13 +50,11 @@ class Doubt(Enum):
 
 
 class Problem(Struct, frozen=True):
-    """Something that Terraform refuses to load. `key` says which, and holds no line number."""
+    """Something that Terraform refuses to load."""
 
-    key: str
+    code: str
     site: Site
-    # A format string for a sentence, and the repository's words that go into it.
-    text: str
-    words: tuple[object, ...]
+    message: Message
     cure: str
     # The type of the block that is at fault, where it is `moved`, `removed` or `import`.
     block_type: str = ""
@@ -65,6 +65,11 @@ class Problem(Struct, frozen=True):
     doubt: Doubt | None = None
     # The first release of Terraform that refuses it, if earlier ones took it.
     refused_from: str = ""
+
+    @property
+    def key(self) -> str:
+        """It is equal for one problem in both commits, and holds no prose and no line number."""
+        return " ".join(filter(None, (self.code, *names_in([self.message]))))
 
 
 class Argument(Struct, frozen=True, dict=True):
@@ -341,4 +346,4 @@ def provider_reference(expression: Expression) -> ProviderReference | None:
 
 def syntax_problem(file: File, error: HclSyntaxError) -> Problem:
     text, cure = "{} does not parse: {}.", "Correct the syntax; `terraform fmt` shows the exact place."
-    return Problem(f"syntax {file.name}", file.site(error.line), text, (file.name, error.reason), cure)
+    return Problem(SYNTAX, file.site(error.line), Message(text, file.name, Message(error.reason)), cure)

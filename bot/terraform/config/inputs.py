@@ -10,13 +10,14 @@ from msgspec import Struct, field
 
 from bot.encryption import hides_values
 from bot.hcl.evaluation import constant
+from bot.hcl.messages import Message
 from bot.hcl.syntax import Attribute, HclSyntaxError
 from bot.hcl.values import Unknown, Value
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.declarations import Problem, syntax_problem
 from bot.terraform.config.files import File, Site, file_at, join
-from bot.terraform.config.module import Unread
+from bot.terraform.config.module import Unparsed, Unread
 
 TFVARS_SUFFIXES = (".tfvars", ".tfvars.json")
 _DEFAULT_NAMES = ("terraform.tfvars", "terraform.tfvars.json")
@@ -69,17 +70,17 @@ class Inputs(Struct):
             attributes = file.body().attributes
         except HclSyntaxError as error:
             self.problems.append(syntax_problem(file, error))
-            self._hide(file, f"it does not parse ({error})")
+            self._hide(file, f"it does not parse ({error})", Unparsed)
         except (Unavailable, LimitExceeded) as error:
             self._hide(file, str(error))
         else:
             for again in file.body().duplicates:
-                text, words = "{} sets {} twice.", (file.name, again.name)
-                self.problems.append(Problem(text.format(*words), file.site_of(again), text, words, "Keep one."))
+                message = Message("{} sets {} twice.", file.name, again.name)
+                self.problems.append(Problem("redefined", file.site_of(again), message, "Keep one."))
             self.given |= {name: InputValue(partial(_written, at), file.site_of(at)) for name, at in attributes.items()}
 
-    def _hide(self, file: File, reason: str) -> None:
-        self.unread.append(Unread(file, f"{reason}, so the values in it are unknown"))
+    def _hide(self, file: File, reason: str, kind: type[Unread] = Unread) -> None:
+        self.unread.append(kind(file, f"{reason}, so the values in it are unknown"))
         self.hidden = Unknown("unread", (file.id, self.hidden))
         self.given = {
             name: given._replace(value=partial(_unless, file.id, given)) for name, given in self.given.items()

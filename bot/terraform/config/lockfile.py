@@ -6,15 +6,16 @@ import re
 
 from msgspec import Struct, field
 
+from bot.hcl.messages import Message
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.addresses import InvalidAddress, Provider
-from bot.terraform.config.declarations import Argument, Declaration, Problem
+from bot.terraform.config.declarations import SYNTAX, Argument, Declaration, Problem
 from bot.terraform.config.files import File, Site
-from bot.terraform.config.module import Unread
+from bot.terraform.config.module import Unparsed, Unread
 from bot.terraform.config.requirements import parse_constraint
 from bot.versions import Dialect, InvalidVersion, Version
 
@@ -35,8 +36,8 @@ class Lock(Struct):
     problems: list[Problem] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
 
-    def refuse(self, site: Site, text: str, *words: object) -> None:
-        self.problems.append(Problem(text.format(*words), site, text, words, _REFRESH))
+    def refuse(self, code: str, site: Site, text: str, *parts: object) -> None:
+        self.problems.append(Problem(f"lock {code}", site, Message(text, *parts), _REFRESH))
 
 
 def read_lock(file: File | None, tofu: bool) -> Lock:
@@ -53,14 +54,15 @@ def read_lock(file: File | None, tofu: bool) -> Lock:
         foreign = TERRAFORM_REGISTRY if tofu or lock.by_tofu else OPENTOFU_REGISTRY
         for block in entries:
             if block.labels[0] in seen:
-                lock.refuse(file.site(block.line), "The lock file has two entries for {}.", block.labels[0])
+                lock.refuse(
+                    "duplicate", file.site(block.line), "The lock file has two entries for {}.", block.labels[0]
+                )
             seen.add(block.labels[0])
             if not block.labels[0].startswith(f"{foreign}/"):
                 _add_entry(lock, Declaration(file, block))
     except HclSyntaxError as error:
-        text = "The lock file does not parse: {}."
-        lock.problems.append(Problem("lock syntax", file.site(error.line), text, (error.reason,), _REFRESH))
-        lock.unread.append(Unread(file, f"it does not parse ({error})"))
+        lock.refuse(SYNTAX, file.site(error.line), "The lock file does not parse: {}.", Message(error.reason))
+        lock.unread.append(Unparsed(file, f"it does not parse ({error})"))
     except (Unavailable, LimitExceeded) as error:
         lock.unread.append(Unread(file, str(error)))
     return lock
@@ -76,10 +78,11 @@ def _add_entry(lock: Lock, entry: Declaration) -> None:
     try:
         provider, version = Provider.parse(source), Version.parse(text)
     except (InvalidAddress, InvalidVersion):
-        lock.refuse(site, "The lock file's entry for {} has no valid address and version.", source)
+        lock.refuse("entry", site, "The lock file's entry for {} has no valid address and version.", source)
         return
     if source.count("/") != 2 or source != source.lower() or not _RECORDED_CLAUSE.fullmatch(text):
-        lock.refuse(site, "The lock file's entry for {} {} is not in the full form that init writes.", source, text)
+        template = "The lock file's entry for {} {} is not in the full form that init writes."
+        lock.refuse("form", site, template, source, text)
     lock.entries[provider] = Locked(version, site)
 
 
@@ -95,4 +98,5 @@ def _check_recorded(lock: Lock, recorded: Argument) -> None:
     numbers = [[*map(int, re.findall(r"\d+", clause.partition("-")[0])), 0][:3] for clause in clauses]
     in_order = numbers == sorted(numbers) and len(set(clauses)) == len(clauses)
     if not in_order or not all(map(_RECORDED_CLAUSE.fullmatch, clauses)):
-        lock.refuse(recorded.site, "The lock file's constraints {} are not in the normal form that init writes.", text)
+        template = "The lock file's constraints {} are not in the normal form that init writes."
+        lock.refuse("constraints", recorded.site, template, text)

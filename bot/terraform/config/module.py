@@ -32,6 +32,10 @@ class Unread(NamedTuple):
     reason: str
 
 
+class Unparsed(Unread):
+    """A file with a syntax error, which Terraform does not read either."""
+
+
 class Module(Struct, eq=False, dict=True):
     """The declarations of one directory, shared by every call to it."""
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import PurePath
 from typing import TypeVar
 
+from bot.hcl.messages import Message
 from bot.hcl.syntax import Block, Body, HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Unavailable
@@ -23,7 +24,7 @@ from bot.terraform.config.declarations import (
 )
 from bot.terraform.config.files import File, Site
 from bot.terraform.config.language.schema import FILE, near_miss
-from bot.terraform.config.module import Module, Unread
+from bot.terraform.config.module import Module, Unparsed, Unread
 from bot.terraform.config.refactoring import Rejected, read_import, read_moved, read_removed
 from bot.terraform.config.requirements import VersionConstraint, read_constraint, read_requirement
 from bot.versions import Dialect
@@ -53,7 +54,7 @@ class _Loader:
                 self.add_file(file, file.body())
                 module.parsed.append(file)
             except HclSyntaxError as error:
-                module.unread.append(Unread(file, f"it does not parse ({error})"))
+                module.unread.append(Unparsed(file, f"it does not parse ({error})"))
                 module.problems.append(syntax_problem(file, error))
             except (Unavailable, LimitExceeded, FileNotFoundError) as error:
                 module.unread.append(Unread(file, str(error)))
@@ -62,24 +63,24 @@ class _Loader:
         module.provider_constraints = list(self.provider_constraints())
         for block in (*module.resources.values(), *module.calls.values()):
             if len(block.repetitions) > 1:
-                self.refuse(
-                    block.site, "{} has both {} and {}.", block.name, *block.repetitions, cure="Keep one of them."
-                )
+                message = Message("{} has both {} and {}.", block.name, *block.repetitions)
+                self.refuse("repetition", block.site, message, "Keep one of them.")
         return module
 
     def add_file(self, file: File, body: Body) -> None:
         # In JSON, a kind of block that is not known here reads as an argument.
         if not file.name.endswith(".json") and (stray := next(iter(body.attributes.values()), None)):
-            raise HclSyntaxError(f"the argument {stray.name} stands outside any block", stray.line)
+            raise HclSyntaxError("an argument stands outside any block", stray.line)
         for block in body.blocks:
             if not (schema := FILE.blocks.get(block.type)):
                 # What the block was meant to declare must not be taken for deleted.
                 if near_miss(block.type, FILE.blocks):
-                    self.module.unread.append(Unread(file, f"it does not parse (there is no {block.type} block)"))
+                    self.module.unread.append(Unparsed(file, f"it does not parse (there is no {block.type} block)"))
             elif len(block.labels) != len(schema.labels):
                 text = f"A {{}} block takes {len(schema.labels)} label(s), and {{}} has {len(block.labels)}."
                 title = " ".join((block.type, *block.labels))
-                self.refuse(file.site(block.line), text, block.type, title, cure="Correct the block's first line.")
+                message = Message(text, block.type, title)
+                self.refuse("labels", file.site(block.line), message, "Correct the block's first line.")
             else:
                 self.add_block(file, block)
 
@@ -132,7 +133,9 @@ class _Loader:
     def admits(self, title: str, file: File, site: Site, earlier: Site | None) -> bool:
         if file.is_override and not earlier and not self.module.unread:
             text = "An override file changes {}, which no other file declares."
-            self.refuse(site, text, title, cure="Delete the override, or move it to an ordinary file.")
+            self.refuse(
+                "overrides nothing", site, Message(text, title), "Delete the override, or move it to an ordinary file."
+            )
         elif earlier and not file.is_override:
             self.refuse_duplicate(title, site, earlier)
         return file.is_override == bool(earlier)
@@ -177,9 +180,7 @@ class _Loader:
         module, declaration = self.module, Declaration(file, block)
         if file.is_override:
             text, cure = "An override file cannot hold a {} block.", "Move the block to an ordinary file."
-            module.problems.append(
-                Problem(f"override {block.type}", declaration.site, text, (block.type,), cure, block.type)
-            )
+            module.problems.append(Problem("override", declaration.site, Message(text, block.type), cure, block.type))
             return
         try:
             if block.type == "moved":
@@ -208,14 +209,12 @@ class _Loader:
             first = block.body.attributes[again.name]
             self.refuse_duplicate(f"{title}.{again.name}", file.site(again.line), file.site(first.line))
             # To Terraform this is a syntax error, so it reads nothing of the file.
-            self.module.unread.append(Unread(file, f"it does not parse (it sets {again.name} twice)"))
+            self.module.unread.append(Unparsed(file, f"it does not parse (it sets {again.name} twice)"))
 
     def refuse_duplicate(self, title: str, site: Site, earlier: Site) -> None:
         text = "{0} is declared twice in {1}." if earlier.path == site.path else "{} is declared in {} and again in {}."
-        cure = "Delete or rename one of them."
-        words = (title, posixpath.basename(earlier.path), posixpath.basename(site.path))
-        problem = Problem(f"duplicate {title}", site, text, words, cure, related=(earlier,))
-        self.module.problems.append(problem)
+        message = Message(text, title, *(PurePath(PurePath(each.path).name) for each in (earlier, site)))
+        self.refuse("duplicate", site, message, "Delete or rename one of them.", earlier)
 
-    def refuse(self, site: Site, text: str, *words: object, cure: str) -> None:
-        self.module.problems.append(Problem(text.format(*words), site, text, words, cure))
+    def refuse(self, code: str, site: Site, message: Message, cure: str, *related: Site) -> None:
+        self.module.problems.append(Problem(code, site, message, cure, related=related))

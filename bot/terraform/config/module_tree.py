@@ -8,6 +8,7 @@ from decimal import Decimal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from bot.hcl.messages import Message
 from bot.hcl.values import Value, to_text
 from bot.limits import LimitExceeded
 from bot.sources.address import InvalidSource, LocalSource, RegistrySource, Source, parse_source
@@ -227,7 +228,9 @@ def _is_remote(node: ModuleNode) -> bool:
 def _may_descend(node: ModuleNode) -> bool:
     assert node.parent
     if any(caller.code == node.code for caller in node.parent.lineage()):
-        _refuse(node, "{} calls a module that it is itself part of.", "Point `source` at another directory.")
+        _refuse(
+            node, "recursion", "{} calls a module that it is itself part of.", "Point `source` at another directory."
+        )
     elif len(node.path) > MAX_MODULE_DEPTH:
         node.gap = Gap(f"modules are nested more than {MAX_MODULE_DEPTH} deep")
     return not node.gap
@@ -238,7 +241,7 @@ def _child(parent: ModuleNode, call: ModuleCall, evaluate: Callable[[ModuleNode,
     if not call.file.local:
         node.anchors = parent.anchors
     if "source" not in call.arguments:
-        _refuse(node, "{} has no `source`.", "Add it.")
+        _refuse(node, "no source", "{} has no `source`.", "Add it.")
         return node
     written = {
         name: argument.literal or evaluate(parent, argument)
@@ -252,12 +255,14 @@ def _child(parent: ModuleNode, call: ModuleCall, evaluate: Callable[[ModuleNode,
     try:
         node.source = parse_source(source)
     except InvalidSource as error:
-        _refuse(node, "The source of {} is not valid: {}.", "Correct the address; a local one starts with `./`.", error)
+        cure = "Correct the address; a local one starts with `./`."
+        _refuse(node, "source", "The source of {} is not valid: {}.", cure, error)
         return node
     if version is None:
         return node
     if not isinstance(node.source, RegistrySource):
-        _refuse(node, "{} has a `version`, which only a registry source takes.", "Delete it, or use `?ref=` for git.")
+        cure = "Delete it, or use `?ref=` for git."
+        _refuse(node, "version", "{} has a `version`, which only a registry source takes.", cure)
     elif bound := parse_constraint(to_text(version), call.arguments["version"].site, Dialect.MODULE, node.problems):
         node.constraint = bound.constraint
     else:
@@ -265,9 +270,8 @@ def _child(parent: ModuleNode, call: ModuleCall, evaluate: Callable[[ModuleNode,
     return node
 
 
-def _refuse(node: ModuleNode, text: str, cure: str, *words: object) -> None:
+def _refuse(node: ModuleNode, code: str, text: str, cure: str, *parts: object) -> None:
     assert node.call
     first, *others = node.call.selecting_sites
-    words = (node.call.name, *words)
-    node.problems.append(Problem(text.format(*words), first, text, words, cure, related=tuple(others)))
+    node.problems.append(Problem(code, first, Message(text, node.call.name, *parts), cure, related=tuple(others)))
     node.gap = Gap("its call is not valid")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from bot.hcl.messages import Message
 from bot.hcl.syntax import Expression, GetAttr, Index, Literal
 from bot.hcl.syntax.traversals import traversal, traversals
 from bot.terraform.addresses import (
@@ -60,10 +61,15 @@ def read_moved(block: Declaration) -> Moved:
     ends = (show(source), show(target))
     if (source[-1].kind == MODULE) != (target[-1].kind == MODULE):
         text = "The `moved` block from {} to {} has a module at one end and a resource at the other."
-        raise _rejected(block, text, ends, "Name a resource inside the module, or a module at both ends.")
+        raise _rejected(
+            block,
+            "module and resource",
+            Message(text, *ends),
+            "Name a resource inside the module, or a module at both ends.",
+        )
     if is_managed(source[-1].kind) != is_managed(target[-1].kind):
         text = "The `moved` block from {} to {} mixes a managed resource with another kind."
-        raise _rejected(block, text, ends, "Use a `removed` or an `import` block instead.")
+        raise _rejected(block, "mixed kinds", Message(text, *ends), "Use a `removed` or an `import` block instead.")
     return Moved(source, target, block)
 
 
@@ -71,14 +77,15 @@ def read_removed(block: Declaration) -> Removed:
     source = _address(block, "from")
     if any(step.key is not None for step in source):
         cure = "Name the whole block. To forget one instance, first move it to a name of its own and remove that."
-        raise _rejected(block, "A `removed` block takes no instance key, and this one names {}.", (show(source),), cure)
+        text = "A `removed` block takes no instance key, and this one names {}."
+        raise _rejected(block, "keyed", Message(text, show(source)), cure)
     if source[-1].kind != MODULE and not is_managed(source[-1].kind):
         text = "A `removed` block cannot name {}, which is not managed."
-        raise _rejected(block, text, (show(source),), "Delete the `removed` block.")
+        raise _rejected(block, "unmanaged", Message(text, show(source)), "Delete the `removed` block.")
     destroy = block.nested_argument("lifecycle", "destroy")
     if destroy and traversals(destroy.expression):
         text = "The `destroy` of the `removed` block for {} is not a constant."
-        raise _rejected(block, text, (show(source),), "Write `true` or `false`.")
+        raise _rejected(block, "destroy", Message(text, show(source)), "Write `true` or `false`.")
     return Removed(block_path(source), destroy.literal not in (False, "false") if destroy else None, block.site)
 
 
@@ -86,20 +93,20 @@ def read_import(block: Declaration) -> Import:
     target = _address(block, "to")
     if not is_managed(target[-1].kind):
         text = "An `import` block cannot target {}, which is not a managed resource."
-        raise _rejected(block, text, (show(target),), "Name a resource.")
+        raise _rejected(block, "unmanaged", Message(text, show(target)), "Name a resource.")
     return Import(block_path(target), block)
 
 
 def _address(block: Declaration, name: str) -> Address:
     kind = block.block.type
     if not (argument := block.arguments.get(name)):
-        raise _rejected(block, "This {} block lacks {}.", (kind, name), "Add the argument.")
+        raise _rejected(block, "lacks", Message("This {} block lacks {}.", kind, name), "Add the argument.")
     expression = argument.attribute.static_expression
     try:
         return parse_address(traversal(_without_keys(expression) if kind == "import" else expression))
     except InvalidAddress as error:
-        text = f"The {{}} of this {{}} block is not valid: {error}."
-        raise _rejected(block, text, (name, kind), "Write the address as `terraform state list` prints it.") from None
+        message = Message("The {} of this {} block is not valid: {}.", name, kind, error)
+        raise _rejected(block, "address", message, "Write the address as `terraform state list` prints it.") from None
 
 
 def _without_keys(expression: Expression) -> Expression:
@@ -109,5 +116,5 @@ def _without_keys(expression: Expression) -> Expression:
     return Index(_without_keys(expression.target), Literal(0)) if isinstance(expression, Index) else expression
 
 
-def _rejected(block: Declaration, text: str, words: tuple[object, ...], cure: str) -> Rejected:
-    return Rejected(Problem(text.format(*words), block.site, text, words, cure, block.block.type))
+def _rejected(block: Declaration, code: str, message: Message, cure: str) -> Rejected:
+    return Rejected(Problem(f"{block.block.type} {code}", block.site, message, cure, block.block.type))

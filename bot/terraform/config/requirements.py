@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from bot.hcl.messages import Message, Raw
 from bot.hcl.syntax import Expression, Literal, ObjectOf, TupleOf
 from bot.hcl.values import to_text
+from bot.redaction import KEY
 from bot.terraform.addresses import InvalidAddress, LocalProvider, Provider
 from bot.terraform.config.declarations import Argument, Problem, literal_of, provider_reference
 from bot.terraform.config.files import Site
@@ -46,9 +48,8 @@ def parse_constraint(text: str, site: Site, dialect: Dialect, problems: list[Pro
         return VersionConstraint(Constraint.parse(text, dialect), site)
     except InvalidConstraint as error:
         cure = "Write operators and plain version numbers, such as `>= 1.2, < 2.0` or `~> 1.2`."
-        problems.append(
-            Problem(f"constraint {text}", site, "The version constraint {} is not valid: {}.", (text, error), cure)
-        )
+        message = Message("The version constraint {} is not valid: {}.", Raw(text, "constraint"), error)
+        problems.append(Problem("constraint", site, message, cure))
         return None
 
 
@@ -70,12 +71,12 @@ def read_requirement(entry: Argument, problems: list[Problem]) -> Requirement:
                     if provider.type.startswith("terraform-"):
                         raise InvalidAddress("a provider's name leaves out its repository's \"terraform-provider-\"")
                 except InvalidAddress as error:
-                    text = f"The provider source {{}} is not valid: {error}."
-                    problems.append(Problem(f"source {source}", site, text, (source,), "Correct the address."))
+                    message = Message("The provider source {} is not valid: {}.", Raw(source, KEY), error)
+                    problems.append(Problem("source", site, message, "Correct the address."))
             case Literal("configuration_aliases"), TupleOf(items):
                 aliases = [reference.local for reference in map(provider_reference, items) if reference]
             case Literal(key), _ if key not in ("source", "configuration_aliases"):
                 text = "The requirement for {} has an argument {}, which Terraform does not know."
                 cure = "Use only `source`, `version` and `configuration_aliases`."
-                problems.append(Problem(f"requirement {name} {key}", site, text, (name, key), cure))
+                problems.append(Problem("requirement", site, Message(text, name, key), cure))
     return Requirement(provider, bound, tuple(aliases), entry.site, has_source)

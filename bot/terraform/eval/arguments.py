@@ -30,9 +30,9 @@ def evaluate_or_unknown(argument: Argument, scope: Scope) -> Value:
     try:
         return value_of(argument, scope)
     except HclSyntaxError as error:
-        return Unknown("invalid", (argument.file.id, str(error)))
-    except EvaluationError as error:
-        return Unknown("invalid", (blake2b(repr(argument.expression).encode()).hexdigest(), str(error)))
+        return Unknown("invalid", (argument.file.id, error.line))
+    except EvaluationError:
+        return Unknown("invalid", (blake2b(repr(argument.expression).encode()).hexdigest(),))
 
 
 def evaluate_arguments(block: Declaration, scope: Scope) -> dict[str, Value]:

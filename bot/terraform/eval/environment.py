@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from bot.hcl.evaluation.scope import Function, Phase
 from bot.hcl.functions import FORMS, functions_for
 from bot.hcl.functions.files import IsMissed
+from bot.hcl.messages import Message
 from bot.hcl.values import EvaluationError, Unknown, Value
 from bot.hcl.values.budget import Budget
 from bot.terraform.config.declarations import Resource
@@ -62,12 +63,11 @@ class _CheckedFunctions(dict[str, Function]):
         if name in self or name in FORMS or "::" in name:
             return super().get(name)
         if name in _REPLACED_FUNCTIONS:
-            return partial(_fail, f'it was replaced by "{_REPLACED_FUNCTIONS[name]}"', "Error in function call")
+            return partial(_fail, Message("it was replaced by {}", _REPLACED_FUNCTIONS[name]), "Error in function call")
         meant = near_miss(name, dict.fromkeys([*self, *FORMS]))
-        return (
-            partial(_fail, f'there is no such function, only "{meant}"', "Call to unknown function") if meant else None
-        )
+        reason = Message("there is no such function, only {}", meant)
+        return partial(_fail, reason, "Call to unknown function") if meant else None
 
 
-def _fail(reason: str, title: str, *_: Value) -> Value:
+def _fail(reason: Message, title: str, *_: Value) -> Value:
     raise EvaluationError(reason, title)

@@ -214,8 +214,8 @@ class ModuleScope:
             if given and (unmark(given[0])[0] is not None or declaration.is_nullable):
                 return declaration.converted(given[0])
             return declaration.default[0] if declaration.default else Unknown.of(Input(f"var.{name}"))
-        except (EvaluationError, HclSyntaxError) as error:
-            return Unknown("invalid", (name, str(error)))
+        except (EvaluationError, HclSyntaxError):
+            return Unknown("invalid", (name,))
 
     def _refined(self, value: Value) -> Value:
         return value if self._phase is Phase.APPLY else with_evident_types(value)
@@ -313,8 +313,8 @@ class ModuleScope:
         if written := output.arguments.get("type"):
             try:
                 value = convert(value, parse_type(written.attribute.static_expression, constant))
-            except (EvaluationError, HclSyntaxError) as error:
-                return Unknown("invalid", (output.block.labels[0], str(error)))
+            except (EvaluationError, HclSyntaxError):
+                return Unknown("invalid", (output.block.labels[0],))
         return self._refined(value)
 
     def _awaited(self, block: Declaration) -> Iterator[Value]:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from bot.hcl.evaluation import constant
+from bot.hcl.messages import Raw
 from bot.hcl.syntax import Attribute, Expression, HclSyntaxError, Literal, ObjectOf, TupleOf, Variable
 from bot.hcl.syntax.scanner import Scanner, SpanKind
 from bot.hcl.syntax.traversals import calls, traversal, traversals
@@ -16,6 +17,7 @@ from bot.hcl.values import EvaluationError
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.types import BOOL, STRING, Type
 from bot.patterns import deferred
+from bot.redaction import KEY
 from bot.terraform.config.declarations import Doubt, Problem, provider_reference
 from bot.terraform.config.language.parts import Part
 from bot.terraform.config.language.schema import Form
@@ -97,7 +99,7 @@ def _alias(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
     match attribute.expression:
         case Literal(str(alias)) if not is_identifier(alias):
             error, text = "Invalid provider configuration alias", "The alias {} of {part} is not a valid name."
-            yield part.refusal(error, text, alias, cure=NAME_CURE, at=attribute)
+            yield part.refusal(error, text, Raw(alias, KEY), cure=NAME_CURE, at=attribute)
 
 
 def _protection(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:

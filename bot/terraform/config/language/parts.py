@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from bot.hcl.messages import Message
 from bot.hcl.syntax import Attribute, Block
 from bot.terraform.config.declarations import Problem
 from bot.terraform.config.files import File
@@ -55,17 +56,17 @@ class Part(Struct, frozen=True):
         return Part(self.file, block, schema, self)
 
     def refusal(
-        self, error: str, text: str, *words: object, cure: str, at: Attribute | None = None, command: str = "init"
+        self, error: str, text: str, *parts: object, cure: str, at: Attribute | None = None, command: str = "init"
     ) -> Problem:
         """The text's `{part}` stands for this block. The fault is in the argument `at`, or in the block as a whole."""
-        text = text.replace("{part}", f"{{{len(words)}}}")
-        for number in range(len(words)):
+        text = text.replace("{part}", f"{{{len(parts)}}}")
+        for number in range(len(parts)):
             text = text.replace("{}", f"{{{number}}}", 1)
-        words = (*words, self.title)
         # A `dynamic` block is expanded only when the provider's schema is at hand.
         late = "plan" if self._is_left_to_provider else command
         site = self.file.site_of(at or self.block)
-        return Problem(text.format(*words), site, text, words, cure, self.top.block.type, error=error, command=late)
+        code, message = f"{error} at {at.name if at else 'block'}", Message(text, *parts, self.title)
+        return Problem(code, site, message, cure, self.top.block.type, error=error, command=late)
 
     @property
     def _is_left_to_provider(self) -> bool:

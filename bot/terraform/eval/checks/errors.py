@@ -6,9 +6,9 @@ from msgspec.structs import astuple, replace
 
 from bot.hcl import syntax
 from bot.hcl.functions.files import MissingFile
+from bot.hcl.messages import Raw, names_in
 from bot.hcl.syntax.traversals import Dynamic, Traversal, traversals
 from bot.hcl.values import EvaluationError, LazyObject
-from bot.redaction import MASK, safe_text
 from bot.terraform.addresses import MODULE, Name
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.module_tree import ModuleNode
@@ -24,8 +24,9 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
     failed = error.trail[0] if error.trail else None
     steps = _failed_steps(error)
     written = spell(steps) if steps else f"{failed.name}(…)" if isinstance(failed, syntax.Call) else ""
-    is_operand = isinstance(failed, syntax.Unary | syntax.Binary) and "null" not in str(error)
+    is_operand = isinstance(failed, syntax.Unary | syntax.Binary) and error.subject is not None
     title = error.title or ("Invalid operand" if is_operand else "")
+    code = f"{title} {written or argument.attribute.name}"
     vague = "The value of {1} fails: {2}." if holder.kind == LOCAL else "In {1}, the value of {3} fails: {2}."
     fault = Fault(
         FaultKind.EXPRESSION,
@@ -38,15 +39,16 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
         "In {1}, {0} fails: {2}." if written else vague,
         "Correct the expression, or the values that it is given.",
         (written, holder, error, argument.attribute.name),
-        f"{title} {written or argument.attribute.name} {error}",
+        " ".join((code, *names_in([error]))),
         argument,
+        former_key=f"{code} {error}",
     )
     if isinstance(error, MissingFile):
         cure = "Add the file, or correct the path. A relative one starts at the root: use `path.module` in a module."
-        words = (written, holder, safe_text(error.path, "file.path") or MASK)
+        parts = (written, holder, Raw(error.path, "file.path"))
         key = f"no file {error.path}"
         text = "In {1}, {0} reads {2}, and there is no such file."
-        return replace(fault, text=text, cure=cure, words=words, key=key, missing_file=error.path)
+        return replace(fault, text=text, cure=cure, parts=parts, key=key, missing_file=error.path)
     if isinstance(failed, _STEPS) and not error.is_by_cases:
         return _of_step(fault, error, steps)
     return fault
@@ -54,7 +56,7 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
 
 def _of_step(fault: Fault, error: EvaluationError, steps: Traversal) -> Fault:
     """A step that fails on a call's outputs or on a block's instances is more than a wrong expression."""
-    written, holder, *_ = fault.words
+    written, holder, *_ = fault.parts
     _, target, rest = astuple(parse_reference(steps)) if steps else ((), None, ())
     block = fault.node.module.block(target) if target and fault.node.module else None
     callee = error.subject.owner if isinstance(error.subject, LazyObject) else None
@@ -64,7 +66,7 @@ def _of_step(fault: Fault, error: EvaluationError, steps: Traversal) -> Fault:
             kind=FaultKind.INTERFACE,
             text="{1} reads the output {2}, which the module does not have.",
             cure="Read another output, or delete what needs it.",
-            words=(written, holder, error.key),
+            parts=(written, holder, error.key),
             key=f"no output {callee.origin} {error.key}",
             target=Name(OUTPUT, str(error.key)),
             callee=callee,
@@ -82,8 +84,8 @@ def _of_step(fault: Fault, error: EvaluationError, steps: Traversal) -> Fault:
     else:
         text = f"{{1}} reads {{0}}, and the `{keyword}` of {{2}} gives no such instance."
         cure = "Correct the key. If the instance may be absent, guard the reference with a condition or with `try`."
-    words, key = (written, holder, target), f"{fault.title} {written}"
-    return replace(fault, kind=FaultKind.REFERENCE, text=text, cure=cure, words=words, key=key, target=target)
+    parts, key = (written, holder, target), f"{fault.title} {written}"
+    return replace(fault, kind=FaultKind.REFERENCE, text=text, cure=cure, parts=parts, key=key, target=target)
 
 
 def _failed_steps(error: EvaluationError) -> Traversal:

@@ -30,13 +30,13 @@ class Fault(Struct, frozen=True):
     # The module in which `site` is written. For a variable's value that is the caller.
     node: ModuleNode
     site: Site
-    # The summary that Terraform prints, or nothing if that is not known.
+    # The summary by which Terraform knows it, if we do. It serves as the fault's code.
     title: str
-    # Format strings for a sentence each, and the repository's names that go into both. A value is never among them.
+    # The templates of two messages, and the parts of both.
     text: str
     cure: str
-    words: tuple[object, ...]
-    # Equal for one fault in both commits, though lines and the names around it change.
+    parts: tuple[object, ...]
+    # Equal for one fault in both commits, though lines and the names around it change. It holds no prose.
     key: str
     argument: Argument | None = None
     # The name that is referred to, or the variable or output of `callee` that does not fit.
@@ -47,6 +47,8 @@ class Fault(Struct, frozen=True):
     # Whether it lies in a block that may have no instance.
     may_be_idle: bool = False
     missing_file: str = ""
+    # What `key` was in release 0.2.0, if that is different.
+    former_key: str = ""
 
 
 def spell(steps: Traversal) -> str:

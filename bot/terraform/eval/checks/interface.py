@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from bot.hcl.messages import Raw, names_in
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Value
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.types import ANY, ListType, MapType, ObjectType, SetType, Simple, Type, describe_type
+from bot.redaction import KEY
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument, InputVariable
 from bot.terraform.config.files import Site
@@ -108,7 +110,7 @@ def _converted(evaluation: Evaluation, variable: InputVariable, value: Value) ->
         return (value,)
     for path in dict.fromkeys(dropped_attributes(value, variable.type)):
         text = "{0} is given the attribute {1}, which its type lacks, so Terraform drops that without a word."
-        _refuse(evaluation, "", text, "Rename or delete {1}.", ".".join(path), kind=FaultKind.DROPPED)
+        _refuse(evaluation, "", text, "Rename or delete {1}.", Raw(".".join(path), KEY), kind=FaultKind.DROPPED)
     try:
         converted = convert(value, variable.type)
         if evaluation.context.is_plan and variable.type is not ANY:
@@ -159,19 +161,19 @@ def _validate(evaluation: Evaluation, variable: InputVariable, inner: ModuleScop
 
 
 def _refuse(
-    evaluation: Evaluation, title: str, text: str, cure: str, *words: object, kind: FaultKind = FaultKind.INTERFACE
+    evaluation: Evaluation, title: str, text: str, cure: str, *parts: object, kind: FaultKind = FaultKind.INTERFACE
 ) -> None:
     vertex = evaluation.vertex
     node, name, given = vertex.node, vertex.name.name, vertex.given
     assert isinstance(vertex.declared, InputVariable)
     if given:
-        site = line_of(given, *(str(word).rpartition(".")[2] for word in words if isinstance(word, str)))
+        site = line_of(given, *(part.text.rpartition(".")[2] for part in parts if isinstance(part, Raw)))
     elif node.call:
         site = node.call.site.header
     else:
         supplied = evaluation.phases.root.inputs.given.get(name)
         site = supplied.site if supplied and supplied.site else vertex.declared.site.header
-    evaluation.add(variable_fault(node, name, site, title, text, cure, words, given, kind))
+    evaluation.add(variable_fault(node, name, site, title, text, cure, parts, given, kind))
 
 
 def variable_fault(
@@ -181,23 +183,14 @@ def variable_fault(
     title: str,
     text: str,
     cure: str,
-    words: tuple[object, ...] = (),
+    parts: tuple[object, ...] = (),
     argument: Argument | None = None,
     kind: FaultKind = FaultKind.INTERFACE,
 ) -> Fault:
     target = Name(VARIABLE, name)
-    key = " ".join(
-        map(
-            str,
-            (
-                title or "dropped",
-                callee.origin if callee.parent else "",
-                name,
-                *(word for word in words if not isinstance(word, Site)),
-            ),
-        )
-    )
+    names = names_in(part for part in parts if not isinstance(part, Site))
+    key = " ".join((title or "dropped", callee.origin if callee.parent else "", name, *names))
     caller = callee.parent or callee
     return Fault(
-        kind, Vertex(callee, target), caller, site, title, text, cure, (name, *words), key, argument, target, callee
+        kind, Vertex(callee, target), caller, site, title, text, cure, (name, *parts), key, argument, target, callee
     )

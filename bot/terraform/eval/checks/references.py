@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from bot.hcl.messages import Raw
 from bot.hcl.syntax import For
 from bot.hcl.syntax.traversals import Dynamic, Key, children, traversal, unconditional
 from bot.terraform.addresses import MODULE, Name, is_managed
@@ -63,12 +64,16 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
                     verdict.title,
                     verdict.text,
                     verdict.cure,
-                    (written, holder, use.target),
+                    (Raw(written) if _may_lack_quotes(use) else written, holder, use.target),
                     f"{verdict.title} {about}",
                     use.argument,
                     use.target,
                     may_be_idle=verdict.needs_instance and not phases.surely_exists(node, node.module.block(holder)),
                 )
+
+
+def _may_lack_quotes(use: Use) -> bool:
+    return not use.target and use.steps[0] not in (*_ATTRIBUTES, *_NOUNS, "self", "data")
 
 
 def _of_target(module: Module, holder: Name, use: Use) -> _Verdict | None:

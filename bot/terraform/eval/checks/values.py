@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.hcl.evaluation import Scope
+from bot.hcl.messages import names_in
 from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Unknown, Value, describe
 from bot.hcl.values.conversion import convert, has_open_kind, to_bool
@@ -27,6 +28,7 @@ from bot.terraform.eval.uses import REFERENCE_LISTS, NestedArgument, Settings, a
 from bot.terraform.references import OUTPUT, PROVIDER
 
 _FAILED = Unknown("invalid", ())
+_SEQUENCES = (tuple, ListType, TupleType)
 _CONDITION_TITLES = {
     "precondition": "Resource precondition failed",
     "postcondition": "Resource postcondition failed",
@@ -61,14 +63,13 @@ class Evaluation(Struct, frozen=True):
     def add(self, fault: Fault) -> None:
         self.faults.append(replace(fault, needs_values=self.context.is_plan))
 
-    def refuse(self, argument: Argument, title: str, text: str, cure: str, *words: object) -> None:
+    def refuse(self, argument: Argument, title: str, text: str, cure: str, *parts: object) -> None:
         """In the sentences, {0} is the declaration."""
-        name = self.vertex.name
-        key = f"{title} {name.kind} {argument.attribute.name} {words}"
-        site = argument.site
-        self.add(
-            Fault(FaultKind.EXPRESSION, self.vertex, self.node, site, title, text, cure, (name, *words), key, argument)
-        )
+        name, kind = self.vertex.name, FaultKind.EXPRESSION
+        code = f"{title} {name.kind} {argument.attribute.name}"
+        key, parts, former = f"{code} {tuple(names_in(parts))}", (name, *parts), f"{code} {parts}"
+        fault = Fault(kind, self.vertex, self.node, argument.site, title, text, cure, parts, key, argument)
+        self.add(replace(fault, former_key=former))
 
     def holds(self, rule: Declaration, scope: Scope) -> bool:
         """Whether the condition of a validation, a precondition or a postcondition may hold."""
@@ -135,7 +136,7 @@ def _repetition(evaluation: Evaluation, keyword: str, argument: Argument) -> Non
     try:
         {"count": _require_count, "for_each": _require_keys, "enabled": _require_switch}[keyword](value)
     except EvaluationError as error:
-        is_list = keyword == "for_each" and str(error).endswith(("a list", "a tuple"))
+        is_list = keyword == "for_each" and isinstance(getattr(error.subject, "type", error.subject), _SEQUENCES)
         cure = "Wrap it in `toset(…)`, or make a map of it with `for`." if is_list else "Correct its value."
         title = error.title or f"Invalid {keyword} argument"
         evaluation.refuse(argument, title, f"The `{keyword}` of {{0}} is not valid: {{1}}.", cure, error)
@@ -164,7 +165,7 @@ def _require_keys(value: Value) -> None:
                 if not isinstance(member, str):
                     raise EvaluationError(f"the set holds {describe(member)}", "Invalid for_each set argument")
     elif not isinstance(value, Unknown | dict | LazyObject) and not has_open_kind(value):
-        raise EvaluationError(f"{required} is required, not {describe(value)}")
+        raise EvaluationError(f"{required} is required, not {describe(value)}", subject=value)
 
 
 def _require_switch(value: Value) -> None:
