@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from bot.hcl.syntax.traversals import Dynamic, Key, Traversal
-from bot.terraform.addresses import Name
+from bot.terraform.addresses import MODULE, Name
 
 # The kinds of name that are no resource's and no call's.
 VARIABLE, LOCAL, OUTPUT, PROVIDER, CHECK, IMPORT = "var", "local", "output", "provider", "check", "import"
@@ -41,7 +41,8 @@ def parse_reference(steps: Traversal) -> Reference:
     named = steps[1:] if steps[0] == RESOURCE else steps
     length = 3 if steps[0] in _MODES else 2
     words = [step for step in named[:length] if isinstance(step, str)]
-    if len(words) < length or steps[0] in BUILT_IN_NAMES:
+    is_mistyped = steps[0] == RESOURCE and words[:1] in ([VARIABLE], [LOCAL], [MODULE])
+    if len(words) < length or steps[0] in BUILT_IN_NAMES or is_mistyped:
         return Reference(steps, None, steps[1:])
     return Reference(steps, Name(".".join(words[:-1]), words[-1]), named[length:])
 

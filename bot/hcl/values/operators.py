@@ -34,7 +34,8 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "/": operator.truediv,
 }
-_CONVERTED_KEY = deferred(r"true|false|-?[\d.]+")
+# The text that a bool or a number converts to.
+CONVERTED_TEXT = deferred(r"true|false|-?[\d.]+")
 
 
 def index(target: Value, key: Value) -> Value:
@@ -86,7 +87,7 @@ def is_table(rows: Mapping[str, Value], key: Unknown) -> bool:
         isinstance(rows, dict)
         and 0 < len(rows) <= terms.MOST_CHOICES
         and not terms.is_choice(key)
-        and not any(isinstance(row, Unknown) or _CONVERTED_KEY.fullmatch(name) for name, row in rows.items())
+        and not any(isinstance(row, Unknown) or CONVERTED_TEXT.fullmatch(name) for name, row in rows.items())
     )
 
 

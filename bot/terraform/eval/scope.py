@@ -14,6 +14,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark
+from bot.hcl.values.operators import CONVERTED_TEXT
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
@@ -303,9 +304,12 @@ class ModuleScope:
         if name in self.environment.sensitive_attributes(self.module, block):
             marks = frozenset({Mark(MarkKind.SENSITIVE, (*self.node.path, block.name), name)})
         elif self._phase is Phase.PLAN and isinstance(instance.symbol, Managed):
+            given, marks = unmark(self.configured(instance.symbol.address, name))
             # A write-only argument takes an ephemeral value, and reads as null.
-            given = unmark(self.configured(instance.symbol.address, name))[1]
-            marks = frozenset(each for each in given if each.kind is MarkKind.SENSITIVE)
+            marks = frozenset(each for each in marks if each.kind is MarkKind.SENSITIVE)
+            # The provider converts a value to the attribute's type, which leaves only plain text as it is.
+            if isinstance(given, str) and given and not CONVERTED_TEXT.fullmatch(given):
+                return mark(given, marks)
         return mark(term, marks)
 
     def _output(self, output: Declaration) -> Value:

@@ -96,6 +96,11 @@ def _of_target(module: Module, holder: Name, use: Use) -> _Verdict | None:
             "Declare {2}, or change what refers to it.",
             FaultKind.UNDECLARED,
         )
+    if isinstance(target, Repeatable) and target.repetition and [*map(type, use.rest[:2])] == [Key, Key]:
+        title = "Invalid reference" if kind == MODULE else "Invalid index operation"
+        return _Verdict(
+            title, "{1} reads {0}, and an instance has attributes, not indexes.", "Write the name after a dot."
+        )
     if not isinstance(target, Resource):
         return None
     return _of_key(module, holder, use, target) if use.rest else _of_whole(use, target)
