@@ -8,7 +8,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from bot.diff.outcome import Doubt, Outcome
+from bot.diff.outcome import Action, Doubt, Outcome
 from bot.diff.state import Tracked, apply_moves
 from bot.diff.statements import Statement, implied_statements, in_order, written_statements
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
@@ -52,7 +52,7 @@ class Forecast:
     def supposing(self, renames: Mapping[Instance, Instance]) -> Forecast:
         """The forecast if moved blocks led from each of these departures to its arrival."""
         other = copy(self)
-        for derived in ("departures", "arrivals", "imported", "survivors", "_addresses"):
+        for derived in ("departures", "arrivals", "newcomers", "imported", "leaving", "survivors", "_addresses"):
             vars(other).pop(derived, None)
         other.outcomes = [
             Outcome(replace(outcome.tracked, address=new.address), new)
@@ -85,40 +85,39 @@ class Forecast:
             if instance not in continued and unseen.isdisjoint(enclosing(instance.address))
         ]
 
-    @property
-    def destroyed(self) -> list[Address]:
-        return [outcome.address for outcome in self.departures if not outcome.old.is_module and outcome.old.is_certain]
+    @cached_property
+    def newcomers(self) -> dict[Instance, Outcome]:
+        """The outcome of each resource instance among the arrivals."""
+        targets = {target.address for target in import_targets(self.head)} if self.arrivals else set()
+        return {
+            new: Outcome(
+                Tracked(new, new.address), new, arrival=Action.IMPORT if new.address in targets else Action.CREATE
+            )
+            for new in self.arrivals
+            if not new.is_module
+        }
+
+    @cached_property
+    def imported(self) -> set[Address]:
+        return {outcome.address for outcome in self.newcomers.values() if outcome.action is Action.IMPORT}
+
+    @cached_property
+    def leaving(self) -> list[Outcome]:
+        """The objects that are destroyed or forgotten, or may be."""
+        return [outcome for outcome in self.outcomes if outcome.is_object and not outcome.stays]
 
     @property
-    def undecided(self) -> list[Address]:
-        return [
-            outcome.address
-            for outcome in self.outcomes
-            if outcome.is_object
-            and (outcome.doubt or (outcome.is_deleted and (outcome.old.is_module or not outcome.old.is_certain)))
-        ]
+    def undecided(self) -> list[Outcome]:
+        return [outcome for outcome in self.leaving if not (outcome.is_sure or outcome.is_forgotten)]
 
     @property
-    def forgotten(self) -> list[Address]:
-        return [outcome.address for outcome in self.outcomes if outcome.is_forgotten and outcome.is_object]
+    def forgotten(self) -> list[Outcome]:
+        return [outcome for outcome in self.leaving if outcome.is_forgotten]
 
     @property
     def moved(self) -> list[tuple[Address, Address]]:
         kept = (outcome for outcome in self.outcomes if outcome.is_object and outcome.successor)
         return [(outcome.old.address, outcome.address) for outcome in kept if outcome.old.address != outcome.address]
-
-    @cached_property
-    def imported(self) -> set[Address]:
-        targets = {target.address for target in import_targets(self.head)}
-        return {instance.address for instance in self.arrivals if instance.address in targets}
-
-    @property
-    def created(self) -> list[Address]:
-        return [
-            instance.address
-            for instance in self.arrivals
-            if not instance.is_module and instance.address not in self.imported
-        ]
 
     @cached_property
     def survivors(self) -> dict[Instance, Outcome]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from functools import cached_property
+from typing import Literal
 
 from msgspec import Struct, field
 
@@ -17,6 +18,8 @@ from bot.terraform.eval.instances import Instance
 
 class Action(Enum):
     NO_OP = "no-op"
+    CREATE = "create"
+    IMPORT = "import"
     UPDATE = "update"
     REPLACE = "replace"
     DELETE = "delete"
@@ -60,7 +63,10 @@ class Updates(Struct, frozen=True):
 
 
 class Outcome(Struct, eq=False, dict=True):
-    """What becomes of one instance, and why. The forecast tells whether it stays, and the plan then how it changes."""
+    """What becomes of one instance, and why.
+
+    The forecast tells whether it comes, goes or stays, and the plan then how it changes.
+    """
 
     tracked: Tracked
     successor: Instance | None = None
@@ -69,6 +75,8 @@ class Outcome(Struct, eq=False, dict=True):
     # For one that leaves, how many steps of its address the head still has. The next step is the cause.
     kept_steps: int = 0
     is_forgotten: bool = False
+    # How an instance that the base lacks comes to be.
+    arrival: Literal[Action.CREATE, Action.IMPORT] | None = None
     # What replaces it; the surest first.
     reasons: list[Reason] = field(default_factory=list)
     # Most updates matter to nothing, and the arguments that cannot replace, such as policies, are the largest.
@@ -76,7 +84,7 @@ class Outcome(Struct, eq=False, dict=True):
 
     @property
     def old(self) -> Instance:
-        """For an object that is imported, this is `new`."""
+        """For an object that is created or imported, this is `new`."""
         return self.tracked.instance
 
     @property
@@ -98,7 +106,9 @@ class Outcome(Struct, eq=False, dict=True):
         """The gravest that the plan may take."""
         if not self.stays:
             return Action.FORGET if self.is_forgotten else Action.DELETE
-        return Action.REPLACE if self.reasons else Action.UPDATE if self.changes else Action.NO_OP
+        if self.reasons:
+            return Action.REPLACE
+        return self.arrival or (Action.UPDATE if self.changes else Action.NO_OP)
 
     @property
     def stays(self) -> bool:
@@ -139,6 +149,13 @@ class Outcome(Struct, eq=False, dict=True):
         return [(name,) for name, answer in sorted(self.updates.items(), key=lambda entry: -entry[1]) if answer]
 
     @property
+    def is_sure(self) -> bool:
+        """Whether the object surely exists, and the plan surely takes that action."""
+        if not self.stays:
+            return not self.doubt and self.old.is_certain and not self.old.is_module
+        answer = self.replaces or (Answer.YES if self.arrival else self.changes)
+        return answer is not Answer.MAYBE and self.old.is_certain and self.new.is_certain
+
+    @property
     def is_surely_replaced(self) -> bool:
-        """Whether the object surely exists and is surely replaced."""
         return self.replaces is Answer.YES and self.old.is_certain and self.new.is_certain

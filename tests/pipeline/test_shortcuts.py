@@ -323,12 +323,3 @@ def test_an_attribute_that_comes_out_the_same_leaves_its_readers_unevaluated():
         return local(table=f"{{ used = 1, spare = {spare} }}") + bucket('"a"', count="local.table.used * 1000000")
 
     assert review(files(1), files(2)).unchecked == ()
-
-
-def test_an_update_leaves_the_readers_of_its_id_uncompared():
-    def files(text):
-        endless = 'join("", [for a in range(999) : join("", [for b in range(999) : join("", range(999))])])'
-        return resource("aws_iam_role", "a", description=text) + bucket(f'"${{aws_iam_role.a.arn}}${{{endless}}}"')
-
-    assert review(files('"old"'), files('"new"')).unchecked == ()
-    assert review(files('"old"'), files('"old"').replace("description", "name")).unchecked

@@ -1,6 +1,6 @@
 """What the plan does to the objects that stay: which it updates, which it replaces, and what follows from that.
 
-An instance is compared only if the change reaches it, and its dependents only if it turns out to change.
+An instance is compared only if the change reaches it, and only in the arguments that it reaches.
 """
 
 from __future__ import annotations
@@ -11,17 +11,15 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 
 from bot.diff.forecast import Forecast
-from bot.diff.outcome import Outcome, Reason
+from bot.diff.outcome import Action, Outcome, Reason
 from bot.diff.plan.attributes import ECHO_OF_INPUT, traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_describing
 from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import Differences, pending
-from bot.diff.plan.exposure import Exposure
 from bot.diff.plan.lifecycle import triggers
 from bot.diff.plan.views import Planned, Prior, Renames
 from bot.diff.reach import AffectedDeclarations
-from bot.diff.state import Tracked
 from bot.diff.statements import Patterns
 from bot.hcl.evaluation.substitution import terms_in
 from bot.hcl.values import Unknown, Value
@@ -45,7 +43,6 @@ class Plan:
         self._sharpened: set[Outcome] = set()
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
-        self.exposure = Exposure(forecast.head, reach, self)
         self._changes_behind: dict[Vertex, list[tuple[Vertex, Answer, Address]]] = {}
 
     @cached_property
@@ -63,12 +60,12 @@ class Plan:
         if self.forecast.keeps_nothing and not self._head.scope.module.imports:
             return []
         visited = walk([*self._reach.resources, *self._unedited_starts, *self.held_up], self._consequences)
-        return [outcome for vertex in visited for outcome in self.outcomes_of(vertex) if outcome]
+        return [outcome for vertex in visited for outcome in self._outcomes_of(vertex) if outcome]
 
     @cached_property
     def held_up(self) -> list[Vertex]:
         """The data sources that wait for an object which changes."""
-        return [*filter(self.is_held_up, dict.fromkeys((*self._reach.downstream, *self._further)))]
+        return [*filter(self._is_held_up, dict.fromkeys((*self._reach.downstream, *self._further)))]
 
     @cached_property
     def replacements(self) -> list[Outcome]:
@@ -87,14 +84,13 @@ class Plan:
         """What sets a replacement off, which may be itself. None where it is that an object comes or goes."""
         return self.outcome_at(self.cascade.origin(outcome.new.address))
 
-    def sharpen(self, action: Outcome) -> None:
+    def sharpen(self, outcome: Outcome) -> None:
         """Looks for a case in which a possible replacement is sure. That is dear, and changes no answer."""
-        outcome = self.forecast.origin_of(action.new)
-        if outcome and action.replaces is Answer.MAYBE and action not in self._sharpened:
-            self._sharpened.add(action)
-            sharper = self._compared(outcome, action.new, wants_sure_case=True)
-            if sharper.upstream == action.upstream:
-                action.reasons = sharper.reasons
+        if outcome.replaces is Answer.MAYBE and outcome not in self._sharpened:
+            self._sharpened.add(outcome)
+            sharper = self._compared(outcome, wants_sure_case=True)
+            if sharper.upstream == outcome.upstream:
+                outcome.reasons = sharper.reasons
 
     def predecessor(self, instance: Instance) -> Instance | None:
         return outcome.old if (outcome := self.forecast.origin_of(instance)) else None
@@ -104,19 +100,19 @@ class Plan:
         if instance not in self._outcomes:
             # This is what an object sees that depends on itself.
             self._outcomes[instance] = None
-            if not self._may_change(_vertex(instance)):
+            if not self._is_reached(_vertex(instance)):
                 return None
             outcome = self.forecast.origin_of(instance)
             if outcome and _is_comparable(outcome):
-                self._outcomes[instance] = self._compared(outcome, instance)
-            elif not outcome and instance.address in self.forecast.imported and _loses_triggers(instance):
+                self._outcomes[instance] = self._compared(outcome)
+            elif (new := self.forecast.newcomers.get(instance)) and _loses_triggers(new):
                 reason = Reason(("triggers_replace",), None, instance.arguments["triggers_replace"], Answer.YES)
-                self._outcomes[instance] = Outcome(Tracked(instance, instance.address), instance, reasons=[reason])
+                self._outcomes[instance] = replace(new, reasons=[reason])
         return self._outcomes[instance]
 
     def creates(self, instance: Instance) -> Answer:
         forecast = self.forecast
-        if instance not in self._arrivals or instance.address in forecast.imported:
+        if not (outcome := forecast.newcomers.get(instance)) or outcome.action is Action.IMPORT:
             return Answer.NO
         # A move or an import whose keys cannot be computed may bring an object here.
         sources = (block_path(move.source) for _, move in self._move_targets.around(instance.address))
@@ -158,28 +154,26 @@ class Plan:
             self.deferrals[address] = max(found, key=lambda each: each[0])
         return self.deferrals[address][0]
 
-    def is_reached(self, vertex: Vertex) -> bool:
+    def _is_reached(self, vertex: Vertex) -> bool:
         # The end of a call declares nothing, so the reach does not list it.
         return vertex in self._reach.downstream or vertex in self._further or vertex.name.kind == END
 
-    def is_held_up(self, source: Vertex) -> bool:
+    def _is_held_up(self, source: Vertex) -> bool:
         is_data = source.name.kind.startswith("data.")
         return is_data and self._has_instances(source) and any(self._changes_before(source))
 
-    def outcomes_of(self, resource: Vertex) -> list[Outcome | None]:
+    def _outcomes_of(self, resource: Vertex) -> list[Outcome | None]:
         """One for each instance that the plan may do something to."""
         return [*map(self.outcome, self._instances(resource))]
 
-    def loses_instances(self, resource: Vertex) -> bool:
-        return resource in self._departures
-
-    def _compared(self, outcome: Outcome, instance: Instance, wants_sure_case: bool = False) -> Outcome:
-        old, may_differ = outcome.old, self._exposed_settings(outcome.old, instance)
-        reasons = [*self._compare.reasons(old, instance, may_differ, wants_sure_case), *self._triggered(instance)]
+    def _compared(self, outcome: Outcome, wants_sure_case: bool = False) -> Outcome:
+        old, new = outcome.old, outcome.new
+        may_differ = self._reached_settings(old, new)
+        reasons = [*self._compare.reasons(old, new, may_differ, wants_sure_case), *self._triggered(new)]
         reasons.sort(key=lambda each: -each.answer)
         if outcome.doubt:
             reasons = [replace(reason, answer=Answer.MAYBE) for reason in reasons]
-        return replace(outcome, reasons=reasons, find_updates=partial(self._compare.updates, old, instance, may_differ))
+        return replace(outcome, reasons=reasons, find_updates=partial(self._compare.updates, old, new, may_differ))
 
     def _upstream(self, address: Address) -> Address | None:
         if address in self.deferrals:
@@ -194,9 +188,9 @@ class Plan:
                 yield answer, changed
 
     def _changes_before(self, source: Vertex) -> Iterator[tuple[Vertex, Answer, Address]]:
-        for target in awaited(source) if self.is_reached(source) else ():
+        for target in awaited(source) if self._is_reached(source) else ():
             if target not in self._changes_behind:
-                resources = resources_behind(target, self.is_reached)
+                resources = resources_behind(target, self._is_reached)
                 self._changes_behind[target] = []
                 self._changes_behind[target] = [
                     (vertex, *change) for vertex in resources for change in self._pending_changes(vertex) if change[0]
@@ -205,7 +199,7 @@ class Plan:
 
     def _pending_changes(self, vertex: Vertex) -> Iterator[tuple[Answer, Address]]:
         for instance in self._instances(vertex):
-            answer = action.changes if (action := self.outcome(instance)) else self.creates(instance)
+            answer = outcome.changes if (outcome := self.outcome(instance)) else self.creates(instance)
             yield answer if instance.is_certain else min(answer, Answer.MAYBE), instance.address
         for outcome in self._departures.get(vertex, ()):
             yield Answer.YES if outcome.old.is_certain else Answer.MAYBE, outcome.address
@@ -229,34 +223,25 @@ class Plan:
         return updated if is_set else max(updated, self.leaves_unknown(outcome.new, attribute))
 
     def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
-        edges = vertex.consumers(but=lambda reader, _: not self.is_reached(reader))
-        if not vertex.is_managed:
+        edges = vertex.consumers(but=lambda reader, _: not self._is_reached(reader))
+        if not vertex.is_managed or any(self._outcomes_of(vertex)) or any(self._pending_changes(vertex)):
             yield from edges
-        elif any(self.outcomes_of(vertex)) or any(answer for answer, _ in self._pending_changes(vertex)):
-            yield from (edge for edge in edges if not edge.use or self.exposure.shows_a_change(vertex, edge.use))
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
-        return self._head.instances.of_block(vertex.path) if vertex.is_managed and self._may_change(vertex) else []
+        return self._head.instances.of_block(vertex.path) if vertex.is_managed and self._is_reached(vertex) else []
 
     def _has_instances(self, vertex: Vertex) -> bool:
         block = self._head.block_at(vertex.path)
         return bool(block and any(scope.expansion(block) for scope in self._head.scopes_of(vertex.node)))
 
-    def _may_change(self, vertex: Vertex) -> bool:
-        return vertex in self._further or self.exposure.anywhere(vertex)
-
-    def _exposed_settings(self, old: Instance, new: Instance) -> MayDiffer:
-        vertex = _vertex(new)
-        is_in_place = old.address == new.address and vertex not in self._further
-        return partial(self.exposure.at, vertex) if is_in_place else lambda _: True
+    def _reached_settings(self, old: Instance, new: Instance) -> MayDiffer:
+        is_in_place = old.address == new.address and _vertex(new) not in self._further
+        settings = self._reach.downstream.get(_vertex(new)) if is_in_place else None
+        return lambda name: settings is None or name in settings
 
     @cached_property
     def _compare(self) -> ArgumentComparison:
         return ArgumentComparison(self.prior, self.planned, self._differences)
-
-    @cached_property
-    def _arrivals(self) -> set[Instance]:
-        return set(self.forecast.arrivals)
 
     @cached_property
     def _departures(self) -> dict[Vertex, list[Outcome]]:
@@ -291,11 +276,12 @@ def _vertex(instance: Instance) -> Vertex:
     return Vertex(instance.scope.node, instance.block.name)
 
 
-def _loses_triggers(instance: Instance) -> bool:
-    """Whether an import would leave it without the triggers that its block sets."""
-    if instance.block.name.kind != "terraform_data" or instance.block.ignores(("triggers_replace",)):
+def _loses_triggers(outcome: Outcome) -> bool:
+    """Whether an import leaves it without the triggers that its block sets."""
+    block = outcome.new.block
+    if outcome.action is not Action.IMPORT or block.name.kind != "terraform_data":
         return False
-    return "triggers_replace" in instance.arguments
+    return "triggers_replace" in outcome.new.arguments and not block.ignores(("triggers_replace",))
 
 
 def _is_comparable(outcome: Outcome) -> bool:
