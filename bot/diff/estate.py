@@ -10,11 +10,11 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from bot.diff.lines import text_of
 from bot.diff.roles import Roles, is_example
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
+from bot.sources.trees.tree import text_of
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.files import CHECKOUT, is_config_name, is_within, join
 from bot.terraform.eval.remote_outputs import READERS, OutputRead, outputs_read
@@ -75,7 +75,7 @@ class Estate:
 
     def _with_backend(self, state: State, fits: Callable[[State], bool]) -> list[Root]:
         kinds = ("remote", "cloud") if state.backend == "cloud" else (state.backend,)
-        candidates = self._checkout.wrapped_with_backend(state.words)
+        candidates = self._checkout.wrapped_with_backend(state.words) | self._checkout.deployments.may_hold(state.words)
         if state.backend == "local" and is_within(state.place[0], CHECKOUT):
             candidates.add(posixpath.relpath(posixpath.dirname(state.place[0]), CHECKOUT))
         for directory, text in self._backends:
@@ -119,7 +119,7 @@ class Estate:
     def _mentions(self, directory: str, words: Collection[str]) -> bool:
         tree = self._checkout.tree
         texts = (text_of(tree, join(directory, name)) for name in tree.entries(directory) if is_config_name(name))
-        names = re.compile(rb'[."]\s*(?:%b)\b' % b"|".join(re.escape(word.encode()) for word in words))
+        names = re.compile(rb"\b(?:%b)\b" % b"|".join(re.escape(word.encode()) for word in words))
         return any(map(names.search, texts))
 
     @cached_property

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import takewhile
 from operator import eq
 
-from bot.limits import LimitExceeded
-from bot.sources.trees.tree import Tree, Unavailable
+from bot.sources.trees.tree import Tree
+from bot.sources.trees.tree import text_of as text_of
 
 
 class FileDiff:
@@ -80,14 +80,6 @@ class TreeDiff:
         if paths not in self._files:
             self._files[paths] = FileDiff(lines_of(self.old, paths[0]), lines_of(self.new, paths[1]))
         return self._files[paths]
-
-
-def text_of(tree: Tree, path: str) -> bytes:
-    """A file that cannot be had reads as empty."""
-    try:
-        return tree.read(path)
-    except (OSError, Unavailable, LimitExceeded):
-        return b""
 
 
 def lines_of(tree: Tree, path: str) -> list[bytes]:

@@ -100,6 +100,7 @@ def follow_deployments(
     keys: tuple[Callable[[Tree, Deployment], Hashable], ...] = (
         lambda _, deployment: (deployment.name,),
         lambda _, deployment: deployment.workspace,
+        lambda _, deployment: deployment.var_files,
         contents,
     )
     pairs: list[tuple[Deployment | None, Deployment]] = []
@@ -108,13 +109,13 @@ def follow_deployments(
         for after in list(new):
             wanted = key(head, after)
             if wanted and (before := next((earlier for earlier in old if key(base, earlier) == wanted), None)):
-                pairs.append((before, after))
+                pairs.append((_run_alike(before, after), after))
                 old.remove(before)
                 new.remove(after)
-    if old == [Deployment()] and not pairs:
+    if _is_plain(old) and not pairs:
         # Which of the first variable files serves the existing state is not known, so that goes on without any.
         return [(old[0], old[0]), *((None, after) for after in new)]
-    if old and new == [Deployment()] and not pairs:
+    if old and _is_plain(new) and not pairs:
         return [(before, replace(before, var_files=kept(before))) for before in old]
     is_renamed = len(old) == len(new) == 1
     for before in old:
@@ -123,9 +124,21 @@ def follow_deployments(
             pairs.append((before, replace(before, var_files=kept(before))))
         elif new:
             after = max(new, key=lambda after: len(lines(base, before) & lines(head, after)))
-            pairs.append((before, after))
+            pairs.append((_run_alike(before, after), after))
             new.remove(after)
     return [*pairs, *((None, after) for after in new)]
+
+
+def _is_plain(deployments: Sequence[Deployment]) -> bool:
+    return [(each.name, each.var_files, each.workspace) for each in deployments] == [("", (), None)]
+
+
+def _run_alike(old: Deployment, new: Deployment) -> Deployment:
+    """A command that comes into sight, or goes out of it, is not known to differ from the one that was not seen."""
+    if old.script == new.script:
+        return old
+    alike = replace(old, assignments=new.assignments, backend_settings=new.backend_settings)
+    return alike if old.workspace and new.workspace else replace(alike, workspace=new.workspace)
 
 
 def _is_blind(checkout: Checkout, directory: str) -> bool:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from bot.diff.lines import TreeDiff, text_of
+from bot.diff.lines import TreeDiff
 from bot.findings import GapKind, Unchecked
 from bot.patterns import deferred
-from bot.sources.trees.tree import EntryKind
+from bot.sources.trees.tree import EntryKind, text_of
+from bot.stacks.backend_files import BACKEND_SUFFIXES, is_backend_file
+from bot.stacks.file_names import is_surely_a_sample
 from bot.stacks.terragrunt.names import CONFIG_NAMES, STACK_FILE
-from bot.stacks.variable_files import is_surely_a_sample
 from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.layout import STACK_SUFFIXES, START, is_tool_data
 
-_BACKEND_FILE = deferred(r"\.tfbackend$|(^|[/._-])backends?([._-]?configs?)?([/._-][^/]*)?\.(hcl|conf|config)$")
 _TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tm.yml", ".tm.yaml", ".tmgen")
 _ATMOS_SETTINGS = ("atmos.yaml", "atmos.yml", ".atmos.yaml", "rootfs/usr/local/etc/atmos/atmos.yaml")
 _ATMOS_SUFFIXES = (".yaml", ".yml", ".yaml.tmpl", ".yml.tmpl")
@@ -26,7 +26,7 @@ _ATMOS_SECTION = deferred(_LINE_START + rb"(?:import|vars|components|terraform|o
 
 def needs_a_reader(path: str) -> bool:
     """Whether a change to a file of this name may be listed, if no root reads it."""
-    return path.endswith((*TFVARS_SUFFIXES, *_ATMOS_SUFFIXES)) or bool(_BACKEND_FILE.search(path))
+    return path.endswith((*TFVARS_SUFFIXES, *_ATMOS_SUFFIXES, *BACKEND_SUFFIXES))
 
 
 def unaccounted(paths: Iterable[str], trees: TreeDiff) -> Iterator[Unchecked]:
@@ -36,12 +36,12 @@ def unaccounted(paths: Iterable[str], trees: TreeDiff) -> Iterator[Unchecked]:
 
 
 def _cause(path: str, trees: TreeDiff) -> str | None:
+    if any(is_backend_file(tree, path) for tree in (trees.old, trees.new)) and not is_surely_a_sample(path):
+        return "it may say which state a root uses, and no root is known to be given it with -backend-config"
     if path.endswith(TFVARS_SUFFIXES) and not is_surely_a_sample(path):
         if not trees.new.entry(path):
             return "this variable file is deleted, and the state that it may have served is not followed"
         return "no root is known to use this variable file; a deployment block in the policy can name it"
-    if _BACKEND_FILE.search(path) and not is_surely_a_sample(path):
-        return "it may say which state a root uses, and -backend-config is not followed"
     if path.endswith(_TERRAMATE_SUFFIXES):
         return "Terramate is not followed, so only the files that it has generated are checked"
     if path.endswith(STACK_SUFFIXES):

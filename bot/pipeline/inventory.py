@@ -47,7 +47,9 @@ def take_inventory(tree: Tree, fetcher: Fetcher, policy: Policy | None = None) -
         directory = Directory(path, role.kind, role.reason)
         if role.kind == "root":
             described = [checkout.describe(path, deployment) for deployment in checkout.deployments_of(path)]
-            claimed.update(*(each.var_files for each in described))
+            claimed.update(
+                *(each.var_files for each in described), (site.path for each in described for site in each.trail)
+            )
             is_ignored = policy.ignores(path)
             directory = (
                 Directory(path, "ignored", "the policy says so")

@@ -41,7 +41,7 @@ class Checkout:
         self.modules = Modules(fetcher, earlier)
         self.layout = Layout(tree, self.modules)
         self._units = Units(tree, fetcher, was_wrapped)
-        self.deployments = Deployments(tree, self.layout, declared)
+        self.deployments = Deployments(self.layout, declared, self.module_at, earlier)
 
     @property
     def tree(self) -> Tree:
@@ -60,7 +60,7 @@ class Checkout:
         return any(self.module_at(directory, tofu).backend for tofu in (False, True))
 
     def has_deployments(self, directory: str) -> bool:
-        return any(deployment.var_files or deployment.workspace for deployment in self.deployments_of(directory))
+        return any(each.var_files or each.workspace for each in self.deployments_of(directory))
 
     def is_template(self, directory: str) -> bool:
         """Whether it is a Go or Jinja template, such as those for `terragrunt scaffold`, and so no HCL."""
@@ -111,16 +111,11 @@ class Checkout:
     def deployments_of(self, directory: str) -> Sequence[Deployment]:
         if self._units.is_unit(directory):
             return [Deployment()]
-        return self.deployments.of(directory, self.module_at(directory).variables)
+        return self.deployments.deployments_of(directory)
 
     def roots_using(self, paths: Collection[str]) -> set[str]:
         """The directories whose deployments may depend on one of the paths. Not all need be roots."""
-        found = self.deployments.roots_using(paths)
-        for path in paths:
-            for directory in self.deployments.trees.may_use(path) - found:
-                if any(path in deployment.var_files for deployment in self.deployments_of(directory)):
-                    found.add(directory)
-        return found
+        return self.deployments.roots_using(paths)
 
     def directories(self) -> list[str]:
         """Every directory that may be a root or a module."""
@@ -147,14 +142,7 @@ class Checkout:
             return self._units.load(directory)
         if not self.layout.has_config(directory) and (stack := self._units.unseen_stack(directory)):
             return replace(self._units.load(stack), directory=directory)
-        return RootDescription(
-            directory,
-            deployment.name,
-            deployment.workspace,
-            module_directory=directory,
-            var_files=deployment.var_files,
-            needs_var_files=True,
-        )
+        return self.deployments.describe(directory, deployment)
 
     def root(
         self, directory: str, deployment: Deployment, tofu: bool | None = None, set_aside: frozenset[str] = frozenset()

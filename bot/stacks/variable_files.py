@@ -1,40 +1,24 @@
-"""The deployments that the names and places of variable files suggest."""
+"""The deployments that the variable files in and below one directory make, by what they set and where they lie."""
 
 from __future__ import annotations
 
 import posixpath
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import permutations
 
 from msgspec import Struct
 
-from bot.encryption import hides_values
-from bot.hcl.syntax import HclSyntaxError
-from bot.limits import LimitExceeded
-from bot.patterns import deferred
-from bot.sources.trees.tree import EntryKind, Tree, Unavailable
-from bot.stacks.terragrunt.names import CONFIG_NAMES
+from bot.sources.trees.tree import EntryKind
+from bot.stacks.backend_files import reads_as_backend
+from bot.stacks.evidence import VARIABLE_SUFFIXES, Evidence, Needs, mostly_within, names_in
+from bot.stacks.file_names import is_for_all, is_sample_file, is_secret, is_shared, label_of, stem_of, words_of
 from bot.terraform.config.description import Deployment
-from bot.terraform.config.files import file_at, is_config_name, join, parent_of
+from bot.terraform.config.files import join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
 
-FOLDER = deferred(
-    r"[._]?((tf|env)[_-]?)?(env|environment|var|variable|config|configuration|workspace|stage|deployment|account)s?",
-    re.IGNORECASE,
-)
 # Enough for env/ACCOUNT/REGION/STAGE/terraform.tfvars.
 _FOLDER_DEPTH = 4
-_SAMPLE_WORDS = frozenset({"example", "examples", "sample", "samples", "template", "templates", "dist", "fixtures"})
-_SHARED_WORDS = frozenset({"common", "global", "globals", "shared", "defaults", "base", "all"})
-# They say what a file is, and not where it applies: prod.secrets.tfvars goes with prod.tfvars.
-_SECRET_WORDS = frozenset({"secret", "secrets", "enc", "encrypted", "sops"})
-_NEUTRAL_WORDS = _SECRET_WORDS | {"terraform", "vars", "variables", "inputs"}
-_BACKEND_SETTINGS = frozenset(
-    {"bucket", "key", "prefix", "region", "profile", "role_arn", "encrypt", "kms_key_id", "dynamodb_table"}
-    | {"use_lockfile", "workspace_key_prefix", "resource_group_name", "storage_account_name", "container_name"}
-    | {"subscription_id", "tenant_id", "use_azuread_auth"}
-)
 
 
 class _VarFile(Struct, frozen=True):
@@ -47,21 +31,29 @@ class _VarFile(Struct, frozen=True):
 
 
 class FileLayout:
-    """The variable files in and below one root."""
+    """The variable files in and below `top` that suit one root, of those that `admits` leaves to it."""
 
-    def __init__(self, tree: Tree, root: str, variables: Collection[str]) -> None:
-        self._tree = tree
-        self._root = root
-        self._variables = variables
+    def __init__(self, evidence: Evidence, top: str, needs: Needs, admits: Callable[[str], bool]) -> None:
+        self._evidence = evidence
+        self._tree = evidence.tree
+        self._top = top
+        self._needs = needs
+        self._admits = admits
 
     @cached_property
     def deployments(self) -> list[Deployment]:
-        files = self._files(self._root)
-        shared = tuple(file.path for file in files if not file.label)
-        found = [Deployment(label, None, paths) for label, paths in _by_label(files).items()]
-        for name in self._folders(self._root):
-            if FOLDER.fullmatch(name):
-                found += self._below(join(self._root, name), (), ())
+        files = self._files(self._top)
+        labelled = self._alternatives(files)
+        shared = tuple(file.path for file in files if file.label not in labelled)
+        found = [Deployment(label, None, paths) for label, paths in labelled.items()]
+        folders = {name: self._below(join(self._top, name), (), ()) for name in self._folders(self._top)}
+        environments = self._environments(folders)
+        for name, inside in folders.items():
+            if name in environments:
+                found += self._below(join(self._top, name), (name,), ())
+            # Terraform keeps its own tests there, though it is also a usual name for an environment.
+            elif name not in ("test", "tests") or any(each.name == name for each in inside):
+                found += inside
         # One name in several places is one deployment: prod.tfvars with vars/prod.tfvars.
         merged: dict[str, tuple[str, ...]] = {}
         for deployment in found:
@@ -70,12 +62,24 @@ class FileLayout:
         named = [Deployment(name, None, tuple(dict.fromkeys(shared + merged[name]))) for name in sorted(merged)]
         return named or [Deployment(var_files=shared)]
 
+    def _environments(self, folders: dict[str, list[Deployment]]) -> set[str]:
+        """The folders that are each an environment, and not a place for all: their files give rival values."""
+        found = [(name, each) for name, inside in folders.items() if not is_shared(name) for each in inside]
+        names = {each: self._names(each.var_files) for _, each in found} if len(folders) > 1 else {}
+        return {
+            folder
+            for (folder, one), (elsewhere, other) in (permutations(found, 2) if names else ())
+            if folder != elsewhere and (one.name == other.name or not one.name)
+            if one.name or not any(is_for_all(stem_of(path)) for path in one.var_files)
+            if not (names[one] and names[other]) or not names[one].isdisjoint(names[other])
+        }
+
     def _below(self, directory: str, trail: tuple[str, ...], inherited: tuple[str, ...]) -> list[Deployment]:
         """`trail` is the way from the folder of all environments. A nameless result applies to every deployment."""
-        if any(is_config_name(name) or name in CONFIG_NAMES for name in self._tree.entries(directory)):
+        if self._evidence.is_home(directory):
             return []
         files = self._files(directory)
-        labelled = _by_label(files)
+        labelled = self._alternatives(files)
         # In an environment's own directory, files are parts of one whole unless they set the same variables.
         if trail and not _overlap([file for file in files if file.label and not file.is_secret]):
             labelled = {}
@@ -93,10 +97,30 @@ class FileLayout:
                 found += self._below(join(directory, name), (*trail, name), shared)
         return found or ([Deployment("/".join(trail), None, shared)] if shared != inherited else [])
 
+    def _alternatives(self, files: Sequence[_VarFile]) -> dict[str, tuple[str, ...]]:
+        """The files by label, but for one that alone sets its variables, and that no deployment can do without."""
+        grouped: dict[str, tuple[str, ...]] = {}
+        for file in files:
+            if file.label:
+                grouped[file.label] = (*grouped.get(file.label, ()), file.path)
+        names = {label: self._names(paths) for label, paths in grouped.items()}
+
+        def is_part(label: str) -> bool:
+            others = [each for other, each in names.items() if other != label]
+            is_alone = bool(others) and all(each and each.isdisjoint(names[label]) for each in others)
+            return is_alone and not self._needs.required.isdisjoint(names[label])
+
+        return {label: paths for label, paths in grouped.items() if not is_part(label)}
+
+    def _names(self, paths: Iterable[str]) -> frozenset[str]:
+        return frozenset(name for path in paths for name in names_in(self._tree, path) or ())
+
     def _folders(self, directory: str) -> list[str]:
         entries = self._tree.entries(directory)
         names = (name for name, entry in entries.items() if entry.kind is EntryKind.DIRECTORY)
-        return sorted(name for name in names if _SAMPLE_WORDS.isdisjoint(words_of(name)))
+        return sorted(
+            name for name in names if not is_sample_file(name) and self._evidence.leads_to_files(join(directory, name))
+        )
 
     def _files(self, directory: str) -> list[_VarFile]:
         """Shared files first, and secrets after the plain files that they complete."""
@@ -104,84 +128,26 @@ class FileLayout:
 
     def _candidates(self, directory: str) -> Iterator[_VarFile]:
         for name in self._tree.entries(directory):
-            if not name.endswith(TFVARS_SUFFIXES):
+            if not name.endswith(VARIABLE_SUFFIXES) or (directory == self._needs.root and is_automatic_name(name)):
                 continue
-            stem = stem_of(name)
-            if directory == self._root and is_automatic_name(name):
-                continue
-            path, words = join(directory, name), words_of(stem)
-            names = names_in(self._tree, path)
-            if _SAMPLE_WORDS.isdisjoint(words) and self._is_for_root(names, path):
-                yield _VarFile(path, _label(stem), not _SECRET_WORDS.isdisjoint(words), names)
-
-    def _is_for_root(self, names: frozenset[str] | None, path: str) -> bool:
-        """An empty file is: it is a deployment that takes every default."""
-        named_backend = "backend" in words_of(posixpath.relpath(f"/{path}", f"/{self._root}"))
-        if not names:
-            return not named_backend
-        own = sum(name in self._variables for name in names)
-        return own == len(names) or (own > 0 and not named_backend and not names <= _BACKEND_SETTINGS)
+            path, stem = join(directory, name), stem_of(name)
+            if not is_sample_file(stem) and self._admits(path):
+                names = names_in(self._tree, path)
+                if suits(self._needs, path, names):
+                    yield _VarFile(path, label_of(stem), is_secret(stem), names)
 
 
-def names_in(tree: Tree, path: str) -> frozenset[str] | None:
-    """The variables that a file sets, or None if it cannot be read."""
-    if not (file := file_at(tree, path)):
-        return frozenset()
-    try:
-        return None if hides_values(file.read()) else frozenset(file.body().attributes)
-    except (HclSyntaxError, Unavailable, LimitExceeded):
-        return None
-
-
-def stem_of(path: str) -> str:
-    return posixpath.basename(path).removesuffix(".json").removesuffix(".tfvars").removesuffix(".auto")
-
-
-def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name.lower())
-
-
-def is_shared(name: str) -> bool:
-    return set(words_of(name)) <= _SHARED_WORDS | _NEUTRAL_WORDS
-
-
-def _label(stem: str) -> str:
-    if is_shared(stem):
-        return ""
-    pieces = re.findall(r"([._-]*)([^._-]+)", stem)
-    return "".join(mark + word for mark, word in pieces if word.lower() not in _NEUTRAL_WORDS).lstrip("._-")
-
-
-def _by_label(files: Sequence[_VarFile]) -> dict[str, tuple[str, ...]]:
-    grouped: dict[str, tuple[str, ...]] = {}
-    for file in files:
-        if file.label:
-            grouped[file.label] = (*grouped.get(file.label, ()), file.path)
-    return grouped
+def suits(needs: Needs, path: str, names: frozenset[str] | None) -> bool:
+    """Whether a file that sets these variables may be the root's. An empty one is a deployment of all defaults."""
+    if not path.endswith(TFVARS_SUFFIXES):
+        return bool(names) and mostly_within(names or (), needs.declared)
+    named_backend = "backend" in words_of(posixpath.relpath(f"/{path}", f"/{needs.root}"))
+    if not names:
+        return not named_backend
+    own = sum(name in needs.declared for name in names)
+    return own == len(names) or (own > 0 and not named_backend and not reads_as_backend(names))
 
 
 def _overlap(files: Sequence[_VarFile]) -> bool:
     names = [name for file in files for name in file.names or ()]
     return len(names) != len(set(names))
-
-
-def roots_beside(path: str) -> set[str]:
-    """The directories whose own variable files may include `path`."""
-    directory = parent_of(path)
-    found = {directory}
-    for _ in range(_FOLDER_DEPTH):
-        if FOLDER.fullmatch(posixpath.basename(directory)):
-            found.add(parent_of(directory))
-        directory = parent_of(directory)
-    return found
-
-
-def is_surely_a_sample(path: str) -> bool:
-    """`email-templates` and `prod-dist` may be live, unlike `templates/` and `prod.dist.tfvars`."""
-    return any(word.startswith(("example", "sample")) for word in _SAMPLE_WORDS.intersection(words_of(path))) or any(
-        name.strip("_") in _SAMPLE_WORDS for name in re.split(r"[/.]", path.lower())
-    )
-
-
-def is_sample_file(path: str) -> bool:
-    return not _SAMPLE_WORDS.isdisjoint(words_of(path))

@@ -12,8 +12,6 @@ DECLARED = 'deployment "prod" {\n  root = "app"\n  var_files = ["../values/live.
         ("values/live.tfvars", {}, True),
         ("app/other.tfvars", {}, True),
         ("app/prod.s3.tfbackend", {}, True),
-        ("app/backend/prod.hcl", {}, True),
-        ("app/backend-config/prod.conf", {}, True),
         ("backend-api/nginx.conf", {}, False),
         ("app/db.tm.yml", {}, True),
         ("app/stack.tm.hcl", {}, True),

@@ -1,23 +1,24 @@
+from types import SimpleNamespace
+
 import pytest
 
 from bot.policy import DeploymentSetting, Policy
 from bot.sources.trees.memory import MemoryTree
-from bot.stacks.deployments import Deployments
+from bot.stacks.checkout import Checkout
 from bot.terraform.config.description import Deployment
-from bot.terraform.config.layout import Layout
 
 SIZE = "size = 1\n"
 ZONE = 'zone = "a"\n'
-VARIABLES = {"size", "zone", "region"}
+VARIABLES = "".join(f'variable "{name}" {{ default = 0 }}\n' for name in ("size", "zone", "region"))
 
 
-def deployments(files, declared=()):
-    tree = MemoryTree({"app/main.tf": "", **files})
-    return Deployments(tree, Layout(tree, None), Policy(deployments=declared))
+def deployments(files, declared=(), links=None):
+    tree = MemoryTree({"app/main.tf": VARIABLES, **files}, links)
+    return Checkout(tree, SimpleNamespace(cache=None), Policy(deployments=declared)).deployments
 
 
 def layout(files):
-    found = deployments({f"app/{path}": text for path, text in files.items()}).of("app", VARIABLES)
+    found = deployments({f"app/{path}": text for path, text in files.items()}).deployments_of("app")
     assert all(one.workspace is None for one in found)
     return {one.name: [path.removeprefix("app/") for path in one.var_files] for one in found}
 
@@ -32,6 +33,16 @@ def layout(files):
             {"prod": ["prod.tfvars"], "dev": ["dev.tfvars.json"]},
         ),
         ({"Environments/prod.tfvars": SIZE}, {"prod": ["Environments/prod.tfvars"]}),
+        ({"projects/north.tfvars": SIZE}, {"north": ["projects/north.tfvars"]}),
+        ({"profiles/live/vars": SIZE, "profiles/qa/vars": "A=$(date)"}, {"live": ["profiles/live/vars"]}),
+        (
+            {"prod/terraform.tfvars": SIZE, "test/terraform.tfvars": SIZE},
+            {"prod": ["prod/terraform.tfvars"], "test": ["test/terraform.tfvars"]},
+        ),
+        (
+            {"dev/eu/terraform.tfvars": SIZE, "prod/eu/terraform.tfvars": SIZE},
+            {"dev/eu": ["dev/eu/terraform.tfvars"], "prod/eu": ["prod/eu/terraform.tfvars"]},
+        ),
         ({"tfvars/prod.tfvars": SIZE}, {"prod": ["tfvars/prod.tfvars"]}),
         ({"terraform.prod.tfvars": SIZE}, {"prod": ["terraform.prod.tfvars"]}),
         ({"env/prod/terraform.tfvars": SIZE}, {"prod": ["env/prod/terraform.tfvars"]}),
@@ -91,14 +102,14 @@ def test_files_that_are_no_deployments(files):
 
 
 def test_a_linked_folder_is_read_but_leads_no_further():
-    tree = MemoryTree({"main.tf": "", "env/prod.tfvars": SIZE}, {"env/again": "."})
-    assert [one.name for one in Deployments(tree, Layout(tree, None), Policy()).of(".", VARIABLES)] == ["again", "prod"]
+    found = deployments({"app/env/prod.tfvars": SIZE}, links={"app/env/again": "."})
+    assert [one.name for one in found.deployments_of("app")] == ["again", "prod"]
 
 
 def test_what_is_declared_wins():
     declared = [DeploymentSetting("app", "live", "default", ("x.tfvars",))]
     files = {"atlantis.yaml": "projects: [{dir: app}]", "app/prod.tfvars": SIZE}
-    assert deployments(files, declared).of("app", VARIABLES) == [Deployment("live", "default", ("app/x.tfvars",))]
+    assert deployments(files, declared).deployments_of("app") == [Deployment("live", "default", ("app/x.tfvars",))]
 
 
 ATLANTIS = """
@@ -132,7 +143,7 @@ workflows:
 def test_atlantis_projects(name, saved):
     tfvars = dict.fromkeys(["app/env/qa.tfvars", "app/env/2024.tfvars", "app/dev.tfvars", "app/unused.tfvars"], SIZE)
     found = deployments({name: saved(ATLANTIS), **tfvars})
-    assert found.of("app", VARIABLES) == [
+    assert found.deployments_of("app") == [
         Deployment("live", "prod", ("shared.vars", "app/vars/prod.tfvars")),
         Deployment("2024", "2024", ("app/first.tfvars", "app/y2024.tfvars")),
         Deployment("qa", "qa", ("app/env/qa.tfvars",)),
@@ -144,8 +155,8 @@ def test_atlantis_projects(name, saved):
 
 def test_a_plain_project_is_in_the_default_workspace():
     found = deployments({"atlantis.yaml": "projects: [{dir: app}, {dir: app}]"})
-    assert found.of("app", VARIABLES) == [Deployment("", "default")]
-    assert found.of("other", VARIABLES) == [Deployment()]
+    assert found.deployments_of("app") == [Deployment("", "default")]
+    assert found.deployments_of("other") == [Deployment()]
 
 
 ALIASES = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60))
@@ -171,14 +182,14 @@ ALIASES = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}
 def test_a_broken_atlantis_file_is_named_and_the_layout_still_counts(text, cause):
     found = deployments({"atlantis.yaml": text, "app/prod.tfvars": SIZE})
     assert found.problem == f"atlantis.yaml cannot be read: {cause}"
-    assert [one.name for one in found.of("app", VARIABLES)] == ["prod"]
+    assert [one.name for one in found.deployments_of("app")] == ["prod"]
 
 
 @pytest.mark.parametrize("path", ["prod.tfvars", "env/prod.tfvars.json", "envs/a/b/c/terraform.tfvars"])
 @pytest.mark.parametrize("root", [".", "app"])
 def test_a_file_leads_back_to_the_root_that_uses_it(root, path):
     path = f"{root}/{path}".removeprefix("./")
-    found = deployments({path: '{"size": 1}' if path.endswith("json") else SIZE})
-    assert [one.var_files for one in found.of(root, VARIABLES)] == [(path,)]
+    found = deployments({"main.tf": VARIABLES, path: '{"size": 1}' if path.endswith("json") else SIZE})
+    assert [one.var_files for one in found.deployments_of(root)] == [(path,)]
     assert root in found.roots_using([path])
     assert found.roots_using([f"{root}/README.md"]) == set()

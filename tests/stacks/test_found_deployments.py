@@ -72,13 +72,35 @@ def test_shared_files_come_first_and_reach_the_neighbours(tmp_path):
     assert report.unchecked == ()
 
 
-def test_an_error_stands_only_if_it_does_not_rest_on_the_guess():
-    protected = ROOT.replace("each.key\n", "each.key\n  lifecycle {\n    prevent_destroy = true\n  }\n")
-    base = {"stacks/rds/main.tf": protected, "variables/prod/rds.tfvars": NAMES}
-    report = review(base, {"variables/prod/rds.tfvars": 'names = ["a"]\n'})
-    assert ("resource-protected", "warning", "variables/prod/rds.tfvars:1") in placed(report)
-    assert not report.fails
-    assert review(base, {"stacks/rds/main.tf": protected.replace('"db"', '"main"')}).fails
+PROTECTED = ROOT.replace("each.key\n", "each.key\n  lifecycle {\n    prevent_destroy = true\n  }\n")
+
+
+@pytest.mark.parametrize(
+    ("path", "rival", "severity"),
+    [
+        ("variables/prod/rds.tfvars", ROOT, "error"),
+        ("environments/prod/prod.tfvars", BACKEND + 'variable "region" {}\n', "error"),
+        ("environments/prod/prod.tfvars", ROOT, "warning"),
+    ],
+    ids=["named after it", "no other root has the variable", "either root may read it"],
+)
+def test_an_error_stands_only_if_the_file_has_one_reading(path, rival, severity):
+    base = {"stacks/rds/main.tf": PROTECTED, "stacks/dns/main.tf": rival, path: NAMES + REGION}
+    report = review(base, {path: 'names = ["a"]\n' + REGION})
+    assert ("resource-protected", severity, f"{path}:1") in placed(report)
+    assert (report.fails, report.unchecked) == (severity == "error", ())
+    assert review(base, {"stacks/rds/main.tf": PROTECTED.replace('"db"', '"main"')}).fails
+
+
+def test_a_root_takes_only_the_environment_that_its_own_path_names(tmp_path):
+    files = {f"live/{stage}/{name}/main.tf": ROOT for stage in ("dev", "prod") for name in ("a", "b")}
+    files |= {"settings/dev.tfvars": NAMES, "settings/prod.tfvars": NAMES}
+    assert deployments(files, tmp_path, "live/prod/a") == {"prod": ["settings/prod.tfvars"]}
+
+
+def test_a_file_that_every_environment_needs_is_shared_whatever_its_name(tmp_path):
+    files = {"main.tf": ROOT, "dev.tfvars": NAMES, "prod.tfvars": NAMES, "place.tfvars": REGION}
+    assert deployments(files, tmp_path, ".") == {name: ["place.tfvars", f"{name}.tfvars"] for name in ("dev", "prod")}
 
 
 TABLE = '{ dev = ["a"], prod = ["a", "b"] }'

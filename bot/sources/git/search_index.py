@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from bot.sources.cache import Cache
 from bot.sources.git.objects import Objects
-from bot.sources.trees.base import FILE, LINK, GitEntry, matches
+from bot.sources.trees.base import FILE, LINK, GitEntry, matches, selector
 from bot.sources.trees.tree import SourceError
 
 # Files are kept in memory up to this total, because a first search is usually followed by others.
@@ -85,7 +85,8 @@ class SearchIndex:
         return answer
 
     def _search(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...], nodes: Mapping[str, GitEntry]) -> Answer:
-        files = {path: node.id for path, node in nodes.items() if node.mode == FILE and path.endswith(suffixes)}
+        covers = selector(suffixes)
+        files = {path: node.id for path, node in nodes.items() if node.mode == FILE and covers(path)}
         ids = dict.fromkeys(files.values())
         hits = {id: matches(pattern, content) for id, content in self._contents(ids) if content is not None}
         return Answer(

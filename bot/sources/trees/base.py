@@ -8,6 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from operator import methodcaller
 from typing import NamedTuple
 
 from bot.limits import LimitExceeded
@@ -57,6 +58,14 @@ def join(directory: str, name: str) -> str:
 
 def decode(raw: bytes) -> str:
     return raw.decode(errors="backslashreplace")
+
+
+def selector(suffixes: tuple[str, ...]) -> Callable[[str], bool]:
+    """Tells the paths that a search covers."""
+    if not (wholes := [suffix for suffix in suffixes if suffix.startswith("^")]):
+        return methodcaller("endswith", suffixes)
+    whole = re.compile("|".join(wholes))
+    return lambda path: path.endswith(suffixes) or bool(whole.fullmatch(path))
 
 
 def matches(pattern: re.Pattern[bytes], content: bytes) -> list[str]:
@@ -136,9 +145,9 @@ class BaseTree(ABC):
         return self._symlinks
 
     def search(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> Mapping[str, Sequence[str]]:
-        found = {}
+        found, covers = {}, selector(suffixes)
         for path, node in self.walk():
-            if node.mode == FILE and path.endswith(suffixes):
+            if node.mode == FILE and covers(path):
                 with suppress(Unavailable, LimitExceeded):
                     if hits := matches(pattern, self.blob(node.id)):
                         found[path] = hits

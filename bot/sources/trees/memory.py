@@ -6,7 +6,18 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 
-from bot.sources.trees.base import FILE, LINK, MAX_FILE_BYTES, FileTooLarge, FlatTree, GitEntry, blob_id, join, matches
+from bot.sources.trees.base import (
+    FILE,
+    LINK,
+    MAX_FILE_BYTES,
+    FileTooLarge,
+    FlatTree,
+    GitEntry,
+    blob_id,
+    join,
+    matches,
+    selector,
+)
 from bot.sources.trees.tree import Entry, EntryKind, Tree
 
 
@@ -69,6 +80,6 @@ class Overlay:
         found = dict(self._below.search(pattern, suffixes))
         for path, content in self._written.items():
             found.pop(path, None)
-            if path.endswith(suffixes) and (hits := matches(pattern, content)):
+            if selector(suffixes)(path) and (hits := matches(pattern, content)):
                 found[path] = hits
         return found

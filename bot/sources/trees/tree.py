@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple, Protocol
 
+from bot.limits import LimitExceeded
+
 
 class Unavailable(Exception):
     """Something exists, or may exist, and cannot be had. The text gives the cause and holds no secret."""
@@ -71,7 +73,16 @@ class Tree(Protocol):
         """Every match in the regular files with those suffixes, by path. Costs what changed since the last search.
 
         A match is the text of the last group that took part in it, or else all of it.
+        A suffix that starts with `^` is a regular expression for the whole path.
         """
+
+
+def text_of(tree: Tree, path: str) -> bytes:
+    """A file that cannot be had reads as empty."""
+    try:
+        return tree.read(path)
+    except (OSError, Unavailable, LimitExceeded):
+        return b""
 
 
 class HostDown(Unavailable):

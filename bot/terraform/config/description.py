@@ -13,20 +13,46 @@ from bot.sources.trees.tree import Unavailable
 from bot.terraform.config.files import Site
 
 
+class Assignment(Identified, frozen=True):
+    """A value from the command line or the environment, as it is written."""
+
+    name: str
+    # None if only the pipeline knows it.
+    text: str | None
+    site: Site | None = None
+    # Whether it comes from `-var`, which overrides variable files, and not from TF_VAR_, which they override.
+    is_flag: bool = False
+
+    @property
+    def identity(self) -> Hashable:
+        return self.name, self.text, self.is_flag
+
+
 class Deployment(Identified, frozen=True):
     name: str = ""
     # None if it is not known.
     workspace: str | None = None
     # Lowest precedence first. A file that a pipeline names may be missing from the repository.
     var_files: tuple[str, ...] = ()
-    # Whether its files are the root's only by their names and variables.
+    # Whether the evidence allows another reading, in which the root is not run like this.
     guessed: bool = False
     # Where it comes from, which is no part of what it is.
     reason: str = ""
+    # Lowest precedence first.
+    assignments: tuple[Assignment, ...] = ()
+    # What `init` is given with `-backend-config`.
+    backend_files: tuple[str, ...] = ()
+    backend_settings: tuple[Assignment, ...] = ()
+    # The file with the command that runs it, if one is known; and whether all of that command's options are.
+    script: str = ""
+    is_whole: bool = False
+    # For a wrapper, the environment variables that choose its files.
+    environment: tuple[tuple[str, str], ...] = ()
 
     @property
     def identity(self) -> Hashable:
-        return self.name, self.workspace, self.var_files, self.guessed
+        backend = self.backend_files, self.backend_settings
+        return self.name, self.workspace, self.var_files, self.guessed, self.assignments, backend, self.environment
 
     def without_guess(self) -> Deployment:
         return Deployment() if self.guessed else self
@@ -121,6 +147,9 @@ class RootDescription(Struct, frozen=True):
     opaque: frozenset[Opaque] = frozenset()
     backend: tuple[str, Mapping[str, Value]] | None = None
     backend_site: Site | None = None
+    # What `init` adds to the backend block; and whether no other deployment of the root is given the same.
+    backend_config: Mapping[str, Value] = field(default_factory=dict)
+    has_own_backend: bool = False
     errors: tuple[SetupError, ...] = ()
     # Why the root's own files, which a stack fetches, could not be had.
     unavailable: Unavailable | None = None

@@ -122,7 +122,9 @@ class Root(Struct, eq=False, dict=True):
         if not (block := self.top.module.backend if self.top.module else None):
             return None
         kind = block.block.labels[0] if block.block.labels else block.block.type
-        return Backend(kind, evaluate_arguments(block, self.scope.hcl), block.site)
+        return Backend(
+            kind, {**evaluate_arguments(block, self.scope.hcl), **self.description.backend_config}, block.site
+        )
 
     @cached_property
     def unread(self) -> list[Unread]:

@@ -58,10 +58,16 @@ def state_of(root: Root) -> State | None:
         is_plain = root.top.is_complete and not root.description.wrapper and not root.deployment
         return state_named("local", {}, DEFAULT_WORKSPACE, root.path) if is_plain else None
     workspace = root.description.workspace
-    is_one_of_several = root.deployment or "workspace_key_prefix" in backend.settings
+    has_siblings = root.deployment and not root.description.has_own_backend
+    is_one_of_several = has_siblings or "workspace_key_prefix" in backend.settings
     if not workspace and not is_one_of_several and not _reads_the_workspace(root):
         workspace = DEFAULT_WORKSPACE
     return state_named(backend.type, backend.settings, workspace, None if root.description.wrapper else root.path)
+
+
+def settings_of_place(backend: str) -> tuple[str, ...]:
+    """The settings that it takes to name a state, if they are known."""
+    return _PLACES.get(backend, ((), ()))[0]
 
 
 def state_named(backend: str, settings: Mapping[str, Value], workspace: str | None, cwd: str | None) -> State | None:

@@ -1,0 +1,61 @@
+"""The Terraform commands in a repository's workflows, pipelines, Makefiles and scripts. Nothing is run."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bot.patterns import deferred
+from bot.sources.trees.base import selector
+from bot.sources.trees.tree import Tree, text_of
+from bot.stacks.file_names import is_sample_file
+from bot.stacks.scripts.names import MAKE_SUFFIXES, YAML_SUFFIXES
+from bot.terraform.config.files import Site
+from bot.terraform.config.layout import is_tool_data
+
+# Imported when a script is met, for a quick start in repositories that have none.
+if TYPE_CHECKING:
+    from bot.stacks.scripts.commands import Run
+
+MAX_SCRIPT_BYTES = 256 * 2**10
+
+_SCRIPTS = (
+    *(".sh", ".bash", ".ps1", "Jenkinsfile", *MAKE_SUFFIXES),
+    # A task runner at the top often has no suffix. Atlantis's file has a reader of its own.
+    r"^[^./]+",
+    r"^(?!atlantis\.)[^/]+\.ya?ml",
+    # A repository may hold thousands of other YAML files, so only the places that CI systems use are searched.
+    r"^(?:\.[^/]+|(?:[^/]*[_-])?(?:ci|cicd|pipelines?))/.*\.ya?ml",
+)
+_OPTION = deferred(
+    rb"-var(?:-file)?[= ]|-backend-config|TF_(?:VAR_|WORKSPACE)|workspace +(?:select|new)|[vV]ars?[-_]?[fF]ile"
+    rb"|backend_config"
+)
+
+
+class Scripts:
+    """Finds the scripts of one commit that say how Terraform is run, and reads them once."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        paths = self._tree.search(_OPTION, _SCRIPTS)
+        return [run for path in paths for run in runs_in(path, text_of(self._tree, path))]
+
+
+def is_script(path: str) -> bool:
+    return selector(_SCRIPTS)(path)
+
+
+def runs_in(path: str, data: bytes) -> list[Run]:
+    if len(data) > MAX_SCRIPT_BYTES or is_tool_data(path) or is_sample_file(path) or not _OPTION.search(data):
+        return []
+    from bot.stacks.scripts.commands import runs_of
+    from bot.stacks.scripts.pipelines import commands_of_pipeline
+    from bot.stacks.scripts.shell import commands_of_script
+
+    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    read = commands_of_pipeline if path.endswith(YAML_SUFFIXES) else commands_of_script
+    return runs_of(read(text, Site(path, 1, 1)))
