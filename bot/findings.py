@@ -169,6 +169,8 @@ class GapKind(StrEnum):
     FATE = "fate"
     # A registry did not say which releases there are.
     RELEASES = "releases"
+    # There is no data on the selected release of a provider.
+    PROVIDER = "provider"
     # The analysis stopped at one of its limits.
     LIMIT = "limit"
 

@@ -22,6 +22,7 @@ class FaultKind(Enum):
     DROPPED = auto()
     EXPRESSION = auto()
     SENSITIVE_KEYS = auto()
+    PROVIDER = auto()
 
 
 class Fault(Struct, frozen=True):
