@@ -28,7 +28,8 @@ runs:
         fi
     - id: downloaded
       if: ${{ !steps.own.outputs.python-path }}
-      uses: actions/setup-python@v5
+      # A policy that actions be pinned covers this one, even where the step is skipped.
+      uses: actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065 # v5.6.0
       with:
         python-version: "3.12"
         update-environment: false

@@ -7,6 +7,8 @@ on:
     types: [opened, synchronize, reopened, ready_for_review, edited]
   issue_comment:
     types: [created, edited, deleted]
+  pull_request_review:
+    types: [submitted, edited]
   pull_request_review_comment:
     types: [created, edited, deleted]
   merge_group:
@@ -16,7 +18,7 @@ on:
   workflow_call:
 
 permissions:
-  # With `write`, cured threads are also resolved.
+  # With `write`, the threads of fixed findings are also resolved.
   contents: read
   pull-requests: write
   statuses: write
@@ -27,8 +29,9 @@ jobs:
       contains(fromJSON('["merge_group", "push", "workflow_run"]'), github.event_name) ||
       (github.event_name == 'pull_request' && (github.event.action != 'edited' || github.event.changes.base)) ||
       ((github.event.issue.pull_request || github.event.pull_request) &&
-      github.event.comment.user.type == 'User' &&
-      (contains(github.event.comment.body, '/foreshock') || contains(github.event.changes.body.from, '/foreshock')))
+      (github.event.comment.user.type == 'User' || github.event.review.user.type == 'User') &&
+      (contains(github.event.comment.body, '/foreshock') || contains(github.event.review.body, '/foreshock') ||
+      contains(github.event.changes.body.from, '/foreshock')))
     runs-on: ubuntu-latest
     timeout-minutes: 15
     # One at a time, so that an older run cannot write over a newer one.

@@ -4,10 +4,14 @@ spec:
     source:
       description: Where to install foreshock from, such as git+https://HOST/GROUP/foreshock.git@TAG
     stage:
-      description: Leave it, unless the project has no other job or all of them run in merge request pipelines
+      description: Set it to a stage of yours if a change can start none of your jobs, as when all have rules:changes
       # GitLab makes no pipeline for a job of this stage alone. One that it did make would replace the project's branch
       # pipeline as the merge request's gate.
       default: .post
+    pipelines:
+      description: With a stage of your own, set it to branch if your jobs run in branch pipelines
+      options: [all, branch]
+      default: all
     image:
       description: Has Python 3.11 or later with pip, and git 2.38 or later
       default: python:3.12
@@ -18,6 +22,8 @@ foreshock-review:
   image: $[[ inputs.image ]]
   needs: []
   rules:
+    - if: $CI_MERGE_REQUEST_IID && "$[[ inputs.pipelines ]]" == "branch"
+      when: never
     - if: $CI_MERGE_REQUEST_IID || ($CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS)
     # On a target branch it writes the report that Code Quality compares with, and that must not stop a release.
     - if: $CI_COMMIT_BRANCH && ($CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH || $CI_COMMIT_REF_PROTECTED == "true")

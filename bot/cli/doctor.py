@@ -12,7 +12,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
 @click.command()
 def doctor() -> None:
-    """Check the server's settings, credentials, permissions and queue.
+    """Check the server's settings, credentials and queue, and each repository's webhook and required check.
 
     It exits with 1 if something must be changed, and writes nothing to a forge.
     """

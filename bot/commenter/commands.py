@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile, islice, takewhile
 
 from bot.commenter.markers import Granted, Ledger, Memory, digest, is_marked
 from bot.findings import Finding, Report, code
@@ -15,38 +16,87 @@ from bot.policy import Acceptance
 MAX_NEW_COMMANDS = 50
 MAX_GRANTED_CHARACTERS = 24_000
 
-# A quoted, indented or fenced line is someone talking about a command.
+NO_COMMANDS = digest([], False)
+
+# A quoted, indented or fenced line is someone talking about a command, and so is a code span in a sentence.
 _COMMAND = re.compile(r" {0,3}`?/foreshock(?![^\s`])\s*(\w*)\s*(\S*)\s*(.*)", re.IGNORECASE)
+_IN_MID_LINE = re.compile(r"(?<![\w/.~-])/foreshock\s+(accept|recheck)\b", re.IGNORECASE)
+_QUOTED = re.compile(r" {0,3}>| {4}|\t")
+_SPAN = re.compile(r"`[^`]*`")
 _FENCE = re.compile(r" {0,3}(```|~~~)")
 
 
 @dataclass(frozen=True)
 class Command:
     verb: str
-    finding: str
-    reason: str
+    # The id of a finding, or of several that have one cause.
+    finding: str = ""
+    reason: str = ""
+    # It is answered and not carried out, since "do not /foreshock accept this" must not accept.
+    in_mid_line: bool = False
+
+
+@dataclass(frozen=True)
+class Ruling:
+    comment: Comment
+    command: Command
+    # Why it did not count, if it did not.
+    objection: str = ""
+    granted: tuple[Granted, ...] = ()
 
 
 @dataclass
 class Decisions:
-    acceptances: list[Acceptance] = field(default_factory=list)
-    granted: list[Granted] = field(default_factory=list)
-    # Commands that did not count, each with a sentence that says why.
-    declined: list[tuple[Comment, str]] = field(default_factory=list)
+    rulings: list[Ruling] = field(default_factory=list)
+
+    @property
+    def granted(self) -> list[Granted]:
+        granted = (each for ruling in self.rulings for each in ruling.granted)
+        return sorted(granted, key=lambda each: (each.comment, each.finding))
+
+    @property
+    def acceptances(self) -> list[Acceptance]:
+        return [
+            Acceptance(each.finding, ruling.command.reason, ruling.comment.author.login, each.addresses, each.roots)
+            for ruling in self.rulings
+            for each in ruling.granted
+        ]
+
+
+@dataclass(frozen=True)
+class People:
+    """What the forge tells of those who write commands."""
+
+    # None where it will not tell.
+    can_write: Callable[[User], bool | None]
+    was_edited: Callable[[Comment], bool]
+    # What to change so that it tells.
+    remedy: str
 
 
 def parse(body: str) -> Iterator[Command]:
     if is_marked(body):
         return
-    fenced = False
-    for line in body.lstrip("\ufeff").splitlines():
+    lines, fenced = body.lstrip("\ufeff").splitlines(), False
+    for number, line in enumerate(lines):
         fenced ^= bool(_FENCE.match(line))
-        if not fenced and (found := _COMMAND.match(line)):
-            reason = found[3].strip()
-            in_span = line.lstrip().startswith("`")
-            yield Command(
-                found[1].lower(), found[2].strip("`:,").lower(), reason.removesuffix("`") if in_span else reason
-            )
+        if fenced or _QUOTED.match(line):
+            continue
+        if found := _COMMAND.match(line):
+            verb, reason = found[1].lower(), found[3].strip()
+            reason = reason.removesuffix("`") if line.lstrip().startswith("`") else reason
+            if verb == "accept" and reason in ("", "REASON"):
+                reason = _paragraph(islice(lines, number + 1, None))
+            yield Command(verb, found[2].strip("`:,").lower(), reason)
+        elif found := _IN_MID_LINE.search(_SPAN.sub("", line)):
+            yield Command(found[1].lower(), in_mid_line=True)
+
+
+def _paragraph(lines: Iterable[str]) -> str:
+    def is_prose(line: str) -> bool:
+        return bool(line.strip()) and not (_COMMAND.match(line) or _FENCE.match(line) or line.lstrip().startswith(">"))
+
+    return " ".join(map(str.strip, takewhile(is_prose, dropwhile(lambda line: not line.strip(), lines))))
 
 
 def is_command(body: str) -> bool:
@@ -74,72 +124,75 @@ def lenders(memory: Memory, repository: str | None) -> list[Comment]:
         comment
         for comment in memory.comments
         if any((each.since or 0) <= comment.created.timestamp() for each in shown)
-        and any(command.verb == "recheck" for command in parse(comment.body))
+        and any(command.verb == "recheck" and not command.in_mid_line for command in parse(comment.body))
     ]
     return rechecks[-MAX_NEW_COMMANDS:]
 
 
-def decide(
-    memory: Memory, report: Report, can_write: Callable[[User], bool], was_edited: Callable[[Comment], bool]
-) -> Decisions:
+def decide(memory: Memory, report: Report, people: People) -> Decisions:
     """`report` was made with no acceptance. One that was granted holds for as long as its comment keeps its text."""
-    decisions = Decisions()
-    recorded = {(each.comment, each.text, each.finding): each for each in memory.ledger.granted}
-    new = []
+    recorded: dict[tuple[int, str, str], list[Granted]] = {}
+    for each in memory.ledger.granted:
+        recorded.setdefault((each.comment, each.text, each.named or each.finding), []).append(each)
+    decisions, new = Decisions(), []
     for comment in memory.comments:
-        for command in parse(comment.body):
+        for command in {(each.verb, each.finding): each for each in parse(comment.body)}.values():
             if granted := recorded.pop((comment.id, digest(comment.body), command.finding), None):
-                _grant(decisions, granted, comment, command)
-            elif command.verb != "recheck":
+                decisions.rulings.append(Ruling(comment, command, granted=tuple(granted)))
+            else:
                 new.append((comment, command))
     findings = {finding.id: finding for finding in report.findings}
-    for comment, command in new[-MAX_NEW_COMMANDS:]:
-        finding = findings.get(command.finding)
-        objection = _objection(comment, command, finding, memory.ledger, can_write, was_edited)
-        if finding and not objection:
-            granted = Granted(
-                comment=comment.id,
-                text=digest(comment.body),
-                finding=finding.id,
-                addresses=finding.addresses,
-                roots=finding.roots,
-            )
-            if len(Ledger(granted=[*decisions.granted, granted]).written()) <= MAX_GRANTED_CHARACTERS:
-                _grant(decisions, granted, comment, command)
-                continue
-            objection = "the summary has no room to record it. Use an ignore comment or the policy."
-        decisions.declined.append((comment, objection))
-    decisions.granted.sort(key=lambda each: (each.comment, each.finding))
+    rechecks = [each for each in new if each[1].verb == "recheck"]
+    others = [each for each in new if each[1].verb != "recheck"]
+    for comment, command in (*others[-MAX_NEW_COMMANDS:], *rechecks[-MAX_NEW_COMMANDS:]):
+        ids = memory.ledger.groups.get(command.finding, (command.finding,))
+        named = [findings[id] for id in ids if id in findings]
+        ruling = Ruling(comment, command, _objection(comment, command, named, memory.ledger, people))
+        if command.verb == "accept" and not ruling.objection:
+            ruling = _granting(ruling, named, decisions)
+        decisions.rulings.append(ruling)
     return decisions
 
 
-def _grant(decisions: Decisions, granted: Granted, comment: Comment, command: Command) -> None:
-    decisions.granted.append(granted)
-    decisions.acceptances.append(
-        Acceptance(granted.finding, command.reason, comment.author.login, granted.addresses, granted.roots)
+def _granting(ruling: Ruling, findings: Sequence[Finding], earlier: Decisions) -> Ruling:
+    comment, command = ruling.comment, ruling.command
+    granted = tuple(
+        Granted(
+            comment=comment.id,
+            text=digest(comment.body),
+            named=command.finding,
+            finding=finding.id,
+            addresses=finding.addresses,
+            roots=finding.roots,
+        )
+        for finding in findings
     )
+    if len(Ledger(granted=[*earlier.granted, *granted]).written()) > MAX_GRANTED_CHARACTERS:
+        return Ruling(comment, command, "the summary has no room to record it. Use an ignore comment or the policy.")
+    return Ruling(comment, command, granted=granted)
 
 
-def _objection(
-    comment: Comment,
-    command: Command,
-    finding: Finding | None,
-    ledger: Ledger,
-    can_write: Callable[[User], bool],
-    was_edited: Callable[[Comment], bool],
-) -> str:
+def _objection(comment: Comment, command: Command, findings: Sequence[Finding], ledger: Ledger, people: People) -> str:
+    if command.in_mid_line:
+        return "a command counts only at the start of a line. If you meant it, post it on a line of its own."
+    if command.verb == "recheck":
+        return ""
     if command.verb != "accept":
         return "the commands are `/foreshock accept ID REASON` and `/foreshock recheck`."
-    if finding is None:
-        return f"no open finding has the id {code(command.finding)}."
-    if command.reason in ("", "REASON"):
-        return "it gives no reason."
-    if was_edited(comment):
+    if not findings:
+        return f"no open finding has the id {code(command.finding)}." if command.finding else "it gives no id."
+    if not command.reason:
+        return "it gives no reason. Post it again, with the reason after the id."
+    if people.was_edited(comment):
         return "it was edited. Post it again as a new comment."
-    if not can_write(comment.author):
+    can_write = people.can_write(comment.author)
+    if can_write is None:
+        return f"foreshock cannot see whether you have write access. {people.remedy} Then comment `/foreshock recheck`."
+    if not can_write:
         return "accepting takes write access."
     # The first review to see a command may be that of a later push, which its writer never saw.
-    shown = ledger.shown.get(finding.id)
-    if shown is None or shown.scope != scope(finding) or (shown.since or 0) > comment.created.timestamp():
-        return "the finding had not yet been shown as it is now. Read it, and post the command again."
+    for finding in findings:
+        shown = ledger.shown.get(finding.id)
+        if shown is None or shown.scope != scope(finding) or (shown.since or 0) > comment.created.timestamp():
+            return "the finding had not yet been shown as it is now. Read it, and post the command again."
     return ""

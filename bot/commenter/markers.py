@@ -58,6 +58,15 @@ class ThreadMarker(_Marker):
     gaps: tuple[str, ...] = ()
 
 
+class ReplyMarker(_Marker):
+    kind: ClassVar[str] = "reply"
+
+    # The id of the comment that it answers, or the commit of the merge train that it tells of.
+    to: int | str = ""
+    # A digest of what it was written for.
+    says: str = ""
+
+
 class Shown(BaseModel):
     # A digest of the finding's addresses and roots.
     scope: str
@@ -71,6 +80,8 @@ class Granted(BaseModel):
     comment: int
     # A digest of the command's text.
     text: str
+    # The id in the command. It is empty in the records of 0.2, whose commands got no reply.
+    named: str = ""
     finding: str
     addresses: tuple[str, ...]
     roots: tuple[str, ...]
@@ -81,6 +92,8 @@ class Ledger(_Marker):
 
     says: str = ""
     shown: dict[str, Shown] = {}
+    # The ids that stand for several findings, each with those findings' ids.
+    groups: dict[str, tuple[str, ...]] = {}
     granted: list[Granted] = []
     # The findings whose thread the forge refused, each with a digest of that thread's place.
     unplaced: dict[str, str] = {}
@@ -96,6 +109,7 @@ class Memory:
     summaries: list[Comment]
     ledger: Ledger
     threads: list[tuple[Comment, ThreadMarker]]
+    replies: list[tuple[Comment, ReplyMarker]]
 
 
 def recall(comments: Sequence[Comment]) -> Memory:
@@ -106,7 +120,8 @@ def recall(comments: Sequence[Comment]) -> Memory:
         if shown.since in (None, SINCE_CREATION):
             summary = summaries[0][0]
             shown.since = (summary.created if shown.since else summary.updated).timestamp()
-    return Memory(comments, [comment for comment, _ in summaries], ledger, threads)
+    replies = [(comment, reply) for comment in comments if (reply := ReplyMarker.read(comment))]
+    return Memory(comments, [comment for comment, _ in summaries], ledger, threads, replies)
 
 
 def is_marked(body: str) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bot.commenter.commands import Decisions, scope
 from bot.commenter.markers import SINCE_CREATION, Ledger, Memory, Shown, digest
 from bot.commenter.threads import Anchored, without_lines
-from bot.findings import Report, code
+from bot.findings import Report
 from bot.forges.base import Forge, Pull
 from bot.report.markdown import render_summary
 from bot.report.markdown_finding import Linker
@@ -18,7 +18,6 @@ from bot.report.markdown_finding import Linker
 MAX_SUMMARY_BYTES = 65_535
 MAX_ACCEPTABLE_FINDINGS = 500
 MAX_WANTED = 100
-MAX_DECLINED_SHOWN = 5
 
 
 def update_summary(
@@ -34,10 +33,9 @@ def update_summary(
     """Returns the comment's address, or nothing if the pull request has never had anything to tell."""
     if not (memory.summaries or report.findings or report.waived or report.unchecked or report.notes):
         return ""
-    declined = _declined(memory, decisions, report)
     # Links are to a commit and so stay true, which lets a push that only shifts lines go by without a write.
     steady = replace(report, findings=tuple(map(without_lines, report.findings)))
-    says = digest(render_summary(steady, lambda _: "", placed.on_lines, MAX_SUMMARY_BYTES), declined)
+    says = digest(render_summary(steady, lambda _: "", placed.on_lines, MAX_SUMMARY_BYTES))
     # Waived findings are kept too, so that a second person can accept what the first could not.
     findings = [*report.findings, *(each.finding for each in report.waived)][:MAX_ACCEPTABLE_FINDINGS]
     since = None if memory.summaries else SINCE_CREATION
@@ -49,8 +47,8 @@ def update_summary(
         wanted=_shown(dict.fromkeys(map(digest, sorted(wanted)[:MAX_WANTED]), ""), memory.ledger.wanted, since),
     )
     marker = ledger.written()
-    room = MAX_SUMMARY_BYTES - len(f"{marker}\n{declined}".encode())
-    body = f"{marker}\n{render_summary(report, link, placed.on_lines, room)}{declined}"
+    room = MAX_SUMMARY_BYTES - len(f"{marker}\n".encode())
+    body = f"{marker}\n{render_summary(report, link, placed.on_lines, room)}"
     if not memory.summaries:
         return forge.add_comment(pull, body).url
     summary, *duplicates = memory.summaries
@@ -67,20 +65,3 @@ def _shown(scopes: dict[str, str], before: dict[str, Shown], since: float | None
         key: before[key] if key in before and before[key].scope == scope else Shown(scope=scope, since=since)
         for key, scope in scopes.items()
     }
-
-
-def _declined(memory: Memory, decisions: Decisions, report: Report) -> str:
-    still_open = {finding.id: finding for finding in report.findings}
-    comments = {comment.id: comment for comment in memory.comments}
-    declined = list(decisions.declined)
-    for granted in decisions.granted:
-        if finding := still_open.get(granted.finding):
-            covers = set(finding.addresses) <= set(granted.addresses) and set(finding.roots) <= set(granted.roots)
-            why = "the policy wants someone other than the author." if covers else "the finding has grown since."
-            declined.append((comments[granted.comment], why))
-    declined.sort(key=lambda each: each[0].id)
-    lines = [
-        f"- A [command]({comment.url}) from {code(comment.author.login)}: {why}"
-        for comment, why in declined[-MAX_DECLINED_SHOWN:]
-    ]
-    return "\n\n#### Not accepted\n\n" + "\n".join(lines) if lines and report.findings else ""

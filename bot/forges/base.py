@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Literal, Protocol
+from urllib.parse import urlsplit
 
 STATUS_NAME = "foreshock"
 REQUEST_TIMEOUT_SECONDS = 30
@@ -101,6 +102,15 @@ class MergeGroupRef:
 
 
 Ref = PullRef | MergeGroupRef
+
+
+@dataclass(frozen=True)
+class TrainCar:
+    """A merge request on GitLab's merge train. Its commit holds the merge requests ahead of it too."""
+
+    head_sha: str
+    # The commit of the car just ahead. Empty for the first, which is built on the target branch.
+    base_sha: str
 
 
 @dataclass(frozen=True)
@@ -212,6 +222,35 @@ class Fact:
     remedy: str = ""
 
 
+@dataclass(frozen=True)
+class Hook:
+    """A webhook that leads to a foreshock server."""
+
+    active: bool
+    # The HTTP status of its latest delivery, or 0 for no answer. None if the forge has no delivery on record.
+    answered: int | None = None
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """How a repository is set up for the bot. None stands for what the forge does not show to the bot."""
+
+    default_branch: str
+    # Whether a failing status keeps a pull request from merging into that branch.
+    is_required: bool | None
+    hooks: Sequence[Hook] | None
+    # Whether something else shows that the repository's people want the bot's reviews.
+    names_the_bot: bool
+
+    @property
+    def asks_for_reviews(self) -> bool:
+        return self.names_the_bot or any(hook.active for hook in self.hooks or ())
+
+
+def is_webhook_address(url: str, forge: ForgeName) -> bool:
+    return urlsplit(url).path.rstrip("/").endswith(f"/webhooks/{forge}")
+
+
 class Forge(Protocol):
     """The calls that a review makes to a forge."""
 
@@ -226,6 +265,9 @@ class Forge(Protocol):
 
     def merge_groups(self, repository: str) -> Iterator[MergeGroupRef]: ...
 
+    def train_car(self, pull: Pull) -> TrainCar | None:
+        """Its place on a merge train, if that is where its status would now go."""
+
     def status_stage(self, ref: Ref, sha: str) -> Stage: ...
 
     def shows(self, ref: Ref, sha: str, status: Status) -> bool:
@@ -237,6 +279,9 @@ class Forge(Protocol):
     def diagnose(self) -> Sequence[Fact]:
         """Checks the credentials and their permissions. Reports a failure as a fact, and does not raise."""
 
+    def wiring(self, repository: str) -> Wiring:
+        """Raises Refused if the bot cannot read the repository's code."""
+
     def pull(self, ref: PullRef) -> Pull: ...
 
     def peers(self, pull: Pull) -> Sequence[Pull]:
@@ -246,7 +291,8 @@ class Forge(Protocol):
 
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str: ...
 
-    def can_write(self, repository: str, user: User) -> bool: ...
+    def can_write(self, repository: str, user: User) -> bool | None:
+        """None where the forge will not tell the bot."""
 
     def can_read(self, repository: str, user: User) -> bool:
         """False alike for a repository that does not exist and for one that the bot or the user cannot see."""
@@ -259,12 +305,15 @@ class Forge(Protocol):
         """What follows the opening fence of a suggestion. None where the forge has none."""
 
     def comments(self, pull: Pull) -> Sequence[Comment]:
-        """Everyone's, on lines and not, oldest first."""
+        """Everyone's, oldest first: on lines, in the conversation, and as the text of a review."""
 
     def was_edited(self, pull: Pull, comment: Comment) -> bool:
         """Whether its text has changed. True where the forge will not say."""
 
     def add_comment(self, pull: Pull, body: str) -> Comment: ...
+
+    def reply(self, pull: Pull, comment: Comment, body: str) -> None:
+        """To a comment that stands in a thread."""
 
     def edit_comment(self, pull: Pull, comment: Comment, body: str) -> None: ...
 
@@ -274,7 +323,7 @@ class Forge(Protocol):
         """Returns the drafts whose place the forge refused."""
 
     def set_resolved(self, pull: Pull, threads: Sequence[Comment], resolved: bool) -> None:
-        """Does nothing where the forge has no such call, or the bot lacks the permission."""
+        """Does nothing where the forge's release has no such call, or the bot lacks the permission."""
 
     def start_status(self, ref: Ref, sha: str) -> None: ...
 

@@ -52,5 +52,10 @@ class ForgeKind:
     pull_path: re.Pattern[str]
     example_url: str
 
+    # What to do to add the webhook, to require the check, and to let the bot see who has write access.
+    webhook_steps: str
+    require_steps: str
+    writers_steps: str
+
     # It takes the settings.
     setup_page: Callable[[Any], SetupPage] | None = None

@@ -61,9 +61,11 @@ class SweepTarget(BaseModel, frozen=True):
 
     kind: Literal["sweep"] = "sweep"
     repository: Repository | None = None
+    # Looks among the repositories that have sent no webhook yet, whose first may have come while the server was down.
+    unheard: bool = False
 
     def __str__(self) -> str:
-        return self.repository or "*"
+        return (self.repository or "*") + ("#unheard" if self.unheard else "")
 
 
 class StatusTarget(BaseModel, frozen=True):

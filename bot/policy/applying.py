@@ -50,4 +50,5 @@ def apply_policy(report: Report, policy: Policy, comparison: Comparison, trust: 
         waived=(*report.waived, *(outcome for outcome in outcomes if isinstance(outcome, Waived))),
         gate=gate,
         inline=policy.inline,
+        always_comment=policy.always_comment,
     )

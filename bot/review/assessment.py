@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from bot.commenter.commands import Decisions, decide
+from bot.commenter.commands import Decisions, People, decide
 from bot.commenter.markers import Memory, recall
 from bot.commenter.positions import Diff, diff_of
 from bot.findings import Place, Report
-from bot.forges.base import CloneAccess, Forge, MergeGroupRef, NotReady, Pull, Status, Temporary, Visibility
+from bot.forges import KINDS
+from bot.forges.base import CloneAccess, Forge, MergeGroupRef, NotReady, Pull, Status, Temporary, TrainCar, Visibility
 from bot.limits import LimitExceeded
 from bot.policy import PolicyError, Trust, with_acceptances
 from bot.report.markdown_finding import Linker
@@ -56,12 +57,12 @@ class Assessor:
     analyse: Analyse
     last_attempt: bool
 
-    def verdict(self, pull: Pull, group: MergeGroupRef | None = None) -> Verdict:
+    def verdict(self, pull: Pull, group: MergeGroupRef | TrainCar | None = None) -> Verdict:
         remote, base = self.forge.remote(pull.ref.repository), ""
-        refs = [group.head_sha] if group else [pull.base_ref, pull.head_ref]
+        refs = [group.base_sha or pull.base_ref, group.head_sha] if group else [pull.base_ref, pull.head_ref]
         try:
             with fetched(self.options, remote.url, login_for(self.forge, remote), refs) as clone:
-                base = group.base_sha if group else clone.commits[pull.base_ref]
+                base = clone.commits[refs[0]]
                 head = group.head_sha if group else pull.head_sha
                 if not clone.repository.has_commit(head):
                     raise NotReady(f"{pull.head_ref} does not yet hold the newest commit")
@@ -76,7 +77,7 @@ class Assessor:
     def _assess(self, pull: Pull, remote: CloneAccess, clone: Repository, base: str, head: str) -> Assessment:
         forge, repository = self.forge, pull.ref.repository
         can_write = functools.cache(functools.partial(forge.can_write, repository))
-        trust = Trust(pull.author.login, can_write(pull.author))
+        trust = Trust(pull.author.login, bool(can_write(pull.author)))
         connection = replace(forge.connection, token=remote.password, app_id="", private_key="")
         readers = Readers(connection, pull, forge.visibility(repository))
         is_public, login = readers.visibility is not Visibility.PRIVATE, login_for(forge, remote)
@@ -94,7 +95,8 @@ class Assessor:
 
         # Comments are read after the slow part, so that what is written next rests on a fresh view of them.
         memory = recall(forge.comments(pull))
-        decisions = decide(memory, traced.report, can_write, functools.partial(forge.was_edited, pull))
+        people = People(can_write, functools.partial(forge.was_edited, pull), KINDS[connection.forge].writers_steps)
+        decisions = decide(memory, traced.report, people)
         report = with_acceptances(traced.report, pull.author.login, decisions.acceptances)
 
         commits = {"head": head, "base": clone.merge_base(base, head)}

@@ -33,7 +33,7 @@ class Basis(BaseModel, frozen=True):
     footprint: Footprint | None = None
     # The other pull requests with this head, whose verdicts count too.
     peers: tuple[Position, ...] = ()
-    # A digest of the commands in the comments. None if no command could change the verdict.
+    # A digest of the commands in the comments. None if there are none, and none could change the verdict.
     commands: str | None = None
     has_acceptances: bool = False
 

@@ -7,19 +7,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.commenter.commands import commands_digest
+from bot.commenter.commands import NO_COMMANDS, commands_digest
+from bot.commenter.markers import Memory, recall
+from bot.commenter.replies import answer_commands, answer_without_review, tell_once
 from bot.commenter.summary import update_summary
 from bot.commenter.threads import Threads
 from bot.findings import Report
 from bot.forges import connect
 from bot.forges.base import Connection, Forge, MergeGroupRef, Pull, Ref, Refused, State, Status, WriteGuard, unguarded
-from bot.review.assessment import Analyse, Assessment, Assessor, Verdict
+from bot.review.assessment import Analyse, Assessor, Verdict
 from bot.review.basis import Basis, Position
 from bot.review.request import Options, Request, trace
 from bot.review.verdict import failure
 
 # Anyone can open more pull requests from one commit, and each costs an analysis.
 MAX_PEERS = 5
+
+_BLOCKING = list(State).index(State.ERROR)
+_ON_THE_TRAIN = "This merge request passes by itself. It failed on the merge train, after the ones ahead of it:"
 
 
 @dataclass(frozen=True)
@@ -51,11 +56,15 @@ def review(
     post: bool = True,
     last_attempt: bool = True,
     announce: bool = True,
+    judged: Position | None = None,
+    holds_trains: bool = False,
     before_write: WriteGuard = unguarded,
 ) -> ReviewResult:
     """Raises ForgeError for the caller to retry or to report. Before the last attempt, a module's outage is one too.
 
     Without `announce` there is no running status, and the final one is written only if the forge shows another.
+    Nor is there a running status while the pull request stands where it was last `judged`: that verdict stays up.
+    With `holds_trains` a merge train's new pipeline gets one in any case, or it might merge before the verdict.
     """
     forge = connect(connection, before_write)
     assessor = Assessor(forge, options, analyse, last_attempt)
@@ -64,17 +73,17 @@ def review(
     sha = group.head_sha if group else pull.head_sha
     if post and not pull.open:
         return ReviewResult("closed", sha)
-    if post and announce:
+    is_news = announce and (forge.status_stage(group, sha) != "final" if group else judged != Position.of(pull))
+    boards = holds_trains and not group and forge.train_car(pull) and forge.status_stage(ref, sha) == "missing"
+    if post and (is_news or boards):
         # A token that may comment and set no status should still comment.
         with suppress(Refused):
             forge.start_status(ref, sha)
     verdict = assessor.verdict(pull, group)
-    status, assessment = verdict.status, verdict.assessment
-    outcome = ReviewResult("failed", sha, status=status)
-    if assessment:
-        outcome = ReviewResult("reviewed", sha, assessment.report, status, assessment.request)
+    outcome, status = _result(verdict, sha), verdict.status
     if not post:
-        return outcome
+        clash = None if group else _on_the_train(assessor, pull, status)
+        return _result(clash[1], sha) if clash else outcome
 
     if not group:
         peers, worst = _peers_and_their_worst(assessor, pull)
@@ -84,15 +93,19 @@ def review(
                 with suppress(Refused):
                     forge.finish_status(ref, sha, worst.status if worst else status)
             return ReviewResult("superseded", sha)
-        if assessment:
-            try:
-                status = replace(status, url=_comment(forge, pull, assessment, may_wait=not last_attempt))
-            except Refused as refusal:
-                outcome = replace(outcome, refusal=str(refusal))
-        if worst and _badness(worst.status) > _badness(status):
-            status = worst.status
-        if verdict.base_sha and (worst is None or worst.base_sha):
-            outcome = replace(outcome, basis=_basis(pull, verdict, status, peers))
+        memory = verdict.assessment.memory if verdict.assessment else recall(forge.comments(pull))
+        if clash := _on_the_train(assessor, pull, status):
+            outcome = _result(clash[1], sha)
+        try:
+            status = replace(status, url=_comment(forge, pull, verdict, memory, may_wait=not last_attempt))
+            if clash:
+                tell_once(forge, pull, memory, clash[0], f"{_ON_THE_TRAIN}\n\n{clash[1].status.details}")
+        except Refused as refusal:
+            outcome = replace(outcome, refusal=str(refusal))
+        status = max([status, *(each.status for each in (worst, clash and clash[1]) if each)], key=_badness)
+        # A verdict on a train holds only for that train's pipeline.
+        if verdict.base_sha and not clash and (worst is None or worst.base_sha):
+            outcome = replace(outcome, basis=_basis(pull, verdict, status, peers, memory))
     outcome = replace(outcome, status=status)
     try:
         if announce or not forge.shows(ref, sha, status):
@@ -135,15 +148,36 @@ def _badness(status: Status) -> int:
     return list(State).index(status.state)
 
 
-def _comment(forge: Forge, pull: Pull, assessment: Assessment, may_wait: bool) -> str:
-    memory, report, link = assessment.memory, assessment.report, assessment.link
+def _result(verdict: Verdict, sha: str) -> ReviewResult:
+    if assessment := verdict.assessment:
+        return ReviewResult("reviewed", sha, assessment.report, verdict.status, assessment.request)
+    return ReviewResult("failed", sha, status=verdict.status)
+
+
+def _on_the_train(assessor: Assessor, pull: Pull, own: Status) -> tuple[str, Verdict] | None:
+    """The commit of its merge train and the verdict on that, if that blocks what would pass by itself."""
+    if _badness(own) >= _BLOCKING or not (car := assessor.forge.train_car(pull)):
+        return None
+    verdict = assessor.verdict(pull, car)
+    status = replace(verdict.status, title=f"On the merge train: {verdict.status.title}")
+    return (car.head_sha, replace(verdict, status=status)) if _badness(status) >= _BLOCKING else None
+
+
+def _comment(forge: Forge, pull: Pull, verdict: Verdict, memory: Memory, may_wait: bool) -> str:
+    """Returns the summary's address."""
+    if not (assessment := verdict.assessment):
+        answer_without_review(forge, pull, memory, verdict.status)
+        return ""
+    report, link, decisions = assessment.report, assessment.link, assessment.decisions
     placed = Threads(forge, pull, memory, assessment.diff, link).update(report, may_wait)
-    return update_summary(forge, pull, memory, report, assessment.decisions, placed, link, assessment.traced.wanted)
+    url = update_summary(forge, pull, memory, report, decisions, placed, link, assessment.traced.wanted)
+    answer_commands(forge, pull, memory, decisions, report, verdict.status)
+    return url
 
 
-def _basis(pull: Pull, verdict: Verdict, status: Status, peers: Sequence[Pull]) -> Basis:
+def _basis(pull: Pull, verdict: Verdict, status: Status, peers: Sequence[Pull], memory: Memory) -> Basis:
     others = tuple(Position.of(peer) for peer in peers if peer.ref != pull.ref)
-    assessment = verdict.assessment
+    assessment, commands = verdict.assessment, commands_digest(memory)
     open_to_commands = assessment and (assessment.traced.report.findings or assessment.traced.wanted)
     return Basis(
         position=Position.of(pull),
@@ -152,6 +186,6 @@ def _basis(pull: Pull, verdict: Verdict, status: Status, peers: Sequence[Pull]) 
         title=status.title,
         footprint=assessment.traced.footprint if assessment and not others else None,
         peers=others,
-        commands=commands_digest(assessment.memory) if assessment and open_to_commands else None,
+        commands=commands if open_to_commands or commands != NO_COMMANDS else None,
         has_acceptances=bool(assessment and assessment.decisions.granted),
     )

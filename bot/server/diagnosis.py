@@ -9,10 +9,11 @@ import subprocess
 from collections.abc import Iterator
 
 from bot.forges import connect
-from bot.forges.base import Fact
+from bot.forges.base import Fact, ForgeError
 from bot.server.database import QueueError, database_url
 from bot.server.queue import Queue
 from bot.server.settings import Settings, SettingsError, misspelled_variables
+from bot.server.wiring import Inspection
 
 # The first with `merge-tree --write-tree`.
 MIN_GIT_VERSION = (2, 38)
@@ -32,18 +33,41 @@ def diagnose(settings: Settings) -> Iterator[tuple[str, Fact]]:
         if account.file and stat.S_IMODE(account.file.stat().st_mode) & 0o077:
             yield "disk", Fact("error", "Others can open the App's secrets.", f"Run: chmod 600 {account.file}")
     yield "git", _git()
-    yield "queue", _queue(settings)
+    with contextlib.ExitStack() as stack:
+        try:
+            queue = stack.enter_context(contextlib.closing(Queue(database_url(settings))))
+            yield "queue", _queue(queue)
+        except (QueueError, SettingsError) as error:
+            remedy = "Correct FORESHOCK_QUEUE_URL, or unset it to use SQLite in the data directory."
+            queue = None
+            yield "queue", Fact("error", str(error), remedy)
+        yield from _forges(settings, queue)
+
+
+def _forges(settings: Settings, queue: Queue | None) -> Iterator[tuple[str, Fact]]:
     connections = settings.connections()
     if not connections:
         yield "settings", Fact("error", "No forge is configured.", "Run foreshock serve, and follow what it prints.")
-    for forge, connection in connections.items():
-        if not settings.webhook_secrets(forge):
-            remedy = f"Set FORESHOCK_{forge.upper()}_WEBHOOK_SECRET, and give the webhook the same value."
-            yield forge, Fact("error", "There is no webhook secret, so foreshock serve will not start.", remedy)
-        if connection.token and not settings.allowed_owners:
-            yield forge, Fact("ok", "The sweep covers the repositories that have sent a webhook.")
-        for fact in connect(connection).diagnose():
-            yield forge, fact
+    served: dict[str, list[str]] = {}
+    for name, connection in connections.items():
+        if not settings.webhook_secrets(name):
+            remedy = f"Set FORESHOCK_{name.upper()}_WEBHOOK_SECRET, and give the webhook the same value."
+            yield name, Fact("error", "There is no webhook secret, so foreshock serve will not start.", remedy)
+        forge = connect(connection)
+        facts = list(forge.diagnose())
+        try:
+            served[name] = list(filter(settings.serves, forge.repositories()))
+            facts.extend(Inspection(forge, queue.records, settings, served[name]).facts() if queue else ())
+        except (ForgeError, QueueError) as error:
+            # Credentials that are refused have been told of already.
+            if all(fact.level != "error" for fact in facts):
+                facts.append(Fact("error", str(error), "Run this again."))
+        yield from ((name, fact) for fact in facts)
+    paths = [f"{repository.lower()}/" for repositories in served.values() for repository in repositories]
+    for owner in sorted(settings.allowed_owners) if served and served.keys() == connections.keys() else ():
+        if not any(path.startswith(f"{owner}/") for path in paths):
+            text = f"FORESHOCK_ALLOWED_OWNERS lists {owner}, where the bot can review nothing."
+            yield "settings", Fact("error", text, "Correct the name, or give the bot write access there.")
 
 
 def _git() -> Fact:
@@ -57,15 +81,9 @@ def _git() -> Fact:
     return Fact("ok", version)
 
 
-def _queue(settings: Settings) -> Fact:
-    try:
-        with contextlib.closing(Queue(database_url(settings))) as queue:
-            queue.check()
-            backlog = queue.backlog()
-    except (QueueError, SettingsError) as error:
-        return Fact(
-            "error", str(error), "Correct FORESHOCK_QUEUE_URL, or unset it to use SQLite in the data directory."
-        )
+def _queue(queue: Queue) -> Fact:
+    queue.check()
+    backlog = queue.backlog()
     text = f"{queue.location} answers: " + ", ".join(f"{count} {state}" for state, count in backlog.depth.items())
     if backlog.oldest_seconds > MAX_HEALTHY_WAIT_SECONDS:
         remedy = "Start foreshock worker, or raise FORESHOCK_CONCURRENCY."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from bot.commenter.commands import commands_digest
+from bot.commenter.commands import NO_COMMANDS, commands_digest
 from bot.commenter.markers import recall
 from bot.forges import KINDS
 from bot.forges.base import Forge, Pull, PullRef
@@ -55,6 +55,13 @@ class Lookups:
                 refs = [PullRef(repository, number)] if number else forge.pulls_with_head(repository, sha)
                 # The bot's own status changes the pipeline, so answering that with a review would never end.
                 return [target_of(ref) for ref in refs if forge.status_stage(ref, sha) == "missing"]
+            case SweepTarget(repository=str(repository), unheard=True):
+                return self._first_reviews(repository)
+            case SweepTarget(unheard=True):
+                if self.settings.allowed_owners or forge.connection.app_id:
+                    return []
+                unheard = (name for name in forge.repositories() if not self._is_invited(name))
+                return [SweepTarget(repository=name, unheard=True) for name in unheard]
             case SweepTarget(repository=str(repository)):
                 return list(self._sweep(repository))
             case SweepTarget():
@@ -66,6 +73,14 @@ class Lookups:
             return self.settings.serves(repository)
         connection = self.forge.connection
         return bool(connection.app_id) or self.records.is_invited(connection.forge, repository)
+
+    def _first_reviews(self, repository: str) -> list[Target]:
+        """A pull request that has a status is left alone, since a CI job may be what reviews this repository."""
+        forge = self.forge
+        pulls = list(forge.open_pulls(repository))
+        if not (pulls and forge.wiring(repository).asks_for_reviews):
+            return []
+        return [target_of(pull.ref) for pull in pulls if forge.status_stage(pull.ref, pull.head_sha) == "missing"]
 
     def _bases(self, repository: str) -> dict[int, Basis]:
         return self.records.bases(self.forge.connection.forge, repository)
@@ -119,9 +134,9 @@ class Lookups:
         """A target that comes back is to be looked at again later."""
         ref, name = PullRef(target.repository, target.number), self.forge.connection.forge
         basis = self.records.basis(name, ref.repository, ref.number)
-        if (basis and basis.commands is None) or not (pull := self.forge.pull(ref)).open:
+        if not (pull := self.forge.pull(ref)).open:
             return []
-        if basis is None or basis.commands != commands_digest(recall(self.forge.comments(pull))):
+        if basis is None or (basis.commands or NO_COMMANDS) != commands_digest(recall(self.forge.comments(pull))):
             return [target_of(ref)]
         return [target] if basis.has_acceptances and not KINDS[name].reports_withdrawals else []
 

@@ -8,9 +8,11 @@ import sqlite3
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 from pydantic import ValidationError
@@ -30,6 +32,10 @@ SWEEPS = "sweeps"
 CONNECTIONS = 8
 # How long a job that could not be stored counts against the health, unless another is stored.
 REFUSAL_SECONDS = 60
+# A forge waits ten seconds for its answer.
+PATIENCE_SECONDS = 3
+MAX_HELD_WRITES = 1000
+_STALLED = f"The queue's database has not answered for {PATIENCE_SECONDS} s. Another process may hold its lock."
 _PROBE = "probe"
 _STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
 
@@ -72,42 +78,65 @@ class Queue:
             )
             self.records = Records(url)
         self._refused: tuple[float, str] | None = None
+        self._writers = ThreadPoolExecutor(CONNECTIONS, "writer")
+        # The writes that have outlasted their callers' patience.
+        self._overdue: set[Future[None]] = set()
 
     def close(self) -> None:
+        self._writers.shutdown(wait=False, cancel_futures=True)
         self.client.destroy()
         self.records.close()
 
     def check(self) -> None:
         """Stores a job that no worker takes, and deletes it. A full or damaged database still answers a query."""
         options: EnqueueOptions = {"workflow_name": _PROBE, "queue_name": _PROBE, "workflow_id": _PROBE}
-        with database_errors():
+
+        def probe() -> None:
             self.client.enqueue(options)
             self.client.delete_workflows([_PROBE])
+
+        if self._overdue:
+            raise QueueError(_STALLED)
+        self.promptly(probe)
         # Damage can lie in pages that only other jobs reach.
         if (refused := self._refused) and time.monotonic() < refused[0] + REFUSAL_SECONDS:
             raise QueueError(refused[1])
 
+    def promptly(self, write: Callable[[], None]) -> None:
+        """Raises QueueError rather than wait for a lock. The write is still made, once the lock is free."""
+        if len(self._overdue) >= MAX_HELD_WRITES:
+            raise QueueError(_STALLED)
+        future = self._writers.submit(write)
+        # While one write is stuck the next does not wait, or requests would pile up behind the server's threads.
+        if wait([future], 0 if self._overdue else PATIENCE_SECONDS).not_done:
+            self._overdue.add(future)
+            future.add_done_callback(self._overdue.discard)
+            raise QueueError(_STALLED)
+        with database_errors():
+            future.result()
+
     def put(self, job: Job, delay: float = 0, after: str | None = None) -> None:
         """Returns once the job is on disk. However often it is put `after` one job's id, it is stored once."""
+        self._enqueue(SWEEPS if job.is_sweep else REVIEWS, job.key, job.model_dump(mode="json"), delay, after)
+
+    def pass_on(self, row: WorkflowStatus, data: dict[str, Any], delay: float) -> None:
+        """Queues a job that this release cannot read where it stood before."""
+        self._enqueue(str(row.queue_name), str(row.queue_partition_key), data, delay, row.workflow_id)
+
+    def _enqueue(self, queue: str, key: str, data: dict[str, Any], delay: float, after: str | None) -> None:
         unique = hashlib.sha256(after.encode()).hexdigest()[:32] if after else uuid.uuid4().hex
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
             "app_version": APPLICATION_VERSION,
-            "queue_name": SWEEPS if job.is_sweep else REVIEWS,
-            "queue_partition_key": job.key,
-            "workflow_id": f"{job.key} {unique}",
+            "queue_name": queue,
+            "queue_partition_key": key,
+            "workflow_id": f"{key} {unique}",
         }
         if delay:
             options["delay_seconds"] = delay
-        with self.storing():
-            self.client.enqueue(options, job.model_dump(mode="json"))
-
-    @contextlib.contextmanager
-    def storing(self) -> Iterator[None]:
-        """What becomes of a write in this block counts for the health."""
         try:
             with database_errors():
-                yield
+                self.client.enqueue(options, data)
         except QueueError as error:
             self._refused = time.monotonic(), str(error)
             raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import uuid
+from contextlib import suppress
 
 import structlog
 from flask import Flask, Response, jsonify, request
@@ -80,11 +81,14 @@ def receiver_app(queue: Queue, settings: Settings) -> Flask:
             result, detail = _receive(KINDS[forge], delivery, queue, settings)
         except Unverified as error:
             result, detail = "unverified", str(error)
+            if queue.records.is_news(forge, verified=False):
+                with suppress(QueueError):
+                    queue.promptly(lambda: queue.records.note_delivery(forge, verified=False))
         except Malformed as error:
             result, detail = "malformed", str(error)
         except QueueError as error:
             log.error("could not store a job", delivery=delivery, reason=str(error))
-            result, detail = "unstored", "The job could not be stored."
+            result, detail = "unstored", "The queue's database did not take the job in time."
         metrics.WEBHOOKS.labels(forge, result).inc()
         write = log.info if _STATUS[result] < 400 else log.warning
         write("webhook", delivery=delivery, forge=forge, result=result, detail=detail)
@@ -107,11 +111,16 @@ def _receive(kind: ForgeKind, id: str, queue: Queue, settings: Settings) -> tupl
     # What is ignored gets a 200, since a forge may suspend a hook that gets anything else.
     if repository and not settings.serves(repository):
         return "ignored", f"{repository} is not in FORESHOCK_ALLOWED_OWNERS."
-    for job in jobs:
-        queue.put(job)
-    if repository:
-        with queue.storing():
+
+    def store() -> None:
+        for job in jobs:
+            queue.put(job)
+        if repository:
             queue.records.invite(kind.name, repository)
+        if queue.records.is_news(kind.name, verified=True):
+            queue.records.note_delivery(kind.name, verified=True)
+
+    queue.promptly(store)
     return ("queued", ", ".join(job.key for job in jobs)) if jobs else ("ignored", "This event asks for no review.")
 
 

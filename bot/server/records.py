@@ -30,6 +30,8 @@ from bot.server.database import database_errors
 
 # A repository whose webhook was removed is left alone after this long.
 INVITATION_SECONDS = 90 * 24 * 3600
+# A stranger can send any number of deliveries that are refused.
+DELIVERY_NOTE_SECONDS = 10
 CONNECTIONS = 2
 SQLITE_LOCK_SECONDS = 30
 
@@ -39,6 +41,13 @@ _invitations = Table(
     _tables,
     Column("place", Text, primary_key=True),
     Column("heard", Float, nullable=False),
+)
+_deliveries = Table(
+    "foreshock_deliveries",
+    _tables,
+    Column("forge", Text, primary_key=True),
+    Column("verified", Boolean, primary_key=True),
+    Column("latest", Float, nullable=False),
 )
 _verdicts = Table(
     "foreshock_verdicts",
@@ -51,7 +60,7 @@ _verdicts = Table(
 
 
 class Records:
-    """The repositories that have sent a webhook, and the basis of each open pull request's verdict."""
+    """Who has sent webhooks and when, and the basis of each open pull request's verdict."""
 
     def __init__(self, url: URL) -> None:
         on_sqlite = url.drivername == "sqlite"
@@ -66,6 +75,7 @@ class Records:
             execution_options={} if on_sqlite else {"schema_translate_map": {None: "dbos"}},
         )
         self._heard: dict[str, float] = {}
+        self._noted: dict[tuple[ForgeName, bool], float] = {}
         # On PostgreSQL, one of two processes that create a table at once gets an error.
         with contextlib.suppress(DBAPIError):
             self._create()
@@ -89,6 +99,31 @@ class Records:
         query = select(_invitations.c.heard).where(_invitations.c.place == _place(forge, repository))
         with database_errors(), self._engine.connect() as connection:
             return bool((connection.scalar(query) or 0) > time.time() - INVITATION_SECONDS)
+
+    def invited(self, forge: ForgeName) -> list[str]:
+        """In lower case."""
+        prefix = _place(forge, "")
+        recent = _invitations.c.place.startswith(prefix) & (_invitations.c.heard > time.time() - INVITATION_SECONDS)
+        with database_errors(), self._engine.connect() as connection:
+            return [
+                place.removeprefix(prefix) for place in connection.scalars(select(_invitations.c.place).where(recent))
+            ]
+
+    def is_news(self, forge: ForgeName, verified: bool) -> bool:
+        """Whether such a delivery is worth a write."""
+        noted = self._noted.get((forge, verified), 0)
+        follows_a_refusal = verified and noted < self._noted.get((forge, False), 0)
+        return follows_a_refusal or noted < time.time() - DELIVERY_NOTE_SECONDS
+
+    def note_delivery(self, forge: ForgeName, verified: bool) -> None:
+        self._noted[forge, verified] = now = time.time()
+        self._put(_deliveries, forge=forge, verified=verified, latest=now)
+
+    def last_delivery(self, forge: ForgeName, verified: bool) -> float:
+        """A timestamp, or 0."""
+        query = select(_deliveries.c.latest).where(_deliveries.c.forge == forge, _deliveries.c.verified == verified)
+        with database_errors(), self._engine.connect() as connection:
+            return connection.scalar(query) or 0
 
     def keep(self, forge: ForgeName, repository: str, basis: Basis) -> None:
         place, number = _place(forge, repository), basis.position.number

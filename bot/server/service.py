@@ -112,6 +112,7 @@ def _run(settings: Settings, queue: Queue, listener: _Listener | None, with_work
         worker.start()
         for forge in settings.connections() if settings.sweep_seconds else ():
             queue.put(sweep(forge))
+            queue.put(sweep(forge, unheard=True))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

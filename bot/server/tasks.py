@@ -10,7 +10,7 @@ import structlog
 
 from bot import review
 from bot.forges import KINDS, connect
-from bot.forges.base import Connection, ForgeName, RateLimited, Ref, Refused, Temporary, WriteGuard
+from bot.forges.base import Connection, ForgeName, PullRef, RateLimited, Ref, Refused, Temporary, WriteGuard
 from bot.forges.targets import CommandsTarget, CommitTarget, MergeGroupTarget, PullTarget, SweepTarget, Target
 from bot.redaction import redact
 from bot.review.basis import Basis
@@ -159,6 +159,7 @@ class Tasks:
 
     def _review(self, job: Job, connection: Connection, ref: Ref, before_write: WriteGuard) -> Following:
         started = time.monotonic()
+        standing = self._records.basis(job.forge, ref.repository, ref.number) if isinstance(ref, PullRef) else None
         outcome = review.review(
             connection,
             ref,
@@ -166,6 +167,8 @@ class Tasks:
             self._capped(review.trace),
             last_attempt=job.is_last_attempt,
             announce=not job.follow_up,
+            judged=standing.position if standing else None,
+            holds_trains=True,
             before_write=before_write,
         )
         seconds = time.monotonic() - started
@@ -205,6 +208,6 @@ def _count_as_abandoned(job: Job, reason: str) -> None:
         metrics.REVIEWS.labels(job.forge, "error").inc()
 
 
-def sweep(forge: ForgeName) -> Job:
+def sweep(forge: ForgeName, unheard: bool = False) -> Job:
     """Each one queues the next, and absorbs any other that waits, so there is one series however many workers start."""
-    return Job(forge=forge, target=SweepTarget(), delivery="sweep")
+    return Job(forge=forge, target=SweepTarget(unheard=unheard), delivery="sweep")

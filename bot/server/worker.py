@@ -28,6 +28,9 @@ from bot.server.settings import Settings
 BEATS_PER_LEASE = 5
 POLL_SECONDS = 0.2
 CLEANUP_BATCH = 1000
+# A job of a later release waits about a day for a worker that can read it, at the default settings.
+MAX_PASSES = 3000
+MAX_PASS_DELAY_FACTOR = 30
 
 # Does a job and returns the jobs that follow from it, each with its delay. The second argument tells whether the
 # job is still this worker's.
@@ -90,7 +93,8 @@ class Worker:
         try:
             job = Job.model_validate(data)
         except ValidationError:
-            log.error("dropped a job that this release cannot read; the sweep will find its pull request", job=id)
+            for row in self._queue.client.list_workflows(workflow_ids=[id], load_output=False):
+                self._pass_on(row)
             return
         self._held.add(id)
         try:
@@ -104,6 +108,20 @@ class Worker:
                         self._queue.put(Job(forge=job.forge, target=job.target, delivery=job.delivery, follow_up=True))
         finally:
             self._held.discard(id)
+
+    def _pass_on(self, row: WorkflowStatus) -> None:
+        """During an upgrade, a receiver may be newer than this worker."""
+        data = row.input["args"][0] if row.input else {}
+        passes = data.get("passes", 0) + 1
+        if passes > MAX_PASSES:
+            log.error(
+                "dropped a job that no worker can read; the sweep will find its pull request", job=row.workflow_id
+            )
+            return
+        if passes == 1:
+            log.warning("left a job to a worker of a later release", job=row.workflow_id)
+        delay = self._settings.retry_seconds * min(passes, MAX_PASS_DELAY_FACTOR)
+        self._queue.pass_on(row, data | {"passes": passes}, delay)
 
     def _keep(self) -> None:
         for beat in itertools.count():
@@ -125,7 +143,9 @@ class Worker:
 
     def _recover_lost(self) -> None:
         earlier, self._marks = self._marks, {}
-        for row in self._queue.client.list_workflows(status=["PENDING", "ERROR"], load_output=False):
+        for row in self._queue.client.list_workflows(
+            status=["PENDING", "ERROR"], queue_name=[REVIEWS, SWEEPS], load_output=False
+        ):
             mark, beats = earlier.get(row.workflow_id, (None, 0))
             beats = beats + 1 if mark == (row.executor_id, row.attributes) else 0
             self._marks[row.workflow_id] = (row.executor_id, row.attributes), beats
@@ -136,7 +156,9 @@ class Worker:
     def _requeue(self, row: WorkflowStatus) -> None:
         """Both writes can be repeated, so any number of workers may do this at once or die in between."""
         job = stored_job(row)
-        if job and (again := job.retried("the worker stopped in the middle of the review")):
+        if job is None:
+            self._pass_on(row)
+        elif again := job.retried("the worker stopped in the middle of the review"):
             self._queue.put(again, after=row.workflow_id)
             metrics.RECOVERED.inc()
             log.warning("recovered a lost job", delivery=job.delivery, job=job.key, worker=row.executor_id)

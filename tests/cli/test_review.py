@@ -274,3 +274,15 @@ def test_an_annotation_is_one_command_whatever_it_quotes():
     assert list(RunnerJob({}).annotations(report(awkward))) == [
         f"::error title=missing-moved ({awkward.id}),file=a%2Cb%3A%3Ac%0A.tf,line=3::100%25%0D%0A::error::x"
     ]
+
+
+@on_gitlab
+@pytest.mark.parametrize("has_token", [True, False])
+def test_a_job_on_a_merge_train_reviews_the_trains_commit(bench, foreshock, has_token):
+    repo = bench.forge.add_repo(files=BASE | {"prod/alias.tf": ALIAS})
+    first, second = repo.open_pull({"prod/alias.tf": None}), repo.open_pull({"prod/far.tf": USES_ALIAS})
+    ahead, own = (bench.forge.run_pipeline(pull, "train").sha for pull in (first, second))
+    variables = in_pipeline(second) | ({"FORESHOCK_GITLAB_TOKEN": bench.forge.token} if has_token else {})
+    train = {"CI_MERGE_REQUEST_EVENT_TYPE": "merge_train", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": ahead}
+    result = foreshock(variables | train | {"CI_COMMIT_SHA": own}, "--post")
+    assert (result.exit_code, "aws.us" in result.stdout) == (1, True), result.output

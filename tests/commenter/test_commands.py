@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
+from bot.commenter import replies
 from bot.commenter.commands import Command, is_command, parse
 from bot.commenter.markers import Granted, Ledger, Shown, ThreadMarker
 from bot.forges.base import Comment, User
@@ -41,6 +42,8 @@ def pull(bench):
         "\ufeff/Foreshock  ACCEPT\tABC123  it is a cache \r\n",
         "Thanks.\r\n\r\n /foreshock accept `abc123`: it is a cache",
         "`/foreshock accept abc123 it is a cache`",
+        "/foreshock accept abc123\r\nit is\r\na cache\r\n\r\nThanks",
+        "/foreshock accept abc123 REASON\n\nit is a cache\n> quoted",
         "```\n/foreshock accept other no\n```\n/foreshock\u00a0accept abc123 it is a cache",
     ],
 )
@@ -49,7 +52,15 @@ def test_a_command_is_read_as_people_type_it(body):
 
 
 @pytest.mark.parametrize(
-    "body", [f"> {ACCEPT}", f"Try {ACCEPT}", f"~~~\n{ACCEPT}\n~~~", f"    {ACCEPT}", "/foreshocks"]
+    "body",
+    [
+        f"> {ACCEPT}",
+        f"Try `{ACCEPT}`",
+        "Run bin/foreshock accept",
+        f"~~~\n{ACCEPT}\n~~~",
+        f"    {ACCEPT}",
+        "/foreshocks",
+    ],
 )
 def test_talk_about_a_command_is_none(body):
     assert not is_command(body)
@@ -62,13 +73,55 @@ def test_an_acceptance_in_the_thread_holds_through_pushes_until_it_is_deleted(be
     bench.review(pull, under_policy(FOUND))
     assert "Accepted by `maintainer`: moved with state mv" in pull.summary
     assert (pull.status.state, pull.threads[0].resolved, "Waived" in pull.threads[0].body) == ("success", True, True)
+    assert [("**Accepted**" in reply.body, reply.thread) for reply in pull.replies] == [(True, pull.threads[0])]
     assert not any(is_command(note.body) for note in pull.notes if note is not command)
     pull.push({"main.tf": f"{TENTH_CHANGED}more\n"})
     bench.review(pull, under_policy(FOUND))
     assert (pull.status.state, bench.comment_writes) == ("success", [])
     pull.delete(command)
     bench.review(pull, under_policy(FOUND))
-    assert (pull.status.state, pull.threads[0].resolved) == ("failure", False)
+    assert (pull.status.state, pull.threads[0].resolved, pull.replies) == ("failure", False, [])
+
+
+@two_forges
+def test_a_command_counts_in_a_reviews_own_text(bench, pull):
+    pull.review(MAINTAINER, f"Looks right.\n\n{ACCEPT}")
+    bench.review(pull, under_policy(FOUND))
+    assert (pull.status.state, ["**Accepted**" in reply.body for reply in pull.replies]) == ("success", [True])
+
+
+@two_forges
+def test_a_maintainer_is_told_when_it_is_the_bot_that_cannot_tell(bench, pull):
+    pull.repo.hides_members = True
+    pull.comment(MAINTAINER, ACCEPT)
+    bench.review(pull, under_policy(FOUND))
+    [reply] = pull.replies
+    assert (pull.status.state, "cannot see whether you have write access" in reply.body) == ("failure", True)
+    pull.repo.hides_members = False
+    bench.review(pull, under_policy(FOUND))
+    assert (pull.status.state, pull.replies, "**Accepted**" in reply.body) == ("success", [reply], True)
+
+
+@two_forges
+def test_a_recheck_is_answered_once_even_where_there_is_no_review(bench):
+    pull = bench.small_pull()
+    pull.repo.commit({".foreshock.hcl": "fail_on = \n"})
+    pull.comment(AUTHOR, "/foreshock recheck")
+    bench.review(pull)
+    assert ["Could not review" in reply.body for reply in pull.replies] == [True]
+    bench.review(pull, report())
+    bench.review(pull, report(FOUND))
+    assert ["Reviewed again:** No findings" in reply.body for reply in pull.replies] == [True]
+
+
+@two_forges
+def test_replies_are_capped(bench, pull, monkeypatch):
+    monkeypatch.setattr(replies, "MAX_REPLIES", 2)
+    for _ in range(2):
+        for _ in range(3):
+            pull.comment(OUTSIDER, "/foreshock help")
+        bench.review(pull, under_policy(FOUND))
+    assert len(pull.replies) == 2
 
 
 @two_forges
@@ -78,10 +131,12 @@ def test_commands_that_do_not_count_are_told_why(bench, pull):
     pull.comment(MAINTAINER, "/foreshock accept 123 why not")
     pull.comment(MAINTAINER, "/foreshock approve")
     pull.edit(pull.comment(MAINTAINER, "Looks good"), ACCEPT)
+    pull.comment(MAINTAINER, f"I would not {ACCEPT}")
+    pull.edit(pull.review(MAINTAINER, "Looks good"), ACCEPT)
     bench.review(pull, under_policy(FOUND))
     assert pull.status.state == "failure"
-    for why in ("takes write access", "gives no reason", "has the id `123`", "the commands are", "it was edited"):
-        assert why in pull.summary
+    reasons = "write access", "no reason", "the id `123`", "the commands are", "edited", "start of a line", "edited"
+    assert [why in reply.body for why, reply in zip(reasons, pull.replies, strict=True)] == [True] * 7
     bench.review(pull, under_policy(FOUND))
     assert bench.comment_writes == []
 
@@ -104,7 +159,7 @@ def test_an_acceptance_does_not_cover_what_a_later_push_adds(bench, pull, record
     for _ in range(2):
         bench.review(pull, under_policy(GROWN))
         assert pull.status.state == "failure"
-    assert ("has grown" if recorded_first else "had not yet been shown") in pull.summary
+    assert ("has grown" if recorded_first else "had not yet been shown") in pull.replies[0].body
     pull.comment(MAINTAINER, ACCEPT)
     bench.review(pull, under_policy(GROWN))
     assert pull.status.state == "success"
@@ -114,7 +169,7 @@ def test_an_acceptance_does_not_cover_what_a_later_push_adds(bench, pull, record
 def test_the_policy_can_demand_a_second_person(bench, pull):
     pull.comment(AUTHOR, ACCEPT)
     bench.review(pull, under_policy(FOUND, author_may_waive=False))
-    assert (pull.status.state, "someone other than the author" in pull.summary) == ("failure", True)
+    assert (pull.status.state, "someone other than the author" in pull.replies[0].body) == ("failure", True)
     pull.comment(MAINTAINER, ACCEPT)
     bench.review(pull, under_policy(FOUND, author_may_waive=False))
     assert pull.status.state == "success"

@@ -1,4 +1,4 @@
-"""A thread is resolved by a cure, and never because its root went unchecked."""
+"""A thread is resolved by a fix, and never because its root went unchecked."""
 
 import pytest
 
@@ -35,13 +35,13 @@ def test_a_new_gap_keeps_a_thread_open_until_the_root_is_seen_again(bench, blind
     bench.review(pull, report(finding()))
     assert (thread.resolved, "Not checked again" in thread.body) == (False, False)
     bench.review(pull, report())
-    assert (thread.resolved, "cured" in thread.body) == (True, True)
+    assert (thread.resolved, "✅" in thread.body) == (True, True)
 
 
 def test_a_gap_in_another_root_hides_nothing(bench):
     elsewhere = Unchecked("other/main.tf", "it is too large", roots=("other",))
     _, thread = reviewed(bench, report(finding()), report(roots=ROOTS, unchecked=(elsewhere,)))
-    assert (thread.resolved, "cured" in thread.body) == (True, True)
+    assert (thread.resolved, "✅" in thread.body) == (True, True)
 
 
 def test_a_gap_that_did_not_hide_the_finding_before_does_not_now(bench):
@@ -52,3 +52,8 @@ def test_a_gap_that_did_not_hide_the_finding_before_does_not_now(bench):
 def test_a_gap_that_closed_and_opens_again_is_new(bench):
     _, thread = reviewed(bench, report(finding(), unchecked=(GAP,)), report(finding()), report(unchecked=(GAP,)))
     assert not thread.resolved
+
+
+def test_no_commit_is_credited_where_there_was_none(bench):
+    _, thread = reviewed(bench, report(finding()), report())
+    assert thread.body.splitlines()[1] == "✅ **No longer found.**"

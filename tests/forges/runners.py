@@ -64,7 +64,10 @@ class Act:
             *("--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1"),
             *("--action-offline-mode", "--use-new-action-cache", "--action-cache-path", self.directory / "act"),
             *("--local-repository", f"OWNER/foreshock@main={self.project}"),
-            *("--local-repository", f"actions/setup-python@v5={self.setup_python}"),
+            *(
+                "--local-repository",
+                f"actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065={self.setup_python}",
+            ),
             *("--eventpath", self.directory / "event.json", "--actor", actor),
             *("--secret", f"GITHUB_TOKEN={self.repo.forge.actions_token(self.repo, token)}"),
             *("--env", f"GITHUB_API_URL={self.repo.forge.api_url}", "--env", f"GITHUB_REPOSITORY={self.repo.name}"),

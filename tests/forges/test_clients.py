@@ -209,7 +209,7 @@ def test_a_project_that_has_moved_is_followed(bench):
     assert client.can_read(old_name, User("author", bench.forge.user_ids["author"]))
     assert not client.can_read(old_name, User("outsider", bench.forge.user_ids["outsider"]))
     client.add_comment(client.pull(PullRef(old_name, 1)), "Hello")
-    assert pull.summary == "Hello"
+    assert [note.body for note in pull.notes] == ["Hello"]
 
 
 @pytest.mark.parametrize("bench", ["github", "github-app"], indirect=True)

@@ -133,3 +133,16 @@ def test_the_job_stands_in_a_stage_that_makes_no_pipeline_by_itself(gitlab):
     listed = ends(gitlab.run(in_pipeline(gitlab.repo.open_pull(RENAMED)), "--list-json"))
     jobs = {job["name"]: job for job in json.loads(listed[listed.index("[\n") :])}
     assert (jobs["foreshock-review"]["stage"], jobs["foreshock-review"]["allow_failure"]) == (".post", False)
+
+
+def test_a_job_in_a_stage_of_its_own_can_keep_to_branch_pipelines(gitlab):
+    def stages(variables):
+        listed = ends(gitlab.run(variables, "--list-json"))
+        jobs = json.loads(listed[listed.index("[\n") :])
+        return [job["stage"] for job in jobs if job["name"] == "foreshock-review" and job["when"] != "never"]
+
+    own = json.loads((gitlab.checkout.path / ".gitlab-ci.yml").read_text())
+    own["include"][0]["inputs"] |= {"stage": "test", "pipelines": "branch"}
+    gitlab.checkout.commit({".gitlab-ci.yml": json.dumps(own)})
+    pull = gitlab.repo.open_pull(RENAMED)
+    assert (stages(in_pipeline(pull)), stages(in_branch_pipeline(pull.repo, pull.branch))) == ([], ["test"])

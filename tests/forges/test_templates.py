@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -113,3 +114,10 @@ def test_the_pre_commit_hook_names_a_command_and_runs_for_deletions():
     program, command = hook["entry"].split()
     assert (program, hook["always_run"], hook["pass_filenames"]) == ("foreshock", True, False)
     assert command in main.list_commands(None)
+
+
+def test_every_action_that_the_action_uses_is_pinned_to_a_commit():
+    used = [
+        step["uses"] for step in yaml.safe_load((TOP / "action.yml").read_text())["runs"]["steps"] if "uses" in step
+    ]
+    assert [bool(re.search(r"@[0-9a-f]{40}$", name)) for name in used] == [True]

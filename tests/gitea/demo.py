@@ -24,7 +24,7 @@ def main():
         variables = environment(directory, gitea.environment(), retry_seconds=1, watch_seconds=10)
         with Process(directory, variables, "serve", "--port", 0) as server:
             repo = gitea.add_repo("infra", FILES, private=False)
-            repo.require_check(server.url)
+            repo.set_up(server.url)
             pulls = {title: repo.open_pull(files, title) for title, (_, files) in PULL_REQUESTS.items()}
             for title, pull in pulls.items():
                 _, verdict = eventually(lambda pull=pull: pull.status, 180, lambda: server.log)

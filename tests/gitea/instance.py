@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import itertools
 import os
 import secrets
 import shutil
@@ -149,11 +150,17 @@ class Repo:
     def admit(self, login, permission):
         self.call(ADMIN, "PUT", f"/collaborators/{login}", {"permission": permission})
 
-    def require_check(self, server_url):
-        """The steps of docs/gitea.md."""
-        config = {"url": f"{server_url}/webhooks/gitea", "content_type": "json", "secret": self.gitea.webhook_secret}
+    def set_up(self, server_url):
+        """The steps that the manual gives."""
+        self.add_webhook(server_url, self.gitea.webhook_secret)
+        self.require_check()
+
+    def add_webhook(self, server_url, secret):
+        config = {"url": f"{server_url}/webhooks/gitea", "content_type": "json", "secret": secret}
         events = ["push", "pull_request_only", "pull_request_sync", "pull_request_comment", "pull_request_review"]
         self.call(ADMIN, "POST", "/hooks", {"type": "gitea", "active": True, "config": config, "events": events})
+
+    def require_check(self):
         rule = {"rule_name": "main", "enable_status_check": True, "status_check_contexts": ["foreshock"]}
         self.call(ADMIN, "POST", "/branch_protections", rule)
 
@@ -204,15 +211,21 @@ class PullRequest:
 
     @property
     def summaries(self):
-        comments = self.repo.call(ADMIN, "GET", f"/issues/{self.number}/comments")
-        return [comment for comment in comments if comment["user"]["login"] == BOT]
+        return _marked(self.repo.call(ADMIN, "GET", f"/issues/{self.number}/comments"), "summary")
 
     @property
     def threads(self):
-        reviews = [review for review in self.call(ADMIN, "GET", "/reviews") if review["user"]["login"] == BOT]
-        return [
-            comment for review in reviews for comment in self.call(ADMIN, "GET", f"/reviews/{review['id']}/comments")
-        ]
+        return _marked(self._on_lines(), "thread")
+
+    @property
+    def replies(self):
+        comments = [*self.repo.call(ADMIN, "GET", f"/issues/{self.number}/comments"), *self._on_lines()]
+        return sorted(_marked(comments, "reply"), key=lambda comment: comment["id"])
+
+    def _on_lines(self):
+        pages = (self.call(ADMIN, "GET", f"/reviews?page={page}") for page in itertools.count(1))
+        reviews = [review for page in itertools.takewhile(bool, pages) for review in page]
+        return [comment for each in reviews for comment in self.call(ADMIN, "GET", f"/reviews/{each['id']}/comments")]
 
     def push(self, files):
         sha = self.source.commit(self.author, files, self.branch)
@@ -241,6 +254,6 @@ class PullRequest:
         [answer] = eventually(attempt)
         return None if answer.ok else answer.json()["message"]
 
-    def merge_once_allowed(self):
-        """A push can start two reviews, and the second turns a green status pending for a moment."""
-        eventually(lambda: self.merge() is None, explain=self.merge)
+
+def _marked(comments, kind):
+    return [comment for comment in comments if comment["body"].startswith(f"<!-- foreshock:1:{kind}:")]

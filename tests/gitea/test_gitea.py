@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from bot.cli import main
 from bot.forges import connect
 from bot.forges.base import Connection, User
+from bot.server import logs
 from tests.gitea.instance import ADMIN, AUTHOR, BOT, MAINTAINER, OUTSIDER, READER, SCOPES, Gitea, Repo
 from tests.review.terraform import BASE, RENAMED, database
 from tests.server.changes import DELETES_THE_ALIAS, USES_THE_ALIAS, WITH_SPARE_ALIAS
@@ -43,7 +44,7 @@ def server(gitea, tmp_path_factory):
 def protected(gitea, server, request):
     def add(files, **options):
         repo = gitea.add_repo(request.node.name[5:40], files, **options)
-        repo.require_check(server.url)
+        repo.set_up(server.url)
         return repo
 
     return add
@@ -76,7 +77,7 @@ def test_an_error_blocks_the_merge_until_it_is_cured_and_a_rebase_repeats_nothin
 
     other = repo.open_pull({"README.md": "Infrastructure\n"})
     becomes(other, "success")
-    other.merge_once_allowed()
+    assert other.merge() is None
     assert other.summaries == []
     before = pull.head
     pull.call(AUTHOR, "POST", "/update?style=rebase")
@@ -87,7 +88,7 @@ def test_an_error_blocks_the_merge_until_it_is_cured_and_a_rebase_repeats_nothin
     pull.push(MOVED)
     becomes(pull, "success")
     assert ["No longer found" in thread["body"] for thread in pull.threads] == [True]
-    pull.merge_once_allowed()
+    assert pull.merge() is None
     assert len(pull.summaries) == 1
 
 
@@ -102,20 +103,21 @@ def test_a_deleted_line_from_a_fork_gets_its_comment_and_an_acceptance_lets_it_t
     assert thread["diff_hunk"].splitlines()[-1] == "-" + f"#\n{provider}".splitlines()[thread["original_position"] - 1]
 
     pull.comment(OUTSIDER, accept_command(thread))
-    eventually(lambda: "takes write access" in pull.summaries[0]["body"])
+    assert "takes write access" in eventually(lambda: pull.replies)[0]["body"]
     becomes(pull, "failure")
     assert REFUSED in pull.merge()
 
     # Gitea sends neither the text of a reply nor word of its deletion.
     reply = pull.reply(MAINTAINER, thread, accept_command(thread))
     becomes(pull, "success", "1 waived")
+    assert ("**Accepted**" in pull.replies[1]["body"], pull.replies[1]["path"]) == (True, "main.tf")
     repo.call(MAINTAINER, "DELETE", f"/issues/comments/{reply['id']}")
     becomes(pull, "failure")
 
     command = pull.comment(MAINTAINER, accept_command(thread))
     repo.call(AUTHOR, "POST", f"/issues/comments/{command['id']}/reactions", {"content": "+1"})
     becomes(pull, "success", "1 waived")
-    pull.merge_once_allowed()
+    assert pull.merge() is None
     assert len(pull.threads) == 1
 
 
@@ -123,7 +125,7 @@ def test_a_merge_turns_another_pull_request_red(protected, becomes):
     repo = protected(WITH_SPARE_ALIAS)
     first, second = repo.open_pull(DELETES_THE_ALIAS), repo.open_pull(USES_THE_ALIAS)
     becomes(first, "success"), becomes(second, "success")
-    first.merge_once_allowed()
+    assert first.merge() is None
     becomes(second, "failure")
     assert REFUSED in second.merge()
 
@@ -180,6 +182,7 @@ def test_a_team_that_only_reads_cannot_accept(gitea):
     add_team("auditors", "read", OUTSIDER)
     assert OUTSIDER in [user["login"] for user in repo.call(BOT, "GET", "/assignees")]
     assert (who(client.can_write), who(client.can_read)) == ([], list(users))
+    assert client.can_write(repo.name, users[MAINTAINER]) is None
     assert warnings() == ["collaborators, the team Owners, the team writers"]
     repo.admit(BOT, "admin")
     gitea.call(ADMIN, "PUT", f"/teams/{writers}/members/{BOT}")
@@ -209,3 +212,50 @@ def test_the_commands_and_the_sweep_need_no_webhook(gitea, tmp_path):
         eventually(lambda: len(worker.events("reviewed")) == len(pulls), explain=lambda: worker.log)
     assert [pull.status[0] for pull in pulls] == ["failure", "success", "success", "success"]
     assert (len(pulls[0].threads), len(repo.call(ADMIN, "GET", f"/statuses/{pulls[0].head}"))) == (1, 2)
+
+
+def test_a_command_in_a_reviews_text_or_in_mid_line_is_answered_and_a_repeat_leaves_the_status_green(
+    protected, becomes, server
+):
+    repo = protected(BASE)
+    pull = repo.open_pull(RENAMED)
+    becomes(pull, "failure")
+    command = accept_command(pull.threads[0])
+    pull.comment(MAINTAINER, f"Fine by me, {command}")
+    assert "start of a line" in eventually(lambda: pull.replies)[0]["body"]
+    pull.call(MAINTAINER, "POST", "/reviews", {"event": "APPROVED", "body": command.replace(" moved", "\r\nmoved")})
+    becomes(pull, "success")
+    assert ("**Accepted**" in pull.replies[1]["body"], "moved with" in pull.summaries[0]["body"]) == (True, True)
+
+    before = len(server.events("reviewed"))
+    pull.comment(AUTHOR, "/foreshock recheck")
+    eventually(lambda: pull.replies[2:] and server.events("reviewed")[before:])
+    pages = (repo.call(ADMIN, "GET", f"/statuses/{pull.head}?page={page}") for page in (1, 2, 3, 4))
+    _, *later = sorted((each["id"], each["status"]) for page in pages for each in page)
+    assert {state for _, state in later} <= {"failure", "success"}
+
+
+def test_the_doctor_finds_each_fault_and_the_start_finds_the_first_pull_request(gitea, tmp_path, monkeypatch):
+    monkeypatch.setattr(logs, "configure", lambda secrets: None)
+
+    def problems(**more):
+        printed = CliRunner().invoke(main, ["doctor"], env=variables | more).output
+        return "\n".join(line for line in printed.splitlines() if line.startswith(("error", "warning")))
+
+    repo = gitea.add_repo("fresh", BASE)
+    variables = environment(tmp_path, gitea.environment(), allowed_owners=repo.name)
+    assert ("No webhook from acme/fresh" in problems(), "not required in acme/fresh" in problems()) == (True, True)
+    repo.admit(BOT, "admin")
+    assert "error   gitea    There is no active webhook for acme/fresh" in problems()
+    gitea.add_repo("closed", BASE, writers=())
+    assert "lists acme/closed, where the bot can review nothing" in problems(FORESHOCK_ALLOWED_OWNERS="acme/closed")
+    repo.admit(BOT, "write")
+    repo.require_check()
+    with Process(tmp_path, variables, "serve", "--port", 0, "--no-worker") as receiver:
+        repo.add_webhook(receiver.url, "another secret")
+        pull = repo.open_pull(RENAMED)
+        eventually(lambda: receiver.events("webhook"))
+        assert "had the wrong secret" in problems()
+    assert "not required" not in problems()
+    with Process(tmp_path, environment(tmp_path, gitea.environment(), sweep_seconds=3600), "worker") as worker:
+        assert eventually(lambda: pull.status, explain=lambda: worker.log)[0] == "failure"

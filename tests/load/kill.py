@@ -30,6 +30,7 @@ OTHER_ACTIONS = {"merge": 0.2, "retarget": 0.2, "accept": 0.3, "withdraw": 0.2}
 # For each kill.
 OTHER_FAULTS = {"stall": 0.2, "damage": 0.3}
 FAULT_RATE = 0.1
+MAX_ANSWER_SECONDS = 5
 SETTINGS = {"lease_seconds": 5, "retry_seconds": 0.2, "watch_seconds": 15}
 STALL_SECONDS = 3 * SETTINGS["lease_seconds"]
 
@@ -77,10 +78,13 @@ class Fleet:
                 try:
                     answer = event.delivery.send(f"http://127.0.0.1:{self.ports[index]}")
                 except requests.RequestException:
-                    # Besides a kill: on SQLite, a worker that is stalled in a write holds the whole database.
-                    return None
-                assert answer.status_code == 202, answer.text
-                event.acknowledged = True
+                    waited = time.monotonic() - start
+                    # Only a receiver that is killed may give no answer, and then the connection ends at once.
+                    return waited if waited > MAX_ANSWER_SECONDS else None
+                # On SQLite, a worker that is stalled in a write holds the whole database.
+                assert answer.status_code in (202, 503), answer.text
+                event.acknowledged |= answer.status_code == 202
+                self.done["answered 503"] += answer.status_code == 503
                 return time.monotonic() - start
         return None
 
@@ -198,6 +202,7 @@ def run(back_end, options):
         crashes = [line["exception"] for process in fleet.all for line in process.events("the job crashed")]
         faults += [f"a job crashed: {crash}" for crash in crashes]
         times = sorted(seconds for seconds in answers if seconds is not None)
+        faults += [f"a delivery waited {seconds:.1f} s" for seconds in times if seconds > MAX_ANSWER_SECONDS]
         given = Counter(kind for forge in bench.forges for kind in forge.faults.given)
         done = sum((story.done for story in stories), Counter())
         done["merges"] = sum(pull.merged for repo in projects for pull in repo.pulls.values())

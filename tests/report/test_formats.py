@@ -149,6 +149,7 @@ def test_json():
     }
     forecast = {"destroyed": ["t.a"], "moved": [{"from": "t.c", "to": "t.d"}]}
     forecast |= {kind: [] for kind in ("undecided", "replaced", "maybe_replaced", "created", "forgotten", "imported")}
+    forecast |= {kind: [] for kind in ("updated", "maybe_updated", "changes", "upgrades")}
     assert result["roots"][0] == {
         "path": "prod",
         "published": False,

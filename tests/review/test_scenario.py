@@ -7,7 +7,7 @@ import pytest
 from tests.review.terraform import BASE, RENAMED, VERSIONS, database
 from tests.standins.model import MAINTAINER, OUTSIDER
 
-MOST_CALLS = 12
+MOST_CALLS = 13
 BUCKET = 'resource "aws_s3_bucket" "{}" {{\n  bucket = "acme-logs"\n}}\n'
 
 
@@ -71,7 +71,8 @@ def test_the_life_of_a_pull_request(bench):
     assert (bench.review(pull).kind, forge.writes) == ("closed", [])
     pull.open = True
     pull.comment(MAINTAINER, "/foreshock recheck")
-    assert (review(), bench.comment_writes) == (("success", "1 to destroy, 1 waived"), [])
+    assert (review(), len(bench.comment_writes)) == (("success", "1 to destroy, 1 waived"), 1)
+    assert "Reviewed again" in pull.replies[-1].body
 
     # The merge queue, or the merge train.
     if bench.kind == "gitlab":

@@ -35,8 +35,8 @@ class InlineServer:
         self.queue.client.delete_workflows([row.workflow_id for row in rows])
         return self.run(*map(stored_job, rows))
 
-    def sweep(self, forge):
-        return self.run(Job(forge=forge.name, target=SweepTarget()))
+    def sweep(self, forge, unheard=False):
+        return self.run(Job(forge=forge.name, target=SweepTarget(unheard=unheard)))
 
     def wait_a_minute(self):
         watches, self._watches = self._watches, []

@@ -142,3 +142,53 @@ def test_the_sweep_sees_commands_that_were_missed(bot, forge):
     pull.delete(command)
     bot.sweep(forge)
     assert pull.status.state == "failure"
+
+
+def test_a_repeated_delivery_never_turns_a_verdict_back_to_pending(bot, forge, monkeypatch):
+    repo = forge.add_repo(files=BASE)
+    pull, shown, run_capped = repo.open_pull(CLEAN.files), [], tasks.run_capped
+    monkeypatch.setattr(tasks, "run_capped", lambda *given: shown.append(pull.status.state) or run_capped(*given))
+    if forge.name == "gitlab":
+        forge.run_pipeline(pull)
+    delivery = forge.pull_event(pull)
+    bot.deliver(delivery), bot.deliver(delivery)
+    repo.set_ref("refs/heads/release", repo.tip())
+    pull.retarget("release")
+    bot.deliver(forge.pull_event(pull, "retargeted"))
+    assert shown == ["pending", "success", "pending"]
+
+
+def test_a_command_in_a_reviews_text_starts_a_review(bot, forge):
+    pull = opened(bot, forge.add_repo(files=BASE), CLEAN.files)
+    bot.deliver(forge.comment_event(pull, pull.review("maintainer", "/foreshock recheck")))
+    assert len(pull.replies) == 1
+
+
+@pytest.mark.parametrize("sign", ["webhook", "setting", None])
+def test_the_start_finds_a_first_pull_request_in_a_repository_that_was_set_up(bot, forge, sign):
+    repo = forge.add_repo(files=BASE)
+    pull, reviewed_elsewhere = repo.open_pull(ERROR.files), repo.open_pull(CLEAN.files)
+    bot.run(job_for(reviewed_elsewhere))
+    repo.shows_hooks, repo.hooks = True, {"https://ci.example.com/hook": 200}
+    if sign == "webhook":
+        repo.hooks[f"https://bot.example.com/webhooks/{forge.name}"] = None
+    elif sign:
+        repo.requires_check = True
+        forge.bots.add(forge.bot_login)
+    assert bot.reviews(bot.sweep(forge, unheard=True)) == ([pull.number] if sign else [])
+
+
+@pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
+def test_a_merge_train_stops_at_the_merge_request_that_clashes_with_one_ahead(bot, forge, monkeypatch):
+    repo = forge.add_repo(files=WITH_SPARE_ALIAS)
+    accepted, first, second = (opened(bot, repo, files) for files in (ERROR.files, DELETES_THE_ALIAS, USES_THE_ALIAS))
+    bot.deliver(forge.comment_event(accepted, accept(accepted)))
+    shown, run_capped = set(), tasks.run_capped
+    monkeypatch.setattr(tasks, "run_capped", lambda *given: shown.add(pull.status.state) or run_capped(*given))
+    for pull in (accepted, first, second):
+        forge.run_pipeline(pull, "train")
+        bot.deliver(forge.pipeline_event(pull))
+    assert ([pull.status.state for pull in repo.train], shown) == (["success", "success", "failure"], {"pending"})
+    assert (second.status.description.startswith("On the merge train: "), second.threads) == (True, [])
+    bot.run(job_for(second))
+    assert ["aws.spare" in reply.body for reply in second.replies] == [True]

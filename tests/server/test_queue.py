@@ -137,13 +137,18 @@ class TestWorker:
         # Its last write may have landed over the other's.
         assert eventually(lambda: bench.runs(job)[1:]) == [job.model_copy(update={"follow_up": True})]
 
-    def test_a_job_from_a_later_release_does_not_block_its_pull_request(self, bench):
+    def test_a_job_from_a_later_release_waits_for_another_worker_and_blocks_nothing(self, bench, monkeypatch):
+        def waiting():
+            return [row.input["args"][0] for row in bench.queue.client.list_workflows(status="DELAYED")]
+
         job = review()
         where = {"queue_name": REVIEWS, "queue_partition_key": job.key, "app_version": APPLICATION_VERSION}
-        bench.queue.client.enqueue({"workflow_name": WORKFLOW, **where}, {"version": 2})
+        bench.queue.client.enqueue({"workflow_name": WORKFLOW, **where}, {"version": 2, "more": "fields"})
         bench.queue.put(job)
+        assert eventually(lambda: bench.runs(job)) == [job]
+        assert eventually(waiting)[0].items() >= {"version": 2, "more": "fields"}.items()
+        monkeypatch.setattr("bot.server.worker.MAX_PASSES", 0)
         bench.settle()
-        assert bench.runs(job) == [job]
 
     @pytest.mark.parametrize("idle", ["postgresql"], indirect=True)
     def test_a_job_outlives_a_restart_of_the_database(self, bench, postgres):

@@ -15,6 +15,7 @@ from bot.forges.targets import BranchTarget, CommitTarget, MergeGroupTarget, Pul
 from bot.server.database import database_url
 from bot.server.queue import Queue, stored_job
 from bot.server.receiver import MAX_PAYLOAD_BYTES, receiver_app
+from tests.server.harness import eventually
 from tests.standins import Delivery
 
 PULL = PullTarget(repository="acme/infra", number=1)
@@ -328,3 +329,18 @@ def test_a_job_that_cannot_be_stored_is_not_acknowledged(configure, github, post
         postgres.start()
     assert server.target(delivery) == PULL
     server.queue.close()
+
+
+def test_a_locked_database_gives_a_503_and_the_job_is_stored_once_it_is_free(configure, forge, monkeypatch):
+    monkeypatch.setattr("bot.server.queue.PATIENCE_SECONDS", 0.2)
+    loaded, delivery = configure(forge.environment()), forge.pull_event(open_pull(forge))
+    with contextlib.closing(Queue(database_url(loaded))) as queue:
+        server = Receiver(queue, loaded)
+        with contextlib.closing(sqlite3.connect(loaded.data_dir / "queue.sqlite")) as stalled:
+            stalled.execute("BEGIN IMMEDIATE")
+            assert server.send(delivery).status_code == 503
+            # Those that follow do not wait at all.
+            monkeypatch.setattr("bot.server.queue.PATIENCE_SECONDS", 3600)
+            assert server.send(delivery).status_code == server.http.get("/healthz").status_code == 503
+        eventually(lambda: server.http.get("/healthz").status_code == 200)
+        assert [job.target for job in server.take()] == [PULL, PULL]

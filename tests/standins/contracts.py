@@ -15,7 +15,8 @@ import jsonschema
 # Documented endpoints that the descriptions in that directory leave out.
 UNDESCRIBED = re.compile(
     r"GET /api/v3/(installation/repositories|user/repos|repos/.+/(git/matching-refs|statuses)/.+)"
-    r"|GET /api/v4/(projects|users/\d+)"
+    r"|GET /api/v3/repos/.+/(hooks|branches/.+)"
+    r"|GET /api/v4/(projects|users/\d+|projects/[^/]+/(hooks|merge_trains|members/\d+))"
     r"|POST /api/graphql"
 )
 

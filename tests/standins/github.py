@@ -64,6 +64,7 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
     def show_repo(self, repo):
         push = repo.members.get(self.bot_login) == "write"
         shown = {"id": repo.id, "full_name": repo.name, "private": repo.private, "visibility": repo.visibility}
+        shown["default_branch"] = "main"
         return shown | {"archived": repo.archived, "permissions": {"admin": False, "pull": True, "push": push}}
 
     def show_pull(self, pull):
@@ -117,8 +118,31 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
     @route("GET", f"{REPO}/collaborators/<login>/permission")
     def get_permission(self, request, login, **where):
         repo = self.repo(request, **where)
+        if repo.hides_members:
+            raise Refusal(403, "Must have push access to view collaborator permission.")
         level = repo.members.get(unquote(login), "read" if repo.readable_by(login) else "none")
         return 200, {"permission": level, "role_name": level}
+
+    @route("GET", f"{REPO}/branches/main")
+    def get_branch(self, request, **where):
+        repo = self.repo(request, **where, permission="contents")
+        if repo.hides_code:
+            raise Refusal(403, "Resource not accessible by personal access token")
+        checks = {"contexts": ["foreshock"] if repo.requires_check is True else []}
+        return 200, {"name": "main", "protection": {"required_status_checks": checks}}
+
+    @route("GET", f"{REPO}/rules/branches/main")
+    def list_rules(self, request, **where):
+        rule = {"type": "required_status_checks", "parameters": {"required_status_checks": [{"context": "foreshock"}]}}
+        return 200, [rule] if self.repo(request, **where).requires_check == "ruleset" else []
+
+    @route("GET", f"{REPO}/hooks")
+    def list_hooks(self, request, **where):
+        repo = self.repo(request, **where)
+        if not repo.shows_hooks:
+            raise Refusal(404, "Not Found")
+        hooks = repo.hooks.items()
+        return 200, [{"active": True, "config": {"url": url}, "last_response": {"code": code}} for url, code in hooks]
 
     @route("GET", f"{REPO}/git/matching-refs/<path:prefix>")
     def list_refs(self, request, prefix, **where):
@@ -149,7 +173,7 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
     @route("GET", f"{REPO}/<any(issues, pulls):kind>/<int:number>/comments")
     def list_comments(self, request, kind, **where):
         pull = self._pull(request, **where)
-        notes = [note for note in pull.notes if bool(note.thread) == (kind == "pulls")]
+        notes = [note for note in pull.notes if bool(note.thread) == (kind == "pulls") and not note.is_review]
         return self.page(request, notes, lambda note: self._show_note(pull, note))
 
     @route("POST", f"{REPO}/issues/<int:number>/comments")
@@ -169,6 +193,22 @@ class GitHubStandIn(AppRoutes, CheckRoutes, Events, StandIn):
                     pull.edit(note, _body(request.json))
                     return 200, self._show_note(pull, note)
         raise Refusal(404, "Not Found")
+
+    @route("GET", f"{REPO}/pulls/<int:number>/reviews")
+    def list_reviews(self, request, **where):
+        def show(note):
+            shown = {"id": note.id, "node_id": f"C_{note.id}", "body": note.body, "user": self.user(note.author)}
+            url = f"{self.pull_url(pull)}#pullrequestreview-{note.id}"
+            return shown | {"state": "COMMENTED", "submitted_at": stamp(note.created), "html_url": url}
+
+        pull = self._pull(request, **where)
+        return self.page(request, [note for note in pull.notes if note.is_review], show)
+
+    @route("POST", f"{REPO}/pulls/<int:number>/comments/<int:id>/replies")
+    def add_reply(self, request, id, **where):
+        pull = self._pull(request, **where)
+        [thread] = [thread for thread in pull.threads if thread.notes[0].id == id]
+        return 201, self._show_note(pull, pull.comment(self.caller(request).login, _body(request.json), thread))
 
     @route("POST", f"{REPO}/pulls/<int:number>/reviews")
     def add_review(self, request, **where):

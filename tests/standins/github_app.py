@@ -23,6 +23,7 @@ INSTALLATION_ID = 77
 PERMISSIONS = {"metadata", "contents", "pull_requests", "checks", "statuses", "issues", "merge_queues"}
 EVENT_NEEDS = {
     "pull_request": "pull_requests",
+    "pull_request_review": "pull_requests",
     "pull_request_review_comment": "pull_requests",
     "issue_comment": "issues",
     "merge_group": "merge_queues",
@@ -68,6 +69,8 @@ class AppRoutes:
         self.app_events = list(EVENT_NEEDS)
         # Names of the repositories that the App is not installed on.
         self.not_installed = set()
+        # The statuses that its webhook was answered with, newest first.
+        self.app_deliveries = []
         self.manifest = None
         self._codes = {}
         self.bot_logins |= {"foreshock[bot]", "github-actions[bot]"}
@@ -141,6 +144,11 @@ class AppRoutes:
     def get_app(self, request):
         self._verify_jwt(request)
         return 200, self._app()
+
+    @route("GET", f"{API}/app/hook/deliveries")
+    def list_deliveries(self, request):
+        self._verify_jwt(request)
+        return self.page(request, self.app_deliveries, lambda code: {"status_code": code})
 
     @route("GET", f"{API}/app/installations")
     def list_installations(self, request):

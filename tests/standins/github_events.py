@@ -73,6 +73,10 @@ class Events:
         """`action` is created, edited or deleted."""
         comment = {"id": note.id, "body": note.body, "user": self.user(note.author)}
         changes = {"changes": {"body": {"from": before}}} if action == "edited" else {}
+        if note.is_review:
+            fields = {"review": comment, "pull_request": self.show_pull(pull), **changes}
+            action = action.replace("created", "submitted")
+            return self._event("pull_request_review", action, pull.repo, note.author, None, **fields)
         if note.thread:
             fields = {"comment": comment, "pull_request": self.show_pull(pull), **changes}
             return self._event("pull_request_review_comment", action, pull.repo, note.author, None, **fields)

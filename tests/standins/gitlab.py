@@ -86,6 +86,8 @@ class GitLabStandIn(PipelineRoutes, Events, StandIn):
 
     def _show_repo(self, repo):
         shown = {"id": repo.id, "path_with_namespace": repo.name, "archived": repo.archived}
+        shown |= {} if repo.hides_code else {"default_branch": "main"}
+        shown["only_allow_merge_if_pipeline_succeeds"] = bool(repo.requires_check)
         return shown | {"visibility": repo.visibility, "repository_access_level": "enabled"}
 
     def show_pull(self, pull):
@@ -161,8 +163,18 @@ class GitLabStandIn(PipelineRoutes, Events, StandIn):
     def get_project(self, request, project):
         return 200, self._show_repo(self._repo(request, project))
 
+    @route("GET", f"{PROJECT}/hooks")
+    def list_hooks(self, request, project):
+        repo = self._repo(request, project)
+        if not repo.shows_hooks:
+            raise Refusal(403, "403 Forbidden")
+        return self.page(request, repo.hooks, lambda url: {"url": url, "alert_status": "executable"})
+
+    @route("GET", f"{PROJECT}/members/<int:user_id>")
     @route("GET", f"{PROJECT}/members/all/<int:user_id>")
     def get_member(self, request, project, user_id):
+        if self._repo(request, project).hides_members:
+            raise Refusal(403, "403 Forbidden")
         for login, level in self._repo(request, project).members.items():
             if self.user_ids[login] == user_id:
                 return 200, self.user(login) | {"access_level": ACCESS_LEVELS[level], "state": "active"}
@@ -232,6 +244,12 @@ class GitLabStandIn(PipelineRoutes, Events, StandIn):
         line = place[1] or place[0]
         thread = Thread(paths[1], "head" if place[1] else "base", line, line, pull.head)
         return 201, self._show_discussion([pull.comment(self.bot_login, self._body(request), thread)])
+
+    @route("POST", f"{MERGE_REQUEST}/discussions/<id>/notes")
+    def add_reply(self, request, id, **where):
+        pull = self._pull(request, **where)
+        [thread] = [thread for thread in pull.threads if thread.notes[0].id == int(id, 16)]
+        return 201, self._show_note(pull.comment(self.bot_login, self._body(request), thread))
 
     @route("PUT", f"{MERGE_REQUEST}/discussions/<id>")
     def resolve_discussion(self, request, id, **where):

@@ -18,7 +18,13 @@ class PipelineRoutes:
         With no `jobs` it has `status`: skipped for `[skip ci]`, or failed for a fault in its YAML.
         """
         ref = pull.branch if kind == "branch" else f"refs/merge-requests/{pull.number}/{kind}"
-        sha = pull.head if kind in ("branch", "head") else pull.repo.merge_commit(pull.repo.tip(pull.base), pull.head)
+        base, train = pull.repo.tip(pull.base), pull.repo.train
+        if kind == "train":
+            base = train[-1].head_pipeline.sha if train else base
+            train.append(pull)
+        sha = pull.head if kind in ("branch", "head") else pull.repo.merge_commit(base, pull.head)
+        if kind == "train":
+            pull.repo.set_ref(ref, sha)
         # A merge request is on a train only for as long as that pipeline runs.
         jobs = (("running",) if kind == "train" else ("success",)) if jobs is None else jobs
         project = FORK_PROJECT_ID if pull.fork else pull.repo.id
@@ -57,6 +63,15 @@ class PipelineRoutes:
             Status(0, "test", state, pipeline=each) for each in repo.pipelines if each.sha == sha for state in each.jobs
         ]
         return [_show_status(job) for job in (*own, *latest)]
+
+    @route("GET", f"{PROJECT}/merge_trains")
+    def list_train_cars(self, request, project):
+        def show(pull):
+            pipeline = self.show_pipeline(pull.repo, pull.head_pipeline)
+            return {"merge_request": {"iid": pull.number}, "pipeline": pipeline, "target_branch": pull.base}
+
+        train = self._repo(request, project).train
+        return self.page(request, train if request.args.get("sort") == "asc" else train[::-1], show)
 
     @route("GET", f"{PROJECT}/repository/commits/<sha>/statuses")
     def list_statuses(self, request, project, sha):

@@ -68,6 +68,8 @@ class Note:
     updated: datetime
     thread: "Thread | None" = None
     edited: bool = False
+    # The text of a review, which GitHub lists apart.
+    is_review: bool = False
 
 
 @dataclass(eq=False)
@@ -124,6 +126,13 @@ class Repo:
         self.internal = False
         self.members = {AUTHOR: "write", MAINTAINER: "write", forge.bot_login: "write"}
         self.pulls = {}
+        self.requires_check = False
+        # Each webhook's address, with the status of its latest delivery. Only an administrator may list them.
+        self.hooks = {}
+        self.shows_hooks = False
+        self.hides_members = self.hides_code = False
+        # The merge requests on GitLab's merge train, from its front.
+        self.train = []
         self.statuses = defaultdict(list)
         self.pipelines = []
         self.git_dir = forge.directory / f"{name}.git"
@@ -238,6 +247,11 @@ class PullRequest:
                 thread.notes.append(note)
         return note
 
+    def review(self, author, body):
+        note = self.comment(author, body)
+        note.is_review = True
+        return note
+
     def edit(self, note, body):
         note.body, note.updated, note.edited = body, self.forge.now(), True
 
@@ -274,7 +288,15 @@ class PullRequest:
 
     @property
     def summaries(self):
-        return [note for note in self.notes if not note.thread and note.author in self.forge.bot_logins]
+        return self._marked("summary")
+
+    @property
+    def replies(self):
+        return self._marked("reply")
+
+    def _marked(self, kind):
+        own = (note for note in self.notes if note.author in self.forge.bot_logins)
+        return [note for note in own if note.body.startswith(f"<!-- foreshock:1:{kind}:")]
 
     @property
     def summary(self):

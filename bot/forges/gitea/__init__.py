@@ -30,4 +30,7 @@ KIND = ForgeKind(
     connection_url=web_url,
     pull_path=re.compile(rf"/({NAME}/{NAME})/pulls/(\d{{1,10}})(?:[/.].*)?", re.ASCII),
     example_url="https://gitea.example.com/OWNER/NAME/pulls/7",
+    webhook_steps="Under Settings → Webhooks, add one of the type Gitea for https://SERVER/webhooks/gitea.",
+    require_steps="Under Settings → Branches, turn on Enable Status Check with the pattern foreshock.",
+    writers_steps="Make the bot an administrator of the repository, and a member of each team that writes.",
 )

@@ -68,15 +68,18 @@ class Api:
         self._before_write()
         return self._call(method, path, json=body)
 
-    def pages(self, path: str, **query: object) -> Iterator[Any]:
-        """Some lists give no link to their next page, and an administrator sets how long a page may be."""
+    def pages(self, path: str, counted: bool = True, **query: object) -> Iterator[Any]:
+        """Some lists give no link to their next page, and an administrator sets how long a page may be.
+
+        One that is not `counted` gives the length of the page as its total.
+        """
         seen = 0
         for page in count(1):
             items = self._call("GET", path, params=query | {"limit": PAGE_SIZE, "page": page})
             total = self._session.last.headers.get("X-Total-Count", "")
             yield from items or ()
             seen += len(items or ())
-            if not items or (total.isdecimal() and seen >= int(total)):
+            if not items or (counted and total.isdecimal() and seen >= int(total)):
                 return
 
     def user_id(self) -> int | None:

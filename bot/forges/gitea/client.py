@@ -23,11 +23,12 @@ from bot.forges.base import (
     Status,
     User,
     Visibility,
+    Wiring,
     WriteGuard,
 )
 from bot.forges.gitea.api import Api
 from bot.forges.gitea.comments import Comments, user_of
-from bot.forges.gitea.doctor import diagnose
+from bot.forges.gitea.doctor import diagnose, wiring
 from bot.forges.gitea.permissions import has_access, visibility_of
 
 MAX_DESCRIPTION_CHARACTERS = 255
@@ -61,6 +62,9 @@ class Gitea(Comments):
     def merge_groups(self, repository: str) -> Iterator[MergeGroupRef]:
         return iter(())
 
+    def train_car(self, pull: Pull) -> None:
+        return None
+
     def pulls_with_head(self, repository: str, sha: str) -> Sequence[PullRef]:
         return [pull.ref for pull in self.open_pulls(repository) if pull.head_sha == sha]
 
@@ -70,6 +74,9 @@ class Gitea(Comments):
 
     def diagnose(self) -> Sequence[Fact]:
         return diagnose(self._api, self.repositories())
+
+    def wiring(self, repository: str) -> Wiring:
+        return wiring(self._api, repository)
 
     def pull(self, ref: PullRef) -> Pull:
         pull = _pull(ref.repository, self._api.get(f"/repos/{ref.repository}/pulls/{ref.number}"))
@@ -83,14 +90,14 @@ class Gitea(Comments):
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str:
         return f"{self.web_url}/{repository}/src/commit/{sha}/{quote(os.fsencode(path))}#L{line}"
 
-    def can_write(self, repository: str, user: User) -> bool:
+    def can_write(self, repository: str, user: User) -> bool | None:
         return has_access(self._api, repository, user, "write")
 
     def can_read(self, repository: str, user: User) -> bool:
         if (repo := self._api.find(f"/repos/{repository}")) is None:
             return False
         # What every signed-in user can read is still closed to a restricted one.
-        return visibility_of(repo) is Visibility.PUBLIC or has_access(self._api, repo["full_name"], user, "read")
+        return visibility_of(repo) is Visibility.PUBLIC or bool(has_access(self._api, repo["full_name"], user, "read"))
 
     def visibility(self, repository: str) -> Visibility:
         return visibility_of(self._api.get(f"/repos/{repository}"))

@@ -1,18 +1,21 @@
-"""Comments on Gitea, which has no suggestions and no call to resolve a conversation."""
+"""Comments on Gitea, which has no suggestions."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from bot.forges.base import Anchor, Comment, Draft, Pull, User
+from bot.forges.base import Anchor, Comment, Draft, Pull, Refused, User
 from bot.forges.gitea.api import Api
 
 
 class Comments:
     def __init__(self, api: Api) -> None:
         self._api = api
+        # Where each comment on a line stands, as a reply must repeat it.
+        self._places: dict[int, dict[str, Any]] = {}
 
     def suggestion_tag(self, anchor: Anchor) -> str | None:
         return None
@@ -31,18 +34,28 @@ class Comments:
         )
 
     def comments(self, pull: Pull) -> Sequence[Comment]:
-        listed = self._api.get(f"/repos/{pull.ref.repository}/issues/{pull.ref.number}/comments")
-        return sorted([*map(self._comment, listed), *self._on_lines(pull)], key=lambda comment: comment.id)
+        issue, path = (f"/repos/{pull.ref.repository}/{kind}/{pull.ref.number}" for kind in ("issues", "pulls"))
+        listed = self._api.get(f"{issue}/comments")
+        reviews = [each for each in self._api.pages(f"{path}/reviews") if each["state"] != "PENDING"]
+        if any(review["body"] for review in reviews):
+            # A review keeps the text that it was submitted with. Only the timeline shows an edit or a deletion.
+            timeline = self._api.pages(f"{issue}/timeline", counted=False)
+            listed += [each for each in timeline if each["type"] == "review" and each["body"]]
+        on_lines = [
+            fields
+            for review in reviews
+            if review["comments_count"]
+            for fields in self._api.get(f"{path}/reviews/{review['id']}/comments")
+        ]
+        return sorted([*map(self._comment, listed), *self._in_threads(on_lines)], key=lambda comment: comment.id)
 
-    def _on_lines(self, pull: Pull) -> Iterator[Comment]:
-        """They are listed only by review. A reply names no parent: it is whatever follows on the same line."""
-        path = f"/repos/{pull.ref.repository}/pulls/{pull.ref.number}/reviews"
-        reviews = [each for each in self._api.pages(path) if each["comments_count"] and each["state"] != "PENDING"]
-        listed = [fields for review in reviews for fields in self._api.get(f"{path}/{review['id']}/comments")]
+    def _in_threads(self, listed: list[dict[str, Any]]) -> Iterator[Comment]:
+        """A reply names no parent: it is whatever follows on the same line."""
         openers: dict[tuple[str, int, int], int] = {}
         for fields in sorted(listed, key=lambda fields: int(fields["id"])):
             place = fields["path"], fields["position"], fields["original_position"]
-            # The bot never replies, so each of its comments opens a thread, even beside another.
+            self._places[fields["id"]] = dict(zip(("path", "new_position", "old_position"), place, strict=True))
+            # Two findings can stand on one line, so each comment of the bot's counts as a thread of its own.
             if place not in openers or user_of(fields["user"]).id == self._api.user_id():
                 openers[place] = fields["id"]
             yield self._comment(fields, str(openers[place]))
@@ -62,12 +75,22 @@ class Comments:
 
     def add_threads(self, pull: Pull, drafts: Sequence[Draft]) -> Sequence[Draft]:
         """Gitea refuses no place, not even a wrong one."""
-        review = {"event": "COMMENT", "commit_id": pull.head_sha, "comments": [_placed(draft) for draft in drafts]}
-        self._api.write("POST", f"/repos/{pull.ref.repository}/pulls/{pull.ref.number}/reviews", review)
+        self._review(pull, [_placed(draft) for draft in drafts])
         return []
 
+    def reply(self, pull: Pull, comment: Comment, body: str) -> None:
+        self._review(pull, [self._places[comment.id] | {"body": body}])
+
+    def _review(self, pull: Pull, comments: list[dict[str, Any]]) -> None:
+        review = {"event": "COMMENT", "commit_id": pull.head_sha, "comments": comments}
+        self._api.write("POST", f"/repos/{pull.ref.repository}/pulls/{pull.ref.number}/reviews", review)
+
     def set_resolved(self, pull: Pull, threads: Sequence[Comment], resolved: bool) -> None:
-        pass
+        """Gitea has this call from 1.26 on."""
+        with suppress(Refused):
+            for comment in threads:
+                path = f"/repos/{pull.ref.repository}/pulls/comments/{comment.id}"
+                self._api.write("POST", f"{path}/{'resolve' if resolved else 'unresolve'}")
 
 
 def user_of(fields: dict[str, Any] | None) -> User:

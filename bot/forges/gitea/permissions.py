@@ -26,17 +26,23 @@ def visibility_of(repo: dict[str, Any]) -> Visibility:
     return Visibility.PRIVATE if repo["private"] else levels.get(repo["owner"]["visibility"], Visibility.PRIVATE)
 
 
-def has_access(api: Api, repository: str, user: User, level: Level) -> bool:
-    """False where it cannot be told."""
+def has_access(api: Api, repository: str, user: User, level: Level) -> bool | None:
+    """None where it cannot be told."""
     login = quote(user.login, safe="")
     answer = api.find(f"/repos/{repository}/collaborators/{login}/permission")
     if answer and answer["permission"] in _ENOUGH[level]:
         return True
-    if (teams := _teams(api, repository)) is None:
+    listed = api.find(f"/repos/{repository}/{_LISTS[level]}")
+    if listed is not None and all(each["id"] != user.id for each in listed):
         return False
-    if all(_gives(team, level) for team in teams):
-        return any(each["id"] == user.id for each in api.find(f"/repos/{repository}/{_LISTS[level]}") or ())
-    return any(api.find(f"/teams/{team['id']}/members/{login}") for team in teams if _gives(team, level))
+    if (teams := _teams(api, repository)) is None:
+        return None
+    giving = [team for team in teams if _gives(team, level)]
+    if giving == teams:
+        return None if listed is None else True
+    if any(api.find(f"/teams/{team['id']}/members/{login}") for team in giving):
+        return True
+    return False if answer and not unseen_writers(api, repository) else None
 
 
 def unseen_writers(api: Api, repository: str) -> list[str]:

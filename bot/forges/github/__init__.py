@@ -37,5 +37,8 @@ KIND = ForgeKind(
     connection_url=addresses.api_url,
     pull_path=addresses.PULL_PATH,
     example_url="https://github.com/OWNER/NAME/pull/7",
+    webhook_steps="In the settings of the App or the repository, add one for https://SERVER/webhooks/github.",
+    require_steps="Under Settings → Rules or Settings → Branches, require the status check foreshock.",
+    writers_steps="Give the bot write access to the repository, and let its token read the metadata.",
     setup_page=_setup_page,
 )

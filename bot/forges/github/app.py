@@ -22,6 +22,7 @@ PERMISSIONS = {
 EVENTS = (
     "pull_request",
     "issue_comment",
+    "pull_request_review",
     "pull_request_review_comment",
     "merge_group",
     "check_run",

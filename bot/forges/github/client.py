@@ -28,12 +28,13 @@ from bot.forges.base import (
     Status,
     User,
     Visibility,
+    Wiring,
     WriteGuard,
 )
 from bot.forges.github.addresses import web_url
 from bot.forges.github.api import Api, owner_of
 from bot.forges.github.comments import Comments, user_of
-from bot.forges.github.doctor import diagnose
+from bot.forges.github.doctor import diagnose, wiring
 from bot.forges.github.statuses import CheckRuns, CommitStatuses
 
 
@@ -71,6 +72,9 @@ class GitHub(Comments):
             branches = repo.get_git_matching_refs(QUEUE_BRANCHES)
             yield from filter(None, (MergeGroupRef.of_branch(repository, it.ref, it.object.sha) for it in branches))
 
+    def train_car(self, pull: Pull) -> None:
+        return None
+
     def status_stage(self, ref: Ref, sha: str) -> Stage:
         return self._statuses.stage(ref.repository, sha)
 
@@ -93,6 +97,9 @@ class GitHub(Comments):
     def diagnose(self) -> Sequence[Fact]:
         return diagnose(self._api, self.repositories())
 
+    def wiring(self, repository: str) -> Wiring:
+        return wiring(self._api, repository)
+
     def pull(self, ref: PullRef) -> Pull:
         with self._api.reading(ref.repository, f"pull request {ref.number}") as repo:
             request = repo.get_pull(ref.number)
@@ -106,13 +113,16 @@ class GitHub(Comments):
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str:
         return f"{self.web_url}/{repository}/blob/{sha}/{quote(os.fsencode(path))}#L{line}"
 
-    def _permission(self, repository: str, user: User) -> str:
-        with suppress(Refused), self._api.reading(repository, "a permission") as repo:
-            return repo.get_collaborator_permission(user.login)
-        return "none"
+    def _permission(self, repository: str, user: User) -> str | None:
+        try:
+            with self._api.reading(repository, "a permission") as repo:
+                return repo.get_collaborator_permission(user.login)
+        except Refused as refusal:
+            return "none" if refusal.status == HTTPStatus.NOT_FOUND else None
 
-    def can_write(self, repository: str, user: User) -> bool:
-        return self._permission(repository, user) in ("write", "admin")
+    def can_write(self, repository: str, user: User) -> bool | None:
+        permission = self._permission(repository, user)
+        return None if permission is None else permission in ("write", "admin")
 
     def can_read(self, repository: str, user: User) -> bool:
         try:

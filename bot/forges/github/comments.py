@@ -13,6 +13,7 @@ from github.NamedUser import NamedUser
 from github.Organization import Organization
 from github.PullRequest import ReviewComment
 from github.PullRequestComment import PullRequestComment
+from github.PullRequestReview import PullRequestReview
 from github.Repository import Repository
 
 from bot.forges.base import Anchor, Comment, Draft, Pull, Refused, User
@@ -36,6 +37,8 @@ class Comments:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._node_ids: dict[str, str] = {}
+        # The addresses of the comments that are the text of a review, whose timestamp no edit moves.
+        self._reviews: set[str] = set()
 
     def suggestion_tag(self, anchor: Anchor) -> str:
         return "suggestion"
@@ -57,14 +60,23 @@ class Comments:
             thread=thread,
         )
 
+    def _text_of(self, pull: Pull, review: PullRequestReview) -> Comment:
+        self._node_ids[review.html_url] = review.node_id
+        self._reviews.add(review.html_url)
+        author, time = user_of(review.user), review.submitted_at
+        own = author.login == self._api.login(pull.ref.repository)
+        return Comment(review.id, author, review.body, time, time, own, review.html_url)
+
     def comments(self, pull: Pull) -> Sequence[Comment]:
         with self._api.reading(pull.ref.repository, "the comments") as repo:
             found = [self._comment(pull, each) for each in repo.get_issue(pull.ref.number).get_comments()]
             found += [self._comment(pull, each) for each in repo.get_pull(pull.ref.number).get_review_comments()]
+            reviews = repo.get_pull(pull.ref.number).get_reviews()
+            found += [self._text_of(pull, each) for each in reviews if each.body and each.state != "PENDING"]
         return sorted(found, key=lambda comment: (comment.created, comment.id))
 
     def was_edited(self, pull: Pull, comment: Comment) -> bool:
-        if comment.updated == comment.created:
+        if comment.updated == comment.created and comment.url not in self._reviews:
             return False
         with suppress(Refused), self._api.reading(pull.ref.repository, "a comment's edits"):
             node = self._api.graphql(pull.ref.repository, _LAST_EDIT, id=self._node_ids[comment.url])["node"]
@@ -74,6 +86,10 @@ class Comments:
     def add_comment(self, pull: Pull, body: str) -> Comment:
         with self._api.writing(pull.ref.repository, "a comment") as repo:
             return self._comment(pull, repo.get_issue(pull.ref.number).create_comment(body))
+
+    def reply(self, pull: Pull, comment: Comment, body: str) -> None:
+        with self._api.writing(pull.ref.repository, "a reply") as repo:
+            repo.get_pull(pull.ref.number).create_review_comment_reply(int(str(comment.thread)), body)
 
     def edit_comment(self, pull: Pull, comment: Comment, body: str) -> None:
         with self._api.writing(pull.ref.repository, "a comment") as repo:

@@ -1,16 +1,21 @@
-"""Whether GitHub accepts the credentials, and whether they are enough."""
+"""Whether GitHub accepts the credentials, whether they are enough, and how a repository is set up."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
+from typing import Any
+from urllib.parse import quote
 
-from bot.forges.base import PAGE_SIZE, Fact, ForgeError, Refused
+from bot.forges.base import PAGE_SIZE, STATUS_NAME, Fact, ForgeError, Hook, Refused, Wiring, is_webhook_address
 from bot.forges.github.api import Api, owner_of
 from bot.forges.github.app import EVENTS, PERMISSIONS
 
 # GitHub sends these to every App that may write checks.
 _IMPLIED_EVENTS = {"check_run", "check_suite"}
+# Without these, the next event or the sweep still finds what has happened.
+_DISPENSABLE_EVENTS = {"push", "pull_request_review"}
 
 
 def diagnose(api: Api, repositories: Iterator[str]) -> list[Fact]:
@@ -57,10 +62,14 @@ def _app(api: Api) -> Iterator[Fact]:
     for event in EVENTS:
         if event not in {*app.events, *_IMPLIED_EVENTS}:
             remedy = "Subscribe to it under Permissions & events in the App's settings."
-            # Without pushes, a move of the target branch is still seen: at once for a merge, and else by the sweep.
-            yield Fact("warning" if event == "push" else "error", f"The App is not sent the event {event}", remedy)
+            yield Fact(
+                "warning" if event in _DISPENSABLE_EVENTS else "error", f"The App is not sent the event {event}", remedy
+            )
     if app.permissions.get("contents") == "read":
-        yield Fact("ok", "Cured threads are marked but stay open, since resolving needs write access to contents")
+        yield Fact(
+            "ok",
+            "The thread of a fixed finding is marked but stays open, since resolving needs write access to contents",
+        )
     for installation in api.app.get_installations():
         owner = owner_of(installation)
         if installation.suspended_at:
@@ -70,3 +79,33 @@ def _app(api: Api) -> Iterator[Fact]:
         elif waiting := [name for name in _lacking(installation.permissions) if name not in lacking]:
             remedy = "Have its owner approve the App's new permissions."
             yield Fact("error", f"The installation on {owner} has not granted {', '.join(waiting)}", remedy)
+
+
+def wiring(api: Api, repository: str) -> Wiring:
+    with api.reading(repository, "the default branch") as repo:
+        branch = repo.default_branch
+        protection = repo.get_branch(branch).raw_data["protection"]
+    required = list(protection.get("required_status_checks", {}).get("contexts", ()))
+    # Older releases of Enterprise Server have no rulesets.
+    with suppress(Refused), api.reading(repository, "the rules"):
+        for rule in _get(api.client(repository), f"/repos/{repository}/rules/branches/{quote(branch, safe='')}"):
+            if rule["type"] == "required_status_checks":
+                required += [check["context"] for check in rule["parameters"]["required_status_checks"]]
+    is_required = STATUS_NAME in map(str.lower, required)
+    return Wiring(branch, is_required, _hooks(api, repository), is_required)
+
+
+def _hooks(api: Api, repository: str) -> list[Hook] | None:
+    with suppress(Refused), api.reading(repository, "the webhooks") as repo:
+        if api.is_app:
+            latest = _get(api.app, "/app/hook/deliveries")
+            # Installing an App sends a delivery, but GitHub lists only those of the last days.
+            return [Hook(True, latest[0]["status_code"])] if latest else None
+        ours = (hook for hook in repo.get_hooks() if is_webhook_address(hook.config.get("url", ""), "github"))
+        return [Hook(hook.active, hook.last_response.code) for hook in ours]
+    return None
+
+
+def _get(client: Any, path: str) -> Any:
+    """PyGithub has no call for these."""
+    return client.requester.requestJsonAndCheck("GET", path, {"per_page": PAGE_SIZE})[1]

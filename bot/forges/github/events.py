@@ -23,7 +23,7 @@ def targets(delivery: Delivery, is_command: Callable[[str], bool]) -> list[Targe
         return BranchTarget(repository=delivery[REPOSITORY], base_ref=ref)
 
     # An edit or a deletion can withdraw an acceptance.
-    command = is_command(delivery.text("comment.body")) or is_command(delivery.text("changes.body.from"))
+    command = any(is_command(delivery.text(field)) for field in ("comment.body", "review.body", "changes.body.from"))
     match delivery.header("X-GitHub-Event"), delivery.get("action"):
         case "", _:
             raise Malformed("X-GitHub-Event is missing.")
@@ -42,7 +42,7 @@ def targets(delivery: Delivery, is_command: Callable[[str], bool]) -> list[Targe
             return [branch(delivery["ref"])]
         case "issue_comment", _ if command and delivery.get("issue.pull_request") is not None:
             return [pull("issue.number")]
-        case "pull_request_review_comment", _ if command:
+        case "pull_request_review" | "pull_request_review_comment", _ if command:
             return [pull("pull_request.number")]
         case "merge_group", "checks_requested":
             fields = {name: delivery[f"merge_group.{name}"] for name in ("head_ref", "head_sha", "base_sha")}

@@ -91,6 +91,8 @@ class CheckRuns:
             "conclusion": conclusion,
             "output": {"title": title, "summary": status.details, "annotations": annotations},
         }
+        if status.url:
+            fields["details_url"] = status.url
         # Updates append annotations, so a finished run is never written again; a new one takes its place.
         run = self._running.pop(sha, None) or self._unfinished_run(ref.repository, sha)
         with self._api.writing(ref.repository, "the check run") as repo:

@@ -29,4 +29,7 @@ KIND = ForgeKind(
     connection_url=web_url,
     pull_path=re.compile(rf"/({NAME}(?:/{NAME})+?)(?:/-)?/merge_requests/(\d{{1,10}})(?:[/.].*)?", re.ASCII),
     example_url="https://gitlab.com/GROUP/NAME/-/merge_requests/7",
+    webhook_steps="Under Settings → Webhooks, add one for https://SERVER/webhooks/gitlab.",
+    require_steps="Under Settings → Merge requests, turn on Pipelines must succeed.",
+    writers_steps="Give the bot the Developer role, and its token the api scope.",
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
@@ -15,7 +16,6 @@ from bot.forges.base import (
     CloneAccess,
     Connection,
     Fact,
-    ForgeError,
     MergeGroupRef,
     NotReady,
     Pull,
@@ -24,11 +24,14 @@ from bot.forges.base import (
     Refused,
     Stage,
     Status,
+    TrainCar,
     User,
     Visibility,
+    Wiring,
     WriteGuard,
 )
 from bot.forges.gitlab.api import Api
+from bot.forges.gitlab.doctor import diagnose, wiring
 from bot.forges.gitlab.notes import Notes
 from bot.forges.gitlab.statuses import Statuses
 
@@ -61,6 +64,19 @@ class GitLab(Notes):
         # A merge train runs as a pipeline of each merge request.
         return iter(())
 
+    def train_car(self, pull: Pull) -> TrainCar | None:
+        request = self._request(pull.ref)
+        if not (commit := self._statuses.train_commit(request)):
+            return None
+        with self._api.reading(pull.ref.repository, "the merge trains") as project:
+            cars = project.merge_trains.list(get_all=True, scope="active", sort="asc")
+        train = [car for car in cars if car.target_branch == request.target_branch]
+        numbers = [car.merge_request["iid"] for car in train]
+        ahead = train[: numbers.index(request.iid)] if request.iid in numbers else []
+        if ahead and not ahead[-1].pipeline:
+            raise NotReady("GitLab is rebuilding the merge train")
+        return TrainCar(commit, ahead[-1].pipeline["sha"] if ahead else "")
+
     def status_stage(self, ref: Ref, sha: str) -> Stage:
         return self._statuses.stage(self._request(ref))
 
@@ -77,22 +93,10 @@ class GitLab(Notes):
         return [each for each in (self.pull(pull.ref), *others) if each.open and each.head_sha == pull.head_sha]
 
     def diagnose(self) -> Sequence[Fact]:
-        facts = []
-        try:
-            facts.append(Fact("ok", f"GitLab knows the token as {self._api.user().username}"))
-            with self._api.calling("reading the token's scopes"):
-                scopes = self._api.client.personal_access_tokens.get("self").scopes
-            if "api" not in scopes:
-                facts.append(Fact("error", "The token lacks the api scope", "Create a token that has it."))
-            if first := next(self.repositories(), None):
-                facts.append(Fact("ok", f"GitLab lets it review {first}"))
-            else:
-                remedy = "Give the token the Developer role in a project or group."
-                facts.append(Fact("error", "GitLab lets it review no project", remedy))
-        except ForgeError as error:
-            suspect = "FORESHOCK_GITLAB_TOKEN" if isinstance(error, Refused) else "the network"
-            facts.append(Fact("error", str(error), f"Check {suspect} and FORESHOCK_GITLAB_URL."))
-        return facts
+        return diagnose(self._api, self.repositories())
+
+    def wiring(self, repository: str) -> Wiring:
+        return wiring(self._api, repository, self.is_bot)
 
     def pull(self, ref: PullRef) -> Pull:
         self._seen.pop(ref, None)
@@ -107,15 +111,18 @@ class GitLab(Notes):
     def file_url(self, repository: str, sha: str, path: str, line: int) -> str:
         return f"{self.web_url}/{repository}/-/blob/{sha}/{quote(os.fsencode(path))}#L{line}"
 
-    def _access_level(self, repository: str, user: User) -> int:
-        with suppress(Refused), self._api.reading(repository, "a member") as project:
-            member = project.members_all.get(user.id)
-            if member.state == "active" and member.attributes.get("membership_state", "active") == "active":
-                return int(member.access_level)
-        return AccessLevel.NO_ACCESS
+    def _access_level(self, repository: str, user: User) -> int | None:
+        try:
+            with self._api.reading(repository, "a member") as project:
+                member = project.members_all.get(user.id)
+        except Refused as refusal:
+            return AccessLevel.NO_ACCESS if refusal.status == HTTPStatus.NOT_FOUND else None
+        is_active = member.state == "active" and member.attributes.get("membership_state", "active") == "active"
+        return int(member.access_level) if is_active else AccessLevel.NO_ACCESS
 
-    def can_write(self, repository: str, user: User) -> bool:
-        return self._access_level(repository, user) >= AccessLevel.DEVELOPER
+    def can_write(self, repository: str, user: User) -> bool | None:
+        level = self._access_level(repository, user)
+        return None if level is None else level >= AccessLevel.DEVELOPER
 
     def can_read(self, repository: str, user: User) -> bool:
         try:
@@ -124,7 +131,7 @@ class GitLab(Notes):
             return False
         # An internal project is closed to external users, and only an administrator can tell who those are.
         least = AccessLevel.GUEST if visibility is Visibility.INTERNAL else AccessLevel.REPORTER
-        return visibility is Visibility.PUBLIC or self._access_level(repository, user) >= least
+        return visibility is Visibility.PUBLIC or (self._access_level(repository, user) or 0) >= least
 
     def visibility(self, repository: str) -> Visibility:
         with self._api.calling(f"reading project {repository}"):

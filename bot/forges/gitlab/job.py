@@ -54,6 +54,10 @@ class RunnerJob(Job):
             return PullRef(project, number)
         target = f"refs/heads/{self._variable('CI_MERGE_REQUEST_TARGET_BRANCH_NAME')}"
         inside = self.environment.get("CI_MERGE_REQUEST_SOURCE_PROJECT_URL") == url
+        if self.environment.get("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train":
+            # This commit holds the merge requests ahead on the train, and the target's is that of the one just ahead.
+            ends = self._variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), self._variable("CI_COMMIT_SHA")
+            return self._commits(project, *ends, inside, _NO_TOKEN)
         return self._commits(project, target, f"refs/merge-requests/{number}/head", inside, _NO_TOKEN)
 
     def _of_branch_pipeline(self, connection: Connection, ref: PullRef) -> Subject:

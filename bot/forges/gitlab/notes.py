@@ -80,6 +80,10 @@ class Notes:
             note = request.notes.create({"body": body})
         return self._comment(pull, note.attributes)
 
+    def reply(self, pull: Pull, comment: Comment, body: str) -> None:
+        with self._writing(pull, "a reply") as request:
+            request.discussions.get(str(comment.thread), lazy=True).notes.create({"body": body})
+
     def edit_comment(self, pull: Pull, comment: Comment, body: str) -> None:
         with self._writing(pull, "a note") as request:
             request.notes.update(comment.id, {"body": body})

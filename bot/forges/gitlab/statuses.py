@@ -67,6 +67,11 @@ class Statuses:
                 self._parents[pipeline["sha"]] = project.commits.get(pipeline["sha"]).parent_ids
         return sha in self._parents[pipeline["sha"]][1:]
 
+    def train_commit(self, request: ProjectMergeRequest) -> str | None:
+        """That of the merge train's pipeline, if the status would go there."""
+        shown = self._pipelines(request, request.sha)[0]
+        return shown.sha if shown.id and shown.ref == f"refs/merge-requests/{request.iid}/train" else None
+
     def _jobs(self, pipeline: _Pipeline, name: str | None = None) -> list[ProjectCommitStatus]:
         where: dict[str, Any] = {"pipeline_id": pipeline.id} if pipeline.id else {"ref": pipeline.ref}
         with self._api.reading(pipeline.project_id, "a pipeline's jobs") as project:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 ANSWER_TIMEOUT_SECONDS = 15
 DOWNLOAD_TIMEOUT_SECONDS = 120
 MAX_REDIRECTS = 10
+# A registry that limits requests by the second refuses part of a burst of downloads. Terraform asks again too.
+THROTTLED_WAITS_SECONDS = (1, 2, 4)
 MAX_PAGE_BYTES = 16 * 2**20
 
 
@@ -66,7 +68,16 @@ class Web:
     def get_once(self, url: str, authorization: str | None, max_bytes: int = MAX_PAGE_BYTES) -> Page:
         self._access.check_url(url)
         host = host_of(urlsplit(url))
-        return self._outages.attempt(host, partial(self._request, host, url, authorization, max_bytes))
+        request = partial(self._request, host, url, authorization, max_bytes)
+        page = self._outages.attempt(host, request)
+        for seconds in THROTTLED_WAITS_SECONDS:
+            asked = page.headers.get("retry-after", "")
+            wait = int(asked) if asked.isdecimal() else seconds
+            if page.status != 429 or wait > max(THROTTLED_WAITS_SECONDS):
+                break
+            time.sleep(wait)
+            page = self._outages.attempt(host, request)
+        return page
 
     def _request(self, host: str, url: str, authorization: str | None, max_bytes: int) -> Page:
         # Imported late, because most runs need no network and it takes longer than they do.

@@ -330,3 +330,15 @@ def test_refs_of_the_analysed_repository_need_no_network(server, repo, cache, tm
         assert main_tf(module(fetcher, f"git::{server.url}/a/b?ref=v1")) == "1"
         assert server.requests == []
         assert fetcher.own_ref("v2").read("main.tf") == b"2"
+
+
+def test_a_registry_that_throttles_is_asked_again(registry, cache):
+    def throttle(handler):
+        registry.pages["/m/a/b/c/versions"] = listing
+        handler.send_response(429)
+        handler.send_header("Retry-After", "0")
+        handler.end_headers()
+
+    registry.publish("a/b/c", "1.0.0")
+    listing, registry.pages["/m/a/b/c/versions"] = registry.pages["/m/a/b/c/versions"], throttle
+    assert main_tf(module(Fetcher(cache), "a/b/c")) == "# 1.0.0"
