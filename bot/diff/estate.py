@@ -54,14 +54,14 @@ class Estate:
     def producer(self, source: State | str) -> Root | None:
         """The one root whose outputs are read from there, without the modules that it calls."""
         if isinstance(source, str):
-            found = [root for _, root in self._deployed(source)[:1]]
+            found = [root for _, root in self.deployed(source)[:1]]
         else:
             found = self._with_backend(source, lambda own: own.covers(source))
         return found[0] if len(found) == 1 else None
 
     def readers(self, directory: str, outputs: Collection[str]) -> Iterator[tuple[str, OutputRead]]:
         """Each root that reads one of those outputs of the root in the directory."""
-        states = [state for state, _ in self._deployed(directory) if state]
+        states = [state for state, _ in self.deployed(directory) if state]
         modules = [module for module in self._reading if states and self._mentions(module, outputs)]
         candidates = {*modules, *self._roles.all_callers(modules, [self._checkout])}
         for reader in sorted(candidates | self._checkout.wrapped_depending_on(directory)):
@@ -84,7 +84,7 @@ class Estate:
             ):
                 candidates.update([directory], self._checkout.wrapped_calling(directory, pinned=True))
         found = (
-            next((root for own, root in self._deployed(directory) if own and fits(own)), None)
+            next((root for own, root in self.deployed(directory) if own and fits(own)), None)
             for directory in sorted(candidates)
             if self._is_live(directory)
         )
@@ -93,7 +93,8 @@ class Estate:
     def _is_live(self, directory: str) -> bool:
         return self._checkout.holds_root(directory) and not is_example(directory) and self._roles.is_root(directory)
 
-    def _deployed(self, directory: str) -> list[tuple[State | None, Root]]:
+    def deployed(self, directory: str) -> list[tuple[State | None, Root]]:
+        """Each deployment of the root, without the modules that it calls, and its state."""
         if directory not in self._tops:
             found = self._tops[directory] = []
             for deployment in self._checkout.deployments_of(directory) if self._checkout.holds_root(directory) else ():

@@ -122,7 +122,7 @@ def follow_deployments(
         # Its state is there as long as its files are, whatever the head says of it.
         if not is_renamed and before.var_files and len(kept(before)) == len(before.var_files):
             pairs.append((before, replace(before, var_files=kept(before))))
-        elif new:
+        elif new and not before.environment:
             after = max(new, key=lambda after: len(lines(base, before) & lines(head, after)))
             pairs.append((_run_alike(before, after), after))
             new.remove(after)

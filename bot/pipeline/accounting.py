@@ -10,16 +10,15 @@ from bot.patterns import deferred
 from bot.sources.trees.tree import EntryKind, text_of
 from bot.stacks.backend_files import BACKEND_SUFFIXES, is_backend_file
 from bot.stacks.file_names import is_surely_a_sample
-from bot.stacks.terragrunt.names import CONFIG_NAMES, STACK_FILE
+from bot.stacks.terragrunt.names import has_own_name, is_for_terragrunt
 from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
-from bot.terraform.config.layout import STACK_SUFFIXES, START, is_tool_data
+from bot.terraform.config.layout import STACK_SUFFIXES, is_tool_data
 
 _TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tm.yml", ".tm.yaml", ".tmgen")
 _ATMOS_SETTINGS = ("atmos.yaml", "atmos.yml", ".atmos.yaml", "rootfs/usr/local/etc/atmos/atmos.yaml")
 _ATMOS_SUFFIXES = (".yaml", ".yml", ".yaml.tmpl", ".yml.tmpl")
 _LINE_START = rb"(?m)^(?:\xef\xbb\xbf)?"
-_TERRAGRUNT_SETTINGS = deferred(_LINE_START + rb"(?:locals\s*\{|inputs\s*=)")
 _ATMOS_COMPONENTS = deferred(_LINE_START + rb"components:(?:\s|#.*+)*+terraform:")
 _ATMOS_SECTION = deferred(_LINE_START + rb"(?:import|vars|components|terraform|overrides|settings|env|locals):")
 
@@ -48,16 +47,9 @@ def _cause(path: str, trees: TreeDiff) -> str | None:
         return "Terraform Stacks are not followed"
     if path.endswith(_ATMOS_SUFFIXES) and _is_for_atmos(path, trees):
         return "Atmos is not followed, so what it gives its components is not known"
-    if _is_for_terragrunt(path, trees):
+    if not has_own_name(path) and is_for_terragrunt(path, trees.old):
         return "no Terragrunt unit is known to read it"
     return None
-
-
-def _is_for_terragrunt(path: str, trees: TreeDiff) -> bool:
-    if not path.endswith(".hcl") or path.endswith((*CONFIG_NAMES, STACK_FILE, ".pkr.hcl", ".nomad.hcl")):
-        return False
-    has_settings = _TERRAGRUNT_SETTINGS.search(text_of(trees.old, path))
-    return bool(has_settings and trees.old.search(START, (*CONFIG_NAMES, STACK_FILE)))
 
 
 def _is_for_atmos(path: str, trees: TreeDiff) -> bool:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bot.analyzers.estate.between_roots import moves_between_roots
 from bot.analyzers.estate.contracts import order_notes
+from bot.analyzers.estate.setups import Setups
 from bot.analyzers.secrecy.privacy import Privacy
 from bot.diff.affected import AffectedRoots, with_redirected_links
 from bot.diff.estate import Estate
@@ -17,14 +18,13 @@ from bot.diff.relocation import Target
 from bot.diff.roles import Roles, is_sample
 from bot.findings import GapKind, Report, Unchecked
 from bot.limits import LimitExceeded
-from bot.pipeline.accounting import unaccounted
 from bot.pipeline.parallel import spread
 from bot.pipeline.result import RootResult
 from bot.pipeline.root_analysis import RootAnalyser
+from bot.pipeline.setup_checks import with_setup_checks
 from bot.policy import Policy
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
-from bot.stacks.atlantis import ATLANTIS_FILES
 from bot.stacks.checkout import Checkout
 
 # Called with the number of roots that are done, and the number in all.
@@ -74,16 +74,10 @@ class Analysis:
         self.privacy = {target.path: result.privacy for target, result in results.items()} | self.privacy
         renames = {rename for result in results.values() for rename in result.renames}
         findings = [each for result in results.values() for each in result.findings if each.workspaces not in renames]
-        unchecked = _with_roots(results)
-        atlantis = next((name for name in ATLANTIS_FILES if tree.entry(name)), None)
-        if atlantis and (targets or atlantis in changed) and (problem := head.deployments.problem):
-            unchecked.append(Unchecked(atlantis, problem, kind=GapKind.SETUP))
-        if atlantis and atlantis in changed and head.deployments.has_other_flags(self._base.deployments):
-            unchecked.append(Unchecked(atlantis, "its -var flags change, and those are not read", kind=GapKind.SETUP))
-        unread = set(changed).difference(*(result.read for result in results.values()))
-        for gap in unaccounted(self._unclaimed(unread, ignored, head), trees):
-            if not any(checkout.wrapped_reading([gap.path]) for checkout in (self._base, head)):
-                unchecked.append(gap)
+        setups = Setups(self._base, head, trees, changed, roles, estates, targets)
+        read = {path for result in results.values() for path in result.read}
+        findings, gaps = with_setup_checks(findings, setups, read, ignored, self._policy.ignores)
+        unchecked = [*_with_roots(results), *gaps]
         try:
             findings = moves_between_roots(findings, [*analyser.exchanging(results)])
         except LimitExceeded as error:
@@ -121,14 +115,6 @@ class Analysis:
     def _ignores(self, target: Target) -> bool:
         """A root cannot move out of sight."""
         return all(map(self._policy.ignores, filter(None, (target.base, target.head))))
-
-    def _unclaimed(self, paths: set[str], ignored: list[Target], head: Checkout) -> set[str]:
-        """Those of the paths that are not ignored, nor a variable file of a root that is."""
-        for target in ignored:
-            for checkout, directory in ((self._base, target.base), (head, target.head)):
-                for deployment in checkout.deployments_of(directory) if directory else ():
-                    paths = paths.difference(checkout.describe(target.path, deployment).var_files)
-        return {path for path in paths if not self._policy.ignores(path)}
 
 
 def _with_roots(results: Mapping[Target, RootResult]) -> list[Unchecked]:

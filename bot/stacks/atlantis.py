@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -15,7 +15,8 @@ from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.stacks.flags import flag_values
-from bot.terraform.config.files import CHECKOUT, join, leaves_tree
+from bot.terraform.config.description import Assignment
+from bot.terraform.config.files import CHECKOUT, Site, join, leaves_tree
 
 ATLANTIS_FILES = ("atlantis.yaml", "atlantis.yml")
 MAX_YAML_DEPTH = 64
@@ -35,8 +36,9 @@ class Project(Struct, frozen=True):
     var_files: tuple[str, ...]
     # The name of its workflow, if only the Atlantis server has that.
     server_workflow: str
-    # What its plan is given with `-var`.
-    flags: tuple[str, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
+    backend_files: tuple[str, ...] = ()
+    backend_settings: tuple[Assignment, ...] = ()
 
 
 class _Plan(Struct, frozen=True):
@@ -46,13 +48,15 @@ class _Plan(Struct, frozen=True):
     environment: dict[str, str]
     is_built_in: bool
     flags: tuple[str, ...] = ()
+    backend: tuple[str, ...] = ()
 
 
 def read_projects(tree: Tree) -> dict[str, list[Project]]:
     """The projects by directory. Raises BrokenAtlantisFile."""
     for name in ATLANTIS_FILES:
         try:
-            return _projects(tree, _expect(_load(tree.read(name)), dict, "the top level"))
+            data = tree.read(name)
+            return _projects(tree, _expect(_load(data), dict, "the top level"), Site(name, 1, data.count(b"\n") + 1))
         except FileNotFoundError:
             continue
         except (BrokenAtlantisFile, Unavailable, LimitExceeded) as error:
@@ -71,7 +75,7 @@ def _load(data: bytes) -> object:
         raise BrokenAtlantisFile(f"it is not valid YAML{f' at line {mark.line + 1}' if mark else ''}") from None
 
 
-def _projects(tree: Tree, top: Mapping[str, object]) -> dict[str, list[Project]]:
+def _projects(tree: Tree, top: Mapping[str, object], site: Site) -> dict[str, list[Project]]:
     workflows = _expect(top.get("workflows"), dict, "`workflows`")
     plans = {_text(name): _plan(_expect(workflow, dict, "a workflow")) for name, workflow in workflows.items()}
     found: dict[str, list[Project]] = {}
@@ -91,40 +95,63 @@ def _projects(tree: Tree, top: Mapping[str, object]) -> dict[str, list[Project]]
         }
         for variable, value in plan.environment.items():
             shell[variable] = _expand(value, shell)
-        written = (join(shell["DIR"], _expand(path, shell)) for path in plan.var_files)
-        paths = [path for path in (posixpath.relpath(path, CHECKOUT) for path in written) if not leaves_tree(path)]
+        paths = _paths(plan.var_files, shell)
         if plan.is_built_in and tree.entry(own := join(directory, f"env/{workspace}.tfvars")):
             paths.append(own)
         hidden = "" if workflow in plans else workflow
         last_uses = tuple(reversed(dict.fromkeys(reversed(paths))))
-        found.setdefault(directory, []).append(Project(name, workspace, last_uses, hidden, plan.flags))
+        exported = (f"{name[7:]}={shell[name]}" for name in plan.environment if name.startswith("TF_VAR_"))
+        assignments = (*_assignments(exported, shell, site), *_assignments(plan.flags, shell, site, is_flag=True))
+        backend_files = tuple(_paths((text for text in plan.backend if "=" not in text), shell))
+        settings = _assignments(plan.backend, shell, site)
+        found.setdefault(directory, []).append(
+            Project(name, workspace, last_uses, hidden, assignments, backend_files, settings)
+        )
     return found
+
+
+def _paths(written: Iterable[str], shell: Mapping[str, str]) -> list[str]:
+    paths = (posixpath.relpath(join(shell["DIR"], _expand(path, shell)), CHECKOUT) for path in written)
+    return [path for path in paths if not leaves_tree(path)]
+
+
+def _assignments(
+    written: Iterable[str], shell: Mapping[str, str], site: Site, is_flag: bool = False
+) -> tuple[Assignment, ...]:
+    parts = (_expand(text, shell).partition("=") for text in written)
+    return tuple(
+        Assignment(name, None if "$" in text else text, site, is_flag) for name, equals, text in parts if equals
+    )
 
 
 def _plan(workflow: Mapping[str, object]) -> _Plan:
     stage = _expect(workflow.get("plan"), dict, "a workflow's `plan`")
     words: list[str] = []
+    init: list[str] = []
     environment: dict[str, str] = {}
     is_built_in = False
     for step in _expect(stage.get("steps", ["plan"]), list, "`steps`"):
         for kind, settings in ({step: None} if isinstance(step, str) else _expect(step, dict, "a step")).items():
-            if kind == "plan":
-                is_built_in = True
-                arguments = _expect(_expect(settings, dict, "a plan step").get("extra_args"), list, "`extra_args`")
+            if kind in ("plan", "init"):
+                is_built_in |= kind == "plan"
+                arguments = _expect(_expect(settings, dict, f"the {kind} step").get("extra_args"), list, "`extra_args`")
                 # Atlantis hands them to a shell, so one may hold several words.
-                words += _shell_words(" ".join(map(_text, arguments)))
+                (words if kind == "plan" else init).extend(_shell_words(" ".join(map(_text, arguments))))
             elif kind == "run":
-                words += _plan_commands(_text(settings.get("command") if isinstance(settings, dict) else settings))
+                script = _text(settings.get("command") if isinstance(settings, dict) else settings)
+                words += _commands(script, "plan")
+                init += _commands(script, "init")
             elif kind == "env" and "value" in (variable := _expect(settings, dict, "an env step")):
                 environment[_text(variable.get("name"))] = _text(variable["value"])
     implied = _shell_words(" ".join(environment.get(name, "") for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_plan")))
     words[:0] = implied
-    return _Plan(list(flag_values(words, "var-file")), environment, is_built_in, tuple(flag_values(words, "var")))
+    flags, backend = tuple(flag_values(words, "var")), tuple(flag_values(init, "backend-config"))
+    return _Plan(list(flag_values(words, "var-file")), environment, is_built_in, flags, backend)
 
 
-def _plan_commands(script: str) -> Iterator[str]:
+def _commands(script: str, verb: str) -> Iterator[str]:
     for command in re.split(r"[\n;|&]", re.sub(r"\\\r?\n", " ", script)):
-        if "plan" in (words := _shell_words(command)):
+        if verb in (words := _shell_words(command)):
             yield from words
 
 

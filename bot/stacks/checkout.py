@@ -109,9 +109,7 @@ class Checkout:
         return self._units.with_backend(words)
 
     def deployments_of(self, directory: str) -> Sequence[Deployment]:
-        if self._units.is_unit(directory):
-            return [Deployment()]
-        return self.deployments.deployments_of(directory)
+        return self._units.deployments_of(directory) or self.deployments.deployments_of(directory)
 
     def roots_using(self, paths: Collection[str]) -> set[str]:
         """The directories whose deployments may depend on one of the paths. Not all need be roots."""
@@ -138,10 +136,8 @@ class Checkout:
         return grown(Root(RootDescription(directory, tofu=tofu), top, environment), self.modules)
 
     def describe(self, directory: str, deployment: Deployment) -> RootDescription:
-        if self._units.is_unit(directory):
-            return self._units.load(directory)
-        if not self.layout.has_config(directory) and (stack := self._units.unseen_stack(directory)):
-            return replace(self._units.load(stack), directory=directory)
+        if self._units.is_unit(directory) or (not self.layout.has_config(directory) and self.may_generate(directory)):
+            return self._units.describe(directory, deployment)
         return self.deployments.describe(directory, deployment)
 
     def root(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
-from itertools import product
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec.structs import replace
@@ -62,14 +61,6 @@ class Deployments:
     def problem(self) -> str | None:
         """Why the Atlantis file is of no use, if it is not."""
         return self._atlantis[1]
-
-    def has_other_flags(self, earlier: Deployments) -> bool:
-        """Whether an Atlantis project that both commits have is given other `-var` flags."""
-        return any(
-            (old.name, old.workspace) == (new.name, new.workspace) and old.flags != new.flags
-            for root, projects in self._atlantis[0].items()
-            for old, new in product(earlier._atlantis[0].get(root, ()), projects)
-        )
 
     def deployments_of(self, directory: str) -> Sequence[Deployment]:
         if directory not in self._found:
@@ -155,7 +146,11 @@ class Deployments:
         """The directories for which the policy or Atlantis may name the path."""
         if self._declared.may_name(path):
             return self._layout.directories
-        return [root for root, projects in self._atlantis[0].items() if any(path in at.var_files for at in projects)]
+        return [
+            root
+            for root, projects in self._atlantis[0].items()
+            if any(path in (*each.var_files, *each.backend_files) for each in projects)
+        ]
 
     def _run_differently(self, script: str) -> set[str]:
         """The directories in which the script runs Terraform with other options than before."""
@@ -189,7 +184,14 @@ def _of_project(project: Project, laid_out: Sequence[Deployment]) -> Deployment:
         by_name = {deployment.name: deployment.var_files for deployment in laid_out}
         names = (project.workspace, project.name, project.server_workflow)
         var_files = next((by_name[name] for name in names if name and name in by_name), ())
-    return Deployment(name, project.workspace, var_files)
+    return Deployment(
+        name,
+        project.workspace,
+        var_files,
+        assignments=project.assignments,
+        backend_files=project.backend_files,
+        backend_settings=project.backend_settings,
+    )
 
 
 def _because(deployments: Sequence[Deployment], reason: str) -> list[Deployment]:

@@ -59,7 +59,9 @@ def test_a_data_file_whose_name_is_not_known(read, path, is_listed):
     assert [gap.path for gap in report.unchecked] == [path] * is_listed
 
 
-@pytest.mark.parametrize(("name", "is_listed"), [('${get_env("STAGE")}', True), ("prod", False)])
+@pytest.mark.parametrize(
+    ("name", "is_listed"), [('${run_cmd("stage")}', True), ('${get_env("STAGE")}', False), ("prod", False)]
+)
 def test_terragrunt_settings_whose_name_is_not_known(name, is_listed):
     unit = f'inputs = read_terragrunt_config("../{name}.hcl").inputs\n'
     report = review(
@@ -77,7 +79,7 @@ def test_a_terragrunt_value_that_comes_to_fail():
 
 @pytest.mark.parametrize(("path", "is_listed"), [("app/env/prod.yaml", True), ("app/other/prod.yaml", False)])
 def test_a_terragrunt_data_file_whose_name_is_not_known(path, is_listed):
-    unit = 'inputs = yamldecode(file("env/${get_env("STAGE")}.yaml"))\n'
+    unit = 'inputs = yamldecode(file("env/${run_cmd("stage")}.yaml"))\n'
     report = review(ROOT | {"app/terragrunt.hcl": unit, path: "size: 1\n"}, {path: "size: 2\n"})
     assert ([gap.path for gap in report.unchecked], report.findings) == ([path] * is_listed, ())
 
@@ -158,11 +160,12 @@ workflows:
 """
 
 
-@pytest.mark.parametrize(("flags", "is_listed"), [("-var, size=0", True), ("-var=size=1, -lock=false", False)])
-def test_atlantis_passes_another_value(flags, is_listed):
+@pytest.mark.parametrize(("flags", "lost"), [("-var, size=0", 1), ("-var=size=1, -lock=false", 0)])
+def test_atlantis_passes_another_value(flags, lost):
     base = ROOT | {"atlantis.yaml": ATLANTIS.format("prod", "-var, size=1")}
+    base["app/x.tf"] = resource("aws_s3_bucket", "x", count="var.size")
     report = review(base, {"atlantis.yaml": ATLANTIS.format("prod", flags)})
-    assert [gap.path for gap in report.unchecked] == ["atlantis.yaml"] * is_listed
+    assert ([each.place.path for each in report.findings], report.unchecked) == (["atlantis.yaml"] * lost, ())
 
 
 def test_atlantis_picks_another_workspace():
@@ -172,7 +175,7 @@ def test_atlantis_picks_another_workspace():
 
 
 @pytest.mark.parametrize(
-    "read", ['sops_decrypt_file("../prod.yaml")', 'file(find_in_parent_folders("${get_env("STAGE")}.yaml"))']
+    "read", ['sops_decrypt_file("../prod.yaml")', 'file(find_in_parent_folders("${run_cmd("stage")}.yaml"))']
 )
 def test_a_file_whose_values_terragrunt_alone_knows(read):
     base = ROOT | {"app/terragrunt.hcl": f"inputs = yamldecode({read})\n", "prod.yaml": "size: 1\n"}

@@ -40,6 +40,8 @@ def extra_arguments(config: Config, directories: Sequence[str]) -> Arguments:
             if name.startswith("TF_VAR_"):
                 _set(result.environment, name.removeprefix("TF_VAR_"), setting(variables, name), section)
         words = _items(setting(settings, "arguments"))
+        for word in words:
+            config.session.offer(word, directories, "-var-file=")
         for assignment in _flag_values(words, "var"):
             name, equals, value = _spelled(assignment).partition("=")
             if equals:
@@ -86,6 +88,7 @@ def _set(table: InputTable, name: str, value: Value, section: Section) -> None:
 
 def _add_file(result: Arguments, section: Section, directories: Sequence[str], path: Value, is_optional: bool) -> None:
     session = section.config.session
+    session.offer(path, directories)
     try:
         if isinstance(path, str):
             places = tuple(locate(directory, path) for directory in directories)

@@ -18,12 +18,13 @@ from bot.patterns import deferred
 from bot.sources.trees.tree import EntryKind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
+from bot.stacks.terragrunt.mounts import Autoinclude
+from bot.stacks.terragrunt.names import AUTOINCLUDE_FILE, CONFIG_NAMES, VALUES_FILE
 from bot.stacks.terragrunt.session import Session, locate, parse_config
 from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import Site, join, parent_of
 
 _SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
-_VALUES_FILE = "terragrunt.values.hcl"
 _LINE_IN_REPR = deferred(r", line=\d+\)")
 
 
@@ -81,8 +82,15 @@ class Library:
         except (OutOfReach, LimitExceeded) as error:
             session.errors.append(SetupError(wanted_at, f"{path} cannot be read: {error}"))
             return None
+        session.configs.add(path)
         for body in (config.body, *(block.body for block in config.blocks("locals"))):
             session.errors += (SetupError(config.site(at), f"{at.name} is set twice", True) for at in body.duplicates)
+        return config
+
+    def injected(self, written: Autoinclude) -> Config:
+        config = Config(self, written.path, written.data, written.body, None)
+        config.directory, config.variables = written.directory, dict(written.variables)
+        config.depends_from = self.session.unit
         return config
 
 
@@ -97,6 +105,11 @@ class Config:
         self.body = body
         # An included file is evaluated as if it stood where the file that includes it does.
         self.top = child or self
+        # Where its paths start, and those of its dependencies.
+        self.directory = parent_of(path)
+        self.depends_from = parent_of(self.top.path)
+        # What a stack gives it, in place of its own.
+        self.variables: dict[str, Value] = {}
 
     def site(self, node: Attribute | Block) -> Site:
         return self.session.site(self.path, node.line, node.end_line)
@@ -130,7 +143,7 @@ class Config:
     def file_named(self, expression: syntax.Expression) -> Site | None:
         path = self._salvaged(expression)
         try:
-            inside = locate(parent_of(self.path), path) if isinstance(path, str) else None
+            inside = locate(self.directory, path) if isinstance(path, str) else None
             return self.session.whole(inside, data) if inside and (data := self.session.read(inside)) else None
         except OutOfReach:
             return None
@@ -160,8 +173,20 @@ class Config:
         return [include for block in blocks if (include := self._include(block))]
 
     @cached_property
+    def autoinclude(self) -> Config | None:
+        """What a stack generates beside a unit's file, or what is committed there. It overrides the unit."""
+        session = self.session
+        if self.top is not self or self.path not in (join(session.unit, name) for name in CONFIG_NAMES):
+            return None
+        if session.mount and session.mount.autoinclude:
+            return self.library.injected(session.mount.autoinclude)
+        path = join(session.unit, AUTOINCLUDE_FILE)
+        return self.library.standalone(path, Site(path, 1, 1)) if session.kind(path) else None
+
+    @cached_property
     def layers(self) -> list[Config]:
-        return [*(include.config for include in self.includes if include.strategy != "no_merge"), self]
+        merged = (include.config for include in self.includes if include.strategy != "no_merge")
+        return [*merged, self, *filter(None, [self.autoinclude])]
 
     @cached_property
     def local_attributes(self) -> dict[str, Attribute]:
@@ -178,7 +203,7 @@ class Config:
         for include in reversed(self.includes):
             if include.strategy != "no_merge":
                 table = include.config.inputs.under(table, deep=include.strategy == "deep")
-        return table
+        return table.under(self.autoinclude.inputs) if self.autoinclude else table
 
     @cached_property
     def source(self) -> tuple[Config, Attribute] | None:
@@ -226,14 +251,15 @@ class Config:
         """Named by the unit and not by the label. Mock outputs are not what gets applied."""
         path = setting(section.value(), "config_path")
         try:
-            return Unknown("dependency", (locate(parent_of(self.top.path), path) if isinstance(path, str) else path,))
+            return Unknown("dependency", (locate(self.depends_from, path) if isinstance(path, str) else path,))
         except OutOfReach:
             return Unknown("dependency", (path,))
 
     def _include(self, block: Block) -> Include | None:
         site, attributes = self.site(block), block.body.attributes
         errors = len(self.session.errors)
-        written = self.required_text(attributes["path"], "the path of an include") if "path" in attributes else None
+        path = attributes.get("path")
+        written = self.required_text(path, "the path of an include", self._offered) if path else None
         if not written:
             if len(self.session.errors) == errors:
                 self.session.errors.append(SetupError(site, "an include has no path"))
@@ -249,11 +275,13 @@ class Config:
             return None
         return Include(block.labels[0] if block.labels else "", config, str(strategy), site) if config else None
 
+    def _offered(self, path: Unknown) -> Value:
+        self.session.offer(path, [self.directory])
+        return path
+
     @cached_property
     def _scope(self) -> Scope:
-        place = EvaluationContext(
-            self.session, parent_of(self.path), parent_of(self.top.path), self._parents, self._read_config
-        )
+        place = EvaluationContext(self.session, self.directory, self.top.directory, self._parents, self._read_config)
         return Scope(self._variable, Functions(place), self.session.budget)
 
     def _parents(self) -> Mapping[str, str]:
@@ -274,6 +302,8 @@ class Config:
         return config.exposed if config else Unknown("unread", (path,))
 
     def _variable(self, name: str) -> Value:
+        if name in self.variables:
+            return self.variables[name]
         match name:
             case "local":
                 return self.locals
@@ -283,15 +313,15 @@ class Config:
                 exposed: dict[str, Value] = {include.label: include.config.exposed for include in self.includes}
                 return exposed[""] if list(exposed) == [""] else exposed
             case "values":
-                return self.top._values
+                return self.top.values
         raise EvaluationError(f'there is no variable "{name}"')
 
     @cached_property
-    def _values(self) -> Value:
+    def values(self) -> Value:
         """A stack writes this file, and it is seldom committed."""
         if (mount := self.session.mount) and mount.values is not None:
             return mount.values
-        path = join(parent_of(self.path), _VALUES_FILE)
+        path = join(parent_of(self.path), VALUES_FILE)
         config = self.library.standalone(path, Site(path, 1, 1)) if self.session.kind(path) else None
         return config.attributes(config.body) if config else Unknown("values", ())
 

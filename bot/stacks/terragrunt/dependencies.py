@@ -10,6 +10,7 @@ from bot.hcl.syntax import Attribute, Body
 from bot.hcl.syntax.traversals import Key, traversal
 from bot.hcl.values import Value
 from bot.stacks.terragrunt.config import Config, Section, setting
+from bot.stacks.terragrunt.names import STACK_FILE
 from bot.stacks.terragrunt.session import locate
 from bot.terraform.config.description import Dependency, Lacking
 from bot.terraform.config.files import Site, join, parent_of
@@ -22,33 +23,60 @@ def dependencies(config: Config) -> Iterator[Dependency]:
     for layer in config.layers if any(directories.values()) else ():
         for attribute in _attributes(layer.body):
             for label, output in _reads(attribute):
-                if (directory := directories.get(label)) and not _is_mocked(sections[label].value(), output):
-                    yield Dependency(directory, output, _line_of(layer, attribute, output))
+                if not (directory := directories.get(label)):
+                    continue
+                settings = sections[label].value()
+                mocks = _mocks(settings)
+                is_mocked = mocks is not None and (not isinstance(mocks, Mapping) or output in mocks)
+                if not (is_mocked and _merges_mocks(settings)):
+                    site = _line_of(layer, attribute, output)
+                    yield Dependency(directory, output, site, mocks is not None, is_mocked)
+
+
+def prerequisites(config: Config) -> Iterator[tuple[str, Site]]:
+    """The units that surely come before it, each with the line that says so."""
+    for section in config.labelled("dependency").values():
+        if directory := _unit_of(config, section):
+            yield directory, section.site
+    for section in config.sections("dependencies"):
+        paths = setting(section.value(), "paths")
+        for path in paths if isinstance(paths, tuple) else ():
+            with suppress(OutOfReach):
+                if isinstance(path, str):
+                    yield config.session.tree.real_path(locate(config.depends_from, path)), section.site
 
 
 def _directory(config: Config, section: Section) -> str | None:
     """None unless its real outputs are surely fetched."""
+    return _unit_of(config, section) if setting(section.value(), "skip_outputs") in (None, False) else None
+
+
+def _unit_of(config: Config, section: Section) -> str | None:
     session, settings = config.session, section.value()
     path = setting(settings, "config_path")
     if not isinstance(path, str) or setting(settings, "enabled") not in (None, True):
         return None
     with suppress(OutOfReach):
-        directory = locate(parent_of(config.path), path)
+        directory = locate(config.depends_from, path)
         directory = parent_of(directory) if directory.endswith((".hcl", ".hcl.json")) else directory
-        if not session.config_in(directory):
-            session.lacking.append(Lacking(section.site, (join(directory, "terragrunt.hcl"),)))
-        elif setting(settings, "skip_outputs") in (None, False):
+        if session.config_in(directory):
             return session.tree.real_path(directory)
+        # The outputs of a stack are those of its units, by their names.
+        if not session.kind(join(directory, STACK_FILE)):
+            session.lacking.append(Lacking(section.site, (join(directory, "terragrunt.hcl"),)))
     return None
 
 
-def _is_mocked(settings: Value, output: str) -> bool:
+def _mocks(settings: Value) -> Value:
+    """Null unless a plan may use them."""
+    commands = setting(settings, "mock_outputs_allowed_terraform_commands")
+    return setting(settings, "mock_outputs") if not isinstance(commands, tuple) or "plan" in commands else None
+
+
+def _merges_mocks(settings: Value) -> bool:
     """A mock stands in for one missing output only if it is merged with the state."""
-    mocks, commands = setting(settings, "mock_outputs"), setting(settings, "mock_outputs_allowed_terraform_commands")
     is_merged = setting(settings, "mock_outputs_merge_with_state") not in (None, False)
-    is_merged |= setting(settings, "mock_outputs_merge_strategy_with_state") not in (None, "no_merge")
-    is_allowed = not isinstance(commands, tuple) or "plan" in commands
-    return is_merged and is_allowed and mocks is not None and (not isinstance(mocks, Mapping) or output in mocks)
+    return is_merged or setting(settings, "mock_outputs_merge_strategy_with_state") not in (None, "no_merge")
 
 
 def _attributes(body: Body) -> Iterator[Attribute]:

@@ -9,16 +9,16 @@ from typing import NamedTuple
 from bot import __version__
 from bot.sources.cache import Cache, Key
 from bot.sources.trees.tree import EntryKind, Tree
-from bot.stacks.terragrunt.load import load_unit
-from bot.stacks.terragrunt.session import Session
+from bot.stacks.terragrunt.environments import in_each_environment, loaded_in
+from bot.stacks.terragrunt.session import matching
 from bot.terraform.config.description import RootDescription
 
-_FORMAT = "5"
+_FORMAT = "6"
 
 
 class Footprint(NamedTuple):
-    module_directory: str | None
-    # Whether it takes that directory from another ref of the repository.
+    module_directories: Sequence[str]
+    # Whether it takes them from another ref of the repository.
     is_pinned: bool
     # Which makes it a unit whatever other directories hold, as nothing may include it.
     has_include: bool
@@ -45,21 +45,22 @@ def footprints(
         if not (footprint and footprint.has_include) and not is_unit(directory):
             continue
         if not footprint:
-            session = Session(tree, directory)
-            unit = load_unit(session)
+            general = loaded_in(tree, directory, {})
+            loads = in_each_environment(*general)
+            sessions, units = [general[0], *(session for session, _ in loads)], [unit for _, unit in loads]
             footprint = Footprint(
-                unit.module_directory,
-                bool(unit.own_ref),
-                bool(session.included),
-                [*session.asked],
-                [*session.listed],
-                [*session.patterns],
-                [*unit.named_paths],
-                sorted({read.directory for read in unit.dependencies}),
-                _backend_text(unit),
+                sorted({unit.module_directory for unit in units if unit.module_directory}),
+                all(unit.own_ref for unit in units),
+                any(session.included for session in sessions),
+                [*{path for session in sessions for path in session.asked}],
+                [*{path for session in sessions for path in session.listed}],
+                [*{pattern for session in sessions for pattern in session.patterns}],
+                [*{path for unit in units for path in unit.named_paths}],
+                sorted({read.directory for unit in units for read in unit.dependencies}),
+                " ".join(map(_backend_text, units)),
             )
             # An error may be an object that could not be had this time, which no path's state shows.
-            if unit.errors or unit.unavailable:
+            if any(unit.errors or unit.unavailable for unit in units):
                 doubtful.add(directory)
         found[directory] = footprint
     lasting = {directory: footprint for directory, footprint in found.items() if directory not in doubtful}
@@ -82,7 +83,8 @@ def _key(candidates: Sequence[str]) -> Key:
 def _store(tree: Tree, cache: Cache, key: Key, units: Mapping[str, Footprint]) -> None:
     asked = {path: _state(tree, path) for path in {path for unit in units.values() for path in unit.asked}}
     listed = {path: _listing(tree, path) for path in {path for unit in units.values() for path in unit.listed}}
-    cache.store_json(key, {"units": units, "asked": asked, "listed": listed})
+    matched = {each: matching(tree, each) for each in {each for unit in units.values() for each in unit.patterns}}
+    cache.store_json(key, {"units": units, "asked": asked, "listed": listed, "matched": matched})
 
 
 def _recall(tree: Tree, cache: Cache, key: Key) -> dict[str, Footprint]:
@@ -91,8 +93,13 @@ def _recall(tree: Tree, cache: Cache, key: Key) -> dict[str, Footprint]:
         return {}
     changed = {path for path, state in stored["asked"].items() if _state(tree, path) != state}
     relisted = {path for path, state in stored["listed"].items() if _listing(tree, path) != state}
+    rematched = {pattern for pattern, paths in stored["matched"].items() if matching(tree, pattern) != paths}
     units = ((directory, Footprint(*fields)) for directory, fields in stored["units"].items())
-    return {at: unit for at, unit in units if changed.isdisjoint(unit.asked) and relisted.isdisjoint(unit.listed)}
+    return {
+        at: unit
+        for at, unit in units
+        if changed.isdisjoint(unit.asked) and relisted.isdisjoint(unit.listed) and rematched.isdisjoint(unit.patterns)
+    }
 
 
 def _state(tree: Tree, path: str) -> str | None:

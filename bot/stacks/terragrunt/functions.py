@@ -1,4 +1,4 @@
-"""Terragrunt's own functions. Those that are not here, such as `get_env`, give unknowns."""
+"""Terragrunt's own functions. Those that are not here, such as `get_aws_account_id`, give unknowns."""
 
 from __future__ import annotations
 
@@ -55,7 +55,11 @@ class Functions(Mapping[str, Function]):
         if name in _PLACED:
             body, readers, rest = _PLACED[name]
             function = _declared(name, partial(body, self._place), readers, rest)
-            return partial(_finding_by_pattern, self._place, function) if body is _find_in_parent_folders else function
+            if body is _find_in_parent_folders:
+                return partial(_finding_by_pattern, self._place, function)
+            return partial(_choosing, self._place, function) if name.startswith("read_") else function
+        if name == "get_env":
+            return partial(_get_env, self._place)
         if name in ("file", "templatefile"):
             return partial(_needing_a_file, self._place, self._with_files[name])
         return _PLACELESS.get(name) or STANDARD.get(name) or self._with_files[name]
@@ -78,6 +82,7 @@ def _needing_a_file(place: EvaluationContext, function: Function, *arguments: Va
             place.session.lacks(path)
         elif arguments and (pattern := pattern_of(arguments[0])):
             place.session.may_read(locate(glob.escape(place.own), pattern))
+            place.session.offer(arguments[0], [place.own])
     return function(*arguments)
 
 
@@ -111,7 +116,21 @@ def _finding_by_pattern(place: EvaluationContext, function: Function, *arguments
     if arguments and (pattern := pattern_of(arguments[0])):
         for folder in ancestors(place.directory):
             place.session.may_read(join(glob.escape(folder), pattern.lstrip("/")))
+        place.session.offer(arguments[0], ancestors(place.directory))
     return function(*arguments)
+
+
+def _choosing(place: EvaluationContext, function: Function, *arguments: Value) -> Value:
+    for path in arguments[:1]:
+        place.session.offer(path, [place.directory])
+    return function(*arguments)
+
+
+def _get_env(place: EvaluationContext, *arguments: Value) -> Value:
+    """Its default is not taken, as the pipeline may well set the variable."""
+    name = arguments[0] if arguments else None
+    known = place.session.environment.get(name) if isinstance(name, str) else None
+    return Unknown("get_env", arguments) if known is None else known
 
 
 def _inside(place: EvaluationContext, written: str) -> str:

@@ -14,14 +14,14 @@ from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
-from bot.stacks.terragrunt.dependencies import dependencies
+from bot.stacks.terragrunt.dependencies import dependencies, prerequisites
 from bot.stacks.terragrunt.forcing import force
 from bot.stacks.terragrunt.generate import generate
 from bot.stacks.terragrunt.inputs import InputTable
 from bot.stacks.terragrunt.mounts import Mount
 from bot.stacks.terragrunt.names import STACK_FILE
 from bot.stacks.terragrunt.session import Session, locate, relative
-from bot.stacks.terragrunt.source import local_choice, local_module
+from bot.stacks.terragrunt.source import local_choice, local_module, spelled_out
 from bot.terraform.config.description import Lacking, Opaque, RootDescription, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join
 
@@ -48,6 +48,7 @@ def load_unit(session: Session) -> RootDescription:
         session.errors.append(SetupError(session.trail[-1] if session.trail else whole, str(error)))
     return replace(
         unit,
+        wrapper_files=frozenset(map(session.tree.real_path, session.configs)),
         errors=tuple(dict.fromkeys(session.errors)),
         lacking=tuple(dict.fromkeys(session.lacking)),
         trail=tuple(dict.fromkeys(session.trail)),
@@ -65,7 +66,7 @@ def _unseen(unit: RootDescription, session: Session, mount: Mount) -> RootDescri
                 opaque.add(Opaque(path, reason, entry.id))
     return replace(
         unit,
-        source=mount.source,
+        source=spelled_out(mount.source),
         source_sites=(mount.site,),
         open_inputs=Unknown("values", (mount.values,)),
         opaque=frozenset(opaque),
@@ -96,7 +97,7 @@ def _with_source(unit: RootDescription, config: Config) -> RootDescription:
         session.errors.append(SetupError(owner.site(attribute), f"terraform.source cannot be read: {error}"))
         local = None
     if not local:
-        return replace(unit, source=source, module_directory=None)
+        return replace(unit, source=spelled_out(source), module_directory=None)
     shown = _FROM_TOP.sub(lambda match: f"{match[1] or ''}{relative('.', session.unit)}", source)
     return replace(unit, source=shown, module_directory=local[0], own_ref=local[1])
 
@@ -127,10 +128,12 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
         generated=tuple(generation.files.values()),
         kept_if_present=frozenset(generation.kept_if_present),
         generates_unknown=generation.unknown_config,
-        opaque=frozenset(config.session.opaque),
         dependencies=tuple(dependencies(config)),
+        prerequisites=dict(prerequisites(config)),
+        role=next(((each.value(), each.site) for each in reversed([*config.sections("iam_role")])), None),
         backend=backend,
         backend_site=backend_site,
+        opaque=frozenset(config.session.opaque),
     )
 
 

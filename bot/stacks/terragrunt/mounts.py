@@ -8,10 +8,22 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from bot.hcl.syntax import Body
 from bot.hcl.values import Value
 from bot.sources.trees.tree import Entry, EntryKind, Tree, Unavailable
 from bot.terraform.config.description import Lacking, Opaque, SetupError
 from bot.terraform.config.files import Site, ancestors, join
+
+
+class Autoinclude(Struct, frozen=True):
+    """The body of an `autoinclude` block, which is evaluated where its stack stands."""
+
+    path: str
+    data: bytes
+    body: Body
+    directory: str
+    # The stack's `local`, `values`, `unit` and `stack`.
+    variables: Mapping[str, Value]
 
 
 class Mount(Struct, frozen=True):
@@ -21,6 +33,7 @@ class Mount(Struct, frozen=True):
     site: Site
     values: Value = None
     source: str = ""
+    autoinclude: Autoinclude | None = None
     # The source's files, unless they cannot be had.
     tree: Tree | None = None
     directory: str = "."

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import glob
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -14,9 +15,10 @@ from bot.encryption import why_withheld
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Attribute, BlockShape, Body, HclSyntaxError
 from bot.hcl.syntax.parse import parse, parse_json
-from bot.hcl.values import Value
+from bot.hcl.values import Unknown, Value
 from bot.hcl.values.budget import Budget
 from bot.sources.trees.tree import EntryKind, Tree, Unavailable
+from bot.stacks.blanks import BLANK, Filling, blank, files_named
 from bot.stacks.terragrunt.mounts import Mount, Mounted
 from bot.stacks.terragrunt.names import CONFIG_NAMES
 from bot.terraform.config.description import Lacking, Opaque, SetupError
@@ -43,6 +45,8 @@ class Session(Struct):
 
     tree: Tree
     unit: str
+    # The environment variables that are taken to be set.
+    environment: Filling = field(default_factory=dict)
     budget: Budget = field(default_factory=lambda: Budget(MAX_UNIT_STEPS))
     # The paths that were read or looked for, and the directories that were listed.
     asked: set[str] = field(default_factory=set)
@@ -50,6 +54,10 @@ class Session(Struct):
     # For the paths that were only partly known.
     patterns: set[str] = field(default_factory=set)
     included: list[str] = field(default_factory=list)
+    # The files that were read as Terragrunt's configuration.
+    configs: set[str] = field(default_factory=set)
+    # For each path that the environment chooses, the files that it can name.
+    choices: list[dict[str, Filling]] = field(default_factory=list)
     # Each attribute evaluated and each file read, in order.
     trail: list[Site] = field(default_factory=list)
     errors: list[SetupError] = field(default_factory=list)
@@ -93,12 +101,22 @@ class Session(Struct):
     def may_read(self, pattern: str) -> None:
         """Notes the files to which a path may lead, taking each unknown part of it to lie within one name."""
         self.patterns.add(pattern)
-        paths = ["."]
-        for step in pattern.split("/"):
-            paths = [join(at, name) for at in paths for name in self.tree.entries(at) if fnmatchcase(name, step)]
-        for path in paths:
-            if (entry := self.tree.entry(path)) and entry.kind is EntryKind.FILE:
+        for path in matching(self.tree, pattern):
+            if entry := self.tree.entry(path):
                 self.opaque.add(Opaque(self.tree.real_path(path), MAY_BE_NAMED, entry.id, if_edited=True))
+
+    def offer(self, path: Value, directories: Iterable[str], prefix: str = "") -> None:
+        """Notes the files that a path can name from the first directory that has any, if only `get_env` is unknown."""
+        text = _with_blanks(path)
+        if not text or not text.startswith(prefix) or not BLANK.sub("", text := text.removeprefix(prefix)).strip("/."):
+            return
+        for directory in directories:
+            with suppress(OutOfReach):
+                inside = locate(directory, text)
+                self.may_read(BLANK.sub("*", glob.escape(inside)))
+                if found := dict(files_named(self.tree, inside)):
+                    self.choices.append(found)
+                    return
 
     def config_in(self, directory: str) -> str | None:
         paths = (join(directory, name) for name in CONFIG_NAMES)
@@ -147,6 +165,26 @@ class FilesFrom(Struct, frozen=True):
     def may_read(self, path: Value) -> None:
         if pattern := pattern_of(path):
             self.session.may_read(locate(glob.escape(self.directory), pattern))
+
+
+def matching(tree: Tree, pattern: str) -> list[str]:
+    """The files that fit a shell pattern, whose wildcards each lie within one name."""
+    paths = ["."]
+    for step in pattern.split("/"):
+        paths = [join(at, name) for at in paths for name in sorted(tree.entries(at)) if fnmatchcase(name, step)]
+    return [path for path in paths if (entry := tree.entry(path)) and entry.kind is EntryKind.FILE]
+
+
+def _with_blanks(path: Value) -> str | None:
+    if not isinstance(path, Unknown) or path.op != "template":
+        return None
+    texts = []
+    for part in path.args:
+        is_variable = isinstance(part, Unknown) and part.op == "get_env" and part.args and isinstance(part.args[0], str)
+        if not is_variable and not isinstance(part, str):
+            return None
+        texts.append(blank(str(part.args[0])) if isinstance(part, Unknown) else str(part))
+    return "".join(texts)
 
 
 def absolute(path: str) -> str:

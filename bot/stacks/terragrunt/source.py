@@ -14,6 +14,16 @@ from bot.terraform.config.files import Site, join, leaves_tree
 
 # Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.
 _REMOTE = deferred(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
+_GITLAB = deferred(r"(?:git::)?(gitlab\.com/[^/?]+/[^/?]+)([^?]*)(.*)")
+
+
+def spelled_out(source: str) -> str:
+    """Terragrunt has a shorthand for GitLab, where Terraform would see a registry's address."""
+    if not (match := _GITLAB.fullmatch(source)):
+        return source
+    repository, inner, query = match.groups()
+    steps = "/".join(filter(None, inner.split("/")))
+    return f"git::https://{repository.removesuffix('.git')}.git{'//' if steps else ''}{steps}{query}"
 
 
 def local_choice(session: Session, site: Site, source: Unknown) -> Value:

@@ -8,16 +8,18 @@ from msgspec.structs import replace
 
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Block, HclSyntaxError
+from bot.hcl.values import Value
 from bot.limits import LimitExceeded
 from bot.sources.address import InvalidSource, parse_source
 from bot.sources.modules.fetcher import Fetcher, NoSuchVersion
 from bot.sources.trees.tree import Tree, Unavailable
+from bot.stacks.terragrunt.components import COMPONENTS, autoinclude_of, components
 from bot.stacks.terragrunt.config import Config, Library
 from bot.stacks.terragrunt.forcing import force
 from bot.stacks.terragrunt.mounts import Mount, Mounted
 from bot.stacks.terragrunt.names import STACK_FILE
-from bot.stacks.terragrunt.session import Session
-from bot.stacks.terragrunt.source import local_module
+from bot.stacks.terragrunt.session import Session, absolute
+from bot.stacks.terragrunt.source import local_module, spelled_out
 from bot.terraform.config.description import SetupError
 from bot.terraform.config.files import is_within, join, leaves_tree
 
@@ -95,17 +97,22 @@ class Stacks:
         inherited = list(session.trail)
         force(config.locals)
         shared = session.trail[len(inherited) :]
-        for block in config.body.blocks:
-            if block.type not in ("unit", "stack", "locals"):
-                session.errors.append(
-                    SetupError(config.site(block), f"a {block.type} block in a stack is not followed")
-                )
-            elif block.type != "locals" and (place := self._place(config, block)):
-                if place in found:
-                    session.errors.append(SetupError(config.site(block), "two blocks have the same path", True))
+        placed = [(owner, block, self._place(owner, block)) for owner, block in components(config)]
+        for kind in COMPONENTS:
+            paths: dict[str, Value] = {
+                block.labels[0]: {"path": absolute(place), "name": block.labels[0]}
+                for _, block, place in placed
+                if place and block.type == kind and block.labels
+            }
+            for owner, _, _ in placed:
+                owner.variables.setdefault(kind, paths)
+        for owner, block, place in placed:
+            if place in found:
+                session.errors.append(SetupError(owner.site(block), "two blocks have the same path", True))
+            if place:
                 start = len(session.trail)
-                mount = self._mount(config, block)
-                trail = (*session.trail[start:], config.site(block), *shared, *inherited)
+                mount = self._mount(owner, block)
+                trail = (*session.trail[start:], owner.site(block), *shared, *inherited)
                 found[place] = block.type, replace(mount, trail=trail)
         return found
 
@@ -140,7 +147,10 @@ class Stacks:
         )
         del session.errors[earlier:]
         for nested in block.body.blocks:
-            return replace(mount, errors=(SetupError(config.site(nested), f"a {nested.type} block is not followed"),))
+            if nested.type != "autoinclude":
+                reason = f"the block {nested.type} is not followed"
+                return replace(mount, errors=(SetupError(config.site(nested), reason),))
+            mount = replace(mount, autoinclude=autoinclude_of(config, nested))
         try:
             return self._with_files(session, mount) if source else mount
         except (OutOfReach, InvalidSource, LimitExceeded, NoSuchVersion) as error:
@@ -159,7 +169,7 @@ class Stacks:
             raise Unavailable("nothing can be fetched")
         if directory and ref:
             return replace(mount, tree=self._fetcher.own_ref(ref), directory=directory)
-        package = self._fetcher.module(parse_source(mount.source))
+        package = self._fetcher.module(parse_source(spelled_out(mount.source)))
         return replace(
             mount, tree=package.tree, directory=package.directory, is_private=mount.is_private or package.is_private
         )

@@ -9,12 +9,14 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
 from bot.stacks.terragrunt.names import CONFIG_NAMES, STACK_FILE
-from bot.terraform.config.description import RootDescription
+from bot.terraform.config.description import Deployment, Environment, RootDescription
 from bot.terraform.config.files import Site, ancestors, is_config_name, is_within, parent_of
 from bot.terraform.config.layout import START
 
@@ -22,6 +24,7 @@ from bot.terraform.config.layout import START
 if TYPE_CHECKING:
     from bot.stacks.terragrunt.config import Config
     from bot.stacks.terragrunt.footprint import Footprint
+    from bot.stacks.terragrunt.session import Session
     from bot.stacks.terragrunt.stack import Stacks
 
 _MARKERS = (*CONFIG_NAMES, STACK_FILE)
@@ -36,7 +39,8 @@ class Units:
         self._committed = tree
         self._fetcher = fetcher
         self._was_unit = was_unit
-        self._loaded: dict[str, RootDescription] = {}
+        self._loaded: dict[tuple[str, Environment], tuple[Session, RootDescription]] = {}
+        self._deployments: dict[str, list[Deployment]] = {}
         self._verdicts: dict[str, bool] = {}
         self._includes: dict[str, set[str]] = {}
 
@@ -62,13 +66,33 @@ class Units:
             self._verdicts[directory] = self._judge(directory)
         return self._verdicts[directory]
 
-    def load(self, directory: str) -> RootDescription:
-        from bot.stacks.terragrunt.load import load_unit
-        from bot.stacks.terragrunt.session import Session
+    def deployments_of(self, directory: str) -> Sequence[Deployment]:
+        if directory not in self._deployments and self.is_unit(directory):
+            from bot.stacks.terragrunt.environments import in_each_environment
 
-        if directory not in self._loaded:
-            self._loaded[directory] = load_unit(Session(self.tree, directory))
-        return self._loaded[directory]
+            found = self._deployments[directory] = []
+            for session, unit in in_each_environment(*self._load(directory, ())):
+                environment = tuple(session.environment.items())
+                self._loaded[directory, environment] = session, unit
+                reason = f"get_env chooses its files by {', '.join(session.environment)}" if environment else ""
+                found.append(Deployment("/".join(session.environment.values()), reason=reason, environment=environment))
+        return self._deployments.get(directory, ())
+
+    def describe(self, directory: str, deployment: Deployment) -> RootDescription:
+        if not self.is_unit(directory) and (stack := self.unseen_stack(directory)):
+            return replace(self.load(stack), directory=directory)
+        return replace(self._load(directory, deployment.environment)[1], deployment=deployment.name)
+
+    def load(self, directory: str) -> RootDescription:
+        """The unit, with no environment variable known."""
+        return self._load(directory, ())[1]
+
+    def _load(self, directory: str, environment: Environment) -> tuple[Session, RootDescription]:
+        from bot.stacks.terragrunt.environments import loaded_in
+
+        if (directory, environment) not in self._loaded:
+            self._loaded[directory, environment] = loaded_in(self.tree, directory, dict(environment))
+        return self._loaded[directory, environment]
 
     def directories(self) -> Sequence[str]:
         return list(self._footprints)
@@ -109,7 +133,7 @@ class Units:
     def _by_module(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
         for directory, footprint in self._footprints.items():
-            if module := footprint.module_directory:
+            for module in footprint.module_directories:
                 for spelling in (module, self.tree.real_path(module)):
                     found.setdefault(spelling, set()).add(directory)
         return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct, field
 
@@ -11,6 +11,9 @@ from bot.hcl.values import Unknown, Value
 from bot.records import Identified
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.config.files import Site
+
+# Environment variables, each with its value.
+Environment: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class Assignment(Identified, frozen=True):
@@ -47,7 +50,7 @@ class Deployment(Identified, frozen=True):
     script: str = ""
     is_whole: bool = False
     # For a wrapper, the environment variables that choose its files.
-    environment: tuple[tuple[str, str], ...] = ()
+    environment: Environment = ()
 
     @property
     def identity(self) -> Hashable:
@@ -90,6 +93,9 @@ class Dependency(Struct, frozen=True):
     directory: str
     output: str
     site: Site
+    # Whether a plan has mock outputs, and whether this is among them. They count only while the state has no outputs.
+    has_mocks: bool = False
+    is_mocked: bool = False
 
 
 class Opaque(NamedTuple):
@@ -155,6 +161,12 @@ class RootDescription(Struct, frozen=True):
     unavailable: Unavailable | None = None
     lacking: tuple[Lacking, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
+    # The wrapped roots that it is run after, whether or not it reads their outputs.
+    prerequisites: Mapping[str, Site] = field(default_factory=dict)
+    # The AWS role that the wrapper assumes before it runs Terraform.
+    role: tuple[Value, Site] | None = None
+    # The files that the wrapper reads as its own configuration.
+    wrapper_files: frozenset[str] = frozenset()
     # Every attribute and file that went into it.
     trail: tuple[Site, ...] = ()
 

@@ -139,7 +139,7 @@ inputs = { only = 3 }
 }
 
 
-def terragrunt(top, files, *words):
+def terragrunt(top, files, *words, fails=False, **variables):
     for path, text in files.items():
         (top / path).parent.mkdir(parents=True, exist_ok=True)
         (top / path).write_text(text)
@@ -153,12 +153,14 @@ def terragrunt(top, files, *words):
         "TG_TELEMETRY_METRIC_EXPORTER": "none",
         "TG_NON_INTERACTIVE": "true",
         "TG_TF_PATH": str(tools / "terraform"),
+        "GIT_ALLOW_PROTOCOL": "file",
+        **variables,
     }
     subprocess.run(["git", "init", "-q", top], check=True, env=environment)
     command = [tools / "terragrunt", *words]
     done = subprocess.run(command, cwd=top / UNIT, env=environment, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.replace(str(top.resolve()), CHECKOUT)
+    assert bool(done.returncode) == fails, done.stderr
+    return (done.stderr if fails else done.stdout).replace(str(top.resolve()), CHECKOUT)
 
 
 def plain(value):

@@ -1,0 +1,71 @@
+"""Files that do not parse, and deployments that do not fit among the others."""
+
+import pytest
+
+from tests.reviewing import BACKEND, placed, review
+
+ROOT = BACKEND + 'variable "stage" {}\nvariable "team" {}\n'
+VALUES = 'stage = "a"\nteam  = "b"\n'
+UNITS = {"live/terragrunt.hcl": "inputs = {}\n", "live/main.tf": ""}
+
+
+@pytest.mark.parametrize(
+    ("others", "path", "good", "bad"),
+    [
+        ({}, "nobody/reads.tfvars", "a = 1\n", "a = 1\nb = [\n"),
+        ({}, "nobody/reads.tfvars", "a = 1\n", "a = 1\na = 2\n"),
+        ({}, "nobody/reads.tfvars.json", "{}", '{\n"a": 1,}'),
+        ({"a/main.tf": ROOT, "b/main.tf": ROOT}, "env/prod.tfvars", VALUES, 'stage = "a"\nteam = "b\n'),
+        ({"a/main.tf": ROOT}, "a/prod.tfvars", VALUES, 'stage = "a"\nteam = "b\n'),
+        ({}, "parent/terragrunt.hcl", "inputs = {}\n", "\ninputs = {\n"),
+        (UNITS, "unused.hcl", "locals {\n}\n", "locals {\n  a = = 1\n}\n"),
+    ],
+)
+def test_a_file_that_comes_not_to_parse_blocks_once(others, path, good, bad):
+    for base in (others, others | {path: good}):
+        report = review(base, {path: bad})
+        assert [(each.rule, each.place.path) for each in report.findings] == [("invalid-config", path)]
+        assert report.fails
+    assert not review(others | {path: bad}, {path: f"\n{bad}"}).fails
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("examples/a.tfvars", "a = ...\n"),
+        ("new/prod.tfvars", "a = ${TOKEN}\n"),
+        ("new/prod.tfvars", "a = {{ token }}\n"),
+        ("new/prod.tfvars", b"\0GITCRYPT\0\xff"),
+        ("image.pkr.hcl", "locals {\n"),
+        ("ignored/a.tfvars", "a = [\n"),
+    ],
+)
+def test_a_file_that_terraform_does_not_read_as_it_stands(path, text):
+    assert review(UNITS | {".foreshock.hcl": 'ignore = ["ignored"]\n'}, {path: text}).findings == ()
+
+
+ESTATE = {"main.tf": ROOT, "dev.tfvars": VALUES, "prod.tfvars": VALUES}
+SCRIPT = {"apply.sh": 'terraform apply -var-file="$1.tfvars"\n'}
+
+
+@pytest.mark.parametrize(
+    ("others", "severities"),
+    [
+        ({}, ["warning"]),
+        (SCRIPT, ["error"]),
+        ({"apply.sh": 'terraform apply -var-file="$1.tfvars" $MORE\n'}, ["warning"]),
+        ({"apply.sh": "export TF_VAR_team=$2\n" + SCRIPT["apply.sh"]}, []),
+        ({"dev.tfvars": 'stage = "a"\n'}, []),
+    ],
+)
+def test_a_new_environment_lacks_a_variable(others, severities):
+    report = review(ESTATE | others, {"qa.tfvars": 'stage = "qa"\n'})
+    assert placed(report) == [("module-interface", severity, "qa.tfvars:1") for severity in severities]
+
+
+@pytest.mark.parametrize(("keys", "is_shared"), [("abb", True), ("abc", False), ("aaa", False)])
+def test_a_new_environment_takes_the_state_of_another(keys, is_shared):
+    dev, prod, qa = (f'bucket = "b"\nkey = "{key}"\n' for key in keys)
+    base = ESTATE | {"dev.tfbackend": dev, "prod.tfbackend": prod}
+    report = review(base, {"qa.tfvars": VALUES, "qa.tfbackend": qa})
+    assert placed(report) == [("state-shared", "error", "qa.tfbackend:1")] * is_shared
