@@ -10,11 +10,12 @@ import re
 from collections.abc import Hashable, Iterable, Sized
 from enum import StrEnum
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
+from bot.forecasts import Place as Place
 from bot.forecasts import RootForecast
 from bot.records import Identified
 from bot.redaction import redact
@@ -40,14 +41,6 @@ class Rule(Struct, frozen=True):
     name: str
     severity: Severity
     summary: str
-
-
-class Place(Struct, frozen=True):
-    """A line as it stands in the pull request's diff: in the head, or in the merge base if it was deleted."""
-
-    path: str
-    line: int
-    side: Literal["head", "base"] = "head"
 
 
 class Edit(Struct, frozen=True):

@@ -6,12 +6,12 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from operator import or_
-from typing import Any
 
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.merging import listing_of_roots
 from bot.analyzers.registry import RULES
+from bot.analyzers.secrecy.forecasts import concealed_forecast
 from bot.analyzers.secrecy.privacy import Privacy, words_of
 from bot.findings import PRIVATE, Finding, Report, Unchecked, counted, listing
 from bot.forecasts import RootForecast
@@ -19,7 +19,6 @@ from bot.patterns import deferred
 
 # Code spans, and the words of plain text that are no English: paths, addresses and names.
 _QUOTED = deferred(r"(`+)(?!`).+?(?<!`)\1(?!`)|\S*\w[._/\[]+[\w\"]\S*")
-_LISTS = ("destroyed", "undecided", "created", "forgotten", "imported", "replaced", "maybe_replaced")
 _LOOK = "Run `foreshock check` on your own machine, with access to the module, for the details and the cure."
 
 
@@ -99,12 +98,7 @@ def _forecast(root: RootForecast, privacy: Privacy, numbers: dict[str, int]) -> 
         part = privacy.public_part(address)
         return address if part is None else _stand_in(part, numbers.setdefault(address, len(numbers) + 1))
 
-    if not privacy.calls:
-        return root
-    lists: dict[str, Any] = {name: tuple(map(shown, getattr(root, name))) for name in _LISTS}
-    moved = tuple((shown(source), shown(target)) for source, target in root.moved)
-    deployments = tuple(_forecast(each, privacy, numbers) for each in root.deployments)
-    return replace(root, moved=moved, deployments=deployments, **lists)
+    return concealed_forecast(root, privacy, shown) if privacy.calls else root
 
 
 def _gap(gap: Unchecked, privacy: Privacy) -> Unchecked:
