@@ -7,7 +7,17 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from bot.cli.options import PROCESSES, base_option, offline_option, opened, path_argument, policy_option, progress_bar
+from bot.cli.options import (
+    PROCESSES,
+    base_option,
+    head_option,
+    offline_option,
+    opened,
+    path_argument,
+    policy_option,
+    progress_bar,
+)
+from bot.cli.running import RunOptions, run_options
 from bot.findings import Severity
 from bot.pipeline import analyse
 from bot.policy import Policy
@@ -19,7 +29,8 @@ _NEVER = "never"
 @click.command()
 @path_argument
 @base_option
-@click.option("--head", metavar="REV", help="The change.  [default: the working tree]")
+@head_option
+@run_options
 @click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="text", show_default=True)
 @click.option(
     "--fail-on",
@@ -29,7 +40,14 @@ _NEVER = "never"
 @policy_option
 @offline_option
 def check(
-    path: Path, base: str | None, head: str | None, form: str, fail_on: str | None, policy: Policy | None, offline: bool
+    path: Path,
+    base: str | None,
+    head: str | None,
+    run: RunOptions,
+    form: str,
+    fail_on: str | None,
+    policy: Policy | None,
+    offline: bool,
 ) -> None:
     """Report what a change will do to existing infrastructure.
 
@@ -37,8 +55,11 @@ def check(
     has findings at the failing level, and 2 if it could not be checked.
     """
     with opened(path, base, head, offline) as (comparison, fetcher):
+        comparison, overrides = run.applied(comparison, path)
         with progress_bar("Roots") as progress:
-            report = analyse(comparison, fetcher, progress=progress, processes=PROCESSES, policy=policy)
+            report = analyse(
+                comparison, fetcher, progress=progress, processes=PROCESSES, policy=policy, overrides=overrides
+            )
         if fail_on:
             level = None if fail_on == _NEVER else Severity(fail_on)
             report = replace(report, gate=replace(report.gate, fail_on=level, advisory=False))

@@ -35,6 +35,7 @@ base_option = click.option(
     metavar="REV|DIR",
     help="The target branch, or a directory to compare with.  [default: the default branch]",
 )
+head_option = click.option("--head", metavar="REV", help="The change.  [default: the working tree]")
 offline_option = click.option("--offline", is_flag=True, help="Take remote modules from the cache alone.")
 
 

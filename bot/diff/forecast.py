@@ -116,8 +116,7 @@ class Forecast:
 
     @property
     def moved(self) -> list[tuple[Address, Address]]:
-        kept = (outcome for outcome in self.outcomes if outcome.is_object and outcome.successor)
-        return [(outcome.old.address, outcome.address) for outcome in kept if outcome.old.address != outcome.address]
+        return [(outcome.old.address, outcome.address) for outcome in self.outcomes if outcome.is_moved]
 
     @cached_property
     def survivors(self) -> dict[Instance, Outcome]:

@@ -9,21 +9,13 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from bot.diff.actions import Action as Action
 from bot.diff.state import Tracked
 from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath
+from bot.providers.edits import Edit
 from bot.terraform.addresses import Address
 from bot.terraform.eval.instances import Instance
-
-
-class Action(Enum):
-    NO_OP = "no-op"
-    CREATE = "create"
-    IMPORT = "import"
-    UPDATE = "update"
-    REPLACE = "replace"
-    DELETE = "delete"
-    FORGET = "forget"
 
 
 class Doubt(Enum):
@@ -56,8 +48,7 @@ class Reason(Struct, frozen=True):
 
 
 class Updates(Struct, frozen=True):
-    # Whether each top-level argument that differs is a change to the provider.
-    arguments: Mapping[str, Answer] = {}
+    edits: tuple[Edit, ...] = ()
     # What one of those arguments waits for.
     waits_for: Address | None = None
 
@@ -79,7 +70,7 @@ class Outcome(Struct, eq=False, dict=True):
     arrival: Literal[Action.CREATE, Action.IMPORT] | None = None
     # What replaces it; the surest first.
     reasons: list[Reason] = field(default_factory=list)
-    # Most updates matter to nothing, and the arguments that cannot replace, such as policies, are the largest.
+    # Deferred, as the arguments that cannot replace, such as policies, are the largest, and trying a fix needs few.
     find_updates: Callable[[], Updates] = Updates
 
     @property
@@ -115,6 +106,10 @@ class Outcome(Struct, eq=False, dict=True):
         return self.successor is not None and not self.doubt
 
     @property
+    def is_moved(self) -> bool:
+        return self.is_object and self.successor is not None and self.old.address != self.address
+
+    @property
     def is_deleted(self) -> bool:
         return not (self.successor or self.doubt or self.is_forgotten)
 
@@ -125,8 +120,14 @@ class Outcome(Struct, eq=False, dict=True):
         return find()
 
     @property
+    def edits(self) -> tuple[Edit, ...]:
+        return self._updates.edits
+
+    @property
     def updates(self) -> Mapping[str, Answer]:
-        return self._updates.arguments
+        """Whether each top-level argument that differs is a change to the provider."""
+        sure = {edit.path[0] for edit in self.edits if edit.is_sure}
+        return {str(edit.path[0]): Answer.YES if edit.path[0] in sure else Answer.MAYBE for edit in self.edits}
 
     @property
     def replaces(self) -> Answer:

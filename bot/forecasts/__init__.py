@@ -30,7 +30,6 @@ class Grant(Struct, frozen=True):
 
     is_gained: bool
     effect: Literal["allow", "deny"]
-    # Each is empty if the policy says as much of the same ones at the other commit.
     actions: tuple[str, ...] = ()
     resources: tuple[str, ...] = ()
     principals: tuple[str, ...] = ()
@@ -128,7 +127,7 @@ class RootForecast(Struct, frozen=True):
     # Neither is among the destroyed. The second depends on a value or a condition that cannot be computed.
     replaced: tuple[str, ...] = ()
     maybe_replaced: tuple[str, ...] = ()
-    # In place. What may be replaced and is otherwise updated is among the second.
+    # In place. Neither is among those that are replaced, or may be.
     updated: tuple[str, ...] = ()
     maybe_updated: tuple[str, ...] = ()
     # One for each address above, and for each data source in a cascade; the gravest first.

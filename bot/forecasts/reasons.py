@@ -66,11 +66,14 @@ def _keys(cause: Cause, sure: bool) -> str:
 
 
 def _granted(grant: Grant) -> str:
-    objects = (("", grant.actions), ("on ", grant.resources), ("for ", grant.principals))
+    objects = (
+        ("", grant.actions),
+        ("on ", () if grant.resources == ("*",) and not grant.is_gained else grant.resources),
+        ("for ", grant.principals),
+    )
     what = " ".join(word + _some(names) for word, names in objects if names)
-    subject = what if grant.actions else f"access {what}".strip()
     proviso = " under a condition" if grant.is_conditional else ""
-    return f"{'now' if grant.is_gained else 'no longer'} {_VERBS[grant.effect]} {subject}{proviso}"
+    return f"{'now' if grant.is_gained else 'no longer'} {_VERBS[grant.effect]} {what}{proviso}"
 
 
 def _some(items: Sequence[str], separator: str = ", ") -> str:

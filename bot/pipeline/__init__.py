@@ -12,9 +12,10 @@ from bot.findings import Finding, Report, Unchecked, code
 from bot.interpreter import tuned_interpreter
 from bot.pipeline.analysis import Analysis, Progress
 from bot.pipeline.cures import proven
-from bot.pipeline.placing import as_shown
+from bot.pipeline.placing import as_shown, forecasts_as_shown
 from bot.policy import POLICY_FILE, Policy, PolicyError, Trust, apply_policy, check_policy_change, load_policy
 from bot.policy.applying import graded
+from bot.policy.overrides import Overrides
 from bot.sources.git.comparison import Comparison
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import Overlay
@@ -22,6 +23,7 @@ from bot.sources.trees.memory import Overlay
 # One cure can bring another rename to light, as when a module's call is renamed and then something in it.
 _CURE_ROUNDS = 3
 _AT_A_TERMINAL = Trust()
+_AS_FOUND = Overrides()
 
 
 @tuned_interpreter
@@ -32,26 +34,28 @@ def analyse(
     progress: Progress | None = None,
     processes: int = 1,
     policy: Policy | None = None,
+    overrides: Overrides = _AS_FOUND,
 ) -> Report:
     """`policy` stands in for that of the target branch."""
     notes = () if policy else _policy_notes(comparison)
-    policy = policy or _policy(comparison)
+    policy = replace(policy or _policy(comparison), overrides=overrides)
     analysis = Analysis(comparison.base, fetcher, policy, processes)
     report = analysis.run(comparison.head, comparison.changed, progress)
     findings = merge(capped(graded(report.findings, policy, analysis.origins), policy.max_destroyed))
     findings = as_shown(proven(findings, report, analysis, comparison), comparison) + check_policy_change(comparison)
     unchecked = (*report.unchecked, *_unsearched(comparison))
     report = replace(report, findings=tuple(findings), unchecked=unchecked, notes=(*report.notes, *notes))
+    report = replace(report, roots=forecasts_as_shown(report.roots, comparison))
     return concealed(apply_policy(report, policy, comparison, trust), analysis.privacy)
 
 
 def cure(
-    comparison: Comparison, fetcher: Fetcher, processes: int = 1
+    comparison: Comparison, fetcher: Fetcher, processes: int = 1, overrides: Overrides = _AS_FOUND
 ) -> tuple[dict[str, bytes], list[Finding], Report]:
     """The new contents of the files that the cures change, the findings that they cure, and the report that is left."""
     files: dict[str, bytes] = {}
     cured: list[Finding] = []
-    report = analyse(comparison, fetcher, processes=processes)
+    report = analyse(comparison, fetcher, processes=processes, overrides=overrides)
     for _ in range(_CURE_ROUNDS):
         curable = [finding for finding in report.findings if finding.edits]
         if not curable:
@@ -69,7 +73,7 @@ def cure(
         head = Overlay(comparison.head, written)
         shown = head if comparison.shown_head is comparison.head else Overlay(comparison.shown_head, written)
         comparison = replace(comparison, head=head, shown_head=shown, changed=comparison.changed.union(written))
-        report = analyse(comparison, fetcher, processes=processes)
+        report = analyse(comparison, fetcher, processes=processes, overrides=overrides)
     return files, cured, report
 
 

@@ -26,6 +26,7 @@ from bot.policy import Policy
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
 from bot.stacks.checkout import Checkout
+from bot.terraform.config.files import is_within
 
 # Called with the number of roots that are done, and the number in all.
 Progress: TypeAlias = Callable[[int, int], None]
@@ -70,6 +71,7 @@ class Analysis:
         targets = [target for target in targets if not self._ignores(target)]
         self.origins |= {target.path: target.base for target in targets if target.base and target.base != target.path}
         analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates, self._processes)
+        analyser.tries_a_fix = focus is not None
         results = self._examined(analyser, targets, progress, is_repeated=focus is not None)
         self.privacy = {target.path: result.privacy for target, result in results.items()} | self.privacy
         renames = {rename for result in results.values() for rename in result.renames}
@@ -86,7 +88,10 @@ class Analysis:
             findings=tuple(findings),
             roots=tuple(filter(None, (result.forecast for result in results.values()))),
             unchecked=tuple(dict.fromkeys(unchecked)),
-            notes=tuple(order_notes(order for result in results.values() for order in result.orders)),
+            notes=(
+                *order_notes(order for result in results.values() for order in result.orders),
+                *self._policy.overrides.notes(head, [target.path for target in targets]),
+            ),
         )
 
     def _examined(
@@ -114,7 +119,8 @@ class Analysis:
 
     def _ignores(self, target: Target) -> bool:
         """A root cannot move out of sight."""
-        return all(map(self._policy.ignores, filter(None, (target.base, target.head))))
+        is_ignored = all(map(self._policy.ignores, filter(None, (target.base, target.head))))
+        return is_ignored or not self._policy.overrides.selects(target.base, target.head)
 
 
 def _with_roots(results: Mapping[Target, RootResult]) -> list[Unchecked]:

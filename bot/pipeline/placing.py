@@ -2,35 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
 from bot.diff.lines import TreeDiff
 from bot.findings import Edit, Finding
+from bot.forecasts import InstanceChange, Place, RootForecast
 from bot.sources.git.comparison import Comparison
 
 
 def as_shown(findings: Iterable[Finding], comparison: Comparison) -> list[Finding]:
-    if comparison.head is comparison.shown_head and comparison.base is comparison.shown_base:
+    if not (sides := _sides(comparison)):
         return list(findings)
-    sides = {
+    shown = []
+    for finding in findings:
+        edits = [_moved(edit, sides["head"]) for edit in finding.edits]
+        kept = tuple(filter(None, edits)) if all(edits) else ()
+        shown.append(replace(finding, place=_shown(finding.place, sides), edits=kept))
+    return shown
+
+
+def forecasts_as_shown(forecasts: Iterable[RootForecast], comparison: Comparison) -> tuple[RootForecast, ...]:
+    sides = _sides(comparison)
+
+    def change(line: InstanceChange) -> InstanceChange:
+        place, *through = (_shown(each, sides) for each in (line.cause.place, *line.cause.through))
+        return replace(line, cause=replace(line.cause, place=place, through=tuple(through)))
+
+    def forecast(root: RootForecast) -> RootForecast:
+        deployments = tuple(map(forecast, root.deployments))
+        return replace(root, changes=tuple(map(change, root.changes)), deployments=deployments)
+
+    return tuple(map(forecast, forecasts) if sides else forecasts)
+
+
+def _sides(comparison: Comparison) -> dict[str, TreeDiff]:
+    """Empty if the trees that were analysed are those that are shown."""
+    if comparison.head is comparison.shown_head and comparison.base is comparison.shown_base:
+        return {}
+    return {
         "head": TreeDiff(comparison.head, comparison.shown_head),
         "base": TreeDiff(comparison.base, comparison.shown_base),
     }
-    shown = []
-    for finding in findings:
-        place = finding.place
-        diff = sides[place.side].file(place.path)
-        edits = [_moved(edit, sides["head"]) for edit in finding.edits]
-        shown.append(
-            replace(
-                finding,
-                place=replace(place, line=diff.nearest_new(place.line)) if diff.new else place,
-                edits=tuple(filter(None, edits)) if all(edits) else (),
-            )
-        )
-    return shown
+
+
+def _shown(place: Place, sides: Mapping[str, TreeDiff]) -> Place:
+    diff = sides[place.side].file(place.path)
+    return replace(place, line=diff.nearest_new(place.line)) if diff.new else place
 
 
 def _moved(edit: Edit, trees: TreeDiff) -> Edit | None:

@@ -34,7 +34,8 @@ from bot.pipeline.deployment_pair import DeploymentPair
 from bot.pipeline.guesses import by_workspace, held_to, may_differ_by_workspace
 from bot.pipeline.provisos import of_readings, presumed_findings
 from bot.pipeline.result import RootResult
-from bot.pipeline.root_forecast import filled, united
+from bot.pipeline.root_forecast import explained, filled, united
+from bot.pipeline.tested_values import add_tested_values
 from bot.policy import Policy
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.description import Deployment
@@ -55,6 +56,8 @@ class RootAnalyser(Struct, dict=True):
     # At the base and at the head.
     estates: tuple[Estate, Estate]
     processes: int
+    # A fix is judged by its findings and its losses alone.
+    tries_a_fix: bool = False
 
     @cached_property
     def _configured(self) -> set[str]:
@@ -119,6 +122,7 @@ class RootAnalyser(Struct, dict=True):
         if may_differ_by_workspace(change, result):
             certain = replace(pair, target=replace(pair.target, certain=True))
             result = by_workspace(certain, change, result, self._examine_deployment, self.processes)
+        add_tested_values(pair, change, result, self._examine_deployment)
         for found in contracts(change, *self.estates):
             if isinstance(found, Order):
                 result.orders.append(found)
@@ -159,14 +163,21 @@ class RootAnalyser(Struct, dict=True):
     def _is_reached(self, target: Target, change: Change) -> bool:
         return target.certain or change.head.environment.budget.run(_reads_a_changed_path, change, self._configured)
 
-    @staticmethod
-    def _forecast(change: Change, target: Target, result: RootResult) -> RootForecast:
+    def _forecast(self, change: Change, target: Target, result: RootResult) -> RootForecast:
         leaving, coming = exchanged_types(change)
         result.leaving |= leaving
         result.coming |= coming
         result.renames.update(renames_made(change))
         blank = RootForecast(change.path, published=target.published, deployment=change.head.deployment)
-        return blank if change.is_deleted else filled(blank, change.forecast, change.plan)
+        if change.is_deleted:
+            return blank
+        forecast = filled(blank, change.forecast, change.plan)
+        try:
+            return forecast if self.tries_a_fix else explained(forecast, change)
+        except (LimitExceeded, HclSyntaxError) as error:
+            cause = f"its updates in place were not worked out: {error}"
+            result.unchecked.append(Unchecked(change.path, cause, kind=GapKind.LIMIT))
+            return forecast
 
     @staticmethod
     def _stop(pair: DeploymentPair, limit: str, result: RootResult) -> None:
@@ -190,8 +201,8 @@ class RootAnalyser(Struct, dict=True):
     def _deployments(self, target: Target) -> list[DeploymentPair]:
         pairs: Sequence[tuple[Deployment | None, Deployment]] = [(Deployment(), Deployment())]
         if target.head and not target.published:
-            new = self.head.deployments_of(target.head)
-            old = self.base.deployments_of(target.base) if target.base else ()
+            new = self.policy.overrides.applied_to(self.head.deployments_of(target.head))
+            old = self.policy.overrides.applied_to(self.base.deployments_of(target.base)) if target.base else ()
             pairs = follow_deployments(old, new, self.base.tree, self.head.tree, target)
         protections = self.policy.protections_of(filter(None, (target.base, target.head)))
         return [

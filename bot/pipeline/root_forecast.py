@@ -7,11 +7,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from bot.analyzers.changes.lines import Lines
+from bot.analyzers.changes.upgrades import upgrades
+from bot.diff.change import Change
 from bot.diff.forecast import Forecast
 from bot.diff.outcome import Action, Outcome
 from bot.diff.plan import Plan
-from bot.forecasts import RootForecast
+from bot.forecasts import ADDRESS_LISTS, InstanceChange, RootForecast
 from bot.terraform.addresses import show
+
+_RANKS = {action: rank for rank, action in enumerate(Action)}
 
 
 def filled(blank: RootForecast, forecast: Forecast, plan: Plan) -> RootForecast:
@@ -31,10 +36,42 @@ def filled(blank: RootForecast, forecast: Forecast, plan: Plan) -> RootForecast:
     )
 
 
+def explained(forecast: RootForecast, change: Change) -> RootForecast:
+    """Adds the updates, and the cause of every line. This has a budget of its own, so that no rule goes short."""
+    budgets = {root.environment.budget: root.environment.budget.remaining for root in (change.base, change.head)}
+    try:
+        for budget in budgets:
+            budget.remaining = budget.steps
+        changes = change.head.environment.budget.run(in_order, Lines(change))
+        found = change.head.environment.budget.run(upgrades, change)
+    finally:
+        for budget, remaining in budgets.items():
+            budget.remaining = remaining
+    updates = [each for each in changes if each.action is Action.UPDATE]
+    return replace(
+        forecast,
+        updated=tuple(each.address for each in updates if each.sure),
+        maybe_updated=tuple(each.address for each in updates if not each.sure),
+        changes=changes,
+        upgrades=found,
+    )
+
+
 def united(forecasts: Sequence[RootForecast]) -> RootForecast:
-    lists = ("destroyed", "undecided", "replaced", "maybe_replaced", "created", "moved", "forgotten", "imported")
     union: dict[str, Any] = {
-        name: tuple(sorted({address for each in forecasts for address in getattr(each, name)})) for name in lists
+        name: tuple(sorted({address for each in forecasts for address in getattr(each, name)}))
+        for name in (*ADDRESS_LISTS, "moved")
     }
-    union["maybe_replaced"] = tuple(sorted({*union["maybe_replaced"]} - {*union["replaced"]}))
-    return RootForecast(forecasts[0].path, deployments=tuple(forecasts), **union)
+    for sure, unsure in (("replaced", "maybe_replaced"), ("updated", "maybe_updated")):
+        union[unsure] = tuple(sorted({*union[unsure]} - {*union[sure]}))
+    changes = in_order(change for each in forecasts for change in each.changes)
+    found = tuple(dict.fromkeys(upgrade for each in forecasts for upgrade in each.upgrades))
+    return RootForecast(forecasts[0].path, changes=changes, upgrades=found, deployments=tuple(forecasts), **union)
+
+
+def in_order(changes: Iterable[InstanceChange]) -> tuple[InstanceChange, ...]:
+    """The gravest first, and of those with one address and action only the surest."""
+    found: dict[tuple[str, Action], InstanceChange] = {}
+    for change in sorted(changes, key=lambda each: (_RANKS[each.action], not each.sure, each.address)):
+        found.setdefault((change.address, change.action), change)
+    return tuple(found.values())

@@ -10,14 +10,14 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 
 from bot.sources.trees.tree import Tree
-from bot.terraform.config.description import Deployment
+from bot.terraform.config.description import Assignment, Deployment
 from bot.terraform.config.files import join
 
 ROOT, ENVIRONMENT = "${root}", "${environment}"
 
 
 class DeploymentSetting(Struct, frozen=True):
-    """`workspace` and `var_files` may hold ROOT and ENVIRONMENT."""
+    """`workspace`, `var_files` and the values of `variables` may hold ROOT and ENVIRONMENT."""
 
     root_glob: str
     name: str
@@ -26,6 +26,8 @@ class DeploymentSetting(Struct, frozen=True):
     var_files: tuple[str, ...] = ()
     # Names, and patterns for the names that the root has a variable file for. With none, `name` is the only one.
     environments: tuple[str, ...] = ()
+    # Names and values, as `-var` takes them.
+    variables: tuple[tuple[str, str], ...] = ()
 
     def expanded(self, directory: str, tree: Tree) -> Iterator[Deployment]:
         root = posixpath.basename(directory)
@@ -37,7 +39,12 @@ class DeploymentSetting(Struct, frozen=True):
                 names = [name for name in _environments(tree, named[-1]) if fnmatchcase(name, pattern)]
             for name in names:
                 workspace = self.workspace and self.workspace.replace(ROOT, root).replace(ENVIRONMENT, name)
-                yield Deployment(name, workspace, tuple(path.replace(ENVIRONMENT, name) for path in paths))
+                files = tuple(path.replace(ENVIRONMENT, name) for path in paths)
+                given = tuple(
+                    Assignment(variable, text.replace(ROOT, root).replace(ENVIRONMENT, name), is_flag=True)
+                    for variable, text in self.variables
+                )
+                yield Deployment(name, workspace, files, assignments=given)
 
     def may_name(self, path: str) -> bool:
         """Whether the file's name is that of one of `var_files`."""

@@ -13,8 +13,20 @@ from bot.analyzers.registry import RULES
 from bot.analyzers.rules import invalid_config
 from bot.diff.protections import parse_pattern
 from bot.findings import Finding, Gate, Place, Severity, code
-from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, Template, TupleOf, Variable
+from bot.hcl.syntax import (
+    Attribute,
+    Block,
+    Body,
+    Expression,
+    HclSyntaxError,
+    Literal,
+    ObjectOf,
+    Template,
+    TupleOf,
+    Variable,
+)
 from bot.hcl.syntax.parse import parse
+from bot.hcl.values import to_text
 from bot.limits import LimitExceeded
 from bot.policy.deployments import ENVIRONMENT, DeploymentSetting, is_pattern
 from bot.policy.model import EVERYWHERE, POLICY_FILE, Policy, PolicyError, ProtectSetting, RuleSetting
@@ -149,7 +161,7 @@ def _protect(block: Block) -> ProtectSetting:
 
 def _deployment(block: Block) -> DeploymentSetting:
     name, attributes = _label(block, "prod"), block.body.attributes
-    _Settings(block.body, ("root", "workspace", "var_files", "environments"))
+    _Settings(block.body, ("root", "workspace", "var_files", "vars", "environments"))
     if "root" not in attributes:
         raise PolicyError('a deployment block needs a root, such as root = "." or root = "stacks/*"', block.line)
     var_files = _texts(_spelled(attributes["var_files"])) if "var_files" in attributes else ()
@@ -166,7 +178,22 @@ def _deployment(block: Block) -> DeploymentSetting:
         _text(_spelled(attributes["workspace"])) if "workspace" in attributes else None,
         tuple(map(posixpath.normpath, var_files)),
         environments,
+        _variables(attributes["vars"]) if "vars" in attributes else (),
     )
+
+
+def _variables(attribute: Attribute) -> tuple[tuple[str, str], ...]:
+    reason = 'vars must map names to strings, numbers or bools, such as { env = "prod" }; a list is given as its text'
+    if not isinstance(attribute.expression, ObjectOf):
+        raise PolicyError(reason, attribute.line)
+    found = []
+    for item in attribute.expression.items:
+        match item.key, _spelled(_Spelled(attribute.name, attribute.line, item.value)).expression:
+            case Literal(str(name)), Literal(value) if value is not None:
+                found.append((name, to_text(value)))
+            case _:
+                raise PolicyError(reason, attribute.line)
+    return tuple(found)
 
 
 class _Spelled(Struct, frozen=True):
@@ -175,7 +202,7 @@ class _Spelled(Struct, frozen=True):
     expression: Expression
 
 
-def _spelled(attribute: Attribute) -> _Spelled:
+def _spelled(attribute: Attribute | _Spelled) -> _Spelled:
     """The attribute with `${root}` and `${environment}` as plain text."""
 
     def spell(expression: Expression) -> Expression:

@@ -11,6 +11,7 @@ from bot.diff.protections import AddressPattern, Protections
 from bot.findings import Finding, Gate, Report, Severity
 from bot.policy.deployments import DeploymentSetting
 from bot.policy.globs import covers, matches, specificity
+from bot.policy.overrides import Overrides
 from bot.sources.trees.tree import Tree
 from bot.terraform.config.description import Deployment
 
@@ -56,6 +57,7 @@ class Policy(Struct, frozen=True):
     author_may_waive: bool = True
     protected: tuple[ProtectSetting, ...] = ()
     max_destroyed: int | None = None
+    overrides: Overrides = Overrides()
 
     def role(self, directory: str) -> Literal["root", "module"] | None:
         """Of two patterns that match, the one that spells out more decides."""

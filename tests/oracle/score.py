@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from bot.findings import Finding, Report, Severity
-from bot.forecasts import RootForecast
+from bot.forecasts import ADDRESS_LISTS, RootForecast
 from tests.oracle.casefile import Case, Verdict
 
 
@@ -44,6 +45,24 @@ def _failure_faults(case: Case, report: Report) -> Iterator[str]:
         yield "the plan fails, but no error says so"
 
 
+def _update_faults(case: Case, forecast: RootForecast, theirs: set[str]) -> Iterator[str]:
+    ours, doubted = set(forecast.updated), set(forecast.maybe_updated)
+    if ours - theirs or theirs - ours - (set() if case.static else doubted):
+        yield f"forecasts {sorted(ours)} updated, the plan has {sorted(theirs)}"
+    elif case.exact and doubted:
+        yield f"doubts whether {sorted(doubted)} are updated"
+
+
+def _cause_faults(report: Report) -> Iterator[str]:
+    for root in (each for whole in report.roots for each in (whole, *whole.deployments)):
+        listed = {address for name in ADDRESS_LISTS for address in getattr(root, name)}
+        causes = {change.address: change.cause for change in root.changes}
+        if unexplained := listed.union(target for _, target in root.moved) - causes.keys():
+            yield f"{root.path}: gives no cause for {sorted(unexplained)}"
+        if loose := {link for cause in causes.values() for link in (cause.follows, cause.origin)} - {"", *causes}:
+            yield f"{root.path}: a cascade leads to {sorted(loose)}, which have no line"
+
+
 def _forecast_faults(case: Case, report: Report) -> Iterator[str]:
     forecasts = {root.path: root for root in report.roots}
     for root, verdict in (case.verdict or case.forecast).items():
@@ -61,11 +80,14 @@ def _forecast_faults(case: Case, report: Report) -> Iterator[str]:
             yield f"{root}: forecasts {sorted(ours)} replaced, the plan has {sorted(theirs)}"
         elif case.static and (doubted := set(forecast.maybe_replaced) - theirs):
             yield f"{root}: doubts {sorted(doubted)}, which the plan does not replace"
+        if "updated" in verdict:
+            yield from (f"{root}: {fault}" for fault in _update_faults(case, forecast, set(verdict["updated"])))
 
 
 def report_faults(case: Case, report: Report) -> list[str]:
     loud = [finding for finding in report.findings if finding.severity != Severity.NOTE]
-    return [*_finding_faults(case, loud), *_failure_faults(case, report), *_forecast_faults(case, report)]
+    faults = _finding_faults(case, loud), _failure_faults(case, report), _forecast_faults(case, report)
+    return [*chain(*faults, _cause_faults(report))]
 
 
 def fix_faults(case: Case, verdicts: dict[str, Verdict]) -> list[str]:

@@ -15,10 +15,11 @@ from bot.diff.outcome import Action, Outcome, Reason
 from bot.diff.plan.attributes import ECHO_OF_INPUT, traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_describing
+from bot.diff.plan.defaults import with_edited_provider
 from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import triggers
-from bot.diff.plan.views import Planned, Prior, Renames
+from bot.diff.plan.views import Planned, Prior, Renames, Settled
 from bot.diff.reach import AffectedDeclarations
 from bot.diff.statements import Patterns
 from bot.hcl.evaluation.substitution import terms_in
@@ -76,6 +77,10 @@ class Plan:
         """Leads from each replacement back to what the change itself touches."""
         return Cascade((outcome.new.address for outcome in self.replacements), self._upstream)
 
+    def settled_values(self, outcome: Outcome, name: str) -> tuple[Value, Value]:
+        """An argument before and after the apply, which tells more of a change than "known after apply" does."""
+        return self.prior(outcome.old.argument(name)), self._settled(outcome.new.argument(name))
+
     def outcome_at(self, address: Address) -> Outcome | None:
         instance = self._head.instances.get(address)
         return self.outcome(instance) if instance else None
@@ -91,6 +96,13 @@ class Plan:
             sharper = self._compared(outcome, wants_sure_case=True)
             if sharper.upstream == outcome.upstream:
                 outcome.reasons = sharper.reasons
+
+    def awaited_chain(self, address: Address) -> list[Address]:
+        """From a data source to what defers it, and so on to an object that changes."""
+        chain = [address]
+        while (deferral := self.deferrals.get(chain[-1])) and deferral[1] and deferral[1] not in chain:
+            chain.append(deferral[1])
+        return chain
 
     def predecessor(self, instance: Instance) -> Instance | None:
         return outcome.old if (outcome := self.forecast.origin_of(instance)) else None
@@ -240,6 +252,10 @@ class Plan:
         return lambda name: settings is None or name in settings
 
     @cached_property
+    def _settled(self) -> Settled:
+        return Settled(self._head, self.prior.renames)
+
+    @cached_property
     def _compare(self) -> ArgumentComparison:
         return ArgumentComparison(self.prior, self.planned, self._differences)
 
@@ -258,10 +274,11 @@ class Plan:
 
     @cached_property
     def _unedited_starts(self) -> list[Vertex]:
-        """Where a move brings an object that was made from other arguments, or a module loses one."""
+        """Where a move brings an object that was made from other arguments, a module loses one, or tags change."""
         carried = (_vertex(new) for new, outcome in self.forecast.survivors.items() if outcome.tracked.via)
         starts = dict.fromkeys((*carried, *self._departures))
-        return [vertex for vertex in starts if vertex not in self._reach.reevaluated]
+        retagged = with_edited_provider(self.forecast.base, self._head, self._reach)
+        return [vertex for vertex in starts | dict.fromkeys(retagged) if vertex not in self._reach.reevaluated]
 
     @cached_property
     def _further(self) -> dict[Vertex, None]:

@@ -59,7 +59,9 @@ class Resolver(Substitution):
         given = arguments.get(str(path[0])) if isinstance(arguments, dict) and len(path) == 1 else None
         if isinstance(given, str | Unknown):
             return self(given)
-        return _taken(Unknown(source.op, (self(arguments), alias)), path)
+        asked = Unknown(source.op, (self(arguments), alias))
+        asked.symbol = source.symbol
+        return _taken(asked, path)
 
 
 def traversed(term: Unknown) -> tuple[Unknown, ArgumentPath]:

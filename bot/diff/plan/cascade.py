@@ -14,12 +14,16 @@ class Cascade:
         self._parents: dict[Address, Address | None] = {}
         self._children: dict[Address, list[Address]] = {}
         self._origins: dict[Address, Address] = {}
+        self._upstream = upstream
+        self.add(members)
+
+    def add(self, members: Iterable[Address]) -> None:
         for member in members:
             path: dict[Address, None] = {}
             above: Address | None = member
             while above and above not in self._parents and above not in path:
                 path[above] = None
-                above = upstream(above)
+                above = self._upstream(above)
             # A cycle is cut where it closes.
             parent = None if above in path else above
             for address in reversed(path):
@@ -29,9 +33,15 @@ class Cascade:
                     self._children.setdefault(parent, []).append(address)
                 parent = address
 
+    def __contains__(self, address: Address) -> bool:
+        return address in self._parents
+
     def origin(self, address: Address) -> Address:
         """What the change itself touches."""
         return self._origins[address]
+
+    def parent(self, address: Address) -> Address | None:
+        return self._parents[address]
 
     def chain(self, address: Address) -> list[Address]:
         """From its origin down to it."""

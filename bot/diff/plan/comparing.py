@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import filterfalse
 from typing import TypeAlias
 
@@ -11,13 +12,17 @@ from msgspec.structs import replace
 from bot import shortcuts
 from bot.diff.outcome import Reason, Updates
 from bot.diff.plan.cases import Cases, repetitions_of, with_known_blocks
+from bot.diff.plan.defaults import all_tags, default_tags, names_for
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import ignoring
+from bot.diff.plan.updates import edits_between
 from bot.diff.plan.views import Planned, Prior
 from bot.hcl.values import Value, is_known
-from bot.providers.answers import Answer, Cause
+from bot.patterns import deferred
+from bot.providers.answers import Answer, Cause, Difference
 from bot.providers.catalogue import RENAMED_ARGUMENTS
-from bot.providers.edits import Arguments
+from bot.providers.comparison import converted, difference
+from bot.providers.edits import Arguments, Edit
 from bot.providers.selection import Selection
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.provider_tables import tables_for
@@ -25,6 +30,9 @@ from bot.terraform.eval.root import Root
 
 # Takes the name of an argument or of a nested block.
 MayDiffer: TypeAlias = Callable[[str], bool]
+_PREFIX = "_prefix"
+# What the providers add to a prefix starts with the time.
+_GENERATED = deferred(r"\d{14}")
 
 
 def tables_describing(root: Root, instance: Instance) -> Selection:
@@ -46,14 +54,28 @@ class ArgumentComparison:
         return self._reasons(tables, old, new, *sides, wants_sure_case) if sides else []
 
     def updates(self, old: Instance, new: Instance, may_differ: MayDiffer) -> Updates:
-        if not (sides := self._sides(old, new, may_differ)):
-            return Updates()
-        before, after = sides
-        tables = tables_describing(self._planned.root, new)
-        updates = tables.updates(new.block.name.kind, before, after, self._differences)
+        tables, kind = tables_describing(self._planned.root, new), new.block.name.kind
+        sides = self._sides(old, new, may_differ)
+        edits = [*edits_between(tables, kind, *sides, self._differences)] if sides else []
+        edits += self._retagged(tables, old, new)
         # An update that the change makes itself is a better explanation than one that follows from another.
-        waiting = [pending(after.get(name)) for name, answer in updates.items() if answer == max(updates.values())]
-        return Updates(updates, waiting[0][0].address if waiting and all(waiting) else None)
+        surest = [edit for edit in edits if edit.is_sure] or edits
+        waiting = [pending(edit.new) for edit in surest]
+        return Updates(tuple(edits), waiting[0][0].address if waiting and all(waiting) else None)
+
+    def _retagged(self, tables: Selection, old: Instance, new: Instance) -> Iterator[Edit]:
+        base, head = self._prior.root, self._planned.root
+        if not (names := names_for(head.binding_of(new))):
+            return
+        _, own, whole = names
+        before = self._prior(default_tags(base, base.binding_of(old)))
+        after = self._planned(default_tags(head, head.binding_of(new)))
+        fields = tables.fields(new.block.name.kind, (whole,))
+        if fields and not self._differences.are_equal(before, after) and not new.block.ignores((whole,)):
+            before = converted(all_tags(before, self._prior(old.argument(own))), "map/string")
+            after = converted(all_tags(after, self._planned(new.argument(own))), "map/string")
+            if found := difference(fields[-1], before, after, self._differences):
+                yield Edit((whole,), fields[-1], "change", before, after, found is not Difference.UNSURE)
 
     def _sides(self, old: Instance, new: Instance, is_wanted: MayDiffer) -> tuple[Arguments, Arguments] | None:
         """The wanted arguments before and after, with the others that bear on them. None if they are the same."""
@@ -83,6 +105,7 @@ class ArgumentComparison:
         wants_sure_case: bool,
     ) -> list[Reason]:
         causes = tables.causes(new.block.name.kind, before, after, self._differences)
+        causes = sorted(map(partial(self._by_naming, tables, old), causes), key=lambda cause: -cause.answer)
         reasons = [*map(_reason, causes)]
         if causes and causes[0].answer is Answer.MAYBE:
             repetitions = (*map(self._prior, repetitions_of(old)), *map(self._planned, repetitions_of(new)))
@@ -96,6 +119,17 @@ class ArgumentComparison:
             for each in reasons
         ]
         return sorted(reasons, key=lambda reason: (-reason.answer, bool(reason.upstream), not reason.is_one_case))
+
+    def _by_naming(self, tables: Selection, old: Instance, cause: Cause) -> Cause:
+        """An object that was given a name has no prefix, and one that was given a prefix has a name that is made up."""
+        name = str(cause.path[0])
+        other = name.removesuffix(_PREFIX) if name.endswith(_PREFIX) else name + _PREFIX
+        if cause.answer is Answer.YES or cause.old is not None or len(cause.path) > 1 or not old.argument(other):
+            return cause
+        names = self._prior(old.argument(other)), cause.new
+        is_other = all(isinstance(each, str) and each and not _GENERATED.search(each) for each in names)
+        is_identity = {name, other} <= tables.replacing_arguments(old.block.name.kind) and not tables.is_distant
+        return cause._replace(answer=Answer.YES) if is_other and is_identity else cause
 
     def _by_case(
         self, tables: Selection, kind: str, name: str, before: Arguments, after: Arguments, repetitions: Sequence[Value]

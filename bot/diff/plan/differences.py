@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from bot.diff.outcome import Pending
 from bot.diff.partial_strings import surely_differ
 from bot.diff.plan.attributes import traversed
+from bot.diff.plan.policies import NORMALISED, RENDERED, normalised
 from bot.hcl.evaluation.substitution import Assumption, Substitution
 from bot.hcl.values import (
     FAILURE,
     SCALAR_TYPES,
     Fingerprinter,
     Fold,
+    SetValue,
     Unknown,
     Value,
     fingerprint,
@@ -19,6 +23,7 @@ from bot.hcl.values import (
     symbols,
     terms,
 )
+from bot.hcl.values.budget import spend
 from bot.hcl.values.marks import reveal
 from bot.providers.answers import Difference
 from bot.terraform.addresses import is_concrete
@@ -29,6 +34,8 @@ from bot.terraform.eval.waiting import Waiting
 _IDENTIFIERS = frozenset({"id", "arn", "self_link"})
 # The id of one of these is made up at random and names nothing, so that nobody writes it out.
 _ARBITRARY_IDS = frozenset({"null_resource", "terraform_data", "random_id", "tls_private_key"})
+# These give another text for each value.
+_ENCODINGS = frozenset({"jsonencode", "yamlencode", "base64encode", NORMALISED, RENDERED})
 
 
 class _Comparable(Substitution):
@@ -44,6 +51,11 @@ class _Comparable(Substitution):
                 only, Unknown
             ):
                 return only
+            case Unknown(op="coalesce", args=candidates):
+                first = next((each for each in candidates if each not in (None, "")), None)
+                return first if _is_filled(first) else result
+            case Unknown(op="*", args=(1, same) | (same, 1)) | Unknown(op="+", args=(0, same) | (same, 0)):
+                return same
             # What is taken from one item of a map does not hang on the rest of the map, nor on the item's other parts.
             case Unknown(
                 op="get", args=(Unknown(op="for", args=(Unknown() as current, _, key, item, False)), wanted)
@@ -61,7 +73,7 @@ class Differences:
 
     def __init__(self) -> None:
         self._comparable = _Comparable()
-        self._waiting = Waiting(lambda term: isinstance(term.symbol, Pending) and term.symbol.sure)
+        self._waiting = Waiting(is_surely_pending)
         self._failing = _Failing()
         self.digest = Fingerprinter()
         self._found: dict[tuple[bytes, bytes], Difference] = {}
@@ -90,11 +102,49 @@ class Differences:
             return Difference.SAME
         if is_known(old) and is_known(new):
             return Difference.DIFFERENT
+        match old, new:
+            case Unknown(op=op, args=(before,)), Unknown(op=other, args=(after,)) if op == other and op in _ENCODINGS:
+                # Two policies whose items only change places may still be rendered alike.
+                least = Difference.UNSURE if op == RENDERED else Difference.SAME
+                sides = (normalised(old), normalised(new)) if op == RENDERED else (before, after)
+                return max(least, self._by_parts(*sides))
         if old in (None, "") or new in (None, ""):
             is_different = _is_filled(old) or _is_filled(new)
         else:
             is_different = surely_differ(old, new) or _name_other_objects(old, new)
         return Difference.DIFFERENT if is_different else Difference.UNSURE
+
+    def _by_parts(self, old: Value, new: Value) -> Difference:
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            pairs = [(old.get(key), new.get(key)) for key in {*old, *new}]
+        elif isinstance(old, tuple) and isinstance(new, tuple) and len(old) == len(new):
+            pairs = [*zip(old, new, strict=True)]
+        elif isinstance(old, SetValue) and isinstance(new, SetValue):
+            return max(self._unmatched(old, new), self._unmatched(new, old))
+        elif isinstance(old, Unknown) or isinstance(new, Unknown):
+            # The text is compared exactly here, so a provider can ignore nothing.
+            return Difference.DIFFERENT if operators.equal(old, new) is False else self(old, new)
+        else:
+            is_open = any(isinstance(side, SetValue) and not is_known(side) for side in (old, new))
+            return (
+                Difference.SAME if self.are_equal(old, new) else Difference.UNSURE if is_open else Difference.DIFFERENT
+            )
+        return max((self._by_parts(*pair) for pair in pairs), default=Difference.SAME)
+
+    def _unmatched(self, members: SetValue, others: SetValue) -> Difference:
+        """Each member that only one side has is judged by the closest that only the other has."""
+        shared = {*map(self.digest, members)} & {*map(self.digest, others)}
+        own, rest = ([each for each in side if self.digest(each) not in shared] for side in (members, others))
+        spend(len(own) * len(rest))
+        # An unknown member may stand for a list, which may be empty.
+        alone = (
+            Difference.UNSURE if isinstance(each, Unknown) and not _is_filled(each) else Difference.DIFFERENT
+            for each in own
+        )
+        closest = (
+            min([lone, *(self._by_parts(each, other) for other in rest)]) for each, lone in zip(own, alone, strict=True)
+        )
+        return max(closest, default=Difference.SAME)
 
 
 class _Failing(Fold[bool]):
@@ -105,6 +155,10 @@ class _Failing(Fold[bool]):
 
     def _combine(self, value: Value, parts: list[bool]) -> bool:
         return any(parts)
+
+
+def is_surely_pending(term: Unknown) -> bool:
+    return isinstance(term.symbol, Pending) and term.symbol.sure
 
 
 def pending(value: Value) -> list[Pending]:
@@ -132,4 +186,8 @@ def _name_other_objects(old: Value, new: Value) -> bool:
 def _is_filled(value: Value) -> bool:
     """Whether a term is surely neither null nor empty."""
     has_text = isinstance(value, Unknown) and value.op == "template" and str in map(type, value.args)
-    return has_text or _identified(value) is not None
+    return (
+        has_text
+        or (isinstance(value, Unknown) and value.op in (RENDERED, "jsonencode"))
+        or _identified(value) is not None
+    )

@@ -15,6 +15,8 @@ from msgspec import Struct
 from bot.diff.forecast import Forecast
 from bot.diff.outcome import Pending
 from bot.diff.plan.attributes import Resolver, configured
+from bot.diff.plan.cases import with_known_blocks
+from bot.diff.plan.policies import DOCUMENT, rendered
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import Unknown, Value, fingerprint, terms
 from bot.hcl.values.traits import TRAITS
@@ -24,8 +26,9 @@ from bot.terraform.config.declarations import Resource
 from bot.terraform.config.inputs import Input
 from bot.terraform.eval.expansion import key_value
 from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.provider_tables import tables_for
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.symbols import DataSource
+from bot.terraform.eval.symbols import DataSource, Managed
 
 # Most terms are these, to which a view does nothing but see their arguments.
 _PLAIN_OPERATIONS = {
@@ -98,6 +101,8 @@ class _View(Resolver):
         self.renames = renames
 
     def term(self, term: Unknown) -> Value:
+        if term.op == "try" and len(term.args) == 2 and self._is_declared(term.args[0]):
+            return self(term.args[0])
         if term.op in _PLAIN_OPERATIONS:
             return Substitution.term(self, term)
         if term.op == "key" and term in self.renames.keys:
@@ -110,9 +115,24 @@ class _View(Resolver):
         return super().term(term)
 
     def lookup(self, source: Unknown, path: ArgumentPath) -> Value:
+        if source.op == DOCUMENT and path in (("json",), ("minified_json",)):
+            arguments = self(source.args[0])
+            assert isinstance(arguments, dict)
+            return rendered(with_known_blocks(arguments)) or super().lookup(source, path)
         if source.op == "data.aws_region" and path in (("region",), ("name",), ("id",)) and not source.args[0]:
             return self._region(source.symbol) or super().lookup(source, path)
         return super().lookup(source, path)
+
+    def _is_declared(self, value: Value) -> bool:
+        """Whether it is an attribute that the provider surely has, so that reading it cannot fail."""
+        match value:
+            case Unknown(op="get", args=(Unknown(symbol=Managed(address) | DataSource(address)), str(name))):
+                path = block_path(address)
+                if isinstance(block := self.root.block_at(path), Resource):
+                    binding = self.root.binding(self.root.nodes[path[:-1]], block.provider)
+                    schemas = tables_for(self.root, binding.config.provider).schemas(path[-1].kind)
+                    return bool(schemas) and all(name in schema.fields for schema in schemas)
+        return False
 
     def _region(self, symbol: Hashable) -> str | None:
         """That of the data source's provider. An object in another region is not replaced but left behind."""
@@ -130,6 +150,10 @@ class Prior(_View):
 
     def symbol(self, address: Address, path: ArgumentPath) -> Value:
         return super().symbol(self.renames.addresses.get(address, address), path)
+
+
+class Settled(_View):
+    """A value of the head once it is applied, if each object that the plan replaces were the one that it replaces."""
 
 
 class Planned(_View):

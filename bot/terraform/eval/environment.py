@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from bot.hcl.evaluation.scope import Function, Phase
 from bot.hcl.functions import FORMS, functions_for
 from bot.hcl.functions.files import IsMissed
+from bot.hcl.functions.lengths import with_known_lengths
 from bot.hcl.messages import Message
 from bot.hcl.values import EvaluationError, Unknown, Value
 from bot.hcl.values.budget import Budget
@@ -47,7 +48,7 @@ class Environment(Struct, dict=True):
                 return join(self.cwd, paths[0])
             return functions["abspath"](*paths)
 
-        return {**functions, "abspath": abspath}
+        return {**functions, **with_known_lengths(functions), "abspath": abspath}
 
     @property
     def cwd(self) -> Value:
