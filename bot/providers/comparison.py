@@ -8,6 +8,7 @@ from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 
 from bot.hcl.values import SetValue, Unknown, Value, to_text
+from bot.hcl.values.budget import spend
 from bot.providers.answers import CompareUnknown, Difference
 from bot.providers.schema import Field
 
@@ -33,6 +34,7 @@ SPELLINGS: Mapping[str, Callable[[str], str]] = {
 
 def converted(value: Value, type: str) -> Value:
     """The value as Terraform hands it to the provider. A type is written as `string` or `set/string`."""
+    spend(1)
     outer, _, inner = type.partition("/")
     if isinstance(value, Mapping):
         return {key: converted(value[key], inner) for key in value if value[key] is not None}

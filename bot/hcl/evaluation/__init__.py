@@ -13,6 +13,7 @@ from bot.hcl.messages import Message
 from bot.hcl.values import (
     FAILURE,
     MARKED,
+    SCALAR_TYPES,
     EvaluationError,
     LazyObject,
     MapValue,
@@ -49,7 +50,21 @@ def evaluate(expression: syntax.Expression, scope: Scope) -> Value:
     """Raises EvaluationError or LimitExceeded, besides whatever the scope's own callables raise."""
     if type(expression) is syntax.Literal:
         return expression.value
-    return scope.budget.run(_Evaluation().value, expression, scope)
+    value = scope.budget.run(_Evaluation().value, expression, scope)
+    # Values share their parts, so a few steps can make one that nothing could go through.
+    if isinstance(value, tuple | dict) and scope.budget.run(_size, value, scope.budget) > scope.budget.steps:
+        scope.budget.refuse()
+    return value
+
+
+def _size(collection: tuple[Value, ...] | dict[str, Value], budget: Budget) -> int:
+    parts = collection.values() if isinstance(collection, dict) else collection
+    if SCALAR_TYPES.issuperset(map(type, parts)):
+        return len(parts)
+    if id(collection) not in budget.sizes:
+        inner = sum([_size(part, budget) for part in parts if isinstance(part, tuple | dict)])
+        budget.sizes[id(collection)] = collection, len(parts) + inner
+    return budget.sizes[id(collection)][1]
 
 
 class _Evaluation:

@@ -18,11 +18,13 @@ _Result = TypeVar("_Result")
 class Budget:
     """A step is one syntax node evaluated, one element visited, or a few characters produced."""
 
-    __slots__ = ("remaining", "steps")
+    __slots__ = ("remaining", "sizes", "steps")
 
     def __init__(self, steps: int = DEFAULT_STEPS) -> None:
         self.steps = steps
         self.remaining = steps
+        # By its id, each collection that has been measured, and its size.
+        self.sizes: dict[int, tuple[object, int]] = {}
 
     def spend(self, steps: int) -> None:
         self.remaining -= steps

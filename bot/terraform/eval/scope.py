@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import cache, cached_property, partial
+from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 
 from bot.hcl.evaluation import Scope, constant
@@ -25,10 +27,11 @@ from bot.terraform.eval.arguments import evaluate_arguments, evaluate_or_unknown
 from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand, key_value
 from bot.terraform.eval.symbols import TEXT_ATTRIBUTES, DataSource, Managed, attribute_read, with_evident_types
-from bot.terraform.eval.uses import spellings, uses_of
+from bot.terraform.eval.uses import declarations, spellings, uses_of
 from bot.terraform.references import LOCAL, OUTPUT, VARIABLE, WORKSPACE, parse_reference
 
 _NOTHING = Module(())
+_LONG_CHAIN = 64
 
 
 class _AnyName(frozenset[str]):
@@ -47,6 +50,7 @@ class ModuleScope:
         self.key = key
         self.address: Address = (*parent.address, Step(MODULE, node.path[-1].name, key)) if parent else ()
         self._phase = environment.phase
+        self._depth = 0
         self._values: dict[Name, Value] = {}
         self._prefixes: dict[tuple[str, ...], Value] = {}
         self._expansions: dict[Name, Expansion] = {}
@@ -152,12 +156,30 @@ class ModuleScope:
         if name not in values:
             # This is what a declaration sees that depends on itself.
             values[name] = Unknown("cycle", (name.name,))
+            self._depth += 1
             try:
+                if self._depth == _LONG_CHAIN:
+                    self._compute_locals_before(name)
                 values[name] = self._compute(name)
             except BaseException:
                 del values[name]
                 raise
+            finally:
+                self._depth -= 1
         return values[name]
+
+    def _compute_locals_before(self, name: Name) -> None:
+        """From the far end of a long chain, which would exhaust the stack from this one."""
+        sorter, found = TopologicalSorter[Name](), {name}
+        for each in (pending := [name]):
+            read = (use.target for use in uses_of(declarations(self.module)[each]) if use.target)
+            before = {local for local in read if local.kind == LOCAL and local.name in self.module.locals}
+            sorter.add(each, *sorted(before))
+            pending += sorted(local for local in before - found if local not in self._values)
+            found |= before
+        with suppress(CycleError):
+            for each in sorter.static_order():
+                self.value(each)
 
     def _compute(self, name: Name) -> Value:
         if name.kind == LOCAL:

@@ -149,7 +149,7 @@ class Road:
         given = replace(value, expression=f"({self.dotted('var', variable)})")
         result = self.hops(inner, given, self.random.randint(0, 2))
         self.write(inner, f'output "{self.declared(output)}" {{\n  value = {result.expression}\n}}\n')
-        self.write(inner, 'output "k" {\n  value = "same"\n}\n')
+        self.write(inner, 'output "other" {\n  value = "same"\n}\n')
         repetition, read = self.repeated(self.dotted("module", name), output, True)
         source = self.random.choice(('"./{}"', '"./{}"', '("./{}")', '/* c */ "./{}"')).format(name)
         self.write(
