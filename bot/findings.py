@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Hashable, Iterable, Sized
+from collections.abc import Callable, Hashable, Iterable, Sized
 from enum import StrEnum
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -40,6 +40,8 @@ class Rule(Struct, frozen=True):
     name: str
     severity: Severity
     summary: str
+    # For a rule that tells of lost data and evaluates little: others must not use up the budget before it.
+    goes_first: bool = False
 
 
 class Place(Struct, frozen=True):
@@ -248,9 +250,9 @@ def code(raw: object) -> str:
     return f"{fence}{padding}{text or ' '}{padding}{fence}"
 
 
-def listing(items: Iterable[object], most: int = 4) -> str:
+def listing(items: Iterable[object], most: int = 4, quote: Callable[[object], str] = code) -> str:
     """ "`a`, `b` and 3 more"."""
-    quoted = [code(item) for item in dict.fromkeys(map(str, items))]
+    quoted = [quote(item) for item in dict.fromkeys(map(str, items))]
     if len(quoted) > most:
         quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))

@@ -5,6 +5,7 @@ No list of names can know every secret, so a repository's value is shown only if
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Iterable
 from decimal import Decimal
@@ -47,15 +48,16 @@ _FORMS = {
         # What is given to `file` by mistake is often the content, such as a key.
         r"[\w ./-]{0,200}\.[A-Za-z]\w{0,7}": "file.path",
         _SOURCE: "module.source",
+        # A key is a name, a path or a mail address, and has none of the signs of a query or a password.
+        r"(?!.*://.*@)(?:[^?&;!$%^=]|[$%]+\{){0,200}": KEY,
         r"[\w.+,<>=!~ -]{1,120}": "module.version backend.required_version",
         r"(?:[\d.+,<>=!~^*| vxX-]|alpha|beta|rc|latest){1,120}": "constraint",
     }.items()
     for setting in settings.split()
 }
 
-# A key is a name, a path, a mail address or a cloud's id, and has none of the signs of a query or a password.
-_KEY = deferred(r"(?!.*://.*@)[^?&;!$%^=]{0,200}", re.DOTALL)
-_CLOUD_ID = deferred(r"\b(?:[a-z]+-[\da-f]{8,17}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\b")
+# A cloud's id, a UUID, or the commit of a module.
+_ID = deferred(r"\b(?:[a-z]+-[\da-f]{8,17}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|ref=[\da-f]{7,40})\b")
 _RUN = deferred(r"[A-Za-z\d]+")
 _SYLLABLE = deferred(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
@@ -86,14 +88,20 @@ def safe_text(value: object, setting: str = "") -> str | None:
     text = str(value)
     form = _FORMS.get(setting) or _FORMS.get(setting.rpartition(".")[2])
     by_itself = _HARMLESS if isinstance(value, str) else _SMALL_NUMBER
-    is_known = by_itself.fullmatch(text) or (form and form.fullmatch(text)) or (setting == KEY and _is_wordy(text))
+    is_known = by_itself.fullmatch(text) or (form and form.fullmatch(text) and not looks_generated(text))
     return text if is_known and not _SECRET_SHAPES.search(text) else None
 
 
-def _is_wordy(key: str) -> bool:
-    """What is generated to be secret switches between digits and cases far more often than a name does."""
-    runs = _RUN.findall(_CLOUD_ID.sub("", key)) if _KEY.fullmatch(key) else None
-    return runs is not None and all(len(_SYLLABLE.findall(run)) <= max(4, len(run) // 3) for run in runs)
+def shown_key(literal: str) -> str:
+    """An instance key with its quotes. A masked one keeps a digest, so that two instances stay two."""
+    if safe_text(literal[1:-1], KEY) is not None:
+        return literal
+    return f'"{MASK}{hashlib.sha256(literal.encode(errors="replace")).hexdigest()[:8]}"'
+
+
+def looks_generated(text: str) -> bool:
+    """What is made to be secret switches between digits and cases far more often than a name does."""
+    return any(len(_SYLLABLE.findall(run)) > max(4, len(run) // 3) for run in _RUN.findall(_ID.sub("", text)))
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:

@@ -228,3 +228,82 @@ def test_a_secret_that_is_itself_the_cause(files, tmp_path, capfd, caplog):
     report, text = said(case, tmp_path, capfd, caplog)
     assert report.roots or report.unchecked
     assert leaks(text) == []
+
+
+_STRING = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
+# A label, an alias, a source, a file and a workspace are names that Terraform itself prints.
+_NAMING = re.compile(r'^ *\w+(?: "[^"\n]*")+|(?:source *= *|alias *= *|folders\()"[\w./-]*"', re.M)
+_STRAY_LINES = [
+    "{}",
+    "export TF_VAR_pw={}",
+    "pw: {}",
+    "password {}",
+    "pw = {}",
+    "pw = <<{}",
+    "pw = 1{}",
+    "{} = 1 1",
+    '"{}',
+]
+
+
+def generated(chance):
+    """As a password manager makes them: unlike a name, it keeps switching between cases and digits."""
+    return "".join(chance.choice(letters) for letters in ["abcdefgh", "23456789", "JKLMNPQR"] * 4)
+
+
+def in_a_value(case, chance, secret):
+    """One string of the case becomes the secret wherever it stands, so that it may well be a key or a cause."""
+    texts = [*case.base.values(), *case.head_tree.values()]
+    names = {name for text in texts for line in _NAMING.findall(text) for name in _STRING.findall(line)}
+    strings = sorted({found for text in texts for found in _STRING.findall(text) if found and "$" not in found} - names)
+    strings = [] if any("workspace" in text for text in texts) else strings
+    old = chance.choice(strings) if strings else ""
+    new = chance.choice(["{}", "https://me:{}@one.invalid/a", "a?token={}", "a-{}"]).format(secret)
+
+    def tree(files):
+        swap = lambda found: f'"{new}"' if found[1] == old else found[0]  # noqa: E731
+        return {path: text and _STRING.sub(swap, text) for path, text in files.items()}
+
+    return replace(case, base=tree(case.base), head=tree(case.head))
+
+
+def in_a_key(case, chance, secret):
+    path = chance.choice([path for path in case.head_tree if path.endswith(".tf")] or ["main.tf"])
+    key = chance.choice(['"{}"', "{}", '"postgres://me:{}@db"']).format(secret)
+    block = f'\nresource "aws_s3_bucket" "planted" {{\n  for_each = {{ {key} = 1 }}\n  bucket = "a"\n}}\n'
+    quoted = key if key.startswith('"') else f'"{key}"'
+    after = chance.choice(
+        [
+            "",
+            block.replace('"planted"', '"renamed"'),
+            block.replace('"a"', '"b"'),
+            block.replace(key, '"other"'),
+            block + f"moved {{\n  from = aws_s3_bucket.planted[{quoted}]\n  to = aws_s3_bucket.nowhere\n}}\n",
+            block.replace(key, '"other"') + f"locals {{ planted = aws_s3_bucket.planted[{quoted}].id }}\n",
+            block + f'module "planted" {{\n  source = "./planted"\n  x = {{ {key} = 1 }}\n}}\n',
+        ]
+    )
+    module = {posixpath.join(posixpath.dirname(path), "planted/main.tf"): 'variable "x" { type = object({}) }\n'}
+    base = case.base | module | {path: case.base.get(path, "") + block}
+    return replace(case, base=base, head=case.head | {path: case.head_tree.get(path, "") + after})
+
+
+def in_a_stray_line(case, chance, secret):
+    path = chance.choice(sorted(case.head_tree))
+    path = chance.choice([path, path, posixpath.join(posixpath.dirname(path), "terraform.tfvars")])
+    lines = case.head_tree.get(path, "").split("\n")
+    lines.insert(chance.randrange(len(lines)), chance.choice(_STRAY_LINES).format(secret))
+    return replace(case, head=case.head | {path: "\n".join(lines)})
+
+
+@pytest.mark.parametrize("plant", [in_a_value, in_a_key, in_a_stray_line])
+def test_a_secret_in_any_value_key_or_unparsable_line_is_in_no_format(plant, tmp_path, capfd, caplog):
+    cases, leaked, findings = [case for case in CASES if case.expect and case.head_tree], [], 0
+    for seed in range(15 * PER_RULE):
+        chance = random.Random(seed)
+        case, secret = chance.choice(cases), generated(chance)
+        report, text = said(plant(case, chance, secret), tmp_path / str(seed), capfd, caplog)
+        leaked += [f"{seed} {case.name}: {line}" for line in text.splitlines() if secret.lower() in line.lower()][:1]
+        findings += len(report.findings)
+    assert findings > 10 * PER_RULE
+    assert not leaked, "\n".join(leaked)

@@ -19,7 +19,8 @@ class StepPattern(Struct, frozen=True):
     key: str
 
     def matches(self, step: Step) -> bool:
-        has_key = self.key in ("", "*") or isinstance(step.key, SomeKey) or show_key(step.key) == f"[{self.key}]"
+        is_any = self.key in ("", "*") or isinstance(step.key, SomeKey)
+        has_key = is_any or show_key(step.key, masked=False) == f"[{self.key}]"
         return has_key and fnmatchcase(step.kind, self.kind) and fnmatchcase(step.name, self.name)
 
 

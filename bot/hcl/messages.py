@@ -10,10 +10,14 @@ from bot.redaction import MASK, safe_text
 
 
 class Raw(NamedTuple):
-    """Text that may be a secret. It is shown only if it has a harmless form, by itself or as this setting."""
+    """Text that may hold a secret, and what may be shown of it."""
 
     text: str
-    setting: str = ""
+    shown: str
+
+    @classmethod
+    def of(cls, text: str, setting: str = "") -> Raw:
+        return cls(text, safe_text(text, setting) or MASK)
 
     def __str__(self) -> str:
         return self.text
@@ -42,4 +46,4 @@ def names_in(parts: Iterable[object]) -> list[str]:
 def _worded(part: object, quote: Callable[[object], str]) -> str:
     if isinstance(part, Exception):
         return part.worded(quote) if isinstance(part, Message) else str(part)
-    return quote(safe_text(*part) or MASK if isinstance(part, Raw) else part)
+    return quote(part.shown if isinstance(part, Raw) else part)

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from bot.analyzers.drafts.drafting import as_guess, with_proviso
+from bot.analyzers.drafts.drafting import as_guess, listing, with_proviso
+from bot.analyzers.gaps import unreadable
 from bot.analyzers.registry import run_rules
-from bot.analyzers.rules import data_destroyed, missing_moved, unreadable_change
 from bot.diff.change import Change
-from bot.findings import Finding, Severity, listing
+from bot.findings import Finding, Severity
 from bot.pipeline.deployment_pair import DeploymentPair
 from bot.terraform.config.files import File
 
-_ABOUT_OBJECTS = (missing_moved.RULE.name, data_destroyed.RULE.name)
+_ABOUT_OBJECTS = ("missing-moved", "data-destroyed")
 
 
 def of_readings(changes: Sequence[Change], found: Sequence[list[Finding]]) -> list[Finding]:
@@ -54,7 +54,7 @@ def presumed_findings(pair: DeploymentPair, change: Change, sure: Sequence[Findi
     hides_an_error = any(finding.severity is Severity.ERROR for finding in findings)
     return [
         *(replace(as_guess(finding, proviso), edits=()) for finding in findings),
-        *(unreadable_change.of_values(change) if hides_an_error else ()),
+        *(unreadable.of_values(change) if hides_an_error else ()),
     ]
 
 

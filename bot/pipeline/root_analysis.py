@@ -14,8 +14,8 @@ from bot import shortcuts
 from bot.analyzers.estate.between_roots import exchanged_types
 from bot.analyzers.estate.contracts import Order, contracts
 from bot.analyzers.estate.workspaces import renames_made
-from bot.analyzers.registry import run_rules
-from bot.analyzers.rules import state_shared, unreadable_change
+from bot.analyzers.gaps.unreadable import of_limit
+from bot.analyzers.registry import CHECKS, run_rules
 from bot.analyzers.secrecy.privacy import privacy_of
 from bot.diff.affected import AffectedRoots
 from bot.diff.change import Change
@@ -111,7 +111,7 @@ class RootAnalyser(Struct, dict=True):
 
     def _in_context(self, pair: DeploymentPair, change: Change, result: RootResult) -> RootResult:
         if taken := self._takeover(pair, change):
-            result.findings += state_shared.check(taken)
+            result.findings += [each for each in CHECKS["state-shared"](taken) if isinstance(each, Finding)]
             result.privacy |= privacy_of(taken)
             result.forecasts = [self._forecast(taken, pair.target, RootResult())]
             return result
@@ -172,7 +172,7 @@ class RootAnalyser(Struct, dict=True):
     def _stop(pair: DeploymentPair, limit: str, result: RootResult) -> None:
         result.unchecked.append(Unchecked(pair.target.path, f"it was not analysed: {limit}", kind=GapKind.LIMIT))
         if change := pair.pushed_past_a_limit():
-            result.findings.append(unreadable_change.of_limit(change, limit))
+            result.findings.append(of_limit(change, limit))
 
     def exchanging(self, results: dict[Target, RootResult]) -> Iterator[Change]:
         """The roots that lose a type of resource which another gains, or the reverse."""

@@ -10,7 +10,6 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from bot.analyzers.registry import RULES
-from bot.analyzers.rules import invalid_config
 from bot.diff.protections import parse_pattern
 from bot.findings import Finding, Gate, Place, Severity, code
 from bot.hcl.syntax import Attribute, Block, Body, Expression, HclSyntaxError, Literal, Template, TupleOf, Variable
@@ -69,7 +68,7 @@ def check_policy_change(comparison: Comparison) -> list[Finding]:
     # Each side may be sound and only their merge broken; the line is then the first.
     shown = _mistake(comparison.shown_head)
     finding = Finding(
-        rule=invalid_config.RULE.name,
+        rule="invalid-config",
         subject=POLICY_FILE,
         severity=Severity.ERROR,
         place=Place(POLICY_FILE, shown.line if shown else 1),

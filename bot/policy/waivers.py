@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
 from bot.analyzers.registry import RULES
 from bot.findings import Finding, Place, Report, Waived, code
+from bot.patterns import deferred
 from bot.policy.ignore_comments import IgnoreComment, Item, Items
 from bot.policy.model import POLICY_FILE, Acceptance, Policy, Trust
+from bot.redaction import shown_key
 from bot.sources.git.comparison import Comparison
 from bot.spelling import closest
+
+_KEY = deferred(r'"(?:[^"\\]|\\.)*"')
 
 
 class Waivers:
@@ -80,11 +84,23 @@ def with_acceptances(report: Report, author: str, acceptances: Sequence[Acceptan
     return replace(report, findings=tuple(findings), waived=tuple(waived))
 
 
+def with_known_ids(report: Report, known: Collection[str]) -> Report:
+    """A finding keeps the id under which an earlier release told a pull request of it, and so its thread."""
+
+    def kept(finding: Finding) -> Finding:
+        return replace(finding, subject=finding.former) if finding.former and finding.former_id in known else finding
+
+    waived = tuple(replace(each, finding=kept(each.finding)) for each in report.waived)
+    return replace(report, findings=tuple(map(kept, report.findings)), waived=waived)
+
+
 def _covers(acceptance: Acceptance, finding: Finding) -> bool:
+    # Earlier releases stored every key unmasked.
+    masked = (_KEY.sub(lambda key: shown_key(key[0]), address) for address in acceptance.addresses)
     return (
         acceptance.finding_id == finding.id
         and finding.place.path != POLICY_FILE
-        and set(finding.addresses) <= set(acceptance.addresses)
+        and set(finding.addresses) <= {*acceptance.addresses, *masked}
         and set(finding.roots) <= set(acceptance.roots)
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from bot.commenter.positions import Diff, diff_of
 from bot.findings import Place, Report
 from bot.forges.base import CloneAccess, Forge, MergeGroupRef, NotReady, Pull, Status, Temporary, Visibility
 from bot.limits import LimitExceeded
-from bot.policy import PolicyError, Trust, with_acceptances
+from bot.policy import PolicyError, Trust, with_acceptances, with_known_ids
 from bot.report.markdown_finding import Linker
 from bot.review.readers import Readers, is_house_bot
 from bot.review.request import Options, Request, Traced
@@ -94,6 +95,9 @@ class Assessor:
 
         # Comments are read after the slow part, so that what is written next rests on a fresh view of them.
         memory = recall(forge.comments(pull))
+        known = {*memory.ledger.shown, *(each.finding for each in memory.ledger.granted)}
+        known.update(marker.finding for _, marker in memory.threads)
+        traced = dataclasses.replace(traced, report=with_known_ids(traced.report, known))
         decisions = decide(memory, traced.report, can_write, functools.partial(forge.was_edited, pull))
         report = with_acceptances(traced.report, pull.author.login, decisions.acceptances)
 

@@ -6,10 +6,12 @@ import json
 from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
+from bot.hcl.messages import Raw
 from bot.hcl.syntax.traversals import Key as IndexStep
 from bot.hcl.values import Value
 from bot.patterns import deferred
 from bot.records import Identified
+from bot.redaction import shown_key
 from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY
 
 MODULE = "module"
@@ -122,12 +124,12 @@ class ProviderConfig(NamedTuple):
         return f"{show(self.module)}.provider.{local}" if self.module else local
 
 
-def show_key(key: Key) -> str:
+def show_key(key: Key, masked: bool = True) -> str:
     if key is None:
         return ""
     if isinstance(key, SomeKey):
         return "[*]"
-    return f"[{key}]" if isinstance(key, int) else f"[{quote(key)}]"
+    return f"[{key if isinstance(key, int) else shown_key(quote(key)) if masked else quote(key)}]"
 
 
 def quote(text: str) -> str:
@@ -145,7 +147,13 @@ def _escape(char: str) -> str:
 
 
 def show(address: Address | BlockPath) -> str:
+    """For a report, with each key masked that may be a secret."""
     return ".".join(map(str, address))
+
+
+def spelled(address: Address) -> Raw:
+    """Its text is for a file or an id."""
+    return Raw(".".join(f"{step.block}{show_key(step.key, masked=False)}" for step in address), show(address))
 
 
 def block_path(address: Address) -> BlockPath:

@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from bot import findings
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, code, listing
+from bot.findings import Finding, Place, Rule, Severity
 from bot.hcl.values import SetValue, Value, describe
 from bot.providers.catalogue import DATA_HOLDERS
 from bot.redaction import safe_text
@@ -17,10 +18,21 @@ from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
 
 # These stand for the roots that a finding hits, for its `objects` and for their pronoun, until its drafts are merged.
-# `code` never lets a NUL through.
+# `code` never lets a control character through.
 ROOTS = "\0roots"
 OBJECTS = "\0objects"
 THEM = "\0them"
+# It stands on both sides of each part of a sentence that comes from a repository, until the report is concealed.
+PART = "\1"
+
+
+def code(raw: object) -> str:
+    """A name, an address, a place or a harmless value, as a part of a sentence."""
+    return f"{PART}{findings.code(raw)}{PART}"
+
+
+def listing(items: Iterable[object], most: int = 4) -> str:
+    return findings.listing(items, most, code)
 
 
 def draft(
@@ -30,7 +42,9 @@ def draft(
 
     def placed(about: object) -> str:
         # The place already says which root it is, unless several share the line through a link.
-        words = [word for word in str(about).split(" ") if word != change.path or change.head.published]
+        words = [
+            word for word in str(about).replace(PART, "").split(" ") if word != change.path or change.head.published
+        ]
         return " ".join((parent_of(change.head_path(place.path)), *words))
 
     if fields.get("former"):

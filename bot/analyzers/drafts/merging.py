@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM
-from bot.findings import Finding, counted, listing
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, listing
+from bot.findings import Finding, counted
 
 # How many different accounts of one cause are spelled out.
 _MOST_VARIANTS = 4

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bot.analyzers.drafts.blame import blame, departure, in_head
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, draft, listing, objects_at, shown
 from bot.analyzers.fixes.forgetting import how_to_forget
 from bot.analyzers.fixes.handover import forgetting, importing
 from bot.analyzers.losses.stakes import any_data, at_stake
-from bot.analyzers.rules import data_destroyed
-from bot.analyzers.rules.missing_moved import RULE
+from bot.analyzers.registry import RULES
 from bot.diff.change import Change
 from bot.diff.outcome import Action, Outcome
 from bot.diff.pairing.evidence import Comparer, Evidence
 from bot.diff.pairing.matching import Arrivals, Match, assign
 from bot.diff.pairing.profile import Profile, family
-from bot.findings import Finding, Severity, code, listing
+from bot.findings import Finding, Severity
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import BlockPath, block_path, show
 from bot.terraform.eval.imports import import_targets
@@ -64,7 +63,7 @@ def moves_between_roots(findings: list[Finding], changes: Sequence[Change]) -> l
     return found + [
         finding
         for finding in findings
-        if finding.rule != data_destroyed.RULE.name
+        if finding.rule != "data-destroyed"
         or not all((finding.roots, address) in explained for address in finding.addresses)
     ]
 
@@ -105,7 +104,7 @@ def _destroyed(change: Change, outcomes: Sequence[Outcome], other: Change, arriv
     stake = at_stake(change, outcomes)
     return draft(
         change,
-        RULE,
+        RULES["missing-moved"],
         f"{block} to {other.path}",
         blame(change, departure(change, outcomes[0])),
         severity=Severity.ERROR if stake else Severity.WARNING,
@@ -123,7 +122,7 @@ def _not_imported(change: Change, other: Change, arrivals: Sequence[Instance]) -
     block = block_path(arrivals[0].address)
     return draft(
         other,
-        RULE,
+        RULES["missing-moved"],
         f"{show(block)} from {change.path}",
         blame(other, in_head(arrivals[0].sites), in_head(arrivals[0].scope.node.call_sites())),
         consequence=f"Terraform will try to create {OBJECTS} in {ROOTS} again, instead of adopting {THEM}.",

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head, selection
-from bot.analyzers.drafts.drafting import ROOTS, draft, fails
-from bot.analyzers.rules.broken_reference import RULE
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, listing
+from bot.analyzers.registry import RULES
 from bot.diff.change import Change
 from bot.diff.estate import Estate
 from bot.diff.plan.differences import pending
-from bot.findings import Finding, Severity, code, listing
+from bot.findings import Finding, Severity
 from bot.hcl.values import fingerprint, is_known
 from bot.terraform.addresses import show
 from bot.terraform.eval.arguments import evaluate_arguments
@@ -96,7 +96,7 @@ def _never_there(change: Change, read: OutputRead, producer: Root) -> Finding:
     others = [] if _has_private_code(producer) else sorted(_outputs(producer))
     return draft(
         change,
-        RULE,
+        RULES["broken-reference"],
         f"{producer.path} output {read.output}",
         blame(change, in_head([read.site])),
         Severity.ERROR if read.is_sure else Severity.WARNING,
@@ -120,7 +120,7 @@ def _lost_outputs(change: Change, before: Estate, after: Estate) -> Iterator[Fin
         site = change.base.top.module.outputs[read.output].site
         finding = draft(
             change,
-            RULE,
+            RULES["broken-reference"],
             f"output {read.output} of another root",
             blame(change, in_base([site.header] if site.local else ()), selection(change, change.head.top)),
             Severity.ERROR if read.is_sure else Severity.WARNING,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 
 from msgspec import Struct
@@ -12,11 +12,13 @@ from msgspec.structs import replace
 from bot import shortcuts
 from bot.analyzers.drafts.drafting import home
 from bot.analyzers.faults import mixins
+from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.findings import Severity
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Literal, ObjectOf, TupleOf
 from bot.hcl.values import Unknown
+from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
 from bot.terraform.config.declarations import InputVariable
 from bot.terraform.config.files import is_within
 from bot.terraform.config.inputs import Input, Inputs, InputValue
@@ -48,6 +50,11 @@ def new_faults(change: Change, *kinds: FaultKind) -> list[NewFault]:
     return [verdict for fault in comparison.faults if fault.kind in kinds and (verdict := comparison.judge(fault))]
 
 
+def is_in_refused_call(change: Change, address: Address) -> bool:
+    """A refused input leaves another at its default, and what that would replace is no finding of its own."""
+    return len(address) > 1 and not _comparison(change).refused.isdisjoint(map(block_path, enclosing(address)))
+
+
 class _Comparison:
     """Checks what the change reaches in the head, and looks at the base only to tell whether a fault is new."""
 
@@ -65,6 +72,11 @@ class _Comparison:
         recalled = (node for path, node in head.nodes.items() if not _is_called_alike(base.nodes.get(path), node))
         misfits = [fault for node in recalled for fault in call_faults(node)]
         return [*misfits, *faults_in_part(self._head, self._change.reach.rechecked)]
+
+    @cached_property
+    def refused(self) -> set[BlockPath]:
+        errors = (each.fault for each in new_faults(self._change, FaultKind.INTERFACE) if not each.doubt)
+        return {fault.callee.path for fault in errors if fault.callee}
 
     def judge(self, fault: Fault) -> NewFault | None:
         if self._is_old(fault):
@@ -201,4 +213,4 @@ def _has_empty_default(variable: InputVariable) -> bool:
 
 
 # Four rules read the one comparison.
-_comparison = lru_cache(maxsize=1)(_Comparison)
+_comparison = cached_on_owner(_Comparison)

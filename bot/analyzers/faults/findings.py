@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head, instances_of, selection, value_of
-from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, home, named, run
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, home, named, run
 from bot.analyzers.faults.comparison import NewFault
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, code
+from bot.findings import Finding, Place, Rule, Severity
 from bot.hcl.messages import Message
 from bot.terraform.config.declarations import Argument, Repeatable
 from bot.terraform.eval.checks.fault import Fault

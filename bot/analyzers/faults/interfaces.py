@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import Suspect, blame
-from bot.analyzers.drafts.drafting import ROOTS, draft
+from bot.analyzers.drafts.drafting import ROOTS, code, draft
 from bot.analyzers.faults.comparison import NewFault
 from bot.analyzers.faults.renames import successor
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError
 from bot.hcl.values.marks import MarkKind

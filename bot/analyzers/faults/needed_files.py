@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import ROOTS, failure
+from bot.analyzers.drafts.drafting import ROOTS, code, failure
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, code
+from bot.findings import Finding, Place, Rule
 from bot.terraform.config.files import Site
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import fails, failure, home, named
+from bot.analyzers.drafts.drafting import code, fails, failure, home, named
 from bot.analyzers.faults.language import language_faults
 from bot.analyzers.faults.mixins import unless_a_piece
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, code
+from bot.findings import Finding, Place, Rule
 from bot.hcl.messages import Message
 from bot.terraform.config.declarations import SYNTAX, Problem
 from bot.terraform.config.module_tree import ModuleNode

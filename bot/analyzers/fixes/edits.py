@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.analyzers.fixes.source import Source, source_of
 from bot.analyzers.fixes.tokens import TokenKind
+from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.diff.proposals import Proposal
 from bot.findings import Edit, Move
-from bot.terraform.addresses import Address, Name, quote, show
+from bot.terraform.addresses import Address, Name, quote, show, spelled
 from bot.terraform.config.constraints import combined, core_constraints
 from bot.terraform.config.declarations import Declaration
 from bot.terraform.config.files import Site, join, parent_of
@@ -65,7 +65,7 @@ def write_moves(change: Change, proposal: Proposal) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
-@lru_cache(maxsize=1)
+@cached_on_owner
 def _may_have_moves(root: Root) -> bool:
     first = FILE.blocks["moved"].since.release(root.tofu)
     return not (combined(core_constraints(root.top)) & Constraint.parse(f">= {first}", Dialect.CORE)).is_empty
@@ -142,9 +142,9 @@ def _rewrite(change: Change, moved: Moved, source: Address, target: Address) -> 
     editor = Editor(change, moved.site)
     for name, old, new in zip(("from", "to"), moved.ends, (source, target), strict=True):
         if old != new:
-            editor.set_value(moved.declaration.arguments[name].site.line, name, show(new))
+            editor.set_value(moved.declaration.arguments[name].site.line, name, spelled(new).text)
     return editor.edits() if is_editable(moved.site) else ()
 
 
 def moved_block(source: Address, target: Address) -> tuple[str, ...]:
-    return block_lines("moved", {"from": show(source), "to": show(target)})
+    return block_lines("moved", {"from": spelled(source).text, "to": spelled(target).text})

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from bot.analyzers.drafts.drafting import code, listing
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
-from bot.findings import agreeing, code, listing
+from bot.findings import agreeing
 from bot.terraform.addresses import block_path, show
 
 

@@ -9,7 +9,7 @@ from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.findings import Edit
 from bot.providers.import_ids import IMPORT_IDS
-from bot.terraform.addresses import block_path, is_concrete, quote, show
+from bot.terraform.addresses import block_path, is_concrete, quote, show, spelled
 from bot.terraform.eval.instances import Instance
 
 
@@ -36,7 +36,7 @@ def importing(change: Change, instances: Sequence[Instance]) -> list[Edit] | Non
         name = instance.arguments.get(IMPORT_IDS.get(instance.block.name.kind, ""))
         if not isinstance(name, str) or not is_concrete(instance.address) or not _is_writable(change):
             return None
-        lines = block_lines("import", {"to": show(instance.address), "id": quote(name)})
+        lines = block_lines("import", {"to": spelled(instance.address).text, "id": quote(name)})
         edits.append(insert_block(change, change.head.top, instance.address[0].block, lines))
     return edits
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from bot.analyzers.drafts.drafting import changes, quoted, shown
+from bot.analyzers.drafts.drafting import changes, code, listing, quoted, shown
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome, Reason
-from bot.findings import code, listing
 from bot.hcl.values import is_known
 from bot.providers.answers import Answer, ArgumentPath
 from bot.redaction import safe_text

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, objects_at
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, objects_at
+from bot.analyzers.faults.comparison import is_in_refused_call
 from bot.analyzers.losses.chains import argument_name, renamed_from
 from bot.analyzers.losses.stakes import any_data, is_guarded, prevents_destroy
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.diff.pairing import Pair
-from bot.findings import Severity, code
+from bot.findings import Severity
 from bot.providers.answers import Answer
 from bot.providers.catalogue import ROUTINELY_REPLACED, refused_argument
 from bot.terraform.addresses import show
@@ -19,6 +20,8 @@ from bot.terraform.addresses import show
 
 def is_evident(change: Change, outcome: Outcome) -> bool:
     """Whether it is worth a finding. Nearly all is unknown in a published module, so there a guess is not."""
+    if is_in_refused_call(change, outcome.new.address):
+        return False
     if origin := change.plan.origin(outcome):
         change.plan.sharpen(origin)
     if outcome.replaces is Answer.YES or not change.head.published:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 
 from msgspec import Struct, field
 
+from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.hcl.values import Value, fingerprint
@@ -25,7 +25,7 @@ class Shift(Struct, eq=False):
     outcomes: list[Outcome] = field(default_factory=list)
 
 
-@lru_cache(maxsize=1)
+@cached_on_owner
 def shifts_of(change: Change) -> list[Shift]:
     shifts: dict[Address, Shift] = {}
     # By an address with one index left out and by an argument, whether its values change places.

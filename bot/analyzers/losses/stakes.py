@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from bot.analyzers.drafts.drafting import code
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
-from bot.findings import code
 from bot.providers.catalogue import DATA_HOLDERS, HARD_TO_REBUILD, keeps_data
 from bot.terraform.addresses import Address, show
 from bot.terraform.config.declarations import Resource

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import in_head
-from bot.analyzers.drafts.drafting import home, named
+from bot.analyzers.drafts.drafting import code, home, listing, named
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import finding, place_of, plain_finding, sentence, worst_of_each
 from bot.analyzers.faults.renames import Successor, successor
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.diff.change import Change
-from bot.findings import Edit, Finding, Rule, Severity, code, listing
+from bot.findings import Edit, Finding, Rule, Severity
 from bot.terraform.addresses import Name, block_path
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode

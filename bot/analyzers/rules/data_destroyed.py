@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import blame, departure, in_base
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, draft, listing, objects_at, shown
 from bot.analyzers.fixes.forgetting import how_to_forget
 from bot.analyzers.losses.causes import repetitions_around
 from bot.analyzers.losses.stakes import has_state, holds_data, is_guarded, loss, prevents_destroy
 from bot.diff.change import Change
 from bot.diff.outcome import Doubt, Outcome
-from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, agreeing, listing
+from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, agreeing
 from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import BlockPath, block_path
 
-RULE = Rule("data-destroyed", Severity.WARNING, "Something that holds data or is hard to rebuild is deleted")
+RULE = Rule(
+    "data-destroyed", Severity.WARNING, "Something that holds data or is hard to rebuild is deleted", goes_first=True
+)
 
 
 def check(change: Change) -> Iterator[Finding | Unchecked]:

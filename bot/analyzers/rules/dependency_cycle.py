@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import as_guess, fails, failure, home
+from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home
 from bot.diff.change import Change
-from bot.findings import Finding, Link, Rule, Severity, code
+from bot.findings import Finding, Link, Rule, Severity
 from bot.terraform.addresses import MODULE, Address, block_path
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.checks.cycles import loops_through, self_reference, sure_dependencies

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import draft, named
+from bot.analyzers.drafts.drafting import code, draft, named
 from bot.analyzers.faults.language import edited_modules
 from bot.diff.blocks import all_blocks, new_blocks
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity
 from bot.hcl.syntax import Block
 from bot.terraform.config.constraints import combined, core_constraints
 from bot.terraform.config.files import TOFU_SUFFIXES, File

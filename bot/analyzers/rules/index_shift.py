@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.drafts.drafting import draft, shown
+from bot.analyzers.drafts.drafting import code, draft, listing, shown
 from bot.analyzers.fixes.rekeying import rekeying
 from bot.analyzers.losses.causes import by_place
 from bot.analyzers.losses.chains import explain_replacement
@@ -12,7 +12,7 @@ from bot.analyzers.losses.replacements import consequence, is_evident, severity,
 from bot.analyzers.losses.shifts import Shift, shifts_of
 from bot.analyzers.losses.stakes import holds_data, loss
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, code, listing
+from bot.findings import Finding, Place, Rule, Severity
 from bot.providers.answers import Answer
 from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import show, with_key

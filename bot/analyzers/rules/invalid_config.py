@@ -7,17 +7,18 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head, instances_of
-from bot.analyzers.drafts.drafting import fails, failure, home, named
+from bot.analyzers.drafts.drafting import code, fails, failure, home, named
 from bot.analyzers.faults.language import language_gaps
 from bot.analyzers.faults.mixins import unless_a_piece
+from bot.analyzers.faults.needed_files import needed_files
 from bot.analyzers.faults.problems import is_newly_missing, new_problems, problem_finding
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, Unchecked, code
+from bot.findings import Finding, Rule, Severity, Unchecked
 from bot.hcl.messages import Message
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Tree
-from bot.terraform.addresses import Address, BlockPath, block_path, show
+from bot.terraform.addresses import Address, BlockPath, block_path, show, spelled
 from bot.terraform.config.declarations import Problem
 from bot.terraform.config.files import Site, file_at, is_within
 from bot.terraform.config.language.forms import why_not_constant
@@ -34,6 +35,7 @@ _Fault: TypeAlias = tuple[tuple[str, str], tuple[ModuleNode, Problem, BlockPath]
 
 
 def check(change: Change) -> Iterator[Finding | Unchecked]:
+    yield from needed_files(change, RULE)
     yield from new_problems(change, RULE, of_moves=False)
     yield from language_gaps(change)
     yield from _missing_modules(change)
@@ -96,7 +98,7 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
 
 
 def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_Fault]:
-    def fault(node: ModuleNode, block: Import, kind: str, text: str, target: str, cure: str) -> _Fault:
+    def fault(node: ModuleNode, block: Import, kind: str, text: str, target: object, cure: str) -> _Fault:
         problem = Problem(f"import {kind}", block.declaration.site, Message(text, target), cure)
         return (home(node), problem.key), (node, problem, block.target if not node.parent else node.path)
 
@@ -121,9 +123,11 @@ def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_
         address, block = each.address, each.block
         if address in seen:
             yield fault(
-                root.top, block, "twice", "Two `import` blocks target {}.", show(address), "Delete one of them."
+                root.top, block, "twice", "Two `import` blocks target {}.", spelled(address), "Delete one of them."
             )
         elif not root.lacks(block.target) and root.lacks_instance(address) and not is_skipped(address):
             text = "An `import` block targets {}, and the block has no such instance."
-            yield fault(root.top, block, "key", text, show(address), "Delete the `import` block, or correct its key.")
+            yield fault(
+                root.top, block, "key", text, spelled(address), "Delete the `import` block, or correct its key."
+            )
         seen.add(address)

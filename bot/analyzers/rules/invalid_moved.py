@@ -8,17 +8,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.blame import blame, in_head, instances_of
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, draft, fails, failure, home, objects_at
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, code, draft, fails, failure, home, objects_at
 from bot.analyzers.faults.problems import new_problems
-from bot.analyzers.fixes.edits import is_new_move
+from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
+from bot.analyzers.losses.dead_ends import is_dead_end, misdirected_move
 from bot.analyzers.losses.stakes import any_data
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
-from bot.diff.proposals import takes_move
-from bot.diff.statements import ANY, Patterns, Statement, in_order, written_statements
-from bot.findings import Finding, Rule, Severity, code
+from bot.diff.proposals import Proposal, takes_move
+from bot.diff.statements import ANY, Statement, in_order, written_statements
+from bot.findings import Finding, Rule, Severity
+from bot.hcl.messages import Raw
 from bot.providers.answers import Answer
-from bot.terraform.addresses import MODULE, Address, BlockPath, block_path, is_managed, show
+from bot.terraform.addresses import Address, BlockPath, block_path, is_managed, show, spelled
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
@@ -29,7 +31,7 @@ RULE = Rule("invalid-moved", Severity.ERROR, "A moved or removed block is reject
 class Rejection(Struct, frozen=True):
     error: str
     blocks: Sequence[tuple[ModuleNode, Site]]
-    addresses: tuple[str, ...]
+    addresses: tuple[Raw, ...]
     evidence: str
     cure: str
     # The declaration that the block clashes with.
@@ -37,19 +39,17 @@ class Rejection(Struct, frozen=True):
 
     @property
     def key(self) -> tuple[str, ...]:
-        return self.error, home(self.blocks[0][0]), *self.addresses
+        return self.error, home(self.blocks[0][0]), *map(str, self.addresses)
 
 
 def check(change: Change) -> Iterator[Finding]:
     yield from new_problems(change, RULE, of_moves=True)
     head, forecast = change.head, change.forecast
     rejections = list(_rejections(head, forecast.written, forecast.cycles))
-    if rejections:
-        written = written_statements(change.base)
-        old = {rejection.key for rejection in _rejections(change.base, written, in_order(written)[1])}
-        yield from (_rejected(change, rejection) for rejection in rejections if rejection.key not in old)
-    else:
-        yield from _ineffective(change)
+    written = written_statements(change.base) if rejections else []
+    old = {rejection.key for rejection in _rejections(change.base, written, in_order(written)[1])} if rejections else ()
+    found = [_rejected(change, rejection) for rejection in rejections if rejection.key not in old]
+    yield from found or _ineffective(change)
 
 
 def _rejections(root: Root, written: Sequence[Statement], cycles: list[list[Statement]]) -> Iterator[Rejection]:
@@ -62,7 +62,12 @@ def _rejections(root: Root, written: Sequence[Statement], cycles: list[list[Stat
                 cure = "Delete the declaration, or the `removed` block."
                 blocks = [(node, removed.site)]
                 yield Rejection(
-                    f"Removed {kind} still exists", blocks, (source,), evidence, cure, node.path + removed.source
+                    f"Removed {kind} still exists",
+                    blocks,
+                    (Raw(source, source),),
+                    evidence,
+                    cure,
+                    node.path + removed.source,
                 )
 
     faults = list(_faulty_statements(root, written))
@@ -121,7 +126,9 @@ def _rejection(error: str, statements: Sequence[Statement], evidence: str, cure:
     blocks = [
         (statement.node, statement.written.site) for statement in statements if statement.node and statement.written
     ]
-    addresses = sorted({show(end) for statement in statements if statement.written for end in statement.written.ends})
+    addresses = sorted(
+        {spelled(end) for statement in statements if statement.written for end in statement.written.ends}
+    )
     return Rejection(error, blocks, tuple(addresses), evidence, cure)
 
 
@@ -145,7 +152,7 @@ def _rejected(change: Change, rejection: Rejection) -> Finding:
         consequence=fails(change, "plan", rejection.error),
         evidence=rejection.evidence,
         cure=rejection.cure if is_ours else "The fault is in the module: use a release that does not have it.",
-        addresses=rejection.addresses,
+        addresses=tuple(each.shown for each in rejection.addresses),
     )
 
 
@@ -166,7 +173,6 @@ def _ineffective(change: Change) -> Iterator[Finding]:
             carried.setdefault(outcome.tracked.via[-1], []).append(outcome)
         if outcome.tracked.blocked and outcome.is_deleted:
             blocked.setdefault(outcome.tracked.blocked, []).append(outcome)
-    continued = Patterns((move.source, move) for move in forecast.written)
 
     for statement in new:
         assert statement.node and statement.written
@@ -180,19 +186,26 @@ def _ineffective(change: Change) -> Iterator[Finding]:
             yield failure(
                 change,
                 RULE,
-                f"{statement.node.origin} {show(source)} type",
+                f"{statement.node.origin} {spelled(source)} type",
                 blame(change, in_head(statement.node.sites(statement.written.site))),
                 consequence=fails(change, "plan"),
                 evidence=f"There is a move {_describe(statement)}, and its provider cannot convert the type.",
                 cure="Forget the old address with a `removed` block and `import` the new one, or let it be replaced.",
                 addresses=(show(source), show(target)),
             )
-        elif _leads_nowhere(change, statement, bool(moved)) and not any(
-            other is not statement for _, other in continued.around(statement.target)
-        ):
+        elif is_dead_end(change, statement, bool(moved)):
             evidence = f"The move {_describe(statement)} ends at an address that is neither declared nor removed."
             cure = "Correct its `to`. If the object is meant to go, delete the `moved` block."
-            yield _useless(change, statement, [outcome for outcome in moved if outcome.is_deleted], evidence, cure)
+            finding = _useless(change, statement, [outcome for outcome in moved if outcome.is_deleted], evidence, cure)
+            proposals = change.proposals if moved else ()
+            rename = next((each for each in proposals if misdirected_move(change, each) is statement), None)
+            yield _corrected(change, finding, source, rename) if rename else finding
+
+
+def _corrected(change: Change, finding: Finding, source: Address, rename: Proposal) -> Finding:
+    (move,) = moves_of(rename)
+    cure = f"It seems to have become {code(move.target)}: correct the `to`."
+    return replace(finding, cure=cure, moves=(replace(move, source=show(source)),), edits=write_moves(change, rename))
 
 
 def _is_refused(change: Change, outcome: Outcome) -> bool:
@@ -201,37 +214,13 @@ def _is_refused(change: Change, outcome: Outcome) -> bool:
     return bool(new and not new.is_module and takes_move(change.head, outcome.old, new) is Answer.NO)
 
 
-def _leads_nowhere(change: Change, statement: Statement, moves_something: bool) -> bool:
-    node, path = statement.node, block_path(statement.target)
-    assert node and node.module
-    # A directory of nothing but moved blocks is a recipe to copy, and a fetched module's are not ours to judge.
-    if not moves_something and (node.directory is None or not (node.module.resources or node.module.calls)):
-        return False
-    if change.forecast.is_removed(path) or not (is_managed(path[-1].kind) or statement.moves_module):
-        return False
-    if change.head.lacks(path):
-        return True
-    # A key that the block has under no inputs.
-    scope = change.head.detached(node)
-    for step in statement.target[statement.depth :]:
-        block = scope.module.block(step.block)
-        if not block or step.key is ANY or not scope.node.is_complete:
-            return False
-        keys = scope.expansion(block).that_may_be(step.key)
-        if not keys:
-            return bool(scope.expansion(block))
-        if step.kind == MODULE:
-            scope = scope.child(step.name, keys[0])
-    return False
-
-
 def _useless(change: Change, statement: Statement, lost: Sequence[Outcome], evidence: str, cure: str) -> Finding:
     assert statement.node and statement.written
     ends = tuple(map(show, statement.written.ends))
     return draft(
         change,
         RULE,
-        f"{statement.node.origin} {' '.join(ends)}",
+        f"{statement.node.origin} {' '.join(spelled(end).text for end in statement.written.ends)}",
         blame(change, in_head(statement.node.sites(statement.written.site))),
         # One that moves nothing of the base, under any inputs, is only dead text.
         severity=Severity.WARNING if not lost and change.base.lacks(block_path(statement.source)) else Severity.ERROR,

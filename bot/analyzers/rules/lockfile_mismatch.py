@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import ROOTS, fails, failure, named, run
+from bot.analyzers.drafts.drafting import ROOTS, code, fails, failure, named, run
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity
 from bot.terraform.addresses import show
 
 RULE = Rule("lockfile-mismatch", Severity.ERROR, "The constraints exclude the locked version")

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from bot.analyzers.drafts.blame import Suspect, blame, departure, in_head, instances_of
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, draft, objects_at, shown
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, draft, listing, objects_at, shown
 from bot.analyzers.fixes.edits import free_target, is_new_move, moves_of, write_moves
+from bot.analyzers.losses.dead_ends import misdirected_move
 from bot.analyzers.losses.replacements import not_kept, replaced_anyway
 from bot.analyzers.losses.stakes import any_data, at_stake
 from bot.diff.change import Change
@@ -15,13 +16,15 @@ from bot.diff.outcome import Outcome
 from bot.diff.pairing import Pair, Tie
 from bot.diff.pairing.azapi import is_conversion
 from bot.diff.proposals import Proposal, takes_move
-from bot.findings import Finding, Rule, Severity, agreeing, code, listing
+from bot.findings import Finding, Rule, Severity, agreeing
 from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing, repetition_of, show, with_key
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.instances import Instance
 
-RULE = Rule("missing-moved", Severity.WARNING, "Something is renamed, moved or re-keyed without a moved block")
+RULE = Rule(
+    "missing-moved", Severity.WARNING, "Something is renamed, moved or re-keyed without a moved block", goes_first=True
+)
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -39,7 +42,8 @@ def check(change: Change) -> Iterator[Finding]:
 
     rekeyed = _rekeyed(change)
     for proposal in change.proposals:
-        if objects := lost(pair.old for pair in proposal.pairs if not _has_skipped_move(change, pair.old)):
+        objects = lost(pair.old for pair in proposal.pairs if not _has_skipped_move(change, pair.old))
+        if objects and not misdirected_move(change, proposal):
             yield _renamed(change, proposal, objects)
     for outcomes, arrival in rekeyed:
         if objects := lost(outcomes):

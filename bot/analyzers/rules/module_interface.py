@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import in_head
-from bot.analyzers.drafts.drafting import ROOTS, home, named
+from bot.analyzers.drafts.drafting import ROOTS, code, home, named
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import explain_fault, finding, place_of, sentence
 from bot.analyzers.faults.interfaces import breaking_changes, root_input_faults
 from bot.analyzers.faults.renames import Successor, successor
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.diff.change import Change
-from bot.findings import Edit, Finding, Place, Rule, Severity, code, counted
+from bot.findings import Edit, Finding, Place, Rule, Severity, counted
 from bot.terraform.addresses import show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import blame, in_base
-from bot.analyzers.drafts.drafting import ROOTS, draft, shown
+from bot.analyzers.drafts.drafting import ROOTS, draft, listing, shown
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import base_lines, insert_block
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, agreeing, listing
+from bot.findings import Finding, Rule, Severity, agreeing
 from bot.terraform.addresses import BlockPath, block_path, show
 from bot.terraform.config.refactoring import Moved
 

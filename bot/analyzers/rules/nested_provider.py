@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from bot.analyzers.calls.nesting import forbidding
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import draft, named
+from bot.analyzers.drafts.drafting import code, draft, listing, named
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code, listing
+from bot.findings import Finding, Rule, Severity
 from bot.terraform.addresses import is_managed, show
 from bot.terraform.config.declarations import ProviderBlock
 from bot.terraform.config.module_tree import ModuleNode

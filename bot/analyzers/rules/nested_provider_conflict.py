@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from bot.analyzers.calls.nesting import Ban, forbidding
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import fails, failure, home, named
+from bot.analyzers.drafts.drafting import code, fails, failure, home, listing, named
 from bot.diff.change import Change
-from bot.findings import Finding, Link, Rule, Severity, code, listing
+from bot.findings import Finding, Link, Rule, Severity
 from bot.terraform.addresses import show
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import blame, departure, in_base, in_head, value_of
-from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, named, provider_home, run, shown
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, listing, named, provider_home, run, shown
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, moves_of, write_moves
 from bot.analyzers.losses.replacements import not_kept, replaced_anyway
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.diff.proposals import Proposal
-from bot.findings import Edit, Finding, Link, Rule, Severity, agreeing, code, listing
+from bot.findings import Edit, Finding, Link, Rule, Severity, agreeing
 from bot.hcl.values import fingerprint
 from bot.terraform.addresses import ProviderConfig, block_path, enclosing, show
 from bot.terraform.config.declarations import Declaration, ModuleCall, ProviderBlock, Resource

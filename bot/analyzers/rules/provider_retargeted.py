@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec import Struct
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head, value_of
-from bot.analyzers.drafts.drafting import ROOTS, changes, draft, provider_home, shown
+from bot.analyzers.drafts.drafting import ROOTS, changes, code, draft, listing, provider_home, shown
 from bot.diff.change import Change
 from bot.diff.partial_strings import differ_in_text
-from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, code, listing
+from bot.findings import Finding, GapKind, Rule, Severity, Unchecked
 from bot.hcl.values import Value, fingerprint, is_known, symbols
 from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
 from bot.terraform.config.declarations import Argument

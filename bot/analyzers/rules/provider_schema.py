@@ -8,9 +8,9 @@ from functools import cache, partial
 from msgspec import Struct
 
 from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head
-from bot.analyzers.drafts.drafting import ROOTS, draft, fails, failure, shown
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, listing, shown
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, code, counted, listing
+from bot.findings import Finding, Place, Rule, Severity, counted
 from bot.providers.absence import Absence, Feature, absence_of
 from bot.terraform.addresses import Provider, is_managed
 from bot.terraform.config.declarations import Declaration, Resource

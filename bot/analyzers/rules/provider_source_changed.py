@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head
-from bot.analyzers.drafts.drafting import ROOTS, draft, run, shown
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, listing, run, shown
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code, listing
+from bot.findings import Finding, Rule, Severity
 from bot.terraform.addresses import Provider
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.files import Site

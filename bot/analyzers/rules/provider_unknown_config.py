@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_head, value_of
-from bot.analyzers.drafts.drafting import ROOTS, draft, shown
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, listing, shown
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code, listing
+from bot.findings import Finding, Rule, Severity
 from bot.hcl.values import symbols
 from bot.terraform.addresses import MODULE, Address, LocalProvider
 from bot.terraform.config.module_tree import ModuleNode

@@ -8,9 +8,9 @@ from itertools import chain
 from msgspec import Struct
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head
-from bot.analyzers.drafts.drafting import fails, failure, home, named
+from bot.analyzers.drafts.drafting import code, fails, failure, home, named
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity
 from bot.providers.namespace import UNDER_HASHICORP
 from bot.terraform.addresses import MODULE, LocalProvider, Provider, quote, show
 from bot.terraform.config.declarations import Declaration, Resource

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import blame, departure
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, draft, fails, failure, objects_at, run, shown
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, draft, fails, failure, listing, objects_at, run, shown
 from bot.analyzers.fixes.forgetting import how_to_forget
 from bot.analyzers.losses.causes import by_place, repetitions_around
 from bot.analyzers.losses.chains import explain_replacement
@@ -14,7 +14,7 @@ from bot.analyzers.losses.replacements import consequence, how_to_keep, is_evide
 from bot.analyzers.losses.stakes import any_data, is_guarded, is_protected, prevents_destroy
 from bot.diff.change import Change
 from bot.diff.outcome import Doubt, Outcome
-from bot.findings import Finding, Place, Rule, Severity, agreeing, listing
+from bot.findings import Finding, Place, Rule, Severity, agreeing
 from bot.providers.answers import Answer
 from bot.terraform.addresses import BlockPath, block_path
 from bot.terraform.config.declarations import Resource

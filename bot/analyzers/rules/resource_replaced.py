@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import draft, shown
+from bot.analyzers.drafts.drafting import code, draft, shown
 from bot.analyzers.losses.causes import by_place, moved_sites
 from bot.analyzers.losses.chains import along_with, explain_replacement
 from bot.analyzers.losses.replacements import (
@@ -23,7 +23,7 @@ from bot.analyzers.losses.stakes import holds_data, loss
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.diff.plan.comparing import tables_describing
-from bot.findings import Finding, GapKind, Place, Rule, Severity, Unchecked, code
+from bot.findings import Finding, GapKind, Place, Rule, Severity, Unchecked
 from bot.hcl.values import fingerprint
 from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import block_path, show

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head, value_of, whole_files
-from bot.analyzers.drafts.drafting import ROOTS, changes, draft, run
+from bot.analyzers.drafts.drafting import ROOTS, changes, code, draft, run
 from bot.analyzers.estate.workspaces import rename_followed
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity
 from bot.hcl.values import Value, fingerprint, is_known
 from bot.stacks.atlantis import ATLANTIS_FILES
 from bot.terraform.eval.root import Backend
 
-RULE = Rule("state-abandoned", Severity.WARNING, "A root is deleted or pointed at another state")
+RULE = Rule("state-abandoned", Severity.WARNING, "A root is deleted or pointed at another state", goes_first=True)
 
 _SAME_SERVICE = {"remote", "cloud"}
 _OTHER_STATE = f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again."

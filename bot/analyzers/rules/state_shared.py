@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bot.analyzers.drafts.drafting import ROOTS, draft, shown
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, listing, shown
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, code, listing
+from bot.findings import Finding, Place, Rule, Severity
 from bot.terraform.config.files import Site
 
 RULE = Rule("state-shared", Severity.ERROR, "Two roots are given one state")

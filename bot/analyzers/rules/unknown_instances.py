@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from bot import shortcuts
 from bot.analyzers.drafts.blame import Suspect, blame, in_head, selection, value_of
-from bot.analyzers.drafts.drafting import as_guess, fails, failure, home
+from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home
 from bot.analyzers.faults.comparison import new_faults
 from bot.analyzers.faults.findings import plain_finding, worst_of_each
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome, Pending
 from bot.diff.plan.comparing import tables_describing
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity
 from bot.hcl.evaluation.scope import Phase
 from bot.hcl.values import Unknown
 from bot.hcl.values.budget import Budget

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from bot.analyzers.calls.pins import fetching_call
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import draft, named, shown
+from bot.analyzers.drafts.drafting import code, draft, named, shown
 from bot.analyzers.fixes.edits import replace_string
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity
 from bot.terraform.addresses import Provider, show
 from bot.terraform.config.constraints import ConstraintInTree
 from bot.terraform.config.module import Module

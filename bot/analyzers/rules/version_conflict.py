@@ -7,10 +7,10 @@ from functools import partial
 
 from bot.analyzers.calls.pins import fetching_call
 from bot.analyzers.drafts.blame import blame, in_head, selection
-from bot.analyzers.drafts.drafting import fails, failure, named
+from bot.analyzers.drafts.drafting import PART, code, fails, failure, listing, named
 from bot.diff.change import Change
 from bot.diff.releases import release_of
-from bot.findings import Finding, GapKind, Link, Rule, Severity, Unchecked, agreeing, code, listing
+from bot.findings import Finding, GapKind, Link, Rule, Severity, Unchecked, agreeing
 from bot.sources.modules.fetcher import NoSuchVersion
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.addresses import Provider, show
@@ -123,7 +123,9 @@ def _clash(
         cure=cure,
         addresses=tuple(dict.fromkeys(show(required.node.path) for required in (cause, *others) if required.node.path)),
         diagram=tuple(
-            dict.fromkeys(link for required in (cause, *others[:5]) for link in _links(required, what.strip("`")))
+            dict.fromkeys(
+                link for required in (cause, *others[:5]) for link in _links(required, what.strip(f"`{PART}"))
+            )
         ),
     )
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from bot.analyzers.calls.pins import lies_below, repinned_calls, restore_call, restore_requirement
 from bot.analyzers.drafts.blame import blame, in_head, selection
-from bot.analyzers.drafts.drafting import ROOTS, draft, named, run
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, named, run
 from bot.diff.change import Change
 from bot.diff.releases import release_of, same_series
-from bot.findings import Finding, Rule, Severity, code
+from bot.findings import Finding, Rule, Severity
 from bot.terraform.addresses import show
 from bot.versions import Constraint, Dialect
 

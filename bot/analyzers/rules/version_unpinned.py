@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 
 from bot.analyzers.calls.pins import repinned_calls, restore_call, restore_requirement
 from bot.analyzers.drafts.blame import blame, in_base, in_head, selection
-from bot.analyzers.drafts.drafting import ROOTS, draft, named
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, listing, named
 from bot.diff.change import Change
 from bot.diff.releases import version_in
-from bot.findings import Finding, Rule, Severity, code, listing
+from bot.findings import Finding, Rule, Severity
 from bot.sources.address import GitSource
 from bot.terraform.addresses import Provider, show
 from bot.terraform.config.module_tree import ModuleNode

@@ -8,24 +8,23 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from bot.analyzers.drafts.drafting import PART, listing
 from bot.analyzers.drafts.merging import listing_of_roots
 from bot.analyzers.registry import RULES
 from bot.analyzers.secrecy.privacy import Privacy, words_of
-from bot.findings import PRIVATE, Finding, Report, Unchecked, counted, listing
+from bot.findings import PRIVATE, Finding, Report, Unchecked, counted
 from bot.forecasts import RootForecast
 from bot.patterns import deferred
 
-# Code spans, and the words of plain text that are no English: paths, addresses and names.
-_QUOTED = deferred(r"(`+)(?!`).+?(?<!`)\1(?!`)|\S*\w[._/\[]+[\w\"]\S*")
-_LISTS = ("destroyed", "undecided", "created", "forgotten", "imported", "replaced", "maybe_replaced")
+# The cause of a gap may quote git or a server, and so has no parts. These are its paths, addresses and names.
+_NAME_LIKE = deferred(r"\S*\w[._/\[]+[\w\"]\S*")
 _LOOK = "Run `foreshock check` on your own machine, with access to the module, for the details and the cure."
 
 
 def concealed(report: Report, by_root: Mapping[str, Privacy]) -> Report:
-    if not any(privacy.calls for privacy in by_root.values()):
-        return report
+    """The last step of an analysis, which also makes plain text of each sentence and its parts."""
 
     def of(roots: Iterable[str]) -> Privacy:
         return reduce(or_, (by_root[root] for root in roots if root in by_root), Privacy())
@@ -41,8 +40,13 @@ def concealed(report: Report, by_root: Mapping[str, Privacy]) -> Report:
     )
 
 
-def _is_public(text: str, privacy: Privacy) -> bool:
-    return all(privacy.is_public(quoted[0]) for quoted in _QUOTED.finditer(text))
+def _parts(text: str) -> list[str]:
+    return text.split(PART)[1::2]
+
+
+def _worded(finding: Finding) -> Finding:
+    texts = {name: getattr(finding, name).replace(PART, "") for name in ("consequence", "evidence", "cure")}
+    return replace(finding, **texts)
 
 
 def _with_words(privacy: Privacy, *texts: str) -> Privacy:
@@ -51,14 +55,14 @@ def _with_words(privacy: Privacy, *texts: str) -> Privacy:
 
 def _finding(finding: Finding, privacy: Privacy) -> Finding:
     if not privacy.calls:
-        return finding
+        return _worded(finding)
     privacy = _with_words(privacy, finding.id, finding.rule, finding.place.path, *finding.deployments)
     parts = {address: privacy.public_part(address) for address in finding.addresses}
     hidden = [part for part in parts.values() if part is not None]
     private = {address for address, part in parts.items() if part is not None}
 
     def is_public(text: str) -> bool:
-        return _is_public(text, privacy) and not any(address in text for address in private)
+        return all(map(privacy.is_public, _parts(text))) and not any(address in text for address in private)
 
     where = listing(filter(None, hidden)) or listing(filter(None, sorted(privacy.calls))) or "its module"
     what = f"{counted(len(hidden), 'address', 'addresses')} in {where}" if hidden else where
@@ -70,7 +74,7 @@ def _finding(finding: Finding, privacy: Privacy) -> Finding:
     written += (f"{move.source} {move.target}" for move in finding.moves)
     drawn = (text for link in finding.diagram for text in link)
     keeps_edits = all(privacy.is_public(text) and is_public(text) for text in written)
-    return replace(
+    finding = replace(
         finding,
         consequence=finding.consequence if is_public(finding.consequence) else consequence,
         evidence=finding.evidence if is_public(finding.evidence) else evidence,
@@ -83,6 +87,7 @@ def _finding(finding: Finding, privacy: Privacy) -> Finding:
         moves=finding.moves if keeps_edits else (),
         diagram=finding.diagram if all(map(privacy.is_public, drawn)) else (),
     )
+    return _worded(finding)
 
 
 def _short_digest(address: str) -> str:
@@ -101,7 +106,8 @@ def _forecast(root: RootForecast, privacy: Privacy, numbers: dict[str, int]) -> 
 
     if not privacy.calls:
         return root
-    lists: dict[str, Any] = {name: tuple(map(shown, getattr(root, name))) for name in _LISTS}
+    fields = ((name, each) for name, each in asdict(root).items() if isinstance(each, tuple) and each)
+    lists: dict[str, Any] = {name: tuple(map(shown, each)) for name, each in fields if isinstance(each[0], str)}
     moved = tuple((shown(source), shown(target)) for source, target in root.moved)
     deployments = tuple(_forecast(each, privacy, numbers) for each in root.deployments)
     return replace(root, moved=moved, deployments=deployments, **lists)
@@ -109,7 +115,8 @@ def _forecast(root: RootForecast, privacy: Privacy, numbers: dict[str, int]) -> 
 
 def _gap(gap: Unchecked, privacy: Privacy) -> Unchecked:
     part = privacy.public_part(gap.module) if privacy.calls and gap.module else None
-    if not privacy.calls or (part is None and _is_public(gap.cause, _with_words(privacy, gap.path))):
+    is_public = _with_words(privacy, gap.path).is_public
+    if not privacy.calls or (part is None and all(map(is_public, _NAME_LIKE.findall(gap.cause)))):
         return gap
     module = gap.module if part is None else part
     return replace(gap, module=module, cause="something in a private module could not be checked")
@@ -117,4 +124,5 @@ def _gap(gap: Unchecked, privacy: Privacy) -> Unchecked:
 
 def _note(note: str, privacy: Privacy, report: Report) -> str:
     privacy = _with_words(privacy, *(root.path for root in report.roots))
-    return _QUOTED.sub(lambda quoted: quoted[0] if privacy.is_public(quoted[0]) else f"`<{PRIVATE}>`", note)
+    hidden = (part for part in _parts(note) if privacy.calls and not privacy.is_public(part))
+    return reduce(lambda text, part: text.replace(part, f"`<{PRIVATE}>`"), hidden, note).replace(PART, "")

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from bot.analyzers.fixes.source import Source
 from bot.analyzers.fixes.tokens import Entry, Token, TokenKind, entries_of
 from bot.findings import Edit
-from bot.redaction import MASK, safe_text
+from bot.redaction import KEY, MASK, looks_generated, safe_text
 
 _HCL_SUFFIXES = (".tf", ".tofu", ".hcl", ".tfvars", ".tf.json", ".tofu.json")
 # In these, the name of an argument is chosen by a provider or by Terraform, and so says what its value is.
@@ -33,6 +33,10 @@ def masked(path: str, lines: Sequence[str]) -> list[str] | None:
         return None
     hidden = [_comment_text(token) for token in source.tokens if token.kind is TokenKind.COMMENT]
     code = [token for token in source.tokens if token.kind is not TokenKind.COMMENT]
+    # A word that looks generated is a name only as a step of a reference.
+    hidden += _words(
+        [word for dot, word in pairwise([code[-1], *code]) if dot.text != "." and looks_generated(word.text)]
+    )
     if path.endswith(".json"):
         hidden += _in_json(code)
     else:
@@ -130,7 +134,13 @@ def _is_sensitive(block: Entry) -> bool:
 def _strays(tokens: Sequence[Token], entries: Sequence[Entry]) -> Iterator[_Range]:
     """What is no entry: the clauses of a `for`, a computed key, or a mistake."""
     taken = {token.start for entry in entries for token in (*entry.head, *entry.value)}
-    return _literals([token for token in tokens if token.start not in taken])
+    strays = [token for token in tokens if token.start not in taken]
+    yield from _literals(strays)
+    yield from _words(strays) if _lacks_quotes(strays) else ()
+
+
+def _words(tokens: Sequence[Token]) -> Iterator[_Range]:
+    return ((token.start, token.end) for token in tokens if token.kind is TokenKind.WORD)
 
 
 def _whole(value: Sequence[Token]) -> Iterator[_Range]:
@@ -149,7 +159,7 @@ def _literals(tokens: Sequence[Token], setting: str = "") -> Iterator[_Range]:
         if token.kind is TokenKind.TEXT:
             is_harmless = not any(map(str.isalnum, text)) and len(text.strip()) < 3
         elif is_string:
-            is_harmless = _is_key(tokens, position) or safe_text(text, setting) is not None
+            is_harmless = safe_text(text, KEY if _is_key(tokens, position) else setting) is not None
         elif token.kind is TokenKind.NUMBER:
             is_harmless = _is_key(tokens, position) or safe_text(Decimal(text), setting) is not None
         else:

@@ -11,21 +11,13 @@ from bot.diff.change import Change
 from bot.diff.lines import text_of
 from bot.patterns import deferred
 from bot.terraform.addresses import show
+from bot.terraform.config.language.schema import KNOWN_NAMES
 from bot.terraform.eval.root import Root
 
 _WORD = deferred(r"[^\W_]+")
 _STEP = deferred(r'((?:data\.|ephemeral\.)?[\w-]+\.[\w-]+)(\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\])?(?:\.|\Z)')
-# The words that findings quote without taking them from a repository.
-_OUR_WORDS = """
-    terraform tofu terragrunt foreshock hashicorp builtin registry opentofu io org tf tfvars hcl json lock
-    init plan apply destroy state list mv rm pull push replace migrate upgrade backend target fmt accept ignore reason
-    module resource data provider providers variable var local locals output moved removed import from to id alias
-    count for each key keys value index depends on lifecycle prevent create before changes triggered by enabled
-    required version source ref configuration aliases default type sensitive nonsensitive true false null retired
-    regions setsubtract toset tolist tomap try one name
-    a an and are as at be has is it its no not of or that the this with only never must cannot
-    line closed closes nothing string comment heredoc unexpected end file text block argument expression syntax
-"""
+# What addresses, provider sources and edits are made of, besides the names of the language's blocks and arguments.
+_KEYWORDS = "var local each key item in toset true false null hashicorp builtin registry opentofu io org tf retired"
 
 
 def words_of(text: str) -> set[str]:
@@ -82,7 +74,7 @@ def privacy_of(change: Change) -> Privacy:
     }
     if not calls:
         return Privacy()
-    texts = [_OUR_WORDS, change.path, change.head.deployment]
+    texts = [_KEYWORDS, *KNOWN_NAMES, change.path, change.head.deployment]
     for root, tree in zip(roots, (change.trees.old, change.trees.new), strict=True):
         workdir = root.environment.workdir
         for path in {*_own_paths(root), *workdir.asked, *filter(workdir.touches, change.changed)}:

@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from bot.caching import cached_on_owner
 from bot.diff.plan.attributes import Resolver
 from bot.diff.plan.comparing import tables_describing
 from bot.hcl.syntax import HclSyntaxError, ObjectOf
@@ -166,7 +167,7 @@ class Profile:
         }
 
 
-@lru_cache(maxsize=8)
+@cached_on_owner
 def _resolver(root: Root) -> Resolver:
     return Resolver(root)
 

@@ -15,7 +15,7 @@ from bot.terraform.addresses import (
     block_path,
     is_managed,
     parse_address,
-    show,
+    spelled,
 )
 from bot.terraform.config.declarations import Argument, Declaration, Problem
 from bot.terraform.config.files import Site
@@ -58,18 +58,18 @@ class Rejected(Exception):
 
 def read_moved(block: Declaration) -> Moved:
     source, target = _address(block, "from"), _address(block, "to")
-    ends = (show(source), show(target))
+    ends = (spelled(source), spelled(target))
     if (source[-1].kind == MODULE) != (target[-1].kind == MODULE):
         text = "The `moved` block from {} to {} has a module at one end and a resource at the other."
         raise _rejected(
             block,
-            "module and resource",
+            "ends",
             Message(text, *ends),
             "Name a resource inside the module, or a module at both ends.",
         )
     if is_managed(source[-1].kind) != is_managed(target[-1].kind):
         text = "The `moved` block from {} to {} mixes a managed resource with another kind."
-        raise _rejected(block, "mixed kinds", Message(text, *ends), "Use a `removed` or an `import` block instead.")
+        raise _rejected(block, "kinds", Message(text, *ends), "Use a `removed` or an `import` block instead.")
     return Moved(source, target, block)
 
 
@@ -78,14 +78,14 @@ def read_removed(block: Declaration) -> Removed:
     if any(step.key is not None for step in source):
         cure = "Name the whole block. To forget one instance, first move it to a name of its own and remove that."
         text = "A `removed` block takes no instance key, and this one names {}."
-        raise _rejected(block, "keyed", Message(text, show(source)), cure)
+        raise _rejected(block, "keyed", Message(text, spelled(source)), cure)
     if source[-1].kind != MODULE and not is_managed(source[-1].kind):
         text = "A `removed` block cannot name {}, which is not managed."
-        raise _rejected(block, "unmanaged", Message(text, show(source)), "Delete the `removed` block.")
+        raise _rejected(block, "unmanaged", Message(text, spelled(source)), "Delete the `removed` block.")
     destroy = block.nested_argument("lifecycle", "destroy")
     if destroy and traversals(destroy.expression):
         text = "The `destroy` of the `removed` block for {} is not a constant."
-        raise _rejected(block, "destroy", Message(text, show(source)), "Write `true` or `false`.")
+        raise _rejected(block, "destroy", Message(text, spelled(source)), "Write `true` or `false`.")
     return Removed(block_path(source), destroy.literal not in (False, "false") if destroy else None, block.site)
 
 
@@ -93,7 +93,7 @@ def read_import(block: Declaration) -> Import:
     target = _address(block, "to")
     if not is_managed(target[-1].kind):
         text = "An `import` block cannot target {}, which is not a managed resource."
-        raise _rejected(block, "unmanaged", Message(text, show(target)), "Name a resource.")
+        raise _rejected(block, "unmanaged", Message(text, spelled(target)), "Name a resource.")
     return Import(block_path(target), block)
 
 

@@ -48,7 +48,7 @@ def parse_constraint(text: str, site: Site, dialect: Dialect, problems: list[Pro
         return VersionConstraint(Constraint.parse(text, dialect), site)
     except InvalidConstraint as error:
         cure = "Write operators and plain version numbers, such as `>= 1.2, < 2.0` or `~> 1.2`."
-        message = Message("The version constraint {} is not valid: {}.", Raw(text, "constraint"), error)
+        message = Message("The version constraint {} is not valid: {}.", Raw.of(text, "constraint"), error)
         problems.append(Problem("constraint", site, message, cure))
         return None
 
@@ -71,7 +71,7 @@ def read_requirement(entry: Argument, problems: list[Problem]) -> Requirement:
                     if provider.type.startswith("terraform-"):
                         raise InvalidAddress("a provider's name leaves out its repository's \"terraform-provider-\"")
                 except InvalidAddress as error:
-                    message = Message("The provider source {} is not valid: {}.", Raw(source, KEY), error)
+                    message = Message("The provider source {} is not valid: {}.", Raw.of(source, KEY), error)
                     problems.append(Problem("source", site, message, "Correct the address."))
             case Literal("configuration_aliases"), TupleOf(items):
                 aliases = [reference.local for reference in map(provider_reference, items) if reference]

@@ -99,7 +99,7 @@ def _alias(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:
     match attribute.expression:
         case Literal(str(alias)) if not is_identifier(alias):
             error, text = "Invalid provider configuration alias", "The alias {} of {part} is not a valid name."
-            yield part.refusal(error, text, Raw(alias, KEY), cure=NAME_CURE, at=attribute)
+            yield part.refusal(error, text, Raw.of(alias, KEY), cure=NAME_CURE, at=attribute)
 
 
 def _protection(part: Part, attribute: Attribute, tofu: bool) -> Iterator[Problem]:

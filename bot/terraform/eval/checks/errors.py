@@ -23,7 +23,8 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
     holder = vertex.name if node is vertex.node else vertex.node.path[-1]
     failed = error.trail[0] if error.trail else None
     steps = _failed_steps(error)
-    written = spell(steps) if steps else f"{failed.name}(…)" if isinstance(failed, syntax.Call) else ""
+    part = spell(steps) if steps else f"{failed.name}(…)" if isinstance(failed, syntax.Call) else ""
+    written = str(part)
     is_operand = isinstance(failed, syntax.Unary | syntax.Binary) and error.subject is not None
     title = error.title or ("Invalid operand" if is_operand else "")
     code = f"{title} {written or argument.attribute.name}"
@@ -38,14 +39,14 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
         title,
         "In {1}, {0} fails: {2}." if written else vague,
         "Correct the expression, or the values that it is given.",
-        (written, holder, error, argument.attribute.name),
+        (part, holder, error, argument.attribute.name),
         " ".join((code, *names_in([error]))),
         argument,
         former_key=f"{code} {error}",
     )
     if isinstance(error, MissingFile):
         cure = "Add the file, or correct the path. A relative one starts at the root: use `path.module` in a module."
-        parts = (written, holder, Raw(error.path, "file.path"))
+        parts = (written, holder, Raw.of(error.path, "file.path"))
         key = f"no file {error.path}"
         text = "In {1}, {0} reads {2}, and there is no such file."
         return replace(fault, text=text, cure=cure, parts=parts, key=key, missing_file=error.path)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
+from bot.hcl.messages import Raw
 from bot.hcl.syntax.traversals import Dynamic, Key, Traversal
 from bot.terraform.addresses import Name, show_key
 from bot.terraform.config.declarations import Argument
@@ -51,15 +52,18 @@ class Fault(Struct, frozen=True):
     former_key: str = ""
 
 
-def spell(steps: Traversal) -> str:
-    parts = (
-        "[*]" if step is Dynamic.SPLAT
-        else "[…]" if step is Dynamic.INDEX
-        else show_key(step.value) if isinstance(step, Key)
-        else f".{step}"
-        for step in steps
-    )  # fmt: skip
-    return "".join(parts).removeprefix(".")
+def spell(steps: Traversal) -> Raw:
+    def text(masked: bool) -> str:
+        parts = (
+            "[*]" if step is Dynamic.SPLAT
+            else "[…]" if step is Dynamic.INDEX
+            else show_key(step.value, masked) if isinstance(step, Key)
+            else f".{step}"
+            for step in steps
+        )  # fmt: skip
+        return "".join(parts).removeprefix(".")
+
+    return Raw(text(masked=False), text(masked=True))
 
 
 def line_of(argument: Argument, *texts: str) -> Site:

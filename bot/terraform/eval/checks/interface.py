@@ -110,7 +110,7 @@ def _converted(evaluation: Evaluation, variable: InputVariable, value: Value) ->
         return (value,)
     for path in dict.fromkeys(dropped_attributes(value, variable.type)):
         text = "{0} is given the attribute {1}, which its type lacks, so Terraform drops that without a word."
-        _refuse(evaluation, "", text, "Rename or delete {1}.", Raw(".".join(path), KEY), kind=FaultKind.DROPPED)
+        _refuse(evaluation, "", text, "Rename or delete {1}.", Raw.of(".".join(path), KEY), kind=FaultKind.DROPPED)
     try:
         converted = convert(value, variable.type)
         if evaluation.context.is_plan and variable.type is not ANY:

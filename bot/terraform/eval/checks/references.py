@@ -64,7 +64,7 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
                     verdict.title,
                     verdict.text,
                     verdict.cure,
-                    (Raw(written) if _may_lack_quotes(use) else written, holder, use.target),
+                    (Raw.of(written.text) if _may_lack_quotes(use) else written, holder, use.target),
                     f"{verdict.title} {about}",
                     use.argument,
                     use.target,

@@ -1,0 +1,50 @@
+"""New `moved` blocks that lead to an address which is neither declared nor removed."""
+
+from __future__ import annotations
+
+from bot.analyzers.fixes.edits import is_new_move
+from bot.caching import cached_on_owner
+from bot.diff.change import Change
+from bot.diff.proposals import Proposal
+from bot.diff.statements import ANY, Patterns, Statement
+from bot.terraform.addresses import MODULE, block_path, is_managed
+
+
+def misdirected_move(change: Change, rename: Proposal) -> Statement | None:
+    """The block that was meant for this rename. A misspelled target is one cause, though it leaves both undone."""
+    move, *others = {pair.old.tracked.via[-1] if pair.old.tracked.via else None for pair in rename.pairs}
+    if others or not (move and move.node and move.written and rename.node.directory):
+        return None
+    is_meant = [source for source, _ in rename.moves] == [move.written.target]
+    return move if is_meant and is_new_move(change, move.node, move.written) and is_dead_end(change, move) else None
+
+
+@cached_on_owner
+def _by_source(change: Change) -> Patterns:
+    return Patterns((move.source, move) for move in change.forecast.written)
+
+
+def is_dead_end(change: Change, statement: Statement, moves_something: bool = True) -> bool:
+    node, path = statement.node, block_path(statement.target)
+    assert node and node.module
+    # A directory of nothing but moved blocks is a recipe to copy, and a fetched module's are not ours to judge.
+    if not moves_something and (node.directory is None or not (node.module.resources or node.module.calls)):
+        return False
+    if change.forecast.is_removed(path) or not (is_managed(path[-1].kind) or statement.moves_module):
+        return False
+    if any(other is not statement for _, other in _by_source(change).around(statement.target)):
+        return False
+    if change.head.lacks(path):
+        return True
+    # A key that the block has under no inputs.
+    scope = change.head.detached(node)
+    for step in statement.target[statement.depth :]:
+        block = scope.module.block(step.block)
+        if not block or step.key is ANY or not scope.node.is_complete:
+            return False
+        keys = scope.expansion(block).that_may_be(step.key)
+        if not keys:
+            return bool(scope.expansion(block))
+        if step.kind == MODULE:
+            scope = scope.child(step.name, keys[0])
+    return False
