@@ -78,7 +78,7 @@ class Analysis:
         findings = [each for result in results.values() for each in result.findings if each.workspaces not in renames]
         setups = Setups(self._base, head, trees, changed, roles, estates, targets)
         read = {path for result in results.values() for path in result.read}
-        findings, gaps = with_setup_checks(findings, setups, read, ignored, self._policy.ignores)
+        findings, gaps = with_setup_checks(findings, setups, read, ignored, self._is_out_of_scope)
         unchecked = [*_with_roots(results), *gaps]
         try:
             findings = moves_between_roots(findings, [*analyser.exchanging(results)])
@@ -116,6 +116,10 @@ class Analysis:
         # What a live directory calls is seldom a root.
         callers = (analyser.head.layout.possible_callers(target.path) for target in queue)
         return _USUAL_ROOT_SECONDS * sum(all(map(is_sample, each)) for each in callers)
+
+    def _is_out_of_scope(self, path: str) -> bool:
+        roots = self._policy.overrides.roots
+        return self._policy.ignores(path) or (bool(roots) and not any(is_within(path, root) for root in roots))
 
     def _ignores(self, target: Target) -> bool:
         """A root cannot move out of sight."""

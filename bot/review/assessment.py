@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from bot.findings import Place, Report
 from bot.forges import KINDS
 from bot.forges.base import CloneAccess, Forge, MergeGroupRef, NotReady, Pull, Status, Temporary, TrainCar, Visibility
 from bot.limits import LimitExceeded
-from bot.policy import PolicyError, Trust, with_acceptances
+from bot.policy import PolicyError, Trust, with_acceptances, with_known_ids
 from bot.report.markdown_finding import Linker
 from bot.review.readers import Readers, is_house_bot
 from bot.review.request import Options, Request, Traced
@@ -95,6 +96,9 @@ class Assessor:
 
         # Comments are read after the slow part, so that what is written next rests on a fresh view of them.
         memory = recall(forge.comments(pull))
+        known = {*memory.ledger.shown, *(each.finding for each in memory.ledger.granted)}
+        known.update(marker.finding for _, marker in memory.threads)
+        traced = dataclasses.replace(traced, report=with_known_ids(traced.report, known))
         people = People(can_write, functools.partial(forge.was_edited, pull), KINDS[connection.forge].writers_steps)
         decisions = decide(memory, traced.report, people)
         report = with_acceptances(traced.report, pull.author.login, decisions.acceptances)

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from bot.analyzers.drafts.drafting import code
 from bot.analyzers.estate.setups import Setups, finding
-from bot.analyzers.rules.invalid_config import RULE
+from bot.analyzers.registry import RULES
 from bot.diff.lines import lines_of
 from bot.encryption import hides_values
-from bot.findings import Finding, Place, Severity, code
+from bot.findings import Finding, Place, Severity
 from bot.hcl.messages import Message
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
@@ -29,11 +30,13 @@ _PLACEHOLDER = deferred(rb"\{[{%]|<%|#\{|(?:^|[=:\[,])\s*(?:\$[{(\w]|[@%]+\w)")
 
 def with_broken_files(findings: Sequence[Finding], setups: Setups, paths: frozenset[str]) -> list[Finding]:
     """A root that surely reads such a file has said so already. What a guessed deployment says of it gives way."""
-    told = {each.place.path for each in findings if each.rule == RULE.name and each.severity is Severity.ERROR}
-    added = {each.place: each for each in _broken(sorted(paths - told), setups)}
+    reported = {
+        each.place.path for each in findings if each.rule == "invalid-config" and each.severity is Severity.ERROR
+    }
+    added = {each.place: each for each in _broken(sorted(paths - reported), setups)}
     # The subject stays, as an acceptance of the guess may rest on it.
-    subjects = {each.place: each.subject for each in findings if each.rule == RULE.name and each.place in added}
-    kept = [each for each in findings if each.rule != RULE.name or each.place not in added]
+    subjects = {each.place: each.subject for each in findings if each.rule == "invalid-config" and each.place in added}
+    kept = [each for each in findings if each.rule != "invalid-config" or each.place not in added]
     return [*kept, *(replace(each, subject=subjects.get(place, each.subject)) for place, each in added.items())]
 
 
@@ -51,7 +54,7 @@ def _broken(paths: Sequence[str], setups: Setups) -> Iterator[Finding]:
             continue
         line, message = error
         yield finding(
-            RULE,
+            RULES["invalid-config"],
             f"syntax {posixpath.basename(path)}",
             Place(path, line),
             None,

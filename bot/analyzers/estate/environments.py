@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations
 
-from bot.analyzers.drafts.drafting import ROOTS
+from bot.analyzers.drafts.drafting import ROOTS, code, listing
 from bot.analyzers.estate.setups import Setups, finding
-from bot.analyzers.rules import module_interface, state_shared
+from bot.analyzers.registry import RULES
 from bot.diff.estate import Estate
 from bot.diff.relocation import Target
-from bot.findings import Finding, Place, Severity, agreeing, code, listing
+from bot.findings import Finding, Place, Severity, agreeing
 from bot.stacks.backend_files import BACKEND_SUFFIXES
 from bot.stacks.evidence import VARIABLE_SUFFIXES
 from bot.stacks.scripts import is_script
@@ -40,7 +40,7 @@ def _lacking_variables(setups: Setups, target: Target, added: set[str]) -> Itera
         them, have = agreeing(lacking, "it", "them"), agreeing(lacking, "has", "have")
         fails = "will fail" if is_sure else "may fail"
         yield finding(
-            module_interface.RULE,
+            RULES["module-interface"],
             f"{deployment.name} lacks variables",
             Place(max(own, key=deployment.var_files.index), 1),
             new,
@@ -77,7 +77,7 @@ def _shared_states(setups: Setups, target: Target) -> Iterator[Finding]:
     for pair in _sharing(after, target.path):
         other, root = sorted(pair, key=lambda each: any(site.path in setups.changed for site in each.description.trail))
         yield finding(
-            state_shared.RULE,
+            RULES["state-shared"],
             f"backend of {root.deployment}",
             setups.place(*root.description.trail),
             root.description,

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 
-from bot.analyzers.drafts.drafting import ROOTS
+from bot.analyzers.drafts.drafting import ROOTS, code
 from bot.analyzers.estate.setups import Setup, Setups, finding
-from bot.analyzers.rules import broken_reference, dependency_cycle, invalid_config, provider_retargeted
-from bot.findings import Finding, GapKind, Place, Severity, Unchecked, code
+from bot.analyzers.registry import RULES
+from bot.findings import Finding, GapKind, Place, Severity, Unchecked
 from bot.hcl.messages import names_in
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import Value, fingerprint
@@ -47,7 +47,7 @@ def _refusals(tree: Tree, path: str) -> dict[str, Refusal]:
 
 def _refusal(setup: Setup, path: str, key: str, refusal: Refusal) -> Finding:
     return finding(
-        invalid_config.RULE,
+        RULES["invalid-config"],
         f"{posixpath.basename(path)} {key}",
         Place(path, refusal.node.line),
         setup.new,
@@ -67,7 +67,7 @@ def _cycles(setups: Setups, setup: Setup) -> Iterator[Finding]:
             continue
         if way := _way(setups.head, first, unit, environment):
             yield finding(
-                dependency_cycle.RULE,
+                RULES["dependency-cycle"],
                 f"units {' '.join(sorted(way))}",
                 setups.place(site, *setup.new.trail),
                 setup.new,
@@ -108,7 +108,7 @@ def _unmocked_outputs(setups: Setups, setup: Setup) -> Iterator[Finding]:
         fixes = [] if read.is_mocked else ["add it to `mock_outputs`"]
         fixes += ['set `mock_outputs_merge_strategy_with_state = "shallow"`'] if had else []
         yield finding(
-            broken_reference.RULE,
+            RULES["broken-reference"],
             f"{read.directory} unmocked output {read.output}",
             setups.place(read.site),
             setup.new,
@@ -131,7 +131,7 @@ def _other_role(setups: Setups, setup: Setup) -> Iterator[Finding | Unchecked]:
         yield Unchecked(new[1].path, cause, kind=GapKind.VALUE, roots=(setup.new.directory,))
     elif was != now:
         yield finding(
-            provider_retargeted.RULE,
+            RULES["provider-retargeted"],
             "iam_role",
             setups.place(new[1], *setup.new.trail),
             setup.new,

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from bot.analyzers.changes.routes import place_of_argument
 from bot.analyzers.drafts.blame import blame, in_head, value_of
-from bot.analyzers.drafts.drafting import ROOTS, draft, fails, shown
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, listing, shown
 from bot.diff.change import Change
 from bot.diff.outcome import Pending
 from bot.diff.plan.differences import is_surely_pending
-from bot.findings import Finding, Place, Rule, Severity, code, listing
+from bot.findings import Finding, Place, Rule, Severity
 from bot.hcl.values import symbols
 from bot.providers.safeguards import PLANNED_BY_THE_API
 from bot.terraform.addresses import MODULE, Address, LocalProvider, Name, show

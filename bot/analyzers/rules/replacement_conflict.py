@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, draft, objects_at, run, shown
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, code, draft, listing, objects_at, run, shown
 from bot.analyzers.losses.causes import by_place
 from bot.analyzers.losses.chains import explain_replacement
 from bot.analyzers.losses.replacements import subject
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
-from bot.findings import Finding, Rule, Severity, code, listing
+from bot.findings import Finding, Rule, Severity
 from bot.hcl.values import symbols
 from bot.providers.answers import Answer
 from bot.providers.safeguards import HOLDERS, UNIQUE_NAMES
