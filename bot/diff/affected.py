@@ -36,11 +36,10 @@ class AffectedRoots:
         certain |= set(filter(self._roles.is_root, with_root_files))
         possible: set[str] = set()
         for checkout in self._checkouts:
-            certain |= checkout.wrapped_reading(paths)
             # A wrapper copies its source's variable files too.
             certain.update(root for at in with_root_files for root in checkout.wrapped_calling(at, pinned=False))
-            certain |= set(filter(self._roles.is_root, checkout.roots_using(others)))
-            possible |= self._may_read(checkout, others) | checkout.wrapped_naming(others)
+            certain |= set(filter(self._roles.is_root, checkout.roots_using(paths)))
+            possible |= self._may_read(checkout, others) | checkout.wrapper.naming(others)
             possible |= self._with_callers(checkout.layout.computing_sources if configured else ())
 
         found = [self._target(directory, directory in certain) for directory in sorted(certain | possible)]
@@ -56,7 +55,11 @@ class AffectedRoots:
 
     def _target(self, directory: str, certain: bool) -> Target | None:
         base, head = (directory if checkout.holds_root(directory) else None for checkout in self._checkouts)
-        if base and not head and (pointer_above(self._head.tree, directory) or self._head.may_generate(directory)):
+        if (
+            base
+            and not head
+            and (pointer_above(self._head.tree, directory) or self._head.wrapper.may_generate(directory))
+        ):
             head = directory
         elif base and head and self._base.differs_in(directory, self._head):
             if self._roles.is_absorbed(directory):

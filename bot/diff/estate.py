@@ -64,7 +64,7 @@ class Estate:
         states = [state for state, _ in self.deployed(directory) if state]
         modules = [module for module in self._reading if states and self._mentions(module, outputs)]
         candidates = {*modules, *self._roles.all_callers(modules, [self._checkout])}
-        for reader in sorted(candidates | self._checkout.wrapped_depending_on(directory)):
+        for reader in sorted(candidates | self._checkout.wrapper.depending_on(directory)):
             if reader != directory and self._is_live(reader) and not self._ignores(reader):
                 for read in self._read_by(reader):
                     may_be = read.source == directory or any(
@@ -75,7 +75,7 @@ class Estate:
 
     def _with_backend(self, state: State, fits: Callable[[State], bool]) -> list[Root]:
         kinds = ("remote", "cloud") if state.backend == "cloud" else (state.backend,)
-        candidates = self._checkout.wrapped_with_backend(state.words) | self._checkout.deployments.may_hold(state.words)
+        candidates = self._checkout.may_hold(state.words)
         if state.backend == "local" and is_within(state.place[0], CHECKOUT):
             candidates.add(posixpath.relpath(posixpath.dirname(state.place[0]), CHECKOUT))
         for directory, text in self._backends:

@@ -107,7 +107,7 @@ class Roles:
             return Role("neither", "it is a template, and no HCL")
         if any(side.is_wrapped(directory) for side in self._checkouts):
             return Role("root", "it is a Terragrunt unit")
-        if checkout.is_pattern(directory):
+        if checkout.wrapper.is_pattern(directory):
             return Role("neither", "a Terragrunt stack copies it")
         if directory in checkout.layout.components:
             return Role("module", "it is a component of a Terraform stack")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from bot.diff.lines import TreeDiff
 from bot.findings import GapKind, Unchecked
@@ -10,6 +10,7 @@ from bot.patterns import deferred
 from bot.sources.trees.tree import EntryKind, text_of
 from bot.stacks.backend_files import BACKEND_SUFFIXES, is_backend_file
 from bot.stacks.file_names import is_surely_a_sample
+from bot.stacks.generated import is_by_terramate
 from bot.stacks.terragrunt.names import has_own_name, is_for_terragrunt
 from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
@@ -28,6 +29,13 @@ def needs_a_reader(path: str) -> bool:
     return path.endswith((*TFVARS_SUFFIXES, *_ATMOS_SUFFIXES, *BACKEND_SUFFIXES))
 
 
+def regenerated(changed: Collection[str], trees: TreeDiff) -> set[str]:
+    """The changed files of Terramate, if what it generates changes too. That is checked in their place."""
+    sources = {path for path in changed if path.endswith(_TERRAMATE_SUFFIXES)}
+    texts = (text_of(tree, path) for path in changed if sources for tree in (trees.new, trees.old))
+    return sources if any(map(is_by_terramate, texts)) else set()
+
+
 def unaccounted(paths: Iterable[str], trees: TreeDiff) -> Iterator[Unchecked]:
     for path in sorted(paths):
         if not is_tool_data(path) and (cause := _cause(path, trees)):
@@ -42,7 +50,7 @@ def _cause(path: str, trees: TreeDiff) -> str | None:
             return "this variable file is deleted, and the state that it may have served is not followed"
         return "no root is known to use this variable file; a deployment block in the policy can name it"
     if path.endswith(_TERRAMATE_SUFFIXES):
-        return "Terramate is not followed, so only the files that it has generated are checked"
+        return "no file that Terramate generates changes with it; if one should, run `terramate generate`"
     if path.endswith(STACK_SUFFIXES):
         return "Terraform Stacks are not followed"
     if path.endswith(_ATMOS_SUFFIXES) and _is_for_atmos(path, trees):

@@ -67,7 +67,7 @@ def take_inventory(tree: Tree, fetcher: Fetcher, policy: Policy | None = None) -
         return path in claimed or is_loaded or policy.ignores(path)
 
     unclaimed = unaccounted((path for path in tree.files() if not is_claimed(path)), TreeDiff(tree, tree))
-    return Inventory(directories, [gap for gap in unclaimed if not checkout.wrapped_reading([gap.path])])
+    return Inventory(directories, [gap for gap in unclaimed if not checkout.wrapper.roots_using([gap.path])])
 
 
 def _deployments(checkout: Checkout, directory: str) -> tuple[Deployment, ...]:

@@ -11,7 +11,7 @@ from bot.diff.relocation import Target
 from bot.findings import Finding, GapKind, Unchecked
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
-from bot.pipeline.accounting import unaccounted
+from bot.pipeline.accounting import regenerated, unaccounted
 from bot.stacks.atlantis import ATLANTIS_FILES
 
 
@@ -35,8 +35,10 @@ def with_setup_checks(
     except (LimitExceeded, HclSyntaxError) as error:
         results.append(Unchecked(".", f"how the roots are run was not fully checked: {error}", kind=GapKind.LIMIT))
     results += (*_atlantis_gaps(setups), *_lost_environments(setups))
-    for gap in unaccounted(setups.changed.difference(read, claimed), setups.trees):
-        if not any(checkout.wrapped_reading([gap.path]) for checkout in (setups.base, setups.head)):
+    for gap in unaccounted(
+        setups.changed.difference(read, claimed, regenerated(setups.changed, setups.trees)), setups.trees
+    ):
+        if not any(checkout.wrapper.roots_using([gap.path]) for checkout in (setups.base, setups.head)):
             results.append(gap)
     gaps = [each for each in results if isinstance(each, Unchecked)]
     return [each for each in results if isinstance(each, Finding)], gaps

@@ -10,6 +10,7 @@ from bot.patterns import deferred
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
 from bot.stacks.deployments import Declared, Deployments
+from bot.stacks.runners import Runner, Wrapper
 from bot.stacks.terragrunt import Units
 from bot.terraform.config.description import Deployment, RootDescription
 from bot.terraform.config.files import parent_of
@@ -40,13 +41,14 @@ class Checkout:
         """`earlier` and `was_wrapped` tell the head what the base had."""
         self.modules = Modules(fetcher, earlier)
         self.layout = Layout(tree, self.modules)
-        self._units = Units(tree, fetcher, was_wrapped)
+        self.wrapper: Wrapper = Units(tree, fetcher, was_wrapped)
         self.deployments = Deployments(self.layout, declared, self.module_at, earlier)
+        self._runners: tuple[Runner, ...] = self.wrapper, self.deployments
 
     @property
     def tree(self) -> Tree:
         """The commit, with the directories that a wrapper generates."""
-        return self._units.tree
+        return self.wrapper.tree
 
     def module_at(self, directory: str, tofu: bool = True) -> Module:
         """The configuration as OpenTofu reads it, or else as Terraform does."""
@@ -74,51 +76,31 @@ class Checkout:
 
     def holds_root(self, directory: str) -> bool:
         """Whether there is anything here to apply or to call."""
-        return self.layout.has_config(directory) or self._units.is_unit(directory)
+        return self.layout.has_config(directory) or self.is_wrapped(directory)
 
     def is_wrapped(self, directory: str) -> bool:
         """Whether a tool's own file makes the directory a root."""
-        return self._units.is_unit(directory)
-
-    def may_generate(self, directory: str) -> bool:
-        """Whether a stack that could not be worked out may make a root of the directory."""
-        return bool(self._units.unseen_stack(directory))
-
-    def is_pattern(self, directory: str) -> bool:
-        """Whether a wrapper copies the directory to make a root."""
-        return self._units.is_pattern(directory)
-
-    def wrapped_reading(self, paths: Collection[str]) -> set[str]:
-        """The wrapped roots whose description rests on one of the paths."""
-        return self._units.reading(paths)
+        return self.wrapper.is_root(directory)
 
     def wrapped_calling(self, directory: str, pinned: bool) -> Iterator[str]:
         """The wrapped roots whose source is the directory; with `pinned`, also those that take it from another ref."""
-        return (root for root in self._units.sourcing(directory, pinned) if not self.is_template(root))
-
-    def wrapped_naming(self, paths: Collection[str]) -> set[str]:
-        """The wrapped roots that hand their module one of the paths, which it may read."""
-        return self._units.naming(paths)
-
-    def wrapped_depending_on(self, directory: str) -> set[str]:
-        """The wrapped roots that read outputs of the one in the directory."""
-        return self._units.depending_on(directory)
-
-    def wrapped_with_backend(self, words: Collection[str]) -> set[str]:
-        """The wrapped roots whose wrapper writes a backend with all those texts."""
-        return self._units.with_backend(words)
+        return (root for root in self.wrapper.sourcing(directory, pinned) if not self.is_template(root))
 
     def deployments_of(self, directory: str) -> Sequence[Deployment]:
-        return self._units.deployments_of(directory) or self.deployments.deployments_of(directory)
+        return (self.wrapper if self.is_wrapped(directory) else self.deployments).deployments_of(directory)
 
     def roots_using(self, paths: Collection[str]) -> set[str]:
-        """The directories whose deployments may depend on one of the paths. Not all need be roots."""
-        return self.deployments.roots_using(paths)
+        """The directories whose deployments or descriptions may rest on one of the paths. Not all need be roots."""
+        return {directory for runner in self._runners for directory in runner.roots_using(paths)}
+
+    def may_hold(self, words: Collection[str]) -> set[str]:
+        """The directories that may be given a backend with those texts, other than by their own configuration."""
+        return {directory for runner in self._runners for directory in runner.may_hold(words)}
 
     def directories(self) -> list[str]:
         """Every directory that may be a root or a module."""
         linked = (parent_of(link) for link in self.tree.symlinks())
-        return sorted({*self.layout.directories, *linked, *self._units.directories()})
+        return sorted({*self.layout.directories, *linked, *self.wrapper.directories()})
 
     def nothing(self, directory: str) -> Root:
         """Stands for a root that this commit does not have."""
@@ -136,9 +118,9 @@ class Checkout:
         return grown(Root(RootDescription(directory, tofu=tofu), top, environment), self.modules)
 
     def describe(self, directory: str, deployment: Deployment) -> RootDescription:
-        if self._units.is_unit(directory) or (not self.layout.has_config(directory) and self.may_generate(directory)):
-            return self._units.describe(directory, deployment)
-        return self.deployments.describe(directory, deployment)
+        is_unseen = not self.layout.has_config(directory) and self.wrapper.may_generate(directory)
+        runner: Runner = self.wrapper if is_unseen or self.is_wrapped(directory) else self.deployments
+        return runner.describe(directory, deployment)
 
     def root(
         self, directory: str, deployment: Deployment, tofu: bool | None = None, set_aside: frozenset[str] = frozenset()

@@ -18,7 +18,7 @@ from bot.stacks.scripts import Scripts, is_script, runs_in
 from bot.stacks.variable_files import FileLayout
 from bot.stacks.variable_trees import VariableTrees
 from bot.terraform.config.description import Deployment, RootDescription
-from bot.terraform.config.files import PROSE_SUFFIXES
+from bot.terraform.config.files import CONFIG_SUFFIXES, PROSE_SUFFIXES
 from bot.terraform.config.layout import Layout
 from bot.terraform.config.module import Module
 
@@ -36,7 +36,7 @@ class Declared(Protocol):
 
 
 class Deployments:
-    """Finds each root's deployments: in the policy, else in Atlantis's file, else from commands and variable files."""
+    """The Runner for plain Terraform. It asks the policy, else Atlantis's file, else commands and variable files."""
 
     def __init__(
         self,
@@ -92,7 +92,7 @@ class Deployments:
     def roots_using(self, paths: Collection[str]) -> set[str]:
         """The directories whose deployments may depend on one of the paths. Not all need be roots."""
         found: set[str] = set()
-        for path in paths:
+        for path in (path for path in paths if not path.endswith(CONFIG_SUFFIXES)):
             found.update(self._atlantis[0] if path in ATLANTIS_FILES else ())
             found.update(self._run_differently(path) if is_script(path) else ())
             found.update(

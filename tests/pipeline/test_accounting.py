@@ -211,3 +211,12 @@ def test_a_default_that_may_be_in_force(variable, others, kind, is_listed):
     base = others | {"app/v.tf": variable, "app/x.tf": resource(kind, "x", count="var.v.n")}
     report = review(base, {"app/v.tf": variable.replace("1", "0")})
     assert ([gap.path for gap in report.unchecked], report.findings) == (["app/v.tf"] * is_listed, ())
+
+
+@pytest.mark.parametrize("is_regenerated", [True, False])
+def test_a_terramate_change_is_checked_through_what_it_generates(is_regenerated):
+    header = "// TERRAMATE: GENERATED AUTOMATICALLY DO NOT EDIT\n"
+    base = ROOT | {"globals.tm.hcl": "globals {\n}\n", "app/_made.tf": header}
+    changes = {"globals.tm.hcl": "globals {\n  a = 1\n}\n", "app/main.tf": ROOT["app/main.tf"] + "\n"}
+    report = review(base, changes | ({"app/_made.tf": header + "locals {\n}\n"} if is_regenerated else {}))
+    assert ["terramate generate" in gap.cause for gap in report.unchecked] == [True] * (not is_regenerated)

@@ -47,7 +47,7 @@ class Setups(Struct, dict=True):
     @cached_property
     def wrapped(self) -> list[Setup]:
         """Those of the wrapped roots whose own configuration the change can alter."""
-        reading = self.head.wrapped_reading(self.changed)
+        reading = self.head.wrapper.roots_using(self.changed)
         return [setup for target in self.targets if target.head in reading for setup in self.of(target)]
 
     def place(self, *sites: Site) -> Place:

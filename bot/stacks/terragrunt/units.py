@@ -31,7 +31,7 @@ _MARKERS = (*CONFIG_NAMES, STACK_FILE)
 
 
 class Units:
-    """Finds and loads the Terragrunt units of one commit."""
+    """The Wrapper that finds and loads the Terragrunt units of one commit."""
 
     def __init__(
         self, tree: Tree, fetcher: Fetcher | None = None, was_unit: Callable[[str], bool] = lambda _: False
@@ -53,7 +53,10 @@ class Units:
         """Whether a stack copies the directory to make a unit or a stack."""
         return self._stacks is not None and directory in self._stacks.sources
 
-    def unseen_stack(self, directory: str) -> str | None:
+    def may_generate(self, directory: str) -> bool:
+        return bool(self._unseen_stack(directory))
+
+    def _unseen_stack(self, directory: str) -> str | None:
         """The stack above the directory, if its units are not known."""
         if not self._stacks:
             return None
@@ -61,13 +64,13 @@ class Units:
         above = (folder for folder in ancestors(directory) if folder in self._stacks.units)
         return next((folder for folder in above if mounts[folder].errors or mounts[folder].unavailable), None)
 
-    def is_unit(self, directory: str) -> bool:
+    def is_root(self, directory: str) -> bool:
         if directory not in self._verdicts:
             self._verdicts[directory] = self._judge(directory)
         return self._verdicts[directory]
 
     def deployments_of(self, directory: str) -> Sequence[Deployment]:
-        if directory not in self._deployments and self.is_unit(directory):
+        if directory not in self._deployments and self.is_root(directory):
             from bot.stacks.terragrunt.environments import in_each_environment
 
             found = self._deployments[directory] = []
@@ -79,7 +82,7 @@ class Units:
         return self._deployments.get(directory, ())
 
     def describe(self, directory: str, deployment: Deployment) -> RootDescription:
-        if not self.is_unit(directory) and (stack := self.unseen_stack(directory)):
+        if not self.is_root(directory) and (stack := self._unseen_stack(directory)):
             return replace(self.load(stack), directory=directory)
         return replace(self._load(directory, deployment.environment)[1], deployment=deployment.name)
 
@@ -97,7 +100,7 @@ class Units:
     def directories(self) -> Sequence[str]:
         return list(self._footprints)
 
-    def reading(self, paths: Collection[str]) -> set[str]:
+    def roots_using(self, paths: Collection[str]) -> set[str]:
         """The units whose configuration read, or looked for, one of these paths."""
         if not self._marked:
             return set()
@@ -117,7 +120,7 @@ class Units:
     def depending_on(self, directory: str) -> set[str]:
         return {unit for unit, footprint in self._footprints.items() if directory in footprint.producers}
 
-    def with_backend(self, words: Collection[str]) -> set[str]:
+    def may_hold(self, words: Collection[str]) -> set[str]:
         """The units whose backend's settings hold all the words."""
         return {
             unit
@@ -144,7 +147,7 @@ class Units:
             return {}
         from bot.stacks.terragrunt.footprint import footprints
 
-        return footprints(self.tree, self._marked, self.is_unit, self._fetcher.cache if self._fetcher else None)
+        return footprints(self.tree, self._marked, self.is_root, self._fetcher.cache if self._fetcher else None)
 
     @cached_property
     def _markers(self) -> list[str]:

@@ -65,5 +65,5 @@ def test_what_is_kept_of_a_unit_does_not_outlast_a_new_environment(tmp_path):
     files = estate("config")
     more = {"v/qa.hcl": 'locals {\n  n = file("../n.txt")\n}\n', "n.txt": "1"}
     with Fetcher(tmp_path, offline=True) as fetcher:
-        found = [Units(MemoryTree(tree), fetcher).reading(["n.txt"]) for tree in (files, files | more)]
+        found = [Units(MemoryTree(tree), fetcher).roots_using(["n.txt"]) for tree in (files, files | more)]
     assert found == [set(), {"app"}]

@@ -50,7 +50,7 @@ def test_a_parent_is_no_unit():
     assert units.directories() == ["a/one", "alone", "b/two", "beside", "broken/three", "json", "linked", "own"]
     assert units.sourcing("m") == {"alone", "b/two", "beside", "json", "linked"}
     assert units.sourcing("own") == {"own"}
-    assert not units.is_unit("m")
+    assert not units.is_root("m")
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_errors(text, files, where, reason, fatal):
 def test_a_stack_that_is_not_understood_stands_as_one_unit():
     units = Units(MemoryTree({"prod/terragrunt.stack.hcl": 'unit "a" {}'}))
     assert units.directories() == ["prod"]
-    assert units.reading(["prod/terragrunt.stack.hcl"]) == {"prod"}
+    assert units.roots_using(["prod/terragrunt.stack.hcl"]) == {"prod"}
 
 
 @pytest.mark.parametrize(
@@ -319,7 +319,7 @@ def test_who_reads_a_file(path, readers):
         + 'inputs = { users = fileset("users", "**") }\n'
         + 'terraform {\n extra_arguments "a" {\n commands = ["plan"]\n optional_var_files = ["later.tfvars"]\n }\n}',
     }
-    assert Units(MemoryTree(files, {"live/data.yaml": "../shared/real.yaml"})).reading([path]) == readers
+    assert Units(MemoryTree(files, {"live/data.yaml": "../shared/real.yaml"})).roots_using([path]) == readers
 
 
 def test_files_as_windows_saves_them():
@@ -356,8 +356,8 @@ def test_a_warm_cache_spares_reading_units_until_their_files_change(tmp_path):
     assert (units().sourcing("old"), read) == ({"live/app"}, set())
     files["live/app/name"] = "new"
     assert (units().sourcing("new"), read) == ({"live/app"}, {CONFIG, "live/app/name", "root.hcl"})
-    assert units().reading(["far"]) == set()
+    assert units().roots_using(["far"]) == set()
     files["live/app/a.ref"] = "../../far"
-    assert units().reading(["far"]) == {"live/app"}
+    assert units().roots_using(["far"]) == {"live/app"}
     files["live/root.hcl"] = 'locals { a = file("../far") }'
-    assert units().reading(["far"]) == {"live/app", "live/db"}
+    assert units().roots_using(["far"]) == {"live/app", "live/db"}
