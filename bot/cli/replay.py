@@ -32,20 +32,24 @@ def replay(path: Path, last: int, branch: str | None, form: str, policy: Policy 
 
     A change is a commit on the branch's first-parent line: a merge, a squashed pull request or a direct push.
     """
+    if not (results := replayed(path, last, branch, policy, offline)):
+        raise CannotRun("there is no change to replay: the history has one commit, or the clone is shallow")
+    click.echo(_as_json(results) if form == "json" else "\n".join(map(plain, _as_text(results))))
+    sys.exit(2 if any(result.error for result in results) else 0)
+
+
+def replayed(path: Path, last: int, branch: str | None, policy: Policy | None, offline: bool) -> list[Replayed]:
     with explained_errors():
         cache = default_cache_dir()
         with Repository.open(path, cache) as repository:
             history = repository.history(branch or repository.default_branch(), last)
         commits = [commit for commit in history if commit.parents]
-        if not commits:
-            raise CannotRun("there is no change to replay: the history has one commit, or the clone is shallow")
         results = []
         with progress_bar("Changes") as progress:
             for result in replay_commits(path, commits, cache, offline, job_access(), policy):
                 results.append(result)
                 progress(len(results), len(commits))
-    click.echo(_as_json(results) if form == "json" else "\n".join(map(plain, _as_text(results))))
-    sys.exit(2 if any(result.error for result in results) else 0)
+    return results
 
 
 def _as_json(results: Sequence[Replayed]) -> str:

@@ -16,7 +16,7 @@ from bot.terraform.config.files import ancestors, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.layout import STACK_SUFFIXES, is_tool_data
 
-_TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tm.yml", ".tm.yaml", ".tmgen")
+TERRAMATE_SUFFIXES = (".tm", ".tm.hcl", ".tm.yml", ".tm.yaml", ".tmgen")
 _ATMOS_SETTINGS = ("atmos.yaml", "atmos.yml", ".atmos.yaml", "rootfs/usr/local/etc/atmos/atmos.yaml")
 _ATMOS_SUFFIXES = (".yaml", ".yml", ".yaml.tmpl", ".yml.tmpl")
 _LINE_START = rb"(?m)^(?:\xef\xbb\xbf)?"
@@ -31,7 +31,7 @@ def needs_a_reader(path: str) -> bool:
 
 def regenerated(changed: Collection[str], trees: TreeDiff) -> set[str]:
     """The changed files of Terramate, if what it generates changes too. That is checked in their place."""
-    sources = {path for path in changed if path.endswith(_TERRAMATE_SUFFIXES)}
+    sources = {path for path in changed if path.endswith(TERRAMATE_SUFFIXES)}
     texts = (text_of(tree, path) for path in changed if sources for tree in (trees.new, trees.old))
     return sources if any(map(is_by_terramate, texts)) else set()
 
@@ -49,7 +49,7 @@ def _cause(path: str, trees: TreeDiff) -> str | None:
         if not trees.new.entry(path):
             return "this variable file is deleted, and the state that it may have served is not followed"
         return "no root is known to use this variable file; a deployment block in the policy can name it"
-    if path.endswith(_TERRAMATE_SUFFIXES):
+    if path.endswith(TERRAMATE_SUFFIXES):
         return "no file that Terramate generates changes with it; if one should, run `terramate generate`"
     if path.endswith(STACK_SUFFIXES):
         return "Terraform Stacks are not followed"

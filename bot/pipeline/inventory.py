@@ -14,7 +14,7 @@ from bot.findings import Unchecked
 from bot.hcl.syntax import HclSyntaxError
 from bot.interpreter import tuned_interpreter
 from bot.limits import LimitExceeded
-from bot.pipeline.accounting import unaccounted
+from bot.pipeline.accounting import TERRAMATE_SUFFIXES, unaccounted
 from bot.policy import Policy, load_policy
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
@@ -39,7 +39,11 @@ class Inventory(Struct, frozen=True):
 @tuned_interpreter
 def take_inventory(tree: Tree, fetcher: Fetcher, policy: Policy | None = None) -> Inventory:
     policy = policy or load_policy(tree)
-    checkout = Checkout(tree, fetcher, policy)
+    return inventory_of(Checkout(tree, fetcher, policy), policy)
+
+
+def inventory_of(checkout: Checkout, policy: Policy) -> Inventory:
+    tree = checkout.layout.tree
     roles = Roles(checkout, checkout, policy.role)
     directories, claimed = [], set[str]()
     for path in filter(checkout.holds_root, checkout.directories()):
@@ -64,7 +68,7 @@ def take_inventory(tree: Tree, fetcher: Fetcher, policy: Policy | None = None) -
         folder = parent_of(path)
         is_automatic = is_root_file(path.rpartition("/")[2]) and checkout.holds_root(folder)
         is_loaded = is_automatic and (roles.is_root(folder) or any(checkout.wrapped_calling(folder, pinned=True)))
-        return path in claimed or is_loaded or policy.ignores(path)
+        return path in claimed or path.endswith(TERRAMATE_SUFFIXES) or is_loaded or policy.ignores(path)
 
     unclaimed = unaccounted((path for path in tree.files() if not is_claimed(path)), TreeDiff(tree, tree))
     return Inventory(directories, [gap for gap in unclaimed if not checkout.wrapper.roots_using([gap.path])])
