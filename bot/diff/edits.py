@@ -85,7 +85,16 @@ class Edits:
             return module.variables
         if not self._changes_data and old.given.keys() == new.given.keys():
             return ()
-        return [name for name in module.variables if _given(old, name) != _given(new, name)]
+        names = (name for name in module.variables if not self._is_from_an_unchanged_file(name))
+        return [name for name in names if _given(old, name) != _given(new, name)]
+
+    def _is_from_an_unchanged_file(self, name: str) -> bool:
+        """Many roots may share a large variable file, and its values need not be compared for each."""
+        old, new = self._base.inputs, self._head.inputs
+        was, now = old.given.get(name), new.given.get(name)
+        if not (was and now and now.site and now.site.local and was.site == now.site and new.hidden is None):
+            return False
+        return now.site.path in new.paths and now.site.path not in self._changed
 
     @cached_property
     def validated_anew(self) -> set[ModuleNode | None]:
