@@ -67,13 +67,46 @@ _HOLDERS = {
         azurerm_cosmosdb_mongo_database azurerm_redis_cache azurerm_storage_table azurerm_kusto_database
         cloudflare_d1_database cloudflare_workers_kv_namespace digitalocean_database_cluster mongodbatlas_cluster
         mongodbatlas_advanced_cluster postgresql_database mysql_database snowflake_database
+        aws_docdb_global_cluster aws_neptune_global_cluster aws_memorydb_multi_region_cluster aws_cloudsearch_domain
+        aws_timestreaminfluxdb_db_cluster aws_finspace_kx_database aws_kendra_index aws_s3vectors_index
+        aws_rekognition_collection aws_customerprofiles_domain aws_cloudfront_key_value_store
+        azurerm_confidential_ledger azurerm_cosmosdb_cassandra_cluster azurerm_managed_redis azurerm_search_service
+        azurerm_oracle_autonomous_database azurerm_redis_enterprise_cluster azurerm_redis_enterprise_database
+        google_memorystore_instance google_oracle_database_autonomous_database google_healthcare_dataset
+        google_healthcare_dicom_store google_healthcare_fhir_store google_healthcare_hl7_v2_store
+        google_healthcare_consent_store google_discovery_engine_data_store google_vertex_ai_index
+        google_vertex_ai_featurestore google_vertex_ai_feature_online_store google_vector_search_collection
+        google_identity_platform_tenant
     """,
     "bucket": """
-        aws_s3_bucket aws_s3_directory_bucket aws_glacier_vault aws_backup_vault google_storage_bucket
-        azurerm_storage_account azurerm_storage_container azurerm_recovery_services_vault cloudflare_r2_bucket
+        aws_s3_bucket aws_s3_directory_bucket aws_s3control_bucket aws_s3vectors_vector_bucket google_storage_bucket
+        azurerm_storage_account azurerm_storage_container aws_securitylake_data_lake cloudflare_r2_bucket
         digitalocean_spaces_bucket oci_objectstorage_bucket alicloud_oss_bucket aws_s3tables_table_bucket
-        aws_lightsail_bucket aws_backup_logically_air_gapped_vault azurerm_storage_data_lake_gen2_filesystem
-        azurerm_data_protection_backup_vault
+        aws_lightsail_bucket aws_media_store_container azurerm_storage_data_lake_gen2_filesystem
+    """,
+    "vault": """
+        aws_glacier_vault aws_backup_vault aws_backup_logically_air_gapped_vault azurerm_recovery_services_vault
+        azurerm_data_protection_backup_vault azurerm_netapp_backup_vault google_backup_dr_backup_vault
+        google_netapp_backup_vault
+    """,
+    "backup": """
+        aws_db_snapshot aws_db_cluster_snapshot aws_docdb_cluster_snapshot aws_neptune_cluster_snapshot aws_ebs_snapshot
+        aws_redshift_cluster_snapshot aws_redshiftserverless_snapshot aws_memorydb_snapshot aws_fsx_backup
+        azurerm_snapshot google_compute_snapshot google_alloydb_backup google_filestore_backup
+    """,
+    "stream": """
+        aws_kinesis_stream aws_kinesis_video_stream aws_msk_topic azurerm_eventhub google_pubsub_lite_topic
+        google_managed_kafka_cluster google_managed_kafka_topic
+    """,
+    "log workspace": """
+        azurerm_log_analytics_workspace azurerm_monitor_workspace aws_prometheus_workspace
+        aws_cloudtrail_event_data_store google_logging_project_bucket_config
+    """,
+    "workspace": "azurerm_databricks_workspace azurerm_machine_learning_workspace azurerm_synapse_workspace",
+    "resource group": "azurerm_resource_group",
+    "namespace": """
+        kubernetes_namespace kubernetes_namespace_v1 azurerm_eventhub_namespace azurerm_servicebus_namespace
+        aws_s3tables_namespace
     """,
     "disk": """
         aws_ebs_volume aws_efs_file_system aws_fsx_lustre_file_system aws_fsx_windows_file_system
@@ -82,6 +115,8 @@ _HOLDERS = {
         kubernetes_persistent_volume kubernetes_persistent_volume_v1 kubernetes_persistent_volume_claim
         kubernetes_persistent_volume_claim_v1 digitalocean_volume hcloud_volume oci_core_volume
         aws_fsx_ontap_volume aws_fsx_openzfs_volume aws_lightsail_disk google_netapp_volume
+        azurerm_elastic_san_volume azurerm_managed_lustre_file_system azurerm_qumulo_file_system google_lustre_instance
+        google_parallelstore_instance
     """,
     "key": """
         aws_kms_key aws_kms_external_key aws_kms_replica_key google_kms_crypto_key azurerm_key_vault
@@ -94,7 +129,7 @@ _HOLDERS = {
     """,
     "repository": """
         github_repository gitlab_project aws_codecommit_repository google_sourcerepo_repository
-        azuredevops_git_repository
+        azuredevops_git_repository aws_codecatalyst_source_repository google_secure_source_manager_repository
     """,
     "registry": """
         aws_ecr_repository aws_ecrpublic_repository aws_codeartifact_repository aws_codeartifact_domain
