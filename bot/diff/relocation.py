@@ -109,7 +109,7 @@ def follow_deployments(
         for after in list(new):
             wanted = key(head, after)
             if wanted and (before := next((earlier for earlier in old if key(base, earlier) == wanted), None)):
-                pairs.append((_run_alike(before, after), after))
+                pairs.append((before, _as_run_before(before, after, base, kept(before))))
                 old.remove(before)
                 new.remove(after)
     if _is_plain(old) and not pairs:
@@ -124,7 +124,7 @@ def follow_deployments(
             pairs.append((before, replace(before, var_files=kept(before))))
         elif new and not before.environment:
             after = max(new, key=lambda after: len(lines(base, before) & lines(head, after)))
-            pairs.append((_run_alike(before, after), after))
+            pairs.append((before, _as_run_before(before, after, base, kept(before))))
             new.remove(after)
     return [*pairs, *((None, after) for after in new)]
 
@@ -133,12 +133,24 @@ def _is_plain(deployments: Sequence[Deployment]) -> bool:
     return [(each.name, each.var_files, each.workspace) for each in deployments] == [("", (), None)]
 
 
-def _run_alike(old: Deployment, new: Deployment) -> Deployment:
-    """A command that comes into sight, or goes out of it, is not known to differ from the one that was not seen."""
-    if old.script == new.script:
-        return old
-    alike = replace(old, assignments=new.assignments, backend_settings=new.backend_settings)
-    return alike if old.workspace and new.workspace else replace(alike, workspace=new.workspace)
+def _as_run_before(old: Deployment, new: Deployment, base: Tree, kept: tuple[str, ...]) -> Deployment:
+    """The base decides how a state is run. A command that comes into sight or leaves it need not alter that."""
+    new = replace(new, guessed=old.guessed)
+    if old.scripts == new.scripts:
+        return new
+    is_same_script = not set(old.scripts).isdisjoint(new.scripts)
+    given = {each.name: each for each in old.assignments}
+    for each in new.assignments:
+        if each.name not in given and each.is_required:
+            given[each.name] = replace(each, text=None, is_flag=False)
+        elif each.name in given and is_same_script and None not in (each.text, given[each.name].text):
+            given[each.name] = each
+    new = replace(new, assignments=tuple(given.values()))
+    if is_same_script:
+        return new
+    added = tuple(path for path in new.var_files if path not in kept and not base.entry(path))
+    var_files = new.var_files if {*new.var_files} == {*kept, *added} and added else (*kept, *added)
+    return replace(new, var_files=var_files, workspace=old.workspace, backend_settings=old.backend_settings)
 
 
 def _is_blind(checkout: Checkout, directory: str) -> bool:

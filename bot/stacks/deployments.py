@@ -160,7 +160,7 @@ class Deployments:
         new = [run for run in runs_in(script, text_of(self._tree, script)) if run not in before]
         places = [self._pairing.places(run) for run in new]
         found = set(self._evidence.possible_roots if None in places else ()).union(*filter(None, places))
-        return {root for root in found if any(each.script for each in self.deployments_of(root))}
+        return {root for root in found if any(each.scripts for each in self.deployments_of(root))}
 
     @cached_property
     def _pairing(self) -> Pairing:

@@ -124,6 +124,26 @@ def test_a_command_that_comes_into_sight_or_leaves_it_changes_nothing(before, af
     assert (report.findings, report.unchecked, report.roots[0].maybe_replaced) == ((), (), ())
 
 
+def test_a_new_command_neither_hides_a_loss_nor_takes_a_file_away():
+    base = {"a/main.tf": ROOT, "a/common.tfvars": NAMES, "a/prod.tfvars": 'stage = "prod"\n', "a/dev.tfvars": ""}
+    added = {WORKFLOW: steps("terraform -chdir=a apply -var-file=prod.tfvars -var stage=prod")}
+    assert (review(base, added).findings, review(base, added).unchecked) == ((), ())
+    assert review(base, added | {"a/prod.tfvars": 'stage = "live"\n'}).fails
+
+
+def test_a_second_command_with_another_value_changes_nothing():
+    command = "terraform -chdir=a apply -var-file=all.tfvars -var stage="
+    base = {"a/main.tf": ROOT, "a/all.tfvars": NAMES, WORKFLOW: steps(f"{command}prod")}
+    report = review(base, {WORKFLOW: steps(f"{command}prod", f"{command}qa")})
+    assert (report.findings, report.unchecked, report.roots[0].maybe_replaced) == ((), (), ())
+
+
+def test_a_module_that_its_tests_plan_stays_a_module():
+    module = 'variable "n" {}\noutput "a" {\n  value = 1\n}\n'
+    base = {"main.tf": module, "test/a.tfvars": "n = 1\n", WORKFLOW: steps("terraform plan -var-file=test/a.tfvars")}
+    assert review(base, {"main.tf": module.replace('"a"', '"b"')}).roots[0].published
+
+
 def test_an_edit_to_the_rest_of_a_script_reaches_no_root():
     assert review(ESTATE | SCRIPTS, {path: f"# More.\n{text}" for path, text in SCRIPTS.items()}).roots == ()
 

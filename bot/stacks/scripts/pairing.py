@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bot.stacks.blanks import BLANK, Filling, files_named, filled, filling_of, has_blank, without_leading_blanks
 from bot.stacks.evidence import Evidence, Needs, names_in
-from bot.stacks.file_names import is_sample_file, is_shared, label_of, stem_of
+from bot.stacks.file_names import is_sample_file, is_shared, is_surely_a_sample, label_of, stem_of
 from bot.stacks.scripts.commands import Option, Run
 from bot.stacks.variable_files import suits
 from bot.terraform.config.description import Assignment, Deployment
@@ -75,7 +75,7 @@ class Pairing:
         for group in groups.values():
             each = self._deployment(group, needs, "")
             settings = (setting.text for setting in each.backend_settings if setting.name in ("key", "prefix"))
-            names = (each.workspace, *map(stem_of, each.backend_files), *settings, posixpath.basename(each.script))
+            names = (each.workspace, *map(stem_of, each.backend_files), *settings, posixpath.basename(each.scripts[0]))
             is_applied = needs.module.backend and any(reading.run.plan.verb == "apply" for reading in group)
             has_values = any(assignment.text is not None for assignment in each.assignments)
             if has_values or each.workspace or (len(groups) > 1 and (each.backend_files or each.backend_settings)):
@@ -88,7 +88,7 @@ class Pairing:
         is_covered = len(found) == len(groups) and all(
             (each.assignments, each.workspace) == (unknown, None) for each in found
         )
-        return found if is_covered else [Deployment(assignments=unknown, script=general.script), *found]
+        return found if is_covered else [Deployment(assignments=unknown, scripts=general.scripts), *found]
 
     def _find_places(self, script: str, written: str) -> dict[str, Filling] | None:
         configured = self._evidence.layout.configured
@@ -120,7 +120,7 @@ class Pairing:
             like = [each for each in laid_out if not _own_files(each, laid_out).isdisjoint(reading.var_files)]
             if not plan.var_files:
                 yield from self._by_backend_file(reading, needs)
-            elif reading.var_files and (like or places is not None):
+            elif like or (places is not None and reading.var_files and not _is_a_trial(reading.var_files[-1])):
                 guessed = not is_exact and all(each.guessed for each in like)
                 # The options that cannot be seen may name the other files of the deployment.
                 wider = (
@@ -174,9 +174,9 @@ class Pairing:
         for variable in sorted({variable for each in given for variable in each if variable in needs.declared}):
             found = [each[variable] for each in given if variable in each]
             if len(found) == len(given):
-                assignments.append(_agreed(found))
+                assignments.append(replace(_agreed(found), is_required=variable in needs.required))
             elif variable in needs.required:
-                assignments.append(replace(found[0], text=None, is_flag=False))
+                assignments.append(replace(found[0], text=None, is_flag=False, is_required=True))
         workspaces = {filled(each.run.workspace, each.filling) for each in readings if each.run.workspace}
         workspace = workspaces.pop() if len(workspaces) == 1 else None
         backends = {self._backend(each, needs) for each in readings if each.run.backend}
@@ -190,7 +190,7 @@ class Pairing:
             tuple(assignments),
             backend_files,
             backend_settings,
-            first.run.plan.site.path,
+            tuple(reading.run.plan.site.path for reading in readings),
             all(reading.is_whole for reading in readings),
         )
 
@@ -214,6 +214,11 @@ def _assignments(options: Iterable[Option], reading: _Reading, is_flag: bool = F
 def _agreed(found: Sequence[Assignment]) -> Assignment:
     text = found[0].text if len({each.text for each in found}) == 1 else None
     return replace(found[0], text=text, is_flag=all(each.is_flag for each in found))
+
+
+def _is_a_trial(path: str) -> bool:
+    """A module's own tests plan it with such a file, which does not make it a root."""
+    return is_surely_a_sample(path) or not {"test", "tests"}.isdisjoint(path.split("/")[:-1])
 
 
 def _own_files(deployment: Deployment, among: Sequence[Deployment]) -> set[str]:

@@ -25,6 +25,8 @@ class Assignment(Identified, frozen=True):
     site: Site | None = None
     # Whether it comes from `-var`, which overrides variable files, and not from TF_VAR_, which they override.
     is_flag: bool = False
+    # Whether the variable has no default.
+    is_required: bool = False
 
     @property
     def identity(self) -> Hashable:
@@ -46,8 +48,8 @@ class Deployment(Identified, frozen=True):
     # What `init` is given with `-backend-config`.
     backend_files: tuple[str, ...] = ()
     backend_settings: tuple[Assignment, ...] = ()
-    # The file with the command that runs it, if one is known; and whether all of that command's options are.
-    script: str = ""
+    # The file of each command that is known to run it; and whether all the options of those commands are known.
+    scripts: tuple[str, ...] = ()
     is_whole: bool = False
     # For a wrapper, the environment variables that choose its files.
     environment: Environment = ()
