@@ -1,3 +1,3 @@
 """foreshock: what a Terraform pull request will do to infrastructure that already exists."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

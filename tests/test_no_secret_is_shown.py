@@ -10,7 +10,8 @@ from dataclasses import replace
 import pytest
 
 from bot.commenter.positions import Diff
-from bot.report.markdown_finding import render_finding
+from bot.report.groups import Group
+from bot.report.markdown_finding import render_group
 from bot.review.verdict import status_of
 from tests.oracle import subject
 from tests.oracle.casefile import Case
@@ -90,7 +91,7 @@ def comments(case, report):
     diff = Diff("\n".join(unified), {path: new.encode().splitlines() for path, (_, new) in sides.items()})
     for finding in report.findings:
         cure = diff.suggestion(finding)
-        yield render_finding(finding, lambda _: "link", cure and "\n".join(cure.after))
+        yield render_group(Group((finding,)), lambda _: "link", cure and "\n".join(cure.after))
     yield repr(status_of(report, lambda _: "link"))
 
 

@@ -83,9 +83,9 @@ class Diff:
         return found and Anchor(found[0].old_path, found[0].new_path, found[1].old, found[1].new)
 
     def suggestion(self, finding: Finding) -> Suggestion | None:
-        """The whole cure as one replacement of head lines around the finding, if all of it is in the finding's hunk."""
+        """The whole fix as one replacement of head lines around the finding, if it is sure and all in that hunk."""
         found = self._find(finding.place)
-        if not found or not finding.edits or finding.has_masked_edits:
+        if not found or not finding.edits or finding.has_masked_edits or finding.fix_is_guess:
             return None
         hunk, cause = found
         head = {line.new: line for line in hunk.lines if line.new}

@@ -64,7 +64,7 @@ class Waivers:
         if not self._policy.author_may_waive:
             return "the policy wants waivers from someone other than the author. Another person with write access"
         if not self._trust.author_can_write:
-            return "its author has no write access. Someone who has"
+            return "its author is not known to have write access. Someone who has"
         return None
 
 

@@ -7,7 +7,7 @@ but in code. So each word that is not plainly a word goes into a code span.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from bot.findings import Link, code
 
@@ -20,6 +20,7 @@ _LETTERS = r"[A-Za-z0-9\x80-\U0010ffff]+"
 # A hyphen before a digit makes a reference to an issue (GH-1, or a tracker's KEY-1).
 _WORD = rf"{_LETTERS}(?:(?:['-](?!\d)|(?<=\d)[.,](?=\d)){_LETTERS})*"
 _PLAIN = re.compile(rf"[(\"']*(?:{_WORD})?[)\"'.,:;?]*|\(?[0-9]+%[).,]*")
+_SENTENCE_END = re.compile(r"[.?](?= |\Z)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 
 
@@ -69,14 +70,11 @@ def prose(text: str) -> str:
     return "\n\n".join(blocks)
 
 
-def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Cells are Markdown of one line."""
-
-    def row(cells: Iterable[str]) -> str:
-        # Renderers differ on whether a backslash can escape the backslash that escapes a bar.
-        return "| " + " | ".join(cell.replace("\\|", "\\ |").replace("|", "\\|") for cell in cells) + " |"
-
-    return "\n".join([row(heads), row(":--" for _ in heads), *map(row, rows)])
+def first_sentence(text: str) -> tuple[str, str]:
+    """It and the rest. A sentence that leads into a list stays with its list."""
+    line = text.partition("\n")[0]
+    end = _SENTENCE_END.search(_CODE_SPAN.sub(lambda span: "x" * len(span[0]), line))
+    return (text[: end.end()], text[end.end() :].lstrip(" ")) if end and not line.startswith("- ") else ("", text)
 
 
 def fenced(lines: Sequence[str], language: str) -> str:

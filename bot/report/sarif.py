@@ -33,7 +33,7 @@ def _rule(name: str) -> dict[str, object]:
         "shortDescription": {"text": RULES[name].summary},
         "fullDescription": {"text": f"{RULES[name].summary}."},
         "defaultConfiguration": {"level": RULES[name].severity},
-        "help": {"text": f"`foreshock explain {name}` tells what happens, and the cure."},
+        "help": {"text": f"`foreshock explain {name}` tells what happens, and the fix."},
     }
 
 

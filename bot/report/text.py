@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import click
@@ -10,12 +11,15 @@ import click
 from bot.analyzers.fixes.applying import joined
 from bot.analyzers.fixes.source import source_of
 from bot.analyzers.secrecy.masking import masked_lines
+from bot.diff.actions import Action
 from bot.diff.lines import TreeDiff
-from bot.findings import Edit, Finding, Place, Report, Severity, counted
-from bot.forecasts import RootForecast
+from bot.findings import Edit, Place, Report, Severity, counted
+from bot.forecasts.reasons import difference
 from bot.patterns import deferred
 from bot.redaction import MASK
-from bot.report.tally import losses, tally, weightiest_first
+from bot.report.groups import Group, grouped
+from bot.report.headline import has_losses, headline, is_unchecked
+from bot.report.plans import Block, Kind, Line, blocks_of, collapsed
 from bot.sources.git.comparison import Comparison
 
 WIDTH = 100
@@ -24,8 +28,10 @@ MAX_SOURCE_COLUMNS = 160
 MAX_QUOTED_FILE_BYTES = 2**20
 # Of each kind in one root; what is destroyed or replaced is always listed in full.
 MAX_ADDRESSES = 10
+MAX_PADDING = 50
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
+_SIGNS = {Action.DELETE: "red", Action.REPLACE: "red", Action.UPDATE: "yellow", Action.CREATE: "green"}
 # A code span is never split, so that it can be copied.
 _WORD = deferred(r"(?:(`+).+?(?<!`)\1(?!`)|\S)+")
 
@@ -33,8 +39,8 @@ _WORD = deferred(r"(?:(`+).+?(?<!`)\1(?!`)|\S)+")
 def render_text(report: Report, comparison: Comparison, *, colour: bool) -> str:
     diff = TreeDiff(comparison.shown_base, comparison.shown_head)
     sections = [
-        *(_finding(finding, diff) for finding in report.findings),
-        _forecast(report.roots),
+        *(_finding(group, diff) for group in grouped(report.findings)),
+        _plan(blocks_of(report)),
         _waived(report),
         _unchecked(report),
         _notes(report),
@@ -66,7 +72,8 @@ def _wrap(text: str, first_width: int, width: int) -> list[str]:
     return lines
 
 
-def _finding(finding: Finding, diff: TreeDiff) -> Iterator[str]:
+def _finding(group: Group, diff: TreeDiff) -> Iterator[str]:
+    finding = group.first
     colour, place = _COLOURS[finding.severity], finding.place
     title = f"{finding.severity}[{finding.rule}]"
     first, *rest = _wrap(finding.consequence, WIDTH - len(title) - 2, WIDTH - 2)
@@ -77,12 +84,19 @@ def _finding(finding: Finding, diff: TreeDiff) -> Iterator[str]:
     yield _paint(f"{margin}--> ", "blue") + plain(f"{place.path}:{place.line}{deleted}")
     yield from _excerpt(place, diff, margin, colour)
     yield from _remark(margin, "why", finding.evidence)
-    yield from _remark(margin, "cure", finding.cure)
+    yield from _remark(margin, "fix", finding.cure)
     if finding.edits:
-        yield from _remark(margin, "fix", "`foreshock fix` makes this change:")
+        lead = "This is a guess, so only `foreshock fix --unsafe`" if finding.fix_is_guess else "`foreshock fix`"
+        hidden = f", with the real text in place of `{MASK}`" if finding.has_masked_edits else ""
+        yield from _remark(margin, "edit", f"{lead} makes this change{hidden}:")
         for edit in joined(finding.shown_edits):
             yield from (f"{margin}   {line}" for line in _edit(edit, diff))
-    yield from _remark(margin, "more", f"`foreshock explain {finding.rule}` (finding {finding.id})")
+    others = (
+        " ".join([f"- {other.place.path}:{other.place.line}", *(address for address, _ in other.objects[:3])])
+        for other in group.findings[1:]
+    )
+    yield from _remark(margin, "also", "\n".join([group.extent, *others]))
+    yield from _remark(margin, "more", f"`foreshock explain {finding.rule}` (finding {group.id})")
 
 
 def _remark(margin: str, label: str, text: str) -> Iterator[str]:
@@ -136,34 +150,33 @@ def _edit(edit: Edit, diff: TreeDiff) -> Iterator[str]:
     yield from (_paint(f"+ {_source(line)}".rstrip(), "green") for line in edit.shown)
 
 
-def _forecast(roots: Sequence[RootForecast]) -> Iterator[str]:
-    lines = []
-    for root in roots:
-        for part in root.deployments or (root,):
-            if changes := list(_changes(part)):
-                remark = "published module" if root.published else part.deployment
-                lines += [f"  {_paint(root.path + (f' ({remark})' if remark else ''), bold=True)}", *changes]
-    if lines:
-        yield _paint("Forecast", bold=True)
-        yield from lines
+def _plan(blocks: Sequence[Block]) -> Iterator[str]:
+    if blocks:
+        yield _paint("Plan", bold=True)
+    for block in blocks:
+        proviso = " (once its plan no longer fails)" if block.fails_first else ""
+        title = f"{', '.join(block.names)}{', each' if block.names[1:] else ''}: {block.counts}{proviso}"
+        yield from (f"  {_paint(line, bold=True)}" for line in _wrap(title, WIDTH - 2, WIDTH - 2))
+        for upgrade in block.upgrades:
+            link = f" ({upgrade.link_title}: {upgrade.link})" if upgrade.link else ""
+            yield plain(f"    {upgrade.call} goes from {upgrade.old} to {upgrade.new}{link}")
+            yield from (plain(f"      new default: {difference(each)}") for each in upgrade.defaults)
+            yield from (plain(f"      new requirement: {difference(each)}") for each in upgrade.constraints)
+        yield from _lines(collapsed(block.lines, losses_too=False))
 
 
-def _changes(root: RootForecast) -> Iterator[str]:
-    kinds = (
-        ("destroy", "red", root.destroyed),
-        ("may destroy", "yellow", root.undecided),
-        ("replace", "red", root.replaced),
-        ("may replace", "yellow", root.maybe_replaced),
-        ("forget", "cyan", root.forgotten),
-        ("move", "cyan", tuple(f"{source} -> {target}" for source, target in root.moved)),
-        ("import", "cyan", root.imported),
-        ("create", "green", root.created),
-    )
-    for verb, colour, listed in kinds:
-        addresses = weightiest_first(listed)
-        shown = addresses if colour == "red" or len(addresses) <= MAX_ADDRESSES + 1 else addresses[:MAX_ADDRESSES]
-        rest = [f"and {len(addresses) - len(shown)} more"] if len(shown) < len(addresses) else []
-        yield from (f"    {_paint(f'{verb:<11}', colour)} {plain(address)}" for address in (*shown, *rest))
+def _lines(lines: Sequence[Line]) -> Iterator[str]:
+    width = max((len(line.address) for line in lines if len(line.address) <= MAX_PADDING), default=0)
+    totals, seen = Counter(line.kind for line in lines), Counter[Kind]()
+    for line in lines:
+        kind = line.kind
+        seen[kind] += 1
+        sign = _paint(f"{kind.sign:<4}", _SIGNS.get(kind.action, "cyan"))
+        if (kind.is_loss and kind.sure) or seen[kind] <= MAX_ADDRESSES or totals[kind] == MAX_ADDRESSES + 1:
+            place = f" ({line.place.path}:{line.place.line})" if line.place else ""
+            yield f"    {sign} {plain(f'{line.address:<{width}}  {line.words}{place}'.rstrip())}"
+        elif seen[kind] == totals[kind]:
+            yield f"    {sign} and {totals[kind] - MAX_ADDRESSES} more"
 
 
 def _waived(report: Report) -> Iterator[str]:
@@ -194,11 +207,16 @@ def _verdict(report: Report) -> Iterator[str]:
     published = sum(root.published for root in report.roots)
     kinds = ((len(report.roots) - published, "root"), (published, "published module"))
     scope = " and ".join(counted(number, noun) for number, noun in kinds if number)
-    colour = "yellow" if report.unchecked or losses(report.roots) else "green"
-    word = _paint("Failed", "red", bold=True) if report.fails else _paint("Passed", colour, bold=True)
-    verdict = f"{word}: {tally(report)}" + (f" in {scope}." if scope else ".")
+    gist = headline(report)
     if not (report.roots or report.findings or report.unchecked or report.waived):
-        verdict = f"{word}: the change reaches no root or module."
-    elif report.would_fail and not report.fails:
-        verdict += " It would fail if the policy were not advisory."
-    yield verdict
+        yield f"{_paint('Nothing to check', 'green', bold=True)}: the change reaches no root or module."
+        return
+    word, colour = "Passed", "yellow" if report.unchecked or has_losses(report) else "green"
+    rest = f"{gist[0].lower()}{gist[1:]}." + (f" Checked {scope}." if scope else "")
+    if is_unchecked(report):
+        word, _, rest = f"{gist}.".partition(": ")
+    if report.fails:
+        word, colour = "Failed", "red"
+    elif report.would_fail:
+        rest += " It would fail if the policy were not advisory."
+    yield f"{_paint(word, colour, bold=True)}: {rest}"

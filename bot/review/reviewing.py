@@ -10,11 +10,23 @@ from typing import Literal
 from bot.commenter.commands import NO_COMMANDS, commands_digest
 from bot.commenter.markers import Memory, recall
 from bot.commenter.replies import answer_commands, answer_without_review, tell_once
-from bot.commenter.summary import update_summary
-from bot.commenter.threads import Threads
+from bot.commenter.summary import deserves_summary, update_summary
+from bot.commenter.threads import Anchored, Threads
 from bot.findings import Report
 from bot.forges import connect
-from bot.forges.base import Connection, Forge, MergeGroupRef, Pull, Ref, Refused, State, Status, WriteGuard, unguarded
+from bot.forges.base import (
+    Comment,
+    Connection,
+    Forge,
+    MergeGroupRef,
+    Pull,
+    Ref,
+    Refused,
+    State,
+    Status,
+    WriteGuard,
+    unguarded,
+)
 from bot.review.assessment import Analyse, Assessor, Verdict
 from bot.review.basis import Basis, Position
 from bot.review.request import Options, Request, trace
@@ -169,8 +181,22 @@ def _comment(forge: Forge, pull: Pull, verdict: Verdict, memory: Memory, may_wai
         answer_without_review(forge, pull, memory, verdict.status)
         return ""
     report, link, decisions = assessment.report, assessment.link, assessment.decisions
-    placed = Threads(forge, pull, memory, assessment.diff, link).update(report, may_wait)
-    url = update_summary(forge, pull, memory, report, decisions, placed, link, assessment.traced.wanted)
+    threads, url = Threads(forge, pull, memory, report, assessment.diff, link), ""
+
+    def summarise(known: Memory, placed: Anchored) -> Comment:
+        return update_summary(forge, pull, known, report, decisions, placed, link, assessment.traced.wanted)
+
+    # The summary comes before its threads, so that it is the first thing that a reader meets.
+    if not memory.summaries and deserves_summary(report):
+        memory = recall([*memory.comments, summarise(memory, threads.expected)])
+    try:
+        placed = threads.update(may_wait)
+    except Refused:
+        # The summary then has to tell every finding in full.
+        summarise(memory, Anchored())
+        raise
+    if memory.summaries:
+        url = summarise(memory, placed).url
     answer_commands(forge, pull, memory, decisions, report, verdict.status)
     return url
 

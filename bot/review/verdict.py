@@ -7,10 +7,11 @@ from typing import Literal
 from bot.commenter.summary import MAX_SUMMARY_BYTES
 from bot.findings import Finding, Report, Severity
 from bot.forges.base import Annotation, State, Status
+from bot.report.groups import worst_first
+from bot.report.headline import headline
 from bot.report.markdown import render_summary
 from bot.report.markdown_finding import Linker
 from bot.report.markdown_text import inline
-from bot.report.tally import tally
 
 _LEVELS: dict[Severity, Literal["notice", "warning", "failure"]] = {
     Severity.ERROR: "failure",
@@ -20,20 +21,20 @@ _LEVELS: dict[Severity, Literal["notice", "warning", "failure"]] = {
 
 
 def status_of(report: Report, link: Linker) -> Status:
-    title = tally(report).capitalize()
+    title = headline(report)
     outage = next((gap for gap in report.unchecked if gap.temporary), None)
     if report.fails:
         state = State.FAILURE
     elif outage and not report.gate.advisory:
         state, title = State.ERROR, f"Could not finish: {outage.reason}"
     elif report.would_fail:
-        state, title = State.NEUTRAL, f"{title} (advisory)"
+        state, title = State.NEUTRAL, f"Advisory: {title}"
     else:
         state = State.NEUTRAL if report.unchecked else State.SUCCESS
     if not (report.roots or report.findings or report.waived or report.unchecked):
         title = "No Terraform root is affected"
     # A deleted line cannot be annotated.
-    annotations = tuple(_annotation(each) for each in report.findings if each.place.side == "head")
+    annotations = tuple(_annotation(each) for each in worst_first(report.findings) if each.place.side == "head")
     return Status(state, title, render_summary(report, link, (), MAX_SUMMARY_BYTES), annotations)
 
 

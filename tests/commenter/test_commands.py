@@ -12,6 +12,7 @@ from bot.forges.base import Comment, User
 from bot.policy import Policy, apply_policy
 from bot.review.request import compared
 from tests.bench import TENTH_CHANGED, finding, report
+from tests.server.changes import accept
 from tests.standins.model import AUTHOR, MAINTAINER, OUTSIDER
 
 two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)
@@ -218,3 +219,35 @@ def test_an_acceptance_costs_no_second_analysis(bench, pull):
     pull.comment(MAINTAINER, ACCEPT)
     bench.review(pull, lambda request: requests.append(request) or under_policy(FOUND)(request))
     assert (pull.status.state, len(requests)) == ("success", 1)
+
+
+def in_roots(*roots):
+    return under_policy(*(finding(f"{root} t.a", roots=(root,), addresses=("t.a",)) for root in roots))
+
+
+@two_forges
+def test_one_cause_in_several_roots_has_one_thread_and_one_command(bench):
+    pull = bench.small_pull()
+    bench.review(pull, in_roots("b", "c", "d"))
+    bench.review(pull, in_roots("a", "b", "c"))
+    [thread] = pull.threads
+    accept(pull)
+    for _ in range(2):
+        bench.review(pull, in_roots("a", "b", "c"))
+        assert (pull.status.state, pull.status.description, thread.resolved) == (
+            "success",
+            "No findings, 1 waived",
+            True,
+        )
+    assert "stands for 3 findings" in pull.replies[0].body
+    bench.review(pull, in_roots("a", "b", "c", "e"))
+    assert (pull.status.state, "`e t.a`" in pull.threads[1].body) == ("failure", True)
+
+
+@two_forges
+def test_one_command_accepts_no_root_that_its_writer_was_not_shown(bench):
+    pull = bench.small_pull()
+    bench.review(pull, in_roots("a", "b"))
+    accept(pull)
+    bench.review(pull, in_roots("a", "b", "c"))
+    assert (pull.status.state, pull.status.description) == ("failure", "1 error, 1 waived")

@@ -4,11 +4,13 @@ import pytest
 
 from bot.commenter.threads import MAX_OPEN_THREADS
 from bot.findings import Edit, Gate, Place, Report, Severity, Unchecked
-from bot.forecasts import RootForecast
+from bot.forecasts import ModuleUpgrade, RootForecast
 from tests.bench import TENTH_CHANGED, TWENTY_LINES, finding, report
 from tests.standins.model import MAINTAINER, OUTSIDER
 
 two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)
+
+UNKNOWN = "Not checked: what this change does is not known"
 
 
 def test_a_clean_pull_request_gets_a_status_and_no_comment(bench):
@@ -27,10 +29,10 @@ def test_findings_stand_on_added_removed_and_unchanged_lines_and_the_rest_in_the
     note = finding("note", severity=Severity.NOTE, evidence="Only a note.")
     bench.review(pull, report(finding("added"), removed, finding("unchanged", 12), outside, note))
     assert sorted((thread.side, thread.line) for thread in pull.threads) == [("base", 10), ("head", 10), ("head", 12)]
-    assert len(pull.reviews) == (bench.kind == "github")
+    assert (pull.notes[0].body, bool(pull.reviews)) == (pull.summary, bench.kind == "github")
     assert "Far from the change." in pull.summary
     assert "Only a note." in pull.summary
-    assert "Evidence." not in pull.summary
+    assert pull.summary.count("Cure.") == 2
     assert f"blob/{pull.head}/main.tf#L2)" in pull.summary
     assert f"blob/{pull.merge_base}/main.tf#L10)" in pull.summary
 
@@ -47,11 +49,11 @@ def test_a_renamed_file_with_an_odd_name_takes_comments_on_both_sides(bench):
 @two_forges
 def test_the_same_findings_on_shifted_lines_write_no_comment(bench):
     pull = bench.small_pull()
-    cure = {"edits": (Edit("other.tf", 5, 0, ("moved {}",)),)}
+    cure = {"edits": (Edit("other.tf", 5, 0, ("moved {", "}")),)}
     bench.review(pull, report(finding(**cure), finding("outside", 2)))
     pull.push({"main.tf": f"new first line\n{TENTH_CHANGED}"})
-    cure = {"edits": (Edit("other.tf", 6, 0, ("moved {}",)),)}
-    roots = (RootForecast(".", created=("aws_vpc.new",)), RootForecast("other"))
+    cure = {"edits": (Edit("other.tf", 6, 0, ("moved {", "}")),)}
+    roots = (RootForecast("."), RootForecast("other"))
     bench.review(pull, report(finding(line=11, **cure), finding("outside", 20), roots=roots))
     assert bench.comment_writes == []
     assert pull.status.state == "failure"
@@ -66,7 +68,7 @@ def test_a_thread_is_edited_cured_and_reopened_in_place(bench):
     bench.review(pull, report(finding(evidence="Better evidence.")))
     assert "Better evidence." in thread.body
     bench.review(pull, report())
-    assert (thread.resolved, "No longer found" in thread.body, "no findings" in pull.summary) == (True, True, True)
+    assert (thread.resolved, "No longer found" in thread.body, "No findings" in pull.summary) == (True, True, True)
     bench.review(pull, report())
     assert bench.comment_writes == []
     bench.review(pull, report(finding()))
@@ -116,7 +118,7 @@ def test_its_own_comments_are_found_on_later_pages(bench):
     bench.review(pull, report(*findings))
     bench.review(pull, report())
     assert [thread.resolved for thread in pull.threads] == [True] * 3
-    assert "no findings" in pull.summary
+    assert "No findings" in pull.summary
 
 
 @two_forges
@@ -126,7 +128,7 @@ def test_the_policy_chooses_what_goes_inline(bench):
     bench.review(pull, report(warning))
     bench.review(pull, report(warning, finding("b", severity=Severity.WARNING), inline=frozenset({Severity.ERROR})))
     assert [thread.resolved for thread in pull.threads] == [True]
-    assert pull.summary.count("Evidence.") == 2
+    assert pull.summary.count("Cure.") == 2
 
 
 def test_a_huge_report_fits_and_threads_are_capped_with_errors_first(bench):
@@ -138,8 +140,8 @@ def test_a_huge_report_fits_and_threads_are_capped_with_errors_first(bench):
     bench.review(pull, huge)
     assert len(pull.threads) == MAX_OPEN_THREADS
     assert "the error" in pull.threads[0].body
-    assert "1 error, 600 warnings, 300 unchecked" in pull.summary
-    assert "300 to destroy" in pull.summary
+    assert "1 error, 600 warnings, 300 not checked" in pull.summary
+    assert "Destroys 300 resources" in pull.summary
     assert len(pull.summary.encode()) < 65536
     assert pull.status.state == "failure"
     bench.review(pull, huge)
@@ -207,17 +209,17 @@ def test_a_repositorys_text_runs_no_quick_action(bench):
     ("given", "state", "description"),
     [
         (report(finding(severity=Severity.WARNING)), "success", "1 warning"),
-        (report(unchecked=(Unchecked("a", "no"), Unchecked("b", "no"))), "neutral", "2 unchecked"),
+        (report(unchecked=(Unchecked("a", "no"), Unchecked("b", "no"))), "neutral", UNKNOWN),
         (
             report(roots=(RootForecast(".", ("t.a", "t.b"), replaced=("t.c",)),)),
             "success",
-            "2 to destroy, 1 to replace",
+            "Destroys 2 resources, and replaces 1",
         ),
-        (report(finding(), gate=Gate(advisory=True)), "neutral", "1 error (advisory)"),
+        (report(finding(), gate=Gate(advisory=True)), "neutral", "Advisory: 1 error"),
         (
             report(unchecked=(Unchecked("a", "no"),), gate=Gate(fail_on_unchecked=True)),
             "failure",
-            "1 unchecked",
+            UNKNOWN,
         ),
     ],
 )
@@ -234,3 +236,60 @@ def test_a_check_run_has_each_annotation_once(bench):
         bench.review(pull, report(finding(), finding("gone", place=Place("main.tf", 10, "base"))))
     assert [(each["start_line"], each["annotation_level"]) for each in pull.status.annotations] == [(10, "failure")]
     assert "It destroys `gone`." in pull.status.details
+
+
+@two_forges
+@pytest.mark.parametrize("line", [10, 2], ids=["in a thread", "in the summary"])
+def test_an_edits_line_follows_a_push(bench, line):
+    pull = bench.small_pull()
+    for at in (5, 6):
+        bench.review(pull, report(finding(line=line, edits=(Edit("other.tf", at, 0, ("  x = 1",)),))))
+    assert ("`other.tf:5`" in pull.notes[-1].body, "`other.tf:6`" in pull.notes[-1].body) == (False, True)
+
+
+@two_forges
+def test_a_guess_says_so_and_takes_more_than_one_click(bench):
+    pull = bench.small_pull()
+    bench.review(pull, report(finding(edits=(Edit("main.tf", 10, 1, ("cured",)),), fix_is_guess=True)))
+    assert ("```suggestion" in pull.threads[0].body, "is a guess" in pull.threads[0].body) == (False, True)
+
+
+@two_forges
+@pytest.mark.parametrize(
+    ("fields", "always", "expected"),
+    [
+        ({"destroyed": ("t.a",)}, False, "1 to destroy"),
+        ({"replaced": ("t.a",)}, False, "1 to replace"),
+        ({"upgrades": (ModuleUpgrade("module.m", "1.0.0", "2.0.0"),)}, False, "goes from"),
+        ({"created": ("t.a",), "updated": ("t.b",)}, True, "1 to add, 1 to change"),
+        ({"created": ("t.a",), "updated": ("t.b",)}, False, None),
+    ],
+)
+def test_what_gets_a_summary_without_a_finding(bench, fields, always, expected):
+    pull = bench.small_pull()
+    bench.review(pull, report(roots=(RootForecast(".", **fields),), always_comment=always))
+    assert expected in pull.summary if expected else pull.notes == []
+    assert bool(pull.status.url) == bool(expected)
+
+
+@two_forges
+def test_a_new_error_displaces_a_warnings_thread(bench, monkeypatch):
+    monkeypatch.setattr("bot.commenter.threads.MAX_OPEN_THREADS", 2)
+    pull, warnings = bench.small_pull(), [finding(name, severity=Severity.WARNING) for name in "bca"]
+    bench.review(pull, report(*warnings[:2]))
+    bench.review(pull, report(*warnings))
+    assert [thread.resolved for thread in pull.threads] == [False, False]
+    bench.review(pull, report(*warnings, finding("error")))
+    assert [(thread.resolved, "now in the summary" in thread.body) for thread in pull.threads] == [
+        (False, False), (True, True), (False, False)
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize("bench", ["github"], indirect=True)
+@pytest.mark.parametrize(("lines", "reviews"), [((9, 10, 11), 1), ((11, 9, 10), 2)])
+def test_a_second_review_keeps_the_worst_thread_on_top(bench, lines, reviews):
+    pull = bench.small_pull()
+    bench.review(
+        pull, report(*(finding(name, line, loses_data=name == "a") for name, line in zip("abc", lines, strict=True)))
+    )
+    assert (pull.threads[0].line, len(pull.reviews)) == (lines[0], reviews)

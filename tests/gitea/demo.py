@@ -6,8 +6,8 @@ import signal
 import tempfile
 from pathlib import Path
 
+from tests.gitea import estate, samples
 from tests.gitea.instance import MAINTAINER, Gitea
-from tests.gitea.samples import FILES, PULL_REQUESTS
 from tests.server.harness import Process, environment, eventually, tool
 
 
@@ -21,15 +21,17 @@ def main():
         signal.signal(number, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as scratch, Gitea(port) as gitea:
         directory = Path(scratch)
-        variables = environment(directory, gitea.environment(), retry_seconds=1, watch_seconds=10)
+        # Not offline, since the one remote module is on this Gitea.
+        variables = environment(directory, gitea.environment(), offline=False, retry_seconds=1, watch_seconds=10)
         with Process(directory, variables, "serve", "--port", 0) as server:
-            repo = gitea.add_repo("infra", FILES, private=False)
+            repo = gitea.add_repo("infra", samples.FILES, private=False)
             repo.set_up(server.url)
-            pulls = {title: repo.open_pull(files, title) for title, (_, files) in PULL_REQUESTS.items()}
+            pulls = {title: repo.open_pull(files, title) for title, (_, files) in samples.PULL_REQUESTS.items()}
+            pulls |= estate.open_pulls(gitea, server.url)
             for title, pull in pulls.items():
                 _, verdict = eventually(lambda pull=pull: pull.status, 180, lambda: server.log)
                 print(f"{pull.url}  {title}: {verdict}")
-            print(f"\nOpen {repo.url}/pulls, and sign in as {MAINTAINER} with the password {gitea.password}")
+            print(f"\nOpen {gitea.url}/acme, and sign in as {MAINTAINER} with the password {gitea.password}")
             print(f"The server's log is {server.log_file}. Ctrl-C stops both and removes everything.", flush=True)
             signal.pause()
 

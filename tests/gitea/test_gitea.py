@@ -10,6 +10,7 @@ from bot.cli import main
 from bot.forges import connect
 from bot.forges.base import Connection, User
 from bot.server import logs
+from tests.gitea import estate
 from tests.gitea.instance import ADMIN, AUTHOR, BOT, MAINTAINER, OUTSIDER, READER, SCOPES, Gitea, Repo
 from tests.review.terraform import BASE, RENAMED, database
 from tests.server.changes import DELETES_THE_ALIAS, USES_THE_ALIAS, WITH_SPARE_ALIAS
@@ -147,7 +148,7 @@ def test_a_private_module_is_read_for_its_readers_and_on_a_maintainers_word(gite
         ADMIN, "POST", "/tags", {"tag_name": "v2", "target": module.commit(ADMIN, {"main.tf": database("new")}, "main")}
     )
     pull = protected(BASE | calling("v1")).open_pull(calling("v2"))
-    becomes(pull, "success", "unchecked")
+    becomes(pull, "success", "Not checked")
     assert ("author cannot read it" in pull.summaries[0]["body"], "old_name" in pull.summaries[0]["body"]) == (
         True,
         False,
@@ -207,7 +208,7 @@ def test_the_commands_and_the_sweep_need_no_webhook(gitea, tmp_path):
     assert (printed.exit_code, "missing-moved" in printed.stdout, pulls[0].status) == (1, True, None), printed.output
     variables = environment(tmp_path, gitea.environment(), allowed_owners=repo.name, sweep_seconds=3600)
     assert CliRunner().invoke(main, ["review", pulls[0].url, "--post"], env=variables).exit_code == 1
-    assert pulls[0].status == ("failure", "1 error")
+    assert pulls[0].status == ("failure", "Destroys a database (1 error)")
     with Process(tmp_path, variables, "worker") as worker:
         eventually(lambda: len(worker.events("reviewed")) == len(pulls), explain=lambda: worker.log)
     assert [pull.status[0] for pull in pulls] == ["failure", "success", "success", "success"]
@@ -259,3 +260,18 @@ def test_the_doctor_finds_each_fault_and_the_start_finds_the_first_pull_request(
     assert "not required" not in problems()
     with Process(tmp_path, environment(tmp_path, gitea.environment(), sweep_seconds=3600), "worker") as worker:
         assert eventually(lambda: pull.status, explain=lambda: worker.log)[0] == "failure"
+
+
+def test_a_large_change_leads_with_its_worst_loss_and_a_deletion_or_an_upgrade_shows_its_plan(gitea, server, becomes):
+    large, upgrade, deletion = estate.open_pulls(gitea, server.url).values()
+    becomes(large, "failure", "Replaces a database")
+    [summary], threads = large.summaries, large.threads
+    assert (len(threads), threads[0]["path"], summary["id"] < threads[0]["id"]) == (5, "envs/prod/orders.tf", True)
+    [status] = large.repo.call(ADMIN, "GET", f"/commits/{large.head}/status")["statuses"]
+    assert status["target_url"] == summary["html_url"]
+    large.comment(MAINTAINER, "\n".join(accept_command(thread) for thread in threads if "🛑" in thread["body"]))
+    becomes(large, "success", "3 waived")
+    becomes(deletion, "success", "Destroys 200 resources")
+    assert deletion.summaries[0]["body"].count("```diff") == 1
+    becomes(upgrade, "success", "version of a module")
+    assert "goes from `v5.12.1` to `v6.0.0`" in upgrade.summaries[0]["body"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from bot.commenter.markers import ThreadMarker
 from bot.forges.answers import one_line
 from bot.forges.base import Comment, User
+from bot.report.groups import grouped
 from tests.server.changes import CLEAN, ERROR, USES_THE_ALIAS, WARNING, WITH_SPARE_ALIAS, within
 from tests.standins.model import MAINTAINER
 
@@ -115,7 +116,7 @@ class Story:
             f"threads {dict(threads)}": max(threads.values(), default=0) > 1,
             f"open threads {still_open}": not still_open <= {finding.id for finding in findings},
             "a finding is not in the summary": any(
-                finding.rule not in note.body for finding in findings for note in pull.summaries
+                group.id not in note.body for group in grouped(findings) for note in pull.summaries
             ),
         }
         return [f"{self.forge.name} {pull.repo.name}#{pull.number}: {text}" for text, wrong in checks.items() if wrong]

@@ -118,7 +118,7 @@ def test_other_comments_change_nothing(head):
         ("# foreshock:ignore missing-moved\n", None, "", "it gives no reason"),
         ("# foreshock:ignore missing_moved fine\n", None, "", "there is no rule `missing_moved`"),
         ("# foreshock:ignore\n", None, "", "it names no rule"),
-        (COMMENT, STRANGER, "", f"no write access. Someone who has can comment `/foreshock accept {FINDING.id}"),
+        (COMMENT, STRANGER, "", f"write access. Someone who has can comment `/foreshock accept {FINDING.id}"),
         (COMMENT, Trust("ann"), FOUR_EYES, "someone other than the author"),
     ],
 )

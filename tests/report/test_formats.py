@@ -1,6 +1,7 @@
 import json
 import os
 from pathlib import Path
+from xml.etree import ElementTree
 
 import click
 import jsonschema
@@ -58,8 +59,8 @@ error[missing-moved]: `t.a` will be destroyed.
   | ^^^^^^^^^^^^^^^^^^
   = why: It seems to have become:
          - `t.b`
-  = cure: Add a moved block.
-  = fix: `foreshock fix` makes this change:
+  = fix: Add a moved block.
+  = edit: `foreshock fix` makes this change:
     @@ my app/main.tf:4
     - }}
     + }}
@@ -76,10 +77,10 @@ warning[data-destroyed]: Data goes.
   |   ^^^^^
   = more: `foreshock explain data-destroyed` (finding {DELETION.id})
 
-Forecast
-  prod (blue)
-    destroy     t.a
-    move        t.c -> t.d
+Plan
+  prod (blue): 1 to destroy, 1 to move
+    -    t.a
+         t.d  moved from t.c
 
 Waived
   missing-moved at my app/main.tf:1 (accepted by bob): moved by hand
@@ -87,12 +88,14 @@ Waived
 Not checked
   prod/main.tf: module.vpc: the registry did not answer
 
-Failed: 1 error, 1 warning, 1 waived, 1 unchecked in 1 root and 1 published module.
+Failed: destroys a resource (1 error, 1 warning, 1 waived, 1 not checked). Checked 1 root and 1 published module.
 """  # fmt: skip
 
 
 def test_verdicts():
-    assert render(Report(), "text", COMPARISON) == "Passed: the change reaches no root or module.\n"
+    assert render(Report(), "text", COMPARISON) == "Nothing to check: the change reaches no root or module.\n"
+    unread = Report(roots=(RootForecast("."),), unchecked=REPORT.unchecked)
+    assert render(unread, "text", COMPARISON).endswith("\nNot checked: what this change does is not known.\n")
     advised = render(Report((RENAME,), gate=Gate(advisory=True)), "text", COMPARISON)
     assert advised.endswith("Passed: 1 error. It would fail if the policy were not advisory.\n")
 
@@ -210,3 +213,28 @@ def test_codequality():
 def test_a_deleted_line_is_shown_at_the_nearest_place_in_the_head(deleted, expected):
     (item,) = document("codequality", Report((replace(DELETION, place=Place(*deleted, "base")),)))
     assert (item["location"]["path"], item["location"]["lines"]["begin"]) == expected
+
+
+def test_lines():
+    assert render(REPORT, "lines", COMPARISON).splitlines() == [
+        "my app/main.tf:1: error: `t.a` will be destroyed. It seems to have become: - `t.b` Add a moved block. "
+        "[missing-moved]",
+        "my app/main.tf:4: warning: Data goes. The cause is the deleted line 4 of `my app/main.tf`. [data-destroyed]",
+        "prod/main.tf:1: note: Not checked: module.vpc: the registry did not answer",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("report", "outcomes"),
+    [
+        (REPORT, ["failure", "skipped", "skipped", "skipped"]),
+        (replace(REPORT, gate=Gate(Severity.WARNING, True)), ["failure", "failure", "skipped", "failure"]),
+        (replace(REPORT, gate=Gate(advisory=True)), ["skipped"] * 4),
+        (Report((replace(RENAME, evidence="\x00]]></a>é\udcff"),)), ["failure"]),
+        (Report(), [""]),
+    ],
+)
+def test_a_junit_test_fails_where_the_check_does(report, outcomes):
+    [suite] = ElementTree.fromstring(render(report, "junit", COMPARISON).encode())
+    assert ["".join(child.tag for child in case) for case in suite] == outcomes
+    assert (int(suite.get("tests")), int(suite.get("failures"))) == (len(outcomes), outcomes.count("failure"))

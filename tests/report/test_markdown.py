@@ -5,10 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from bot.diff.actions import Action
 from bot.findings import Edit, Finding, Gate, Link, Place, Report, Severity, Unchecked, Waived, code
-from bot.forecasts import RootForecast
+from bot.forecasts import Cause, CauseKind, InstanceChange, ModuleUpgrade, RootForecast, ValueChange
 from bot.report.markdown import render_markdown, render_summary
 from bot.report.markdown_text import diagram, fenced, inline
+from tests.bench import finding
 from tests.standins.gitlab import quick_actions
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -26,11 +28,13 @@ LIVE = re.compile(r"[@#!&~$^<>\[\]*_\\]|%[\w\"]|://|www\.|:\w+:|\w-\d")
 def report_with(text):
     edits = (Edit(text, 3, 1, (f"x{text}", text)),)
     sentence = f"Before {code(text)} and {text} after."
+    evidence = f"Because. {sentence}".replace("\n", " ")
     finding = Finding(
-        "missing-moved", "s", Severity.ERROR, Place(text, 3), sentence, sentence.replace("\n", " "), "Cure.",
+        "missing-moved", "s", Severity.ERROR, Place(text, 3), sentence, evidence, "Cure.",
         roots=(f"a{text}", f"b{text}"), edits=edits, diagram=(Link(f"a{text}", f"b{text}", text),),
     )  # fmt: skip
-    root = RootForecast(text, destroyed=(text,), moved=((text, text),))
+    upgrade = ModuleUpgrade(text, text, text, (ValueChange(text, "a", f"b{text}"),), (), f"https://x/{text}", "guide")
+    root = RootForecast(f"a{text}", destroyed=(text,), moved=((text, text),), upgrades=(upgrade,))
     return Report((finding,), (root,), (Unchecked(text, text),), (Waived(finding, text, f"a{text}"),))
 
 
@@ -86,69 +90,97 @@ def test_ordinary_prose_is_left_alone():
 def test_the_whole_forecast_is_there_folded():
     addresses = tuple(f"aws_x.x[{number}]" for number in range(30))
     visible, _, rest = render_markdown(Report(roots=(RootForecast(".", destroyed=addresses),))).partition("<details>")
+    assert re.findall(r" - (\S+)", visible) + re.findall(r" - (\S+)", rest) == list(addresses)
     assert addresses[-1] not in visible
-    assert all(f"destroy     {address}\n" in rest for address in addresses)
 
 
-def test_roots_with_one_forecast_share_a_row():
-    roots = tuple(
-        RootForecast(f"envs/{number:03}", destroyed=("module.db.aws_db_instance.x",)) for number in range(300)
-    )
-    row = "| `envs/000`, `envs/001`, `envs/002` and 297 more | **Destroys** `module.db.aws_db_instance.x` |"
-    assert render_markdown(Report(roots=roots)).endswith(f"| :-- | :-- |\n{row}\n")
+def test_roots_with_one_plan_share_a_block_with_a_cause_on_each_line():
+    def root(path):
+        def change(address, action, kind, **fields):
+            return InstanceChange(address, action, True, Cause(kind, Place(f"{path}/main.tf", 1)), **fields)
+
+        topics = tuple(f'aws_sns_topic.a["{key}"]' for key in "vwxyz")
+        encrypted = ValueChange("storage_encrypted", "false", "true", forces_replacement=True)
+        changes = (
+            *(change(address, Action.DELETE, CauseKind.BLOCK) for address in topics),
+            change("aws_db_instance.b", Action.REPLACE, CauseKind.ARGUMENT, arguments=(encrypted,)),
+        )
+        defaults = (ValueChange("days", "90", "30"),)
+        upgrade = ModuleUpgrade("module.m", "1.0.0", "2.0.0", defaults, link="https://x/a b)", link_title="changelog")
+        lists = {"replaced": ("aws_db_instance.b",), "maybe_updated": ("t.c",), "moved": (("t.d", "t.e"),)}
+        return RootForecast(path, topics, changes=changes, upgrades=(upgrade,), **lists)
+
+    text = render_markdown(Report(roots=tuple(root(f"envs/{number:03}") for number in range(300))))
+    assert text.partition("#### Plan\n\n")[2] == """\
+**`envs/000`, `envs/001` and 298 more, each: 1 to replace, 5 to destroy, 1 to move, and perhaps 1 to change**
+
+`module.m` goes from `1.0.0` to `2.0.0` ([changelog](https://x/a%20b%29)). New defaults: `days: 90 → 30`.
+
+ ```diff
+ -/+ aws_db_instance.b   storage_encrypted: false → true
+ -   aws_sns_topic.a[*]  5 instances; the block is deleted
+ ~?  t.c                 may change
+     t.e                 moved from t.d
+ ```
+"""  # fmt: skip
 
 
 @pytest.mark.parametrize(
-    ("gate", "opening"),
+    ("gate", "icon", "words"),
     [
-        (
-            Gate(),
-            "### 🛑 foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check fails until each error is",
-        ),
-        (
-            Gate(advisory=True),
-            "### ⚠️ foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check passes only because",
-        ),
-        (
-            Gate(None, True),
-            "### 🛑 foreshock: 1 error, 1 waived, 1 unchecked\n\nThe check fails, because the policy",
-        ),
+        (Gate(), "🛑", "fails until each error is"),
+        (Gate(advisory=True), "⚠️", "passes only because"),
+        (Gate(None, True), "🛑", "fails, because the policy"),
     ],
 )
-def test_the_verdict_comes_first(gate, opening):
+def test_the_verdict_comes_first(gate, icon, words):
     full = report_with("word")
     text = render_markdown(Report(full.findings, full.roots, full.unchecked, full.waived, gate))
-    assert text.startswith(opening)
-    assert "`foreshock explain missing-moved`" in text
+    gist = "Changes the version of a module, and destroys a resource"
+    opening = f"### {icon} {gist}\n\n1 error, 1 waived, 1 not checked. The foreshock check {words}"
+    assert (text.startswith(opening), "`foreshock explain missing-moved`" in text) == (True, True)
 
 
 def test_a_clean_report_is_one_line():
-    assert render_markdown(Report(roots=(RootForecast("."),))) == "### ✅ foreshock: no findings\n"
+    assert render_markdown(Report(roots=(RootForecast("."),))) == "### ✅ No findings\n"
 
 
 def test_modules_that_are_unchecked_for_one_cause_share_a_row():
     gaps = tuple(Unchecked("main.tf", "the registry did not answer", module=f"module.{name}") for name in "ab")
-    row = "| `main.tf` | `module.a` and `module.b`: the registry did not answer |"
-    assert render_markdown(Report(unchecked=gaps)).endswith(f"| :-- | :-- |\n{row}\n")
+    row = "- `module.a` and `module.b` in `main.tf`: the registry did not answer"
+    assert render_markdown(Report(unchecked=gaps)).endswith(f"\n\n{row}\n")
 
 
 @pytest.mark.parametrize(
     ("report", "headline"),
     [
-        (Report(roots=(RootForecast(".", destroyed=("t.a", "t.b")),)), "2 to destroy"),
-        (Report(roots=(RootForecast(".", undecided=("t.a[*]",)),)), "1 may be destroyed"),
-        (Report(roots=(RootForecast(".", replaced=("t.a",)),)), "1 to replace"),
-        (Report(unchecked=(Unchecked("a", "no"),)), "1 unchecked"),
+        (Report(roots=(RootForecast(".", destroyed=("t.a", "t.b")),)), "Destroys 2 resources"),
+        (Report(roots=(RootForecast(".", undecided=("t.a[*]",)),)), "May destroy a resource"),
+        (Report(roots=(RootForecast(".", replaced=("t.a",)),)), "Replaces a resource"),
+        (Report(unchecked=(Unchecked("a", "no"),)), "Not checked: what this change does is not known"),
+        (Report(roots=(RootForecast(".", created=("t.a",)),), unchecked=(Unchecked("a", "no"),)), "1 not checked"),
     ],
 )
 def test_a_loss_or_a_gap_is_never_headed_as_a_clean_pass(report, headline):
-    assert render_markdown(report).startswith(f"### ⚠️ foreshock: {headline}\n")
+    assert render_markdown(report).startswith(f"### ⚠️ {headline}\n")
 
 
 def test_the_forecast_names_what_matters_most_first():
     many = tuple(f"aws_iam_role.r{number}" for number in range(9))
     database = 'module.z["a.b"].aws_db_instance.x["]."]'
-    text = render_markdown(
-        Report(roots=(RootForecast("a", (*many, "t.a", "t.b")), RootForecast("b", (*many, database))))
-    )
-    assert f"| :-- | :-- |\n| `b` | **Destroys** 10: `{database}`, " in text
+    roots = RootForecast("a", (*many, "t.a", "t.b")), RootForecast("b", (*many, database))
+    assert f"#### Plan\n\n**`b`: 10 to destroy**\n\n ```diff\n - {database}\n" in render_markdown(Report(roots=roots))
+
+
+def test_edits_can_be_made_in_the_order_in_which_they_are_shown():
+    edits = (Edit("a.tf", 2, 0, ("  x = 1",)), Edit("a.tf", 5, 0, ("moved {", "}", "")), Edit("a.tf", 9, 1, ()))
+    text = render_markdown(Report((finding(edits=edits),)))
+    assert re.findall(r"^(?:Insert|Delete|Add).*", text, re.M) == [
+        "Delete the line at `a.tf:9`.", "Insert before the line at `a.tf:2`:", "Add to `a.tf`:"
+    ]  # fmt: skip
+
+
+def test_masked_text_is_never_offered_to_paste():
+    edit = Edit("a.tf", 2, 1, ('  token = "hunter2"',), masked=('  token = "…"',))
+    text = render_markdown(Report((finding(edits=(edit,)),)))
+    assert ("token" in text, "`foreshock fix` writes the edit" in text) == (False, True)

@@ -22,9 +22,9 @@ def test_every_write_can_lose_its_reply(bench):
     if bench.kind == "gitlab":
         bench.forge.run_pipeline(pull)
     writes = {
-        "github": ["/statuses/", "/reviews", "/comments"],
-        "github-app": ["/access_tokens", "/check-runs", "/reviews", "/comments"],
-        "gitlab": ["/statuses/", "/discussions", "/discussions", "/notes"],
+        "github": ["/statuses/", "/comments", "/reviews"],
+        "github-app": ["/access_tokens", "/check-runs", "/comments", "/reviews"],
+        "gitlab": ["/statuses/", "/notes", "/discussions", "/discussions"],
     }[bench.kind]
     for path in writes:
         bench.forge.faults.once("lost reply", "POST", path)
@@ -77,7 +77,7 @@ def test_a_refused_place_loses_no_finding_and_is_not_tried_again(bench):
         bench.forge.faults.once(422, "POST", path)
     bench.review(pull, TWO)
     assert len(pull.threads) == 1
-    assert pull.summary.count("Evidence.") == 1
+    assert pull.summary.count("Cure.") == 1
     bench.review(pull, TWO)
     assert bench.comment_writes == []
 
@@ -87,7 +87,7 @@ def test_refused_comments_leave_the_verdict_standing(bench):
     pull = bench.small_pull()
     bench.forge.faults.once(403, "POST", "/reviews" if bench.kind == "github" else "/discussions")
     assert "403" in bench.review(pull, TWO).refusal
-    assert (pull.status.state, pull.status.description) == ("failure", "2 errors")
+    assert (pull.status.state, pull.status.description, pull.summary.count("Cure.")) == ("failure", "2 errors", 2)
 
 
 @two_forges
@@ -196,9 +196,9 @@ def test_late_diff_refs_are_waited_for_but_not_for_ever(bench):
     pull.unprepared_reads = 4
     with pytest.raises(NotReady):
         bench.review(pull, TWO, last_attempt=False)
-    assert pull.notes == []
+    assert pull.threads == []
     bench.review(pull, TWO)
-    assert (pull.threads, pull.summary.count("Evidence.")) == ([], 2)
+    assert (pull.threads, pull.summary.count("Cure.")) == ([], 2)
     bench.review(pull, TWO)
     assert len(pull.threads) == 2
 

@@ -60,8 +60,8 @@ def test_names_are_shown_only_where_all_readers_may_read_them(bench, repository,
     pull = opened(bench, repository, module)
     with caplog.at_level("INFO"):
         bench.review(pull)
-    assert (pull.status.state, pull.status.description) == ("failure", "1 error")
-    assert "**Destroys** 2: `module.db." in pull.summary
+    assert (pull.status.state, "(1 error)" in pull.status.description) == ("failure", True)
+    assert "2 to destroy" in pull.summary
     assert (SECRET in "".join([written(bench, pull), *capfd.readouterr(), caplog.text])) == is_shown
 
 
@@ -80,5 +80,5 @@ def test_a_public_job_prints_none(bench, foreshock, tmp_path):  # noqa: F811
     job = in_pipeline(pull) if bench.kind == "gitlab" else in_workflow(pull, tmp_path)
     done = foreshock(job | bench.forge.environment())
     files = "".join(path.read_text() for path in tmp_path.glob("summary.md"))
-    assert (done.exit_code, "module.db.<2 private>" in done.output) == (1, True)
+    assert (done.exit_code, "module.db.<private>  2 instances" in done.output) == (1, True)
     assert SECRET not in done.output + files

@@ -8,6 +8,8 @@ from tests.review.terraform import BASE, RENAMED, VERSIONS, database
 from tests.standins.model import MAINTAINER, OUTSIDER
 
 MOST_CALLS = 13
+ONE = "failure", "Destroys a database (1 error)"
+TWO = "failure", "Destroys a database and a bucket (2 errors)"
 BUCKET = 'resource "aws_s3_bucket" "{}" {{\n  bucket = "acme-logs"\n}}\n'
 
 
@@ -23,40 +25,40 @@ def test_the_life_of_a_pull_request(bench):
         return pull.status.state, pull.status.description
 
     # Opened, as a draft.
-    assert review() == ("failure", "1 error")
+    assert review() == ONE
     assert len(forge.calls) <= MOST_CALLS
     [thread] = pull.threads
     assert (thread.path, thread.start_line <= 5 <= thread.line) == ("prod/main.tf", True)
     assert "`foreshock explain missing-moved`" in thread.body
-    assert "**Destroys** `aws_db_instance.main`" in pull.summary
+    assert "- aws_db_instance.main" in pull.summary
 
     # A push that shifts the lines and adds something harmless, then a rebase.
     pull.push({"prod/main.tf": 'resource "aws_sns_topic" "news" {}\n\n' + database("orders")})
-    assert (review(), bench.comment_writes) == (("failure", "1 error"), [])
+    assert (review(), len(bench.comment_writes), "2 to add" in pull.summary) == (ONE, 1, True)
     repo.commit({"prod/versions.tf": f"# Production\n{VERSIONS}"})
     pull.rebase()
-    assert (review(), bench.comment_writes) == (("failure", "1 error"), [])
+    assert (review(), bench.comment_writes) == (ONE, [])
     assert len(forge.calls) <= MOST_CALLS
 
     # A reply, and a second rename, which a maintainer waives.
     reply = pull.comment(MAINTAINER, "Please take the suggestion.", thread)
     pull.push({"prod/logs.tf": BUCKET.format("audit")})
-    assert review() == ("failure", "2 errors")
+    assert review() == TWO
     _, bucket_thread = pull.threads
     accept = re.search(r"`(/foreshock accept \w+) REASON`", bucket_thread.body)[1]
     pull.comment(OUTSIDER, f"{accept} trust me")
-    assert review() == ("failure", "2 errors")
+    assert review() == TWO
     pull.comment(MAINTAINER, f"{accept} done with state mv")
-    assert review() == ("failure", "1 error, 1 waived")
+    assert review() == ("failure", "Destroys a database (1 error, 1 waived)")
     assert "Accepted by `maintainer`: done with state mv" in pull.summary
     assert "Waived" in bucket_thread.body
 
     # The cure.
     pull.push({"prod/moved.tf": "moved {\n  from = aws_db_instance.main\n  to   = aws_db_instance.orders\n}\n"})
-    assert review() == ("success", "1 to destroy, 1 waived")
+    assert review() == ("success", "Destroys a resource (1 waived)")
     assert "No longer found" in thread.body
     assert thread.resolved == (bench.kind != "github-app")
-    assert "Moves `aws_db_instance.main` to `aws_db_instance.orders`" in pull.summary
+    assert "moved from aws_db_instance.main" in pull.summary
 
     # Another target branch, whose policy is broken; and back.
     repo.write("refs/heads/release", repo.tip(), {".foreshock.hcl": "fail_on = \n"})
@@ -64,14 +66,14 @@ def test_the_life_of_a_pull_request(bench):
     state, description = review()
     assert (state, ".foreshock.hcl" in description) == (bench.shown_as("error"), True)
     pull.retarget("main")
-    assert review() == ("success", "1 to destroy, 1 waived")
+    assert review() == ("success", "Destroys a resource (1 waived)")
 
     # Closed, reopened and run again.
     pull.open = False
     assert (bench.review(pull).kind, forge.writes) == ("closed", [])
     pull.open = True
     pull.comment(MAINTAINER, "/foreshock recheck")
-    assert (review(), len(bench.comment_writes)) == (("success", "1 to destroy, 1 waived"), 1)
+    assert (review(), len(bench.comment_writes)) == (("success", "Destroys a resource (1 waived)"), 1)
     assert "Reviewed again" in pull.replies[-1].body
 
     # The merge queue, or the merge train.
@@ -85,7 +87,7 @@ def test_the_life_of_a_pull_request(bench):
         queued = group.status
     assert (queued.state, queued.description, bench.comment_writes) == (
         "success",
-        "1 to destroy, 1 waived",
+        "Destroys a resource (1 waived)",
         [],
     )
     assert (len(pull.threads), len(pull.summaries), thread.notes[1:]) == (2, 1, [reply])

@@ -83,7 +83,7 @@ def test_a_damaged_clone_is_fetched_again_and_never_passes(server, forge):
     assert damage(bot.settings.cache_dir, random.Random(1), files=99)
     bot.run(job_for(pull))
     assert {(status.state, status.description) for status in pull.repo.statuses[pull.head]} <= {
-        ("pending", "Reviewing"), ("failure", "1 error")
+        ("pending", "Reviewing"), ("failure", "The plan fails (1 error)")
     }  # fmt: skip
     assert pull.status.state == "failure"
 
@@ -214,6 +214,6 @@ def test_a_module_comes_only_from_a_host_that_the_operator_lists(server, github,
         pull = github.add_repo(files=BASE).open_pull({"queue.tf": source})
         # Not offline: the only module is on loopback, and no provider has a constraint to look up.
         server(github.environment(), offline=False).run(job_for(pull))
-        assert "1 unchecked" in pull.status.description
+        assert "not checked" in pull.status.description.lower()
         server(allowed_hosts=elsewhere.url.removeprefix("http://"), offline=False).run(job_for(pull))
         assert (pull.status.state, "unchecked" in pull.status.description) == ("success", False)

@@ -12,6 +12,7 @@ from bot.findings import Report
 from bot.forges import connect
 from bot.forges.base import Connection, MergeGroupRef, PullRef
 from bot.forges.job import Job, MovedBranch, NoSubject, Subject
+from bot.report.groups import worst_first
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
@@ -52,7 +53,8 @@ class RunnerJob(Job):
         return f"::stop-commands::{token}\n{text.rstrip()}\n::{token}::\n"
 
     def annotations(self, report: Report) -> Iterator[str]:
-        for finding in report.findings:
+        # GitHub shows only the first few of a step.
+        for finding in worst_first(report.findings):
             place = finding.place
             fields = {"title": f"{finding.rule} ({finding.id})", "file": place.path}
             # The line of a deletion is not in the head, where annotations stand.
