@@ -14,7 +14,7 @@ from bot.limits import LimitExceeded
 from bot.providers.catalogue import FILE_SOURCES
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument
-from bot.terraform.config.files import PROSE_SUFFIXES, is_config_name, is_within
+from bot.terraform.config.files import is_config_name, is_within
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
@@ -51,7 +51,7 @@ def read_data_files(root: Root) -> None:
 def handed_over(root: Root, changed: Iterable[str]) -> dict[str, str]:
     """Those of the paths that a data source or a module which could not be loaded is given, each with its reader."""
     data = [path for path in changed if not is_config_name(posixpath.basename(path))]
-    data = [path for path in data if not path.lower().endswith((".hcl", *TFVARS_SUFFIXES, *PROSE_SUFFIXES))]
+    data = [path for path in data if not path.lower().endswith((".hcl", *TFVARS_SUFFIXES))]
     found: dict[str, str] = {}
     for reader, written in dict.fromkeys(_handed_paths(root)) if data else ():
         for place in root.environment.workdir.places_of(written):

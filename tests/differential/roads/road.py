@@ -23,7 +23,8 @@ class Value:
 class Road:
     def __init__(self, seed: int, is_head: bool) -> None:
         self.random, self.is_head = random.Random(seed), is_head
-        self.files: dict[str, str] = {}
+        # A variable file shows that this is a root, though it may have outputs.
+        self.files = {"terraform.tfvars": ""}
         self.steps: list[str] = []
         self.names = 0
         self.change = self.random.choice(CHANGES)
