@@ -177,3 +177,13 @@ def test_the_current_region_is_that_of_the_provider(regions, after, expected):
 def test_only_the_attribute_that_is_read_from_an_unknown_map_counts(attribute, expected):
     before = pet(f"each.value.{attribute}", for_each="{ for key, pet in var.pets : key => merge(pet, { size = 1 }) }")
     assert lists(before, before.replace("size = 1", "size = 2")) == expected
+
+
+def test_the_keys_of_a_loop_are_compared_where_they_read_an_attribute():
+    def tree(name):
+        keys = '{ for key in ["a", "b"] : key => 1 if aws_sns_topic.t.name != key && var.on }'
+        queue = resource("aws_sqs_queue", "q", for_each=keys, name="each.key")
+        return BACKEND + 'variable "on" {}\n' + resource("aws_sns_topic", "t", name=name) + queue
+
+    [root] = review(tree("var.on"), tree('"${var.on}-x"')).roots
+    assert root.undecided == ("aws_sqs_queue.q[*]",)

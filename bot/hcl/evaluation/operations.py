@@ -23,7 +23,8 @@ _STRICT: Mapping[str, Callable[..., Value]] = {
     "!": operators.logical_not,
     "get": operators.index,
     "template": lambda *parts: terms.template(parts),
-    "for_items": gathered,
+    # A loop's shape has no values to gather.
+    "for_items": lambda *parts: gathered(*parts) if parts[3:] else Unknown("for_items", parts),
 }
 
 
