@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec.structs import replace
 
+from bot.patterns import deferred
 from bot.sources.trees.tree import Tree, text_of
 from bot.stacks.assignments import value_of
 from bot.stacks.atlantis import ATLANTIS_FILES, BrokenAtlantisFile, Project, read_projects
@@ -24,6 +25,8 @@ from bot.terraform.config.module import Module
 
 if TYPE_CHECKING:
     from bot.stacks.scripts.pairing import Pairing
+
+_ASSIGNMENT = deferred(rb"(?m)^(?:\xef\xbb\xbf)?[\w-]+[ \t]*=")
 
 
 class Declared(Protocol):
@@ -136,7 +139,8 @@ class Deployments:
             seen_as = (path, *self._layout.links_to(path))
             found.update(filter(None, map(self._evidence.home, seen_as)), self._trees.may_use(path))
         # What is passed with -var-file is HCL or JSON, whatever it is called.
-        for run in self._scripts.runs if path.endswith((".json", ".hcl")) or names_in(self._tree, path) else ():
+        may_hold_values = path.endswith(".json") or _ASSIGNMENT.search(text_of(self._tree, path))
+        for run in self._scripts.runs if may_hold_values else ():
             if self._pairing.may_name(run, path):
                 places = self._pairing.places(run)
                 found.update(self._evidence.possible_roots if places is None else places)

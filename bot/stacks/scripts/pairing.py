@@ -48,8 +48,8 @@ class Pairing:
 
     def may_name(self, run: Run, path: str) -> bool:
         written = (*run.plan.var_files, *(option.text for option in run.backend if not option.name))
-        names = (posixpath.basename(each) for each in written if not BLANK.fullmatch(each))
-        return any(filling_of(name, posixpath.basename(path)) is not None for name in names)
+        names = (posixpath.basename(each) for each in written)
+        return any(filling_of(name, posixpath.basename(path)) is not None for name in names if BLANK.sub("", name))
 
     def deployments(self, runs: Iterable[Run], needs: Needs, laid_out: Sequence[Deployment]) -> Sequence[Deployment]:
         """`laid_out` are those that the files alone give. Each stays unless a command says how it is really run."""
