@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 from urllib.parse import quote
 
 from bot.findings import code, counted, listing
@@ -16,6 +17,7 @@ MAX_OPEN_LINES = 8
 MAX_UPGRADES = 10
 # A code block does not wrap. Past this width each reason goes under its address, where a phone shows it too.
 MAX_COLUMNS = 76
+MAX_REASON_LINES = 4
 MAX_LINE_CHARACTERS = 500
 
 
@@ -66,6 +68,14 @@ def _diff(lines: Sequence[Line]) -> str:
     width = max(len(line.address) for line in lines)
     texts = [f"{line.kind.sign:<{signs}} {line.address:<{width}}  {line.words}".rstrip() for line in lines]
     if max(map(len, texts)) > MAX_COLUMNS:
-        pairs = ((f"{line.kind.sign:<{signs}} {line.address}", f"{'':<{signs}}   {line.words}") for line in lines)
-        texts = [text for pair in pairs for text in pair if text.strip()]
+        indent, texts = " " * (signs + 3), []
+        for line in lines:
+            texts.append(f"{line.kind.sign:<{signs}} {line.address}")
+            texts += (indent + text for text in _wrapped(line.words, MAX_COLUMNS - len(indent)))
     return fenced([text[:MAX_LINE_CHARACTERS] + "…" * (len(text) > MAX_LINE_CHARACTERS) for text in texts], "diff")
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return wrap(
+        text, width, break_long_words=False, break_on_hyphens=False, max_lines=MAX_REASON_LINES, placeholder=" …"
+    )

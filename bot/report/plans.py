@@ -148,7 +148,7 @@ def _lines(root: RootForecast) -> Iterator[Line]:
 def _worst_first(line: Line) -> tuple[object, ...]:
     stake = weight(line.address) if line.kind.is_loss else -1
     in_numerical_order = _NUMBER.sub(lambda number: number[0].zfill(9), line.address)
-    return -stake, not line.kind.sure and line.kind.is_loss, list(Action).index(line.kind.action), in_numerical_order
+    return -stake, not line.kind.sure, list(Action).index(line.kind.action), in_numerical_order
 
 
 def _gravest_first(block: Block) -> tuple[object, ...]:
