@@ -119,21 +119,18 @@ def _edit(finding: Finding) -> Hashable:
 
 
 def _series(copies: Sequence[Finding]) -> Hashable:
-    """Objects of one type that are lost for one reason, or objects of any type that move into one module."""
+    """Objects of one type that are lost for one reason, objects that move into one module, or faults of one origin."""
     first = copies[0]
+    reason = _without(first.evidence, (*_directories(first), *first.addresses))
     if not first.objects:
-        return first.id
+        # What the evidence still quotes is what the faults have in common.
+        return (_stakes(first), frozenset(each.roots for each in copies), reason) if "`" in reason else first.id
     where = frozenset((finding.roots, posixpath.dirname(finding.place.path)) for finding in copies)
     kinds = frozenset(kind_of(address) for address, _ in first.objects)
     calls = frozenset((call_of(move.source), call_of(move.target)) for move in first.moves)
     if any(source != target for source, target in calls):
         return _stakes(first), where, calls
-    return (
-        _stakes(first),
-        where,
-        kinds,
-        bool(calls) or _without(first.evidence, (*_directories(first), *first.addresses)),
-    )
+    return _stakes(first), where, kinds, bool(calls) or reason
 
 
 def _directories(finding: Finding) -> set[str]:

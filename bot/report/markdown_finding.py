@@ -112,7 +112,7 @@ def _edit(edit: Edit, link: Linker | None) -> str:
 
 def _members(group: Group, link: Linker | None) -> str:
     def item(finding: Finding) -> str:
-        objects = listing((address for address, _ in finding.objects), 2)
+        objects = listing([address for address, _ in finding.objects] or finding.addresses, 2)
         return "- " + " · ".join(filter(None, (where(finding.place, link), objects, f"id `{finding.id}`")))
 
     items = list(map(item, group.findings[:MAX_MEMBERS]))

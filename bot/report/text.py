@@ -92,7 +92,12 @@ def _finding(group: Group, diff: TreeDiff) -> Iterator[str]:
         for edit in joined(finding.shown_edits):
             yield from (f"{margin}   {line}" for line in _edit(edit, diff))
     others = (
-        " ".join([f"- {other.place.path}:{other.place.line}", *(address for address, _ in other.objects[:3])])
+        " ".join(
+            [
+                f"- {other.place.path}:{other.place.line}",
+                *([address for address, _ in other.objects] or other.addresses)[:3],
+            ]
+        )
         for other in group.findings[1:]
     )
     yield from _remark(margin, "also", "\n".join([group.extent, *others]))

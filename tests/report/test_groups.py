@@ -52,3 +52,9 @@ def test_a_move_into_one_module_is_one_cause_whatever_the_types(tmp_path):
     blocks = "".join(f'resource "{kind}" "a" {{\n  name = "a"\n}}\n' for kind in kinds)
     change = {"main.tf": f'{VERSIONS}module "m" {{\n  source = "./m"\n}}\n', "m/main.tf": blocks}
     assert sizes(review(tmp_path, {"main.tf": VERSIONS + blocks}, change)) == [3]
+
+
+def test_faults_that_wait_for_one_new_object_are_one_cause(tmp_path):
+    waiting = 'resource "aws_sqs_queue" "{}" {{\n  count = length(aws_sns_topic.new.arn)\n}}\n'
+    change = {"main.tf": VERSIONS + 'resource "aws_sns_topic" "new" {}\n' + "".join(map(waiting.format, "abc"))}
+    assert sizes(review(tmp_path, {"main.tf": VERSIONS}, change)) == [3]
