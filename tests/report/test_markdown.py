@@ -119,8 +119,8 @@ def test_roots_with_one_plan_share_a_block_with_a_cause_on_each_line():
  ```diff
  -/+ aws_db_instance.b   storage_encrypted: false → true
  -   aws_sns_topic.a[*]  5 instances; the block is deleted
- ~?  t.c                 may change
      t.e                 moved from t.d
+ ~?  t.c                 may change
  ```
 """  # fmt: skip
 
