@@ -28,7 +28,7 @@ ACTIONS = {"delete": "destroyed", "create": "created", "replace": "replaced", "r
 LOCK = ".terraform.lock.hcl"
 VERDICT_CACHE = Path(__file__).parents[2] / ".tools" / "verdicts"
 # Raise this when a change here would give a case another verdict.
-VERDICT_FORMAT = 1
+VERDICT_FORMAT = 2
 ENVIRONMENT = {
     "CHECKPOINT_DISABLE": "1",
     "TF_INPUT": "0",
@@ -181,7 +181,8 @@ def judge_quickly(case: Case, head: Tree) -> dict[str, Verdict]:
         shutil.rmtree(repo / ".terraform", ignore_errors=True)
         write_tree(repo, head, replacing=case.base)
         done = run(head, "plan", "-json")
-        verdict = _read_plan(done.stdout) if done.stdout.startswith("{") else _read_errors(done.stderr)
+        actions = ACTIONS | {"update": "updated"}
+        verdict = _read_plan(done.stdout, actions) if done.stdout.startswith("{") else _read_errors(done.stderr)
         if done.returncode and not verdict.get("errors"):
             raise BrokenCase(f"{case.tool} failed without a diagnostic:\n{done.stderr}")
         return {".": verdict}
@@ -205,7 +206,7 @@ def _read_errors(text: str) -> Verdict:
     return {"errors": sorted(set(re.findall(r"^Error: (.+)$", text, re.M)))}
 
 
-def _read_plan(stream: str) -> Verdict:
+def _read_plan(stream: str, actions: dict[str, str] = ACTIONS) -> Verdict:
     errors: set[str] = set()
     addresses: dict[str, set[str]] = {}
     moved: dict[str, str] = {}
@@ -214,8 +215,8 @@ def _read_plan(stream: str) -> Verdict:
             errors.add(event["diagnostic"]["summary"])
         elif event["type"] == "planned_change":
             change = event["change"]
-            if change["action"] in ACTIONS:
-                addresses.setdefault(ACTIONS[change["action"]], set()).add(change["resource"]["addr"])
+            if change["action"] in actions:
+                addresses.setdefault(actions[change["action"]], set()).add(change["resource"]["addr"])
             if "previous_resource" in change:
                 moved[change["previous_resource"]["addr"]] = change["resource"]["addr"]
     if errors:

@@ -86,6 +86,9 @@ def forecast_faults(report: Report, verdict: Verdict) -> Iterator[Fault]:
         yield Fault(
             "replaced", f"foreshock alone: {sorted(sure - real)}; the tool alone: {sorted(real - sure - maybe)}"
         )
+    sure, maybe = (set(root.updated), maybe | set(root.maybe_updated)) if root else (set(), set())
+    if not sure <= (real := set(verdict.get("updated", ()))) <= sure | maybe:
+        yield Fault("updated", f"foreshock alone: {sorted(sure - real)}; the tool alone: {sorted(real - sure - maybe)}")
     if report.unchecked:
         yield Fault("unchecked", "; ".join(f"{gap.path}: {gap.reason}" for gap in report.unchecked))
 
