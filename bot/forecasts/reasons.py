@@ -32,7 +32,11 @@ def difference(value: ValueChange) -> str:
         return _some([*map(_granted, value.grants)], "; ")
     if value.new == AFTER_APPLY:
         return f"{value.name} {'is' if value.sure else 'may be'} known only after the apply"
-    if value.old == value.new or {value.old, value.new} <= {MASK, None}:
+    if (
+        value.old == value.new
+        or {value.old, value.new} <= {MASK, None}
+        or (not value.sure and MASK in (value.old, value.new))
+    ):
         verbs = ("is now set", "may now be set") if value.old is None else ("changes", "may change")
         verbs = ("is no longer set", "may no longer be set") if value.new is None else verbs
         return f"{value.name} {verbs[not value.sure]}"

@@ -58,6 +58,7 @@ def explained(forecast: RootForecast, change: Change) -> RootForecast:
 
 
 def united(forecasts: Sequence[RootForecast]) -> RootForecast:
+    forecasts = [*map(_without_unlisted, forecasts)]
     union: dict[str, Any] = {
         name: tuple(sorted({address for each in forecasts for address in getattr(each, name)}))
         for name in (*ADDRESS_LISTS, "moved")
@@ -67,6 +68,13 @@ def united(forecasts: Sequence[RootForecast]) -> RootForecast:
     changes = in_order(change for each in forecasts for change in each.changes)
     found = tuple(dict.fromkeys(upgrade for each in forecasts for upgrade in each.upgrades))
     return RootForecast(forecasts[0].path, changes=changes, upgrades=found, deployments=tuple(forecasts), **union)
+
+
+def _without_unlisted(forecast: RootForecast) -> RootForecast:
+    """What one workspace surely destroys is taken from the undecided of the others."""
+    listed = {*forecast.destroyed, *forecast.undecided}
+    kept = (each for each in forecast.changes if each.action is not Action.DELETE or each.address in listed)
+    return replace(forecast, changes=tuple(kept))
 
 
 def in_order(changes: Iterable[InstanceChange]) -> tuple[InstanceChange, ...]:

@@ -204,3 +204,30 @@ def test_a_name_that_the_provider_made_up_may_be_written_out():
     before = AWS + resource("aws_sqs_queue", "q", name_prefix='"jobs-"')
     assert lines(before, queue(name='"jobs"'))[0][0] == "replace"
     assert lines(before, queue(name='"jobs-20240101120000000000000001"'))[0][0] == "replace?"
+
+
+def test_a_value_that_only_becomes_sensitive_is_an_update_and_is_not_shown():
+    assert of(lambda value: resource("terraform_data", "a", input=value), "5", "sensitive(5)") == [
+        ("update", "terraform_data.a", "input changes")
+    ]
+
+
+def test_a_resource_that_is_only_spelled_otherwise_is_neither_gained_nor_lost():
+    def files(arn):
+        return 'variable "arn" {}\n' + document(f'actions = ["s3:GetObject"]; resources = [{arn}]')
+
+    assert of(files, '"arn:aws:s3:::logs"', "var.arn") == [
+        ("update?", "aws_iam_policy.p", "policy may change; depends on var.arn")
+    ]
+
+
+@pytest.mark.parametrize(("region", "expected"), [("eu-west-1", []), ("us-east-1", ["replace?"])])
+def test_a_data_source_is_the_same_under_any_provider_that_points_at_the_same_place(region, expected):
+    def files(provider):
+        providers = (
+            f'provider "aws" {{\n  alias = "b"\n  region = "{region}"\n}}\nprovider "aws" {{ region = "eu-west-1" }}\n'
+        )
+        source = f'data "aws_vpc" "v" {{\n  provider = {provider}\n}}\n'
+        return AWS + providers + source + resource("aws_subnet", "s", vpc_id="data.aws_vpc.v.id")
+
+    assert [action for action, *_ in of(files, "aws", "aws.b")] == expected

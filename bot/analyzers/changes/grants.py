@@ -11,9 +11,10 @@ from msgspec.structs import astuple, replace
 from bot.diff.plan.doubts import reference_to
 from bot.diff.plan.policies import normalised
 from bot.forecasts import Grant
-from bot.hcl.values import SetValue, Unknown, Value, fingerprint
+from bot.hcl.values import SetValue, Unknown, Value, fingerprint, operators
 from bot.hcl.values.budget import spend
 from bot.patterns import deferred
+from bot.records import Identified
 from bot.redaction import MASK
 
 # What stands for a part that cannot be computed, while the form of the rest is checked.
@@ -27,9 +28,14 @@ _FORMS = {
 }
 
 
-class _Item(NamedTuple):
-    identity: Hashable
+class _Item(Identified, frozen=True):
+    digest: Hashable
     text: str
+    value: Value
+
+    @property
+    def identity(self) -> Hashable:
+        return self.digest
 
 
 class _Permission(NamedTuple):
@@ -49,9 +55,21 @@ def grants(old: Value, new: Value) -> tuple[Grant, ...]:
     unseen = [{fingerprint(each) for each in side if not _is_plain(each)} for side in statements]
     before, after = ({*_permissions(side)} for side in statements)
     # What leaves one statement may be in another that cannot be computed.
-    lost = () if unseen[1] - unseen[0] else _grouped(before - after, is_gained=False)
-    gained = () if unseen[0] - unseen[1] else _grouped(after - before, is_gained=True)
+    lost = () if unseen[1] - unseen[0] else _grouped(_surely_only(before - after, after - before), is_gained=False)
+    gained = () if unseen[0] - unseen[1] else _grouped(_surely_only(after - before, before - after), is_gained=True)
     return (*lost, *gained)
+
+
+def _surely_only(own: set[_Permission], others: set[_Permission]) -> set[_Permission]:
+    """Leaves out what the other side may say too, in a spelling that cannot be computed."""
+    spend(len(own) * len(others))
+
+    def may_be(left: _Permission, right: _Permission) -> bool:
+        items = zip(left[2:], right[2:], strict=True)
+        is_alike = left.effect == right.effect and left.condition == right.condition
+        return is_alike and all(a == b or (a and b and operators.equal(a.value, b.value) is None) for a, b in items)
+
+    return {each for each in own if not any(may_be(each, other) for other in others)}
 
 
 def _is_plain(statement: Value) -> bool:
@@ -71,10 +89,10 @@ def _permissions(statements: list[Value]) -> Iterator[_Permission]:
 
 
 def _items(statement: Mapping[str, Value], key: str) -> Iterator[_Item | None]:
-    yield from (_Item(fingerprint(member), _shown(member, key)) for member in _members(statement.get(key)))
+    yield from (_Item(fingerprint(member), _shown(member, key), member) for member in _members(statement.get(key)))
     if (excepted := statement.get(f"Not{key}")) is not None:
         names = ", ".join(_shown(member, key) for member in _members(excepted))
-        yield _Item((key, fingerprint(excepted)), f"all but {names}")
+        yield _Item((key, fingerprint(excepted)), f"all but {names}", excepted)
 
 
 def _members(value: Value) -> Iterator[Value]:

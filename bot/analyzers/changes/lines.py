@@ -18,13 +18,15 @@ from bot.diff.plan.comparing import tables_describing
 from bot.diff.plan.defaults import names_for
 from bot.diff.plan.doubts import awaited_values
 from bot.forecasts import Cause, CauseKind, InstanceChange, Place
-from bot.hcl.values import Value
+from bot.hcl.values import Value, is_known
+from bot.hcl.values.marks import marks_within
 from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, BlockPath, block_path, show
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.instances import Instance
 
 _MOST_AWAITED = 5
+_UNNAMED = "a value that cannot be computed"
 
 
 class Lines:
@@ -122,11 +124,11 @@ class Lines:
         name = "" if is_triggered else arguments[0].name
         place, through = self._placed(outcome)
         cause = Cause(kind, place, name, follows=follows, origin=origin, through=through)
-        is_known = tables_describing(self._change.head, new).knows(new.block.name.kind) or bool(outcome.reasons)
+        has_data = tables_describing(self._change.head, new).knows(new.block.name.kind) or bool(outcome.reasons)
         action = Action.REPLACE if outcome.reasons else Action.UPDATE
-        is_sure = outcome.is_surely_replaced if outcome.reasons else outcome.is_sure and is_known
+        is_sure = outcome.is_surely_replaced if outcome.reasons else outcome.is_sure and has_data
         if not is_sure:
-            cause = self._awaiting(cause, outcome, _open_questions(outcome, is_known))
+            cause = self._awaiting(cause, outcome, _open_questions(outcome, has_data))
         moved_from = show(outcome.old.address) if outcome.is_moved else ""
         return InstanceChange(show(new.address), action, is_sure, cause, arguments, moved_from)
 
@@ -192,9 +194,7 @@ class Lines:
             self._causes[key] = replace(cause, waits_for=tuple(awaited_values(old, new) if is_open else ()))
         names = [*dict.fromkeys((*first, *self._causes[key].waits_for))]
         if not names:
-            names = [
-                "a file that could not be read" if outcome.doubt is Doubt.UNREAD else "a value that cannot be computed"
-            ]
+            names = ["a file that could not be read" if outcome.doubt is Doubt.UNREAD else _UNNAMED]
         return replace(cause, waits_for=tuple(names[:_MOST_AWAITED]))
 
     def _repetitions_at(self, address: Address) -> Iterator[Value]:
@@ -212,10 +212,10 @@ def _first_unsure(change: Change, outcome: Outcome) -> Address:
     return new.address
 
 
-def _open_questions(outcome: Outcome, is_known_type: bool) -> list[str]:
+def _open_questions(outcome: Outcome, has_data: bool) -> list[str]:
     """What would tell whether its arguments make the plan do that."""
     kind = outcome.new.block.name.kind
-    if not is_known_type:
+    if not has_data:
         return [f"whether its provider can update {kind} in place"]
     if (outcome.replaces or outcome.changes) is Answer.YES:
         return []
@@ -224,4 +224,6 @@ def _open_questions(outcome: Outcome, is_known_type: bool) -> list[str]:
         return [f"whether {show(upstream)} changes" for upstream in filter(None, [outcome.upstream])]
     if names := awaited_values(first.old, first.new):
         return names
+    if not is_known((first.old, first.new)):
+        return ["a sensitive value" if marks_within([first.old, first.new]) else _UNNAMED]
     return [f"the present {argument_name(first.path)}" if first.old is None else "the provider's release"]

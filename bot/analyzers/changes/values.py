@@ -12,6 +12,7 @@ from bot.diff.plan.differences import pending
 from bot.diff.plan.doubts import reference_to
 from bot.forecasts import AFTER_APPLY, ValueChange
 from bot.hcl.values import SetValue, Value
+from bot.hcl.values.marks import marks_within
 from bot.providers.answers import Answer, ArgumentPath
 from bot.redaction import MASK, safe_text
 
@@ -43,6 +44,8 @@ def differing_arguments(plan: Plan, outcome: Outcome) -> Iterator[ValueChange]:
             continue
         told.append(path)
         is_secret = any(field.sensitive for field in tables.fields(kind, path))
+        # What is sensitive at one commit may be the same secret at the other.
+        is_secret |= bool(marks_within([old, new]))
         before, after = (
             MASK if is_secret and side is not None else shown_value(side, str(path[-1])) for side in (old, new)
         )

@@ -52,14 +52,18 @@ class Resolver(Substitution):
     def symbol(self, address: Address, path: ArgumentPath) -> Value:
         return _taken(Unknown.of(Managed(address)), path)
 
+    def provider(self, source: Unknown) -> Value:
+        """What tells the provider of a data source from others."""
+        return source.args[1]
+
     def lookup(self, source: Unknown, path: ArgumentPath) -> Value:
         """What a data source waits for has no part in its value."""
-        arguments, alias, *_ = source.args
+        arguments = source.args[0]
         path = repeated_by(source.op.removeprefix("data."), path)
         given = arguments.get(str(path[0])) if isinstance(arguments, dict) and len(path) == 1 else None
         if isinstance(given, str | Unknown):
             return self(given)
-        asked = Unknown(source.op, (self(arguments), alias))
+        asked = Unknown(source.op, (self(arguments), self.provider(source)))
         asked.symbol = source.symbol
         return _taken(asked, path)
 

@@ -15,7 +15,7 @@ from bot.diff.plan.cases import Cases, repetitions_of, with_known_blocks
 from bot.diff.plan.defaults import all_tags, default_tags, names_for
 from bot.diff.plan.differences import Differences, pending
 from bot.diff.plan.lifecycle import ignoring
-from bot.diff.plan.updates import edits_between
+from bot.diff.plan.updates import edits_between, remarked
 from bot.diff.plan.views import Planned, Prior
 from bot.hcl.values import Value, is_known
 from bot.patterns import deferred
@@ -58,6 +58,9 @@ class ArgumentComparison:
         sides = self._sides(old, new, may_differ)
         edits = [*edits_between(tables, kind, *sides, self._differences)] if sides else []
         edits += self._retagged(tables, old, new)
+        if not any(edit.is_sure for edit in edits):
+            names = [name for name in new.block.settings if may_differ(name)]
+            edits += remarked(tables, new, self._prior.arguments(old, names), self._planned.arguments(new, names))
         # An update that the change makes itself is a better explanation than one that follows from another.
         surest = [edit for edit in edits if edit.is_sure] or edits
         waiting = [pending(edit.new) for edit in surest]

@@ -54,7 +54,11 @@ def _leaves(value: Value) -> Iterator[str]:
             continue
         if isinstance(part, Unknown) and part.op in ("unread", "decrypted"):
             yield _UNREAD
-        elif isinstance(part, Unknown) and (traits_of(part.op).is_impure or "::" in part.op):
+        elif isinstance(part, Unknown) and part.op == "dependency":
+            yield "the outputs of a Terragrunt dependency"
+        elif isinstance(part, Unknown) and (
+            part.op in ("get_env", "run_cmd") or traits_of(part.op).is_impure or "::" in part.op
+        ):
             yield f"{part.op}()"
         for member in parts_of(part):
             if id(member) not in seen:

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 
 from bot.diff.plan.differences import Differences
 from bot.diff.plan.policies import NORMALISED, normalised
-from bot.hcl.values import Unknown, Value
+from bot.hcl.values import Unknown, Value, is_known
+from bot.hcl.values.marks import MarkKind, marks_within, reveal
 from bot.providers.answers import Answer
 from bot.providers.comparison import SPELLINGS
 from bot.providers.edits import Arguments, Differ, Edit
-from bot.providers.schema import Schema
+from bot.providers.schema import Field, Schema
 from bot.providers.selection import Selection
+from bot.terraform.eval.instances import Instance
 
 # Terraform keeps a write-only argument out of the plan. The providers all name them so.
 _WRITE_ONLY = "_wo"
@@ -38,6 +40,19 @@ def edits_between(
         for edit in next(filter(None, by_schema), []):
             is_sure = edit.is_sure and answer is Answer.YES and not (tables.knows(kind) and _is_respelled(kind, edit))
             yield replace(edit, is_sure=is_sure)
+
+
+def remarked(tables: Selection, instance: Instance, before: Arguments, after: Arguments) -> Iterator[Edit]:
+    """The state records which values are sensitive, so Terraform plans an update where only that changes."""
+    for name in (name for name in after if name in before and not name.endswith(_WRITE_ONLY)):
+        fields = tables.fields(instance.block.name.kind, (name,)) or [Field()]
+        if _is_sensitive(before[name]) != _is_sensitive(after[name]) and not fields[-1].sensitive:
+            is_sure = not instance.block.ignores((name,)) and is_known(reveal((before[name], after[name])))
+            yield Edit((name,), fields[-1], "change", before[name], after[name], is_sure)
+
+
+def _is_sensitive(value: Value) -> bool:
+    return any(mark.kind is MarkKind.SENSITIVE for mark in marks_within([value], forcing=True))
 
 
 def _as_policies(old: Value, new: Value) -> tuple[Value, Value]:

@@ -21,9 +21,11 @@ from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import Unknown, Value, fingerprint, terms
 from bot.hcl.values.traits import TRAITS
 from bot.providers.answers import Answer, ArgumentPath
-from bot.terraform.addresses import Address, SomeKey, block_path
+from bot.providers.catalogue import target_settings, targets
+from bot.terraform.addresses import Address, ProviderConfig, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.inputs import Input
+from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.expansion import key_value
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.provider_tables import tables_for
@@ -63,6 +65,7 @@ class Renames:
         self.base, self.head = forecast.base, forecast.head
         self._pairs = [(outcome.old, outcome.successor) for outcome in forecast.outcomes if outcome.successor]
         self._defaults: dict[str, tuple[Value, Value]] = {}
+        self._targets: dict[ProviderConfig, str] = {}
 
     @cached_property
     def addresses(self) -> dict[Address, Address]:
@@ -79,6 +82,17 @@ class Renames:
                 if isinstance(before, Unknown) and isinstance(after, Unknown) and before.op == after.op == "key":
                     found[after] = found.setdefault(before, Unknown.of(SomeInstance(fingerprint(before))))
         return found
+
+    def target(self, root: Root, binding: Binding) -> str:
+        config, before = binding.config, self.base.nodes.get(binding.config.module)
+        if config not in self._targets:
+            if before and before.module and binding.block and binding.block.local in before.module.providers:
+                root, binding = self.base, self.base.binding(before, binding.block.local)
+            settings, kind = root.settings(binding), config.provider.type
+            where = targets(kind, settings) if target_settings(kind) else settings
+            # A configuration that is given from outside shows nothing but its name.
+            self._targets[config] = fingerprint(where if where else config.alias).hex()
+        return self._targets[config]
 
     def variable(self, term: Unknown) -> tuple[Value, Value]:
         """A variable of a published module at both commits, for a caller who changes nothing."""
@@ -122,6 +136,13 @@ class _View(Resolver):
         if source.op == "data.aws_region" and path in (("region",), ("name",), ("id",)) and not source.args[0]:
             return self._region(source.symbol) or super().lookup(source, path)
         return super().lookup(source, path)
+
+    def provider(self, source: Unknown) -> Value:
+        """Where it points, whatever a module calls it. A configuration that both commits have counts as one."""
+        path = block_path(source.symbol.address) if isinstance(source.symbol, DataSource) else ()
+        if not path or not isinstance(block := self.root.block_at(path), Resource):
+            return super().provider(source)
+        return self.renames.target(self.root, self.root.binding(self.root.nodes[path[:-1]], block.provider))
 
     def _is_declared(self, value: Value) -> bool:
         """Whether it is an attribute that the provider surely has, so that reading it cannot fail."""
