@@ -33,14 +33,17 @@ class Environment(Struct, dict=True):
     # As `Scope.waits`.
     waits: Callable[[Value], bool] | None = None
     is_missed: IsMissed | None = None
+    # Its inputs are less known than the root's own, so a path that it cannot compute says nothing.
+    is_supposed: bool = False
     # The attributes of a block that its provider marks. Only the whole module tree tells which release that is.
     sensitive_attributes: Callable[[Module, Resource], Collection[str]] = lambda *_: ()
 
     @cached_property
     def functions(self) -> Mapping[str, Function]:
+        files = self.workdir.without_patterns() if self.is_supposed else self.workdir
         if self.phase is not Phase.APPLY:
-            return _CheckedFunctions(functions_for(self.workdir, self.is_missed or (lambda *_: False)))
-        functions = functions_for(self.workdir)
+            return _CheckedFunctions(functions_for(files, self.is_missed or (lambda *_: False)))
+        functions = functions_for(files)
 
         def abspath(*paths: Value) -> Value:
             if isinstance(self.cwd, str) and len(paths) == 1 and isinstance(paths[0], str):

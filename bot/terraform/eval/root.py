@@ -205,7 +205,9 @@ class Root(Struct, eq=False, dict=True):
     def detached(self, node: ModuleNode, with_defaults: bool = False) -> ModuleScope:
         """The module apart from callers and workspace: with unknown inputs, or with defaults where it has them."""
         if (node, with_defaults) not in self._detached:
-            environment = replace(self.environment, inputs=Inputs() if with_defaults else None, workspace=None)
+            environment = replace(
+                self.environment, inputs=Inputs() if with_defaults else None, workspace=None, is_supposed=True
+            )
             self._detached[node, with_defaults] = ModuleScope(node, environment)
         return self._detached[node, with_defaults]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import posixpath
 from collections.abc import Sequence
+from copy import copy
 from fnmatch import fnmatchcase
 
 from bot.encryption import why_withheld
@@ -106,6 +107,12 @@ class WorkingDirectory:
     def may_name(self, path: str) -> bool:
         """Whether a file was asked for by a path that is only partly known, and may be this one."""
         return any(fnmatchcase(path, pattern) for pattern in self._patterns)
+
+    def without_patterns(self) -> WorkingDirectory:
+        """The same, but that what it is told of uncomputed paths is not kept here."""
+        other = copy(self)
+        other._patterns = set()
+        return other
 
     def may_read(self, path: Value) -> None:
         places = self._locate(_pattern(path), is_asked=False)

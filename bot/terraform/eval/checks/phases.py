@@ -46,7 +46,8 @@ class Phases:
         self.inputs = inputs or given.inputs
         self.budget = Budget()
         planning = replace(given, inputs=self.inputs, budget=self.budget, phase=Phase.PLAN, is_missed=is_missed)
-        self._validating = replace(planning, phase=Phase.VALIDATE, waits=lambda _: True)
+        planning.is_supposed = inputs is not None
+        self._validating = replace(planning, phase=Phase.VALIDATE, waits=lambda _: True, is_supposed=True)
         # With each instance, whether it surely exists.
         self._instances = {root.top: [(ModuleScope(root.top, planning), True)]}
 
