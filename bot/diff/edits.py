@@ -17,6 +17,7 @@ from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.data_files import file_readers
 from bot.terraform.eval.graph import Vertex, vertices
+from bot.terraform.eval.remote_outputs import READERS
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import Declared, declarations
 from bot.terraform.references import OUTPUT, VARIABLE
@@ -78,23 +79,31 @@ class Edits:
             yield from (Vertex(node, Name(VARIABLE, name)) for name in self._edited_root_inputs(node.module))
         if self._changes_data or (old.code != node.code and node.directory is None):
             yield from file_readers(node)
+        if self._head.environment.has_other_outputs:
+            yield from (
+                Vertex(node, name) for name in node.module.resources if name.kind.removeprefix("data.") in READERS
+            )
 
     def _edited_root_inputs(self, module: Module) -> Iterable[str]:
         old, new = self._base.inputs, self._head.inputs
         if self._base.published != self._head.published or fingerprint(old.hidden) != fingerprint(new.hidden):
             return module.variables
-        if not self._changes_data and old.given.keys() == new.given.keys():
+        may_differ = self._changes_data or self._head.environment.has_other_outputs
+        if not may_differ and old.given.keys() == new.given.keys():
             return ()
-        names = (name for name in module.variables if not self._is_from_an_unchanged_file(name))
+        names = (name for name in module.variables if not self._is_given_alike(name))
         return [name for name in names if _given(old, name) != _given(new, name)]
 
-    def _is_from_an_unchanged_file(self, name: str) -> bool:
-        """Many roots may share a large variable file, and its values need not be compared for each."""
-        old, new = self._base.inputs, self._head.inputs
-        was, now = old.given.get(name), new.given.get(name)
-        if not (was and now and now.site and now.site.local and was.site == now.site and new.hidden is None):
+    def _is_given_alike(self, name: str) -> bool:
+        """Told without its value: many roots may share a large variable file, and an input may be another's output."""
+        roots = self._base, self._head
+        was, now = (given.site if (given := root.inputs.given.get(name)) else None for root in roots)
+        if not was or not now or self._head.inputs.unread:
             return False
-        return now.site.path in new.paths and now.site.path not in self._changed
+        if [was, now] == [root.description.input_sites.get(name) for root in roots]:
+            old, new = (fingerprint(root.description.inputs[name]) for root in roots)
+            return old == new and not self._head.environment.has_other_outputs
+        return was == now and now.local and now.path in self._head.inputs.paths and now.path not in self._changed
 
     @cached_property
     def validated_anew(self) -> set[ModuleNode | None]:

@@ -22,6 +22,10 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.states import State, state_of
 
 _READER = deferred("|".join(READERS).encode())
+# The module that is given all the outputs, or their data source, is the one to name them.
+_PASSED_WHOLE = (
+    rb"(?m:=[ \t]*data\.(?:%b)\.[\w-]+(?:\[[^]\n]*\])?(?:\.\w+)?[ \t\r]*(?:$|#|/))" % "|".join(READERS).encode()
+)
 # A backend block with the blocks in it, in either syntax.
 _BACKEND = deferred(rb'(?:backend|cloud)(?:"\s*:[\s\[]*|\s+"?\w+"?\s*|\s*)\{(?:[^{}]|\{[^{}]{0,2000}+\}){0,4000}+')
 _COMPUTED = deferred(r"\$\{|\b(?:var|local)\.")
@@ -37,6 +41,8 @@ class Estate:
         self._roles = roles
         self._ignores = ignores
         self._tops: dict[str, list[tuple[State | None, Root]]] = {}
+        self._producers: dict[State | str, Root | None] = {}
+        self._wholes: dict[Root, Root] = {}
         self._reads: dict[str, list[OutputRead]] = {}
 
     def holders(self, state: State) -> list[Root]:
@@ -53,11 +59,30 @@ class Estate:
 
     def producer(self, source: State | str) -> Root | None:
         """The one root whose outputs are read from there, without the modules that it calls."""
-        if isinstance(source, str):
-            found = [root for _, root in self.deployed(source)[:1]]
-        else:
-            found = self._with_backend(source, lambda own: own.covers(source))
-        return found[0] if len(found) == 1 else None
+        if source not in self._producers:
+            if isinstance(source, str):
+                found = [root for _, root in self.deployed(source)[:1]]
+            else:
+                found = self._with_backend(source, lambda own: own.covers(source))
+            self._producers[source] = found[0] if len(found) == 1 else None
+        return self._producers[source]
+
+    def evaluating(self, source: State | str, output: str) -> Root | None:
+        """The one deployment that gives the output its value, with its modules if they may be needed and are local."""
+        root = self.producer(source)
+        if not root or not root.top.is_complete or output not in root.scope.module.outputs:
+            return None
+        rivals = [own for own, _ in self.deployed(root.path) if isinstance(source, str) or (own and own.covers(source))]
+        calls = root.scope.module.calls.values()
+        sources = (call.arguments.get("source") for call in calls)
+        if len(rivals) == 1 and calls and all(each and str(each.literal).startswith(".") for each in sources):
+            root = self._wholes[root] = self._wholes.get(root) or self._checkout.loaded_whole(root)
+        is_private = any(node.code and node.code.is_private for node in root.nodes.values())
+        return root if len(rivals) == 1 and not is_private else None
+
+    def may_be_read(self, directory: str) -> bool:
+        """Whether any root may read outputs of the one in the directory. This loads none."""
+        return bool(self._reading or self._checkout.wrapper.depending_on(directory))
 
     def readers(self, directory: str, outputs: Collection[str]) -> Iterator[tuple[str, OutputRead]]:
         """Each root that reads one of those outputs of the root in the directory."""
@@ -120,7 +145,8 @@ class Estate:
     def _mentions(self, directory: str, words: Collection[str]) -> bool:
         tree = self._checkout.tree
         texts = (text_of(tree, join(directory, name)) for name in tree.entries(directory) if is_config_name(name))
-        names = re.compile(rb"\b(?:%b)\b" % b"|".join(re.escape(word.encode()) for word in words))
+        spelled = b"|".join(re.escape(word.encode()) for word in words)
+        names = re.compile(rb"\b(?:%b)\b|%b" % (spelled, _PASSED_WHOLE))
         return any(map(names.search, texts))
 
     @cached_property

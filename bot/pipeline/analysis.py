@@ -13,12 +13,14 @@ from bot.analyzers.estate.setups import Setups
 from bot.analyzers.secrecy.privacy import Privacy
 from bot.diff.affected import AffectedRoots, with_redirected_links
 from bot.diff.estate import Estate
+from bot.diff.flow import Flow, Side
 from bot.diff.lines import TreeDiff, text_of
 from bot.diff.relocation import Target
 from bot.diff.roles import Roles, is_sample
 from bot.findings import GapKind, Report, Unchecked
 from bot.limits import LimitExceeded
 from bot.pipeline.parallel import spread
+from bot.pipeline.readers import with_other_outputs
 from bot.pipeline.result import RootResult
 from bot.pipeline.root_analysis import RootAnalyser
 from bot.pipeline.setup_checks import with_setup_checks
@@ -63,6 +65,8 @@ class Analysis:
         roles = Roles(self._base, head, self._policy.role)
         affected = AffectedRoots(self._base, head, roles)
         estates = Estate(self._base, roles, self._policy.ignores), Estate(head, roles, self._policy.ignores)
+        flow = Flow(estates)
+        self._base.outputs, head.outputs = Side(flow, is_head=False), Side(flow, is_head=True)
         targets = affected.targets(changed)
         if focus is not None:
             wanted = {target.path for target in affected.targets(focus)}
@@ -73,6 +77,7 @@ class Analysis:
         analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates, self._processes)
         analyser.tries_a_fix = focus is not None
         results = self._examined(analyser, targets, progress, is_repeated=focus is not None)
+        results |= with_other_outputs(results, flow, analyser, self._processes, self._is_out_of_scope)
         self.privacy = {target.path: result.privacy for target, result in results.items()} | self.privacy
         renames = {rename for result in results.values() for rename in result.renames}
         findings = [each for result in results.values() for each in result.findings if each.workspaces not in renames]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec import Struct, field
 
 from bot.analyzers.estate.contracts import Order
+from bot.analyzers.estate.renewals import Renewal
 from bot.analyzers.estate.workspaces import Rename
 from bot.analyzers.secrecy.privacy import Privacy
 from bot.findings import Finding, Unchecked
@@ -20,6 +21,7 @@ class RootResult(Struct):
     forecasts: list[RootForecast] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
+    renewals: list[Renewal] = field(default_factory=list)
     # The resource types that leave it and that come to it, which may be passing between roots.
     leaving: set[str] = field(default_factory=set)
     coming: set[str] = field(default_factory=set)
@@ -42,6 +44,7 @@ class RootResult(Struct):
         self.forecasts += other.forecasts
         self.unchecked += other.unchecked
         self.orders += other.orders
+        self.renewals += other.renewals
         self.leaving |= other.leaving
         self.coming |= other.coming
         self.read |= other.read

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from bot import shortcuts
 from bot.analyzers.estate.between_roots import exchanged_types
 from bot.analyzers.estate.contracts import Order, contracts
+from bot.analyzers.estate.renewals import renewals
 from bot.analyzers.estate.workspaces import renames_made
 from bot.analyzers.gaps.unreadable import of_limit
 from bot.analyzers.registry import CHECKS, run_rules
@@ -123,6 +124,7 @@ class RootAnalyser(Struct, dict=True):
             certain = replace(pair, target=replace(pair.target, certain=True))
             result = by_workspace(certain, change, result, self._examine_deployment, self.processes)
         add_tested_values(pair, change, result, self._examine_deployment)
+        result.renewals += renewals(change, self.estates[1])
         for found in contracts(change, *self.estates):
             if isinstance(found, Order):
                 result.orders.append(found)

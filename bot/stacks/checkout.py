@@ -19,6 +19,7 @@ from bot.terraform.config.layout import Layout
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import Code, ModuleNode, Modules
 from bot.terraform.eval.environment import Environment
+from bot.terraform.eval.inflow import Outputs, connected
 from bot.terraform.eval.loading import grown, load_root, load_top
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.workdir import WorkingDirectory
@@ -44,6 +45,8 @@ class Checkout:
         self.wrapper: Wrapper = Units(tree, fetcher, was_wrapped)
         self.deployments = Deployments(self.layout, declared, self.module_at, earlier)
         self._runners: tuple[Runner, ...] = self.wrapper, self.deployments
+        # Set once both commits are at hand.
+        self.outputs: Outputs | None = None
 
     @property
     def tree(self) -> Tree:
@@ -126,7 +129,8 @@ class Checkout:
         self, directory: str, deployment: Deployment, tofu: bool | None = None, set_aside: frozenset[str] = frozenset()
     ) -> Root:
         described = replace(self.describe(directory, deployment), tofu=tofu, set_aside=set_aside)
-        return load_root(described, self.tree, self.modules)
+        root = load_root(described, self.tree, self.modules)
+        return connected(root, self.outputs) if self.outputs else root
 
     def top(self, directory: str, deployment: Deployment, tofu: bool | None = None) -> Root:
         """The root without the modules that it calls: enough for its backend and the names of its outputs."""

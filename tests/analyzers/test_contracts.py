@@ -99,7 +99,7 @@ def test_an_output_goes_that_another_root_may_read(files, expected):
 
 def test_one_finding_names_the_readers_and_no_other_root_is_loaded(monkeypatch):
     files = {
-        f"r{n}/main.tf": s3(n) + remote() + using(READ if n < 2 else READ.replace("vpc_id", "cidr")) for n in range(9)
+        f"r{n}/main.tf": s3(n) + remote() + (using() if n < 2 else using().replace("vpc_id", "cidr")) for n in range(9)
     }
     described, describe = set(), Checkout.describe
     monkeypatch.setattr(Checkout, "describe", lambda self, at, how: described.add(at) or describe(self, at, how))

@@ -424,3 +424,42 @@ terragrunt-autoinclude-file-overrides-its-unit:
       inputs = {
         n = 0
       }
+
+null-part-of-the-output-of-another-root:
+  why: The other root's output is an object that spells out a null for one region, and the change reads an attribute of that null.
+  expect: [invalid-expression]
+  roots: [core, app]
+  base:
+    core/main.tf: |
+      terraform {
+        backend "local" {
+          path = "core.tfstate"
+        }
+      }
+      resource "null_resource" "vault" {
+      }
+      output "vaults" {
+        value = {
+          east = null
+          west = { id = null_resource.vault.id }
+        }
+      }
+    app/main.tf: |
+      terraform {
+        backend "local" {}
+      }
+      data "terraform_remote_state" "core" {
+        backend = "local"
+        config  = { path = "../core/core.tfstate" }
+      }
+      output "vault" { value = data.terraform_remote_state.core.outputs.vaults.west.id }
+  head:
+    app/main.tf: |
+      terraform {
+        backend "local" {}
+      }
+      data "terraform_remote_state" "core" {
+        backend = "local"
+        config  = { path = "../core/core.tfstate" }
+      }
+      output "vault" { value = data.terraform_remote_state.core.outputs.vaults.east.id }

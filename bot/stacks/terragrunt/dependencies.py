@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -31,6 +32,13 @@ def dependencies(config: Config) -> Iterator[Dependency]:
                 if not (is_mocked and _merges_mocks(settings)):
                     site = _line_of(layer, attribute, output)
                     yield Dependency(directory, output, site, mocks is not None, is_mocked)
+
+
+def producers(config: Config) -> frozenset[str]:
+    """A unit that two blocks name is left out, as one of them may take mocks in place of its outputs."""
+    sections = config.labelled("dependency").values()
+    named = Counter(_unit_of(config, section) for section in sections)
+    return frozenset(unit for section in sections if (unit := _directory(config, section)) and named[unit] == 1)
 
 
 def prerequisites(config: Config) -> Iterator[tuple[str, Site]]:

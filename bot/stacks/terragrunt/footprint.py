@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from bot import __version__
@@ -13,7 +13,7 @@ from bot.stacks.terragrunt.environments import in_each_environment, loaded_in
 from bot.stacks.terragrunt.session import matching
 from bot.terraform.config.description import RootDescription
 
-_FORMAT = "6"
+_FORMAT = "7"
 
 
 class Footprint(NamedTuple):
@@ -27,6 +27,8 @@ class Footprint(NamedTuple):
     listed: Sequence[str]
     # For the paths that were only partly known.
     patterns: Sequence[str]
+    # The files that fit one of those, and that none of its environments takes.
+    passed_over: Sequence[str]
     # The paths that its inputs name.
     named: Sequence[str]
     # The units whose outputs it reads, and the text in which its backend's settings stand.
@@ -48,13 +50,16 @@ def footprints(
             general = loaded_in(tree, directory, {})
             loads = in_each_environment(*general)
             sessions, units = [general[0], *(session for session, _ in loads)], [unit for _, unit in loads]
+            asked = {path for session in sessions for path in session.asked}
+            open_patterns = {pattern for session, _ in loads for pattern in session.patterns}
             footprint = Footprint(
                 sorted({unit.module_directory for unit in units if unit.module_directory}),
                 all(unit.own_ref for unit in units),
                 any(session.included for session in sessions),
-                [*{path for session in sessions for path in session.asked}],
+                [*asked],
                 [*{path for session in sessions for path in session.listed}],
                 [*{pattern for session in sessions for pattern in session.patterns}],
+                [*_matching(tree, general[0].patterns) - _matching(tree, open_patterns) - asked],
                 [*{path for unit in units for path in unit.named_paths}],
                 sorted({read.directory for unit in units for read in unit.dependencies}),
                 " ".join(map(_backend_text, units)),
@@ -67,6 +72,10 @@ def footprints(
     if cache and lasting.keys() - recalled.keys():
         _store(tree, cache, _key(candidates), lasting)
     return found
+
+
+def _matching(tree: Tree, patterns: Iterable[str]) -> set[str]:
+    return {path for pattern in patterns for path in matching(tree, pattern)}
 
 
 def _backend_text(unit: RootDescription) -> str:

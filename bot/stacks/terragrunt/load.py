@@ -14,7 +14,7 @@ from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
-from bot.stacks.terragrunt.dependencies import dependencies, prerequisites
+from bot.stacks.terragrunt.dependencies import dependencies, prerequisites, producers
 from bot.stacks.terragrunt.forcing import force
 from bot.stacks.terragrunt.generate import generate
 from bot.stacks.terragrunt.inputs import InputTable
@@ -129,6 +129,7 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
         kept_if_present=frozenset(generation.kept_if_present),
         generates_unknown=generation.unknown_config,
         dependencies=tuple(dependencies(config)),
+        producers=producers(config),
         prerequisites=dict(prerequisites(config)),
         role=next(((each.value(), each.site) for each in reversed([*config.sections("iam_role")])), None),
         backend=backend,

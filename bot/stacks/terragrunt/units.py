@@ -109,7 +109,12 @@ class Units:
             directory
             for directory, footprint in self._footprints.items()
             if not (wanted.isdisjoint(footprint.asked) and folders.isdisjoint(footprint.listed))
-            or any(fnmatchcase(path, pattern) for pattern in footprint.patterns for path in paths)
+            or any(
+                fnmatchcase(path, pattern)
+                for pattern in footprint.patterns
+                for path in paths
+                if path not in footprint.passed_over
+            )
         }
 
     def naming(self, paths: Collection[str]) -> set[str]:

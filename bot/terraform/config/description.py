@@ -163,6 +163,8 @@ class RootDescription(Struct, frozen=True):
     unavailable: Unavailable | None = None
     lacking: tuple[Lacking, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
+    # The wrapped roots whose real outputs it is given.
+    producers: frozenset[str] = frozenset()
     # The wrapped roots that it is run after, whether or not it reads their outputs.
     prerequisites: Mapping[str, Site] = field(default_factory=dict)
     # The AWS role that the wrapper assumes before it runs Terraform.

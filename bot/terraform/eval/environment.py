@@ -38,6 +38,10 @@ class Environment(Struct, dict=True):
     is_supposed: bool = False
     # The attributes of a block that its provider marks. Only the whole module tree tells which release that is.
     sensitive_attributes: Callable[[Module, Resource], Collection[str]] = lambda *_: ()
+    # What is known of an attribute of a data source, which may hold the outputs of another root.
+    remote_outputs: Callable[[Resource, Unknown], Value] = lambda _, term: term
+    # Whether those outputs may have other values at the other commit.
+    has_other_outputs: bool = False
 
     @cached_property
     def functions(self) -> Mapping[str, Function]:

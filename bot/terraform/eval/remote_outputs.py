@@ -9,16 +9,16 @@ from msgspec import Struct
 
 from bot.hcl.syntax.traversals import Dynamic, Key, Traversal, traversal, traversals
 from bot.hcl.values import Value
-from bot.terraform.addresses import Name
-from bot.terraform.config.declarations import Resource
+from bot.terraform.addresses import MODULE, Name
+from bot.terraform.config.declarations import Argument, Resource
 from bot.terraform.config.files import Site
 from bot.terraform.config.guards import is_catching, parts
-from bot.terraform.config.module import Module
+from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.states import DEFAULT_WORKSPACE, State, state_named
 from bot.terraform.eval.uses import Use, uses_by_target
-from bot.terraform.references import LOCAL, select
+from bot.terraform.references import LOCAL, VARIABLE, select
 
 # Each kind of data source, with the attributes that hold the outputs.
 READERS = {"terraform_remote_state": ("outputs",), "tfe_outputs": ("values", "nonsensitive_values")}
@@ -34,9 +34,10 @@ class OutputRead(Struct, frozen=True):
 
 
 class _Reference(NamedTuple):
+    node: ModuleNode
     holder: Name
     use: Use
-    # The steps from the data source on, through any locals that stand for a part of it.
+    # The steps from the data source on, through any locals and modules' variables that stand for a part of it.
     steps: Traversal
 
 
@@ -47,16 +48,36 @@ def outputs_read(root: Root) -> Iterator[OutputRead]:
         for kind in READERS:
             for name in sorted(module.names_by_kind.get(f"data.{kind}", ())):
                 source = module.resources[Name(f"data.{kind}", name)]
-                references = list(_references(module, source.name, (), {source.name}))
+                references = list(_references(node, source.name, (), {source.name}))
                 for scope in root.scopes_of(node) if references else ():
                     yield from _reads(root, scope, source, references)
 
 
-def _references(module: Module, target: Name, steps: Traversal, seen: set[Name]) -> Iterator[_Reference]:
-    for holder, use in uses_by_target(module, target):
-        yield _Reference(holder, use, (*steps, *use.rest))
-        if holder.kind == LOCAL and holder not in seen and traversal(use.argument.expression):
-            yield from _references(module, holder, (*steps, *use.rest), seen | {holder})
+def _references(node: ModuleNode, target: Name, steps: Traversal, seen: set[Name]) -> Iterator[_Reference]:
+    for holder, use in uses_by_target(node.module, target) if node.module else ():
+        further = (*steps, *use.rest)
+        yield _Reference(node, holder, use, further)
+        if not traversal(use.argument.expression):
+            continue
+        if holder.kind == LOCAL and holder not in seen:
+            yield from _references(node, holder, further, seen | {holder})
+        elif holder.kind == MODULE and (child := node.children.get(holder.name)) and child.module:
+            variable = child.module.variables.get(name := use.argument.attribute.name)
+            # A type may leave out an attribute, or give it a default.
+            if variable and ("type" not in variable.arguments or _is_any(variable.arguments["type"])):
+                yield from _references(child, Name(VARIABLE, name), further, set())
+
+
+def _is_any(written: Argument) -> bool:
+    return traversal(written.attribute.static_expression) == ("any",)
+
+
+def _is_evaluated(scope: ModuleScope, node: ModuleNode, holder: Name) -> bool:
+    """Whether the block has an instance, in the module that has the data source or in one below it."""
+    scopes = [scope]
+    for step in node.path[len(scope.node.path) :]:
+        scopes = [each.child(step.name, key) for each in scopes for key in each.expansion(each.module.calls[step.name])]
+    return any(not (block := each.module.block(holder)) or each.expansion(block) for each in scopes)
 
 
 def _reads(root: Root, scope: ModuleScope, source: Resource, references: list[_Reference]) -> Iterator[OutputRead]:
@@ -64,23 +85,20 @@ def _reads(root: Root, scope: ModuleScope, source: Resource, references: list[_R
     expansion = scope.expansion(source)
     for key in expansion:
         arguments = scope.arguments(source, key)
-        if not (state := _state(root, kind, arguments)):
+        if not (state := state_read(root, kind, arguments)):
             continue
         defaults = arguments.get("defaults", {})
-        for holder, use, steps in references:
+        for node, holder, use, steps in references:
             taken = select(steps, source.repetition[0] if source.repetition else None)
             wanted, output = taken.key, select(taken.path, None).attribute
             is_named = wanted is None or (wanted.value if isinstance(wanted, Key) else wanted) == key
             if taken.attribute not in READERS[kind] or output is None:
                 continue
-            block = scope.module.block(holder)
-            if not isinstance(defaults, Mapping) or output in defaults or (block and not scope.expansion(block)):
+            if not isinstance(defaults, Mapping) or output in defaults or not _is_evaluated(scope, node, holder):
                 continue
             if (is_named or isinstance(wanted, Dynamic)) and (is_sure := _is_sure(use)) is not None:
                 is_sure &= (is_named or len(expansion) == 1) and not use.placed.is_in("dynamic")
-                yield from (
-                    OutputRead(state, output, site, is_sure) for site in scope.node.sites(use.argument.site)[:1]
-                )
+                yield from (OutputRead(state, output, site, is_sure) for site in node.sites(use.argument.site)[:1])
 
 
 def _is_sure(use: Use) -> bool | None:
@@ -91,7 +109,7 @@ def _is_sure(use: Use) -> bool | None:
     return not any(is_guarded and use.steps in traversals(part) for part, is_guarded in parts(expression))
 
 
-def _state(root: Root, kind: str, arguments: Mapping[str, Value]) -> State | None:
+def state_read(root: Root, kind: str, arguments: Mapping[str, Value]) -> State | None:
     workspace = arguments.get("workspace", DEFAULT_WORKSPACE)
     if kind == "tfe_outputs":
         providers = (root.binding(root.top, local) for local in (root.top.module.providers if root.top.module else ()))

@@ -332,6 +332,8 @@ class ModuleScope:
             # The provider converts a value to the attribute's type, which leaves only plain text as it is.
             if isinstance(given, str) and given and not CONVERTED_TEXT.fullmatch(given):
                 return mark(given, marks)
+        elif self._phase is not Phase.VALIDATE and isinstance(instance.symbol, DataSource):
+            return self.environment.remote_outputs(block, term)
         return mark(term, marks)
 
     def _output(self, output: Declaration) -> Value:

@@ -52,6 +52,8 @@ def test_only_the_files_of_environments_count():
     files = {f"{name}.hcl": "" for name in ("root", "common", "example", "dev", "prod")}
     assert names(files | {"app/terragrunt.hcl": unit}) == ["dev", "prod"]
     assert names(files | {"prod/terragrunt.hcl": unit}, "prod") == ["prod"]
+    units = Units(MemoryTree(files | {"prod/terragrunt.hcl": unit}))
+    assert [units.roots_using([f"{name}.hcl"]) for name in ("dev", "prod")] == [set(), {"prod"}]
 
 
 def test_two_variables_and_too_many_files():
