@@ -30,10 +30,22 @@ class Releases:
         """Whether even a fresh list of the provider's releases has none that fits. Raises Unavailable."""
         if provider == BUILT_IN:
             return False
-        host = provider.host or (OPENTOFU_REGISTRY if self._tofu else TERRAFORM_REGISTRY)
-        releases = self._modules.fetcher.provider_releases
+        host, releases = self._host(provider), self._modules.fetcher.provider_releases
         lists = (releases(host, provider.namespace, provider.type, fresh=fresh) for fresh in (False, True))
         return not any(map(constraint.select, lists))
+
+    def newest(self, provider: Provider, constraint: Constraint) -> Version | None:
+        """The release that `init` takes today. Raises Unavailable."""
+        fetcher = self._modules.fetcher
+        return constraint.select(fetcher.provider_releases(self._host(provider), *provider[1:], fresh=True))
+
+    def is_missing(self, provider: Provider) -> bool:
+        """Whether its registry says that there is no such provider. Raises Unavailable."""
+        registry = self._modules.fetcher.provider_registry(self._host(provider), provider.namespace, provider.type)
+        return registry.lacks_provider(f"{provider.namespace}/{provider.type}")
+
+    def _host(self, provider: Provider) -> str:
+        return provider.host or (OPENTOFU_REGISTRY if self._tofu else TERRAFORM_REGISTRY)
 
     def oldest_newer(
         self, node: ModuleNode, is_new_enough: Callable[[ModuleNode], bool]

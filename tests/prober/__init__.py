@@ -1,1 +1,0 @@
-"""Asks a real provider what forces a replacement, and writes its table."""

@@ -3,10 +3,11 @@ from itertools import permutations
 import pytest
 
 from bot.hcl.values import Unknown
-from bot.providers.absence import Feature, absence_of
 from bot.providers.answers import Answer, Difference
+from bot.providers.library import data_on
 from bot.providers.releases import tables_of
-from bot.providers.selection import Selection, select
+from bot.providers.selection import Selection
+from bot.providers.selection import select as select_among
 from bot.versions import Constraint, Dialect, Version
 
 NO, MAYBE, YES = Answer
@@ -15,6 +16,10 @@ AWS = ("", "hashicorp", "aws")
 
 def terms(locked=None, allowed=None):
     return locked and Version.parse(locked), Constraint.parse(allowed, Dialect.PROVIDER) if allowed else Constraint.ANY
+
+
+def select(source, locked, allowed):
+    return select_among(data_on(source).tables, locked, allowed)
 
 
 def answer(selection, kind, old, new):
@@ -46,15 +51,16 @@ def test_the_lock_file_chooses_and_else_the_constraints(locked, allowed, majors,
     assert ([table.version.major for table in selection.tables], selection.is_distant) == (majors, is_distant)
 
 
-@pytest.mark.parametrize("source", [("", "acme", "aws"), ("example.com", "hashicorp", "aws"), ("", "hashicorp", "dns")])
+@pytest.mark.parametrize(
+    "source", [("", "acme", "aws"), ("example.com", "hashicorp", "aws"), ("", "hashicorp", "nomad")]
+)
 def test_a_fork_has_no_table(source):
     assert not select(source, *terms()).tables
 
 
-def test_google_beta_is_judged_as_google_and_lacks_nothing():
+def test_google_beta_is_judged_as_google():
     beta = ("", "hashicorp", "google-beta")
     assert answer(select(beta, *terms()), "google_storage_bucket", {"name": "a"}, {"name": "b"}) is YES
-    assert absence_of(beta, *terms("7.33.0"), Feature("google_only_in_beta")) is None
 
 
 @pytest.mark.parametrize(
@@ -64,7 +70,9 @@ def test_google_beta_is_judged_as_google_and_lacks_nothing():
         ("~> 5.0", "identifier", NO),
         (">= 4.0", "identifier", MAYBE),
         (">= 4.0", "engine", YES),
-        ("~> 3.0", "engine", MAYBE),
+        ("~> 3.0", "engine", YES),
+        (">= 7.0", "engine", YES),
+        (">= 7.0", "identifier", MAYBE),
     ],
 )
 def test_tables_that_disagree_give_a_maybe(allowed, name, expected):
@@ -89,35 +97,14 @@ def test_moves_between_types():
     assert builtin.takes_move("random_id", "terraform_data") is NO
 
 
-REMOVED, TYPO, NEWER = Feature("aws_eip", ("vpc",)), Feature("aws_eip", ("vcp",)), Feature("aws_eip", ("region",))
+def test_an_argument_that_only_a_later_table_has_is_judged_by_that():
+    azure = select(("", "hashicorp", "azurerm"), *terms("3.116.0"))
+    old, new = ({"partition_key_paths": (path,)} for path in ("/a", "/b"))
+    assert answer(azure, "azurerm_cosmosdb_sql_container", old, new) is YES
 
 
-@pytest.mark.parametrize(
-    ("feature", "locked", "allowed", "is_sure"),
-    [
-        (REMOVED, "6.2.0", None, True),
-        (REMOVED, None, "~> 6.0", True),
-        (REMOVED, None, ">= 7.0", True),
-        (REMOVED, None, ">= 5.0", False),
-        (REMOVED, None, "~> 5.0", None),
-        (REMOVED, "5.31.0", ">= 5.0", None),
-        (REMOVED, "3.0.0", None, None),
-        (TYPO, "6.46.0", None, True),
-        (TYPO, None, "6.46.0", True),
-        (TYPO, None, "~> 5.0", True),
-        (TYPO, None, "~> 6.0", None),
-        (TYPO, "6.2.0", None, None),
-        (TYPO, "6.47.0", None, None),
-        (TYPO, None, None, None),
-        (NEWER, "5.31.0", None, True),
-        (NEWER, None, "~> 4.0", True),
-        (NEWER, None, ">= 5.0", None),
-        (NEWER, "3.0.0", None, None),
-    ],
-)
-def test_a_name_is_surely_absent_only_where_no_release_without_a_table_could_have_it(feature, locked, allowed, is_sure):
-    absence = absence_of(AWS, *terms(locked, allowed), feature)
-    assert (absence and absence.is_sure) == is_sure
+def test_a_change_to_an_argument_that_no_table_has_is_a_maybe():
+    assert answer(select(AWS, *terms("6.99.0")), "aws_vpc", {"of_2030": "a"}, {"of_2030": "b"}) is MAYBE
 
 
 @pytest.mark.parametrize("provider", ["aws", "azurerm", "google", "kubernetes"])

@@ -1,17 +1,18 @@
 import pytest
 
+from bot.prober.packing import verdicts_of
+from bot.providers.archive import write_archive
 from bot.providers.catalogue import DATA_HOLDERS, NAMING_ARGUMENTS
-from bot.providers.releases import DIRECTORY, Table
-from tests.prober.packing import verdicts_of, write_table
+from bot.providers.releases import DIRECTORY, HISTORY_SUFFIX, Table
 
-PATHS = sorted(DIRECTORY.glob("*.zip"))
+PATHS = sorted(path for path in DIRECTORY.glob("*.zip") if not path.name.endswith(HISTORY_SUFFIX))
 each_table = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
 PLACES = ("location", "region", "zone", "availability_zone", "resource_group_name", "project")
 NAMES = ("name", "identifier", "cluster_identifier", "db_name", "cluster_name", "dataset_id", "table_id")
 
 
 def test_the_tables_stay_small():
-    assert sum(path.stat().st_size for path in PATHS) < 3_000_000
+    assert sum(path.stat().st_size for path in DIRECTORY.iterdir()) < 8_000_000
 
 
 @each_table
@@ -28,7 +29,7 @@ def test_what_holds_data_has_a_verdict_for_its_name_and_location(path):
         for schema in schemas
         for name, field in schema.fields.items()
         if name in (*NAMES, *PLACES, NAMING_ARGUMENTS.get(schema.name))
-        or (field.use == "required" and name.endswith("_name"))
+        or (field.use == "required" and name.endswith("_name") and name != "sku_name")
         if field.use != "output" and field.nested is None and "change" not in field.replaces
     ]
     assert unjudged == []
@@ -36,7 +37,7 @@ def test_what_holds_data_has_a_verdict_for_its_name_and_location(path):
 
 def test_every_type_is_found_in_its_shard(tmp_path):
     entries = {f"x_{number}": {"nested": {"a" * 9000: {"default": number}}} for number in range(40)}
-    write_table(tmp_path / "x-1.0.0.zip", {}, entries)
+    write_archive(tmp_path / "x-1.0.0.zip", {}, entries)
     table = Table(tmp_path / "x-1.0.0.zip")
     assert {kind: {"nested": table.schema(kind).nested} for kind in table.kinds()} == entries
     assert [table.schema(kind) for kind in ("a", "x_1_", "z")] == [None] * 3

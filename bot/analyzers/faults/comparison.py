@@ -27,6 +27,7 @@ from bot.terraform.config.words import has_word
 from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.interface import call_faults
 from bot.terraform.eval.checks.phases import Phases
+from bot.terraform.eval.checks.provider import faults_beyond_reach
 from bot.terraform.eval.checks.running import faults_at, faults_in_part
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.uses import uses_by_target
@@ -71,7 +72,12 @@ class _Comparison:
         base, head = self._change.base, self._change.head
         recalled = (node for path, node in head.nodes.items() if not _is_called_alike(base.nodes.get(path), node))
         misfits = [fault for node in recalled for fault in call_faults(node)]
-        return [*misfits, *faults_in_part(self._head, self._change.reach.rechecked)]
+        rechecked = self._change.reach.rechecked
+        return [
+            *misfits,
+            *faults_in_part(self._head, rechecked),
+            *faults_beyond_reach(self._head, self._base, rechecked),
+        ]
 
     @cached_property
     def refused(self) -> set[BlockPath]:

@@ -1,209 +1,227 @@
-"""A type or an argument is used that the selected release of its provider is known to lack."""
+"""The selected release of a provider refuses a block, or a reference to one."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head
-from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, listing, shown
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, listing, named
+from bot.analyzers.faults.comparison import NewFault, new_faults
+from bot.analyzers.faults.findings import finding, suspects
+from bot.analyzers.faults.missing_providers import missing_providers
+from bot.analyzers.faults.provider_wording import about_the_release, problem_and_fix, replacement_for, uses
+from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.diff.change import Change
-from bot.findings import Finding, Place, Rule, Severity, counted
-from bot.providers.absence import Absence, Feature, absence_of
-from bot.terraform.addresses import Provider, is_managed
-from bot.terraform.config.declarations import Declaration, Resource
+from bot.findings import Edit, Finding, GapKind, Place, Rule, Severity, Unchecked, counted
+from bot.providers.certainty import Certainty, newest_allowed
+from bot.providers.checking import UNKNOWN_NAMES, Cause
+from bot.sources.trees.tree import Unavailable
+from bot.terraform.addresses import Provider
 from bot.terraform.config.files import Site
-from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.provider_tables import release_terms
+from bot.terraform.eval.checks.fault import FaultKind
+from bot.terraform.eval.checks.provider import ProviderFault, reselected_providers
+from bot.terraform.eval.provider_tables import release_terms, witnesses_for
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import resolve, uses_by_target
 
-RULE = Rule("provider-schema", Severity.ERROR, "The selected provider release lacks a type or an argument")
+RULE = Rule("provider-schema", Severity.ERROR, "The selected provider release refuses a name, a type or a value")
 
 _MOST_LISTED = 25
-# The escaping block, and a dynamic block as JSON spells it.
-_NOT_THE_PROVIDERS = frozenset({"_", "dynamic"})
+_LEARN = "`foreshock learn` reads the release in use"
 
 
-class _Fault(Struct, frozen=True):
-    provider: Provider
-    feature: Feature
-    absence: Absence
-    node: ModuleNode
-    resource: Resource
-    site: Site
-    # An attribute that is only read fails only if the expression is evaluated.
-    is_read: bool = False
+def check(change: Change) -> Iterator[Finding | Unchecked]:
+    reselected = reselected_providers(change.base, change.head)
+    groups: dict[tuple[object, ...], list[NewFault]] = {}
+    undecided: dict[Provider, list[ProviderFault]] = {}
+    graded = (_graded(change, new) for new in new_faults(change, FaultKind.PROVIDER))
+    for new in sorted(graded, key=lambda new: -new.severity.rank):
+        fault = _of(new)
+        if fault.verdict.certainty is Certainty.UNDECIDED:
+            undecided.setdefault(fault.provider, []).append(fault)
+        elif fault.provider not in reselected or fault.vertex in change.reach.edited:
+            groups.setdefault((_slip, _subject(fault)), []).append(new)
+        elif new.severity is Severity.ERROR:
+            groups.setdefault((_removed, fault.type, _is_renamed(fault)), []).append(new)
+        else:
+            groups.setdefault((_may_be_removed, fault.provider), []).append(new)
+    for (report, *_), group in groups.items():
+        assert callable(report)
+        yield report(change, group)
+    yield from (_undecided(change, provider, faults) for provider, faults in undecided.items())
+    yield from _unknown_majors(change, reselected)
+    yield from missing_providers(change, RULE)
 
 
-def check(change: Change) -> Iterator[Finding]:
-    base, head = change.base, change.head
-    providers = {provider for root in (base, head) for provider in (*root.constraints, *root.lock.entries)}
-    repinned = {provider for provider in providers if release_terms(base, provider) != release_terms(head, provider)}
-    suspects = [
-        (vertex.node, declared) for vertex in change.reach.edited if isinstance(declared := vertex.declared, Resource)
-    ]
-    if repinned:
-        suspects += [pair for pair in _resources(head) if _provider_of(*pair) in repinned]
-    faults = list(_faults(head, dict.fromkeys(suspects)))
-    if not faults:
-        return
-    kinds = {fault.feature.kind for fault in faults}
-    related = [pair for pair in _resources(base) if pair[1].name.kind in kinds]
-    old_kinds = {resource.name.kind for _, resource in related}
-    old = {(fault.provider, fault.feature): fault.absence.is_sure for fault in _faults(base, related)}
-    faults = [fault for fault in faults if old.get((fault.provider, fault.feature), -1) < fault.absence.is_sure]
-
-    by_type: dict[tuple[str, bool], list[_Fault]] = {}
-    by_upgrade: dict[Provider, list[_Fault]] = {}
-    for fault in faults:
-        is_sure = fault.absence.is_sure and not fault.is_read
-        is_removed = fault.absence.having is not None and fault.absence.having < fault.absence.lacking
-        is_upgraded = is_removed and fault.provider in repinned and fault.feature.kind in old_kinds
-        if is_upgraded:
-            by_upgrade.setdefault(fault.provider, []).append(fault)
-        if is_sure or not (is_upgraded or fault.is_read or _may_be_held_back(head)):
-            by_type.setdefault((fault.feature.kind, is_sure), []).append(fault)
-    yield from (_lacking(change, group, is_sure) for (_, is_sure), group in by_type.items())
-    yield from (_upgrade(change, group) for group in by_upgrade.values())
+def _of(new: NewFault) -> ProviderFault:
+    assert isinstance(new.fault, ProviderFault)
+    return new.fault
 
 
-def _may_be_held_back(root: Root) -> bool:
-    """Whether constraints that cannot be seen may select an older release."""
-    return root.providers_given or bool(root.unread) or not all(node.is_complete for node in root.nodes.values())
+def _graded(change: Change, new: NewFault) -> NewFault:
+    fault = _of(new)
+    if fault.verdict.certainty is Certainty.SURE or new.severity is not Severity.ERROR:
+        return new
+    if _is_newest(change, fault):
+        return NewFault(replace(fault, verdict=replace(fault.verdict, certainty=Certainty.SURE)))
+    return NewFault(fault, Severity.WARNING)
 
 
-def _resources(root: Root) -> Iterator[tuple[ModuleNode, Resource]]:
-    return ((node, resource) for node, module in root.loaded for resource in module.resources.values())
+def _is_newest(change: Change, fault: ProviderFault) -> bool:
+    """Whether the only doubt is a later release, and the registry has none that `init` would take."""
+    verdict, (locked, allowed) = fault.verdict, release_terms(change.head, fault.provider)
+    if verdict.certainty is not Certainty.LIKELY or verdict.accepting or (locked and allowed.allows(locked)):
+        return False
+    try:
+        return change.releases.newest(fault.provider, allowed) == verdict.release.version
+    except Unavailable:
+        return False
 
 
-def _provider_of(node: ModuleNode, resource: Resource) -> Provider:
-    assert node.module
-    return node.module.provider_named(resource.provider.name)
+def _name(fault: ProviderFault) -> str:
+    return ".".join((fault.type, *fault.verdict.refusal.path))
 
 
-def _faults(root: Root, resources: Iterable[tuple[ModuleNode, Resource]]) -> Iterator[_Fault]:
-    lookup = cache(lambda provider: cache(partial(absence_of, provider, *release_terms(root, provider))))
-    for node, resource in resources:
-        kind = resource.name.kind
-        # A file that was not read may give the provider's name another source.
-        is_seen = node.is_complete and (node.parent or not root.description.generates_unknown)
-        if not node.module or not is_seen or not (is_managed(kind) or kind.startswith("data.")):
-            continue
-        provider = _provider_of(node, resource)
-        absence_in_root = lookup(provider)
-        if absence := absence_in_root(Feature(kind)):
-            yield _Fault(provider, Feature(kind), absence, node, resource, resource.site.header)
-            continue
-        for feature, absence, site in _absent_within(resource, Feature(kind), absence_in_root):
-            yield _Fault(provider, feature, absence, node, resource, site)
-        for _, use in uses_by_target(node.module, resource.name):
-            attribute = resolve(node.module, use).attribute
-            if attribute and (absence := absence_in_root(read := Feature(kind, (attribute,)))):
-                yield _Fault(provider, read, absence, node, resource, use.argument.site, is_read=True)
+def _subject(fault: ProviderFault) -> str:
+    return f"{_name(fault)} {fault.verdict.refusal.cause.value}"
 
 
-def _absent_within(
-    block: Declaration, whole: Feature, absence_of_feature: Callable[[Feature], Absence | None]
-) -> Iterator[tuple[Feature, Absence, Site]]:
-    skipped = block.meta | _NOT_THE_PROVIDERS
-    for name, argument in block.arguments.items():
-        feature = Feature(whole.kind, (*whole.path, name))
-        if name not in skipped and (absence := absence_of_feature(feature)):
-            yield feature, absence, argument.site
-    for name, blocks in block.blocks.items():
-        feature = Feature(whole.kind, (*whole.path, name), as_block=True)
-        for nested in () if name in skipped else blocks:
-            if absence := absence_of_feature(feature):
-                yield feature, absence, nested.site.header
-                continue
-            for content in nested.blocks.get("content", ()) if nested.block.type == "dynamic" else [nested]:
-                yield from _absent_within(content, feature, absence_of_feature)
+def _slip(change: Change, group: Sequence[NewFault]) -> Finding:
+    """One fault, in all the blocks that have it."""
+    worst, faults = group[0], [_of(new) for new in group if new.severity is group[0].severity]
+    fault = faults[0]
+    problem, fix = problem_and_fix(fault)
+    users = _users(faults)
+    where = "" if fault.site.local else f", at {code(fault.site)} of {named(fault.node)}"
+    evidence = f"{problem} That is in {listing(users)}{where}. {about_the_release(change.head, fault)}"
+    lines = in_head(each.site for each in faults if each.site.local)
+    place = _place(change, fault.provider, lines, *(suspects(change, each) for each in faults))
+    fields = _renaming(change, faults)
+    if fault.verdict.refusal.cause in UNKNOWN_NAMES | {Cause.IS_ARGUMENT}:
+        fields["former"] = fault.type if worst.severity is Severity.ERROR else f"{fault.type} newest"
+    return _graded_finding(change, _subject(fault), place, worst, evidence, cure=fix, addresses=users, **fields)
 
 
-def _lacking(change: Change, faults: list[_Fault], is_sure: bool) -> Finding:
-    first = faults[0]
-    kind, provider = first.feature.kind, first.provider
-    users = shown((*fault.node.path, fault.resource.name) for fault in faults)
-    if first.feature.path:
-        names = list(dict.fromkeys(".".join(fault.feature.path) for fault in faults))
-        noun = "block" if all(fault.feature.as_block for fault in faults) else "argument"
-        what = f"the {noun}{'s' * (len(names) > 1)} {listing(names)}"
-        error = "Unsupported block type" if first.feature.as_block else "Unsupported argument"
-    elif is_managed(kind):
-        what, error = f"the resource type {code(kind)}", "Invalid resource type"
-    else:
-        what, error = f"the data source {code(kind.removeprefix('data.'))}", "Invalid data source"
-    selected = _selected(change.head, provider)
-    fields = {
-        "evidence": f"{listing(users)} {'uses' if len(users) == 1 else 'use'} {what}. {selected} {_seen(first)}",
-        "cure": _cure(first),
-        "addresses": users,
-    }
-    place = _place(change, provider, in_head(site for fault in faults for site in fault.node.sites(fault.site)))
-    if is_sure:
-        return failure(change, RULE, kind, place, consequence=fails(change, "plan", error), **fields)
-    consequence = fails(change, "plan", error).replace(" will fail ", " may fail ")
-    return draft(change, RULE, f"{kind} newest", place, Severity.WARNING, consequence=consequence, **fields)
+def _graded_finding(
+    change: Change, subject: str, place: Place, worst: NewFault, evidence: str, **fields: Any
+) -> Finding:
+    found = finding(change, RULE, subject, place, worst, evidence, **fields)
+    return found if worst.severity is Severity.ERROR else replace(found, is_sure=False)
 
 
-def _upgrade(change: Change, faults: list[_Fault]) -> Finding:
-    provider = faults[0].provider
-    by_name: dict[str, list[_Fault]] = {}
-    for fault in faults:
-        by_name.setdefault(str(fault.feature), []).append(fault)
-    lines = [
-        f"- {code(name)}, gone by {code(group[0].absence.lacking)}: "
-        + listing(shown((*fault.node.path, fault.resource.name) for fault in group))
-        for name, group in sorted(by_name.items())
-    ]
-    if len(lines) > _MOST_LISTED:
-        lines[_MOST_LISTED:] = [f"- and {len(lines) - _MOST_LISTED} more"]
+def _removed(change: Change, group: Sequence[NewFault]) -> Finding:
+    """What another release refuses in the blocks of one type, which the change leaves as they are."""
+    faults = [_of(new) for new in group]
+    fault, is_renamed = faults[0], _is_renamed(faults[0])
+    return failure(
+        change,
+        RULE,
+        f"{fault.type} renamed" if is_renamed else fault.type,
+        _place(change, fault.provider),
+        consequence=fails(change, "plan", fault.title),
+        evidence=_listed(change, faults),
+        cure="Make these changes together with the upgrade.",
+        addresses=_users(faults),
+        former=fault.type,
+        **(_renaming(change, faults) if is_renamed else {}),
+    )
+
+
+def _may_be_removed(change: Change, group: Sequence[NewFault]) -> Finding:
+    faults = [_of(new) for new in group]
+    provider, count = faults[0].provider, len(set(map(_subject, faults)))
     return draft(
         change,
         RULE,
         f"{provider} upgrade",
         _place(change, provider),
         Severity.WARNING,
-        consequence=f"The newer releases of {code(provider)} remove {counted(len(by_name), 'name')} used in {ROOTS}.",
-        evidence="\n".join((_selected(change.head, provider), *lines)),
+        consequence=f"The newly allowed releases of {code(provider)} may refuse {counted(count, 'use')} in {ROOTS}.",
+        evidence=_listed(change, faults),
         cure="Follow the provider's upgrade guide for each of them, and merge that before the upgrade or with it.",
-        addresses=shown((*fault.node.path, fault.resource.name) for fault in faults),
+        addresses=_users(faults),
+        is_sure=False,
     )
 
 
-def _place(change: Change, provider: Provider, uses: Iterable[Suspect] = ()) -> Place:
+def _listed(change: Change, faults: Iterable[ProviderFault]) -> str:
+    by_subject: dict[str, list[ProviderFault]] = {}
+    for fault in faults:
+        by_subject.setdefault(_subject(fault), []).append(fault)
+    lines = [f"- {uses(group)}: {' '.join(problem_and_fix(group[0]))}" for _, group in sorted(by_subject.items())]
+    if len(lines) > _MOST_LISTED:
+        lines[_MOST_LISTED:] = [f"- and {len(lines) - _MOST_LISTED} more"]
+    return "\n".join((about_the_release(change.head, next(iter(by_subject.values()))[0]), *lines))
+
+
+def _users(faults: Iterable[ProviderFault]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(str(fault.vertex) for fault in faults))
+
+
+def _is_renamed(fault: ProviderFault) -> bool:
+    return bool(is_editable(fault.site) and (successor := replacement_for(fault)) and successor.is_alike)
+
+
+def _renaming(change: Change, faults: Sequence[ProviderFault]) -> dict[str, Any]:
+    """The edits that put the right names in, if every fault has one."""
+    editors: dict[str, Editor] = {}
+    is_guess = False
+    for fault in faults:
+        refusal, site = fault.verdict.refusal, fault.site
+        is_sure = fault.verdict.certainty is Certainty.SURE
+        if not is_sure or not is_editable(site) or not (successor := replacement_for(fault)):
+            return {}
+        editor = editors.setdefault(site.path, Editor(change, site))
+        is_guess |= not successor.is_alike
+        if refusal.cause is Cause.NO_ARGUMENT:
+            editor.rename(site.line, refusal.path[-1], successor.name)
+        elif refusal.cause is Cause.NO_ATTRIBUTE and fault.read:
+            editor.substitute(site, fault.read, fault.read.removesuffix(refusal.path[-1]) + successor.name)
+        else:
+            return {}
+    edits: list[tuple[Edit, ...]] = [editor.edits() for editor in editors.values()]
+    return {"edits": sum(edits, ()), "fix_is_guess": is_guess} if all(edits) else {}
+
+
+def _place(change: Change, provider: Provider, *uses: Iterable[Suspect]) -> Place:
     """The use if it is new, and else what selects another release."""
-
-    def selecting(root: Root) -> Iterator[Site]:
-        if locked := root.lock.entries.get(provider):
-            yield locked.site
-        yield from (site for required in root.constraints.get(provider, ()) for site in required.sites)
-
-    return blame(change, uses, in_head(selecting(change.head)), in_base(selecting(change.base)))
+    return blame(change, *uses, in_head(_selecting(change.head, provider)), in_base(_selecting(change.base, provider)))
 
 
-def _selected(root: Root, provider: Provider) -> str:
+def _selecting(root: Root, provider: Provider) -> Iterator[Site]:
+    if locked := root.lock.entries.get(provider):
+        yield locked.site
+    yield from (site for required in root.constraints.get(provider, ()) for site in required.sites)
+
+
+def _undecided(change: Change, provider: Provider, faults: Sequence[ProviderFault]) -> Unchecked:
+    names = list(dict.fromkeys(map(_name, faults)))
+    shown = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    path = next((fault.site.path for fault in faults if fault.site.local), change.path)
+    cause = f"whether the selected release of {provider} takes {shown} as written: {_LEARN}"
+    return Unchecked(path, cause, kind=GapKind.PROVIDER)
+
+
+def _unknown_majors(change: Change, reselected: Iterable[Provider]) -> Iterator[Unchecked]:
+    for provider in sorted(reselected):
+        witnesses = witnesses_for(change.head, provider, False)
+        old, new = (_major(root, provider) for root in (change.base, change.head))
+        is_known = not witnesses.is_distant and not witnesses.is_superset
+        if (
+            old is not None
+            and old != new
+            and not is_known
+            and change.base.uses(provider)
+            and change.head.uses(provider)
+        ):
+            target = "its newest major" if new is None else f"major {new}"
+            cause = f"what {provider} removes or changes from major {old} to {target}: {_LEARN}"
+            yield Unchecked(_place(change, provider).path, cause, kind=GapKind.PROVIDER)
+
+
+def _major(root: Root, provider: Provider) -> int | None:
     locked, allowed = release_terms(root, provider)
-    if locked and allowed.allows(locked):
-        return f"The lock file holds {code(provider)} at {code(locked)}."
-    fitting = f" that fits {code(allowed.text)}" if allowed.text else ""
-    return f"`init` takes the newest release of {code(provider)}{fitting}."
-
-
-def _seen(fault: _Fault) -> str:
-    lacking, having = fault.absence.lacking, fault.absence.having
-    if having is None:
-        return f"Release {code(lacking)} has no {code(fault.feature)}."
-    return f"Release {code(having)} has {code(fault.feature)}, and {code(lacking)} does not."
-
-
-def _cure(fault: _Fault) -> str:
-    lacking, having = fault.absence.lacking, fault.absence.having
-    if having is None:
-        return "Check the name against the provider's documentation for that release."
-    if having > lacking:
-        return f"Leave it out, or move to a release that has it, such as {code(having)}."
-    return f"Follow the provider's upgrade guide, or keep to a release that has it, such as {code(having)}."
+    selected = locked if locked and allowed.allows(locked) else newest_allowed(allowed)
+    return selected.major if selected else None

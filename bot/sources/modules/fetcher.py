@@ -136,10 +136,14 @@ class Fetcher:
 
     def provider_releases(self, host: str, namespace: str, type: str, *, fresh: bool = False) -> list[Version]:
         """Oldest first. Unless `fresh`, the list may be of any age, and so cannot show that a release is missing."""
+        return sorted(
+            self.provider_registry(host, namespace, type).provider_releases(f"{namespace}/{type}", fresh=fresh)
+        )
+
+    def provider_registry(self, host: str, namespace: str, type: str) -> Registry:
         if not all(re.fullmatch(r"[\w-]+", name) for name in (namespace, type)):
             raise Unavailable(f'"{namespace}/{type}" is not the name of a provider')
-        registry = self._registry(host.lower(), host == OPENTOFU_REGISTRY)
-        return sorted(registry.provider_releases(f"{namespace}/{type}", fresh=fresh))
+        return self._registry(host.lower(), host == OPENTOFU_REGISTRY)
 
     def tags(self, source: GitSource) -> list[str]:
         """The names of a git repository's tags, sorted as text."""

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -71,6 +72,13 @@ class Registry:
     def provider_releases(self, provider: str, *, fresh: bool) -> dict[Version, str]:
         return self._releases("providers.v1", provider, lambda answer: answer["versions"], fresh)
 
+    def lacks_provider(self, provider: str) -> bool:
+        """Whether the registry has just said that there is none of this name."""
+        if self._offline:
+            raise NotCached
+        url = self._url("providers.v1", f"{provider}/versions")
+        return self._once(url, lambda: self.web.get_once(url, self._authorize(url)).status) == HTTPStatus.NOT_FOUND
+
     def locate(self, module: str, version: str) -> Location:
         page = self._get("modules.v1", f"{module}/{version}/download")
         answer = _json(page)
@@ -104,12 +112,15 @@ class Registry:
         return releases
 
     def _get(self, service: str, path: str) -> Page:
+        return self.web.get(self._url(service, path), self._authorize)
+
+    def _url(self, service: str, path: str) -> str:
         base = (self._once("services", self._discover) if self._overrides is None else self._overrides).get(service)
         if not base:
             raise Unavailable(f"{self._host} is not a {service.removesuffix('s.v1')} registry")
         if base.startswith("/"):
             base = f"https://{self._host}{base}"
-        return self.web.get(f"{base.rstrip('/')}/{quote(path, safe='/+')}", self._authorize)
+        return f"{base.rstrip('/')}/{quote(path, safe='/+')}"
 
     def _discover(self) -> dict[str, str]:
         page = self.web.get(f"https://{self._host}/.well-known/terraform.json", self._authorize)

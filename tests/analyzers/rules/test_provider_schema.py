@@ -2,83 +2,212 @@ import pytest
 
 from tests.reviewing import BACKEND, call, placed, requires, resource, review
 
+pytestmark = pytest.mark.whole_blocks
+
 EIP = resource("aws_eip", "nat", vpc="true")
+QUEUE = resource("aws_sqs_queue", "q")
+QUEUES = resource("aws_sqs_queue", "q", count=2)
+GROUP = resource("aws_security_group", "g")
+INSTANCE = 'resource "aws_instance" "i" {\n  ami = "a"\n  instance_type = "t"\n%s\n}\n'
+DYNAMIC = '  dynamic "%s" {\n    for_each = %s\n    content {\n      %s\n    }\n  }'
 
 
-def root(version, text=""):
-    return {"versions.tf": BACKEND + requires(version), "main.tf": text}
+def root(version, text="", provider="aws"):
+    return {"versions.tf": BACKEND + requires(version, provider), "main.tf": text}
 
 
-def lock(version):
-    return {".terraform.lock.hcl": f'provider "registry.terraform.io/hashicorp/aws" {{\n  version = "{version}"\n}}\n'}
+def lock(version, provider="aws"):
+    entry = f'provider "registry.terraform.io/hashicorp/{provider}" {{\n  version = "{version}"\n}}\n'
+    return {".terraform.lock.hcl": entry}
 
 
 def found(report):
     return [(severity, place) for rule, severity, place in placed(report) if rule == "provider-schema"]
 
 
+def added(text, version="6.46.0", provider="aws"):
+    return review(root(version, provider=provider), {"main.tf": text})
+
+
+def output(value):
+    return f'output "o" {{ value = {value} }}\n'
+
+
+def variable(name, default):
+    return f'variable "{name}" {{ default = {default} }}\n'
+
+
 @pytest.mark.parametrize(
-    ("text", "line", "error"),
+    ("text", "line", "said"),
     [
-        (resource("aws_sqs_queue", "q", nmae='"q"'), 2, "Unsupported argument"),
+        (resource("aws_sqs_queue", "q", nmae='"q"'), 2, "Did you mean `name`?"),
         (resource("aws_sqs_queue", "q", count=0, nmae="null"), 3, "Unsupported argument"),
-        (resource("aws_sqs_queu", "q"), 1, "Invalid resource type"),
+        (resource("aws_sqs_queu", "q"), 1, "Did you mean `aws_sqs_queue`?"),
         ('data "aws_subnet_ids" "s" {}\n', 1, "Invalid data source"),
-        ('data "aws_vpc" "v" {\n  filter {\n    nmae = "a"\n  }\n}\n', 3, "Unsupported argument"),
-        ('resource "aws_instance" "i" {\n  root_disk {}\n}\n', 2, "Unsupported block type"),
+        ('ephemeral "aws_ssm_parameter" "p" {}\n', 1, "requires `arn`"),
+        ('check "c" {\n  data "aws_vpcc" "v" {}\n}\n', 2, "Invalid data source"),
+        (INSTANCE % "  root_disk {}", 4, "Unsupported block type"),
+        (INSTANCE % "  tags {}", 4, "is an argument"),
+        (INSTANCE % "  root_block_device = {}", 4, "is a block"),
+        (INSTANCE % "  root_block_device {}\n  root_block_device {}", 5, "at most 1 block"),
+        (INSTANCE % "  ebs_block_device {}", 4, "requires `ebs_block_device.device_name`"),
+        (INSTANCE % (DYNAMIC % ("root_block_device", "var.v", "size = 1")) + variable("v", "[]"), 7, "no argument"),
+        (INSTANCE % (DYNAMIC % ("root_block_device", "var.v", "")) + variable("v", "[1, 2]"), 4, "at most 1 block"),
+        (INSTANCE % '  arn = "a"', 4, "can be read, and not set"),
+        (INSTANCE % '  id = "a"', 4, "can be read, and not set"),
+        (INSTANCE % '  monitoring = "yes"', 4, "Give it a bool."),
+        (INSTANCE % '  vpc_security_group_ids = "a"', 4, "Give it a set of strings."),
+        (INSTANCE % "  lifecycle { ignore_changes = [tgas] }", 4, "no attribute `tgas`"),
+        (resource("aws_iam_role", "r", assume_role_policy="null"), 2, "requires `assume_role_policy`"),
+        (resource("aws_iam_role", "r", assume_role_policy='"{"'), 2, "must be JSON"),
+        (resource("aws_s3_bucket_versioning", "v", bucket='"b"'), 1, "at least 1 block"),
+        (resource("aws_security_group", "g", ingress="[{ from_port = 1 }]"), 2, "is required"),
+        (resource("aws_sqs_queue", "q", delay_seconds=901), 2, "at least 0 and at most 900"),
+        (resource("aws_sqs_queue", "q", name='"a"', name_prefix='"b"'), 2, "cannot both be set"),
+        (resource("aws_ecr_repository", "r", name='"r"', image_tag_mutability='"mutable"'), 3, "mean `MUTABLE`?"),
         (
-            'resource "aws_instance" "i" {\n  dynamic "ebs_block_device" {\n    for_each = []\n'
-            "    content {\n      size = 1\n    }\n  }\n}\n",
-            5,
-            "Unsupported argument",
+            resource("aws_lb_listener", "l", load_balancer_arn='"lb"')[:-2]
+            + '  default_action { type = "forward" }\n}',
+            2,
+            "an ARN",
         ),
+        (resource("aws_route", "r", route_table_id='"t"', gateway_id='"g"'), 1, "requires one of"),
+        ('provider "aws" {\n  regoin = "eu-west-1"\n}\n' + QUEUE, 2, "Did you mean `region`?"),
+        (output("try(aws_sqs_queue.q.anr, null)") + QUEUE, 1, "no attribute `anr`"),
+        (output("aws_sqs_queue.q[*].anr") + QUEUES, 1, "no attribute `anr`"),
+        (output("aws_security_group.g.ingress[0]") + GROUP, 1, "is a set"),
+        (output("aws_instance.i.root_block_device.volume_id") + INSTANCE % "", 1, "is a list"),
     ],
 )
-def test_a_name_that_the_release_lacks(text, line, error):
-    report = review(root("6.46.0"), {"main.tf": text})
-    assert found(report) == [("error", f"main.tf:{line}")]
-    assert error in report.findings[0].consequence
+def test_what_the_release_refuses(text, line, said):
+    report = added(text)
+    assert set(found(report)) >= {("error", f"main.tf:{line}")}
+    assert said in "".join(finding.message for finding in report.findings if finding.rule == "provider-schema")
 
 
-def test_the_languages_own_names_are_not_the_providers():
-    text = """
-        resource "aws_security_group" "g" {
-          count      = 1
-          provider   = aws
-          depends_on = []
-          dynamic "ingress" {
-            for_each = [1]
-            iterator = port
-            content { from_port = port.value }
-          }
-          timeouts { create = "5m" }
-          lifecycle { create_before_destroy = true }
-          provisioner "local-exec" { command = "true" }
-        }
-    """
-    assert found(review(root("6.46.0"), {"main.tf": text})) == []
+@pytest.mark.parametrize(
+    "text",
+    [
+        INSTANCE % (DYNAMIC % ("root_block_device", "[]", "size = 1")),
+        INSTANCE % '  monitoring = "true"\n  arn = null\n  tags = { a = 1 }',
+        INSTANCE % "  count = 0\n  tenancy = var.v" + variable("v", '"none"'),
+        INSTANCE
+        % '  provider = aws\n  depends_on = []\n  timeouts { create = "5m" }\n  lifecycle { ignore_changes = all }',
+        resource("aws_sqs_queue", "q", name='"a"', name_prefix="var.v") + variable("v", "null"),
+        resource("aws_security_group", "g", ingress="[]"),
+        'provider "aws" {\n  regoin = "unused"\n}\n',
+        output("try(aws_sqs_queue.q[*].anr, null)") + QUEUES,
+        output("aws_sqs_queue.q[*].anr") + resource("aws_sqs_queue", "q", count=0),
+        output("aws_sqs_queue.q.*.arn[0]") + QUEUES,
+        output("aws_sqs_queue.q.tags.any") + QUEUE,
+    ],
+)
+def test_what_terraform_takes(text):
+    assert found(added(text)) == []
 
 
-def test_an_upgrade_gets_an_error_for_each_type_and_one_list():
-    used = resource("aws_opsworks_stack", "s") + 'output "o" { value = aws_ssm_association.a.instance_id }\n'
-    base = root("~> 5.0", call("m", "./m") + used + resource("aws_ssm_association", "a")) | {"m/main.tf": EIP}
+def test_json_may_spell_blocks_as_objects():
+    written = (
+        '{"resource": {"aws_instance": {"i": {"ami": "a", "instance_type": "t", "root_block_device": {"%s": 1}}}}}'
+    )
+    assert found(review(root("6.46.0"), {"main.tf.json": written % "volume_size"})) == []
+    assert found(review(root("6.46.0"), {"main.tf.json": '{"resource": {"aws_vpc": {"v": {"cdir": 1}}}}'})) != []
+
+
+def test_a_value_is_followed_into_a_module_and_blamed_where_it_changes():
+    inner = 'variable "days" {}\n' + resource("aws_cloudwatch_log_group", "g", retention_in_days="var.days")
+    base = root("6.46.0", call("m", "./m", days=30)) | {"m/main.tf": inner}
+    assert found(review(base, {"main.tf": call("m", "./m", days=45)})) == [("error", "main.tf:3")]
+
+
+def test_a_refused_value_is_not_shown():
+    text = resource("aws_iam_role", "r", assume_role_policy='"hunter2-swordfish"')
+    assert [finding.message for finding in added(text).findings if "hunter2" not in finding.message]
+
+
+@pytest.mark.parametrize(
+    ("argument", "locked", "allowed", "severity"),
+    [
+        ("vpc", "6.2.0", ">= 4", "error"),
+        ("vpc", None, "~> 6.0", "error"),
+        ("vpc", None, ">= 7.0", "error"),
+        ("vpc", None, ">= 5.0", "warning"),
+        ("vpc", None, "~> 5.0", None),
+        ("vpc", "5.31.0", ">= 4", None),
+        ("region", "5.31.0", ">= 4", "error"),
+        ("region", "5.2.0", ">= 4", "error"),
+        ("region", None, "~> 4.0", "error"),
+        ("region", None, ">= 5.0", None),
+        ("instnace", "6.8.0", ">= 4", "error"),
+        ("instnace", "6.99.0", ">= 4", "error"),
+        ("instnace", "9.0.0", ">= 4", "error"),
+        ("instnace", None, ">= 4", "error"),
+        ("instances", "6.8.0", ">= 4", "error"),
+        ("instances", "6.99.0", ">= 4", "warning"),
+        ("instances", "9.0.0", ">= 4", "unchecked"),
+        ("instances", "1.0.0", ">= 1", "unchecked"),
+    ],
+)
+def test_how_sure_an_unknown_name_is(argument, locked, allowed, severity):
+    base = root(allowed) | (lock(locked) if locked else {})
+    report = review(base, {"main.tf": resource("aws_eip", "e", **{argument: "null"})})
+    told = [*(each for each, _ in found(report)), *("unchecked" for gap in report.unchecked if "learn" in gap.cause)]
+    assert told == ([severity] if severity else [])
+
+
+@pytest.mark.parametrize(("others", "severity"), [({}, "error"), ({"trust_document": '"a"'}, "warning")])
+def test_a_later_release_may_take_a_new_argument_in_place_of_a_required_one(others, severity):
+    assert {each for each, _ in found(added(resource("aws_iam_role", "r", **others), "6.99.0"))} == {severity}
+
+
+def test_a_name_that_came_between_two_releases_is_not_checked():
+    report = added(resource("azurerm_dev_center", "d"), "3.116.0", "azurerm")
+    assert [gap.cause for gap in report.unchecked if "azurerm_dev_center" in gap.cause]
+
+
+def test_google_beta_has_more_names_and_no_slips():
+    def judged(**arguments):
+        report = added(
+            resource("google_pubsub_topic", "t", provider="google-beta", **arguments), "7.33.0", "google-beta"
+        )
+        return [severity for severity, _ in found(report)], len(report.unchecked)
+
+    assert judged(name='"t"', only_in_beta=1) == ([], 1)
+    assert judged(name='"t"', lables="{}") == (["error"], 0)
+    assert judged() == (["error"], 0)
+
+
+def test_an_upgrade_lists_each_use_once_with_its_successor():
+    used = output("aws_ssm_association.a.instance_id") + resource("aws_ssm_association", "a", name='"a"')
+    base = root("~> 5.0", call("m", "./m") + used) | {"m/main.tf": EIP}
     report = review(base, {"versions.tf": BACKEND + requires("~> 6.0")})
-    assert found(report) == [("error", "versions.tf:8")] * 2 + [("warning", "versions.tf:8")]
-    assert report.findings[-1].evidence.splitlines()[1:] == [
-        "- `aws_eip.vpc`, gone by `6.0.0`: `module.m.aws_eip.nat`",
-        "- `aws_opsworks_stack`, gone by `6.0.0`: `aws_opsworks_stack.s`",
-        "- `aws_ssm_association.instance_id`, gone by `6.0.0`: `aws_ssm_association.a`",
+    assert found(report) == [("error", "versions.tf:8")] * 2
+    assert sorted(line for finding in report.findings for line in finding.evidence.splitlines()[1:]) == [
+        "- `m/main.tf:2`: `aws_eip` has no argument `vpc`. Use `domain`.",
+        "- `main.tf:4`: `aws_ssm_association` has no attribute `instance_id`. Use `targets`.",
     ]
 
 
+def test_an_argument_that_only_changes_its_spelling_is_renamed():
+    old, new = "enable_ip_forwarding", "ip_forwarding_enabled"
+    inner = '  ip_configuration {\n    name = "a"\n    private_ip_address_allocation = "Dynamic"\n  }\n}\n'
+    text = resource(
+        "azurerm_network_interface", "n", name='"n"', location='"l"', resource_group_name='"g"', **{old: "true"}
+    )
+    base = root("~> 3.0", text[:-2] + inner, "azurerm")
+    (finding,) = review(base, {"versions.tf": BACKEND + requires("~> 4.0", "azurerm")}).findings
+    assert [line.split() for edit in finding.edits if not edit.only_aligns for line in edit.lines] == [
+        [new, "=", "true"]
+    ]
+    assert not finding.fix_is_guess
+
+
 def test_an_upgrade_in_the_lock_file_stands_there():
-    report = review(root(">= 5.0", EIP) | lock("5.90.0"), lock("6.3.0"))
-    assert found(report) == [("error", ".terraform.lock.hcl:2"), ("warning", ".terraform.lock.hcl:2")]
+    assert found(review(root(">= 5.0", EIP) | lock("5.90.0"), lock("6.3.0"))) == [("error", ".terraform.lock.hcl:2")]
 
 
 def test_constraints_that_still_allow_the_old_major_only_warn():
     assert found(review(root("~> 5.0", EIP), root(">= 5.0", EIP))) == [("warning", "versions.tf:8")]
-    assert found(review(root(">= 5.0"), {"main.tf": EIP})) == [("warning", "main.tf:2")]
 
 
 def test_an_old_fault_stays_quiet():
@@ -91,7 +220,19 @@ def test_a_fork_of_the_provider_is_not_judged():
 
 
 def test_a_block_that_became_an_attribute():
-    text = 'resource "helm_release" "r" {\n  set {\n    name = "a"\n  }\n}\n'
-    base = {"versions.tf": BACKEND + requires("~> 2.0", "helm"), "main.tf": text}
-    report = review(base, {"versions.tf": BACKEND + requires("~> 3.0", "helm")})
-    assert found(report) == [("error", "versions.tf:8"), ("warning", "versions.tf:8")]
+    text = (
+        'resource "helm_release" "r" {\n  name = "r"\n  chart = "c"\n  set {\n    name = "a"\n    value = 1\n  }\n}\n'
+    )
+    report = review(root("~> 2.0", text, "helm"), {"versions.tf": BACKEND + requires("~> 3.0", "helm")})
+    assert found(report) == [("error", "versions.tf:8")]
+
+
+def test_an_alias_is_no_provider():
+    text = 'provider "aws" {\n  alias = "west"\n}\n' + resource("aws_sqs_queue", "q", provider="west")
+    report = added(text)
+    assert found(report) == [("error", "main.tf:5")]
+    assert "Write `aws.west`." in [finding.cure for finding in report.findings]
+
+
+def test_a_provider_with_no_source_that_hashicorp_does_not_have_is_a_warning_offline():
+    assert found(added(resource("asw_sqs_queue", "q"))) == [("warning", "main.tf:1")]

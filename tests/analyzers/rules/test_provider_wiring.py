@@ -30,7 +30,7 @@ def test_a_module_does_not_inherit_a_source():
     ids=["sourced in both", "the name exists under hashicorp", "sourced nowhere"],
 )
 def test_quiet(root, child):
-    assert not with_module(root, child).findings
+    assert "provider-wiring" not in [finding.rule for finding in with_module(root, child).findings]
 
 
 def test_an_unread_file_may_define_a_new_alias_but_not_one_that_the_change_drops():

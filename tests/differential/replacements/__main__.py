@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 from random import Random
 
+from bot.prober.__main__ import release_of
+from bot.prober.isolation import isolate
+from bot.prober.offline import mock_cloud
+from bot.prober.plugin import Plugin
 from tests.differential.replacements.changes import Maker
 from tests.differential.replacements.planning import Planner, files_of
-from tests.prober.__main__ import release_of
-from tests.prober.offline import isolate, mock_cloud
-from tests.prober.plugin import Plugin
 from tests.reviewing import BACKEND, requires, review
 
 LEAST_RIGHT, LEAST_FOUND = 0.99, 0.95
@@ -22,6 +23,7 @@ def judged(binary, provider, count, seed):
     """The changes that Terraform plans without an error, and whose base it would leave standing."""
     with mock_cloud(provider) as cloud:
         with Plugin(binary, cloud) as plugin:
+            plugin.configure()
             maker = Maker(plugin, Random(seed))
             changes = [maker.change(f"c{number}") for number in range(count)]
             planner = Planner(Path(os.environ["TF_TOOLS"], "bin", "terraform"), binary, cloud, plugin.provider_shape)
@@ -56,7 +58,7 @@ def main():
         SAVED.mkdir(parents=True, exist_ok=True)
         saved.write_text(json.dumps(judged(options.binary.absolute(), provider, options.changes, options.seed)))
     run = json.loads(saved.read_text())
-    (forecast,) = review(run["base"] | {"terraform.tf": BACKEND + requires(version, provider)}, run["head"]).roots
+    (forecast,) = review(run["base"] | {"terraform.tf": BACKEND + requires(str(version), provider)}, run["head"]).roots
 
     real, sure, unsure = set(run["replaced"]), set(forecast.replaced), set(forecast.maybe_replaced)
     for word, addresses in (("wrong", sure - real), ("missed", real - sure - unsure)):

@@ -3,11 +3,11 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from tests.prober.coaxing import find_least
-from tests.prober.plugin import Refused
-from tests.prober.samples import Samples
-from tests.prober.shapes import Shape
-from tests.prober.trials import Bench
+from bot.prober.coaxing import find_least
+from bot.prober.plugin import Refused
+from bot.prober.samples import Samples
+from bot.prober.shapes import Shape
+from bot.prober.trials import Bench
 
 TRIES = 6
 
@@ -35,7 +35,7 @@ class Thing:
 class Maker:
     def __init__(self, plugin, random):
         self._plugin, self._random = plugin, random
-        self._kinds = [kind for kind in plugin.kinds if not kind.startswith("data.")]
+        self._kinds = plugin.resource_types
 
     def change(self, label):
         """An edited resource, and a chain of up to two that each read the one before."""

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from bot.terraform.addresses import Name
 from bot.terraform.eval.checks.branches import branch_faults
 from bot.terraform.eval.checks.dynamic import is_evaluated
-from bot.terraform.eval.checks.fault import Fault
+from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.interface import variable_faults
 from bot.terraform.eval.checks.marks import mark_faults
 from bot.terraform.eval.checks.phases import Phases
+from bot.terraform.eval.checks.provider import is_used, provider_faults
 from bot.terraform.eval.checks.references import reference_faults
 from bot.terraform.eval.checks.values import value_faults
 from bot.terraform.eval.graph import Vertex
@@ -32,41 +32,27 @@ def faults_in_part(phases: Phases, parts: Mapping[Vertex, Settings]) -> list[Fau
 
 
 def _met(phases: Phases, vertex: Vertex) -> list[Fault]:
-    verdicts = [
-        (fault, fault.needs_values or is_evaluated(phases, vertex, fault.argument)) for fault in _faults(phases, vertex)
-    ]
+    def is_reached(fault: Fault) -> bool | None:
+        is_settled = fault.needs_values or fault.kind is FaultKind.PROVIDER
+        return is_settled or is_evaluated(phases, vertex, fault.argument)
+
+    verdicts = [(fault, is_reached(fault)) for fault in _faults(phases, vertex)]
     return [fault if is_met else replace(fault, may_be_idle=True) for fault, is_met in verdicts if is_met is not False]
 
 
 def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault]:
     kind = vertex.name.kind
-    if kind == PROVIDER and not _is_used(phases, vertex):
+    if kind == PROVIDER and not is_used(phases, vertex):
         return []
     written = list(reference_faults(phases, vertex, only))
     if kind in (CHECK, IMPORT):
-        return written or [*mark_faults(phases, vertex, only)]
+        return written or [*mark_faults(phases, vertex, only), *provider_faults(phases, vertex, only)]
     computed = variable_faults(phases, vertex) if kind == VARIABLE else value_faults(phases, vertex, only)
     marked = mark_faults(phases, vertex, only)
     # An argument with a wrong reference may fail in more ways for the same reason.
     wrong = {fault.argument for fault in written}
     found: dict[str, Fault] = {}
-    for fault in (*computed, *marked, *branch_faults(phases, vertex, only)):
+    for fault in (*computed, *marked, *branch_faults(phases, vertex, only), *provider_faults(phases, vertex, only)):
         if fault.argument not in wrong and (fault.key not in found or found[fault.key].may_be_idle):
             found[fault.key] = fault
     return [*written, *found.values()]
-
-
-def _is_used(phases: Phases, provider: Vertex) -> bool:
-    """Terraform drops a provider block that no resource uses, without looking at it. One that is leaving counts."""
-    bindings = (
-        root.binding(node, local)
-        for root in filter(None, (phases.root, phases.state))
-        for node, module in root.loaded
-        for local in {
-            resource.provider for resource in (module.resources.values() if root is phases.root else module.managed)
-        }
-    )
-    return any(
-        binding.block and (*binding.node.path, Name(PROVIDER, str(binding.block.local))) == provider.path
-        for binding in bindings
-    )

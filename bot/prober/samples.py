@@ -1,19 +1,24 @@
 """Values for a type's arguments, fitted to what the provider's validation says of them."""
 
+from __future__ import annotations
+
 import base64
 import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
+from typing import Any, Self
 
-from tests.prober.offline import GUID, PLACES
-from tests.prober.plugin import Refused
-from tests.prober.seeds import seeds_for
+from bot.prober.offline import GUID, PLACES
+from bot.prober.plugin import Complaint, Plugin, Refused
+from bot.prober.seeds import seeds_for
+from bot.prober.shapes import Shape, State
 
 COUNT = 4
 ROUNDS = 6
 _AZURE_GROUP = f"/subscriptions/{GUID}/resourceGroups/group"
 _POLICY = '{"Statement":[{"Action":"s3:Get%d","Effect":"Allow","Resource":"*"}],"Version":"2012-10-17"}'
 # What an argument's name suggests, what a complaint suggests, and the values of that form.
-_FORMS = [
+_FORMS: list[tuple[str, str, Callable[[int], str]]] = [
     (r"(^|_)arns?$", r"\bARN\b", lambda n: f"arn:aws:iam::123456789012:role/probe{n}"),
     (r"kms_key_id$", r"$^", lambda n: f"arn:aws:kms:eu-west-1:123456789012:key/{GUID[:-1]}{n}"),
     (r"^(assume_role_|access_)?policy(_document)?$|_json$", r"JSON", lambda n: _POLICY % n),
@@ -56,28 +61,28 @@ _EXAMPLE_ID = re.compile(r"^> (/\S+)$", re.M)
 _COMBINATION = re.compile(r"(?i)conflict|only one of|must be specified|Attribute Combination|Missing required")
 
 
-def scalar_type(type):
+def scalar_type(type: Any) -> str:
     while isinstance(type, list):
         type = type[1] if type[0] in ("list", "set", "map") else "string"
-    return "string" if type == "dynamic" else type
+    return "string" if type == "dynamic" else str(type)
 
 
 class Samples:
     """Several values for each argument of a type, and configurations that hold them."""
 
-    def __init__(self, kind, top):
+    def __init__(self, kind: str, top: Shape) -> None:
         self.kind, self.top = kind, top
         self.seeds = seeds_for(kind, top.children)
-        self.scalars = {}
+        self.scalars: dict[tuple[str, ...], list[Any]] = {}
         # The arguments whose values are all that the provider accepts.
-        self.listed = set()
+        self.listed: set[tuple[str, ...]] = set()
 
-    def scalars_of(self, shape):
+    def scalars_of(self, shape: Shape) -> list[Any]:
         if shape.path not in self.scalars:
             self.scalars[shape.path] = self._guess(shape)
         return self.scalars[shape.path]
 
-    def _guess(self, shape):
+    def _guess(self, shape: Shape) -> list[Any]:
         type = scalar_type(shape.type)
         if seeded := self.seeds.values.get(shape.dotted):
             return seeded
@@ -88,15 +93,15 @@ class Samples:
         form = next((form for name, _, form in _FORMS if re.search(name, shape.name)), "probe{}".format)
         return [form(number + 1) for number in range(COUNT)]
 
-    def value(self, shape, variant):
+    def value(self, shape: Shape, variant: int) -> Any:
         if shape.is_closed and variant and (child := next(shape.walk(), None)):
             return shape.wrapped([self.least(shape, variant) | {child.name: self.value(child, variant)}])
         if shape.nesting:
             return shape.wrapped([self.least(shape, variant + index) for index in range(max(shape.least, 1))])
         scalars = self.scalars_of(shape)
-        return _typed(shape.type, scalars[variant % len(scalars)])
+        return typed(shape.type, scalars[variant % len(scalars)])
 
-    def least(self, block, variant=0):
+    def least(self, block: Shape, variant: int = 0) -> State:
         """An element of the block with only what it must have."""
         return {
             name: self.value(child, variant)
@@ -104,7 +109,7 @@ class Samples:
             if child.use == "required" or child.dotted in self.seeds.always
         }
 
-    def written(self, values):
+    def written(self, values: Iterable[tuple[tuple[str, ...], Any]]) -> State:
         """The least configuration that has these values, which are given by path."""
         config, values = self.least(self.top), list(values)
         needed = [pair for path, _ in values for pair in self._companions(path)]
@@ -118,16 +123,16 @@ class Samples:
             element[path[-1]] = deepcopy(value) if block.children[path[-1]].nesting else value
         return config
 
-    def _companions(self, path):
+    def _companions(self, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
         for length in range(len(path)):
             for dotted, value in self.seeds.beside.get(".".join(path[: length + 1]), {}).items():
                 if self.top.at(dotted.split(".")):
                     yield tuple(dotted.split(".")), value
 
-    def config(self, values):
+    def config(self, values: Iterable[tuple[tuple[str, ...], Any]]) -> State:
         return self.top.complete(self.written(values))
 
-    def fit(self, plugin):
+    def fit(self, plugin: Plugin) -> Self:
         """Conflicting arguments hide each other's complaints, so those at the top are then shown one at a time."""
         leaves = [shape for shape in self.top.walk() if not shape.nesting]
         conflicting = self._fit(plugin, leaves)
@@ -136,25 +141,25 @@ class Samples:
                 self._fit(plugin, [shape])
         return self
 
-    def _fit(self, plugin, leaves):
-        conflicting = {}
+    def _fit(self, plugin: Plugin, leaves: list[Shape]) -> list[Shape]:
+        conflicting: dict[Shape | None, None] = {}
         for _ in range(ROUNDS):
             try:
                 complaints = plugin.validate(self.kind, self.config((s.path, self.value(s, 0)) for s in leaves))
             except Refused:
                 break
-            conflicting |= {self._accused(each): None for each in complaints if _COMBINATION.search(each.text)}
+            conflicting |= {self._leaf_accused(each): None for each in complaints if _COMBINATION.search(each.text)}
             refitted = self.refit(complaints)
             # Only a guess at a form is worth another look.
             if not (leaves := [shape for shape in refitted if shape.path not in self.listed]):
                 break
         return list(filter(None, conflicting))
 
-    def refit(self, complaints):
+    def refit(self, complaints: Sequence[Complaint]) -> list[Shape]:
         """Takes other values for the arguments that are complained of, and says for which."""
-        refitted = []
+        refitted: list[Shape] = []
         for complaint in complaints:
-            shape = self._accused(complaint)
+            shape = self._leaf_accused(complaint)
             if not shape or shape in refitted or shape.dotted in self.seeds.values:
                 continue
             is_fault = not _COMBINATION.search(complaint.text) and shape.path not in self.listed
@@ -163,22 +168,15 @@ class Samples:
                 refitted.append(shape)
         return refitted
 
-    def _accused(self, complaint):
-        """A path ends at the first set, and the provider then names the argument in the text."""
-        names = tuple(step for step in complaint.path if isinstance(step, str))
-        text = re.sub(r"\[(\d+|Value\(.*?\))\]", ".0", complaint.text)
-        spelled = (re.split(r"\.\d+\.?", key) for key in re.findall(r"\w+(?:\.\d+\.\w+)+", text))
-        found = (self.top.at(path) for path in (names, *spelled) if path)
-        return next((shape for shape in found if shape and not shape.nesting), None)
+    def _leaf_accused(self, complaint: Complaint) -> Shape | None:
+        return next((shape for shape in accused(self.top, complaint) if not shape.nesting), None)
 
-    def _better(self, shape, text):
+    def _better(self, shape: Shape, text: str) -> list[Any] | None:
         type, current = scalar_type(shape.type), self.scalars_of(shape)
-        if listed := _LISTED.search(text):
-            words = re.findall(r'"([^"]*)"', listed[1].replace('\\"', "")) or re.split(r"[,\s]+", listed[1])
-            words = [word for word in dict.fromkeys(words) if word]
+        if (words := listed_in(text)) is not None:
             self.listed.add(shape.path)
             return [int(word) for word in words if word.isdigit()] if type == "number" else words
-        better = None
+        better: list[Any] | None = None
         if type == "number":
             better = _numbers(text)
         elif type == "string" and (example := _EXAMPLE_ID.search(text)):
@@ -191,7 +189,23 @@ class Samples:
         return better if better != current else None
 
 
-def _numbers(text):
+def accused(top: Shape, complaint: Complaint) -> list[Shape]:
+    """A path ends at the first set, and the provider then names the argument in the text."""
+    names = tuple(step for step in complaint.path if isinstance(step, str))
+    text = re.sub(r"\[(\d+|Value\(.*?\))\]", ".0", complaint.text)
+    spelled = (re.split(r"\.\d+\.?", key) for key in re.findall(r"\b\w++(?:\.\d+\.\w+)+", text))
+    return [shape for path in (names, *spelled) if path and (shape := top.at(path))]
+
+
+def listed_in(text: str) -> list[str] | None:
+    """The values that a complaint lists as the only ones."""
+    if not (listed := _LISTED.search(text)):
+        return None
+    words = re.findall(r'"([^"]*)"', listed[1].replace('\\"', "")) or re.split(r"[,\s]+", listed[1])
+    return [word for word in dict.fromkeys(words) if word]
+
+
+def _numbers(text: str) -> list[int] | None:
     if bounds := _RANGE.search(text):
         least, most = (float(bound.rstrip(".")) for bound in bounds.groups())
     elif bound := _BOUND.search(text):
@@ -203,11 +217,11 @@ def _numbers(text):
     return [number for number in whole if number] + [0] * (0 in whole)
 
 
-def _typed(type, scalar):
+def typed(type: Any, scalar: Any) -> Any:
     if type == "dynamic":
         return [b'"string"', scalar]
     if isinstance(type, str):
         return scalar
     if type[0] == "object":
-        return {name: _typed(inner, scalar) if inner == "string" else None for name, inner in type[1].items()}
-    return {"key": _typed(type[1], scalar)} if type[0] == "map" else [_typed(type[1], scalar)]
+        return {name: typed(inner, scalar) if inner == "string" else None for name, inner in type[1].items()}
+    return {"key": typed(type[1], scalar)} if type[0] == "map" else [typed(type[1], scalar)]

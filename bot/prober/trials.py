@@ -1,12 +1,20 @@
 """Plans changes to one type. Many are put into one plan, and split up only where its answer is unclear."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-import msgpack
+import msgpack  # type: ignore[import-untyped]
 
-from tests.prober.plugin import Crashed, Refused
-from tests.prober.shapes import UNKNOWN, Shape
+from bot.prober.plugin import Crashed, Plan, Plugin, Refused
+from bot.prober.samples import Samples
+from bot.prober.shapes import UNKNOWN, Shape, State
+from bot.providers.answers import ArgumentPath
+
+_Path: TypeAlias = tuple[str, ...]
 
 REPLACES, UPDATES, IGNORED = "replaces", "updates", "ignored"
 # Starting a large provider again takes seconds.
@@ -25,18 +33,20 @@ class Trial(NamedTuple):
 class Bench:
     """Plans one type. A create gives the prior state for an update."""
 
-    def __init__(self, plugin, samples):
+    def __init__(self, plugin: Plugin, samples: Samples) -> None:
         self._plugin, self._samples = plugin, samples
         self._kind, self._top = samples.kind, samples.top
-        self._created, self._idle = {}, {}
-        self._filler, self._is_bare = _FILLERS[0], False
+        self._created: dict[bytes, State | Refused] = {}
+        self._idle: dict[bytes, set[_Path]] = {}
+        self._filler: str | None = _FILLERS[0]
+        self._is_bare = False
         self._plans = self._crashes = 0
         # Why an argument could not be planned even alone.
-        self.refusals = {}
-        self.recomputed = set()
+        self.refusals: dict[Shape, Refused] = {}
+        self.recomputed: set[str] = set()
         self.legacy = False
 
-    def _plan(self, prior, config):
+    def _plan(self, prior: State | None, config: State) -> Plan:
         self._plans += 1
         if self._crashes >= MOST_CRASHES or self._plans > MOST_PLANS:
             raise Refused("given up")
@@ -48,18 +58,18 @@ class Bench:
         self.legacy = plan.legacy
         return plan
 
-    def created(self, config):
+    def created(self, config: State) -> State:
         key = msgpack.packb(config)
         if key not in self._created:
             try:
                 self._created[key] = self._plan(None, config).state
             except Refused as refusal:
                 self._created[key] = refusal
-        if isinstance(self._created[key], Refused):
-            raise self._created[key]
-        return self._created[key]
+        if isinstance(found := self._created[key], Refused):
+            raise found
+        return found
 
-    def settle(self):
+    def settle(self) -> State:
         """Finds a made-up state that the provider can read, and gives the plan for the least create."""
         config = self._samples.config(())
         planned = self.created(config)
@@ -73,19 +83,22 @@ class Bench:
                 last = refusal
         raise last
 
-    def applied(self, block, planned):
+    def applied(self, block: Shape, planned: State) -> State:
         """The state after a create, with something made up for all that the plan left unknown."""
         state = dict(planned)
         for name, child in block.children.items():
             if planned[name] == UNKNOWN:
                 state[name] = self._made_up(child)
             elif child.nesting:
-                state[name] = child.mapped(planned[name], lambda each, _, c=child: each and self.applied(c, each))
+                state[name] = child.mapped(planned[name], partial(self._applied_element, child))
             elif isinstance(planned[name], dict) and UNKNOWN in planned[name].values():
                 state[name] = {key: value for key, value in planned[name].items() if value != UNKNOWN}
         return state
 
-    def _made_up(self, shape):
+    def _applied_element(self, block: Shape, element: State | None, _: int) -> State | None:
+        return element and self.applied(block, element)
+
+    def _made_up(self, shape: Shape) -> Any:
         if shape.nesting:
             return shape.wrapped([])
         if isinstance(shape.type, list):
@@ -94,20 +107,20 @@ class Bench:
             return {"bool": False, "number": 0, "string": self._filler}.get(shape.type)
         return None if self._is_bare else self._samples.value(shape, 1 if shape.type == "bool" else 0)
 
-    def update(self, old, new):
+    def update(self, old: State, new: State) -> tuple[State, State, set[_Path]]:
         """The prior state, the planned state, and the paths that Terraform would show as forcing a replacement."""
         prior = self.applied(self._top, self.created(old))
         plan = self._plan(prior, new)
         return prior, plan.state, _forcing(prior, plan)
 
-    def _idle_paths(self, old):
+    def _idle_paths(self, old: State) -> set[_Path]:
         """What a made-up state would have replaced with no change at all."""
         key = msgpack.packb([self._is_bare, old])
         if key not in self._idle:
             self._idle[key] = self.update(old, old)[2]
         return self._idle[key]
 
-    def run(self, trials):
+    def run(self, trials: Sequence[Trial]) -> dict[Shape, str]:
         """The outcome of each trial that can be planned, by shape. No trial may lie within another."""
         if not trials:
             return {}
@@ -139,7 +152,7 @@ class Bench:
             return self._halves(trials)
         return outcomes | self._apart(unclear, forcing)
 
-    def _bare(self, trial, refusal):
+    def _bare(self, trial: Trial, refusal: Refused) -> dict[Shape, str]:
         """What was made up for another argument may be what the provider objects to."""
         self.refusals.setdefault(trial.shape, refusal)
         if self._is_bare or isinstance(refusal, Crashed):
@@ -149,11 +162,11 @@ class Bench:
         self._is_bare = False
         return outcomes
 
-    def _halves(self, trials):
+    def _halves(self, trials: Sequence[Trial]) -> dict[Shape, str]:
         middle = len(trials) // 2
         return self.run(trials[:middle]) | self.run(trials[middle:])
 
-    def _apart(self, trials, forcing):
+    def _apart(self, trials: Sequence[Trial], forcing: set[_Path]) -> dict[Shape, str]:
         """A set is replaced as a whole, so each batch gets only one trial from each set."""
         groups = [group for found in forcing if (group := _around(trials, found))]
         outcomes = {group[0].shape: REPLACES for group in groups if len(group) == 1}
@@ -163,25 +176,25 @@ class Bench:
         return outcomes
 
 
-def _is_change(trial):
+def _is_change(trial: Trial) -> bool:
     return trial.shape.is_leaf and trial.old is not None and trial.new not in (None, UNKNOWN)
 
 
-def _within(trials, found):
+def _within(trials: Sequence[Trial], found: _Path) -> bool:
     return any(found[: len(trial.shape.path)] == trial.shape.path for trial in trials)
 
 
-def _around(trials, found):
+def _around(trials: Sequence[Trial], found: _Path) -> list[Trial]:
     return [trial for trial in trials if trial.shape.path[: len(found)] == found]
 
 
-def _forcing(prior, plan):
+def _forcing(prior: State, plan: Plan) -> set[_Path]:
     """Terraform drops the paths whose value stays. The older SDK adds `id` to every replacement."""
     changed = (path for path in plan.replacing if not _same(_at(prior, path), _at(plan.state, path)))
     return {tuple(step for step in path if isinstance(step, str)) for path in changed} - {("id",)}
 
 
-def _at(value, path):
+def _at(value: Any, path: ArgumentPath) -> Any:
     for step in path:
         if value == UNKNOWN:
             break
@@ -192,15 +205,15 @@ def _at(value, path):
     return value
 
 
-def first_at(block, state, path):
+def first_at(block: Shape, state: State, path: _Path) -> Any:
     """The value at a path of names, through the first element of each block."""
     for name in path[:-1]:
         block = block.children[name]
-        state = next(iter(block.elements(state.get(name))), None) or {}
+        state = next(iter(block.elements(state.get(name))), {}) or {}
     return state.get(path[-1])
 
 
-def _same(old, new):
+def _same(old: Any, new: Any) -> bool:
     if isinstance(old, list) and isinstance(new, list):
         return old == new or (len(old) == len(new) and all(member in new for member in old))
-    return old == new
+    return bool(old == new)

@@ -1,18 +1,24 @@
 """Reads a provider's refusal to plan, and tries the other arguments that it names."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Iterator
 from itertools import islice
 
-from tests.prober.plugin import Crashed, Refused
+from bot.prober.plugin import Crashed, Refused
+from bot.prober.samples import Samples
+from bot.prober.shapes import Shape
+from bot.prober.trials import Bench
 
 MOST_STEPS = 8
 MOST_ATTEMPTS = 10
 
 
-def find_least(samples, bench):
+def find_least(samples: Samples, bench: Bench) -> None:
     """Adds to the least configuration, or changes it, for as long as that ends one refusal after another."""
 
-    def refusal():
+    def refusal() -> Refused | None:
         try:
             bench.created(samples.config(()))
         except Crashed:
@@ -42,7 +48,7 @@ def find_least(samples, bench):
             return
 
 
-def attempts(samples, bench, shape):
+def attempts(samples: Samples, bench: Bench, shape: Shape) -> Iterator[None]:
     """Yields after each way of making an argument's change plannable. The last way is left in force."""
     for _ in range(MOST_STEPS):
         refusal = bench.refusals.get(shape)
@@ -67,14 +73,14 @@ def attempts(samples, bench, shape):
     samples.seeds.beside.pop(shape.dotted, None)
 
 
-def _switches(top, shape):
+def _switches(top: Shape, shape: Shape) -> Iterator[tuple[Shape, int]]:
     """A change that a provider ignores is mostly that of a feature which is turned off."""
-    parent = top.at(shape.path[:-1]) if len(shape.path) > 1 else top
+    parent = top[shape.path[:-1]]
     flags = (other for other in parent.children.values() if other.type == "bool" and "enable" in other.name)
     return ((flag, 0) for flag in flags if flag.use != "output" and flag is not shape)
 
 
-def _suggestions(samples, tried, text):
+def _suggestions(samples: Samples, tried: Shape, text: str) -> Iterator[tuple[Shape, int]]:
     """Arguments that the text names, each with the place of a value to try; values that it names come first."""
     words = set(re.findall(r"[\w-]+", text))
     named = [shape for shape in samples.top.walk() if shape.name in words and shape is not tried]

@@ -1,21 +1,28 @@
 """Finds out, for each argument and block of one type, which edits replace the object."""
 
+from __future__ import annotations
+
 import json
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby, permutations
+from typing import Any, TypeAlias
 
+from bot.prober.coaxing import attempts, find_least
+from bot.prober.offline import GUID, PLACES
+from bot.prober.plugin import Plugin, Refused
+from bot.prober.samples import Samples
+from bot.prober.shapes import UNKNOWN, Shape, State
+from bot.prober.trials import IGNORED, REPLACES, UPDATES, Bench, Trial, first_at
 from bot.providers.catalogue import DATA_HOLDERS
-from tests.prober.coaxing import attempts, find_least
-from tests.prober.offline import GUID, PLACES
-from tests.prober.plugin import Refused
-from tests.prober.samples import Samples
-from tests.prober.shapes import UNKNOWN
-from tests.prober.trials import IGNORED, REPLACES, UPDATES, Bench, Trial, first_at
+
+# A field as a table has it.
+Entry: TypeAlias = dict[str, Any]
 
 # Every change between so many listed values is tried: where the type holds data, and where a few disagree.
 MOST_VALUES_IF_DATA, MOST_VALUES_IF_MIXED = 8, 24
-_RESPELLINGS = {
+_RESPELLINGS: Mapping[str, Callable[[str], tuple[str, str]]] = {
     "case": lambda text: (text, text.swapcase()),
     "spaces": lambda text: (text, f"{text[:2]} {text[2:]}"),
     "dot": lambda text: (text, f"{text}."),
@@ -24,11 +31,11 @@ _RESPELLINGS = {
 }
 
 
-def describe(top, facts=None):
+def describe(top: Shape, facts: Mapping[Shape, Entry] | None = None) -> dict[str, Entry]:
     """The table's entries for a block's fields."""
     entries = {}
     for name, shape in top.children.items():
-        entry = {"type": _type_name(shape), "use": shape.use, "sensitive": shape.sensitive}
+        entry: Entry = {"type": _type_name(shape), "use": shape.use, "sensitive": shape.sensitive}
         entry["attribute"] = bool(shape.nesting) and shape.is_attribute and shape.type is None
         entry |= (facts or {}).get(shape, {})
         entry = {key: value for key, value in entry.items() if value or key == "default"}
@@ -40,9 +47,9 @@ def describe(top, facts=None):
     return entries
 
 
-def _type_name(shape):
+def _type_name(shape: Shape) -> str:
     if shape.nesting:
-        return "object" if shape.nesting == "group" else shape.nesting
+        return shape.nesting
     names, type = [], shape.type
     while isinstance(type, list):
         names.append(type[0])
@@ -51,16 +58,16 @@ def _type_name(shape):
 
 
 class Probe:
-    def __init__(self, plugin, kind):
+    def __init__(self, plugin: Plugin, kind: str) -> None:
         self.kind, self.top = kind, plugin.shape(kind)
         self.samples = Samples(kind, self.top).fit(plugin)
         self.bench = Bench(plugin, self.samples)
-        self.facts = defaultdict(lambda: {"replaces": {}})
+        self.facts: dict[Shape, Entry] = defaultdict(lambda: {"replaces": {}})
         self.leaves = [shape for shape in self.top.walk() if shape.is_leaf]
         self.blocks = [shape for shape in self.top.walk() if not shape.is_leaf]
-        self.refusal = None
+        self.refusal: str | None = None
 
-    def entry(self):
+    def entry(self) -> Entry:
         try:
             find_least(self.samples, self.bench)
             self._read_create(self.top, self.bench.settle())
@@ -73,6 +80,7 @@ class Probe:
             self._other_edits()
             if not self.top.is_vast:
                 self._spellings()
+                self._empties()
             self._block_edits()
         for shape in self.leaves:
             verdicts = self.facts[shape]["replaces"]
@@ -83,7 +91,7 @@ class Probe:
             self.facts[self.top.children[name]]["recomputed"] = True
         return {"nested": describe(self.top, self.facts)} | ({"legacy": True} if self.bench.legacy else {})
 
-    def _defaults(self, blocks):
+    def _defaults(self, blocks: list[Shape]) -> None:
         if not blocks:
             return
         try:
@@ -104,11 +112,9 @@ class Probe:
             except Refused:
                 continue
             for block in parents:
-                self._read_create(
-                    block, next(iter(block.elements(first_at(self.top, planned, block.path))), None) or {}
-                )
+                self._read_create(block, next(iter(block.elements(first_at(self.top, planned, block.path))), {}) or {})
 
-    def _hidden_defaults(self):
+    def _hidden_defaults(self) -> None:
         """The least configuration may set optional arguments."""
         for shape in self.leaves:
             if shape.dotted in self.samples.seeds.always and shape.use != "required":
@@ -116,13 +122,13 @@ class Probe:
                     planned = self.bench.created(self.samples.config([(shape.path, None)]))
                     self._read_default(shape, first_at(self.top, planned, shape.path))
 
-    def _read_create(self, block, planned):
+    def _read_create(self, block: Shape, planned: State) -> None:
         given = self.samples.least(block)
         for name, value in planned.items():
             if name not in given:
                 self._read_default(block.children[name], value)
 
-    def _read_default(self, shape, value):
+    def _read_default(self, shape: Shape, value: Any) -> None:
         if shape.nesting:
             if value == UNKNOWN and not shape.is_attribute:
                 self.facts[shape]["use"] = "computed"
@@ -135,13 +141,13 @@ class Probe:
             elif shape.use in ("computed", "output"):
                 self.facts[shape]["known"] = True
 
-    def _pair(self, shape, first, second):
+    def _pair(self, shape: Shape, first: int, second: int) -> Trial:
         return Trial(shape, self.samples.value(shape, first), self.samples.value(shape, second))
 
-    def _changes(self):
-        seen = defaultdict(dict)
+    def _changes(self) -> None:
+        seen: dict[Shape, dict[object, bool]] = defaultdict(dict)
 
-        def record(label, trials):
+        def record(label: object, trials: Sequence[Trial]) -> None:
             for shape, outcome in self.bench.run(trials).items():
                 if outcome != IGNORED or shape.write_only:
                     seen[shape][label] = outcome == REPLACES
@@ -160,7 +166,7 @@ class Probe:
         for pair in ((1, 2), (2, 3)):
             record(pair, [self._pair(shape, *pair) for shape in self.leaves if not seen[shape]])
         planned = [shape for shape in self.leaves if (0, 1) in seen[shape]]
-        apart = defaultdict(list)
+        apart: dict[object, list[Trial]] = defaultdict(list)
         for shape in planned:
             apart[seen[shape][0, 1], seen[shape][0, 1] and shape.type == "bool"].append(self._pair(shape, 0, 1))
         for trials in apart.values():
@@ -176,19 +182,19 @@ class Probe:
         for shape in self.leaves:
             self._judge_change(shape, seen[shape])
 
-    def _is_listed(self, shape):
+    def _is_listed(self, shape: Shape) -> bool:
         is_listed = shape.path in self.samples.listed or shape.dotted in self.samples.seeds.listed
         return is_listed and isinstance(shape.type, str)
 
-    def _pairs_to_try(self, shape):
+    def _pairs_to_try(self, shape: Shape) -> set[tuple[int, int]]:
         count = len(self.samples.scalars_of(shape))
         if count <= 2 or len(shape.path) > 2:
             return set()
         if self.kind in DATA_HOLDERS and len(shape.path) == 1:
-            return set(permutations(range(min(count, MOST_VALUES_IF_DATA)), 2)) - {(0, 1), (1, 0)}
+            return {(old, new) for old, new in permutations(range(min(count, MOST_VALUES_IF_DATA)), 2) if old + new > 1}
         return {(1, 2), (2, 0)}
 
-    def _judge_change(self, shape, seen):
+    def _judge_change(self, shape: Shape, seen: dict[object, bool]) -> None:
         facts, answers = self.facts[shape], set(seen.values())
         if not answers and not shape.nesting and len(self.samples.scalars_of(shape)) == 1:
             # The only other value that this argument can take is one that is not known yet.
@@ -208,10 +214,10 @@ class Probe:
             elif (shape.type == "bool" or self._is_listed(shape)) and seen.get("apart") == seen.get((0, 1)):
                 self._every_pair(shape)
 
-    def _is_in_set(self, shape):
-        return any(self.top.at(shape.path[:length]).nesting == "set" for length in range(1, len(shape.path)))
+    def _is_in_set(self, shape: Shape) -> bool:
+        return any(self.top[shape.path[:length]].nesting == "set" for length in range(1, len(shape.path)))
 
-    def _every_pair(self, shape):
+    def _every_pair(self, shape: Shape) -> None:
         values = self.samples.scalars_of(shape)
         if len(values) > MOST_VALUES_IF_MIXED:
             return
@@ -225,12 +231,12 @@ class Probe:
             self.facts[shape]["values"] = [values[index] for index in kept]
             self.facts[shape]["pairs"] = [[kept.index(index) for index in pair] for pair in replacing]
 
-    def _unusual(self, shape):
+    def _unusual(self, shape: Shape) -> Any:
         """A value that differs from leaving the argument out."""
         default = self.facts[shape].get("default")
         return next((v for v in (self.samples.value(shape, n) for n in range(2)) if v != default), default)
 
-    def _record(self, edit, trials):
+    def _record(self, edit: str, trials: Sequence[Trial]) -> None:
         outcomes = self.bench.run(trials)
         for trial in trials if len(trials) > 1 else ():
             change = self.facts[trial.shape]["replaces"].get("change")
@@ -244,7 +250,7 @@ class Probe:
             answer = "sometimes" if is_mixed and not is_kept else "yes" if outcome == REPLACES else "no"
             self.facts[shape]["replaces"][edit] = answer
 
-    def _other_edits(self):
+    def _other_edits(self) -> None:
         planned = [shape for shape in self.leaves if "change" in self.facts[shape]["replaces"]]
         # A flag that makes another argument replace is seldom among those that replace.
         for is_harmless in (True, False):
@@ -262,7 +268,7 @@ class Probe:
                 outcome = self.bench.run([self._pair(shape, 0, 1)]).get(shape)
                 verdicts["change"] = "yes" if outcome == REPLACES else "no"
 
-    def _spellings(self):
+    def _spellings(self) -> None:
         strings = [
             shape
             for shape in self.leaves
@@ -285,7 +291,20 @@ class Probe:
                 if outcome == IGNORED:
                     self.facts[shape].setdefault("ignores", []).append(name)
 
-    def _block_edits(self):
+    def _empties(self) -> None:
+        """The older SDK never tells an empty collection from none. The plugin framework leaves that to the provider."""
+        trials = [
+            Trial(shape, None, {} if shape.type[0] == "map" else [])
+            for shape in self.leaves
+            if not self.bench.legacy and not shape.nesting and shape.type[0] in ("list", "set", "map")
+            if self.facts[shape]["replaces"].get("set", "no") != "no"
+        ]
+        for trial in trials:
+            both_ways = (self.bench.run([each]) for each in (trial, Trial(trial.shape, trial.new, None)))
+            if all(outcome.get(trial.shape) in (UPDATES, IGNORED) for outcome in both_ways):
+                self.facts[trial.shape].setdefault("ignores", []).append("empty")
+
+    def _block_edits(self) -> None:
         for _, blocks in groupby(sorted(self.blocks, key=_depth), _depth):
             level = [(block, self.samples.value(block, 0)) for block in blocks]
             optional = [(block, one) for block, one in level if block.use != "required"]
@@ -295,7 +314,7 @@ class Probe:
             self._record("more", [Trial(*trial) for trial in several])
             self._record("fewer", [Trial(block, more, one) for block, one, more in several])
 
-    def _one_more(self, block, value):
+    def _one_more(self, block: Shape, value: Any) -> Any:
         elements = block.elements(value)
         added = self.samples.least(block, len(elements))
         if added in elements and (child := next(block.walk(), None)):
@@ -303,5 +322,5 @@ class Probe:
         return block.wrapped([*elements, added])
 
 
-def _depth(shape):
+def _depth(shape: Shape) -> int:
     return len(shape.path)

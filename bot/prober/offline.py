@@ -1,27 +1,28 @@
-"""Keeps providers off the network: a namespace with only loopback, fake credentials, and a mock for every endpoint."""
+"""What stands in for the cloud: fake credentials, and a mock on loopback for every endpoint."""
+
+from __future__ import annotations
 
 import base64
 import datetime
 import ipaddress
 import json
-import os
 import re
-import socket
 import ssl
-import subprocess
-import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+from bot.prober.shapes import Shape, State
+
 GUID = "00000000-0000-0000-0000-00000000000a"
 # A planned value that holds one of these comes from the provider's settings, and is no default.
 PLACES = {"region": "eu-west-3", "project": "probed-project", "google_region": "europe-west9", "owner": "probed-owner"}
@@ -31,38 +32,27 @@ _OLD_AZURE_CLOUD = "global"
 _COMPATIBLE = {"es": "CompatibleElasticsearchVersions", "opensearch": "CompatibleVersions"}
 
 
-def is_isolated():
-    return [name for _, name in socket.if_nameindex()] == ["lo"]
+# Any other provider is given the mock for a setting with one of the first endings, and a fake for one of the second.
+_ADDRESSES = ("url", "uri", "address", "endpoint")
+_SECRETS = ("token", "api_key", "password", "secret")
 
 
-def require_isolation():
-    if not is_isolated():
-        raise RuntimeError("a provider may only run in a network namespace that has nothing but loopback")
-
-
-def isolate():
-    """Runs this command again in a namespace of its own."""
-    if not is_isolated():
-        os.execvp(ISOLATED[0], [*ISOLATED, *sys.orig_argv])
-
-
-def why_not_isolable():
-    try:
-        done = subprocess.run([*ISOLATED, "true"], capture_output=True, text=True)
-    except FileNotFoundError:
-        return "needs unshare"
-    return f"needs a network namespace: {done.stderr.strip()}" if done.returncode else None
+class _Server(ThreadingHTTPServer):
+    def handle_error(self, *_: object) -> None:
+        """A provider that is stopped drops its connections."""
 
 
 class _Mock(BaseHTTPRequestHandler):
     """Signs anyone in, and otherwise plays an account with nothing in it. As a proxy it forwards nothing."""
 
+    server: _Server
     protocol_version = "HTTP/1.1"
     wbufsize = -1
 
-    def answer(self):
+    def answer(self) -> None:
         request = self.rfile.read(int(self.headers.get("Content-Length") or 0))
         own = f"https://127.0.0.1:{self.server.server_port}"
+        body: Any
         status, body = 404, {"__type": "ResourceNotFoundException", "error": {"code": 404, "message": "not found"}}
         if self.path.startswith("/metadata/endpoints"):
             cloud = _azure_cloud(own)
@@ -93,12 +83,12 @@ class _Mock(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PUT = do_CONNECT = answer
 
-    def log_message(self, *_):
+    def log_message(self, *_: object) -> None:
         pass
 
 
-def _instance_type(request):
-    name = re.search(rb"InstanceType\.1=([\w.-]*)|$", request)[1] or b""
+def _instance_type(request: bytes) -> bytes:
+    name = b"".join(re.findall(rb"InstanceType\.1=([\w.-]*)", request))
     processor = b"arm64" if name.startswith(b"t4g.") else b"x86_64"
     inner = (
         b"<processorInfo><supportedArchitectures><item>%s</item></supportedArchitectures></processorInfo>" % processor
@@ -107,7 +97,7 @@ def _instance_type(request):
     return b"<Response><instanceTypeSet>%s</instanceTypeSet></Response>" % item
 
 
-def _azure_cloud(url):
+def _azure_cloud(url: str) -> dict[str, Any]:
     suffixes = ("keyVaultDns", "storage", "sqlServerHostname", "acrLoginServer", "mhsmDns", "synapseAnalytics")
     return {
         "name": "Mock",
@@ -117,7 +107,7 @@ def _azure_cloud(url):
     }
 
 
-def _token():
+def _token() -> dict[str, str]:
     claims = {"oid": GUID, "tid": GUID, "appid": GUID, "exp": 2**32}
     parts = (base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in ({}, claims, {}))
     return {"access_token": ".".join(parts), "token_type": "Bearer", "expires_in": "86400", "expires_on": str(2**32)}
@@ -134,7 +124,7 @@ class Cloud:
     key: str
 
     @property
-    def environment(self):
+    def environment(self) -> dict[str, str]:
         url = f"http://{self.plain}"
         return {
             **dict.fromkeys(
@@ -147,7 +137,7 @@ class Cloud:
             "SSL_CERT_FILE": str(self.home / "mock.pem"),
         }
 
-    def settings(self, shape):
+    def settings(self, shape: Shape) -> State:
         """Those of the settings below that this release has."""
         url = f"http://{self.plain}"
         account = {"type": "service_account", "client_email": "probe@mock.invalid", "private_key": self.key}
@@ -162,7 +152,7 @@ class Cloud:
         if "use_msal" in shape.children:
             azure["environment"] = _OLD_AZURE_CLOUD
         endpoints = shape.children["endpoints"].children if "endpoints" in shape.children else {}
-        by_provider = {
+        by_provider: dict[str, State] = {
             "aws": {
                 **{name: True for name in shape.children if name.startswith("skip_")},
                 "access_key": "fake",
@@ -192,16 +182,19 @@ class Cloud:
             "helm": {"kubernetes": _one(shape, "kubernetes", {"host": url, "token": "fake"})},
             "github": {"base_url": f"{url}/", "owner": PLACES["owner"]},
         }
-        return {name: value for name, value in by_provider.get(self.provider, {}).items() if name in shape.children}
+        if (known := by_provider.get(self.provider.removesuffix("-beta"))) is not None:
+            return {name: value for name, value in known.items() if name in shape.children}
+        texts = [child for child in shape.children.values() if child.type == "string"]
+        fakes = {each.name: "fake" for each in texts if each.use == "required" or each.name.endswith(_SECRETS)}
+        return fakes | {each.name: url for each in texts if each.name.endswith(_ADDRESSES)}
 
 
-def _one(shape, name, element):
+def _one(shape: Shape, name: str, element: State) -> Any:
     return shape.children[name].wrapped([element]) if name in shape.children else None
 
 
 @contextmanager
-def mock_cloud(provider):
-    require_isolation()
+def mock_cloud(provider: str) -> Iterator[Cloud]:
     with tempfile.TemporaryDirectory() as home:
         key = _write_certificate(Path(home, "mock.pem"))
         for number in range(1, 5):
@@ -210,11 +203,9 @@ def mock_cloud(provider):
             (chart / "Chart.yaml").write_text(f"apiVersion: v2\nname: {chart.name}\nversion: 1.0.0-probe\n")
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(Path(home, "mock.pem"))
-        plain, secure = servers = [ThreadingHTTPServer(("127.0.0.1", 0), _Mock) for _ in range(2)]
+        plain, secure = servers = [_Server(("127.0.0.1", 0), _Mock) for _ in range(2)]
         secure.socket = context.wrap_socket(secure.socket, server_side=True)
         for server in servers:
-            # A provider that is stopped drops its connections.
-            server.handle_error = lambda *_: None
             threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield Cloud(provider, f"127.0.0.1:{plain.server_port}", f"127.0.0.1:{secure.server_port}", Path(home), key)
@@ -224,7 +215,7 @@ def mock_cloud(provider):
                 server.server_close()
 
 
-def _write_certificate(path):
+def _write_certificate(path: Path) -> str:
     """Writes a certificate for loopback with its key, and returns the key."""
     key = rsa.generate_private_key(65537, 2048)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "mock")])

@@ -1,10 +1,12 @@
-"""Writes the table of Terraform's own provider, which is no plugin: python -m tests.prober.builtin
+"""Writes the table of Terraform's own provider, which is no plugin: python -m bot.prober.builtin
 
 The cases that change a `terraform_data` hold it to real Terraform.
 """
 
+from __future__ import annotations
+
+from bot.providers.archive import write_archive
 from bot.providers.releases import DIRECTORY
-from tests.prober.packing import write_table
 
 _EDITS = ("change", "set", "unset", "unknown")
 ENTRIES = {
@@ -20,4 +22,4 @@ ENTRIES = {
 }
 
 if __name__ == "__main__":
-    write_table(DIRECTORY / "terraform-1.15.5.zip", {}, ENTRIES)
+    write_archive(DIRECTORY / "terraform-1.15.5.zip", {}, ENTRIES)

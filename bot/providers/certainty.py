@@ -1,0 +1,190 @@
+"""How sure a refusal is under the release that a root selects, judged by the releases around it that were read.
+
+Within a major, a provider keeps accepting what it accepted. So what a later release of the same major refuses is
+refused, and what an earlier one refuses may have been added since.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from functools import cache
+
+from msgspec import Struct
+
+from bot.providers.checking import UNKNOWN_NAMES, Cause, Refusal
+from bot.providers.history import Attribute, Release
+from bot.providers.slips import slip_for, words_of
+from bot.versions import Constraint, Version
+
+# A provider changes these only with a new major.
+_BREAKING = UNKNOWN_NAMES | {Cause.IS_ARGUMENT, Cause.IS_BLOCK, Cause.WRONG_TYPE, Cause.READ_ONLY, Cause.WRONG_STEP}
+# For these, the name at fault need not be in a release that takes the block.
+_ABOUT_THE_HOLDER = UNKNOWN_NAMES | {Cause.MISSING, Cause.TOO_FEW}
+_LAST = 99999
+
+
+class Certainty(IntEnum):
+    # A release before it refuses, and it is too far off or a later one accepts.
+    UNDECIDED = 0
+    LIKELY = 1
+    SURE = 2
+
+
+class Verdict(Struct, frozen=True):
+    refusal: Refusal
+    certainty: Certainty
+    # The release that was seen to refuse, and one that may be in use and does not.
+    release: Release
+    accepting: Release | None = None
+
+
+class Witnesses(Struct, frozen=True):
+    """The releases that were read, nearest to the one that is selected."""
+
+    before: Release | None = None
+    after: Release | None = None
+    # The major that is selected. None for the newest that there is.
+    major: int | None = None
+    # With no lock file, the last of each earlier major that the constraints allow.
+    older: tuple[Release, ...] = ()
+    # Set for a provider that has all of the one that was read, and more.
+    is_superset: bool = False
+
+    @property
+    def is_distant(self) -> bool:
+        """Whether no release of the selected major was read."""
+        return not self._is_near(self.before) and not self._is_near(self.after)
+
+    def judge(self, kind: str, check: Callable[[Attribute | None], Iterable[Refusal]]) -> Iterator[Verdict]:
+        @cache
+        def refusals(release: Release) -> Mapping[object, Refusal]:
+            # Of two alike, the one that is surely met comes last, and stays.
+            found = sorted(check(release.schema(kind)), key=lambda refusal: not refusal.may_be_idle)
+            return {refusal.key: refusal for refusal in found}
+
+        def accepts(release: Release | None, refusal: Refusal) -> bool:
+            if not release or refusal.key in refusals(release):
+                return False
+            return bool(release.attribute(kind, refusal.path[: -1 if refusal.cause in _ABOUT_THE_HOLDER else None]))
+
+        before, after = self.before, self.after
+        speaking = [after] if after and (self._is_near(after) or not before) else []
+        seen: set[object] = set()
+        for release in dict.fromkeys(filter(None, (*speaking, before))):
+            for key, refusal in refusals(release).items():
+                if key in seen:
+                    continue
+                seen.add(key)
+                other = before if release is after else after
+                accepting = other if accepts(other, refusal) else None
+                if release is after and self._is_near(after) and not self.is_superset:
+                    is_new_major = refusal.cause in _BREAKING and not self._is_near(before)
+                    certainty = Certainty.LIKELY if accepting and not is_new_major else Certainty.SURE
+                elif accepting and release is after:
+                    certainty = Certainty.LIKELY
+                elif accepting or (speaking and release is not after):
+                    certainty = Certainty.UNDECIDED
+                else:
+                    certainty = self._from_afar(release, kind, refusal, refusals(release).values())
+                if held_back := next((older for older in self.older if accepts(older, refusal)), None):
+                    certainty, accepting = min(certainty, Certainty.LIKELY), held_back
+                yield Verdict(refusal, certainty, release, accepting)
+
+    def _is_near(self, release: Release | None) -> bool:
+        return release is not None and self.major in (None, release.version.major)
+
+    def _from_afar(self, release: Release, kind: str, refusal: Refusal, others: Iterable[Refusal]) -> Certainty:
+        """For a release that may accept more than the one that refuses."""
+        is_near = self._is_near(release)
+        if not self.before and not is_near:
+            return Certainty.LIKELY if meant_by(release, kind, refusal) else Certainty.UNDECIDED
+        if self._lasts(release, kind, refusal, others):
+            return Certainty.SURE
+        return Certainty.LIKELY if is_near and not self.is_superset else Certainty.UNDECIDED
+
+    def _lasts(self, release: Release, kind: str, refusal: Refusal, others: Iterable[Refusal]) -> bool:
+        """Whether the provider's history shows that no later release will accept it."""
+        cause, path = refusal.cause, refusal.path
+        if cause is Cause.EPHEMERAL or meant_by(release, kind, refusal):
+            return True
+        if cause in UNKNOWN_NAMES:
+            return not self.is_superset and release.last_with(kind, path) is not None
+        if not (attribute := release.attribute(kind, path)) or not self._is_near(release):
+            return False
+        if cause in (Cause.MISSING, Cause.TOO_FEW):
+            # An argument most often becomes optional when a new one can stand in for it.
+            strangers = (each for each in others if each.cause in UNKNOWN_NAMES and each.path[:-1] == path[:-1])
+            is_replaced = not all(meant_by(release, kind, each) for each in strangers)
+            return not is_replaced and all(facts.use == "required" for facts in attribute.all_facts)
+        if cause in (Cause.WRONG_TYPE, Cause.IS_ARGUMENT, Cause.IS_BLOCK, Cause.WRONG_STEP):
+            # These change only with a major, which most often turns blocks into attributes.
+            is_steady = len({(facts.type, facts.form) for facts in attribute.all_facts}) == 1
+            return self.major is not None or (is_steady and not attribute.parts)
+        return cause is Cause.VALUE and refusal.detail == "form"
+
+
+def meant_by(release: Release, kind: str, refusal: Refusal) -> str | None:
+    """The name or the listed value for which the one that is refused is surely a slip."""
+    if refusal.cause is Cause.VALUE and isinstance(text := refusal.value, str):
+        listed = [str(each) for each in choices_for(release, kind, refusal)]
+        respelled = next((each for each in listed if each.lower() == text.lower()), None)
+        vocabulary = {word for each in listed for word in words_of(each)}
+        return respelled or (slip_for(text, listed, vocabulary | release.history.words) if listed else None)
+    if refusal.cause not in UNKNOWN_NAMES:
+        return None
+    written = refusal.path[-1] if refusal.path else kind
+    return slip_for(written, map(str, choices_for(release, kind, refusal)), release.history.words)
+
+
+def choices_for(release: Release, kind: str, refusal: Refusal) -> Sequence[str | int]:
+    """What could stand in the place of an unknown name, or of a value that is not listed."""
+    if refusal.cause is Cause.NO_TYPE:
+        return [other for other in release.kinds if other.rpartition(".")[0] == kind.rpartition(".")[0]]
+    if refusal.cause is Cause.VALUE:
+        attribute = release.attribute(kind, refusal.path)
+        return attribute.rules.one_of if attribute and attribute.rules else ()
+    holder = release.attribute(kind, refusal.path[:-1])
+    is_read = refusal.cause is Cause.NO_ATTRIBUTE
+    return [name for name, part in holder.parts.items() if is_read or part.facts.use != "output"] if holder else []
+
+
+def witnesses_among(
+    releases: Sequence[Release], locked: Version | None, allowed: Constraint, borrowed: Container[Release] = ()
+) -> Witnesses:
+    """`releases` are in order. A lock that the constraints exclude is about to change."""
+    if not releases or allowed.is_empty:
+        return Witnesses()
+    is_locked = locked is not None and allowed.allows(locked)
+    selected = locked if is_locked else newest_allowed(allowed)
+    earlier = [release for release in releases if selected is None or release.version <= selected]
+    before = earlier[-1] if earlier else None
+    after = next(iter(releases[len(earlier) :]), None)
+    if (
+        before
+        and selected
+        and before.version.major == selected.major
+        and (before.version == selected or before.is_final)
+    ):
+        after = before
+    major = selected.major if selected else None
+    newest = (selected or releases[-1].version).major
+    by_major = {
+        each.version.major: each for each in earlier if each.version.major < newest and allowed.allows(each.version)
+    }
+    older = () if is_locked else tuple(reversed(by_major.values()))
+    return Witnesses(before, after, major, older, before in borrowed or after in borrowed)
+
+
+def newest_allowed(allowed: Constraint) -> Version | None:
+    """No release that the constraints allow is newer. None where they have no upper bound."""
+    if not (ceiling := allowed.ceiling):
+        return None
+    version = ceiling.version
+    if allowed.exact or ceiling.inclusive:
+        return allowed.exact or version
+    if version.patch:
+        return Version.parse(f"{version.major}.{version.minor}.{version.patch - 1}")
+    if version.minor:
+        return Version.parse(f"{version.major}.{version.minor - 1}.{_LAST}")
+    return Version.parse(f"{max(version.major - 1, 0)}.{_LAST}")

@@ -1,0 +1,271 @@
+"""What a provider's schema, or its own rules, refuse in a block or in a reference to one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from hashlib import blake2b
+from itertools import takewhile
+
+from msgspec.structs import replace
+
+from bot.hcl.syntax import HclSyntaxError, TupleOf
+from bot.hcl.syntax.traversals import Dynamic, Traversal, traversal, unconditional
+from bot.providers.certainty import Certainty, Verdict
+from bot.providers.checking import Cause, Check, read_refusals
+from bot.providers.history import PROVIDER_BLOCK
+from bot.terraform.addresses import Name, Provider
+from bot.terraform.config.declarations import Argument, Declaration, ProviderBlock, Repeatable, Resource
+from bot.terraform.config.files import Site
+from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.checks.bodies import body_of
+from bot.terraform.eval.checks.dynamic import is_evaluated
+from bot.terraform.eval.checks.fault import Fault, FaultKind, spell
+from bot.terraform.eval.checks.phases import Context, Phases
+from bot.terraform.eval.graph import Vertex, holder, vertices
+from bot.terraform.eval.provider_tables import provider_data, release_terms, witnesses_for
+from bot.terraform.eval.root import Root
+from bot.terraform.eval.uses import REFERENCE_LISTS, Settings, Use, among, placed_arguments, resolve, uses_by_target
+from bot.terraform.references import PROVIDER
+
+_TITLES = {
+    Cause.NO_ARGUMENT: "Unsupported argument",
+    Cause.IS_BLOCK: "Unsupported argument",
+    Cause.NO_BLOCK: "Unsupported block type",
+    Cause.IS_ARGUMENT: "Unsupported block type",
+    Cause.NO_ATTRIBUTE: "Unsupported attribute",
+    Cause.MISSING: "Missing required argument",
+    Cause.WRONG_TYPE: "Incorrect attribute value type",
+    Cause.WRONG_OBJECT: "Incorrect attribute value type",
+    Cause.EPHEMERAL: "Invalid use of ephemeral value",
+}
+_TYPE_TITLES = {"": "Invalid resource type", "data": "Invalid data source", "ephemeral": "Invalid ephemeral resource"}
+
+
+class ProviderFault(Fault, frozen=True, kw_only=True):
+    """Its words depend on what is known of the provider, so `text` and `cure` are empty."""
+
+    provider: Provider
+    # The resource type, as a history names it.
+    type: str
+    verdict: Verdict
+    # For a reference, how it is spelled up to the name at fault.
+    read: str = ""
+
+
+def provider_faults(phases: Phases, vertex: Vertex, only: Settings = None) -> Iterator[ProviderFault]:
+    block = vertex.declared
+    if isinstance(block, Resource) or (isinstance(block, ProviderBlock) and block.is_configured):
+        yield from _in_block(phases, vertex, block, only)
+    if isinstance(block, Resource) and (only is None or "lifecycle" in only):
+        yield from _in_ignore_changes(phases, vertex, block)
+    for node, placed in vertex.arguments(only):
+        uses = () if placed.name in REFERENCE_LISTS or placed.is_in("connection") else placed.uses
+        for fault in (fault for use in uses for fault in _in_reference(phases, vertex, node, use)):
+            if (is_met := is_evaluated(phases, vertex, placed.argument)) is not False:
+                yield fault if is_met else replace(fault, may_be_idle=True)
+
+
+def faults_beyond_reach(head: Phases, base: Phases, checked: Mapping[Vertex, Settings]) -> list[Fault]:
+    """In what another release of a provider bears on, and in the blocks that are no vertices."""
+    found: list[Fault] = []
+    for vertex in _reselected(base.root, head):
+        is_checked = vertex in checked and checked[vertex] is None
+        found += () if is_checked else head.budget.run(_listed, provider_faults(head, vertex))
+    if apart := head.budget.run(_listed, _apart(head)):
+        old = {fault.key for fault in base.budget.run(_listed, _apart(base))}
+        found += [fault for fault in apart if fault.key not in old]
+    return found
+
+
+def _listed(faults: Iterable[ProviderFault]) -> list[ProviderFault]:
+    return list(faults)
+
+
+def reselected_providers(base: Root, head: Root) -> set[Provider]:
+    providers = {provider for root in (base, head) for provider in (*root.constraints, *root.lock.entries)}
+    return {provider for provider in providers if release_terms(base, provider) != release_terms(head, provider)}
+
+
+def _reselected(base: Root, head: Phases) -> Iterable[Vertex]:
+    found: dict[Vertex, None] = {}
+    providers = reselected_providers(base, head.root)
+    for node, module in head.root.loaded if providers else ():
+        for vertex in vertices(node):
+            block = vertex.declared
+            is_idle = isinstance(block, ProviderBlock) and not is_used(head, vertex)
+            if (
+                isinstance(block, Resource | ProviderBlock)
+                and provider_of(head.root, node, block) in providers
+                and not is_idle
+            ):
+                found[vertex] = None
+                readers = uses_by_target(module, vertex.name) if isinstance(block, Resource) else ()
+                found |= {holder(node, name, use.placed): None for name, use in readers}
+    return found
+
+
+def _apart(phases: Phases) -> Iterator[ProviderFault]:
+    """Actions, and the data sources in checks."""
+    for node, module in phases.root.loaded:
+        for block in (*module.actions.values(), *module.scoped_data.values()):
+            yield from _in_block(phases, Vertex(node, block.name), block, None)
+
+
+def is_used(phases: Phases, provider: Vertex) -> bool:
+    """Terraform drops a provider block that no resource uses, without looking at it. One that is leaving counts."""
+    bindings = (
+        root.binding(node, local)
+        for root in filter(None, (phases.root, phases.state))
+        for node, module in root.loaded
+        for local in {
+            resource.provider for resource in (module.resources.values() if root is phases.root else module.managed)
+        }
+    )
+    return any(
+        binding.block and (*binding.node.path, Name(PROVIDER, str(binding.block.local))) == provider.path
+        for binding in bindings
+    )
+
+
+def provider_of(root: Root, node: ModuleNode, block: Resource | ProviderBlock) -> Provider | None:
+    """None where a file that was not read may give the provider's name another source."""
+    if not node.module or not node.is_complete or (not node.parent and root.description.generates_unknown):
+        return None
+    return node.module.provider_named((block.provider if isinstance(block, Resource) else block.local).name)
+
+
+def _in_block(
+    phases: Phases, vertex: Vertex, block: Resource | ProviderBlock, only: Settings
+) -> Iterator[ProviderFault]:
+    root, node = phases.root, vertex.node
+    if not (provider := provider_of(root, node, block)) or not provider_data(root, provider).releases:
+        return
+    kind = block.name.kind if isinstance(block, Resource) else PROVIDER_BLOCK
+    written: Declaration = block
+    if kind.startswith("action."):
+        if "config" not in block.blocks:
+            return
+        written = block.blocks["config"][0]
+
+    def faults(check: Check, is_sure: bool) -> Iterator[ProviderFault]:
+        for of_rules, refusals in ((False, check.against_schema), (True, check.against_rules)):
+            for verdict in witnesses_for(root, provider, of_rules).judge(kind, refusals):
+                fault = _fault(vertex, node, provider, kind, verdict, *_place(verdict, written))
+                yield replace(fault, needs_values=check.is_plan, may_be_idle=fault.may_be_idle or not is_sure)
+
+    validated = body_of(written, phases.validation(node).hcl)
+    names = list(among(validated.names, only))
+    # What validation refuses needs no instance, and so comes first.
+    found = {fault.key: fault for fault in faults(Check(kind, validated, names, False), True)}
+    names = [name for name in names if not validated.is_known(name)]
+    for context, is_sure, varying in _instances(phases, node, block, names):
+        for fault in faults(Check(kind, body_of(written, context.hcl), varying, True), is_sure):
+            if fault.key not in found or (found[fault.key].may_be_idle and not fault.may_be_idle):
+                found[fault.key] = fault
+    yield from found.values()
+
+
+def _instances(
+    phases: Phases, node: ModuleNode, block: Declaration, names: list[str]
+) -> Iterator[tuple[Context, bool, list[str]]]:
+    """Each with the settings that may have values which no instance before it had."""
+    if not names:
+        return
+    reading = {placed.setting for placed in placed_arguments(block) if placed.reads_its_instance}
+    varying = [name for name in names if name in reading or block.block.type == "action"]
+    previous = None
+    for context, is_sure in phases.planned(node, block if isinstance(block, Repeatable) else None):
+        if wanted := (varying if (context.module, is_sure) == previous else names):
+            yield context, is_sure, wanted
+        previous = context.module, is_sure
+
+
+def _place(verdict: Verdict, top: Declaration) -> tuple[Site, Argument | None]:
+    refusal = verdict.refusal
+    block: Declaration = refusal.body.origin if refusal.body else top
+    # Within a value, the path goes on past the argument.
+    for name in reversed(refusal.path if refusal.cause is not Cause.NONE_OF else ()):
+        if name in block.arguments:
+            return block.arguments[name].site, block.arguments[name]
+        if name in block.blocks:
+            return block.blocks[name][-1 if refusal.cause is Cause.TOO_MANY else 0].site.header, None
+        if refusal.cause in (Cause.MISSING, Cause.TOO_FEW):
+            break
+    return block.site.header, None
+
+
+def _in_ignore_changes(phases: Phases, vertex: Vertex, block: Resource) -> Iterator[ProviderFault]:
+    if not vertex.is_managed or not (argument := block.nested_argument("lifecycle", "ignore_changes")):
+        return
+    try:
+        listed = argument.attribute.static_expression
+    except HclSyntaxError:
+        return
+    for steps in filter(None, map(traversal, listed.items if isinstance(listed, TupleOf) else ())):
+        yield from _read(phases, vertex, vertex.node, block, steps, argument.site, argument)
+
+
+def _in_reference(phases: Phases, vertex: Vertex, node: ModuleNode, use: Use) -> Iterator[ProviderFault]:
+    assert node.module
+    target = node.module.resources.get(use.target) if use.target else None
+    if not target or (taken := resolve(node.module, use)).attribute is None or isinstance(taken.key, str):
+        return
+    steps = (taken.attribute, *taken.path)
+    if Dynamic.SPLAT in use.rest:
+        # An index after a splat may be meant for its result.
+        head = steps[: steps.index(Dynamic.SPLAT) + 1] if Dynamic.SPLAT not in use.rest[: -len(steps)] else ()
+        steps = (*head, *takewhile(lambda step: isinstance(step, str), steps[len(head) :]))
+    before = len(use.steps) - 1 - len(taken.path)
+    for fault in _read(phases, vertex, node, target, steps, use.site, use.argument):
+        reaching = use.steps[: before + fault.verdict.refusal.detail]
+        fault = replace(fault, read=spell(reaching))
+        # Terraform checks the constant steps of every reference, even in a branch that is not taken or in `try`.
+        if not any(isinstance(step, Dynamic) for step in reaching):
+            yield fault
+            continue
+        holding = vertex.declared if node is vertex.node else vertex.node.call
+        needed = [target, holding if isinstance(holding, Repeatable) else None]
+        if use.steps in unconditional(use.argument.expression) and all(phases.may_exist(node, each) for each in needed):
+            yield replace(fault, may_be_idle=not all(phases.surely_exists(node, each) for each in needed))
+
+
+def _read(
+    phases: Phases, vertex: Vertex, node: ModuleNode, target: Resource, steps: Traversal, site: Site, argument: Argument
+) -> Iterator[ProviderFault]:
+    if provider := provider_of(phases.root, node, target):
+        witnesses, kind = witnesses_for(phases.root, provider, False), target.name.kind
+        for verdict in witnesses.judge(kind, partial(read_refusals, steps=steps)):
+            yield _fault(vertex, node, provider, kind, verdict, site, argument)
+
+
+def _fault(
+    vertex: Vertex,
+    node: ModuleNode,
+    provider: Provider,
+    kind: str,
+    verdict: Verdict,
+    site: Site,
+    argument: Argument | None,
+) -> ProviderFault:
+    refusal = verdict.refusal
+    titles = {Cause.NO_TYPE: _TYPE_TITLES.get(kind.rpartition(".")[0], ""), **_TITLES}
+    # What becomes sure with another release is a new fault.
+    is_sure = verdict.certainty is Certainty.SURE
+    key = blake2b(repr((provider, kind, refusal.key, is_sure)).encode(), digest_size=12).hexdigest()
+    return ProviderFault(
+        FaultKind.PROVIDER,
+        vertex,
+        node,
+        site,
+        titles.get(refusal.cause, ""),
+        "",
+        "",
+        (),
+        key,
+        argument,
+        may_be_idle=refusal.may_be_idle,
+        provider=provider,
+        type=kind,
+        verdict=verdict,
+    )
