@@ -10,6 +10,7 @@ from itertools import product
 from typing import Any
 
 from bot.hcl.values import SetValue, Unknown, Value, is_known
+from bot.hcl.values.marks import reveal
 from bot.patterns import deferred
 from bot.providers.answers import Answer
 from bot.providers.comparison import converted
@@ -173,6 +174,100 @@ def _compare_columns(old: Any, new: Any) -> Answer:
     return Answer.MAYBE if any(column.get("mode") == "REQUIRED" for column in by_name.values()) else answer
 
 
+def _nested(arguments: Arguments, *path: str) -> Value:
+    """The value of an argument, through blocks of which there is only one."""
+    for name in path[:-1]:
+        if isinstance(unknown := arguments.get(name), Unknown):
+            return unknown
+        arguments = next(iter(_blocks(arguments, name)), {})
+    return arguments.get(path[-1])
+
+
+def _replaces_unless(path: str, is_spared: Callable[[str], bool]) -> Condition:
+    """For an argument of which any change replaces, but for some values of another."""
+
+    def condition(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+        other = _nested(after, *path.split("."))
+        return Answer.MAYBE if isinstance(other, Unknown) else Answer.of(not is_spared(str(other or "")))
+
+    return condition
+
+
+def _is_from(version: str, *first: int) -> bool:
+    return tuple(map(int, re.findall(r"\d{1,9}", version))) >= first
+
+
+def _domain_encryption(version: str) -> Condition:
+    """It can be turned on in place from Elasticsearch 6.7 on, and never off. A domain with none has the newest."""
+    by_version = _replaces_unless(
+        version, lambda text: not text or text.startswith("OpenSearch") or _is_from(text, 6, 7)
+    )
+
+    def condition(edit: Edit, before: Arguments, after: Arguments) -> Answer | None:
+        return max(_switched_off(edit), by_version(edit, before, after) or Answer.NO)
+
+    return condition
+
+
+def _transit_encryption(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+    """It changes in place from 7.0.5 on, and a version is written without its last part."""
+    version = before.get("engine_version")
+    return Answer.of(not _is_from(version, 7)) if isinstance(version, str) else Answer.MAYBE
+
+
+def _lustre_capacity(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+    kind = after.get("deployment_type", "SCRATCH_1")
+    if isinstance(edit.old, int) and isinstance(edit.new, int) and (edit.new < edit.old or isinstance(kind, str)):
+        return Answer.of(edit.new < edit.old or kind == "SCRATCH_1")
+    return Answer.MAYBE
+
+
+def _to_write_only(edit: Edit, before: Arguments, after: Arguments) -> Answer | None:
+    """A secret may move to the write-only argument in place, if it keeps its value."""
+    if edit.new is not None or (kept := after.get("secret_string_wo")) is None:
+        return None
+    match kept := reveal(kept):
+        case Unknown(op="get", args=(Unknown(op=source), _)) if source.startswith("ephemeral.random_"):
+            return Answer.YES
+    return Answer.of(kept != edit.old) if kept == edit.old or is_known((kept, edit.old)) else Answer.MAYBE
+
+
+def _in_older_composer(edit: Edit, before: Arguments, after: Arguments) -> Answer | None:
+    image = _nested(after, "config", "software_config", "image_version")
+    return Answer.MAYBE if isinstance(image, Unknown) else Answer.NO if str(image).startswith("composer-3") else None
+
+
+def _if_autopilot(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+    return _is_on(after.get("enable_autopilot"))
+
+
+def _not_to_overlay(edit: Edit, before: Arguments, after: Arguments) -> Answer | None:
+    if (edit.old, edit.new) != ("kubenet", "azure"):
+        return None
+    mode = _nested(after, "network_profile", "network_plugin_mode")
+    return Answer.MAYBE if isinstance(mode, Unknown) else Answer.of(str(mode).lower() != "overlay")
+
+
+def _unless_with(other: str) -> Condition:
+    """For one of two arguments that change in place only together."""
+
+    def condition(edit: Edit, before: Arguments, after: Arguments) -> Answer:
+        sides = before.get(other), after.get(other)
+        return Answer.YES if sides[0] == sides[1] else Answer.NO if is_known(sides) else Answer.MAYBE
+
+    return condition
+
+
+def _other_account(edit: Edit, *_: Arguments) -> Answer:
+    """To name the account by its id, and no longer by its name, changes nothing."""
+    return Answer.of(edit.old is not None)
+
+
+def _not_to_first_version(edit: Edit, *_: Arguments) -> Answer:
+    """A container that names no version of its partition key has the first."""
+    return Answer.of(bool(edit.old) or edit.new != 1)
+
+
 # By type and argument. Each entry has a test against the real provider.
 CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("aws_instance", "user_data"): _if_asked_for,
@@ -184,15 +279,42 @@ CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("aws_msk_cluster", "kafka_version"): _on_text(_downgrade),
     ("aws_elasticsearch_domain", "elasticsearch_version"): _on_text(_not_an_upgrade),
     ("aws_opensearch_domain", "engine_version"): _on_text(_not_an_upgrade),
+    **{
+        (kind, f"{block}.enabled"): _domain_encryption(version)
+        for kind, version in (
+            ("aws_opensearch_domain", "engine_version"),
+            ("aws_elasticsearch_domain", "elasticsearch_version"),
+        )
+        for block in ("encrypt_at_rest", "node_to_node_encryption")
+    },
+    ("aws_elasticache_replication_group", "transit_encryption_enabled"): _transit_encryption,
+    ("aws_fsx_lustre_file_system", "storage_capacity"): _lustre_capacity,
+    ("aws_rds_cluster", "storage_type"): _replaces_unless(
+        "engine", lambda engine: engine.startswith("aurora") or not engine
+    ),
+    ("aws_secretsmanager_secret_version", "secret_string"): _to_write_only,
     ("aws_lb", "security_groups"): _of_network_balancer(lambda edit: Answer.of(edit.old is None)),
     ("aws_lb", "subnets"): _of_network_balancer(_fewer_subnets),
     ("google_bigquery_table", "schema"): _on_text(_columns_conflict),
     ("google_bigtable_instance", "cluster.zone"): _cluster_changes_zone,
+    **{
+        ("google_composer_environment", f"config.node_config.{name}"): _in_older_composer
+        for name in ("network", "subnetwork")
+    },
+    ("google_compute_disk", "provisioned_iops"): _replaces_unless("type", lambda type: "hyperdisk" in type),
+    ("google_container_cluster", "dns_config.additive_vpc_scope_dns_domain"): _if_autopilot,
     ("google_compute_subnetwork", "ip_cidr_range"): _on_text(_not_widened),
     ("google_redis_instance", "redis_version"): _on_text(_downgrade),
     ("google_sql_database_instance", "settings.disk_size"): _fixed_disk_shrinks,
     ("azurerm_cosmosdb_account", "capabilities"): _other_capabilities,
     ("azurerm_cosmosdb_sql_container", "analytical_storage_ttl"): _switched_off,
+    ("azurerm_cosmosdb_sql_container", "partition_key_version"): _not_to_first_version,
+    ("azurerm_cosmosdb_gremlin_graph", "analytical_storage_ttl"): _switched_off,
+    ("azurerm_kubernetes_cluster", "default_node_pool.upgrade_settings.drain_timeout_in_minutes"): _switched_off,
+    ("azurerm_kubernetes_cluster", "network_profile.network_plugin"): _not_to_overlay,
+    ("azurerm_netapp_volume", "service_level"): _unless_with("pool_name"),
+    ("azurerm_netapp_volume", "pool_name"): _unless_with("service_level"),
+    **{(f"azurerm_storage_{kind}", "storage_account_id"): _other_account for kind in ("container", "queue", "share")},
     ("azurerm_mssql_database", "sku_name"): _on_text(_leaves_hyperscale),
     ("kubernetes_persistent_volume_claim", "spec.resources.requests"): _claims_less,
     ("kubernetes_persistent_volume_claim_v1", "spec.resources.requests"): _claims_less,

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from bot.hcl.values import SetValue, is_known
 from bot.providers.answers import Answer, Cause, CompareUnknown
+from bot.providers.comparison import is_empty
 from bot.providers.conditions import CONDITIONS
 from bot.providers.edits import Arguments, Differ, Edit
 from bot.providers.schema import EditKind, Field, Schema
@@ -47,8 +48,8 @@ def may_replace(field: Field) -> bool:
 def _probed(edit: Edit) -> Answer:
     field, old, new = edit.field, edit.old, edit.new
     if not edit.is_described:
-        # An argument that is newer than the table is nearly always an optional setting.
-        return Answer.NO
+        # An argument that is newer than the table may force anything. Where it is first set, provider-schema says so.
+        return Answer.NO if old is None else Answer.MAYBE
     if edit.path[0] == "timeouts":
         # These tell the provider how long to wait, and are no part of the object.
         return Answer.NO
@@ -64,8 +65,10 @@ def _probed(edit: Edit) -> Answer:
                 return Answer.NO if isinstance(new, SetValue) or new[: len(old)] == old else Answer.MAYBE
         if old in field.values and new in field.values:
             return Answer.of([field.values.index(old), field.values.index(new)] in field.pairs)
-    # An argument that a block must have is set only with its block, which has a verdict of its own.
-    if field.use == "required" and field.nested is None and edit.kind in ("set", "unset") and len(edit.path) > 1:
+    if "empty" in field.ignores and is_empty(old) and is_empty(new):
+        return Answer.NO
+    # What a block must have is set only with that block, which has a verdict of its own.
+    if field.use == "required" and edit.kind in ("set", "unset") and len(edit.path) > 1:
         return Answer.NO
     return field.answer(edit.kind)
 

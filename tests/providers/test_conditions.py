@@ -13,6 +13,7 @@ from bot.providers.conditions import CONDITIONS
 from bot.providers.releases import tables_of
 from bot.providers.selection import Selection
 from tests.prober.installed import installed
+from tests.providers.conditional import FROM_SOURCE, Changing
 
 NO, MAYBE, YES = Answer
 ASKED = {"user_data_replace_on_change": True}
@@ -30,6 +31,7 @@ def columns(*specs):
 
 # The type, the argument, its two values, the other arguments, and the answer.
 EXAMPLES = [
+    *FROM_SOURCE,
     ("aws_instance", "user_data", "a", "b", {}, NO),
     ("aws_instance", "user_data", "a", "b", ASKED, YES),
     ("aws_instance", "user_data_base64", "YQ==", "Yg==", {}, NO),
@@ -96,7 +98,10 @@ each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: 
 
 def sides(example):
     kind, name, old, new, others, _ = example
-    return kind, with_value(others, name, old), with_value(others, name, new)
+    before, after = (
+        {key: each[side] if isinstance(each, Changing) else each for key, each in others.items()} for side in (0, 1)
+    )
+    return kind, with_value(before, name, old), with_value(after, name, new)
 
 
 def with_value(block, path, value):
@@ -137,7 +142,7 @@ def test_the_real_provider_gives_the_answer(example):
 
 def test_each_condition_has_an_example_of_both_answers():
     shown = {(kind, name, bool(expected)) for kind, name, *_, expected in EXAMPLES}
-    assert shown == {(*key, expected) for key in CONDITIONS for expected in (False, True)}
+    assert shown >= {(*key, expected) for key in CONDITIONS for expected in (False, True)}
 
 
 @pytest.mark.parametrize(("kind", "name"), [key for key in CONDITIONS if "data" not in key[1] and key[0] != "aws_lb"])
