@@ -91,6 +91,11 @@ def foremost(groups: Sequence[Group], most: int, is_held: Callable[[Group], bool
     return [group for group in groups if group.id in chosen]
 
 
+def is_production(root: str) -> bool:
+    """Only the order in which things are told goes by this."""
+    return _PRODUCTION.search(root) is not None
+
+
 def _gravity(finding: Finding) -> tuple[object, ...]:
     """Lost data leads, and then a plan that fails. Lines play no part, since a push changes them."""
     is_loss = finding.loses_data and finding.severity is not Severity.NOTE
@@ -99,7 +104,7 @@ def _gravity(finding: Finding) -> tuple[object, ...]:
         -finding.severity.rank,
         not is_loss,
         not finding.breaks_plan,
-        not any(map(_PRODUCTION.search, finding.deployments or finding.roots)),
+        not any(map(is_production, finding.deployments or finding.roots)),
         all(noun != "database" for _, noun in finding.objects),
         finding.place.path,
         finding.rule,

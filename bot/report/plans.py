@@ -13,7 +13,7 @@ from bot.findings import Report, counted
 from bot.forecasts import CauseKind, ModuleUpgrade, Place, RootForecast
 from bot.forecasts.reasons import reason
 from bot.patterns import deferred
-from bot.report.groups import worst_first
+from bot.report.groups import is_production, worst_first
 from bot.report.objects import is_private, siblings_of, weight
 
 # Fewer instances of one block are listed each.
@@ -161,4 +161,5 @@ def _shared(blocks: Sequence[Block]) -> Block:
         same[0] if len(set(same)) == 1 else replace(same[0], place=None)
         for same in zip(*(block.lines for block in blocks), strict=True)
     )
-    return replace(blocks[0], names=tuple(name for block in blocks for name in block.names), lines=lines)
+    names = sorted((name for block in blocks for name in block.names), key=is_production, reverse=True)
+    return replace(blocks[0], names=tuple(names), lines=lines)

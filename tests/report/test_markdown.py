@@ -184,3 +184,8 @@ def test_masked_text_is_never_offered_to_paste():
     edit = Edit("a.tf", 2, 1, ('  token = "hunter2"',), masked=('  token = "…"',))
     text = render_markdown(Report((finding(edits=(edit,)),)))
     assert ("token" in text, "`foreshock fix` writes the edit" in text) == (False, True)
+
+
+def test_production_is_named_first_among_roots_with_one_plan():
+    roots = tuple(RootForecast(path, ("t.a",)) for path in ("a", "b", "non-prod", "product", "x/prod"))
+    assert "**`x/prod`, `a` and 3 more, each: 1 to destroy**" in render_markdown(Report(roots=roots))
