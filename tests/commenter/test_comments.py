@@ -10,6 +10,8 @@ from tests.standins.model import MAINTAINER, OUTSIDER
 
 two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)
 
+ARGUMENTS = "".join(f"a{number} = 1\n" for number in range(1, 21))
+CHANGED = ARGUMENTS.replace("a10 = 1", "a10 = 2")
 UNKNOWN = "Not checked: what this change does is not known"
 
 
@@ -152,18 +154,18 @@ def test_a_huge_report_fits_and_threads_are_capped_with_errors_first(bench):
 @pytest.mark.parametrize(
     ("place", "edits", "expected"),
     [
-        (Place("main.tf", 10), [Edit("main.tf", 10, 1, ("cured",))], TENTH_CHANGED.replace("changed", "cured")),
-        (Place("main.tf", 10), [Edit("main.tf", 14, 0, ("new",))], TENTH_CHANGED.replace("line 14", "new\nline 14")),
+        (Place("main.tf", 10), [Edit("main.tf", 10, 1, ("cured",))], CHANGED.replace("a10 = 2", "cured")),
+        (Place("main.tf", 10), [Edit("main.tf", 14, 0, ("new",))], CHANGED.replace("a14", "new\na14")),
         (
             Place("main.tf", 10, "base"),
             [Edit("main.tf", 8, 0, ("a", "")), Edit("main.tf", 12, 1, ())],
-            TENTH_CHANGED.replace("line 8", "a\n\nline 8").replace("line 12\n", ""),
+            CHANGED.replace("a8", "a\n\na8").replace("a12 = 1\n", ""),
         ),
     ],
     ids=["replace", "insert", "from a deleted line"],
 )
 def test_one_click_applies_the_cure(bench, place, edits, expected):
-    pull = bench.small_pull()
+    pull = bench.forge.add_repo(files={"main.tf": ARGUMENTS}).open_pull({"main.tf": CHANGED})
     bench.review(pull, report(finding(place=place, edits=tuple(edits))))
     pull.apply_suggestion(pull.threads[0])
     assert pull.read("main.tf") == expected

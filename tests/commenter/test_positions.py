@@ -1,9 +1,10 @@
 """Diff positions and suggestions, against real git diffs of generated files."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from bot.commenter import positions
 from bot.commenter.positions import diff_of
 from bot.findings import Edit, Place
 from bot.forges.base import Anchor
@@ -24,9 +25,21 @@ def repo(tmp_path_factory):
         yield forge.add_repo()
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@pytest.fixture
+def nothing_masked(monkeypatch):
+    """These lines are no HCL, so all would be taken for secrets."""
+    monkeypatch.setattr(positions, "masked_lines", lambda _, source, line, count: source.lines[line - 1 :][:count])
+
+
+@settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+    max_examples=40,
+    deadline=None,
+    derandomize=True,
+    database=None,
+)
 @given(names, names, lines, st.data(), st.sampled_from(["", "\n"]))
-def test_anchors_and_suggestions_agree_with_git(repo, old_name, new_name, old, data, ending):
+def test_anchors_and_suggestions_agree_with_git(repo, nothing_masked, old_name, new_name, old, data, ending):
     cut = data.draw(st.integers(0, len(old)))
     new = [*old[:cut], *data.draw(lines)[:3], *old[cut + data.draw(st.integers(0, 3)) :], "last"]
     base = repo.write("refs/heads/x", repo.tip(), {old_name: "\n".join(old) + "\n"})
@@ -66,9 +79,9 @@ def suggested(repo, old, new, line, edit):
 
 @pytest.mark.parametrize("between", [b"# caf\xe9", b'password = "hunter2"'])
 def test_a_suggestion_goes_round_a_line_that_it_may_not_repeat(repo, between):
-    old, new = (b"%s\n%s\nb\n" % (first, between) for first in (b"a", b"changed"))
-    assert suggested(repo, old, new, 1, Edit("main.tf", 2, 0, ("cure",))) == ("changed", "cure")
-    assert suggested(repo, old, new, 1, Edit("main.tf", 3, 0, ("cure",))) == ("cure", "b")
+    old, new = (b"a = %s\n%s\nb = 3\n" % (first, between) for first in (b"1", b"2"))
+    assert suggested(repo, old, new, 1, Edit("main.tf", 2, 0, ("cure",))) == ("a = 2", "cure")
+    assert suggested(repo, old, new, 1, Edit("main.tf", 3, 0, ("cure",))) == ("cure", "b = 3")
 
 
 def test_no_suggestion_mixes_line_ends(repo):

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from bot.analyzers.fixes.source import Source
 from bot.analyzers.fixes.tokens import Entry, Token, TokenKind, entries_of
+from bot.analyzers.secrecy.choices import is_choice
 from bot.findings import Edit
 from bot.redaction import KEY, MASK, looks_generated, safe_text
 
@@ -102,8 +103,14 @@ def _in_entry(entry: Entry, top: Entry, depth: int, parent: str = "") -> Iterato
             yield from _in_entry(each, top, depth + 1, entry.name)
     elif entry.name not in _TAKE_BARE_WORDS and parent != "providers" and _lacks_quotes(value):
         yield from _whole(value)
-    else:
+    elif not _is_choice(entry, top):
         yield from _literals(value, _setting(entry, top, depth))
+
+
+def _is_choice(entry: Entry, top: Entry) -> bool:
+    if top.name != "resource" or len(top.head) < 2 or [token.kind for token in entry.value] != [TokenKind.STRING]:
+        return False
+    return is_choice(top.head[1].text.strip('"'), entry.name, entry.value[0].text[1:-1])
 
 
 def _setting(entry: Entry, top: Entry, depth: int) -> str:
