@@ -30,6 +30,7 @@ from bot.terraform.eval.root import Root
 
 # Takes the name of an argument or of a nested block.
 MayDiffer: TypeAlias = Callable[[str], bool]
+_REGION = "region"
 _PREFIX = "_prefix"
 # What the providers add to a prefix starts with the time.
 _GENERATED = deferred(r"\d{14}")
@@ -89,6 +90,9 @@ class ArgumentComparison:
             renamed = RENAMED_ARGUMENTS.get(old.block.name.kind, {})
             before = {renamed.get(name, name): value for name, value in before.items()}
             before = after | {name: before[name] for name in after if name in before}
+        if is_wanted(_REGION) and (_REGION in before) != (_REGION in after):
+            before = _region_of(self._prior, old) | before
+            after = _region_of(self._planned, new) | after
         after = ignoring(new.block, before, after)
         if self._differences.are_equal(before, after):
             return None
@@ -164,6 +168,15 @@ def _agreed(by_case: Sequence[Cause | None]) -> Iterator[Reason]:
     if surest := max(filter(None, by_case), key=lambda cause: (cause.answer, is_known(cause[1:3])), default=None):
         answer = Answer.agreed(cause.answer if cause else Answer.NO for cause in by_case)
         yield replace(_reason(surest), answer=answer, is_one_case=len(by_case) > 1 and surest.answer is Answer.YES)
+
+
+def _region_of(view: Prior | Planned, instance: Instance) -> dict[str, Value]:
+    """From release 6 of aws, an object that names no region is in that of its provider."""
+    binding = view.root.binding_of(instance)
+    fields = tables_for(view.root, binding.config.provider).fields(instance.block.name.kind, (_REGION,))
+    is_inherited = binding.config.provider.type == "aws" and all(field.use == "computed" for field in fields)
+    region = view.root.settings(binding).get(_REGION) if is_inherited else None
+    return {} if region is None else {_REGION: view(region)}
 
 
 def _in_order(arguments: Arguments, names: Iterable[str]) -> dict[str, Value]:

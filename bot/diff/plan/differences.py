@@ -190,4 +190,13 @@ def _is_filled(value: Value) -> bool:
         has_text
         or (isinstance(value, Unknown) and value.op in (RENDERED, "jsonencode"))
         or _identified(value) is not None
+        or _is_drawn(value)
     )
+
+
+def _is_drawn(value: Value) -> bool:
+    """Whether it is what the random provider made up."""
+    match value:
+        case Unknown(op="get", args=(Unknown(symbol=Managed(address)), "result")):
+            return address[-1].kind.startswith("random_")
+    return False
