@@ -29,7 +29,8 @@ def reference_to(value: Value) -> str | None:
         return None
     subject, path = traversed(value)
     match subject.symbol:
-        case Input(name):
+        # An undeclared name is an input too, and may be a secret that lacks its quotes.
+        case Input(name) if name.startswith(("var.", "whether var.", "terraform.", "path.")):
             return name
         case Pending(address, attribute):
             return _attribute(address, attribute)
