@@ -187,3 +187,20 @@ def test_the_keys_of_a_loop_are_compared_where_they_read_an_attribute():
 
     [root] = review(tree("var.on"), tree('"${var.on}-x"')).roots
     assert root.undecided == ("aws_sqs_queue.q[*]",)
+
+
+def test_an_update_leaves_the_readers_of_its_id_uncompared():
+    def files(text):
+        endless = 'join("", [for a in range(999) : join("", [for b in range(999) : join("", range(999))])])'
+        reader = resource("aws_s3_bucket", "b", bucket=f'"${{aws_iam_role.a.arn}}${{{endless}}}"')
+        return resource("aws_iam_role", "a", description=text) + reader
+
+    assert review(files('"old"'), files('"new"')).unchecked == ()
+
+
+def test_the_google_client_has_the_region_of_its_provider():
+    def files(region):
+        given = 'provider "google" { region = "us-east1" }\ndata "google_client_config" "c" {}\n'
+        return BACKEND + given + resource("google_compute_address", "a", name='"a"', region=region)
+
+    assert review(files('"us-east1"'), files("data.google_client_config.c.region")).roots[0].changes == ()

@@ -18,6 +18,7 @@ from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_descri
 from bot.diff.plan.defaults import with_edited_provider
 from bot.diff.plan.deferral import awaited, resources_behind
 from bot.diff.plan.differences import Differences, pending
+from bot.diff.plan.exposure import Exposure
 from bot.diff.plan.lifecycle import triggers
 from bot.diff.plan.views import Planned, Prior, Renames, Settled
 from bot.diff.reach import AffectedDeclarations
@@ -44,6 +45,7 @@ class Plan:
         self._sharpened: set[Outcome] = set()
         # By data source, whether it is read only during the apply, and the object or data source that it waits for.
         self.deferrals: dict[Address, tuple[Answer, Address | None]] = {}
+        self._exposure = Exposure(forecast.head, reach, self)
         self._changes_behind: dict[Vertex, list[tuple[Vertex, Answer, Address]]] = {}
 
     @cached_property
@@ -61,12 +63,12 @@ class Plan:
         if self.forecast.keeps_nothing and not self._head.scope.module.imports:
             return []
         visited = walk([*self._reach.resources, *self._unedited_starts, *self.held_up], self._consequences)
-        return [outcome for vertex in visited for outcome in self._outcomes_of(vertex) if outcome]
+        return [outcome for vertex in visited for outcome in self.outcomes_of(vertex) if outcome]
 
     @cached_property
     def held_up(self) -> list[Vertex]:
         """The data sources that wait for an object which changes."""
-        return [*filter(self._is_held_up, dict.fromkeys((*self._reach.downstream, *self._further)))]
+        return [*filter(self.is_held_up, dict.fromkeys((*self._reach.downstream, *self._further)))]
 
     @cached_property
     def replacements(self) -> list[Outcome]:
@@ -112,7 +114,7 @@ class Plan:
         if instance not in self._outcomes:
             # This is what an object sees that depends on itself.
             self._outcomes[instance] = None
-            if not self._is_reached(_vertex(instance)):
+            if not self._may_change(_vertex(instance)):
                 return None
             outcome = self.forecast.origin_of(instance)
             if outcome and _is_comparable(outcome):
@@ -166,17 +168,23 @@ class Plan:
             self.deferrals[address] = max(found, key=lambda each: each[0])
         return self.deferrals[address][0]
 
-    def _is_reached(self, vertex: Vertex) -> bool:
+    def is_reached(self, vertex: Vertex) -> bool:
         # The end of a call declares nothing, so the reach does not list it.
         return vertex in self._reach.downstream or vertex in self._further or vertex.name.kind == END
 
-    def _is_held_up(self, source: Vertex) -> bool:
+    def is_held_up(self, source: Vertex) -> bool:
         is_data = source.name.kind.startswith("data.")
         return is_data and self._has_instances(source) and any(self._changes_before(source))
 
-    def _outcomes_of(self, resource: Vertex) -> list[Outcome | None]:
+    def outcomes_of(self, resource: Vertex) -> list[Outcome | None]:
         """One for each instance that the plan may do something to."""
         return [*map(self.outcome, self._instances(resource))]
+
+    def loses_instances(self, resource: Vertex) -> bool:
+        return resource in self._departures
+
+    def _may_change(self, vertex: Vertex) -> bool:
+        return vertex in self._further or self._exposure.at(vertex)
 
     def _compared(self, outcome: Outcome, wants_sure_case: bool = False) -> Outcome:
         old, new = outcome.old, outcome.new
@@ -200,9 +208,9 @@ class Plan:
                 yield answer, changed
 
     def _changes_before(self, source: Vertex) -> Iterator[tuple[Vertex, Answer, Address]]:
-        for target in awaited(source) if self._is_reached(source) else ():
+        for target in awaited(source) if self.is_reached(source) else ():
             if target not in self._changes_behind:
-                resources = resources_behind(target, self._is_reached)
+                resources = resources_behind(target, self.is_reached)
                 self._changes_behind[target] = []
                 self._changes_behind[target] = [
                     (vertex, *change) for vertex in resources for change in self._pending_changes(vertex) if change[0]
@@ -235,12 +243,14 @@ class Plan:
         return updated if is_set else max(updated, self.leaves_unknown(outcome.new, attribute))
 
     def _consequences(self, vertex: Vertex) -> Iterator[Edge]:
-        edges = vertex.consumers(but=lambda reader, _: not self._is_reached(reader))
-        if not vertex.is_managed or any(self._outcomes_of(vertex)) or any(self._pending_changes(vertex)):
+        edges = vertex.consumers(but=lambda reader, _: not self.is_reached(reader))
+        if not vertex.is_managed:
             yield from edges
+        elif any(self.outcomes_of(vertex)) or any(answer for answer, _ in self._pending_changes(vertex)):
+            yield from (edge for edge in edges if not edge.use or self._exposure.shows_a_change(vertex, edge.attribute))
 
     def _instances(self, vertex: Vertex) -> list[Instance]:
-        return self._head.instances.of_block(vertex.path) if vertex.is_managed and self._is_reached(vertex) else []
+        return self._head.instances.of_block(vertex.path) if vertex.is_managed and self._may_change(vertex) else []
 
     def _has_instances(self, vertex: Vertex) -> bool:
         block = self._head.block_at(vertex.path)
@@ -248,8 +258,7 @@ class Plan:
 
     def _reached_settings(self, old: Instance, new: Instance) -> MayDiffer:
         is_in_place = old.address == new.address and _vertex(new) not in self._further
-        settings = self._reach.downstream.get(_vertex(new)) if is_in_place else None
-        return lambda name: settings is None or name in settings
+        return partial(self._exposure.at, _vertex(new)) if is_in_place else lambda _: True
 
     @cached_property
     def _settled(self) -> Settled:

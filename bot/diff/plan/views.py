@@ -38,6 +38,11 @@ _PLAIN_OPERATIONS = {
     "try",
     *(op for op, traits in TRAITS.items() if traits.is_never_null or traits.returns),
 }
+# The attributes of data sources that repeat a setting of their provider.
+_ECHOED_SETTINGS: dict[ArgumentPath, str] = {
+    **{("data.aws_region", name): "region" for name in ("region", "name", "id")},
+    **{("data.google_client_config", name): name for name in ("project", "region", "zone")},
+}
 
 
 class Facts(Protocol):
@@ -133,8 +138,8 @@ class _View(Resolver):
             arguments = self(source.args[0])
             assert isinstance(arguments, dict)
             return rendered(with_known_blocks(arguments)) or super().lookup(source, path)
-        if source.op == "data.aws_region" and path in (("region",), ("name",), ("id",)) and not source.args[0]:
-            return self._region(source.symbol) or super().lookup(source, path)
+        if (setting := _ECHOED_SETTINGS.get((source.op, *path))) and not source.args[0]:
+            return self._setting(source.symbol, setting) or super().lookup(source, path)
         return super().lookup(source, path)
 
     def provider(self, source: Unknown) -> Value:
@@ -155,15 +160,15 @@ class _View(Resolver):
                     return bool(schemas) and all(name in schema.fields for schema in schemas)
         return False
 
-    def _region(self, symbol: Hashable) -> str | None:
+    def _setting(self, symbol: Hashable, name: str) -> str | None:
         """That of the data source's provider. An object in another region is not replaced but left behind."""
         path = block_path(symbol.address) if isinstance(symbol, DataSource) else ()
-        regions = set()
+        found = set()
         for root in (self.renames.base, self.renames.head):
             if path and isinstance(block := root.block_at(path), Resource):
-                region = root.settings(root.binding(root.nodes[path[:-1]], block.provider)).get("region")
-                regions.add(region if isinstance(region, str) else None)
-        return regions.pop() if len(regions) == 1 else None
+                value = root.settings(root.binding(root.nodes[path[:-1]], block.provider)).get(name)
+                found.add(value if isinstance(value, str) else None)
+        return found.pop() if len(found) == 1 else None
 
 
 class Prior(_View):
