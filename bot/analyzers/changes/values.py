@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.changes.grants import grants
+from bot.analyzers.secrecy.choices import is_choice
 from bot.diff.outcome import Outcome
 from bot.diff.plan import Plan
 from bot.diff.plan.comparing import tables_describing
@@ -47,7 +48,7 @@ def differing_arguments(plan: Plan, outcome: Outcome) -> Iterator[ValueChange]:
         # What is sensitive at one commit may be the same secret at the other.
         is_secret |= bool(marks_within([old, new]))
         before, after = (
-            MASK if is_secret and side is not None else shown_value(side, str(path[-1])) for side in (old, new)
+            MASK if is_secret and side is not None else _of_argument(side, kind, str(path[-1])) for side in (old, new)
         )
         said = grants(*plan.settled_values(outcome, str(path[0]))) if len(path) == 1 and not is_secret else ()
         yield ValueChange(argument_name(path), before, AFTER_APPLY if pending(new) else after, is_sure, forces, said)
@@ -55,6 +56,11 @@ def differing_arguments(plan: Plan, outcome: Outcome) -> Iterator[ValueChange]:
 
 def argument_name(path: ArgumentPath) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def _of_argument(value: Value, kind: str, name: str) -> str | None:
+    shown = shown_value(value, name)
+    return str(value) if shown == MASK and is_choice(kind, name, value) else shown
 
 
 def _scalar(value: Value, setting: str) -> str:
