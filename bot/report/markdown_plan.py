@@ -36,7 +36,7 @@ def render_plan(blocks: Sequence[Block], most_blocks: int | None, most_lines: in
 
 
 def _block(block: Block, most_lines: int | None) -> Iterator[str]:
-    names = "The root module" if block.names == (".",) else listing(block.names, 3)
+    names = "The root module" if block.is_the_top else listing(block.names, 3)
     proviso = " (once its plan no longer fails)" if block.fails_first else ""
     yield f"**{names}{', each' if block.names[1:] else ''}: {block.counts}**{proviso}"
     yield from map(_upgrade, block.upgrades[:MAX_UPGRADES])

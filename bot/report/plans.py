@@ -81,6 +81,10 @@ class Block(Struct, frozen=True):
     fails_first: bool
 
     @property
+    def is_the_top(self) -> bool:
+        return self.names == (".",)
+
+    @property
     def counts(self) -> str:
         """Such as "1 to add, 2 to destroy, and perhaps 1 to replace"."""
         numbers = {kind: sum(line.kind is kind for line in self.lines) for kind in _KINDS}
