@@ -18,7 +18,7 @@ INSTALLER_SETTINGS = ("PIP_", "UV_", "SSL_", "HTTPS_PROXY", "NO_PROXY", "https_p
 def published(place, top=TOP):
     """The project as a runner fetches it, with what is not yet committed."""
     repo = Repo(place)
-    for name in ("bot", "docs/rules"):
+    for name in ("bot", "docs/rules", "templates"):
         shutil.copytree(top / name, place / name, ignore=shutil.ignore_patterns("__pycache__"))
     repo.commit({name: (top / name).read_bytes() for name in ("action.yml", "pyproject.toml", "README.md", "LICENSE")})
     return place
