@@ -27,7 +27,9 @@ class Reading(Struct):
     has_rules: bool = False
 
 
-def write_history(path: Path, readings: Iterable[Reading], final: Collection[str] = ()) -> None:
+def write_history(
+    path: Path, readings: Iterable[Reading], final: Collection[str] = (), is_learned: bool = False
+) -> None:
     """`final` names the releases with which a major ended."""
     ordered = sorted(readings, key=lambda reading: reading.version)
     validated = [place for place, reading in enumerate(ordered) if reading.has_rules]
@@ -40,12 +42,12 @@ def write_history(path: Path, readings: Iterable[Reading], final: Collection[str
         kind: [place for place, _ in _changes(enumerate(kind in reading.schemas for reading in ordered), False)]
         for kind in kinds
     }
-    about = {
+    about: dict[str, object] = {
         "releases": [str(reading.version) for reading in ordered],
         "validated": [str(ordered[place].version) for place in validated],
         "final": sorted(final),
     }
-    write_archive(path, about, entries)
+    write_archive(path, about | ({"learned": True} if is_learned else {}), entries)
 
 
 def _merge(by_release: Sequence[Declared | None], validated: Sequence[int]) -> list[Node]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from bot.prober.chronicle import Reading
 from bot.prober.moves import sources_of
-from bot.prober.plugin import Plugin, Refused
+from bot.prober.plugin import Broken, Plugin, Refused
 from bot.prober.probing import Entry, Probe, describe
 from bot.prober.shapes import shape_of
 from bot.prober.validators import rules_of, with_rules
@@ -22,6 +22,8 @@ def read_release(plugin: Plugin, version: Version, with_their_rules: bool = True
     for kind in schemas if with_their_rules else ():
         if kind != PROVIDER_BLOCK:
             schemas[kind] = with_rules(schemas[kind], rules_of(plugin, kind))
+    if with_their_rules and plugin.crashes > len(schemas) / 2:
+        raise Broken("it crashed or gave no answer for most of its types")
     return Reading(version, schemas, with_their_rules)
 
 

@@ -46,6 +46,8 @@ _ERROR, _WARNING = 1, 2
 # A plan that takes longer is waiting for an API.
 PLAN_SECONDS = 20
 START_SECONDS = 120
+# Even a sound provider panics on some made-up values.
+_MOST_CRASHES, _CALLS_PER_CRASH = 10, 100
 _LONGEST_GREETING = 1 << 16
 
 
@@ -175,6 +177,8 @@ class Plugin:
                 raise Refused(error.details()) from None
             self.crashes += 1
             self.__exit__()
+            if self.crashes > _MOST_CRASHES + self.calls // _CALLS_PER_CRASH:
+                raise Broken(f"it failed {self.crashes} times, and the last time {reason}") from None
             raise Crashed(reason) from None
 
     def configure(self) -> None:

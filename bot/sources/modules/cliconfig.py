@@ -20,6 +20,9 @@ class CliConfig:
     # By host: the base URL of each service, which then needs no discovery.
     services: dict[str, dict[str, str]] = field(default_factory=dict)
     tokens: dict[str, str] = field(default_factory=dict, repr=False)
+    # Where providers may be had without their registries.
+    plugin_directories: list[Path] = field(default_factory=list)
+    network_mirrors: list[str] = field(default_factory=list)
 
 
 def load_cli_config(*, tofu: bool) -> CliConfig:
@@ -32,6 +35,11 @@ def load_cli_config(*, tofu: bool) -> CliConfig:
         for host, block in _table(settings.get("credentials")).items():
             if isinstance(token := _table(block).get("token"), str):
                 config.tokens[_host(host)] = token.strip()
+        methods = _table(settings.get("provider_installation"))
+        directories = settings.get("plugin_cache_dir"), _table(methods.get("filesystem_mirror")).get("path")
+        config.plugin_directories += [Path(os.path.expandvars(each)) for each in directories if isinstance(each, str)]
+        if isinstance(url := _table(methods.get("network_mirror")).get("url"), str):
+            config.network_mirrors.append(url)
     for name, token in os.environ.items():
         if name.startswith("TF_TOKEN_") and token.strip():
             config.tokens[_host(name.removeprefix("TF_TOKEN_").replace("__", "-").replace("_", "."))] = token.strip()

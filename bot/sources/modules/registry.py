@@ -28,6 +28,7 @@ DOWNLOAD_HOSTS = {
     "app.terraform.io": ("archivist.terraform.io",),
     "gitlab.com": ("storage.googleapis.com", "*.gitlab-static.net"),
 }
+MAX_PROVIDER_BYTES = 2**30
 
 
 class Location(Struct, frozen=True):
@@ -35,6 +36,12 @@ class Location(Struct, frozen=True):
 
     source: str
     authorize: Authorize | None
+
+
+class ProviderPackage(Struct, frozen=True):
+    url: str
+    # The SHA-256 of the zip file.
+    checksum: str
 
 
 class Registry:
@@ -78,6 +85,28 @@ class Registry:
             raise NotCached
         url = self._url("providers.v1", f"{provider}/versions")
         return self._once(url, lambda: self.web.get_once(url, self._authorize(url)).status) == HTTPStatus.NOT_FOUND
+
+    def provider_package(self, provider: str, version: str, system: str, processor: str) -> ProviderPackage:
+        if self._offline:
+            raise NotCached
+        page = self._get("providers.v1", f"{provider}/{version}/download/{system}/{processor}")
+        url, checksum = (_json(page).get(name) for name in ("download_url", "shasum"))
+        if not isinstance(url, str) or not isinstance(checksum, str):
+            raise Unavailable(f"{self._host} did not give the address and the checksum of {provider} {version}")
+        return ProviderPackage(page.link(url), checksum.lower())
+
+    def mirrored_provider(self, mirror: str, provider: str, version: str, system: str, processor: str) -> bytes | None:
+        """The package as a network mirror of this registry has it, if it does."""
+        if self._offline:
+            return None
+        try:
+            page = self.web.get(f"{mirror.rstrip('/')}/{self._host}/{provider}/{version}.json", self._authorize)
+            return self.download(page.link(str(_json(page)["archives"][f"{system}_{processor}"]["url"])))
+        except (Unavailable, LookupError, TypeError):
+            return None
+
+    def download(self, url: str) -> bytes:
+        return self.web.get(url, self._authorize, MAX_PROVIDER_BYTES).body
 
     def locate(self, module: str, version: str) -> Location:
         page = self._get("modules.v1", f"{module}/{version}/download")
