@@ -14,6 +14,9 @@ inputs:
   sarif-file:
     description: A file to write the findings to, as SARIF.
     default: ""
+  learn:
+    description: Namespaces whose providers are run, to learn releases that foreshock has no data on, such as cloudflare.
+    default: ""
 
 runs:
   using: composite
@@ -38,6 +41,7 @@ runs:
       shell: bash
       env:
         OWN_PYTHON: ${{ steps.own.outputs.python-path }}
+        EXTRAS: ${{ inputs.learn && '[learn]' || '' }}
         DOWNLOADED_PYTHON: ${{ steps.downloaded.outputs.python-path }}
       run: |
         python=${OWN_PYTHON:-$DOWNLOADED_PYTHON}
@@ -53,7 +57,7 @@ runs:
         # Only the server and the other forges need these.
         printf '%s\n' dbos flask prometheus-client psutil python-gitlab sqlalchemy structlog waitress werkzeug >unused
         uv/bin/uv venv --quiet --no-project --python "$python" venv
-        uv/bin/uv pip install --quiet --system-certs --python venv --excludes unused "$GITHUB_ACTION_PATH"
+        uv/bin/uv pip install --quiet --system-certs --python venv --excludes unused "$GITHUB_ACTION_PATH$EXTRAS"
         printf '%s\n' "program=$PWD/venv/bin/foreshock" "libraries=${LD_LIBRARY_PATH:-}" >>"$GITHUB_OUTPUT"
     - name: Review
       shell: bash
@@ -63,6 +67,7 @@ runs:
         PROGRAM: ${{ steps.install.outputs.program }}
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         EXIT_ZERO: ${{ inputs.fail-job == 'false' && 'yes' || '' }}
+        FORESHOCK_LEARN: ${{ inputs.learn }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       # Cancelling signals only this process, and foreshock must hear of it to end its status.
       run: exec "$PROGRAM" review --post ${EXIT_ZERO:+--exit-zero} ${SARIF_FILE:+--format sarif --output "$SARIF_FILE"}

@@ -1,4 +1,5 @@
 # Include this file with the input `source`. With FORESHOCK_GITLAB_TOKEN set, the job also comments.
+# With FORESHOCK_LEARN set to namespaces, it runs their providers to learn releases that foreshock has no data on.
 spec:
   inputs:
     source:
@@ -49,6 +50,7 @@ foreshock-review:
       printf '%s\n' dbos flask prometheus-client psutil pygithub pyjwt sqlalchemy structlog waitress werkzeug >unused
       uv/bin/uv venv --quiet --no-project --python python3 venv
       uv/bin/uv pip install --quiet --system-certs --python venv --excludes unused "$INSTALL_FROM"
+      if [ "${FORESHOCK_LEARN:-}" ]; then uv/bin/uv pip install --quiet --system-certs --python venv grpcio msgpack; fi
       cd "$OLDPWD"
     - '"$tools/venv/bin/foreshock" review --post --format codequality --output gl-code-quality-report.json'
   artifacts:

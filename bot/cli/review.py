@@ -43,6 +43,7 @@ def review(url: str | None, post: bool, format_: str, output: IO[str] | None, of
     from bot.policy import PolicyError
     from bot.review import NoStatus, Options
     from bot.review.ci import Reviewer
+    from bot.review.learning import Learner
     from bot.review.locating import NotLocated, from_url
     from bot.server.settings import Settings, SettingsError
     from bot.sources.trees.tree import SourceError
@@ -60,6 +61,8 @@ def review(url: str | None, post: bool, format_: str, output: IO[str] | None, of
             reviewer = Reviewer(connection, options, settings.retry_seconds, post, None if url else job, _tell)
             subjects = [located.ref] if located else reviewer.retrying(lambda _: job.subjects(connection))
             outcome = reviewer.worst_of(subjects)
+            if Learner(settings.learn, options, _tell).now(outcome):
+                outcome = reviewer.worst_of(subjects)
             _show(outcome, format_, output, job, annotate=not post or bool(outcome and outcome.refusal))
     except NoStatus as error:
         _show(error.outcome, "text", None, job, annotate=False)

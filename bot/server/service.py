@@ -106,7 +106,7 @@ def _run(settings: Settings, queue: Queue, listener: _Listener | None, with_work
     worker = None
     if with_worker:
         _prepare(settings, "cache_dir")
-        worker = Worker(queue, settings, Tasks(settings, queue.records).perform)
+        worker = Worker(queue, settings, Tasks(settings, queue.records, queue.put).perform)
         for forge in settings.connections() or KINDS:
             metrics.start_at_zero(forge)
         worker.start()

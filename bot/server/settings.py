@@ -52,6 +52,8 @@ class Settings(BaseSettings, ForgeSettings):
     allowed_owners: Names = frozenset()
     allowed_hosts: Names = frozenset()
     offline: bool = False
+    # The namespaces whose providers may be run, to learn them.
+    learn: Names = frozenset()
 
     cache_dir: Path = Field(default_factory=default_cache_dir)
     cache_size: ByteSize = ByteSize(DEFAULT_MAX_BYTES)
@@ -93,7 +95,7 @@ class Settings(BaseSettings, ForgeSettings):
             raise SettingsError(str(error.__cause__ or error)) from None
         return settings
 
-    @field_validator("allowed_owners", "allowed_hosts", mode="before")
+    @field_validator("allowed_owners", "allowed_hosts", "learn", mode="before")
     @classmethod
     def _split(cls, value: object) -> object:
         if not isinstance(value, str):
@@ -115,6 +117,15 @@ class Settings(BaseSettings, ForgeSettings):
     def _hosts(cls, names: frozenset[str]) -> frozenset[str]:
         if not all(re.fullmatch(r"(\*\.)?[\w.-]+(:\d+)?", name) for name in names):
             raise ValueError("must list hosts such as git.example.com, example.com:8443 or *.example.com, not URLs")
+        return names
+
+    @field_validator("learn")
+    @classmethod
+    def _namespaces(cls, names: frozenset[str]) -> frozenset[str]:
+        if not all(re.fullmatch(r"([\w-]+([.:][\w-]+)+/)?[\w-]+(/[\w-]+)?", name) for name in names):
+            raise ValueError(
+                "must list namespaces or providers, such as cloudflare, datadog/datadog or tf.acme.com/acme"
+            )
         return names
 
     @field_validator("data_dir", "cache_dir")

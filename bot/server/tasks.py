@@ -14,6 +14,7 @@ from bot.forges.base import Connection, ForgeName, PullRef, RateLimited, Ref, Re
 from bot.forges.targets import CommandsTarget, CommitTarget, MergeGroupTarget, PullTarget, SweepTarget, Target
 from bot.redaction import redact
 from bot.review.basis import Basis
+from bot.review.learning import Learner, unknown_releases
 from bot.review.moves import trace_move
 from bot.server import metrics
 from bot.server.database import QueueError
@@ -44,9 +45,10 @@ class _LeaseLost(Exception):
 class Tasks:
     """Does the jobs that a worker takes, and queues what must follow them."""
 
-    def __init__(self, settings: Settings, records: Records) -> None:
-        self._settings, self._records = settings, records
+    def __init__(self, settings: Settings, records: Records, put: Callable[[Job], object]) -> None:
+        self._settings, self._records, self._put = settings, records, put
         self._options = review.Options(settings.cache_dir, settings.cache_dir, settings.allowed_hosts, settings.offline)
+        self._learner = Learner(settings.learn, self._options, log.info, self._capped(unknown_releases))
         # By account. Calling on through a rate limit gets an integration banned.
         self._limited_until: dict[str, float] = {}
         self._next_pruning = time.monotonic()
@@ -187,6 +189,7 @@ class Tasks:
         title = outcome.status.title if outcome.status else ""
         before_write()
         following = self._record(job, outcome.basis, "" if outcome.kind == "closed" else outcome.sha)
+        self._learner.later(outcome, lambda: self._put(self._next(job, job.target)[0]))
         log.info("reviewed", sha=outcome.sha, result=result, title=title, seconds=round(seconds, 3))
         return following
 

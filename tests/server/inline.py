@@ -13,7 +13,7 @@ def job_for(pull, **fields):
 
 class InlineServer:
     def __init__(self, queue, settings):
-        self.queue, self.settings, self.tasks = queue, settings, Tasks(settings, queue.records)
+        self.queue, self.settings, self.tasks = queue, settings, Tasks(settings, queue.records, queue.put)
         self._http = receiver_app(queue, settings).test_client()
         # The jobs that keep watch, which would otherwise never end.
         self._watches = []
