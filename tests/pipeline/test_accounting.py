@@ -109,7 +109,12 @@ def test_a_file_that_a_stack_needs_is_deleted():
 @pytest.mark.parametrize(
     ("block", "path", "is_listed"),
     [
-        ('data "local_file" "x" {\n  filename = "${path.module}/a.yaml"\n}\n', "app/a.yaml", True),
+        ('data "local_file" "x" {\n  filename = "${path.module}/a.yaml"\n}\n', "app/a.yaml", False),
+        (
+            'data "local_file" "x" {\n  filename = "a.yaml"\n  depends_on = [aws_x.x]\n}\n' + resource("aws_x", "x"),
+            "app/a.yaml",
+            True,
+        ),
         ('data "sops_file" "x" {\n  source_file = "../secrets/a.yaml"\n}\n', "secrets/a.yaml", True),
         ('data "local_file" "x" {\n  filename = "b.yaml"\n}\n', "app/a.yaml", False),
         (resource("local_file", "x", filename='"a.yaml"'), "app/a.yaml", False),
@@ -220,3 +225,14 @@ def test_a_terramate_change_is_checked_through_what_it_generates(is_regenerated)
     changes = {"globals.tm.hcl": "globals {\n  a = 1\n}\n", "app/main.tf": ROOT["app/main.tf"] + "\n"}
     report = review(base, changes | ({"app/_made.tf": header + "locals {\n}\n"} if is_regenerated else {}))
     assert ["terramate generate" in gap.cause for gap in report.unchecked] == [True] * (not is_regenerated)
+
+
+@pytest.mark.parametrize("start", ["${path.module}/", "${path.cwd}/", ""])
+def test_the_file_of_a_local_file_data_source_is_read(start):
+    source = f'data "local_file" "x" {{\n  filename = "{start}../values/a.yaml"\n}}\n'
+    buckets = resource("aws_s3_bucket", "b", for_each="yamldecode(data.local_file.x.content)")
+    hashed = resource("terraform_data", "t", triggers_replace="data.local_file.x.content_sha256")
+    base = ROOT | {"app/x.tf": source + buckets + hashed, "values/a.yaml": "a: 1\nb: 1\n"}
+    report = review(base, {"values/a.yaml": "a: 1\n"})
+    assert (placed(report), report.unchecked) == ([("data-destroyed", "warning", "values/a.yaml:2")], ())
+    assert "terraform_data.t" in (*report.roots[0].replaced, *report.roots[0].maybe_replaced)

@@ -12,15 +12,17 @@ from bot.hcl.syntax.traversals import calls
 from bot.hcl.values import SetValue, Value
 from bot.limits import LimitExceeded
 from bot.providers.catalogue import FILE_SOURCES
-from bot.terraform.addresses import Name
-from bot.terraform.config.declarations import Argument
+from bot.terraform.addresses import Key, Name
+from bot.terraform.config.declarations import Argument, Resource
 from bot.terraform.config.files import is_config_name, is_within
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.graph import Vertex, holder
+from bot.terraform.eval.local_files import LOCAL_FILE, content_of
 from bot.terraform.eval.root import Root
+from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.uses import NestedArgument, mentions
 
 
@@ -32,12 +34,18 @@ def reads_files(argument: Argument) -> bool:
 
 
 def file_readers(node: ModuleNode) -> Iterator[Vertex]:
-    return (holder(node, name, placed) for name, placed in (_reading(node.module) if node.module else ()))
+    if node.module:
+        yield from (holder(node, name, placed) for name, placed in _reading(node.module))
+        yield from (Vertex(node, Name(LOCAL_FILE, name)) for name in node.module.names_by_kind.get(LOCAL_FILE, ()))
 
 
 def read_data_files(root: Root) -> None:
     """Evaluates every argument that reads a file, so that the working directory notes which they are."""
     for node, module in root.loaded:
+        for source in (module.resources[Name(LOCAL_FILE, name)] for name in module.names_by_kind.get(LOCAL_FILE, ())):
+            for scope in root.scopes_of(node):
+                for key in scope.expansion(source):
+                    _is_read(scope, source, key)
         for name, placed in _reading(module):
             block = module.block(name)
             for scope in root.scopes_of(node):
@@ -65,13 +73,19 @@ def _handed_paths(root: Root) -> Iterator[tuple[str, str]]:
             for name in sorted(module.names_by_kind.get(f"data.{kind}", ())):
                 source = module.resources[Name(f"data.{kind}", name)]
                 for scope in root.scopes_of(node):
-                    given = (scope.arguments(source, key).get(argument) for key in scope.expansion(source))
+                    unread = (key for key in scope.expansion(source) if not _is_read(scope, source, key))
+                    given = (scope.arguments(source, key).get(argument) for key in unread)
                     yield from ((f"a {kind} data source", path) for path in given if isinstance(path, str))
     for path, node in root.nodes.items():
         for call in root.instances.of_block(path) if node.gap else ():
             # A bare word is more likely a name than the directory of that name.
             paths = (text for text in _texts(call.arguments) if text.strip("./") and ("/" in text or "." in text))
             yield from (("a module that could not be loaded", text) for text in paths)
+
+
+def _is_read(scope: ModuleScope, source: Resource, key: Key) -> bool:
+    is_local = source.name.kind == LOCAL_FILE
+    return is_local and content_of(scope.environment.workdir, scope.instance(source, key)) is not None
 
 
 def _texts(value: Value) -> Iterator[str]:

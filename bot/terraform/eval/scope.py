@@ -26,6 +26,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_arguments, evaluate_or_unknown
 from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand, key_value
+from bot.terraform.eval.local_files import LOCAL_FILE, attribute_of
 from bot.terraform.eval.symbols import TEXT_ATTRIBUTES, DataSource, Managed, attribute_read, with_evident_types
 from bot.terraform.eval.uses import declarations, spellings, uses_of
 from bot.terraform.references import LOCAL, OUTPUT, VARIABLE, WORKSPACE, parse_reference
@@ -278,8 +279,8 @@ class ModuleScope:
         expansion = self.expansion(block)
         keyword = block.repetition[0] if block.repetition else None
         if keyword in (None, "enabled"):
-            return self._instance(block, None) if expansion else None
-        instance = partial(self._instance, block)
+            return self.instance(block, None) if expansion else None
+        instance = partial(self.instance, block)
         if expansion.is_exact:
             if keyword == "count":
                 return tuple(map(instance, expansion))
@@ -298,7 +299,7 @@ class ModuleScope:
             return block.name.name not in self.node.children or not self.node.children[block.name.name].module
         return is_managed(block.name.kind)
 
-    def _instance(self, block: Repeatable, key: Key) -> Value:
+    def instance(self, block: Repeatable, key: Key) -> Value:
         address = (*self.address, Step(*block.name, key))
         if not isinstance(block, Resource):
             if self._is_managed(block):
@@ -333,6 +334,8 @@ class ModuleScope:
             if isinstance(given, str) and given and not CONVERTED_TEXT.fullmatch(given):
                 return mark(given, marks)
         elif self._phase is not Phase.VALIDATE and isinstance(instance.symbol, DataSource):
+            if block.name.kind == LOCAL_FILE:
+                return attribute_of(self.environment.workdir, term)
             return self.environment.remote_outputs(block, term)
         return mark(term, marks)
 
@@ -356,7 +359,7 @@ class ModuleScope:
     def _resources_of(self, block: Repeatable) -> Iterator[Value]:
         for key in self.expansion(block):
             if self._is_managed(block):
-                yield self._instance(block, key)
+                yield self.instance(block, key)
             elif block.name.kind == MODULE:
                 child = self.child(block.name.name, key)
                 for inner in (*child.module.managed, *child.module.calls.values()):
