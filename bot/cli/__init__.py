@@ -10,7 +10,7 @@ import click
 
 from bot.interpreter import with_stack_room
 
-COMMANDS = ("init", "check", "fix", "why", "review", "replay", "roots", "explain", "serve", "worker", "doctor")
+COMMANDS = ("init", "check", "fix", "why", "review", "replay", "roots", "learn", "explain", "serve", "worker", "doctor")
 
 
 class CannotRun(click.ClickException):
