@@ -15,21 +15,6 @@ _Result = TypeVar("_Result")
 _STACK_DEPTH = 8000
 # Nearly all that is allocated stays in use, and at the default the collector would take most of the time.
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
-_FRAME_SLOTS = 1 << 17
-
-
-def with_stack_room(work: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """CPython keeps frames in chunks of 16 kB, and maps and unmaps one each time that recursion crosses an edge.
-
-    That takes a tenth of an evaluation. One large frame gets a chunk of twice its size, which the rest then fit in.
-    """
-
-    @wraps(work)
-    def call(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        return work(*arguments, **options)
-
-    call.__code__ = call.__code__.replace(co_stacksize=_FRAME_SLOTS)  # type: ignore[attr-defined]
-    return call
 
 
 def tuned_interpreter(analysis: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
@@ -44,4 +29,4 @@ def tuned_interpreter(analysis: Callable[_Arguments, _Result]) -> Callable[_Argu
             sys.setrecursionlimit(depth)
             gc.set_threshold(*thresholds)
 
-    return with_stack_room(tuned)
+    return tuned

@@ -8,8 +8,6 @@ import sys
 
 import click
 
-from bot.interpreter import with_stack_room
-
 COMMANDS = ("check", "fix", "review", "replay", "roots", "explain", "serve", "worker", "doctor")
 
 
@@ -21,7 +19,6 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
-    @with_stack_room
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None

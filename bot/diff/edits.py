@@ -19,7 +19,7 @@ from bot.terraform.eval.data_files import file_readers
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import Declared, declarations
-from bot.terraform.references import OUTPUT, VARIABLE
+from bot.terraform.references import VARIABLE
 
 _Text = list[list[bytes]]
 
@@ -86,12 +86,6 @@ class Edits:
         if not self._changes_data and old.given.keys() == new.given.keys():
             return ()
         return [name for name in module.variables if _given(old, name) != _given(new, name)]
-
-    @cached_property
-    def validated_anew(self) -> set[ModuleNode | None]:
-        """The modules that have edits beyond the values of their variables, and the callers of edited outputs."""
-        edits = [each for each in self.vertices if each.name.kind != VARIABLE or not each.declared]
-        return {each.node for each in edits} | {each.node.parent for each in edits if each.name.kind == OUTPUT}
 
 
 def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 from bot import shortcuts
@@ -18,7 +18,7 @@ from bot.terraform.config.words import has_word
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.graph import END, Edge, Unwanted, Vertex, is_dead_end, vertices, walk
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import REFERENCE_LISTS, NestedArgument, Settings, resolve, waits_for_all_upstream
+from bot.terraform.eval.uses import REFERENCE_LISTS, Settings, resolve
 from bot.terraform.references import LOCAL, OUTPUT, PROVIDER, VARIABLE
 
 _Reached = dict[Vertex, set[str] | None]
@@ -66,12 +66,13 @@ class AffectedDeclarations:
     @cached_property
     def downstream(self) -> Mapping[Vertex, Settings]:
         """Those, and all that depends on the resources among them, through attributes and through depends_on."""
-        return _reached(self.reevaluated, self.resources, self._waiting_for, lambda _: True, _by_its_instance)
-
-    def is_idle(self, vertex: Vertex) -> bool:
-        """Whether it is a resource that has no instance at either commit."""
-        roots = (self._head, self._base) if vertex in self.reevaluated else (self._head,)
-        return shortcuts.ENABLED and self._has_no_instance(vertex, *roots)
+        return _reached(
+            self.reevaluated,
+            self.resources,
+            partial(self._dependents, but=is_dead_end),
+            lambda _: True,
+            _by_its_instance,
+        )
 
     @cached_property
     def blocks(self) -> list[BlockPath] | None:
@@ -121,30 +122,16 @@ class AffectedDeclarations:
         if vertex.name.kind in _VALUES:
             # Comparing what nothing reads would spare nothing.
             is_unread = vertex.name.kind == OUTPUT and not any(vertex.readers())
-            edges = () if is_unread or unchanged.value(vertex) else self._dependents(vertex, self._is_never_evaluated)
+            edges = () if is_unread or unchanged.value(vertex) else self._dependents(vertex)
             return (edge for edge in edges if not (edge.use and unchanged.part(vertex, _steps_into(vertex, edge))))
         if vertex.is_managed and unchanged.instances(vertex) and not self._is_opened(vertex.node):
-            edges = vertex.readers(
-                lambda reader, placed: placed.name in REFERENCE_LISTS or self._is_never_evaluated(reader, placed)
-            )
+            edges = vertex.readers(lambda _, placed: placed.name in REFERENCE_LISTS)
             return (edge for edge in edges if not unchanged.argument(vertex, edge.attribute))
         if vertex.name.kind == MODULE and not self._is_opened(child := vertex.node.children.get(vertex.name.name)):
             assert child
-            readers = () if unchanged.instances(vertex) else vertex.readers(self._is_never_evaluated)
+            readers = () if unchanged.instances(vertex) else vertex.readers()
             return chain(readers, (Edge(inner) for inner in vertices(child) if _reads_its_instance(inner)))
-        return self._dependents(vertex, self._is_never_evaluated)
-
-    def _is_never_evaluated(self, reader: Vertex, placed: NestedArgument) -> bool:
-        """Terraform only validates the arguments of a resource without instances, and that hangs on no value."""
-        return (
-            _is_plain_argument(reader, placed)
-            and reader.node not in self._edits.validated_anew
-            and self._has_no_instance(reader, self._head)
-        )
-
-    @staticmethod
-    def _has_no_instance(vertex: Vertex, *roots: Root) -> bool:
-        return vertex.is_managed and not any(root.instances.of_block(vertex.path) for root in roots)
+        return self._dependents(vertex)
 
     def _by_repetition(self, vertex: Vertex) -> Settings:
         """Where the instances stay, only their `each.value` may differ."""
@@ -162,19 +149,7 @@ class AffectedDeclarations:
             or not self._unchanged.instances(Vertex(node.parent, node.call.name), by_keys=True)
         )
 
-    def _waiting_for(self, vertex: Vertex) -> Iterable[Edge]:
-        if self._waits_for_all_upstream:
-            return self._dependents(vertex, is_dead_end)
-        return () if self.is_idle(vertex) else self._dependents(vertex, self._leads_nowhere)
-
-    def _leads_nowhere(self, reader: Vertex, placed: NestedArgument) -> bool:
-        return is_dead_end(reader, placed) or (_is_plain_argument(reader, placed) and self.is_idle(reader))
-
-    @cached_property
-    def _waits_for_all_upstream(self) -> bool:
-        return any(waits_for_all_upstream(module) for _, module in self._head.loaded)
-
-    def _dependents(self, vertex: Vertex, but: Unwanted) -> Iterator[Edge]:
+    def _dependents(self, vertex: Vertex, but: Unwanted | None = None) -> Iterator[Edge]:
         """Within a module that is edited as a whole, no reader is worth looking for."""
         is_inner = vertex.node in self._edits.whole_modules and vertex.name.kind != OUTPUT
         return vertex.implied_dependents() if is_inner else vertex.dependents(but)
@@ -215,11 +190,6 @@ def _reached(
     for _ in walk(starts, edges):
         pass
     return {vertex: settings for vertex, settings in found.items() if vertex.declared}
-
-
-def _is_plain_argument(vertex: Vertex, placed: NestedArgument) -> bool:
-    """Whether it belongs to a resource, and has no part in deciding the instances."""
-    return isinstance(block := vertex.declared, Resource) and placed.argument not in block.repetitions.values()
 
 
 def _steps_into(vertex: Vertex, edge: Edge) -> Traversal:

@@ -93,7 +93,6 @@ def by_workspace(names):
     [
         (f"{TABLE}[terraform.workspace]", ["dev", "prod"]),
         (f"{TABLE}[local.env]", ["app-dev", "app-prod"]),
-        (f'{TABLE}[replace(terraform.workspace, "-app", "")]', ["dev-app", "prod-app"]),
         (f"lookup({TABLE}, local.env, [])", ["app-dev", "app-prod"]),
         (f"concat({TABLE}[local.env], {{ prod = [], qa = [] }}[local.env])", ["app-prod"]),
         ('yamldecode(file("${path.module}/env/${terraform.workspace}.yaml"))', ["dev", "prod"]),

@@ -41,3 +41,13 @@ def test_a_module_is_found_however_its_source_is_written(source):
     caller = BACKEND + call("m", "X").replace('"X"', source)
     report = review({"root/main.tf": caller, "m/main.tf": "\n"}, {"m/main.tf": 'variable "needed" {}\n'})
     assert placed(report) == [("module-interface", "error", "m/main.tf:1")]
+
+
+def test_a_fileset_in_an_unknown_folder_lists_only_the_files_that_fit_its_pattern():
+    names = 'try(fileset(var.which, "**/*.yaml"), [])'
+    config = f'{{ for name in {names} : name => yamldecode(file("${{var.which}}/${{name}}")) }}'
+    main = BACKEND + 'variable "which" {}\n' + resource("terraform_data", "a", for_each=config)
+    report = review(
+        {"main.tf": main, "data/a.yaml": "a", "data/README.md": "a"}, {"data/a.yaml": "b", "data/README.md": "b"}
+    )
+    assert [gap.path for gap in report.unchecked] == ["data/a.yaml"]

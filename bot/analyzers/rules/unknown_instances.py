@@ -73,7 +73,7 @@ def _below_changing_objects(change: Change) -> set[Vertex]:
     )
     blocks = dict.fromkeys(Vertex(each.scope.node, each.block.name) for each in instances if not each.is_module)
     starts = (edge.vertex for block in (*blocks, *change.plan.held_up) for edge in block.consumers())
-    return set(walk(starts, lambda vertex: () if change.reach.is_idle(vertex) else vertex.consumers()))
+    return set(walk(starts, Vertex.consumers))
 
 
 def _leaves_unknowns(outcome: Outcome) -> bool:

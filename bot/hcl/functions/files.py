@@ -28,6 +28,7 @@ from bot.patterns import deferred
 
 MAX_TEMPLATE_DEPTH = 16
 _GLOB_TOKEN = deferred(r"(?<![^/{,])\*\*/|(?<![^/{,])\*\*(?![^},])|\\.|\[[^\]]+\]|.", re.DOTALL)
+_GLOB_SYNTAX = deferred(r"[][*?{}\\]")
 _ANY_TEXT = Unknown("unread", ())
 _LFS_POINTER = b"version https://git-lfs"
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -81,16 +82,14 @@ def file_functions(files: Files, in_templates: Mapping[str, Function], is_missed
     def templatefile(path: str, variables: Mapping[str, Value]) -> Value:
         return of_content(lambda content: _render(in_templates, utf8_text(content), variables), path, True)
 
-    def noted(is_directory: bool, path: Value) -> str:
-        if isinstance(path, Unknown) and not terms.is_choice(path):
-            with suppress(OutOfReach):
-                files.may_read(terms.template((path, "/", _ANY_TEXT)) if is_directory else path)
+    def file(path: Value) -> str:
+        _note_if_unknown(files, path, path)
         return text(path)
 
-    family, file = Family(), partial(noted, False)
+    family = Family()
     rendering = {"renders": True, "marked_by_parts": 1}
     family.define("fileexists", file, reads_file=True)(lambda path: read(path) is not None)
-    family.define("fileset", partial(noted, True), anything, of=STRING, reads_file=True)(partial(_fileset, files))
+    family.define("fileset", anything, anything, of=STRING, reads_file=True)(partial(_fileset, files))
     family.define("templatefile", file, mapping, reads_file=True, **rendering)(templatefile)
     family.define("templatestring", text, mapping, **rendering)(partial(_render, in_templates))
     for name, operation in {"": utf8_text, "base64": base64_text, **DIGESTS}.items():
@@ -104,13 +103,24 @@ def _reachable(path: str) -> str:
     return clean_path(path)
 
 
-def _fileset(files: Files, directory: str, given: Value) -> Value:
-    if isinstance(given, Unknown) and not terms.is_choice(given):
-        # The rest is in the syntax of `fileset`, which is not that of a path.
-        start = given.args[0] if given.op == "template" and isinstance(given.args[0], str) else ""
+def _note_if_unknown(files: Files, argument: Value, *path: Value) -> None:
+    if isinstance(argument, Unknown) and not terms.is_choice(argument):
         with suppress(OutOfReach):
-            files.may_read(terms.template((directory, "/", re.split(r"[*?[{\\]", start)[0], _ANY_TEXT)))
-    pattern = text(given)
+            files.may_read(terms.template(path))
+
+
+def fixed_ends(pattern: Value) -> tuple[str, str]:
+    """How each name that `fileset` finds with the pattern starts, and how it ends."""
+    parts = pattern.args if isinstance(pattern, Unknown) and pattern.op == "template" else (pattern,)
+    first, last = (part if isinstance(part, str) else "" for part in (parts[0], parts[-1]))
+    return _GLOB_SYNTAX.split(first)[0], _GLOB_SYNTAX.split(last)[-1].lstrip("/")
+
+
+def _fileset(files: Files, folder: Value, given: Value) -> Value:
+    start, end = fixed_ends(given)
+    for argument in (folder, given):
+        _note_if_unknown(files, argument, folder, "/", start, _ANY_TEXT, "" if end == given else end)
+    directory, pattern = text(folder), text(given)
     # Listing from below the pattern's fixed directories keeps unrelated files out of it, and allows "../".
     segments = clean_path(pattern.lstrip("/")).split("/")
     fixed = next((at for at, segment in enumerate(segments) if set(segment) & set("*?[{\\")), len(segments) - 1)

@@ -15,9 +15,8 @@ from typing import Protocol, TypeAlias
 from msgspec import msgpack
 from tree_sitter import Node
 
-from bot.hcl.syntax import Attribute, Block, Body, Expression, compaction, sitter_expressions, templates
+from bot.hcl.syntax import Attribute, Block, Body, Expression, sitter_expressions, templates
 from bot.hcl.syntax.building import MAX_NESTING, ExpressionReader, add_attribute, too_deep
-from bot.hcl.syntax.compaction import Skeleton
 from bot.hcl.syntax.sitter_expressions import LANGUAGE, breaks_outside_brackets, parse_tree
 from bot.patterns import deferred
 
@@ -61,23 +60,22 @@ def _stored_outline(data: bytes, store: Store) -> list[_Item] | None:
 @cache
 def _reader_version() -> str:
     """It differs for another grammar or other code, so that nobody has to remember to raise it."""
-    code = b"".join(Path(file).read_bytes() for file in (__file__, sitter_expressions.__file__, compaction.__file__))
+    code = b"".join(Path(file).read_bytes() for file in (__file__, sitter_expressions.__file__))
     return f"{LANGUAGE.parse_state_count} {LANGUAGE.node_kind_count} {MAX_NESTING} {sha256(code).hexdigest()}"
 
 
 def _file_outline(data: bytes) -> list[_Item] | None:
-    text = Skeleton(data)
-    root = parse_tree(text.data)
+    root = parse_tree(data)
     parts = {part.type: part for part in root.children}
     if root.has_error or "object" in parts:
         return None
     try:
-        return _outline(text, parts["body"], -1, -1, 0) if "body" in parts else []
+        return _outline(data, parts["body"], -1, -1, 0) if "body" in parts else []
     except _Refused:
         return None
 
 
-def _outline(text: Skeleton, body: Node, brace_row: int, closing_row: int, depth: int) -> list[_Item]:
+def _outline(data: bytes, body: Node, brace_row: int, closing_row: int, depth: int) -> list[_Item]:
     if depth > MAX_NESTING:
         raise too_deep()
     items: list[_Item] = []
@@ -86,31 +84,30 @@ def _outline(text: Skeleton, body: Node, brace_row: int, closing_row: int, depth
         kind = item.type
         if kind == "comment":
             continue
-        row, column = item.start_point
+        row = item.start_point[0]
         if row == end_row or (kind == "block" and row == brace_row):
             raise _Refused
-        end_row, end_column = item.end_point
+        end_row = item.end_point[0]
         if kind == "attribute" and row != end_row and breaks_outside_brackets(item):
             raise _Refused
-        inside = _block_outline(text, item, row, end_row, depth) if kind == "block" else None
-        start, end = text.in_file(item.start_byte, row, column), text.in_file(item.end_byte, end_row, end_column)
-        items.append((row, end_row, start, end, inside))
+        inside = _block_outline(data, item, row, end_row, depth) if kind == "block" else None
+        items.append((row, end_row, item.start_byte, item.end_byte, inside))
     if items and end_row == closing_row and items[0][0] != brace_row:
         raise _Refused
     return items
 
 
-def _block_outline(text: Skeleton, block: Node, row: int, end_row: int, depth: int) -> tuple[list[str], list[_Item]]:
+def _block_outline(data: bytes, block: Node, row: int, end_row: int, depth: int) -> tuple[list[str], list[_Item]]:
     names, items = [], []
     for part in block.children:
         kind = part.type
         if kind in ("identifier", "string_lit"):
-            names.append(text.data[part.start_byte : part.end_byte].decode().strip())
+            names.append(data[part.start_byte : part.end_byte].decode().strip())
         elif kind == "body":
-            items = _outline(text, part, row, end_row, depth + 1)
+            items = _outline(data, part, row, end_row, depth + 1)
         elif kind == "block_start" and part.start_point[0] != row:
             raise _Refused
-    return text.header(row) or names, items
+    return names, items
 
 
 def _body(data: bytes, items: list[_Item], read_expression: ExpressionReader) -> Body:

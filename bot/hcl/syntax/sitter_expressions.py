@@ -24,7 +24,6 @@ from bot.hcl.syntax.building import (
     unary,
     within_nesting_limit,
 )
-from bot.hcl.syntax.compaction import unindented
 from bot.patterns import deferred
 
 LANGUAGE = Language(tree_sitter_hcl.language())
@@ -52,7 +51,6 @@ def read(text: str, line: int, read_expression: ExpressionReader, reread: Expres
     if _SIMPLE_VALUE.fullmatch(text):
         return templates.string(text, line, read_expression) if text[0] == '"' else dotted_name(text, line)
     data = f"a=({text}\n)".encode(errors="replace")
-    data = data if "<<" in text else unindented(data)
     root = parse_tree(data)
     if root.has_error:
         return reread(text, line)

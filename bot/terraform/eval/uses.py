@@ -271,17 +271,6 @@ def _spans(module: Module) -> dict[File, list[_Span]]:
     return {file: sorted(found, key=itemgetter(0, 1)) for file, found in spans.items()}
 
 
-@cached_on_owner
-def waits_for_all_upstream(module: Module) -> bool:
-    """Whether it may make a data source wait for more resources than it names, by a condition or by naming a call."""
-    sources = [block for name, block in module.resources.items() if not is_managed(name.kind)]
-    written = (block.arguments.get("depends_on") for block in (*sources, *module.calls.values()))
-    awaited = (use.target for argument in written if argument for use in uses_of(argument))
-    return any("lifecycle" in block.blocks for block in sources) or any(
-        target and target.kind in (MODULE, LOCAL, VARIABLE) for target in awaited
-    )
-
-
 def is_input(holder: Name, placed: NestedArgument, module: Module) -> bool:
     """Whether the argument is one that a call gives to a variable of its module."""
     return holder.kind == MODULE and not placed.within and placed.name not in module.calls[holder.name].meta

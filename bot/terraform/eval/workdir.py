@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 
 from bot.encryption import why_withheld
 from bot.hcl.functions import OutOfReach
+from bot.hcl.functions.files import fixed_ends
 from bot.hcl.values import MARKED, Unknown, Value
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree
@@ -30,7 +31,14 @@ def _pattern(path: Value) -> str:
         return _pattern(path.args[0])
     if isinstance(path, Unknown) and path.op == "template":
         return "".join(map(_pattern, path.args))
-    return glob.escape(path) if isinstance(path, str) else "*"
+    return glob.escape(path) if isinstance(path, str) else f"*{_ending(path)}"
+
+
+def _ending(name: Value) -> str:
+    """How a name surely ends, if it is one that `fileset` gives."""
+    while isinstance(name, Unknown) and name.op in ("key", "get", "source", "try", "toset", "tolist", "sort"):
+        name = name.args[0]
+    return fixed_ends(name.args[1])[1] if isinstance(name, Unknown) and name.op == "fileset" else ""
 
 
 class WorkingDirectory:

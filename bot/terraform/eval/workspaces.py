@@ -190,7 +190,7 @@ def _is_traceable(term: Value) -> bool:
     if not isinstance(term, Unknown) or term == _WORKSPACE:
         return term == _WORKSPACE
     unknown = [part for part in term.args[term.op == "conditional" :] if isinstance(part, Unknown)]
-    is_reversible = term.op in ("trimprefix", "trimsuffix", "replace", "lower", "tostring", "template", "conditional")
+    is_reversible = term.op in ("trimprefix", "lower", "tostring", "template", "conditional")
     return is_reversible and len(unknown) == 1 and _is_traceable(unknown[0])
 
 
@@ -203,10 +203,6 @@ def _traced(term: Value, text: str) -> str | None:
             return text
         case "trimprefix", (inner, str(prefix)):
             return _traced(inner, prefix + text)
-        case "trimsuffix", (inner, str(suffix)):
-            return _traced(inner, text + suffix)
-        case "replace", (inner, str(affix), "") if not affix.startswith("/"):
-            return _traced(inner, text + affix if affix.startswith(("-", "_")) else affix + text)
         case "lower" | "tostring", (inner,):
             return _traced(inner, text)
         case "conditional", (_, *branches):
