@@ -20,7 +20,7 @@ from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.remote_outputs import READERS
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import Declared, declarations
-from bot.terraform.references import OUTPUT, VARIABLE
+from bot.terraform.references import VARIABLE
 
 _Text = list[list[bytes]]
 
@@ -104,12 +104,6 @@ class Edits:
             old, new = (fingerprint(root.description.inputs[name]) for root in roots)
             return old == new and not self._head.environment.has_other_outputs
         return was == now and now.local and now.path in self._head.inputs.paths and now.path not in self._changed
-
-    @cached_property
-    def validated_anew(self) -> set[ModuleNode | None]:
-        """The modules that have edits beyond the values of their variables, and the callers of edited outputs."""
-        edits = [each for each in self.vertices if each.name.kind != VARIABLE or not each.declared]
-        return {each.node for each in edits} | {each.node.parent for each in edits if each.name.kind == OUTPUT}
 
 
 def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
