@@ -4,7 +4,7 @@ COPY pyproject.toml README.md LICENSE ./
 COPY bot bot
 COPY docs/rules docs/rules
 COPY templates templates
-RUN python -m venv /opt/foreshock && /opt/foreshock/bin/pip install --no-cache-dir .
+RUN python -m venv /opt/foreshock && /opt/foreshock/bin/pip install --no-cache-dir ".[learn]"
 # python-hcl2 keeps its compiled grammar beside its code, which is read-only later.
 RUN /opt/foreshock/bin/python -I -c "from bot.hcl.syntax.parse import warm_up; warm_up()"
 
