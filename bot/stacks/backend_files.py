@@ -107,10 +107,11 @@ class BackendFiles:
 
 
 def _file_of(deployment: Deployment, labels: dict[str, str]) -> str | None:
-    names: tuple[list[str], ...] = (words_of(deployment.name), words_of(posixpath.basename(deployment.name)), [])
+    """Names are compared without their separators, as `preprod` and `pre-prod` often stand side by side."""
+    names = ("".join(words_of(name)) for name in (deployment.name, posixpath.basename(deployment.name), ""))
     folders = {parent_of(path) for path in deployment.var_files[-1:]}
     for name in names:
-        found = [path for path, label in labels.items() if words_of(label) == name]
+        found = [path for path, label in labels.items() if "".join(words_of(label)) == name]
         if found := [path for path in found if parent_of(path) in folders] or found:
             return found[0] if len(found) == 1 else None
     return None

@@ -46,6 +46,12 @@ class TestEachLayout:
         assert [(each.rule, each.roots) for each in report.findings] == [("broken-reference", ("app",))]
 
 
+def test_a_name_may_be_spelled_with_a_dash_or_without():
+    path = "net/backend-pre-prod.conf"
+    base = {"net/main.tf": ROOT, "net/preprod.tfvars": "size = 1\n", path: settings("a")}
+    assert placed(review(base, {path: settings("b")})) == [("state-abandoned", "warning", f"{path}:2")]
+
+
 def test_a_copied_root_keeps_the_key():
     report = review(estate(PLACES[0]), {"copy/main.tf": ROOT, "copy/prod.s3.tfbackend": settings("net/prod")})
     assert placed(report) == [("state-shared", "error", "copy/main.tf:2")]
