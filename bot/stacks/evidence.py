@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 
 from bot.encryption import hides_values
 from bot.hcl.syntax import HclSyntaxError
@@ -12,13 +13,14 @@ from bot.patterns import deferred
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.stacks.file_names import is_sample_file
 from bot.stacks.terragrunt.names import CONFIG_NAMES
-from bot.terraform.config.files import ancestors, file_at, parent_of
+from bot.terraform.config.files import File, ancestors, file_at, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES, automatic_files
 from bot.terraform.config.layout import START, Layout, is_tool_data
 from bot.terraform.config.module import Module
 
 # Terraform takes a file of any name, and `prod.vars` or `prod/vars` are met too.
 VARIABLE_SUFFIXES = ("vars", ".tfvars.json")
+_FILES_KEPT = 1024
 _VARIABLE = deferred(rb'variable[ \t]+"?([\w-]+)"?\s*\{')
 
 
@@ -96,12 +98,16 @@ def names_in(tree: Tree, path: str) -> frozenset[str] | None:
     """The variables that a file sets. None if it cannot be read, unless only its content could show what it is."""
     if not (file := file_at(tree, path)):
         return frozenset()
-    try:
-        if not hides_values(file.read()):
-            return frozenset(file.body().attributes)
-    except (HclSyntaxError, Unavailable, LimitExceeded):
-        pass
+    with suppress(HclSyntaxError, Unavailable, LimitExceeded):
+        if (names := _names(file)) is not None:
+            return names
     return None if path.endswith(TFVARS_SUFFIXES) else frozenset()
+
+
+@lru_cache(maxsize=_FILES_KEPT)
+def _names(file: File) -> frozenset[str] | None:
+    """Every root asks about the same files, and a file is told by its content."""
+    return None if hides_values(file.read()) else frozenset(file.body().attributes)
 
 
 def mostly_within(names: Collection[str], declared: Collection[str]) -> bool:
