@@ -17,6 +17,7 @@ from msgspec.structs import force_setattr, replace
 
 from bot.forecasts import Place as Place
 from bot.forecasts import RootForecast
+from bot.forecasts.release import Release
 from bot.records import Identified
 from bot.redaction import redact
 
@@ -219,6 +220,8 @@ class Report(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     # Whether a pull request gets a summary even if it only adds and updates.
     always_comment: bool = False
+    # What to call the next release, if the change reaches a published module.
+    release: Release | None = None
 
     def __post_init__(self) -> None:
         ordered = sorted(self.findings, key=attrgetter("reading_order"))

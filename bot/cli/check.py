@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from bot.cli.callers import callers_of, callers_option, source_option
 from bot.cli.options import (
     PROCESSES,
     base_option,
@@ -31,6 +32,8 @@ _NEVER = "never"
 @base_option
 @head_option
 @run_options
+@callers_option
+@source_option
 @click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="text", show_default=True)
 @click.option(
     "--fail-on",
@@ -44,6 +47,8 @@ def check(
     base: str | None,
     head: str | None,
     run: RunOptions,
+    places: tuple[str, ...],
+    sources: tuple[str, ...],
     form: str,
     fail_on: str | None,
     policy: Policy | None,
@@ -56,9 +61,16 @@ def check(
     """
     with opened(path, base, head, offline) as (comparison, fetcher):
         comparison, overrides = run.applied(comparison, path)
-        with progress_bar("Roots") as progress:
+        with progress_bar("Roots") as progress, progress_bar("Callers") as among_callers:
+            callers = callers_of(places, sources, comparison, base, among_callers)
             report = analyse(
-                comparison, fetcher, progress=progress, processes=PROCESSES, policy=policy, overrides=overrides
+                comparison,
+                fetcher,
+                progress=progress,
+                processes=PROCESSES,
+                policy=policy,
+                overrides=overrides,
+                callers=callers,
             )
         if fail_on:
             level = None if fail_on == _NEVER else Severity(fail_on)

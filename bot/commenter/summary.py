@@ -10,6 +10,7 @@ from bot.commenter.commands import Decisions, scope
 from bot.commenter.markers import SINCE_CREATION, Ledger, Memory, Shown, digest
 from bot.commenter.threads import Anchored, unmoved
 from bot.findings import Report
+from bot.forecasts.release import Bump
 from bot.forges.base import Comment, Forge, Pull
 from bot.report.groups import grouped, worst_first
 from bot.report.markdown import render_summary
@@ -24,6 +25,8 @@ MAX_WANTED = 100
 def deserves_summary(report: Report) -> bool:
     """A change that only adds and updates gets none, unless the policy asks."""
     if report.findings or report.waived or report.unchecked or report.notes:
+        return True
+    if report.release and report.release.bump is Bump.MAJOR:
         return True
     return any(
         report.always_comment

@@ -37,8 +37,9 @@ class Reason(Struct, frozen=True):
 class UpgradeNote(Struct, frozen=True):
     """What some callers must do before they take the release."""
 
-    callers: tuple[str, ...]
     text: str
+    # Each one's name, and the line of its repository to look at.
+    callers: tuple[tuple[str, Place], ...]
 
 
 class Reception(Struct, frozen=True):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.merging import merge
@@ -13,12 +15,17 @@ from bot.interpreter import tuned_interpreter
 from bot.pipeline.analysis import Analysis, Progress
 from bot.pipeline.cures import proven
 from bot.pipeline.placing import as_shown, forecasts_as_shown
+from bot.pipeline.release import with_release
 from bot.policy import POLICY_FILE, Policy, PolicyError, Trust, apply_policy, check_policy_change, load_policy
 from bot.policy.applying import graded
 from bot.policy.overrides import Overrides
 from bot.sources.git.comparison import Comparison
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import Overlay
+
+# This is imported only where there are callers, for a quick start.
+if TYPE_CHECKING:
+    from bot.pipeline.callers import Callers
 
 # One cure can bring another rename to light, as when a module's call is renamed and then something in it.
 _CURE_ROUNDS = 3
@@ -35,6 +42,7 @@ def analyse(
     processes: int = 1,
     policy: Policy | None = None,
     overrides: Overrides = _AS_FOUND,
+    callers: Callers | None = None,
 ) -> Report:
     """`policy` stands in for that of the target branch."""
     notes = () if policy else _policy_notes(comparison)
@@ -46,6 +54,7 @@ def analyse(
     unchecked = (*report.unchecked, *_unsearched(comparison))
     report = replace(report, findings=tuple(findings), unchecked=unchecked, notes=(*report.notes, *notes))
     report = replace(report, roots=forecasts_as_shown(report.roots, comparison))
+    report = with_release(report, comparison, fetcher, policy, analysis.privacy, callers)
     return concealed(apply_policy(report, policy, comparison, trust), analysis.privacy)
 
 

@@ -37,6 +37,10 @@ def forecasts_as_shown(forecasts: Iterable[RootForecast], comparison: Comparison
     return tuple(map(forecast, forecasts) if sides else forecasts)
 
 
+def place_as_shown(place: Place, comparison: Comparison) -> Place:
+    return _shown(place, sides) if (sides := _sides(comparison)) else place
+
+
 def _sides(comparison: Comparison) -> dict[str, TreeDiff]:
     """Empty if the trees that were analysed are those that are shown."""
     if comparison.head is comparison.shown_head and comparison.base is comparison.shown_base:

@@ -8,6 +8,7 @@ from bot.analyzers.fixes.applying import joined
 from bot.findings import Finding, Report
 from bot.forecasts import InstanceChange, ModuleUpgrade, Place, RootForecast, ValueChange
 from bot.forecasts.reasons import reason
+from bot.forecasts.release import Reception, Release
 
 VERSION = 1
 
@@ -21,8 +22,40 @@ def render_json(report: Report) -> str:
         "unchecked": [{"path": gap.path, "reason": gap.reason, "temporary": gap.temporary} for gap in report.unchecked],
         "waived": [{**_finding(each.finding), "reason": each.reason, "by": each.by} for each in report.waived],
         "notes": report.notes,
+        "release": report.release and _release(report.release),
     }
     return json.dumps(document, indent=2) + "\n"
+
+
+def _release(release: Release) -> dict[str, object]:
+    reasons = [
+        {
+            "bump": each.bump,
+            "text": each.text,
+            "sure": each.sure,
+            "module": each.module,
+            **(_place(each.place) if each.place else dict.fromkeys(("path", "line", "side"))),
+        }
+        for each in release.reasons
+    ]
+    callers = release.callers and _callers(release.callers)
+    return {"bump": release.bump, "complete": release.is_complete, "reasons": reasons, "callers": callers}
+
+
+def _callers(callers: Reception) -> dict[str, object]:
+    counts = ("repositories", "total", "affected", "unasked", "behind", "unchecked")
+    return {
+        **{name: getattr(callers, name) for name in counts},
+        "why_behind": [{"caller": name, "text": text} for name, text in callers.why_behind],
+        "upgrade_notes": [
+            {
+                "text": note.text,
+                "callers": [{"caller": name, "path": at.path, "line": at.line} for name, at in note.callers],
+            }
+            for note in callers.notes
+        ],
+        "moves": [{"module": module, "from": source, "to": target} for module, source, target in callers.moves],
+    }
 
 
 def _finding(finding: Finding) -> dict[str, object]:

@@ -12,8 +12,9 @@ from bot.report.groups import Group, foremost, grouped
 from bot.report.headline import has_losses, headline_parts, is_unchecked
 from bot.report.markdown_finding import ICONS, Linker, render_rest, where
 from bot.report.markdown_plan import render_plan
-from bot.report.markdown_text import first_sentence, folded, inline
+from bot.report.markdown_text import fenced, first_sentence, folded, inline, prose
 from bot.report.plans import blocks_of
+from bot.report.release import release_sections
 
 MAX_ROWS = 100
 # What can be taken in at a glance. The rest is folded.
@@ -57,6 +58,7 @@ def _render(report: Report, room: _Room, link: Linker | None, on_lines: Collecti
         *_verdict(report),
         *_findings(grouped(report.findings), room, link, on_lines),
         *render_plan(blocks_of(report), room.rows, room.lines),
+        *_release(report, room),
         *_unchecked(report, room),
         *_waived(report.waived, room),
         *_notes(report.notes, room),
@@ -108,6 +110,13 @@ def _row(group: Group, link: Linker | None, in_full: bool) -> str:
     if in_full:
         return f"{row}\n\n" + folded("How to fix it", "\n\n".join(render_rest(group, evidence, link)))
     return f"{row} · id `{group.id}`"
+
+
+def _release(report: Report, room: _Room) -> Iterator[str]:
+    for title, lines, hcl in release_sections(report.release):
+        blocks = [fenced(hcl, "hcl")] if hcl and (room.lines is None or len(hcl) <= room.lines) else []
+        body = "\n\n".join([prose("\n".join(lines[: room.rows])), *_rest(lines, room.rows, "line"), *blocks]).strip()
+        yield f"#### {title}\n\n{body}" if len(lines) <= MAX_OPEN_ROWS else folded(title, body)
 
 
 def waiver_text(waived: Waived) -> str:

@@ -20,6 +20,7 @@ from bot.redaction import MASK
 from bot.report.groups import Group, grouped
 from bot.report.headline import has_losses, headline, is_unchecked
 from bot.report.plans import Block, Kind, Line, blocks_of, collapsed
+from bot.report.release import Section, release_sections
 from bot.sources.git.comparison import Comparison
 
 WIDTH = 100
@@ -41,6 +42,7 @@ def render_text(report: Report, comparison: Comparison, *, colour: bool) -> str:
     sections = [
         *(_finding(group, diff) for group in grouped(report.findings)),
         _plan(blocks_of(report)),
+        *map(_section, release_sections(report.release)),
         _waived(report),
         _unchecked(report),
         _notes(report),
@@ -185,6 +187,14 @@ def _lines(lines: Sequence[Line]) -> Iterator[str]:
             yield f"    {sign} and {totals[kind] - MAX_ADDRESSES} more"
 
 
+def _section(section: Section) -> Iterator[str]:
+    yield _paint(section.title, bold=True)
+    for paragraph in section.prose:
+        first, *rest = _wrap(paragraph, WIDTH - 2, WIDTH - 4)
+        yield from map(plain, (f"  {first}", *(f"    {line}" for line in rest)))
+    yield from (plain(f"    {line}".rstrip()) for line in section.hcl)
+
+
 def _waived(report: Report) -> Iterator[str]:
     if report.waived:
         yield _paint("Waived", bold=True)
@@ -203,10 +213,7 @@ def _unchecked(report: Report) -> Iterator[str]:
 
 def _notes(report: Report) -> Iterator[str]:
     if report.notes:
-        yield _paint("Notes", bold=True)
-    for note in report.notes:
-        first, *rest = _wrap(note, WIDTH - 2, WIDTH - 4)
-        yield from map(plain, (f"  {first}", *(f"    {line}" for line in rest)))
+        yield from _section(Section("Notes", report.notes))
 
 
 def _verdict(report: Report) -> Iterator[str]:

@@ -80,7 +80,7 @@ def breaking_changes(change: Change, rule: Rule) -> Iterator[Finding]:
     base, head = change.base.top, change.head.top
     if change.is_new or not base.module or not head.module or base.module is head.module:
         return
-    if base.is_comparable and head.is_comparable and (found := list(_breaks(base.module, head.module))):
+    if base.is_comparable and head.is_comparable and (found := list(interface_breaks(base.module, head.module))):
         module = "this module" if change.path == "." else f"the module in {ROOTS}"
         lines = [text for text, _ in found]
         yield draft(
@@ -95,7 +95,7 @@ def breaking_changes(change: Change, rule: Rule) -> Iterator[Finding]:
         )
 
 
-def _breaks(old: Module, new: Module) -> Iterator[tuple[str, Suspect]]:
+def interface_breaks(old: Module, new: Module) -> Iterator[tuple[str, Suspect]]:
     heirs = set()
     for kind, noun, before, after in (
         (VARIABLE, "variable", old.variables, new.variables),

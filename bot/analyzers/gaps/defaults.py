@@ -38,23 +38,23 @@ def _hides_default(change: Change, vertex: Vertex, old: InputVariable, new: Inpu
 
 
 def _hides_attribute(change: Change, vertex: Vertex, old: InputVariable, new: InputVariable) -> bool:
-    if not _has_other_defaults(old.type, new.type):
+    if not has_other_defaults(old.type, new.type):
         return False
     given = (scope.given(vertex.name.name) or new.default for scope in change.head.scopes_of(vertex.node))
     return any(not value or isinstance(value[0], Unknown) for value in given)
 
 
-def _has_other_defaults(old: Type | None, new: Type | None) -> bool:
+def has_other_defaults(old: Type | None, new: Type | None) -> bool:
     """Whether an attribute that is optional in both has another default."""
     if isinstance(old, ListType | SetType | MapType) and isinstance(new, ListType | SetType | MapType):
-        return _has_other_defaults(old.element, new.element)
+        return has_other_defaults(old.element, new.element)
     if not isinstance(old, ObjectType) or not isinstance(new, ObjectType):
         return False
     optional, common = old.defaults.keys() & new.defaults.keys(), old.attributes.keys() & new.attributes.keys()
     # The default of an object takes in each attribute that its type gains.
     plain = (name for name in optional if not isinstance(new.attributes[name], ObjectType))
     return any(fingerprint(old.defaults[name]) != fingerprint(new.defaults[name]) for name in plain) or any(
-        _has_other_defaults(old.attributes[name], new.attributes[name]) for name in common
+        has_other_defaults(old.attributes[name], new.attributes[name]) for name in common
     )
 
 

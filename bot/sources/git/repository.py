@@ -170,6 +170,18 @@ class Repository:
         cure = f"; this clone is shallow, so also {_DEEPEN}" if self.is_shallow else ""
         raise SourceError(f"cannot tell the default branch: fetch the target branch and name it with --base{cure}")
 
+    def branch_named(self, revision: str) -> str | None:
+        """The full name of the branch, here or fetched, that a revision names."""
+        for name in (revision, f"refs/remotes/origin/{revision}") if _PLAIN_REVISION.fullmatch(revision) else ():
+            found = self._run("rev-parse", "--verify", "--quiet", "--symbolic-full-name", name).text
+            if found.startswith(("refs/heads/", "refs/remotes/")):
+                return found
+        return None
+
+    def tags(self, commit: str) -> list[str]:
+        """The names of the tags on a commit and on its ancestors."""
+        return self._run("for-each-ref", f"--merged={commit}", "--format=%(refname:strip=2)", "refs/tags").text.split()
+
     def tree(self, revision: str) -> GitTree:
         return self.tree_by_id(self.objects.tree_of(self.resolve(revision)))
 

@@ -1,0 +1,97 @@
+"""Saying what to call the next release, for a change that reaches a published module."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from bot.analyzers.secrecy.concealing import concealed
+from bot.analyzers.secrecy.privacy import Privacy
+from bot.diff.roles import is_sample
+from bot.findings import Report, code
+from bot.forecasts.release import Bump, Reason, Release
+from bot.hcl.syntax import HclSyntaxError
+from bot.limits import LimitExceeded
+from bot.pipeline.placing import place_as_shown
+from bot.pipeline.release.interface import Interface
+from bot.pipeline.release.plans import finding_reasons, plan_reasons
+from bot.pipeline.release.requirements import requirement_reasons
+from bot.policy import Policy
+from bot.sources.git.comparison import Comparison
+from bot.sources.modules.fetcher import Fetcher
+from bot.stacks.checkout import Checkout
+from bot.terraform.config.files import is_within
+
+# This is imported only where there are callers, for a quick start.
+if TYPE_CHECKING:
+    from bot.pipeline.callers import Callers
+
+
+def with_release(
+    report: Report,
+    comparison: Comparison,
+    fetcher: Fetcher,
+    policy: Policy,
+    privacy: Mapping[str, Privacy],
+    callers: Callers | None,
+) -> Report:
+    """The report's findings are graded and merged, and not yet waived or concealed."""
+    published = tuple(root for root in report.roots if root.published and not is_sample(root.path))
+    if not published and not callers:
+        return report
+    survey = callers.survey(comparison, fetcher) if callers else None
+    sides = _Sides(comparison, fetcher, policy, survey.called if survey else ())
+    forecasts = {root.path: root for root in concealed(Report(roots=published), privacy).roots}
+    modules = sorted({*forecasts, *(survey.reached if survey else ())})
+    reasons: list[Reason] = []
+    # A module that roots of this repository call is planned only through them.
+    is_complete = len(modules) == len(forecasts)
+    for module in (module for module in modules if not sides.is_internal(module)):
+        try:
+            reasons += sides.reasons(module)
+        except (LimitExceeded, HclSyntaxError):
+            is_complete = False
+        reasons += plan_reasons(forecasts[module]) if module in forecasts else ()
+        reasons += finding_reasons(module, report.findings)
+        is_complete &= not any(
+            module in gap.roots or is_within(gap.path, module) for gap in report.unchecked if gap.roots
+        )
+    reasons = [*(survey.reasons() if survey else ()), *dict.fromkeys(reasons)]
+    reasons.sort(key=lambda reason: (reason.bump.rank, not reason.sure))
+    release = Release(tuple(reasons))
+    # Nothing that was not checked can make it more than major.
+    report = replace(report, release=replace(release, is_complete=is_complete or release.bump is Bump.MAJOR))
+    return survey.added_to(report, comparison, policy) if survey else report
+
+
+class _Sides:
+    """The repository's modules at both commits."""
+
+    def __init__(self, comparison: Comparison, fetcher: Fetcher, policy: Policy, called: Collection[str]) -> None:
+        """`called` has the directories that other repositories are known to call."""
+        self._comparison, self._called = comparison, called
+        self._base, self._head = (Checkout(tree, fetcher, policy) for tree in (comparison.base, comparison.head))
+
+    def is_internal(self, module: str) -> bool:
+        """By the registry's convention, a nested module without a README is there only for the modules beside it."""
+        side = self._base if self._base.holds_root(module) else self._head
+        if module in self._called or any(name.lower().startswith("readme") for name in side.tree.entries(module)):
+            return False
+        return module != "." and not all(map(is_sample, side.layout.callers(module)))
+
+    def reasons(self, module: str) -> Iterator[Reason]:
+        name = "The module" if module == "." else f"The module {code(module)}"
+        if not self._head.holds_root(module):
+            yield Reason(Bump.MAJOR, f"{name} is gone.", module)
+            return
+        if not self._base.holds_root(module):
+            yield Reason(Bump.MINOR, f"{name} is new.", module)
+            return
+        base, head = self._base.published(module), self._head.published(module)
+        # Nothing follows from what a module seems to lack while one of its files is unread.
+        if base.top.is_complete and head.top.is_complete:
+            interface = Interface(module, base.scope.module, head.scope.module)
+            for reason in (*interface.reasons(), *requirement_reasons(base, head)):
+                yield replace(reason, place=reason.place and place_as_shown(reason.place, self._comparison))
