@@ -109,12 +109,18 @@ class Finding(Struct, frozen=True):
     is_sure: bool = True
     # Whether the files do not prove that the fix keeps what the author had and meant.
     fix_is_guess: bool = False
+    # Whether the fix changes where values come from. It is then safe only if they all stay what they were.
+    fix_rewires: bool = False
+    # Whether another finding's fix may bring this one about, and still be right.
+    may_follow_fix: bool = False
     # The roots again, once for each deployment that is hit: "envs/app (prod)".
     deployments: tuple[str, ...] = ()
     # What the consequence is about: each address, with a noun such as "bucket".
     objects: tuple[tuple[str, str], ...] = ()
     # The old and the new workspace, where the finding is void if any root renames the one to the other.
     workspaces: tuple[str, str] | None = None
+    # Findings of one rule that share this are one fact in several places, and the first speaks for them all.
+    folds_with: str = ""
     # The subject that release 0.2.0 gave it, where that held prose. Comments of that release know it by this.
     former: str = ""
 

@@ -25,8 +25,15 @@ _VERSION = r"v?\d{1,4}(?:\.\d{1,4}){0,2}(?:-(?:alpha|beta|rc|pre)\.?\d{0,3})?"
 _CONSTRAINT = rf"(?:\ *+[<>=!~]{{0,2}}\ *+{_VERSION}\ *+(?:,|\Z))+"
 _NETWORK = r"\d{1,3}(?:\.\d{1,3}){3}/\d{1,2}"
 _REGION = r"(?:[a-z]{2,12}-){1,2}(?:north|south|east|west|central){1,2}-?\d{1,2}(?:-?[a-f])?"
+# The sizes of machines at AWS, Google and Azure, such as db.m6g.large, n2-standard-4 and Standard_D2s_v3.
+_MACHINE = (
+    r"(?:(?:db|cache|kafka|mq|dms|ml)\.)?[a-z]{1,3}\d[a-z]{0,4}(?:-flex)?"
+    r"\.(?:nano|micro|small|medium|\d{0,3}x?large|metal)"
+    r"|(?:db-)?[a-z]\d[a-z]?-(?:micro|small|medium|(?:standard|highmem|highcpu)-\d{1,3})"
+    r"|(?:(?:B|GP|MO)_)?Standard_[A-Z]{1,2}\d{1,3}[a-z]{0,4}(?:_v\d)?"
+)
 # Text whose form shows what it is, wherever it stands. Digits alone could be a PIN.
-_HARMLESS = deferred(rf"|true|false|(?!\d+\Z){_CONSTRAINT}|{_NETWORK}|{_REGION}")
+_HARMLESS = deferred(rf"|true|false|(?!\d+\Z){_CONSTRAINT}|{_NETWORK}|{_REGION}|{_MACHINE}")
 
 _NAME = r"[\w./-]{1,120}"
 _HOST = r"(?:https?://)?[\w-]+(?:\.[\w-]+)*(?::\d{1,5})?/?"

@@ -29,8 +29,8 @@ def review(base, changes, links=None, **options):
     return _run(analyse, base, changes, links, **options)
 
 
-def cured(base, changes):
-    return {path: data.decode() for path, data in _run(cure, base, changes, None)[0].items()}
+def cured(base, changes, **options):
+    return {path: data.decode() for path, data in _run(cure, base, changes, None, **options)[0].items()}
 
 
 def placed(report):

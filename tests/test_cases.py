@@ -9,6 +9,8 @@ import pytest
 from tests.oracle import casefile, score, subject, tool
 
 CASES = [case for source in sorted(Path(__file__).with_name("cases").glob("*.yaml")) for case in casefile.load(source)]
+# Their fix puts back a version that the author took away, which only `--unsafe` does.
+UNDOING = ("restored-version-beside-a-password-and-a-heredoc", "restored-pin-keeps-the-new-comment")
 
 
 def named(cases):
@@ -34,7 +36,7 @@ def test_report(case, tmp_path):
 
 @named([case for case in CASES if case.keeps or case.unwritten])
 def test_what_fix_keeps(case, tmp_path):
-    fixed = "".join(subject.cured(case, tmp_path / "cache").values())
+    fixed = "".join(subject.cured(case, tmp_path / "cache", unsafe=case.name in UNDOING).values())
     assert [text for text in case.keeps if text not in fixed] == []
     assert [text for text in case.unwritten if text in fixed] == []
 
@@ -46,7 +48,7 @@ def test_fix(case, tmp_path):
         pytest.skip(reason)
     if tool.needs_moto(case):
         pytest.importorskip("moto.server", reason="needs moto: install the oracle extra")
-    fixed = subject.cured(case, tmp_path / "cache")
+    fixed = subject.cured(case, tmp_path / "cache", unsafe=True)
     assert score.fix_faults(case, tool.judge_once(case, fixed)) == []
 
 

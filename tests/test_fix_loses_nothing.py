@@ -53,7 +53,8 @@ def damage(before, after, named):
         yield "the byte order mark"
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix("\ufeff")) for text in (before, after))
     if old and not old[-1].endswith("\n"):
-        old[-1] += next((line.removeprefix(old[-1]) for line in reversed(new) if line.startswith(old[-1])), "")
+        last, lines = _ALIGNMENT.sub("", old[-1]), (_ALIGNMENT.sub("", line) for line in reversed(new))
+        old[-1] += next((line.removeprefix(last) for line in lines if line.startswith(last)), "")
     for _, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         for line in old[start:end]:
             rest = [_ALIGNMENT.sub("", each) for each in new[new_start:new_end]]
@@ -67,7 +68,7 @@ def damage(before, after, named):
         yield from (each for each in re.findall(text, before, re.S) if each not in remaining)
 
 
-CURABLE = [case for case in CASES if case.fix is not None or case.keeps]
+CURABLE = [case for case in CASES if case.fix is not None or (case.keeps and not case.unwritten)]
 
 
 @pytest.mark.parametrize("rule", sorted({rule for case in CURABLE for rule in case.expect}))
@@ -79,8 +80,9 @@ def test_fix_changes_nothing_but_what_it_cures(rule, tmp_path):
         base, head = (with_litter(files, seed) for files in (case.base, case.head_tree))
         registry = {name: files | {"kept.tf": 'variable "kept" {}\n'} for name, files in case.registry.items()}
         case = replace(case, base=base, head=dict.fromkeys(base) | head, registry=registry)
-        fixed = subject.cured(case, tmp_path / "cache")
+        fixed = subject.cured(case, tmp_path / "cache", unsafe=True)
         findings = subject.report(case, head, tmp_path / "cache").findings
         named = {name for finding in findings for name in re.findall(r"`(\w+[._]\S+)`", finding.evidence)}
+        named |= {name.removeprefix("var.") for name in named}
         assert fixed != head, (case.name, seed)
         assert [line for path in head for line in damage(head[path], fixed[path], named)] == [], (case.name, seed)

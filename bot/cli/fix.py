@@ -1,4 +1,4 @@
-"""`foreshock fix`: writing the cures."""
+"""`foreshock fix`: writing the fixes."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ import click
 
 from bot.cli import CannotRun
 from bot.cli.options import PROCESSES, base_option, offline_option, opened, path_argument
+from bot.cli.running import RunOptions, run_options
 from bot.diff.lines import text_of
-from bot.findings import Finding, Severity, code
+from bot.findings import Finding, Severity, code, counted
 from bot.pipeline import cure
 from bot.sources.trees.tree import Tree
 
@@ -24,28 +25,33 @@ from bot.sources.trees.tree import Tree
 @click.command()
 @path_argument
 @base_option
-@click.option("--diff", is_flag=True, help="Show the cures and write nothing.")
+@run_options
+@click.option("--diff", is_flag=True, help="Show the fixes and write nothing.")
+@click.option("--unsafe", is_flag=True, help="Also write the fixes that are guesses. Read them before you commit.")
 @offline_option
-def fix(path: Path, base: str | None, diff: bool, offline: bool) -> None:
-    """Write the cures into the working tree.
+def fix(path: Path, base: str | None, run: RunOptions, diff: bool, unsafe: bool, offline: bool) -> None:
+    """Write the fixes that the files prove right into the working tree.
 
-    The exit status is 1 if findings at the failing level are left that no edit cures.
+    The exit status is 1 if findings at the failing level are left that no edit fixes.
     """
     with opened(path, base, None, offline) as (comparison, fetcher):
         if comparison.work_tree is None:
             raise CannotRun(f"{path} has no working tree to write to")
-        files, cured, left = cure(comparison, fetcher, PROCESSES)
+        with_values, overrides = run.applied(comparison, path)
+        files, cured, left = cure(with_values, fetcher, PROCESSES, overrides, unsafe)
         writes = [_as_on_disk(comparison.work_tree, comparison.shown_head, *file) for file in sorted(files.items())]
         if diff:
             click.echo(b"".join(line for write in writes for line in _patch(*write)), nl=False)
         else:
             _write({(comparison.work_tree / name).resolve(): new for name, _, new in writes})
     for finding in cured:
-        click.echo(f"{'would cure' if diff else 'cured'}  {_line(finding)}", err=True)
+        click.echo(f"{'would fix' if diff else 'fixed'}  {_line(finding)}", err=True)
     for finding in left.findings:
         if finding.severity is not Severity.NOTE:
             click.echo(f"left   {_line(finding)}", err=True)
-    if not cured:
+    if guesses := sum(bool(finding.edits) for finding in left.findings if finding.fix_is_guess and not unsafe):
+        click.echo(f"Not written: {counted(guesses, 'guess', 'guesses')}. `--unsafe --diff` shows them.", err=True)
+    elif not cured:
         click.echo("Nothing to write.", err=True)
     sys.exit(int(left.fails))
 

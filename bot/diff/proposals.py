@@ -43,6 +43,10 @@ class Proposal(Struct):
     # Whether some pair has keys that cannot be computed, or types that no moved block can join.
     incomplete: bool = False
 
+    @property
+    def is_sure(self) -> bool:
+        return all(pair.sure for pair in self.pairs)
+
 
 def propose(pairing: Pairing) -> list[Proposal]:
     base, head = pairing.forecast.base, pairing.forecast.head
@@ -145,13 +149,22 @@ def _may_declare(base: Root, head: Root, pair: Pair, depth: int, is_whole: bool)
     if depth == 0:
         return True
     node = head.nodes[block_path(pair.new.address[:depth])]
-    if node.directory is None:
+    if node.directory is None or _swaps_its_module(base, head, pair, depth):
         return False
     if not _has_own_keys(head, node, pair.new.address[depth:], is_whole) and not _spells_its_key(base, pair, depth):
         return False
     old, steps = pair.old.old.address, len(pair.old.address) - depth
     was_moved = old[-steps:] != pair.old.address[depth:]
     return was_moved or _has_own_keys(base, base.nodes[block_path(old[:-steps])], old[-steps:], is_whole)
+
+
+def _swaps_its_module(base: Root, head: Root, pair: Pair, depth: int) -> bool:
+    """Where a call takes another module, the old addresses mean nothing to that module's other callers."""
+    old, steps = pair.old.old.address, len(pair.old.address) - depth
+    before, now = base.nodes.get(block_path(old[:-steps])), head.nodes[block_path(pair.new.address[:depth])]
+    if not before or before.origin == now.origin or not is_concrete(pair.new.address[:depth]):
+        return False
+    return before.directory is None or bool(head.environment.workdir.tree.entries(before.directory))
 
 
 def _spells_its_key(base: Root, pair: Pair, depth: int) -> bool:

@@ -59,14 +59,14 @@ def analyse(
 
 
 def cure(
-    comparison: Comparison, fetcher: Fetcher, processes: int = 1, overrides: Overrides = _AS_FOUND
+    comparison: Comparison, fetcher: Fetcher, processes: int = 1, overrides: Overrides = _AS_FOUND, unsafe: bool = False
 ) -> tuple[dict[str, bytes], list[Finding], Report]:
     """The new contents of the files that the cures change, the findings that they cure, and the report that is left."""
     files: dict[str, bytes] = {}
     cured: list[Finding] = []
     report = analyse(comparison, fetcher, processes=processes, overrides=overrides)
     for _ in range(_CURE_ROUNDS):
-        curable = [finding for finding in report.findings if finding.edits]
+        curable = [finding for finding in report.findings if finding.edits and (unsafe or not finding.fix_is_guess)]
         if not curable:
             break
         written = apply_edits(comparison.shown_head, (edit for finding in curable for edit in finding.edits))
@@ -74,11 +74,7 @@ def cure(
         cured += curable
         # A file that the target branch changed too would have to be merged again.
         if any(comparison.head.entry(path) != comparison.shown_head.entry(path) for path in written):
-            return (
-                files,
-                cured,
-                replace(report, findings=tuple(finding for finding in report.findings if not finding.edits)),
-            )
+            return files, cured, replace(report, findings=tuple(one for one in report.findings if one not in curable))
         head = Overlay(comparison.head, written)
         shown = head if comparison.shown_head is comparison.head else Overlay(comparison.shown_head, written)
         comparison = replace(comparison, head=head, shown_head=shown, changed=comparison.changed.union(written))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from bot.analyzers.estate.contracts import order_notes
 from bot.analyzers.estate.setups import Setups
 from bot.analyzers.secrecy.privacy import Privacy
 from bot.diff.affected import AffectedRoots, with_redirected_links
+from bot.diff.change import Change
 from bot.diff.estate import Estate
 from bot.diff.flow import Flow, Side
 from bot.diff.lines import TreeDiff, text_of
@@ -54,19 +55,8 @@ class Analysis:
         self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
     ) -> Report:
         """The report holds drafts. With `focus`, it covers only the roots that those of the changed paths reach."""
-        trees, changed = TreeDiff(self._tree, tree), with_redirected_links(self._tree, tree, changed)
-        head = Checkout(
-            tree,
-            self._fetcher,
-            self._policy,
-            lambda path: text_of(trees.old, path) if path in changed else None,
-            self._base.is_wrapped,
-        )
-        roles = Roles(self._base, head, self._policy.role)
-        affected = AffectedRoots(self._base, head, roles)
-        estates = Estate(self._base, roles, self._policy.ignores), Estate(head, roles, self._policy.ignores)
-        flow = Flow(estates)
-        self._base.outputs, head.outputs = Side(flow, is_head=False), Side(flow, is_head=True)
+        analyser, roles, flow = self._analyser(tree, changed)
+        trees, head, affected, changed = analyser.trees, analyser.head, analyser.affected, analyser.changed
         targets = affected.targets(changed)
         if focus is not None:
             wanted = {target.path for target in affected.targets(focus)}
@@ -74,14 +64,13 @@ class Analysis:
         ignored = list(filter(self._ignores, targets))
         targets = [target for target in targets if not self._ignores(target)]
         self.origins |= {target.path: target.base for target in targets if target.base and target.base != target.path}
-        analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates, self._processes)
         analyser.tries_a_fix = focus is not None
         results = self._examined(analyser, targets, progress, is_repeated=focus is not None)
         results |= with_other_outputs(results, flow, analyser, self._processes, self._is_out_of_scope)
         self.privacy = {target.path: result.privacy for target, result in results.items()} | self.privacy
         renames = {rename for result in results.values() for rename in result.renames}
         findings = [each for result in results.values() for each in result.findings if each.workspaces not in renames]
-        setups = Setups(self._base, head, trees, changed, roles, estates, targets)
+        setups = Setups(self._base, head, trees, changed, roles, analyser.estates, targets)
         read = {path for result in results.values() for path in result.read}
         findings, gaps = with_setup_checks(findings, setups, read, ignored, self._is_out_of_scope)
         unchecked = [*_with_roots(results), *gaps]
@@ -98,6 +87,30 @@ class Analysis:
                 *self._policy.overrides.notes(head, [target.path for target in targets]),
             ),
         )
+
+    def changes(self, tree: Tree, changed: frozenset[str], roots: Collection[str]) -> Iterator[Change]:
+        """Each deployment of these roots, with no rule run."""
+        analyser, *_ = self._analyser(tree, changed)
+        found = (target for target in analyser.affected.targets(analyser.changed) if target.path in roots)
+        targets = filter(None, map(analyser.affected.with_role, found))
+        return (change for target in targets for pair in analyser._deployments(target) for change in pair.readings())
+
+    def _analyser(self, tree: Tree, changed: frozenset[str]) -> tuple[RootAnalyser, Roles, Flow]:
+        trees, changed = TreeDiff(self._tree, tree), with_redirected_links(self._tree, tree, changed)
+        head = Checkout(
+            tree,
+            self._fetcher,
+            self._policy,
+            lambda path: text_of(trees.old, path) if path in changed else None,
+            self._base.is_wrapped,
+        )
+        roles = Roles(self._base, head, self._policy.role)
+        affected = AffectedRoots(self._base, head, roles)
+        estates = Estate(self._base, roles, self._policy.ignores), Estate(head, roles, self._policy.ignores)
+        flow = Flow(estates)
+        self._base.outputs, head.outputs = Side(flow, is_head=False), Side(flow, is_head=True)
+        analyser = RootAnalyser(self._base, head, trees, changed, affected, self._policy, estates, self._processes)
+        return analyser, roles, flow
 
     def _examined(
         self, analyser: RootAnalyser, targets: list[Target], progress: Progress | None, is_repeated: bool

@@ -16,7 +16,7 @@ from bot.sources.address import OPENTOFU_REGISTRY, TERRAFORM_REGISTRY
 
 MODULE = "module"
 _NOT_MANAGED = ("data", "ephemeral")
-_PROVIDER_SOURCE = deferred(r"(?:(?:([^/\s]+)/)?([^\W_]+(?:-[^\W_]+)*|-)/)?([^\W_]+(?:-[^\W_]+)*)")
+_PROVIDER_SOURCE = deferred(r"(?:(?:([^/\s]+)/)?([^\W_]+(?:(?:-|_+)[^\W_]+)*|-)/)?([^\W_]+(?:-[^\W_]+)*)")
 
 
 class InvalidAddress(Exception):

@@ -85,8 +85,8 @@ def test_only_the_call_and_counts_are_shown(case, tmp_path):
 
 
 def test_the_forecast_counts_what_it_does_not_name(tmp_path):
-    _, text = told(UPGRADES["keys in a data file"], tmp_path, "acme/private")
-    assert "**Destroys** 2: `module.m.<2 private>`" in text
+    report, text = told(UPGRADES["keys in a data file"], tmp_path, "acme/private")
+    assert report.roots[0].destroyed == ("module.m.<private 1>", "module.m.<private 2>")
     assert "this concerns 2 addresses in `module.m`." in text
 
 

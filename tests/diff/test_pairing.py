@@ -326,6 +326,6 @@ def test_a_move_is_not_said_to_keep_what_is_replaced_anyway():
     before = resource("aws_db_instance", "a", identifier='"orders"', engine='"postgres"', username='"app"')
     (finding,) = review(before, before.replace('"a"', '"b"').replace("postgres", "mysql")).findings
     assert (finding.severity, finding.edits) == ("error", ())
-    assert finding.cure.endswith(
-        "does not keep `aws_db_instance.a`: its `engine` changes too, which forces a new object."
+    assert finding.cure.startswith(
+        "A `moved` block alone would not help, as its `engine` changes too, which forces a new object."
     )

@@ -48,8 +48,8 @@ def printed(case: Case, report: Report) -> dict[str, str]:
     return {style: render(report, style, comparison) for style in FORMATS}
 
 
-def cured(case: Case, cache: Path) -> Tree:
+def cured(case: Case, cache: Path, unsafe: bool = False) -> Tree:
     """The head as `foreshock fix` would leave it."""
     with _fetcher(case, cache) as fetcher:
-        written, *_ = cure(_comparison(case, case.head_tree), fetcher)
+        written, *_ = cure(_comparison(case, case.head_tree), fetcher, unsafe=unsafe)
     return case.head_tree | {path: content.decode(errors="surrogateescape") for path, content in written.items()}

@@ -47,8 +47,8 @@ CURES = {
 
 @pytest.mark.parametrize(("base", "head", "expected"), CURES.values(), ids=CURES)
 def test_cure(base, head, expected):
-    assert cured(base, head) == {"main.tf": expected}
-    assert cured(base, expected) == {}
+    assert cured(base, head, unsafe=True) == {"main.tf": expected}
+    assert cured(base, expected, unsafe=True) == {}
 
 
 @pytest.mark.real_tools
@@ -56,7 +56,7 @@ def test_cures_are_formatted(tmp_path):
     if "TF_TOOLS" not in os.environ:
         pytest.skip("TF_TOOLS does not name a prefix with Terraform")
     for number, (base, head, _) in enumerate(CURES.values()):
-        (tmp_path / f"{number}.tf").write_text(cured(base, head)["main.tf"])
+        (tmp_path / f"{number}.tf").write_text(cured(base, head, unsafe=True)["main.tf"])
     command = [Path(os.environ["TF_TOOLS"], "bin", "terraform"), "fmt", "-check", "-diff", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"CHECKPOINT_DISABLE": "1"})
     assert done.returncode == 0, done.stdout
@@ -82,7 +82,7 @@ def test_a_constraint_is_put_back_in_the_block_that_generates_it():
         contents = f"  contents = <<EOT\n{requires(version)}EOT\n"
         return {"terragrunt.hcl": f'generate "v" {{\n  path = "v.tf"\n  if_exists = "skip"\n{contents}}}\n'}
 
-    assert cured(unit("~> 5.0") | {"main.tf": OLD}, unit(">= 5.0")) == unit("~> 5.0")
+    assert cured(unit("~> 5.0") | {"main.tf": OLD}, unit(">= 5.0"), unsafe=True) == unit("~> 5.0")
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,9 @@ def test_the_proof_refuses_an_edit_that_changes_another_value_or_a_comment(edit,
 
 def test_a_cap_becomes_a_floor():
     base = {"modules/m/main.tf": requires(">= 5.1")}
-    assert cured(base, {"modules/m/main.tf": requires("~> 5.2")}) == {"modules/m/main.tf": requires(">= 5.2.0")}
+    assert cured(base, {"modules/m/main.tf": requires("~> 5.2")}, unsafe=True) == {
+        "modules/m/main.tf": requires(">= 5.2.0")
+    }
 
 
 def test_a_json_file_gets_its_moves_beside_it():
@@ -140,7 +142,7 @@ def test_moves_that_cure_two_findings_are_written_once():
 def test_a_finding_says_that_the_edit_of_a_worse_one_cures_it():
     old, new = (resource("aws_x", label, name='"a"', provider=f"aws.{label}") for label in ("us", "east"))
     orphaned, renamed = review(ALIAS + old, ALIAS.replace('"us"', '"east"') + new).findings
-    assert ("cures this too" in orphaned.cure, "`provider-orphaned` cures this too" in renamed.cure) == (False, True)
+    assert ("fixes this too" in orphaned.cure, "`provider-orphaned` fixes this too" in renamed.cure) == (False, True)
 
 
 def test_the_dropped_moves_of_one_block_are_one_finding_and_all_come_back():
@@ -148,7 +150,7 @@ def test_the_dropped_moves_of_one_block_are_one_finding_and_all_come_back():
     moved = "".join(f'moved {{\n  from = aws_x.old["{key}"]\n  to   = aws_x.new["{key}"]\n}}\n\n' for key in "ab")
     base, head = {"modules/m/main.tf": moved + block}, {"modules/m/main.tf": block}
     assert [finding.rule for finding in review(base, head).findings] == ["moved-dropped"]
-    assert cured(base, head) == base
+    assert (cured(base, head), cured(base, head, unsafe=True)) == ({}, base)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,7 @@ from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, Severity
 from bot.hcl.values import SetValue, Value, describe
 from bot.providers.catalogue import DATA_HOLDERS
-from bot.redaction import safe_text
+from bot.redaction import MASK, safe_text
 from bot.terraform.addresses import MODULE, Address, BlockPath, show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
@@ -80,7 +81,16 @@ def fails(change: Change, command: str, error: str = "") -> str:
 
 
 def run(change: Change, command: str) -> str:
-    return f"`{'tofu' if change.head.tofu else 'terraform'} {command}`"
+    return f"`{tool(change)} {command}`"
+
+
+def shell(command: str, *addresses: str) -> str:
+    """A command to paste. Where an address has a masked key, the reader must write it."""
+    return code(" ".join((command, *("ADDRESS" if MASK in each else shlex.quote(each) for each in addresses))))
+
+
+def tool(change: Change) -> str:
+    return "tofu" if change.head.tofu else "terraform"
 
 
 def quoted(value: Value, setting: str = "") -> str:

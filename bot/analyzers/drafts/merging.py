@@ -8,20 +8,32 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, listing
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, listing, shell
 from bot.findings import Finding, counted
 
 # How many different accounts of one cause are spelled out.
 _MOST_VARIANTS = 4
 _MOST_LISTED = 10
+_ENDS = attrgetter("source"), attrgetter("target")
+_NO_BLOCK = "The deployments need different moves, which `moved` blocks cannot give. Before the apply, run:"
 
 
 def merge(drafts: Iterable[Finding]) -> list[Finding]:
-    return [_merged(group) for group in _grouped(sorted(drafts, key=attrgetter("roots")), attrgetter("id"))]
+    merged = [_merged(group) for group in _grouped(sorted(drafts, key=attrgetter("roots")), attrgetter("id"))]
+    return [*map(_folded, _grouped(merged, lambda each: (each.rule, each.severity, each.folds_with or each.id)))]
+
+
+def _folded(findings: Sequence[Finding]) -> Finding:
+    first, *others = sorted(findings, key=attrgetter("reading_order"))
+    if not others:
+        return first
+    also = f"The same holds in {listing(each.place.path for each in others)}."
+    return replace(first, evidence=f"{first.evidence} {also}", edits=_union(findings, "edits"))
 
 
 def _merged(drafts: Sequence[Finding]) -> Finding:
     drafts = sorted(drafts, key=lambda draft: (-draft.severity.rank, not draft.breaks_plan))
+    drafts = _with_one_target_each(drafts)
     by_deployment = _grouped(drafts, attrgetter("deployments", "consequence"))
     # Within one deployment, the first call to a module speaks for the others.
     speakers = [replace(group[0], objects=_union(group, "objects")) for group in by_deployment]
@@ -45,6 +57,20 @@ def _merged(drafts: Sequence[Finding]) -> Finding:
         moves=_union(in_order, "moves"),
         edits=_union(in_order, "edits"),
     )
+
+
+def _with_one_target_each(drafts: list[Finding]) -> list[Finding]:
+    """Terraform refuses two moves that share one end, so where deployments differ no block can serve them all."""
+    moves = _union(drafts, "moves")
+    if all(len({(move.module, end(move)) for move in moves}) == len(moves) for end in _ENDS):
+        return drafts
+
+    def by_commands(draft: Finding) -> Finding:
+        lines = [f"- {shell('terraform state mv', move.source, move.target)}" for move in draft.moves]
+        cure = "\n".join((_NO_BLOCK, *_capped(lines, _MOST_LISTED, "more instance")))
+        return replace(draft, cure=cure, moves=(), edits=()) if draft.moves else draft
+
+    return list(map(by_commands, drafts))
 
 
 def _consequence(drafts: Sequence[Finding]) -> tuple[str, list[str]]:

@@ -62,9 +62,8 @@ def language_gaps(change: Change) -> Iterator[Unchecked]:
     head = change.head
     for _, problem, is_sure in language_faults(change):
         if not is_sure:
-            cause = (
-                f"line {problem.site.line} has {problem.message.parts[0]}, which is in no release known to foreshock"
-            )
+            what = problem.message.parts[0] if problem.doubt in (Doubt.NEW_NAME, Doubt.NEW_BLOCK) else "a form"
+            cause = f"line {problem.site.line} has {what}, which is in no release known to foreshock"
             yield Unchecked(problem.site.path if problem.site.local else change.path, cause)
     before, now = change.base.top.module, head.top.module
     early = now.early_evaluation if now and head.tofu and not head.lock.by_tofu else None
@@ -95,10 +94,8 @@ def _is_for_releases_before(root: Root, release: str) -> bool:
 
 
 def _is_sure(root: Root, problem: Problem) -> bool:
-    if problem.doubt not in (Doubt.NEW_NAME, Doubt.NEW_BLOCK):
-        return True
     allowed, first = combined(core_constraints(root.top)), FIRST_UNKNOWN.release(root.tofu)
     if problem.doubt is Doubt.NEW_BLOCK:
         return (allowed & Constraint.parse(f">= {first}", Dialect.CORE)).is_empty
-    # An unknown argument is far likelier a mistake than an addition, unless the root asks for a later release.
-    return not (allowed & Constraint.parse(f"< {first}", Dialect.CORE)).is_empty
+    # Anything else is far likelier a mistake than an addition, unless the root asks for a later release.
+    return allowed.is_empty or not (allowed & Constraint.parse(f"< {first}", Dialect.CORE)).is_empty

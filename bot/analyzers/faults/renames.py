@@ -8,21 +8,22 @@ from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.config.language.schema import near_miss
 from bot.terraform.config.module import Module
-from bot.terraform.eval.uses import Declared, declarations
+from bot.terraform.eval.uses import Declared, declarations, uses_by_target
+from bot.terraform.references import VARIABLE
 
 _ALIKE_DESCRIPTIONS = 0.9
 
 
 class Successor(Struct, frozen=True):
     name: Name
-    # Whether it is declared just as the old one was, so that a reference may be rewritten unseen.
+    # Whether it is declared and used just as the old one was. Anything less is only a likeness.
     is_plain: bool = False
 
 
 def successor(name: Name, old: Module | None, new: Module) -> Successor | None:
     """For a name that `old` lacks as well, one that it may be a slip for."""
     before, after = declarations(old) if old else {}, declarations(new)
-    if name not in before:
+    if not old or name not in before:
         meant = near_miss(name.name, [other.name for other in after if other.kind == name.kind])
         return Successor(Name(name.kind, meant)) if meant else None
     gone = [other for other in before if other.kind == name.kind and other not in after]
@@ -32,7 +33,7 @@ def successor(name: Name, old: Module | None, new: Module) -> Successor | None:
     if len(twins) == len(rivals) == 1 and (
         len(come) == len(gone) == 1 or _description(before[name]) or _share_words(name, twins[0])
     ):
-        return Successor(twins[0], True)
+        return Successor(twins[0], bool(_description(before[name])) or _is_used_alike(name, twins[0], old, new))
     described = [other for other in come if _is_described_alike(before[name], after[other])]
     worded = [other for other in described or come if _share_words(name, other)]
     if len(described) == 1 or len(worded) == 1:
@@ -41,6 +42,24 @@ def successor(name: Name, old: Module | None, new: Module) -> Successor | None:
         return Successor(come[0])
     meant = near_miss(name.name, [other.name for other in worded])
     return Successor(Name(name.kind, meant)) if meant else None
+
+
+def likely_successors(name: Name, old: Module | None, new: Module) -> list[str]:
+    """For one that may have been split: the new names of its kind that have most of its words."""
+    words, before = set(name.name.split("_")), declarations(old) if old else {}
+    come = (other.name for other in declarations(new) if other.kind == name.kind and other not in before)
+    shares = {other: len(words.intersection(other.split("_"))) / len(words) for other in come}
+    best = max(shares.values(), default=0)
+    return [other for other, share in shares.items() if share == best > 0.6] if name in before else []
+
+
+def _is_used_alike(gone: Name, come: Name, old: Module, new: Module) -> bool:
+    """Two flags with one type and default are declared alike, and only what reads them tells them apart."""
+
+    def users(module: Module, name: Name) -> set[tuple[str, str]]:
+        return {(holder.kind, use.placed.name) for holder, use in uses_by_target(module, name)}
+
+    return gone.kind != VARIABLE or users(old, gone) == users(new, gone) | users(new, come)
 
 
 def _contents(declared: Declared) -> object:

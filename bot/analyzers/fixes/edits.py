@@ -20,6 +20,7 @@ from bot.terraform.config.language.schema import FILE
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.config.refactoring import Moved
 from bot.terraform.eval.root import Root
+from bot.terraform.references import VARIABLE
 from bot.versions import Constraint, Dialect
 
 # Where a new block goes if it has no neighbour.
@@ -122,6 +123,14 @@ def _is_comment(source: Source, lines: range) -> bool:
 
 def append_block(change: Change, path: str, lines: Sequence[str]) -> Edit:
     return Edit(path, len(change.head_file(path).new) + 1, 0, ("", *lines))
+
+
+def renamed_input(change: Change, old: Name, new: Name) -> tuple[Edit, ...]:
+    """Follows the rename of a root's variable in the file that sets it."""
+    given = change.head.inputs.given
+    site = given[old.name].site if old.kind == VARIABLE and old.name in given and new.name not in given else None
+    is_own = site and site.local and site.path.endswith((".tfvars", ".hcl"))
+    return Editor(change, site).rename(site.line, old.name, new.name).edits() if site and is_own else ()
 
 
 def replace_string(change: Change, site: Site, old: str, new: str) -> tuple[Edit, ...]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bot.analyzers.drafts.drafting import changes, code, listing, quoted, shown
+from bot.analyzers.secrecy.choices import is_choice
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome, Reason
 from bot.hcl.values import is_known
@@ -66,19 +67,21 @@ def _link(change: Change, address: Address) -> str:
     if reason.upstream:
         verb = "is then" if reason.answer is Answer.YES else "may then be"
         return f"The {argument} {verb} known only after the apply, which forces a new object."
-    return _edit(argument, reason)
+    return _edit(argument, reason, outcome.new.block.name.kind)
 
 
-def _edit(argument: str, reason: Reason) -> str:
+def _edit(argument: str, reason: Reason, kind: str) -> str:
     setting = str(reason.path[-1])
-    if reason.old is None:
+    if reason.old != reason.new and all(is_choice(kind, setting, value) for value in (reason.old, reason.new)):
+        edit = f"changes from {code(reason.old)} to {code(reason.new)}"
+    elif reason.old is None:
         edit = f"is now set to {quoted(reason.new, setting)}" if safe_text(reason.new, setting) else "is now set"
     else:
         edit = "is no longer set" if reason.new is None else changes(reason.old, reason.new, setting)
     if reason.answer is Answer.YES:
         return f"The {argument} {edit}, which forces a new object."
     if reason.is_one_case:
-        return f"For some values of what the files do not give, the {argument} {edit}, which forces a new object."
+        return f"Depending on values that are not in the files, the {argument} {edit}, which forces a new object."
     if not is_known((reason.old, reason.new)):
         edit = "is computed in another way" if edit == "changes" else edit
         return f"The {argument} {edit}. The files do not tell whether its value changes, which may force a new object."

@@ -8,7 +8,7 @@ from typing import Any
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, objects_at
 from bot.analyzers.faults.comparison import is_in_refused_call
 from bot.analyzers.losses.chains import argument_name, renamed_from
-from bot.analyzers.losses.stakes import any_data, is_guarded, prevents_destroy
+from bot.analyzers.losses.stakes import any_data, is_guarded, is_only_forgotten, prevents_destroy
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.diff.pairing import Pair
@@ -52,8 +52,12 @@ def never_created(outcome: Outcome) -> str:
     return f"The cloud refuses the old {code(name)}, so it has probably never been created."
 
 
+def _destroying(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if not is_only_forgotten(outcome.new)]
+
+
 def severity(change: Change, outcomes: Sequence[Outcome]) -> Severity:
-    sure = (outcome for outcome in outcomes if outcome.replaces is Answer.YES and not never_created(outcome))
+    sure = (each for each in _destroying(outcomes) if each.replaces is Answer.YES and not never_created(each))
     return Severity.ERROR if any_data(sure) and not change.is_sample else Severity.WARNING
 
 
@@ -61,7 +65,7 @@ def stakes(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """The fields of a draft that say what is replaced."""
     return {
         "objects": objects_at(outcome.new.address for outcome in outcomes),
-        "loses_data": any_data(outcomes),
+        "loses_data": any_data(_destroying(outcomes)),
         "is_sure": all(outcome.replaces is Answer.YES and not never_created(outcome) for outcome in outcomes),
     }
 
@@ -73,6 +77,8 @@ def subject(outcomes: Sequence[Outcome]) -> str:
 def consequence(outcomes: Sequence[Outcome]) -> str:
     if any(outcome.replaces is not Answer.YES for outcome in outcomes):
         return f"Terraform may destroy {OBJECTS} in {ROOTS} and create {THEM} again."
+    if not _destroying(outcomes):
+        return f"Terraform will create {OBJECTS} in {ROOTS} anew, and leave the old behind with nothing to manage it."
     proviso = "" if all(outcome.is_surely_replaced for outcome in outcomes) else f", wherever it finds {THEM},"
     return f"Terraform will destroy {OBJECTS} in {ROOTS}{proviso} and create {THEM} again."
 
@@ -96,7 +102,11 @@ def replaced_anyway(change: Change, pairs: Iterable[Pair]) -> list[Outcome]:
     ]
 
 
-def not_kept(outcome: Outcome) -> str:
+def why_replaced(outcome: Outcome) -> str:
     reason = outcome.reasons[0]
     cause = f"its {argument_name(reason.path)} changes too" if reason.path else "its `replace_triggered_by` fires"
-    return f"That alone does not keep {code(show(outcome.old.address))}: {cause}, which forces a new object."
+    return f"{cause}, which forces a new object"
+
+
+def not_kept(outcome: Outcome) -> str:
+    return f"That alone does not keep {code(show(outcome.old.address))}: {why_replaced(outcome)}."

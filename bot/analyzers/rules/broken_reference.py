@@ -10,6 +10,7 @@ from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import finding, place_of, plain_finding, sentence, worst_of_each
 from bot.analyzers.faults.renames import Successor, successor
 from bot.analyzers.fixes.editor import Editor, is_editable
+from bot.analyzers.fixes.edits import renamed_input
 from bot.diff.change import Change
 from bot.findings import Edit, Finding, Rule, Severity
 from bot.terraform.addresses import Name, block_path
@@ -60,21 +61,24 @@ def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence
     else:
         cure = sentence(faults[0].cure, faults[0].parts)
     place = place_of(change, faults, [*in_head([renamed.site.header] if renamed and renamed.site.local else [])])
-    edits = _rewritten(change, node, name, new.name) if new and new.is_plain else ()
+    edits = _rewritten(change, node, name, new.name) if new else ()
+    if edits and new and is_lost and not node.parent:
+        edits += renamed_input(change, name, new.name)
+    fix = {"cure": cure, "edits": edits, "fix_rewires": True, "fix_is_guess": bool(new and not new.is_plain)}
     subject = f"{home(node)} undeclared {name}"
     addresses = (str(Vertex(node, name)),)
-    return finding(change, RULE, subject, place, verdicts[0], evidence, cure=cure, edits=edits, addresses=addresses)
+    return finding(change, RULE, subject, place, verdicts[0], evidence, addresses=addresses, **fix)
 
 
 def _successor(change: Change, before: ModuleNode | None, node: ModuleNode, name: Name) -> Successor | None:
     """A `moved` block says it best, and next the pairing that would write one."""
     assert node.module
-    moves = [(block_path(moved.source), block_path(moved.target)) for moved in node.module.moved]
+    moves = [(block_path(moved.source), block_path(moved.target), True) for moved in node.module.moved]
     if before and before.module and before.module.block(name):
-        moves += [(proposal.source, proposal.target) for proposal in change.proposals if proposal.node is node]
-    for source, target in moves:
+        moves += [(each.source, each.target, each.is_sure) for each in change.proposals if each.node is node]
+    for source, target, is_sure in moves:
         if source == (name,) and len(target) == 1 and node.module.block(target[0]):
-            return Successor(target[0], True)
+            return Successor(target[0], is_sure)
     return successor(name, before.module if before else None, node.module)
 
 

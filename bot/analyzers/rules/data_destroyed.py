@@ -4,30 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from bot.analyzers.drafts.blame import blame, departure, in_base
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, draft, listing, objects_at, shown
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, draft, listing, objects_at, shown
+from bot.analyzers.faults.refused import unfed
 from bot.analyzers.fixes.forgetting import how_to_forget
 from bot.analyzers.losses.causes import repetitions_around
-from bot.analyzers.losses.stakes import has_state, holds_data, is_guarded, loss, prevents_destroy
+from bot.analyzers.losses.intent import is_plainly_deleted
+from bot.analyzers.losses.stakes import (
+    has_state,
+    holds_data,
+    is_guarded,
+    is_only_forgotten,
+    loss,
+    prevents_destroy,
+    safeguard,
+)
 from bot.diff.change import Change
 from bot.diff.outcome import Doubt, Outcome
 from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, agreeing
 from bot.providers.catalogue import is_precious
-from bot.terraform.addresses import BlockPath, block_path
+from bot.terraform.addresses import MODULE, BlockPath, block_path, show
+from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.root import Root
 
 RULE = Rule(
     "data-destroyed", Severity.WARNING, "Something that holds data or is hard to rebuild is deleted", goes_first=True
 )
 
+_SIDE_EFFECT = "No line of the diff deletes this: it is a side effect."
+
 
 def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from _undecided(change)
+    yield from _off_by_default(change)
     if not any(is_precious(outcome.address[-1].kind) for outcome in change.forecast.departures):
         return
     by_cause: dict[BlockPath, list[Outcome]] = {}
     for outcome in change.pairing.deleted:
         # What the policy protects is an error of its own.
-        if is_precious(outcome.address[-1].kind) and not is_guarded(change, outcome.old, outcome.address):
+        is_own = is_precious(outcome.address[-1].kind) and not is_guarded(change, outcome.old, outcome.address)
+        if is_own and not _is_forgotten(change, outcome) and block_path(outcome.old.address) not in unfed(change):
             by_cause.setdefault(block_path(outcome.address[: outcome.kept_steps + 1]), []).append(outcome)
     for cause, outcomes in by_cause.items():
         addresses = shown(outcome.address for outcome in outcomes)
@@ -36,14 +54,18 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
         precaution = (
             "the data is no longer needed or has a backup" if any(map(holds_data, lost)) else f"nothing uses {them}"
         )
+        is_side_effect = not _unloaded(change) and any(_is_side_effect(change, outcome) for outcome in outcomes)
+        successor = _successor(change, outcomes)
+        precaution += ", and have this finding accepted" * is_side_effect
         proviso = "" if any(outcome.old.is_certain for outcome in outcomes) else f", wherever it finds {THEM}"
         yield draft(
             change,
             RULE,
             f"{change.head.nodes[cause[:-1]].origin} {cause[-1]}",
             blame(change, departure(change, outcomes[0])),
+            Severity.ERROR if is_side_effect else Severity.WARNING,
             consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}{proviso}.",
-            evidence=f"{loss(lost)} {_successor(change, outcomes)}",
+            evidence=" ".join(filter(None, (_SIDE_EFFECT * is_side_effect, loss(lost), safeguard(lost), successor))),
             cure=(
                 f"If that is meant, make sure that {precaution}. To keep {them} and only stop managing {them}, "
                 f"{how_to_forget(change, outcomes)}."
@@ -52,6 +74,51 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
             loses_data=any(map(holds_data, lost)),
             objects=objects_at(outcome.address for outcome in outcomes),
         )
+
+
+def _off_by_default(change: Change) -> Iterator[Finding]:
+    """The inputs of a published module are not known, but its users leave most of them at their defaults."""
+    doubted = (each for each in change.forecast.outcomes if each.doubt is Doubt.KEYS) if change.head.published else ()
+    for outcome in {each.old.block: each for each in doubted if is_precious(each.address[-1].kind)}.values():
+        path, new = block_path(outcome.address), outcome.successor
+        if new and _exists_by_default(change.base, outcome.old) and not _exists_by_default(change.head, new):
+            yield draft(
+                change,
+                RULE,
+                f"{show(path)} default",
+                blame(change, repetitions_around(change, change.head, new)),
+                consequence=f"Users of {ROOTS} who keep its defaults will see {code(show(path))} destroyed.",
+                evidence=f"By default the module made it, and now it does not. {loss([outcome.old])}",
+                cure="Have the default keep it, or release this as a major version and tell users what to set.",
+                addresses=(show(path),),
+                loses_data=holds_data(outcome.old),
+            )
+
+
+def _exists_by_default(root: Root, instance: Instance) -> bool:
+    scope = root.detached(root.top, with_defaults=True)
+    for step in instance.address:
+        block = scope.module.block(step.block)
+        if not block or not (keys := list(scope.expansion(block))):
+            return False
+        scope = scope.child(step.name, keys[0]) if step.kind == MODULE else scope
+    return True
+
+
+def _is_side_effect(change: Change, outcome: Outcome) -> bool:
+    """Whether data is surely lost, and the diff does not say so."""
+    return has_state(change) and outcome.is_sure and holds_data(outcome.old) and not is_plainly_deleted(change, outcome)
+
+
+def _is_forgotten(change: Change, outcome: Outcome) -> bool:
+    """Its block must still say so, except in OpenTofu, which keeps the setting in the state."""
+    block = change.head.block_at(block_path(outcome.address))
+    now = replace(outcome.old, block=block) if block else outcome.old
+    return bool(block or change.head.tofu) and is_only_forgotten(now)
+
+
+def _unloaded(change: Change) -> tuple[str, ...]:
+    return shown(instance.address for instance in change.pairing.added if instance.is_module and instance.is_object)
 
 
 def _undecided(change: Change) -> Iterator[Unchecked]:
@@ -69,13 +136,12 @@ def _undecided(change: Change) -> Iterator[Unchecked]:
     for path, outcome in blocks.items():
         suspects = repetitions_around(change, change.head, outcome.successor) if outcome.successor else ()
         place = blame(change, suspects, in_base(outcome.old.sites))
-        cause = f"whether it destroys any {path[-1].kind} hangs on a count or for_each that cannot be computed"
+        cause = f"it may destroy instances of {path[-1].kind}: a count or for_each changes, and its value is unknown"
         yield Unchecked(place.path, cause, kind=GapKind.FATE)
 
 
 def _successor(change: Change, outcomes: Sequence[Outcome]) -> str:
-    unloaded = shown(instance.address for instance in change.pairing.added if instance.is_module and instance.is_object)
-    if not unloaded:
+    if not (unloaded := _unloaded(change)):
         return f"Nothing new looks like {agreeing(outcomes, 'its', 'their')} successor."
     gone, needs = (
         agreeing(outcomes, "it has", "they have"),

@@ -83,6 +83,8 @@ def _finding(
         ),
         # Otherwise it fails only for whoever runs an old release.
         is_sure=allows_none,
+        # Many modules claim to run on releases from before `moved`, and nobody runs them on one.
+        may_follow_fix=not allows_none,
         evidence=f"Its `required_version` is {written}, and it uses{listed}",
         cure=f"Raise `required_version` to {code(f'>= {_short(needed)}')}, or do without the newer parts.",
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeAlias
 
+from bot.analyzers.calls.guides import likely_folder, see_guide
 from bot.analyzers.drafts.blame import blame, in_base, in_head, instances_of
 from bot.analyzers.drafts.drafting import code, fails, failure, home, named
 from bot.analyzers.faults.language import language_gaps
@@ -17,6 +18,7 @@ from bot.findings import Finding, Rule, Severity, Unchecked
 from bot.hcl.messages import Message
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
+from bot.sources.address import LocalSource
 from bot.sources.trees.tree import Tree
 from bot.terraform.addresses import Address, BlockPath, block_path, show, spelled
 from bot.terraform.config.declarations import Problem
@@ -84,14 +86,18 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
             continue
         source = node.source or change.head.description.source
         deleted = (Site(path, 1, 1) for path in sorted(change.changed) if is_within(path, missing))
+        within = node.gap.within
+        folder = likely_folder(within, change.base.nodes.get(node.path)) if within else None
+        cure = f"It seems to be {code(folder)} now: correct `source`." if folder else ""
+        is_fetched = node.source and not isinstance(node.source, LocalSource)
         finding = failure(
             change,
             RULE,
             f"missing {node.origin}",
             blame(change, in_head(node.call_sites()), in_base(deleted)),
-            consequence=fails(change, "init", "Unreadable module directory"),
+            consequence=fails(change, "init", f"Unreadable module {'sub' if is_fetched else ''}directory"),
             evidence=f"The source of {named(node)} is {code(source)}, and {code(missing)} does not exist.",
-            cure="Correct `source`, or see that the directory is there.",
+            cure=(cure or "Correct `source`, or see that the directory is there.") + see_guide(change, node),
             addresses=(show(node.path),) if node.path else (),
         )
         yield unless_a_piece(change, node.parent or node, finding)

@@ -205,7 +205,8 @@ def _ineffective(change: Change) -> Iterator[Finding]:
 def _corrected(change: Change, finding: Finding, source: Address, rename: Proposal) -> Finding:
     (move,) = moves_of(rename)
     cure = f"It seems to have become {code(move.target)}: correct the `to`."
-    return replace(finding, cure=cure, moves=(replace(move, source=show(source)),), edits=write_moves(change, rename))
+    moves, edits = (replace(move, source=show(source)),), write_moves(change, rename)
+    return replace(finding, cure=cure, moves=moves, edits=edits, fix_is_guess=not rename.is_sure)
 
 
 def _is_refused(change: Change, outcome: Outcome) -> bool:

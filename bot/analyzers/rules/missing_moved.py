@@ -9,7 +9,7 @@ from bot.analyzers.drafts.blame import Suspect, blame, departure, in_head, insta
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, draft, listing, objects_at, shown
 from bot.analyzers.fixes.edits import free_target, is_new_move, moves_of, write_moves
 from bot.analyzers.losses.dead_ends import misdirected_move
-from bot.analyzers.losses.replacements import not_kept, replaced_anyway
+from bot.analyzers.losses.replacements import not_kept, replaced_anyway, why_replaced
 from bot.analyzers.losses.stakes import any_data, at_stake
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
@@ -86,20 +86,25 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         else agreeing(sources, "It seems to have become", "They seem to have become")
     )
     replaced = replaced_anyway(change, proposal.pairs)
+    # A new name that replaces the object anyway leaves nothing to save, and the diff shows as much.
+    is_moot = not stake and len(replaced) == len(proposal.pairs) and bool(pair.evidence.hint)
+    mildest = Severity.NOTE if is_moot else Severity.WARNING
     return draft(
         change,
         RULE,
         subject,
         blame(change, _arrival(change, pair.new, len(proposal.node.path)), departure(change, pair.old)),
-        severity=Severity.ERROR if sure_stake and not change.is_sample else Severity.WARNING,
+        severity=Severity.ERROR if sure_stake and not change.is_sample else mildest,
         consequence=_consequence(pair.old),
         objects=objects_at(paired.old.address for paired in proposal.pairs),
         evidence=f"{became} {listing(targets)} ({_why(pair)}). {stake}".strip(),
         cure=_cure(change, proposal, replaced),
         addresses=(*sources, *targets, *(shown(outcome.address for outcome in objects) if pair.new.is_module else ())),
         loses_data=any_data(objects),
+        is_sure=pair.sure,
         moves=moves_of(proposal),
         edits=() if len(replaced) == len(proposal.pairs) else write_moves(change, proposal),
+        fix_is_guess=not proposal.is_sure,
     )
 
 
@@ -114,6 +119,9 @@ def _cure(change: Change, proposal: Proposal, replaced: Sequence[Outcome]) -> st
         return f"The provider cannot move an object between these types, so {by_import}"
     if is_movable is Answer.MAYBE:
         return f"If the provider can move between these types, add a `moved` block. Otherwise {by_import}"
+    if len(replaced) == len(proposal.pairs):
+        cause = why_replaced(replaced[0])
+        return f"A `moved` block alone would not help, as {cause}. To keep the object, undo that, and add the block."
     blocks = "a `moved` block" if len(proposal.moves) == 1 else "`moved` blocks"
     sentences = [f"Add {blocks}: {_moves(change, proposal)}."] if proposal.moves else []
     if proposal.incomplete:
@@ -187,6 +195,7 @@ def _question(change: Change, ties: Sequence[Tie]) -> Finding:
         evidence=f"{matches} {listing(candidates)}, but the files allow more than one pairing.",
         cure="For a rename, add a `moved` block to the right address. For a deletion, nothing needs to change.",
         addresses=(*sources, *candidates),
+        is_sure=False,
         loses_data=any_data(tie.old for tie in ties),
     )
 
@@ -200,6 +209,8 @@ def _why(pair: Pair) -> str:
     evidence = pair.evidence
     noun = "settings" if pair.new.is_module else "arguments"
     same_kind = pair.old.address[-1].kind == pair.new.address[-1].kind
+    if evidence.hint:
+        return f"same type, {evidence.hint}"
     if evidence.folded:
         return "one of its instances would have the same arguments"
     if is_conversion(pair.old.address[-1].kind, pair.new.address[-1].kind):

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
+from bot.analyzers.calls.guides import see_guide
 from bot.analyzers.drafts.blame import in_head
-from bot.analyzers.drafts.drafting import ROOTS, code, home, named
+from bot.analyzers.drafts.drafting import ROOTS, code, home, listing, named, shown
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import explain_fault, finding, place_of, sentence
 from bot.analyzers.faults.interfaces import breaking_changes, root_input_faults
-from bot.analyzers.faults.renames import Successor, successor
+from bot.analyzers.faults.refused import fed_by
+from bot.analyzers.faults.renames import Successor, likely_successors, successor
 from bot.analyzers.fixes.editor import Editor, is_editable
+from bot.analyzers.fixes.edits import renamed_input
 from bot.diff.change import Change
-from bot.findings import Edit, Finding, Place, Rule, Severity, counted
-from bot.terraform.addresses import show
+from bot.findings import Edit, Finding, Place, Rule, Severity, agreeing, counted
+from bot.terraform.addresses import block_path, show
 from bot.terraform.config.files import parent_of
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, FaultKind
@@ -64,10 +68,8 @@ def _finding(change: Change, subject: str, place: Place, calls: dict[ModuleNode,
     else:
         evidence = "\n\n".join(f"{_misfit(change, callee)}:\n{_bullets(items)}" for callee, items in accounts.items())
         cure = "Make each of these changes."
-        if any(_is_upgrade(change, callee) for callee in calls):
-            cure = (
-                "Make each of these changes, or stay on the earlier release. The module's upgrade guide may say more."
-            )
+    if upgraded := next((callee for callee in calls if _is_upgrade(change, callee)), None):
+        cure += f" Or stay on the earlier release.{see_guide(change, upgraded)}"
     fields = (
         {"consequence": f"In {ROOTS}, a value that is given is silently ignored."}
         if worst.fault.kind is FaultKind.DROPPED
@@ -83,7 +85,7 @@ def _finding(change: Change, subject: str, place: Place, calls: dict[ModuleNode,
         worst,
         evidence,
         cure=cure,
-        edits=_renaming(change, faults),
+        **_renaming(change, faults),
         addresses=addresses,
         **fields,
     )
@@ -122,7 +124,9 @@ def _items(change: Change, verdicts: Sequence[NewFault], worst: NewFault) -> Ite
             continue
         seen.add(fault.key)
         cure = sentence(fault.cure, fault.parts)
-        if new:
+        if fault.title == UNSUPPORTED and not (new and new.is_plain):
+            cure = _instead_of(change, fault, new)
+        elif new:
             cure = (
                 f"Write {code(new.name.name)}, its new name."
                 if new.is_plain
@@ -142,12 +146,38 @@ def _successor(change: Change, fault: Fault) -> Successor | None:
     return None if is_taken else new
 
 
-def _renaming(change: Change, faults: Sequence[Fault]) -> tuple[Edit, ...]:
-    """Renames the arguments of variables that were plainly renamed. The proof drops this if more must change."""
+def _instead_of(change: Change, fault: Fault, new: Successor | None) -> str:
+    """To delete an argument whose variable was split or renamed would drop what it sets."""
+    callee, name = fault.callee, fault.target
+    assert callee and callee.module and callee.call and name
+    before = change.base.nodes.get(callee.path)
+    heirs = likely_successors(name, before.module if before else None, callee.module)
+    heirs = [new.name.name] if new and len(heirs) < 2 else [each for each in heirs if each not in callee.call.arguments]
+    fed = fed_by(change, fault)
+    lost = shown(each.address for each in change.pairing.deleted if block_path(each.old.address) in fed) if fed else ()
+    if lost:
+        loss = f"Only deleting it would destroy {listing(lost)}."
+    else:
+        loss = f"Only deleting it may change {listing(shown(fed))}, which it went into." if fed else ""
+    if heirs:
+        return f"See whether {listing(heirs)} {agreeing(heirs, 'takes', 'take')} its place. {loss}".rstrip()
+    return f"Find what takes its place. {loss}" if loss else "Delete it."
+
+
+def _renaming(change: Change, faults: Sequence[Fault]) -> dict[str, Any]:
+    """Renames the arguments and inputs of variables that were renamed. The trial drops this if more must change."""
     editors: dict[str, Editor] = {}
+    edits: list[Edit] = []
+    is_guess = False
     for fault in faults:
-        new = _successor(change, fault) if fault.title == UNSUPPORTED else None
-        if new and new.is_plain and fault.target and is_editable(fault.site):
+        new, old = _successor(change, fault), fault.target
+        if not (new and old and old.kind == VARIABLE and fault.callee):
+            continue
+        is_guess |= not new.is_plain
+        if not fault.callee.parent:
+            edits += renamed_input(change, old, new.name)
+        elif is_editable(fault.site):
             editor = editors.setdefault(fault.site.path, Editor(change, fault.site))
-            editor.rename(fault.site.line, fault.target.name, new.name.name)
-    return tuple(edit for editor in editors.values() for edit in editor.edits())
+            editor.rename(fault.site.line, old.name, new.name.name)
+    edits += (edit for editor in editors.values() for edit in editor.edits())
+    return {"edits": tuple(edits), "fix_rewires": True, "fix_is_guess": is_guess}

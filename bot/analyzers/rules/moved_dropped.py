@@ -55,4 +55,5 @@ def _finding(change: Change, block: BlockPath, moves: Sequence[Moved]) -> Findin
         cure="Keep what was deleted until a major release whose notes say which release to pass through first.",
         addresses=(*sources, *targets),
         edits=edits,
+        fix_is_guess=True,
     )

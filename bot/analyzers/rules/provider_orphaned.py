@@ -5,7 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import blame, departure, in_base, in_head, value_of
-from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, listing, named, provider_home, run, shown
+from bot.analyzers.drafts.drafting import (
+    ROOTS,
+    code,
+    draft,
+    fails,
+    failure,
+    listing,
+    named,
+    provider_home,
+    run,
+    shell,
+    shown,
+    tool,
+)
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, moves_of, write_moves
 from bot.analyzers.losses.replacements import not_kept, replaced_anyway
@@ -141,11 +154,14 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> 
     elif binding.node.directory is None:
         # The provider block stands in a module that this repository cannot edit.
         targets, edits = addresses if node else (show(config.module),), ()
-        cure = f"Before this merges, run {run(change, 'destroy')} with a `-target` for {listing(targets)}."
+        cure = (
+            f"To destroy {them}, run {run(change, 'destroy')} with a `-target` for {listing(targets)} before this "
+            f"merges. {_to_keep(change, targets)}"
+        )
     else:
         edits = ()
         cure = (
-            "Do it in two pull requests:\n"
+            f"{_to_keep(change, [show(config.module)])} To destroy what is in it, use two pull requests:\n"
             "- First move the provider block out of the module and into the root, keep the call, and apply.\n"
             "- Then delete the call."
         )
@@ -176,8 +192,15 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> 
         addresses=addresses,
         moves=tuple(move for proposal in proposals for move in moves_of(proposal)),
         edits=edits,
+        fix_is_guess=not all(proposal.is_sure for proposal in proposals),
         diagram=_path(binding, addresses[0]),
     )
+
+
+def _to_keep(change: Change, addresses: Sequence[str]) -> str:
+    """A `removed` block would not do, as Terraform asks for the provider of what it forgets too."""
+    command = shell(f"{tool(change)} state rm", *addresses)
+    return f"To keep the objects and only stop managing them, run {command} before this merges."
 
 
 def _instance_gone(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> Finding:

@@ -12,6 +12,7 @@ from bot.diff.change import Change
 from bot.diff.partial_strings import differ_in_text
 from bot.findings import Finding, GapKind, Rule, Severity, Unchecked
 from bot.hcl.values import Value, fingerprint, is_known, symbols
+from bot.patterns import deferred
 from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import Site
@@ -22,6 +23,8 @@ from bot.terraform.eval.symbols import Managed
 RULE = Rule(
     "provider-retargeted", Severity.WARNING, "Existing resources are pointed at another region, account or cluster"
 )
+
+_ACCOUNT = deferred(r"arn:[\w-]+:iam::\d+:")
 
 
 class Shift(Struct, frozen=True):
@@ -89,6 +92,9 @@ def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
 
 def _is_same_place(setting: str, was: Value, now: Value) -> bool:
     if isinstance(was, str) and isinstance(now, str):
+        # Another role in the same account sees the same resources.
+        if (old := _ACCOUNT.match(was)) and (new := _ACCOUNT.match(now)):
+            return old[0] == new[0]
         return was.casefold().rstrip("/") == now.casefold().rstrip("/")
     # A list of allowed accounts that keeps one of them may still mean that one.
     return isinstance(was, Collection) and isinstance(now, Collection) and any(member in now for member in was)

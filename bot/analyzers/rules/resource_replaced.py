@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import code, draft, shown
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, code, draft, objects_at, shown
+from bot.analyzers.fixes.import_ids import name_in_id
 from bot.analyzers.losses.causes import by_place, moved_sites
 from bot.analyzers.losses.chains import along_with, explain_replacement
 from bot.analyzers.losses.replacements import (
@@ -26,7 +27,9 @@ from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding, GapKind, Place, Rule, Severity, Unchecked
 from bot.hcl.values import fingerprint
 from bot.providers.catalogue import is_precious
-from bot.terraform.addresses import block_path, show
+from bot.terraform.addresses import block_path, show, spelled
+from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.imports import import_targets
 from bot.terraform.eval.instances import Instance
 
 RULE = Rule("resource-replaced", Severity.WARNING, "Something that holds data or is hard to rebuild is replaced")
@@ -34,6 +37,7 @@ RULE = Rule("resource-replaced", Severity.WARNING, "Something that holds data or
 
 def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from _without_table(change)
+    yield from _wrong_imports(change)
     precious = [
         outcome
         for outcome in change.plan.replacements
@@ -75,6 +79,30 @@ def _finding(change: Change, place: Place, outcomes: Sequence[Outcome]) -> Findi
     )
 
 
+def _wrong_imports(change: Change) -> Iterator[Finding]:
+    """An `import` block whose id names another object than the arguments of its resource do."""
+    for target in import_targets(change.head) if change.forecast.imported else ():
+        new, written = change.head.instances.get(target.address), target.block.declaration.arguments.get("id")
+        if not new or not written or target.address not in change.forecast.imported:
+            continue
+        given, name = evaluate_or_unknown(written, target.scope), name_in_id(change.head, new)
+        # An id may be spelled in several ways, and each of them has the name.
+        if name and isinstance(given, str) and name.casefold() not in given.casefold():
+            yield draft(
+                change,
+                RULE,
+                f"{spelled(target.address)} import",
+                blame(change, in_head([written.site]), in_head(new.sites)),
+                is_sure=False,
+                consequence=f"Terraform may import another object as {OBJECTS} in {ROOTS}, and then replace it.",
+                evidence=f"The `id` to import lacks the name that the resource gives. {loss([new])}".strip(),
+                cure="Correct the `id`, or give the resource the name of the object that is to be imported.",
+                addresses=(show(new.address),),
+                objects=objects_at([new.address]),
+                loses_data=holds_data(new),
+            )
+
+
 def _rightful_place(change: Change, outcome: Outcome) -> Instance | None:
     """Where a moved block should have led, if another instance of the block now has the value that changes."""
     reason, plan = outcome.reasons[0], change.plan
@@ -95,5 +123,5 @@ def _without_table(change: Change) -> Iterator[Unchecked]:
             sites = outcome.new.sites
             kinds.setdefault(sites[0].path if sites else change.path, {})[kind] = None
     for path, names in kinds.items():
-        cause = f"whether the new arguments force a replacement is not known, for want of a table of {', '.join(names)}"
+        cause = f"new arguments of {', '.join(names)} may force a replacement; `foreshock learn` finds that out"
         yield Unchecked(path, cause, kind=GapKind.VALUE)

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head, value_of, whole_files
-from bot.analyzers.drafts.drafting import ROOTS, changes, code, draft, run
+from bot.analyzers.drafts.drafting import ROOTS, as_guess, changes, code, draft, failure, run
 from bot.analyzers.estate.workspaces import rename_followed
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity
 from bot.hcl.values import Value, fingerprint, is_known
+from bot.redaction import public_url
 from bot.stacks.atlantis import ATLANTIS_FILES
-from bot.terraform.eval.root import Backend
+from bot.terraform.eval.encryption import PLAIN, encryption_of
+from bot.terraform.eval.root import Backend, Root
+from bot.terraform.eval.states import DEFAULT_WORKSPACE, state_of
 
 RULE = Rule("state-abandoned", Severity.WARNING, "A root is deleted or pointed at another state", goes_first=True)
 
+_PREFIX = "workspace_key_prefix"
 _SAME_SERVICE = {"remote", "cloud"}
 _OTHER_STATE = f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again."
 _LEFT_BEHIND = "The old state, and all that is in it, is left behind."
@@ -22,6 +29,8 @@ _LEFT_BEHIND = "The old state, and all that is in it, is left behind."
 
 def check(change: Change) -> Iterator[Finding]:
     old, new = change.base.backend, change.head.backend
+    if old and new and (_PREFIX in old.settings) != (_PREFIX in new.settings) and _has_workspaces(change.base):
+        old, new = (replace(each, settings={_PREFIX: "env:", **each.settings}) for each in (old, new))
     if not old or change.head.published or not (new or change.head.top.is_comparable):
         return
     if change.base.top.is_complete and not any(change.base.objects):
@@ -49,6 +58,44 @@ def check(change: Change) -> Iterator[Finding]:
         )
     elif old.type not in _SAME_SERVICE:
         yield from _other_workspace(change)
+    if not change.is_deleted and change.head.top.is_complete:
+        yield from _unreadable(change)
+
+
+def _has_workspaces(root: Root) -> bool:
+    state = state_of(root)
+    return state is not None and state.workspace != DEFAULT_WORKSPACE
+
+
+def _location(backend: Backend) -> dict[str, Value]:
+    """Of a connection string for PostgreSQL, in either of its forms, only the host and the database count."""
+    if not isinstance(connection := backend.settings.get("conn_str"), str):
+        return backend.location
+    settings = dict(re.findall(r"(?:^|\s)(host|dbname)\s*=\s*'?([^\s']*)", connection))
+    url = re.sub(r"^\w+://|:\d+(?=/|$)", "", public_url(connection))
+    database = url if "://" in connection else f"{settings.get('host', '')}/{settings.get('dbname', '')}"
+    return backend.location | {"conn_str": database}
+
+
+def _unreadable(change: Change) -> Iterator[Finding]:
+    """OpenTofu files the key of an encrypted state under the name of its key provider."""
+    old, new = encryption_of(change.base), encryption_of(change.head)
+    if not (old or new) or (old and new and old.writes in new.reads) or (not old and new and PLAIN in new.reads):
+        return
+    if old and not new and old.writes == PLAIN:
+        return
+    place = blame(change, in_head([new.site] if new else ()), in_base([old.site] if old else ()))
+    was = f"encrypted under the key provider {code(old.writes)}" if old and old.writes != PLAIN else "not encrypted"
+    finding = failure(
+        change,
+        RULE,
+        "encryption",
+        place,
+        consequence=f"OpenTofu will no longer be able to read the state of {ROOTS}.",
+        evidence=f"The state is {was}, and neither the `method` of `state` nor a `fallback` reads that any more.",
+        cure="Keep the old method, with its key provider under the old name, as a `fallback` until the next apply.",
+    )
+    yield finding if old and new else as_guess(finding, "That holds unless `TF_ENCRYPTION` makes up for it.")
 
 
 def _other_workspace(change: Change) -> Iterator[Finding]:
@@ -87,17 +134,17 @@ def _difference(old: Backend, new: Backend | None) -> str:
         )
     if old.type != new.type and {old.type, new.type} != _SAME_SERVICE:
         return f"The backend changes from {code(old.type)} to {code(new.type)}."
-    return " ".join(_describe(name, old.location[name], new.location[name]) for name in _changed(old, new))
+    return " ".join(_describe(name, _location(old)[name], _location(new)[name]) for name in _changed(old, new))
 
 
 def _changed(old: Backend, new: Backend) -> list[str]:
     # A setting that one side leaves out may come from -backend-config.
     return [
         name
-        for name, value in old.location.items()
-        if name in new.location
-        and fingerprint(value) != fingerprint(new.location[name])
-        and is_known(value) == is_known(new.location[name])
+        for name, value in _location(old).items()
+        if name in _location(new)
+        and fingerprint(value) != fingerprint(_location(new)[name])
+        and is_known(value) == is_known(_location(new)[name])
     ]
 
 

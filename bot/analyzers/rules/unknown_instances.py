@@ -105,7 +105,7 @@ def _finding(change: Change, vertex: Vertex, needed: tuple[str, Argument], leaf:
         static = (
             "a map whose keys are written in the files"
             if keyword == "for_each"
-            else "a flag or a number that the files give"
+            else "a flag or a number that is known before the apply"
         )
         cure = (
             f"Decide the instances by {static}, and use the unknown value only in their arguments. "
@@ -113,7 +113,7 @@ def _finding(change: Change, vertex: Vertex, needed: tuple[str, Argument], leaf:
         )
     else:
         evidence = f"{what} depends on `{leaf.op}()`, which has a value only during the apply."
-        cure = "Decide the instances by something that the files give."
+        cure = "Decide the instances by something that is known before the apply."
     place = blame(
         change,
         value_of(change, change.head, vertex.node, [argument]),

@@ -37,11 +37,23 @@ def _new_caps(change: Change) -> Iterator[tuple[Provider, ConstraintInTree]]:
             continue
         for required in constraints:
             ceiling, node = required.constraint.ceiling, required.node
-            if not ceiling or not (node.parent or change.head.published):
+            if not ceiling or not _holds_back(change, provider, required):
                 continue
             before = _module_before(change, node)
             if before and not before.unread and ((old := _ceiling(before, provider)) is None or ceiling < old):
                 yield provider, required
+
+
+def _holds_back(change: Change, provider: Provider, cap: ConstraintInTree) -> bool:
+    """Whether someone could take a newer release without it. Nobody calls a published module that is new."""
+    if change.head.published:
+        return not change.is_new
+    ceiling, node = cap.constraint.ceiling, cap.node
+    was, now = (_ceiling(root.top.module, provider) if root.top.module else None for root in (change.base, change.head))
+    # A root's own bound is raised one day, and then a module that it has long shared with others is in the way.
+    if node.directory and change.base_module(node.directory).files and was == now:
+        return bool(node.parent)
+    return all(ceiling < other for other in (now, change.base.allowed(provider).ceiling) if ceiling and other)
 
 
 def _module_before(change: Change, node: ModuleNode) -> Module | None:
@@ -73,6 +85,8 @@ def _finding(change: Change, provider: Provider, required: ConstraintInTree) -> 
         evidence=f"The module now asks for {code(constraint.text)}, and a root gets one version for all its modules.",
         cure=f"{cure}, and leave the upper bound to each root and its lock file.",
         addresses=(show(node.path),) if node.path else (),
+        fix_is_guess=True,
+        folds_with=f"{provider} {constraint.ceiling}",
         edits=replace_string(change, required.site, constraint.text, floor)
         if floor and "!=" not in constraint.text
         else (),

@@ -57,6 +57,7 @@ def _providers(change: Change) -> Iterator[Finding]:
             consequence=f"In {ROOTS}, {code(provider)} goes back to an older release.",
             evidence=f"The constraints allowed {code(was.text)}, and now allow {code(now.text)}. {_UNREADABLE}",
             cure="Unless it is meant, put the old constraint back.",
+            fix_is_guess=True,
             edits=restore_requirement(change, provider),
         )
 
@@ -82,6 +83,7 @@ def _modules(change: Change) -> Iterator[Finding]:
             ),
             cure="Unless it is meant, put the old version back.",
             addresses=(show(new.path),) if new.path else (),
+            fix_is_guess=True,
             edits=restore_call(change, old, new),
         )
 

@@ -19,7 +19,10 @@ RULE = Rule("version-unpinned", Severity.WARNING, "What held a version is remove
 
 
 def check(change: Change) -> Iterator[Finding]:
-    if not change.head.published and change.head.top.is_comparable and not change.head.lock.unread:
+    top = change.head.top
+    # Which constraints a module has that does not load is anyone's guess.
+    is_seen = top.is_comparable and not (top.module and top.module.problems) and not change.head.lock.unread
+    if is_seen and not change.head.published:
         yield from _providers(change)
     for old, new in repinned_calls(change):
         if _is_held(old) and not _is_held(new):
@@ -59,6 +62,7 @@ def _providers(change: Change) -> Iterator[Finding]:
             consequence=_takes_the_newest([provider]),
             evidence=f"This removes {code(own[0].constraint.text)}, and no other upper bound or lock file holds it.",
             cure="Put the bound back, or commit `.terraform.lock.hcl`.",
+            fix_is_guess=True,
             edits=restore_requirement(change, provider),
         )
     if unlocked:
@@ -106,5 +110,6 @@ def _module(change: Change, old: ModuleNode, new: ModuleNode) -> Finding:
         evidence=f"{evidence} The lock file does not hold modules.",
         cure="Pin it to a release, a tag or a commit.",
         addresses=(show(new.path),) if new.path else (),
+        fix_is_guess=True,
         edits=restore_call(change, old, new),
     )

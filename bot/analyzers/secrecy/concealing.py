@@ -20,7 +20,7 @@ from bot.patterns import deferred
 
 # The cause of a gap may quote git or a server, and so has no parts. These are its paths, addresses and names.
 _NAME_LIKE = deferred(r"\S*\w[._/\[]+[\w\"]\S*")
-_LOOK = "Run `foreshock check` on your own machine, with access to the module, for the details and the cure."
+_LOOK = "Run `foreshock check` on your own machine, with access to the module, for the details and the fix."
 
 
 def concealed(report: Report, by_root: Mapping[str, Privacy]) -> Report:

@@ -10,6 +10,7 @@ from bot.diff.forecast import Forecast
 from bot.diff.pairing.azapi import conversions
 from bot.diff.pairing.evidence import Evidence
 from bot.diff.pairing.folding import folds
+from bot.diff.pairing.leftovers import leftovers
 from bot.diff.pairing.pairs import Pair, Pairing, Tie, renamer
 from bot.diff.pairing.profile import Profile
 from bot.diff.pairing.rounds import Round
@@ -33,6 +34,9 @@ def pair_up(forecast: Forecast) -> Pairing:
     _add_folds(pairing, forecast, of_modules=False)
     converted = conversions(pairing.unexplained, pairing.added)
     pairing.pairs += [Pair(old, new, Evidence(0.0, False, None, 0.0), False) for old, new in converted]
+    # Each may show how the labels of others have changed.
+    while found := [*leftovers(pairing)]:
+        pairing.pairs += found
     return pairing
 
 

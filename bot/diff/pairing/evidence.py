@@ -9,16 +9,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap_of
-from bot.diff.pairing.spelling import is_respelled, keeps_label
+from bot.diff.pairing.spelling import is_next_generation, is_respelled, keeps_label
 from bot.diff.partial_strings import differ_in_text
 from bot.diff.plan.differences import Differences
 from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.patterns import deferred
 from bot.providers.answers import Answer, Difference
-from bot.providers.catalogue import DATA_HOLDERS
+from bot.providers.catalogue import is_precious
 from bot.providers.comparison import difference
 from bot.terraform.addresses import block_path, repetition_of
+from bot.terraform.config.declarations import Resource
+from bot.terraform.eval.provider_tables import sensitive_attributes
 from bot.terraform.eval.symbols import Managed
 
 # Arguments that say where an object lives or whom it is about. With another value it is another object.
@@ -32,6 +34,7 @@ _PLACING = deferred(
 # Arguments that say nothing about which object it is.
 INCIDENTAL = frozenset({"tags", "labels", "description", "comment", "timeouts"})
 _MOST_ATOMS = 400
+_SAME_FORM = 0.6
 
 
 class Agreement(Enum):
@@ -59,6 +62,8 @@ class Evidence(Struct, frozen=True):
     folded: bool = False
     # They have the same name, and agree in every other argument that an object cannot change.
     same_identity: bool = False
+    # What speaks for it, where the arguments only fail to speak against it.
+    hint: str = ""
 
     @property
     def weight(self) -> float:
@@ -84,6 +89,8 @@ class Comparer:
     def compare(self, old: Profile, new: Profile) -> Evidence | None:
         """None if they are not the same object."""
         if any(new.location.get(path, value) != value for path, value in old.location.items()):
+            return None
+        if _is_rotation(old, new):
             return None
         same_block = block_path(old.address) == block_path(new.address)
         rekeyed = same_block and _is_only_instance_rekeyed(old, new)
@@ -134,6 +141,26 @@ class Comparer:
         is_backed = agrees and not _is_one_declaration(old, new) and (users >= 0.5 or keeps_label(old, new))
         is_same_form = len(old.leaves) > 1 and old.leaves.keys() == new.leaves.keys() and keeps_label(old, new)
         return evidence if share > (0.25 if is_backed else 0.5) or (is_backed and is_same_form) else None
+
+    def unrefuted(self, old: Profile, new: Profile, may_be_renamed: bool) -> Evidence | None:
+        """None if an argument tells them apart. With `may_be_renamed`, that which names the real object does not."""
+        if any(new.location.get(path, value) != value for path, value in old.location.items()) or _is_rotation(
+            old, new
+        ):
+            return None
+        agreements = {path: self._agreement(old, new, path) for path in old.leaves if path in new.leaves}
+        clashes = [
+            path for path, each in agreements.items() if each is Agreement.DIFFERENT and path[0] not in INCIDENTAL
+        ]
+        name = next((path for path in clashes if path in old.naming), None)
+        if name and not (may_be_renamed and _survives_a_new_name(old, new, name)):
+            return None
+        if len(clashes) > bool(name) or (not may_be_renamed and Agreement.ELSEWHERE in agreements.values()):
+            return None
+        if overlap_of(old.arguments.keys(), new.arguments.keys()) < _SAME_FORM:
+            return None
+        respelled = ".".join(step for step in name if isinstance(step, str)) if name else None
+        return Evidence(self._share(old, new, agreements), False, None, 0.0, doubt=True, respelled=respelled)
 
     def _share(self, old: Profile, new: Profile, agreements: Mapping[Path, Agreement]) -> float:
         agreed = total = 0.0
@@ -233,11 +260,15 @@ def _is_respelled_value(old: Profile, new: Profile, path: Path) -> bool:
     return any(difference(field, before, after, Differences()) is Difference.SAME for field in fields)
 
 
-def _is_only_respelled(old: Profile, new: Profile, naming: Path, agreements: Mapping[Path, Agreement]) -> bool:
+def _survives_a_new_name(old: Profile, new: Profile, naming: Path) -> bool:
     """A provider may replace an object to rename it, so for one that holds data a move would hide the loss."""
     kinds = old.address[-1].kind, new.address[-1].kind
     is_renamed_in_place = {field.answer("change") for field in new.tables.fields(kinds[1], naming)} == {Answer.NO}
-    if old.instance.is_module or (not DATA_HOLDERS.keys().isdisjoint(kinds) and not is_renamed_in_place):
+    return is_renamed_in_place or not any(map(is_precious, kinds))
+
+
+def _is_only_respelled(old: Profile, new: Profile, naming: Path, agreements: Mapping[Path, Agreement]) -> bool:
+    if old.instance.is_module or not _survives_a_new_name(old, new, naming):
         return False
     others = [path for path in old.leaves.keys() | new.leaves.keys() if path != naming and path[0] not in INCIDENTAL]
     return (
@@ -246,6 +277,16 @@ def _is_only_respelled(old: Profile, new: Profile, naming: Path, agreements: Map
         and is_respelled(old.address[-1].name, new.address[-1].name)
         and is_respelled(old.leaves[naming].value, new.leaves[naming].value)
     )
+
+
+def _is_rotation(old: Profile, new: Profile) -> bool:
+    """To raise the number in its label is the usual way to renew a secret that the provider makes."""
+    block, before, after = new.instance.block, old.address[-1], new.address[-1]
+    if not isinstance(block, Resource) or old.address[:-1] != new.address[:-1] or new.naming or is_precious(after.kind):
+        return False
+    is_raised = is_next_generation(before.name, after.name) and before.key == after.key
+    secrets = sensitive_attributes(new.root, new.instance.scope.module, block) if is_raised else ()
+    return any(name not in block.arguments for name in secrets)
 
 
 def _is_one_declaration(old: Profile, new: Profile) -> bool:

@@ -38,6 +38,13 @@ def keeps_label(old: Profile, new: Profile) -> bool:
     return bool(telling) and telling <= inner.words
 
 
+def is_next_generation(old: str, new: str) -> bool:
+    """As `ci_v2` is of `ci_v1` and of `ci`, and `key_2025_01` of `key_2024_07`."""
+    stems = {re.sub(r"[-_]?v?\d+", "", name) for name in (old, new)}
+    before, after = ([*map(int, re.findall(r"\d+", name))] for name in (old, new))
+    return len(stems) == 1 and after > (before or [1])
+
+
 def is_respelled(old: Value, new: Value) -> bool:
     """Whether one text is the other with letters added: `form-api` and `forms-api`, but not `db` and `db-2`."""
     short, long = sorted((_text(old), _text(new)), key=len)

@@ -52,6 +52,11 @@ class Files(Protocol):
         """Is told of each path that cannot be computed."""
 
 
+class MissingVariable(EvaluationError):
+    def __init__(self, name: str) -> None:
+        super().__init__(Message("the template needs the variable {}", name), "Invalid function argument")
+
+
 class MissingFile(EvaluationError):
     def __init__(self, path: str) -> None:
         super().__init__("there is no such file", "Invalid function argument")
@@ -167,7 +172,7 @@ def _render(functions: Mapping[str, Function], source: str, variables: Mapping[s
         raise EvaluationError(f"the template is not valid: {error}", "Error in function call") from None
     for name in names:
         if name not in variables:
-            raise EvaluationError(Message("the template needs the variable {}", name), "Invalid function argument")
+            raise MissingVariable(name)
     token = _template_depth.set(_template_depth.get() + 1)
     try:
         return evaluate(template, Scope(variables.__getitem__, functions, active_budget()))

@@ -66,8 +66,10 @@ def cidrsubnets(network: _Network, *extensions: int) -> Value:
     free = 0
     for new_bits in extensions:
         length = network.prefixlen + new_bits
-        if not 1 <= new_bits <= _MAX_NEW_BITS or length > network.max_prefixlen:
+        if new_bits < 1 or length > network.max_prefixlen:
             raise EvaluationError("the prefix cannot be extended by that many bits")
+        if new_bits > _MAX_NEW_BITS:
+            raise Undetermined  # OpenTofu takes it from 1.13 on, and Terraform does not.
         size = 1 << (network.max_prefixlen - length)
         start = free + -free % size
         free = start + size

@@ -85,6 +85,9 @@ def traversals(expression: Expression) -> dict[Traversal, int]:
             in_loop = bound | {node.value_name, node.key_name or node.value_name}
             pending.extend((part, in_loop) for part in reversed(children(node)[1:]))
             pending.append((node.collection, bound))
+        elif isinstance(node, Call) and node.name == "convert":
+            # The second argument is a type, whose words refer to nothing.
+            pending.extend((part, bound) for part in node.arguments[:1])
         else:
             pending.extend((part, bound) for part in reversed(children(node)))
     return found

@@ -31,12 +31,16 @@ from bot.hcl.values import EvaluationError, Value
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import Mark, MarkKind, conceal, mark
 from bot.hcl.values.types import Type
+from bot.patterns import deferred
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.files import File, Site
 
 SYNTAX = "syntax"
+_SHELL_EXPANSION = deferred(rb"(?<!\$)\$\{(?:[#!]\w|\w+(?::[-=+?]|[#%/^,]|\[@\]))")
 _RESOURCE_META = frozenset({"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"})
-_CALL_META = frozenset({"count", "for_each", "providers", "depends_on", "lifecycle", "source", "version"})
+_CALL_META = frozenset(
+    {"count", "for_each", "providers", "depends_on", "lifecycle", "source", "version", "ignore_nested_deprecations"}
+)
 
 
 class Doubt(Enum):
@@ -346,4 +350,6 @@ def provider_reference(expression: Expression) -> ProviderReference | None:
 
 def syntax_problem(file: File, error: HclSyntaxError) -> Problem:
     text, cure = "{} does not parse: {}.", "Correct the syntax; `terraform fmt` shows the exact place."
+    if any(map(_SHELL_EXPANSION.search, file.read().splitlines()[error.line - 1 : error.line])):
+        cure = "If that `${` is meant for a shell, write it as `$${`. Otherwise, correct the syntax."
     return Problem(SYNTAX, file.site(error.line), Message(text, file.name, Message(error.reason)), cure)

@@ -44,6 +44,8 @@ class Gap(Struct, frozen=True):
     # Set if it is certain that there is no such release, ref or directory.
     absent: NoSuchVersion | NoSuchRef | None = None
     missing_directory: str | None = None
+    # Where the missing directory would be.
+    within: Code | None = None
     # The run is offline, which says nothing about the module.
     offline: bool = False
 
@@ -187,11 +189,21 @@ class Modules:
         except (NoSuchVersion, NoSuchRef) as absent:
             node.gap = Gap(str(absent), absent=absent)
         except NoSuchDirectory as error:
-            node.gap = Gap(str(error), missing_directory=node.origin)
+            node.gap = Gap(str(error), missing_directory=node.origin, within=self._lacking(node, tofu))
         except Unavailable as error:
             node.gap = Gap.of(error)
         except LimitExceeded as error:
             node.gap = Gap(str(error))
+
+    def _lacking(self, node: ModuleNode, tofu: bool) -> Code | None:
+        """Where the directory would be in a package that has just been fetched and lacks it."""
+        if not node.source or isinstance(node.source, LocalSource):
+            return None
+        try:
+            whole = self.fetcher.module(replace(node.source, subdir=""), node.constraint, tofu=tofu)
+        except (Unavailable, LimitExceeded):
+            return None
+        return Code(whole.tree, join(whole.directory, node.source.subdir), whole.identity, whole.is_private)
 
     def settle(self, node: ModuleNode, code: Code) -> None:
         if leaves_tree(code.directory):
@@ -214,7 +226,7 @@ class Modules:
         elif entry and entry.kind is EntryKind.BROKEN_LINK:
             raise Unavailable(f"{nearest} is a link that does not lead into the repository")
         else:
-            node.gap = Gap(f"there is no directory {code.directory}", missing_directory=missing)
+            node.gap = Gap(f"there is no directory {code.directory}", missing_directory=missing, within=code)
 
 
 def _calls(node: ModuleNode) -> list[ModuleCall]:

@@ -25,10 +25,10 @@ def test_fix_rewrites_the_references_and_writes_the_moved_block():
     assert "from = aws_sqs_queue.jobs" in "".join(written.values())
 
 
-def test_a_slip_stands_on_its_line_and_gets_the_nearest_name_without_an_edit():
+def test_a_slip_stands_on_its_line_and_gets_the_nearest_name_as_a_guess():
     base = ROOT | {"variables.tf": 'variable "region" {}\n'}
     (finding,) = review(base, {"main.tf": "locals {\n  all = [\n    1,\n    var.regoin,\n  ]\n}\n"}).findings
-    assert (finding.place.line, finding.edits) == (4, ())
+    assert (finding.place.line, finding.fix_is_guess) == (4, True)
     assert finding.cure.startswith("Refer to `var.region`, if that is meant")
 
 

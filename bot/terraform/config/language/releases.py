@@ -36,6 +36,9 @@ FUNCTIONS = {
         "templatestring": Since("1.9", "1.7"),
         "ephemeralasnull": Since("1.10", "1.11"),
         "convert": Since("1.15", "1.13"),
+        "assumeequal assumenotnull assumestringprefix assumelistlength assumelistlengthmax assumelistlengthmin "
+        "assumemaplength assumemaplengthmax assumemaplengthmin assumesetlength assumesetlengthmax "
+        "assumesetlengthmin": Since(None, "1.13"),
     }.items()
     for name in names.split()
 }

@@ -146,6 +146,7 @@ _MODULE = BlockSchema(
         "count": ArgumentSchema(since=Since("0.13")),
         "for_each": ArgumentSchema(since=Since("0.13")),
         "depends_on": ArgumentSchema(Form.DEPENDENCIES, Since("0.13")),
+        "ignore_nested_deprecations": ArgumentSchema(Form.BOOL, Since("1.15", None)),
     },
     {"lifecycle": BlockSchema((), {"enabled": _ENABLED}, since=_ENABLED.since, is_single=True), "_": _ONE_OPEN},
     Rest.ARGUMENTS,

@@ -5,14 +5,14 @@ from __future__ import annotations
 from msgspec.structs import astuple, replace
 
 from bot.hcl import syntax
-from bot.hcl.functions.files import MissingFile
+from bot.hcl.functions.files import MissingFile, MissingVariable
 from bot.hcl.messages import Raw, names_in
 from bot.hcl.syntax.traversals import Dynamic, Traversal, traversals
 from bot.hcl.values import EvaluationError, LazyObject
 from bot.terraform.addresses import MODULE, Name
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.fault import Fault, FaultKind, spell
+from bot.terraform.eval.checks.fault import Fault, FaultKind, escaped, spell
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.references import LOCAL, OUTPUT, parse_reference
 
@@ -50,6 +50,9 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
         key = f"no file {error.path}"
         text = "In {1}, {0} reads {2}, and there is no such file."
         return replace(fault, text=text, cure=cure, parts=parts, key=key, missing_file=error.path)
+    if isinstance(error, MissingVariable):
+        cure = "Pass that variable. If it is meant for a script, write {4} in the template."
+        return replace(fault, cure=cure, parts=(*fault.parts, escaped(*error.parts)))
     if isinstance(failed, _STEPS) and not error.is_by_cases:
         return _of_step(fault, error, steps)
     return fault

@@ -67,6 +67,11 @@ def spell(steps: Traversal) -> Raw:
     return Raw(text(masked=False), text(masked=True))
 
 
+def escaped(name: object) -> str:
+    """How a template spells a variable of a shell."""
+    return f"$${{{name}}}"
+
+
 def line_of(argument: Argument, *texts: str) -> Site:
     """Within a long argument, the first line with the first of the texts that it has."""
     file, attribute = argument.file, argument.attribute

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from bot.hcl.messages import Raw
-from bot.hcl.syntax import For
+from bot.hcl.syntax import For, Template, Variable
 from bot.hcl.syntax.traversals import Dynamic, Key, children, traversal, unconditional
 from bot.terraform.addresses import MODULE, Name, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.fault import Fault, FaultKind, spell
+from bot.terraform.eval.checks.fault import Fault, FaultKind, escaped, spell
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import REFERENCE_LISTS, NestedArgument, Settings, Use, declarations
@@ -64,7 +64,12 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
                     verdict.title,
                     verdict.text,
                     verdict.cure,
-                    (Raw.of(written.text) if _may_lack_quotes(use) else written, holder, use.target),
+                    (
+                        Raw.of(written.text) if _may_lack_quotes(use) else written,
+                        holder,
+                        use.target,
+                        escaped(written.shown),
+                    ),
                     f"{verdict.title} {about}",
                     use.argument,
                     use.target,
@@ -73,7 +78,16 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
 
 
 def _may_lack_quotes(use: Use) -> bool:
-    return not use.target and use.steps[0] not in (*_ATTRIBUTES, *_NOUNS, "self", "data")
+    return not use.target and use.steps[0] not in (*_ATTRIBUTES, *_NOUNS, "self", "data") and not _in_text(use)
+
+
+def _in_text(use: Use) -> bool:
+    """Whether it is the one word of a `${…}` within other text, as a shell's variable would be."""
+    parts = [use.argument.expression]
+    for part in parts:
+        parts += children(part)
+    words = (word for part in parts if isinstance(part, Template) for word in part.parts)
+    return any(isinstance(word, Variable) and (word.name,) == use.steps for word in words)
 
 
 def _of_target(module: Module, holder: Name, use: Use) -> _Verdict | None:
@@ -156,7 +170,8 @@ def _of_built_in(module: Module, holder: Name, use: Use) -> _Verdict | None:
         return _Verdict('Invalid "self" reference', text, "Take the value from where the resource gets it.")
     if name not in _ATTRIBUTES or not isinstance(attribute, str):
         text = "{1} reads {0}, which is no complete reference."
-        return _Verdict("Invalid reference", text, "Put it in quotes if it is text, or write all of the address.")
+        cure = "If it is meant for a script, write {3}." if _in_text(use) else "Put it in quotes if it is text."
+        return _Verdict("Invalid reference", text, f"{cure} Otherwise write all of the address.")
     if attribute not in _ATTRIBUTES[name]:
         known = " or ".join(f"`{name}.{known}`" for known in _ATTRIBUTES[name])
         return _Verdict(f'Invalid "{name}" attribute', "{1} reads {0}, which does not exist.", f"Write {known}.")

@@ -1,0 +1,92 @@
+"""Finds the commits in which authors wrote `moved` blocks, and counts how many foreshock proposes without them.
+
+python -m tests.trials.moves --last 25 CLONE...
+
+Only local moves count: both ends are declared in the repository, the one at the base and the other at the head.
+"""
+
+import argparse
+import posixpath
+import re
+import subprocess
+from collections import Counter
+
+from bot.pipeline import analyse
+from bot.sources.git.comparison import Comparison
+from bot.sources.trees.memory import Overlay
+from tests.oracle.history import MOVED_BLOCK, agree, same_source, steps
+from tests.trials.history import ClonesFetcher, git, opened
+
+_END = re.compile(r"^\s*(from|to)\s*=\s*([^#\n]*?)\s*(?:#.*)?$", re.M)
+
+
+def _text(tree, path):
+    return tree.read(path).decode(errors="replace") if tree.entry(path) else ""
+
+
+def _declares(tree, directory, address):
+    """Whether the block is there, and every module on the way to it and within it is in the repository."""
+    kind, name, *rest = (step for step in steps(address) if not step.startswith("["))
+    files = (posixpath.join(directory, each) for each in tree.entries(directory) if each.endswith(".tf"))
+    text = "\n".join(_text(tree, posixpath.normpath(path)) for path in files)
+    if kind != "module":
+        return bool(re.search(rf'^resource "{re.escape(kind)}" "{re.escape(name)}"', text, re.M))
+    call = re.search(rf'^module "{re.escape(name)}" \{{.*?^\s*source\s*=\s*"([^"]*)"', text, re.M | re.S)
+    if not call or not call[1].startswith("."):
+        return False
+    return not rest or _declares(tree, posixpath.normpath(posixpath.join(directory, call[1])), ".".join(rest))
+
+
+def _forgotten(clone, commit):
+    """The comparison had the authors left their new blocks out, and the local moves among those."""
+    base, head = (opened(clone).tree(each) for each in (f"{commit}^", commit))
+    changed = subprocess.check_output(["git", "-C", clone, "diff-tree", "-r", "--name-only", f"{commit}^", commit])
+    paths, files, moves = changed.decode().splitlines(), {}, []
+    configuration = [path for path in paths if path.endswith(".tf")]
+    old = {block.strip() for path in configuration for block in MOVED_BLOCK.findall(_text(base, path))}
+    for path in configuration:
+        text = _text(head, path)
+        for block in (block for block in MOVED_BLOCK.findall(text) if block.strip() not in old):
+            files[path] = (text := text.replace(block, "")).encode()
+            move = dict(_END.findall(block), module=posixpath.dirname(path) or ".")
+            ends = (base, move.get("from")), (head, move.get("to"))
+            # Terraform needs no block for a resource that gains or loses `count`.
+            is_implied = len({str(end).removesuffix("[0]") for _, end in ends}) == 1 and "module." not in block
+            if not is_implied and all(
+                end and len(steps(end)) > 1 and _declares(tree, move["module"], end) for tree, end in ends
+            ):
+                moves.append(move)
+    head = Overlay(head, files)
+    return Comparison(base, base, head, base, head, frozenset(paths)), moves
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("clones", nargs="+")
+    parser.add_argument("--last", type=int, default=25)
+    parser.add_argument("--count-only", action="store_true")
+    options = parser.parse_args()
+    total = Counter()
+    for clone in options.clones:
+        fetcher, counts = ClonesFetcher("", opened(clone)), Counter()
+        window = ("--first-parent", "--diff-merges=first-parent", "-s", "--min-parents=1", f"-{options.last}")
+        for commit in git(clone, "log", *window, "--format=%H", "-G^moved *\\{", "HEAD", "--", "*.tf"):
+            comparison, moves = _forgotten(clone, commit)
+            if not moves or options.count_only:
+                counts["moves"] += len(moves)
+                continue
+            findings = analyse(comparison, fetcher).findings
+            ours = [{"module": m.module, "from": m.source, "to": m.target} for each in findings for m in each.moves]
+            for move in moves:
+                others = [each["to"] for each in ours if same_source(move, each)]
+                result = "recovered" if any(agree(move, each) for each in ours) else "wrong" if others else "missed"
+                counts.update(["moves", result])
+                if result != "recovered":
+                    print(f"  {result} {commit[:10]} {move['module']}: {move['from']} -> {move['to']}", *others[:1])
+        print(clone, dict(counts), flush=True)
+        total += counts
+    print("in all", dict(total))
+
+
+if __name__ == "__main__":
+    main()
