@@ -18,23 +18,45 @@ from tests.oracle.history import MOVED_BLOCK, agree, same_source, steps
 from tests.trials.history import ClonesFetcher, git, opened
 
 _END = re.compile(r"^\s*(from|to)\s*=\s*([^#\n]*?)\s*(?:#.*)?$", re.M)
+_CALL = re.compile(r"module\.([\w-]+)(?:\[[^\]]*\])?\.")
 
 
 def _text(tree, path):
     return tree.read(path).decode(errors="replace") if tree.entry(path) else ""
 
 
-def _declares(tree, directory, address):
-    """Whether the block is there, and every module on the way to it and within it is in the repository."""
-    kind, name, *rest = (step for step in steps(address) if not step.startswith("["))
+def _configuration(tree, directory):
     files = (posixpath.join(directory, each) for each in tree.entries(directory) if each.endswith(".tf"))
-    text = "\n".join(_text(tree, posixpath.normpath(path)) for path in files)
+    return "\n".join(_text(tree, posixpath.normpath(path)) for path in files)
+
+
+def _called(tree, directory, name):
+    """The directory of a call's module, if that is in the repository."""
+    pattern = rf'^module "{re.escape(name)}" \{{.*?^\s*source\s*=\s*"([^"]*)"'
+    call = re.search(pattern, _configuration(tree, directory), re.M | re.S)
+    return posixpath.normpath(posixpath.join(directory, call[1])) if call and call[1].startswith(".") else None
+
+
+def _declares(tree, directory, address):
+    kind, name, *rest = (step for step in steps(address) if not step.startswith("["))
     if kind != "module":
-        return bool(re.search(rf'^resource "{re.escape(kind)}" "{re.escape(name)}"', text, re.M))
-    call = re.search(rf'^module "{re.escape(name)}" \{{.*?^\s*source\s*=\s*"([^"]*)"', text, re.M | re.S)
-    if not call or not call[1].startswith("."):
-        return False
-    return not rest or _declares(tree, posixpath.normpath(posixpath.join(directory, call[1])), ".".join(rest))
+        return bool(
+            re.search(rf'^resource "{re.escape(kind)}" "{re.escape(name)}"', _configuration(tree, directory), re.M)
+        )
+    inner = _called(tree, directory, name)
+    return bool(inner) and (not rest or _declares(tree, inner, ".".join(rest)))
+
+
+def _innermost(tree, move):
+    """One move can be written in any module around both its ends."""
+    call = _CALL.match(move["from"])
+    inner = call and move["to"].startswith(call[0]) and _called(tree, move["module"], call[1])
+    ends = {end: move[end].removeprefix(call[0]) for end in ("from", "to")} if inner else {}
+    return _innermost(tree, ends | {"module": inner}) if inner else move
+
+
+def _without_index(move):
+    return {move[end].removesuffix("[0]") for end in ("from", "to")}
 
 
 def _forgotten(clone, commit):
@@ -50,13 +72,14 @@ def _forgotten(clone, commit):
             files[path] = (text := text.replace(block, "")).encode()
             move = dict(_END.findall(block), module=posixpath.dirname(path) or ".")
             ends = (base, move.get("from")), (head, move.get("to"))
-            # Terraform needs no block for a resource that gains or loses `count`.
-            is_implied = len({str(end).removesuffix("[0]") for _, end in ends}) == 1 and "module." not in block
-            if not is_implied and all(
-                end and len(steps(end)) > 1 and _declares(tree, move["module"], end) for tree, end in ends
-            ):
-                moves.append(move)
+            if all(end and len(steps(end)) > 1 and _declares(tree, move["module"], end) for tree, end in ends):
+                moves.append(_innermost(head, move))
+    # Terraform needs no block for a resource that gains or loses `count`.
+    moves = [move for move in moves if _CALL.match(f"{move['to']}.") or len(_without_index(move)) > 1]
     head = Overlay(head, files)
+    # Blocks that come after their rename leave nothing to find.
+    if all(_text(base, path).split() == _text(head, path).split() for path in configuration):
+        moves = []
     return Comparison(base, base, head, base, head, frozenset(paths)), moves
 
 
@@ -77,6 +100,7 @@ def main():
                 continue
             findings = analyse(comparison, fetcher).findings
             ours = [{"module": m.module, "from": m.source, "to": m.target} for each in findings for m in each.moves]
+            ours = [_innermost(comparison.head, each) for each in ours]
             for move in moves:
                 others = [each["to"] for each in ours if same_source(move, each)]
                 result = "recovered" if any(agree(move, each) for each in ours) else "wrong" if others else "missed"

@@ -69,7 +69,7 @@ def _finding(change: Change, subject: str, place: Place, calls: dict[ModuleNode,
         evidence = "\n\n".join(f"{_misfit(change, callee)}:\n{_bullets(items)}" for callee, items in accounts.items())
         cure = "Make each of these changes."
     if upgraded := next((callee for callee in calls if _is_upgrade(change, callee)), None):
-        cure += f" Or stay on the earlier release.{see_guide(change, upgraded)}"
+        cure += f" You can also stay on the earlier release.{see_guide(change, upgraded)}"
     fields = (
         {"consequence": f"In {ROOTS}, a value that is given is silently ignored."}
         if worst.fault.kind is FaultKind.DROPPED
@@ -156,9 +156,9 @@ def _instead_of(change: Change, fault: Fault, new: Successor | None) -> str:
     fed = fed_by(change, fault)
     lost = shown(each.address for each in change.pairing.deleted if block_path(each.old.address) in fed) if fed else ()
     if lost:
-        loss = f"Only deleting it would destroy {listing(lost)}."
+        loss = f"Deleting it alone would destroy {listing(lost)}."
     else:
-        loss = f"Only deleting it may change {listing(shown(fed))}, which it went into." if fed else ""
+        loss = f"Deleting it alone may change {listing(shown(fed))}, which it went into." if fed else ""
     if heirs:
         return f"See whether {listing(heirs)} {agreeing(heirs, 'takes', 'take')} its place. {loss}".rstrip()
     return f"Find what takes its place. {loss}" if loss else "Delete it."

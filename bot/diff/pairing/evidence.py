@@ -155,7 +155,9 @@ class Comparer:
         name = next((path for path in clashes if path in old.naming), None)
         if name and not (may_be_renamed and _survives_a_new_name(old, new, name)):
             return None
-        if len(clashes) > bool(name) or (not may_be_renamed and Agreement.ELSEWHERE in agreements.values()):
+        # A block that keeps its label in another module often has what it can change in place rewritten.
+        telling = [path for path in clashes if may_be_renamed or _is_placing(path) or path[0] in old.identity]
+        if len(telling) > bool(name) or (not may_be_renamed and Agreement.ELSEWHERE in agreements.values()):
             return None
         if overlap_of(old.arguments.keys(), new.arguments.keys()) < _SAME_FORM:
             return None

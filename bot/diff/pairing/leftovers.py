@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from bot.diff.pairing.evidence import Comparer
 from bot.diff.pairing.pairs import Pair, Pairing, renamer
 from bot.diff.pairing.profile import Profile, overlap_of, words_of
+from bot.diff.pairing.spelling import STOCK_LABELS
 from bot.hcl.values import Fingerprinter, fingerprint
 from bot.terraform.addresses import block_path, is_concrete
 
@@ -53,7 +54,7 @@ def _reason(old: Profile, new: Profile, rewordings: set[tuple[frozenset[str], fr
         return ""
     if old.address[:-1] != new.address[:-1]:
         is_nested = old.address[:-1] == new.address[:-2] or new.address[:-1] == old.address[:-2]
-        return _SAME_LABEL if is_nested and before.name == after.name else ""
+        return _SAME_LABEL if is_nested and before.name == after.name not in STOCK_LABELS else ""
     if overlap_of(old.users, new.users) >= 0.5:
         return "used in the same places"
     return "renamed as others are" if _rewording(before.name, after.name) in rewordings else ""

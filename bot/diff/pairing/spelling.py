@@ -8,7 +8,7 @@ from bot.diff.pairing.profile import Profile, overlap_of, words_of
 from bot.hcl.values import Unknown, Value
 
 # Many modules give their main resource one of these labels.
-_STOCK_LABELS = frozenset({"this", "main", "default", "self", "primary", "example", "test"})
+STOCK_LABELS = frozenset({"this", "main", "default", "self", "primary", "example", "test"})
 
 
 def name_likeness(old: Profile, new: Profile) -> float:
@@ -32,7 +32,7 @@ def keeps_label(old: Profile, new: Profile) -> bool:
     """
     if old.address[:-1] == new.address[:-1]:
         return False
-    plain = _STOCK_LABELS | set(old.address[-1].kind.split("_"))
+    plain = STOCK_LABELS | set(old.address[-1].kind.split("_"))
     outer, inner = sorted((old, new), key=lambda side: len(side.address))
     telling = set(words_of(outer.address[-1].name)) - plain
     return bool(telling) and telling <= inner.words
