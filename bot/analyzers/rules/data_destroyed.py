@@ -17,6 +17,7 @@ from bot.analyzers.losses.stakes import (
     holds_data,
     is_guarded,
     is_only_forgotten,
+    is_protected,
     loss,
     prevents_destroy,
     safeguard,
@@ -26,6 +27,7 @@ from bot.diff.outcome import Doubt, Outcome
 from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, agreeing
 from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import MODULE, BlockPath, block_path, show
+from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
 
@@ -45,7 +47,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
     for outcome in change.pairing.deleted:
         # What the policy protects is an error of its own.
         is_own = is_precious(outcome.address[-1].kind) and not is_guarded(change, outcome.old, outcome.address)
-        if is_own and not _is_forgotten(change, outcome) and block_path(outcome.old.address) not in unfed(change):
+        if is_own and not _is_spared(change, outcome) and block_path(outcome.old.address) not in unfed(change):
             by_cause.setdefault(block_path(outcome.address[: outcome.kept_steps + 1]), []).append(outcome)
     for cause, outcomes in by_cause.items():
         addresses = shown(outcome.address for outcome in outcomes)
@@ -110,11 +112,14 @@ def _is_side_effect(change: Change, outcome: Outcome) -> bool:
     return has_state(change) and outcome.is_sure and holds_data(outcome.old) and not is_plainly_deleted(change, outcome)
 
 
-def _is_forgotten(change: Change, outcome: Outcome) -> bool:
-    """Its block must still say so, except in OpenTofu, which keeps the setting in the state."""
+def _is_spared(change: Change, outcome: Outcome) -> bool:
+    """Its block must still prevent that or forget it, except that OpenTofu keeps `destroy = false` in the state."""
     block = change.head.block_at(block_path(outcome.address))
-    now = replace(outcome.old, block=block) if block else outcome.old
-    return bool(block or change.head.tofu) and is_only_forgotten(now)
+    if isinstance(block, Resource):
+        node = change.head.nodes[block_path(outcome.address[:-1])]
+        is_refused = node.is_comparable and is_protected(change.head.scope_of(node), block)
+        return is_refused or is_only_forgotten(replace(outcome.old, block=block))
+    return change.head.tofu and is_only_forgotten(outcome.old)
 
 
 def _unloaded(change: Change) -> tuple[str, ...]:

@@ -18,7 +18,8 @@ RULE = Rule("nested-provider", Severity.WARNING, "A child module configures its 
 
 def check(change: Change) -> Iterator[Finding]:
     for node, module in change.head.loaded:
-        blocks = module.configured_providers
+        # One that the call passes too is an error of provider-wiring.
+        blocks = [each for each in module.configured_providers if not (node.call and each.local in node.call.providers)]
         if not blocks or (not node.parent and (not change.head.published or change.is_new)) or forbidding(node):
             continue
         before = change.predecessors.get(node) or _vanished_twin(change, node)

@@ -16,7 +16,7 @@ from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
 from bot.patterns import deferred
 from bot.providers.answers import Answer, Difference
-from bot.providers.catalogue import is_precious
+from bot.providers.catalogue import RENAMED_ARGUMENTS, is_precious
 from bot.providers.comparison import difference
 from bot.terraform.addresses import block_path, repetition_of
 from bot.terraform.config.declarations import Resource
@@ -156,7 +156,8 @@ class Comparer:
         if name and not (may_be_renamed and _survives_a_new_name(old, new, name)):
             return None
         # A block that keeps its label in another module often has what it can change in place rewritten.
-        telling = [path for path in clashes if may_be_renamed or _is_placing(path) or path[0] in old.identity]
+        fixed = {RENAMED_ARGUMENTS.get(old.address[-1].kind, {}).get(each, each) for each in old.identity}
+        telling = [path for path in clashes if may_be_renamed or _is_placing(path) or path[0] in fixed]
         if len(telling) > bool(name) or (not may_be_renamed and Agreement.ELSEWHERE in agreements.values()):
             return None
         if overlap_of(old.arguments.keys(), new.arguments.keys()) < _SAME_FORM:
