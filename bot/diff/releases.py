@@ -36,6 +36,8 @@ class Releases:
 
     def newest(self, provider: Provider, constraint: Constraint) -> Version | None:
         """The release that `init` takes today. Raises Unavailable."""
+        if provider == BUILT_IN:
+            return None
         fetcher = self._modules.fetcher
         return constraint.select(fetcher.provider_releases(self._host(provider), *provider[1:], fresh=True))
 

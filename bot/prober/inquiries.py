@@ -54,13 +54,23 @@ def of_number() -> Inquiry[Rules]:
         rules = Rules(one_of=choices) if len(choices) == len(words) and not (yield choices[0]) else Rules()
     else:
         named = _numbers([*low, *high]) - {_LOW, _HIGH}
-        least = min(named) if named and low and not (yield min(named)) and (yield min(named) - 1) else None
-        most = max(named) if named and high and not (yield max(named)) and (yield max(named) + 1) else None
+        least = (yield from _bound(min(named), -1)) if named and len(low) == 1 else None
+        most = (yield from _bound(max(named), 1)) if named and len(high) == 1 else None
         rules = Rules(least=least, most=most)
     for special in (0, -1):
         if rules.breach(special) and not (yield special):
             rules = replace(rules, also=(*rules.also, special))
     return rules
+
+
+def _bound(edge: int, outwards: int) -> Inquiry[int | None]:
+    """A number that a complaint names may also be one whose multiples are taken."""
+    if (yield edge) or not (yield from _sole(edge + outwards)):
+        return None
+    for beyond in (edge * 2, edge * 60) if outwards > 0 and edge > 0 else ():
+        if not (yield beyond):
+            return None
+    return edge
 
 
 def of_text(name: str) -> Inquiry[Rules]:
@@ -106,7 +116,7 @@ def _of_text(name: str) -> Inquiry[Rules]:
     return rules
 
 
-def _sole(value: str) -> Inquiry[str]:
+def _sole(value: str | int) -> Inquiry[str]:
     complaints = yield value
     return complaints[0] if len(complaints) == 1 else ""
 

@@ -13,7 +13,7 @@ from functools import cache
 from msgspec import Struct
 
 from bot.providers.checking import UNKNOWN_NAMES, Cause, Refusal
-from bot.providers.history import Attribute, Release
+from bot.providers.history import PROVIDER_BLOCK, Attribute, Release
 from bot.providers.slips import slip_for, words_of
 from bot.versions import Constraint, Version
 
@@ -22,6 +22,8 @@ _BREAKING = UNKNOWN_NAMES | {Cause.IS_ARGUMENT, Cause.IS_BLOCK, Cause.WRONG_TYPE
 # For these, the name at fault need not be in a release that takes the block.
 _ABOUT_THE_HOLDER = UNKNOWN_NAMES | {Cause.MISSING, Cause.TOO_FEW}
 _LAST = 99999
+# Listed values have acronyms of four letters, such as CMAC and HMAC.
+_SHORTEST_LISTED_WORD = 5
 
 
 class Certainty(IntEnum):
@@ -109,7 +111,9 @@ class Witnesses(Struct, frozen=True):
         if cause is Cause.EPHEMERAL or meant_by(release, kind, refusal):
             return True
         if cause in UNKNOWN_NAMES:
-            return not self.is_superset and release.last_with(kind, path) is not None
+            # What goes within a major is often brought back, and so are the names of a provider's endpoints.
+            last = None if self.is_superset or (kind == PROVIDER_BLOCK and path[1:]) else release.last_with(kind, path)
+            return last is not None and last.version.major < release.version.major
         if not (attribute := release.attribute(kind, path)) or not self._is_near(release):
             return False
         if cause in (Cause.MISSING, Cause.TOO_FEW):
@@ -121,16 +125,15 @@ class Witnesses(Struct, frozen=True):
             # These change only with a major, which most often turns blocks into attributes.
             is_steady = len({(facts.type, facts.form) for facts in attribute.all_facts}) == 1
             return self.major is not None or (is_steady and not attribute.parts)
-        return cause is Cause.VALUE and refusal.detail == "form"
+        return False
 
 
 def meant_by(release: Release, kind: str, refusal: Refusal) -> str | None:
     """The name or the listed value for which the one that is refused is surely a slip."""
     if refusal.cause is Cause.VALUE and isinstance(text := refusal.value, str):
         listed = [str(each) for each in choices_for(release, kind, refusal)]
-        respelled = next((each for each in listed if each.lower() == text.lower()), None)
         vocabulary = {word for each in listed for word in words_of(each)}
-        return respelled or (slip_for(text, listed, vocabulary | release.history.words) if listed else None)
+        return slip_for(text, listed, vocabulary | release.history.words, _SHORTEST_LISTED_WORD) if listed else None
     if refusal.cause not in UNKNOWN_NAMES:
         return None
     written = refusal.path[-1] if refusal.path else kind

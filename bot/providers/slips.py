@@ -15,7 +15,7 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def slip_for(written: str, names: Iterable[str], vocabulary: Container[str]) -> str | None:
+def slip_for(written: str, names: Iterable[str], vocabulary: Container[str], shortest: int = _SHORTEST) -> str | None:
     """The name from which it differs by one keystroke, where that makes a word which the provider has never used."""
     from rapidfuzz.distance import OSA
 
@@ -26,7 +26,7 @@ def slip_for(written: str, names: Iterable[str], vocabulary: Container[str]) -> 
         meant = words_of(name)
         strange = [word for word in own if word not in meant]
         lost = [word for word in meant if word not in own]
-        if any(word.isdigit() for word in (*strange, *lost)) or len("".join(lost)) < _SHORTEST:
+        if any(word.isdigit() for word in (*strange, *lost)) or len("".join(lost)) < shortest:
             continue
         is_plural = any(word.removesuffix("s") == other.removesuffix("s") for word in strange for other in lost)
         if not is_plural and any(word not in vocabulary for word in strange):

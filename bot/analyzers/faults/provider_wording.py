@@ -15,6 +15,7 @@ from bot.providers.history import PROVIDER_BLOCK, Attribute
 from bot.providers.successors import Successor, successor_of
 from bot.providers.validation import CAPITALS, Rules
 from bot.spelling import closest
+from bot.terraform.addresses import BUILT_IN
 from bot.terraform.eval.checks.provider import ProviderFault
 from bot.terraform.eval.provider_tables import release_terms
 from bot.terraform.eval.root import Root
@@ -134,7 +135,8 @@ def replacement_for(fault: ProviderFault) -> Successor | None:
         return None
     written = str(refusal.value) if refusal.cause is Cause.VALUE else (fault.type, *refusal.path)[-1]
     choices = [each for each in choices_for(release, fault.type, refusal) if isinstance(each, str)]
-    meant = meant_by(release, fault.type, refusal) or closest(written[:200], choices, _LEAST_LIKENESS)
+    respelled = next((each for each in choices if each.lower() == written.lower()), None)
+    meant = respelled or meant_by(release, fault.type, refusal) or closest(written[:200], choices, _LEAST_LIKENESS)
     return Successor(meant.rpartition(".")[2] if refusal.cause is Cause.NO_TYPE else meant) if meant else None
 
 
@@ -160,6 +162,9 @@ def about_the_release(root: Root, fault: ProviderFault) -> str:
     """Which release is in use, and how far what was seen can be trusted for it."""
     verdict, provider = fault.verdict, published(fault.provider)
     locked, allowed = release_terms(root, fault.provider)
+    if fault.provider == BUILT_IN:
+        is_sure = verdict.certainty is Certainty.SURE
+        return "" if is_sure else f"That holds for Terraform {published(verdict.release.version)}."
     exact = locked if locked and allowed.allows(locked) else None
     if exact:
         selected = f"The lock file holds {provider} at {code(exact)}."

@@ -95,7 +95,7 @@ def _slip(change: Change, group: Sequence[NewFault]) -> Finding:
     problem, fix = problem_and_fix(fault)
     users = _users(faults)
     where = "" if fault.site.local else f", at {code(fault.site)} of {named(fault.node)}"
-    evidence = f"{problem} That is in {listing(users)}{where}. {about_the_release(change.head, fault)}"
+    evidence = f"{problem} That is in {listing(users)}{where}. {about_the_release(change.head, fault)}".rstrip()
     lines = in_head(each.site for each in faults if each.site.local)
     place = _place(change, fault.provider, lines, *(suspects(change, each) for each in faults))
     fields = _renaming(change, faults)
