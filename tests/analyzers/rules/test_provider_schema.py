@@ -248,3 +248,9 @@ def test_an_alias_is_no_provider():
 
 def test_a_provider_with_no_source_that_hashicorp_does_not_have_is_a_warning_offline():
     assert found(added(resource("asw_sqs_queue", "q"))) == [("warning", "main.tf:1")]
+
+
+def test_to_rename_a_misspelt_attribute_is_a_guess():
+    (finding,) = added(output("aws_sqs_queue.q[0].name_prefx") + QUEUES).findings
+    assert [line for edit in finding.edits for line in edit.lines] == [output("aws_sqs_queue.q[0].name_prefix").strip()]
+    assert finding.fix_is_guess

@@ -219,7 +219,7 @@ def _in_reference(phases: Phases, vertex: Vertex, node: ModuleNode, use: Use) ->
     before = len(use.steps) - 1 - len(taken.path)
     for fault in _read(phases, vertex, node, target, steps, use.site, use.argument):
         reaching = use.steps[: before + fault.verdict.refusal.detail]
-        fault = replace(fault, read=spell(reaching))
+        fault = replace(fault, read=spell(reaching).text)
         # Terraform checks the constant steps of every reference, even in a branch that is not taken or in `try`.
         if not any(isinstance(step, Dynamic) for step in reaching):
             yield fault
