@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from tests.differential.refactorings import address_edits, links, provider_edits, reference_edits, render
+from tests.differential.refactorings import address_edits, links, provider_edits, reference_edits, render, update_edits
 from tests.differential.refactorings.editor import Editor
 from tests.differential.refactorings.grow import Grower, Inapplicable, pass_defaults
 from tests.differential.refactorings.model import Module, instances
@@ -109,6 +109,9 @@ def build(recipe: Recipe) -> Scenario:
         grower.dice.seed(f"{recipe.tool} {recipe.seed} {step}")
         _refactor(editor)
     links.forget_some(grower, head)
+    grower.dice.seed(f"{recipe.tool} {recipe.seed} updates")
+    if update_edits.relabel(grower, head):
+        editor.notes.append("relabel")
     for root in (base, head):
         _drop(root, recipe.dropped_blocks)
     old, new = (render.files(root, grower.provider, recipe.tool) for root in (base, head))
