@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from bot.diff.actions import Action as Action
 from bot.diff.state import Tracked
-from bot.hcl.values import Value
+from bot.hcl.values import Value, fingerprint
 from bot.providers.answers import Answer, ArgumentPath
 from bot.providers.edits import Edit
 from bot.terraform.addresses import Address
@@ -128,6 +128,12 @@ class Outcome(Struct, eq=False, dict=True):
         """Whether each top-level argument that differs is a change to the provider."""
         sure = {edit.path[0] for edit in self.edits if edit.is_sure}
         return {str(edit.path[0]): Answer.YES if edit.path[0] in sure else Answer.MAYBE for edit in self.edits}
+
+    def alters(self, name: str) -> Answer:
+        """Whether an argument gets another value, and not only another mark."""
+        edits = (edit for edit in self.edits if edit.path[0] == name)
+        is_altered = any(fingerprint(edit.old) != fingerprint(edit.new) for edit in edits)
+        return self.updates[name] if is_altered else Answer.NO
 
     @property
     def replaces(self) -> Answer:

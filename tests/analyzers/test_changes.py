@@ -207,7 +207,9 @@ def test_a_name_that_the_provider_made_up_may_be_written_out():
 
 
 def test_a_value_that_only_becomes_sensitive_is_an_update_and_is_not_shown():
-    assert of(lambda value: resource("terraform_data", "a", input=value), "5", "sensitive(5)") == [
+    reader = resource("terraform_data", "b", triggers_replace="terraform_data.a.id")
+    reader += resource("null_resource", "c", triggers="{ a = terraform_data.a.output }")
+    assert of(lambda value: resource("terraform_data", "a", input=value) + reader, "5", "sensitive(5)") == [
         ("update", "terraform_data.a", "input changes")
     ]
 

@@ -226,4 +226,4 @@ def _open_questions(outcome: Outcome, has_data: bool) -> list[str]:
         return names
     if not is_known((first.old, first.new)):
         return ["a sensitive value" if marks_within([first.old, first.new]) else _UNNAMED]
-    return [f"the present {argument_name(first.path)}" if first.old is None else "the provider's release"]
+    return [f"the present {argument_name(first.path)}" if first.old is None else "how the provider treats that change"]

@@ -149,7 +149,7 @@ class Plan:
             return min(outcome.changes if outcome else renews, Answer.MAYBE)
         tables, kind = tables_describing(self._head, instance), instance.block.name.kind
         if outcome and (kind, attribute[0]) == ECHO_OF_INPUT:
-            return max(renews, outcome.updates.get("input", Answer.NO))
+            return max(renews, outcome.alters("input"))
         # Whatever its type, a new object gets its id when it is made.
         is_id = attribute == ("id",) and not tables.knows(kind)
         when_new = Answer.YES if is_id else tables.unknown_when_new(kind, attribute)
@@ -235,7 +235,7 @@ class Plan:
                         yield Reason((), None, None, answer, other.address)
 
     def _alters(self, outcome: Outcome, attribute: ArgumentPath) -> Answer:
-        updated = outcome.updates.get(str(attribute[0]), Answer.NO)
+        updated = outcome.alters(str(attribute[0]))
         if updated and len(attribute) > 1:
             old, new = self.prior.attribute(outcome.old, attribute), self.planned.attribute(outcome.new, attribute)
             updated = min(updated, Answer.of(old != new))
