@@ -51,3 +51,14 @@ def test_a_fileset_in_an_unknown_folder_lists_only_the_files_that_fit_its_patter
         {"main.tf": main, "data/a.yaml": "a", "data/README.md": "a"}, {"data/a.yaml": "b", "data/README.md": "b"}
     )
     assert [gap.path for gap in report.unchecked] == ["data/a.yaml"]
+
+
+def test_a_path_that_a_data_source_is_given_is_known():
+    archive = 'data "archive_file" "a" {\n  type = "zip"\n  source_file = "a.py"\n  output_path = "/tmp/a.zip"\n}\n'
+    report = review({"main.tf": reading("data.archive_file.a.output_path") + archive, "b.py": "a"}, {"b.py": "b"})
+    assert report.unchecked == ()
+
+
+@pytest.mark.parametrize("name", ["terraform.tfvars", ".terraform.lock.hcl"])
+def test_a_file_that_terraform_itself_reads_is_not_taken_for_data(name):
+    assert review({"main.tf": reading("var.which"), name: ""}, {name: "# A comment.\n"}).unchecked == ()

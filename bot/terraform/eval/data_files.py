@@ -26,6 +26,11 @@ from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.uses import NestedArgument, mentions
 
 
+def is_data_name(path: str) -> bool:
+    """Whether it is no file that Terraform or a wrapper reads by itself."""
+    return not is_config_name(posixpath.basename(path)) and not path.lower().endswith((".hcl", *TFVARS_SUFFIXES))
+
+
 def reads_files(argument: Argument) -> bool:
     try:
         return any(name.removeprefix("core::") in FILE_FUNCTIONS for name in calls(argument.expression))
@@ -58,8 +63,7 @@ def read_data_files(root: Root) -> None:
 
 def handed_over(root: Root, changed: Iterable[str]) -> dict[str, str]:
     """Those of the paths that a data source or a module which could not be loaded is given, each with its reader."""
-    data = [path for path in changed if not is_config_name(posixpath.basename(path))]
-    data = [path for path in data if not path.lower().endswith((".hcl", *TFVARS_SUFFIXES))]
+    data = list(filter(is_data_name, changed))
     found: dict[str, str] = {}
     for reader, written in dict.fromkeys(_handed_paths(root)) if data else ():
         for place in root.environment.workdir.places_of(written):

@@ -330,10 +330,12 @@ class ModuleScope:
             given, marks = unmark(self.configured(instance.symbol.address, name))
             # A write-only argument takes an ephemeral value, and reads as null.
             marks = frozenset(each for each in marks if each.kind is MarkKind.SENSITIVE)
-            # The provider converts a value to the attribute's type, which leaves only plain text as it is.
-            if isinstance(given, str) and given and not CONVERTED_TEXT.fullmatch(given):
+            if _is_plain_text(given):
                 return mark(given, marks)
         elif self._phase is not Phase.VALIDATE and isinstance(instance.symbol, DataSource):
+            given = instance.args[0].get(name) if isinstance(instance.args[0], dict) else None
+            if _is_plain_text(given):
+                return given
             if block.name.kind == LOCAL_FILE:
                 return attribute_of(self.environment.workdir, term)
             return self.environment.remote_outputs(block, term)
@@ -383,6 +385,11 @@ class _ConfiguredArguments(Substitution):
         if element and result is not term and isinstance(result, Unknown) and result.op == term.op:
             return result.twin(element, term.type)
         return result
+
+
+def _is_plain_text(value: Value) -> bool:
+    """A provider converts an argument to its attribute's type, which leaves only this as it is."""
+    return isinstance(value, str) and bool(value) and not CONVERTED_TEXT.fullmatch(value)
 
 
 def _unread(where: Value, name: Value) -> Unknown:
