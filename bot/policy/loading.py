@@ -29,6 +29,7 @@ from bot.hcl.values import to_text
 from bot.limits import LimitExceeded
 from bot.policy.deployments import ENVIRONMENT, DeploymentSetting, is_pattern
 from bot.policy.model import EVERYWHERE, POLICY_FILE, Policy, PolicyError, ProtectSetting, RuleSetting
+from bot.sources.address import GitSource, InvalidSource, RegistrySource, parse_source
 from bot.sources.git.comparison import Comparison
 from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 from bot.spelling import closest
@@ -45,6 +46,8 @@ _SETTINGS = (
     "modules",
     "author_may_waive",
     "max_destroyed",
+    "callers",
+    "sources",
 )
 _LEVELS = tuple(level.value for level in Severity)
 
@@ -129,7 +132,29 @@ def _policy(body: Body) -> Policy:
         author_may_waive=settings.flag("author_may_waive", default.author_may_waive),
         protected=tuple(_protect(block) for block in body.blocks if block.type == "protect"),
         max_destroyed=settings.count("max_destroyed"),
+        callers=_callers(body.attributes["callers"]) if "callers" in body.attributes else (),
+        sources=_sources(body.attributes["sources"]) if "sources" in body.attributes else (),
     )
+
+
+def _callers(attribute: Attribute) -> tuple[str, ...]:
+    """A pattern within a name would let the counts in a review spell out the names of private repositories."""
+    entries = tuple(text.strip("/").removesuffix(".git") for text in _texts(attribute))
+    if odd := [entry for entry in entries if not re.fullmatch(r"(?:\w[\w.-]*/)+(?:\*|\.?[\w-][\w.-]*)", entry)]:
+        reason = f'{odd[0]!r} must be a repository, such as "acme/live", or all of an owner or a group: "acme/*"'
+        raise PolicyError(reason, attribute.line)
+    return entries
+
+
+def _sources(attribute: Attribute) -> tuple[GitSource | RegistrySource, ...]:
+    try:
+        parsed = [*map(parse_source, _texts(attribute))]
+    except InvalidSource as error:
+        raise PolicyError(f"an entry of sources is not valid: {error}", attribute.line) from None
+    found = tuple(source for source in parsed if isinstance(source, GitSource | RegistrySource))
+    if len(found) < len(parsed):
+        raise PolicyError("sources must be git or registry addresses, as a module block spells them", attribute.line)
+    return found
 
 
 def _rule(block: Block) -> RuleSetting:

@@ -12,6 +12,7 @@ from bot.findings import Finding, Gate, Report, Severity
 from bot.policy.deployments import DeploymentSetting
 from bot.policy.globs import covers, matches, specificity
 from bot.policy.overrides import Overrides
+from bot.sources.address import GitSource, RegistrySource
 from bot.sources.trees.tree import Tree
 from bot.terraform.config.description import Deployment
 
@@ -57,6 +58,10 @@ class Policy(Struct, frozen=True):
     author_may_waive: bool = True
     protected: tuple[ProtectSetting, ...] = ()
     max_destroyed: int | None = None
+    # The repositories whose roots call this one's modules: `OWNER/NAME`, or `OWNER/*` for all of an owner or a group.
+    callers: tuple[str, ...] = ()
+    # The addresses by which they call it, besides the repository's own.
+    sources: tuple[GitSource | RegistrySource, ...] = ()
     overrides: Overrides = Overrides()
 
     def role(self, directory: str) -> Literal["root", "module"] | None:

@@ -68,7 +68,7 @@ def _reception(callers: Reception) -> Iterator[str]:
         (callers.total - callers.affected - callers.behind - callers.unchecked, "with no finding"),
     )
     parts = "; ".join(f"{number} {words}" for number, words in counts if number)
-    yield f"{counted(callers.total, 'caller')} in {repositories}: {parts}."
+    yield f"{counted(callers.total, 'caller')} found in {repositories}: {parts}."
     yield from (f"- {code(name)} is behind: {why}" for name, why in callers.why_behind[:_MOST_BEHIND])
     yield from _rest(callers.why_behind, _MOST_BEHIND, "caller")
 

@@ -17,6 +17,7 @@ from bot.forges.base import CloneAccess, Forge, MergeGroupRef, NotReady, Pull, S
 from bot.limits import LimitExceeded
 from bot.policy import PolicyError, Trust, with_acceptances, with_known_ids
 from bot.report.markdown_finding import Linker
+from bot.review.callers import named_callers
 from bot.review.readers import Readers, is_house_bot
 from bot.review.request import Options, Request, Traced
 from bot.review.verdict import failure, status_of
@@ -91,7 +92,8 @@ class Assessor:
             private_registries=trust.author_can_write or not is_public or is_house_bot(forge, pull),
             is_public=is_public,
         )
-        request = Request(clone.git_dir, remote.url, base, head, trust, access, self.options, readers)
+        callers = named_callers(forge, pull, clone.tree(base))
+        request = Request(clone.git_dir, remote.url, base, head, trust, access, self.options, readers, callers)
         traced = self.analyse(request)
 
         # Comments are read after the slow part, so that what is written next rests on a fresh view of them.

@@ -35,7 +35,7 @@ class Readers:
     _borrowed: list[Tree] = field(default_factory=list)
 
     def may_read(self, host: str, repository: str) -> bool:
-        with self._asking() as forge:
+        with self.asking() as forge:
             if forge.can_read(repository, self.pull.author):
                 return True
             self.wanted.add(repository.lower())
@@ -60,14 +60,14 @@ class Readers:
             self._borrowed.append(tree)
 
     def may_show(self, host: str, repository: str) -> bool:
-        with self._asking() as forge:
+        with self.asking() as forge:
             try:
                 return forge.visibility(repository) >= self.visibility
             except Refused:
                 return False
 
     @contextmanager
-    def _asking(self) -> Iterator[Forge]:
+    def asking(self) -> Iterator[Forge]:
         """A client of its own, since modules are fetched on several threads."""
         try:
             yield connect(self.connection)

@@ -10,6 +10,7 @@ from pathlib import Path
 from bot.findings import Report
 from bot.pipeline import analyse
 from bot.policy import Trust
+from bot.review.callers import Named, callers_of
 from bot.review.footprint import Footprint, Recorder
 from bot.review.readers import Readers
 from bot.sources.access import Access
@@ -26,6 +27,8 @@ class Options:
     # Beside the forge's own and the public ones.
     allowed_hosts: frozenset[str] = frozenset()
     offline: bool = False
+    # How long an analysis may take, if it is ended then.
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Request:
     options: Options
     # Whom `access` asks, if it asks the forge.
     readers: Readers | None = None
+    callers: Named | None = None
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,9 @@ def trace(request: Request) -> Traced:
         recorder, readers = Recorder(comparison), request.readers
         if readers:
             readers.target = recorder.comparison.target
-        report = analyse(recorder.comparison, fetcher, request.trust)
+        named = request.callers
+        callers = callers_of(named, readers, request.access, fetcher, options.seconds) if named and readers else None
+        report = analyse(recorder.comparison, fetcher, request.trust, callers=callers)
         footprint = recorder.footprint((root.path for root in report.roots), _own_paths(request, comparison))
         return Traced(report, footprint, frozenset(readers.wanted if readers else ()))
 

@@ -47,7 +47,9 @@ class Tasks:
 
     def __init__(self, settings: Settings, records: Records, put: Callable[[Job], object]) -> None:
         self._settings, self._records, self._put = settings, records, put
-        self._options = review.Options(settings.cache_dir, settings.cache_dir, settings.allowed_hosts, settings.offline)
+        self._options = review.Options(
+            settings.cache_dir, settings.cache_dir, settings.allowed_hosts, settings.offline, settings.analysis_seconds
+        )
         self._learner = Learner(settings.learn, self._options, log.info, self._capped(unknown_releases))
         # By account. Calling on through a rate limit gets an integration banned.
         self._limited_until: dict[str, float] = {}

@@ -6,7 +6,7 @@ import signal
 import tempfile
 from pathlib import Path
 
-from tests.gitea import estate, samples
+from tests.gitea import callers, estate, samples
 from tests.gitea.instance import MAINTAINER, Gitea
 from tests.server.harness import Process, environment, eventually, tool
 
@@ -27,7 +27,7 @@ def main():
             repo = gitea.add_repo("infra", samples.FILES, private=False)
             repo.set_up(server.url)
             pulls = {title: repo.open_pull(files, title) for title, (_, files) in samples.PULL_REQUESTS.items()}
-            pulls |= estate.open_pulls(gitea, server.url)
+            pulls |= estate.open_pulls(gitea, server.url) | callers.open_pulls(gitea, server.url)
             for title, pull in pulls.items():
                 _, verdict = eventually(lambda pull=pull: pull.status, 180, lambda: server.log)
                 print(f"{pull.url}  {title}: {verdict}")

@@ -10,7 +10,7 @@ from bot.cli import main
 from bot.forges import connect
 from bot.forges.base import Connection, User
 from bot.server import logs
-from tests.gitea import estate
+from tests.gitea import callers, estate
 from tests.gitea.instance import ADMIN, AUTHOR, BOT, MAINTAINER, OUTSIDER, READER, SCOPES, Gitea, Repo
 from tests.review.terraform import BASE, RENAMED, database
 from tests.server.changes import DELETES_THE_ALIAS, USES_THE_ALIAS, WITH_SPARE_ALIAS
@@ -275,3 +275,13 @@ def test_a_large_change_leads_with_its_worst_loss_and_a_deletion_or_an_upgrade_s
     assert deletion.summaries[0]["body"].count("```diff") == 1
     becomes(upgrade, "success", "version of a module")
     assert "goes from `v5.12.1` to `v6.0.0`" in upgrade.summaries[0]["body"]
+
+
+def test_a_modules_pull_request_turns_red_for_callers_elsewhere_and_names_no_private_one(gitea, server, becomes):
+    pull = callers.open_pulls(gitea, server.url)[callers.TITLE]
+    becomes(pull, "failure", "2 errors")
+    assert REFUSED in pull.merge()
+    told = "\n".join(comment["body"] for comment in (*pull.summaries, *pull.threads))
+    assert [(thread["path"], thread["position"]) for thread in pull.threads] == [("main.tf", 6)] * 2
+    assert ("`acme/storefront:envs/prod`" in told, "Release: major" in told) == (True, True)
+    assert callers.PRIVATE not in f"{told}{pull.status}{server.log}".lower()

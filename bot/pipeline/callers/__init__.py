@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -32,41 +33,57 @@ _HIDDEN = f"<{PRIVATE}>"
 class Callers(Struct, frozen=True):
     """Where to look for callers, and by what to know them."""
 
-    places: Sequence[Path | GitSource]
+    # They are gone through only if the change can reach a caller. A gap stands for some that may not be read.
+    places: Iterable[Path | GitSource | Unchecked]
     publication: Publication
     access: Access = Access.OPEN
     processes: int = 1
     progress: Progress | None = None
+    # By `time.monotonic`. What is not begun by then is left unchecked.
+    deadline: float | None = None
 
     def survey(self, comparison: Comparison, fetcher: Fetcher) -> Survey:
-        given = origins(self.places)
-        survey = Survey(self.publication, len(given))
+        places = list(self.places)
+        given = origins([place for place in places if not isinstance(place, Unchecked)])
+        survey = Survey(self.publication, gaps=[place for place in places if isinstance(place, Unchecked)])
         with Clones(given, self.access.is_public) as clones:
-            for origin in given:
+            for done, origin in enumerate(given):
+                if self._is_late:
+                    survey.gaps.append(_out_of_time(counted(len(given) - done, "repository", "repositories")))
+                    break
                 try:
                     with opened(origin, fetcher, self.access) as repository:
                         trial = Trial(origin.name, repository, comparison, self.publication, clones)
-                        survey.callers += self._examined(trial)
+                        self._examine(trial, survey)
                         survey.gaps += _unsearched(origin, repository, trial)
+                        survey.repositories += 1
                 except (SourceError, Unavailable, LimitExceeded, PolicyError) as error:
                     name, why = (_HIDDEN, "") if self.access.is_public else (origin.name, f": {error}")
                     is_temporary = isinstance(error, Unavailable) and error.temporary
                     survey.gaps.append(Unchecked(name, f"its callers were not checked{why}", is_temporary))
         return survey
 
-    def _examined(self, trial: Trial) -> Iterator[Caller]:
+    @property
+    def _is_late(self) -> bool:
+        return self.deadline is not None and time.monotonic() > self.deadline
+
+    def _examine(self, trial: Trial, survey: Survey) -> None:
         directories = trial.search.candidates()
         for done, caller in enumerate(spread(trial.examine, directories, self.processes), 1):
-            yield from [caller] if caller else []
+            survey.callers += [caller] if caller else []
             if self.progress:
                 self.progress(done, len(directories))
+            if self._is_late and done < len(directories):
+                survey.gaps.append(_out_of_time(counted(len(directories) - done, "directory", "directories")))
+                return
 
 
 class Survey(Struct):
     """What the change does to each caller."""
 
     publication: Publication
-    repositories: int
+    # How many were searched.
+    repositories: int = 0
     callers: list[Caller] = field(default_factory=list)
     # Where callers may have been missed.
     gaps: list[Unchecked] = field(default_factory=list)
@@ -116,6 +133,10 @@ class Survey(Struct):
         )
 
 
+def _out_of_time(left: str) -> Unchecked:
+    return Unchecked("callers", f"there was no time for {left} (FORESHOCK_ANALYSIS_SECONDS)", kind=GapKind.LIMIT)
+
+
 def _unsearched(origin: Origin, repository: Opened, trial: Trial) -> Iterator[Unchecked]:
     """What may hide a caller."""
     name = _HIDDEN if repository.is_private else origin.name
@@ -136,7 +157,8 @@ def _by_cause(callers: Iterable[Caller]) -> Iterator[Unchecked]:
     names: dict[Unchecked, dict[str, bool]] = {}
     for caller in callers:
         for gap in caller.unchecked:
-            cause = "something in it could not be checked" if caller.is_private else gap.cause
+            cause = f"a module that it calls was not checked: {gap.cause}" if gap.module else gap.cause
+            cause = "something in it could not be checked" if caller.is_private else cause
             names.setdefault(Unchecked("", cause, gap.temporary, gap.kind), {})[caller.name] = caller.is_private
     for gap, found in names.items():
         first, is_private = next(iter(found.items()))

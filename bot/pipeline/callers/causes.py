@@ -20,6 +20,7 @@ from bot.sources.trees.tree import Unavailable
 from bot.terraform.config.files import file_at, is_config_name, parent_of
 
 _MOST_OUTCOMES = 3
+_WHY = "Callers are named only where everyone who can read this may read them too."
 _LOOK = "Run `foreshock check --callers` on your own machine, with access to the callers, for the details and the fix."
 
 
@@ -78,7 +79,7 @@ class Causes:
         speaker = next((hit.draft for hit in leading if not hit.is_private), None)
         here = listing(speaker.deployments) if speaker else ""
         evidence = (
-            f"{agreeing(_roots(leading), 'The caller is', 'The callers are')} {_names(leading)}.",
+            f"{agreeing(_roots(leading), 'The caller is', 'The callers are')} {_names(leading)}." if speaker else _WHY,
             f"In {here}: {speaker.evidence.replace(ROOTS, here)}" if speaker and speaker.evidence else "",
             *(f"{_consequence(group).removesuffix('.')}: {_names(group)}." for group in others[:_MOST_OUTCOMES]),
             self._uptake(leading),
@@ -148,8 +149,9 @@ def joined(own: Sequence[Finding], found: Iterable[Finding]) -> list[Finding]:
         result[position] = replace(
             here,
             severity=first.severity,
-            consequence=first.consequence,
-            evidence=f"{first.evidence}\n\n{second.consequence} {second.evidence}",
+            # What happens to the callers is never left to the small print.
+            consequence=finding.consequence if first is finding else f"{here.consequence} {finding.consequence}",
+            evidence=f"{first.evidence}\n\n{f'{here.consequence} ' if first is finding else ''}{second.evidence}",
             roots=(*first.roots, *second.roots) if here is first or here.breaks_plan else first.roots,
             deployments=(),
             addresses=(*first.addresses, *second.addresses),
@@ -181,7 +183,8 @@ def _roots(hits: Iterable[Hit]) -> set[str]:
 def _names(hits: Sequence[Hit]) -> str:
     public = dict.fromkeys(root for hit in hits if not hit.is_private for root in hit.draft.roots)
     if hidden := len(_roots(hits)) - len(public):
-        return f"{listing(public)}, and {hidden} in private" if public else f"{hidden} in private"
+        others = counted(hidden, "private caller")
+        return f"{listing(public)}, and {others}" if public else others
     return listing(public)
 
 
@@ -190,8 +193,9 @@ def _consequence(hits: Sequence[Hit]) -> str:
     public = [hit.draft for hit in hits if not hit.is_private]
     # Callers may fail with different errors, and a sentence must be true of each.
     if not public or (public[0].breaks_plan and len({each.consequence for each in public}) > 1):
-        gist = "Init or plan will fail" if hits[0].draft.breaks_plan else RULES[hits[0].draft.rule].summary
-        return f"{gist} in {callers}."
+        worst = hits[0].draft
+        gist = "Init or plan will fail" if worst.breaks_plan else RULES[worst.rule].summary
+        return f"{gist}{' in' if worst.breaks_plan else ', in' if worst.is_sure else ', perhaps, in'} {callers}."
     objects: Mapping[object, str] = {
         (hit.draft.deployments, at): noun for hit in hits for at, noun in hit.draft.objects
     }

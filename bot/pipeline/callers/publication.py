@@ -75,7 +75,7 @@ class Publication(Struct, frozen=True):
         packages = frozenset(each.package for each in addresses if isinstance(each, RegistrySource))
         default = _default_branch(repository)
         commit = repository and (repository.find(base or default or "HEAD") or repository.find(f"origin/{base}"))
-        latest = _latest(repository.tags(commit)) if repository and commit else None
+        latest = latest_release(repository.tags(commit)) if repository and commit else None
         return cls(tuple(dict.fromkeys(filter(None, names))), packages, _branches(repository, base, default), latest)
 
     @property
@@ -141,7 +141,7 @@ def _branches(repository: Repository | None, base: str | None, default: str | No
     return frozenset({target, "HEAD"} if target == usual or not usual else {target})
 
 
-def _latest(tags: Iterable[str]) -> Version | None:
+def latest_release(tags: Iterable[str]) -> Version | None:
     """A registry takes only tags of three numbers for releases."""
     versions = []
     for tag in tags:

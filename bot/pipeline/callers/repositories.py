@@ -93,7 +93,9 @@ def opened(origin: Origin, fetcher: Fetcher, access: Access) -> Iterator[Opened]
         urls = [place.url] if isinstance(place, GitSource) else []
         own = stack.enter_context(Fetcher(cache, offline=fetcher.offline, access=access, own=repository, own_urls=urls))
         if isinstance(place, GitSource):
-            package = fetcher.module(replace(place, subdir=""))
+            # The repository's own fetcher would take it for one that all readers may read.
+            stranger = stack.enter_context(Fetcher(cache, offline=fetcher.offline, access=access))
+            package = stranger.module(replace(place, subdir=""))
             yield Opened(package.tree, own, package.is_private)
         else:
             tree = repository.tree("HEAD") if repository else DirectoryTree(place)

@@ -28,6 +28,8 @@ from bot.terraform.config.files import is_within
 if TYPE_CHECKING:
     from bot.pipeline.callers import Callers
 
+_NO_CALLERS = "The callers that the policy names were not checked: that takes a review with a token, or `--callers`."
+
 
 def with_release(
     report: Report,
@@ -39,7 +41,9 @@ def with_release(
 ) -> Report:
     """The report's findings are graded and merged, and not yet waived or concealed."""
     published = tuple(root for root in report.roots if root.published and not is_sample(root.path))
-    if not published and not callers:
+    if policy.callers and not callers and report.roots:
+        report = replace(report, notes=(*report.notes, _NO_CALLERS))
+    if not (published or (callers and (report.roots or report.unchecked))):
         return report
     survey = callers.survey(comparison, fetcher) if callers else None
     sides = _Sides(comparison, fetcher, policy, survey.called if survey else ())

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from bot.pipeline.callers import Callers
 from bot.pipeline.callers.publication import Publication, parse_address
+from bot.policy import PolicyError, parse_policy
 from bot.report import FORMATS, render
 from bot.sources.access import Access
 from bot.sources.git.comparison import compare_trees
@@ -258,3 +259,24 @@ def test_a_public_job_tells_only_counts_of_a_clone(check, new):
     assert "1 caller" in report.findings[0].consequence
     texts = in_every_format(report, OLD, new)
     assert [form for form, text in texts.items() if "zebra" in text.lower() or "live" in text] == []
+
+
+def test_what_there_is_no_time_for_is_unchecked(tmp_path):
+    publication = Publication.of(None, None, [parse_address(ADDRESS)])
+    callers = Callers([write(tmp_path, {"main.tf": root(name='"Logs"')})], publication, deadline=0)
+    report = review(OLD, LOWERED, callers=callers)
+    assert (report.findings, report.unchecked[0].cause.partition(" (")[0]) == ((), "there was no time for 1 repository")
+
+
+def test_a_check_without_the_policys_callers_says_so():
+    report = review({"main.tf": OLD, ".foreshock.hcl": 'callers = ["acme/*"]'}, LOWERED)
+    assert report.notes[0].startswith("The callers that the policy names were not checked")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['callers = ["live"]', 'callers = ["acme/l*"]', 'callers = ["*/*"]', 'callers = ["a/../b"]', 'sources = ["./m"]'],
+)
+def test_a_policy_with_a_wrong_caller_or_source(text):
+    with pytest.raises(PolicyError, match="must be"):
+        parse_policy(text.encode())
