@@ -247,3 +247,23 @@ advice-a-copied-root-gets-a-state-of-its-own:
         resource "terraform_data" "b" {}
     - -chdir=../b init
     - -chdir=../b apply -auto-approve
+
+keys-come-to-read-an-argument-of-a-data-source:
+  why: The plan knows what the data source is asked by, so the new key and its move follow from the files.
+  expect: [missing-moved]
+  fix: []
+  base:
+    data.tf: |
+      data "local_file" "f" { filename = "admin" }
+    admin: ""
+    main.tf: |
+      resource "terraform_data" "a" {
+        for_each = toset(["ops"])
+        input    = 1
+      }
+  head:
+    main.tf: |
+      resource "terraform_data" "a" {
+        for_each = toset(["ops-${data.local_file.f.filename}"])
+        input    = 1
+      }

@@ -379,6 +379,11 @@ class _ConfiguredArguments(Substitution):
         if read := attribute_read(term):
             # A provider may compute what is set to nothing.
             return term if (value := self._scope.configured(*read)) in (None, "") else self(value)
+        match term.op, term.args:
+            case "get", (Unknown(symbol=DataSource(), args=(dict(arguments), *_)), str(name)):
+                # A data source answers with the text that it was asked by.
+                if isinstance(given := arguments.get(name), str) and given and not CONVERTED_TEXT.fullmatch(given):
+                    return given
         if isinstance(term.symbol, Managed | DataSource) or term.op == "instances":
             return term
         result, element = super().term(term), term.element
