@@ -47,7 +47,7 @@ def _reasons(release: Release) -> Iterator[str]:
 def _reason(reason: Reason, has_modules: bool) -> str:
     if reason.place:
         return f"- {reason.text.removesuffix('.')} ({code(f'{reason.place.path}:{reason.place.line}')})."
-    return f"- {code(reason.module)}: {reason.text}" if has_modules else f"- {reason.text}"
+    return f"- {code(reason.module)}: {reason.text}" if has_modules and reason.module != "." else f"- {reason.text}"
 
 
 def _rest(items: Sequence[object], most: int, noun: str) -> Iterator[str]:

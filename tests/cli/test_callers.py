@@ -48,6 +48,12 @@ def test_clones_bare_repositories_and_a_directory_of_them(store, tmp_path):
     assert (release["bump"], release["callers"]["repositories"], release["callers"]["unasked"]) == ("major", 2, 2)
 
 
+def test_repositories_of_one_name_are_told_apart(store, tmp_path):
+    for owner in "ab":
+        repository(tmp_path / "all" / owner / "live", BACKEND + call("m", ADDRESS))
+    assert broken(check(store, "--offline", "--callers", tmp_path / "all")) == ["a/live", "b/live"]
+
+
 def test_a_git_address_and_one_that_cannot_be_had(store, tmp_path):
     live = repository(tmp_path / "live", BACKEND + call("m", ADDRESS))
     result = check(store, "--callers", live.path.as_uri(), "--callers", (tmp_path / "gone").as_uri())

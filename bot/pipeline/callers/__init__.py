@@ -26,6 +26,7 @@ from bot.sources.address import GitSource
 from bot.sources.git.comparison import Comparison
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import SourceError, Unavailable
+from bot.terraform.config.files import CONFIG_SUFFIXES
 
 _HIDDEN = f"<{PRIVATE}>"
 
@@ -147,7 +148,8 @@ def _unsearched(origin: Origin, repository: Opened, trial: Trial) -> Iterator[Un
         cause = f"{counted(len(modules), 'other module')} could not be loaded, and may call this one"
         details = f" ({listing(sorted(modules), 2, str)}): {reason}" if reason else ""
         yield Unchecked(name, cause + details, is_temporary, GapKind.MODULE)
-    if paths := repository.repository.unsearched if repository.repository else ():
+    unread = repository.repository.unsearched if repository.repository else ()
+    if paths := [path for path in unread if path.endswith((*CONFIG_SUFFIXES, ".hcl"))]:
         which = "" if repository.is_private else f": {listing(paths, 2, str)}"
         yield Unchecked(name, f"{counted(len(paths), 'file')} could not be searched for calls{which}")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from bot.analyzers.drafts.drafting import OBJECTS, PART, ROOTS, THEM
 from bot.findings import Place, Severity, agreeing, code, listing
@@ -11,6 +12,7 @@ from bot.pipeline.callers.causes import is_break
 from bot.pipeline.callers.trial import Hit
 
 _Move = tuple[str, str, str]
+_MOST_ITEMS = 6
 
 
 def moves_to_ship(hits: Sequence[Hit]) -> tuple[_Move, ...]:
@@ -49,8 +51,18 @@ def _step(hit: Hit) -> str:
         # The fix is worded for the module's author. A caller has only its inputs to change.
         parts = [draft.evidence if draft.breaks_plan else told, _inputs(hit)]
         parts += ["Back up the data before upgrading."] if draft.loses_data else []
-    text = " ".join(" ".join(line.removeprefix("- ") for line in part.splitlines() if line) for part in parts if part)
+    text = " ".join(_in_one_line(part) for part in parts if part)
     return text.replace(f" in {ROOTS}", "").replace(ROOTS, "the root").replace(PART, "")
+
+
+def _in_one_line(text: str) -> str:
+    pieces = []
+    for is_item, lines in groupby(filter(None, text.splitlines()), lambda line: line.startswith("- ")):
+        items = [line.removeprefix("- ") for line in lines]
+        if is_item and items[_MOST_ITEMS + 1 :]:
+            items[_MOST_ITEMS:] = ["and more"]
+        pieces.append(f"{'; '.join(item.removesuffix('.') for item in items)}." if is_item else " ".join(items))
+    return " ".join(pieces)
 
 
 def _inputs(hit: Hit) -> str:

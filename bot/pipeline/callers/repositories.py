@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from os.path import commonpath
 from pathlib import Path
 
 from msgspec import Struct
@@ -45,12 +46,20 @@ class Opened(Struct, frozen=True):
 
 def origins(places: Sequence[Path | GitSource]) -> list[Origin]:
     """Each repository once, under a name of its own."""
-    found: dict[str, Origin] = {}
     expanded = (each for place in places for each in (_expanded(place) if isinstance(place, Path) else [place]))
-    for origin in map(_origin, dict.fromkeys(expanded)):
-        name = origin.name if origin.name not in found else str(origin.place)
-        found[name] = replace(origin, name=name)
-    return list(found.values())
+    found = [*map(_origin, dict.fromkeys(expanded))]
+    namesakes: dict[str, list[str]] = {}
+    for origin in found:
+        namesakes.setdefault(origin.name, []).append(str(origin.place))
+    return [_told_apart(origin, namesakes[origin.name]) for origin in found]
+
+
+def _told_apart(origin: Origin, places: Sequence[str]) -> Origin:
+    """Namesakes go by the part of their place in which they differ."""
+    if len(places) == 1:
+        return origin
+    shared = commonpath([place.lstrip("/") for place in places])
+    return replace(origin, name=str(origin.place).lstrip("/").removeprefix(f"{shared}/"))
 
 
 def _expanded(place: Path) -> list[Path]:

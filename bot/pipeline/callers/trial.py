@@ -125,7 +125,8 @@ class Trial:
     def _examined(self, caller: Caller, target: Target) -> Caller | None:
         base, path = self._base, target.path
         roots = [base.published(path)] if target.published else [base.root(path, d) for d in base.deployments_of(path)]
-        calls = [(root, node) for root in roots for node in root.nodes.values() if self._is_entry(node)]
+        is_ours = self._publication.is_named_by
+        calls = [(root, node) for root in roots for node in root.nodes.values() if is_ours(node.source)]
         if not calls:
             return None
         is_private = any(node.code and node.code.is_private for root in roots for node in root.nodes.values())
@@ -146,10 +147,6 @@ class Trial:
                 hits.append(self._hit(_without(draft, behind), fitting, caller.is_private))
         reached = called if result.forecasts or hits else frozenset()
         return replace(caller, reached=reached, hits=tuple(hits), unchecked=tuple(result.unchecked))
-
-    def _is_entry(self, node: ModuleNode) -> bool:
-        """Whether it is a call to the module from outside it."""
-        return [each for each in node.lineage() if self._publication.is_named_by(each.source)] == [node]
 
     def _named(self, directory: str) -> str:
         return self._name if directory == "." else f"{self._name}:{directory}"
@@ -208,8 +205,13 @@ def _pin(call: ModuleNode) -> Pin:
 
 def _concerned(draft: Finding, calls: Sequence[tuple[Root, ModuleNode]]) -> Sequence[tuple[Root, ModuleNode]]:
     """The calls that hold one of the draft's addresses. One with no address in any of them may come from each."""
-    holding = [call for call in calls if any(_prefix(call[1]).match(address) for address in draft.addresses)]
-    return holding or calls
+    holding = []
+    for address in draft.addresses:
+        around = [call for call in calls if _prefix(call[1]).match(address)]
+        # The module may call a part of itself by its address, with a pin of its own.
+        depth = max((len(node.path) for _, node in around), default=0)
+        holding += [call for call in around if len(call[1].path) == depth]
+    return [*dict.fromkeys(holding)] or calls
 
 
 def _without(draft: Finding, calls: Sequence[re.Pattern[str]]) -> Finding:

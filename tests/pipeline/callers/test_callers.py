@@ -121,6 +121,18 @@ def test_a_pinned_call_does_not_block_because_another_follows_the_branch(check):
     assert placed(report) == [("invalid-expression", "warning", "main.tf:6")]
 
 
+def test_a_part_that_the_module_itself_pins_does_not_come_unasked(check):
+    old = {"main.tf": INTERFACE + call("part", f"{ADDRESS}//part?ref=v1.0.0", name="var.name"), "part/main.tf": OLD}
+    report = check(old, {"part/main.tf": LOWERED}, {"main.tf": root(FOLLOWING, "null")})
+    assert placed(report) == [("invalid-expression", "warning", "part/main.tf:6")]
+
+
+def test_a_note_has_all_that_a_call_must_change(check):
+    (note,) = check(OLD, REQUIRING + 'variable "team" {}\n', {"main.tf": root()}).release.callers.notes
+    assert "Set `owner` in the call" in note.text
+    assert "; The module requires `team`" in note.text
+
+
 def test_calls_through_local_modules_units_and_variable_files(check):
     live = {
         "modules/wrap/main.tf": 'variable "name" {}\n' + call("store", PINNED, name="var.name"),
