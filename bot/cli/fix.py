@@ -16,10 +16,9 @@ import click
 from bot.cli import CannotRun
 from bot.cli.options import PROCESSES, base_option, offline_option, opened, path_argument
 from bot.cli.running import RunOptions, run_options
-from bot.diff.lines import text_of
 from bot.findings import Finding, Severity, code, counted
 from bot.pipeline import cure
-from bot.sources.trees.tree import Tree
+from bot.sources.trees.tree import Tree, text_of
 
 
 @click.command()

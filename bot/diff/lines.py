@@ -8,8 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 from operator import eq
 
-from bot.sources.trees.tree import Tree
-from bot.sources.trees.tree import text_of as text_of
+from bot.sources.trees.tree import Tree, text_of
 
 
 class FileDiff:

@@ -15,7 +15,7 @@ from bot.diff.affected import AffectedRoots, with_redirected_links
 from bot.diff.change import Change
 from bot.diff.estate import Estate
 from bot.diff.flow import Flow, Side
-from bot.diff.lines import TreeDiff, text_of
+from bot.diff.lines import TreeDiff
 from bot.diff.relocation import Target
 from bot.diff.roles import Roles, is_sample
 from bot.findings import GapKind, Report, Unchecked
@@ -27,7 +27,7 @@ from bot.pipeline.root_analysis import RootAnalyser
 from bot.pipeline.setup_checks import with_setup_checks
 from bot.policy import Policy
 from bot.sources.modules.fetcher import Fetcher
-from bot.sources.trees.tree import Tree
+from bot.sources.trees.tree import Tree, text_of
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.files import is_within
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from bot.diff.change import Change
-from bot.diff.lines import text_of
 from bot.patterns import deferred
+from bot.sources.trees.tree import text_of
 from bot.terraform.addresses import show
 from bot.terraform.config.language.schema import KNOWN_NAMES
 from bot.terraform.eval.root import Root

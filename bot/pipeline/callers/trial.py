@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from bot.diff.affected import AffectedRoots
 from bot.diff.estate import Estate
-from bot.diff.lines import TreeDiff, text_of
+from bot.diff.lines import TreeDiff
 from bot.diff.relocation import Target
 from bot.diff.roles import Roles, is_sample
 from bot.findings import Finding, GapKind, Place, Unchecked
@@ -33,7 +33,7 @@ from bot.sources.git.comparison import Comparison
 from bot.sources.modules.fetcher import Package
 from bot.sources.modules.redirecting import Redirecting
 from bot.sources.trees.grafted import Grafted, within_graft
-from bot.sources.trees.tree import Tree
+from bot.sources.trees.tree import Tree, text_of
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.files import Site, is_config_name, join
 from bot.terraform.config.module_tree import ModuleNode
