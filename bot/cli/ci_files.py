@@ -39,7 +39,7 @@ def ci_setup(forge: str | None, tree: Tree, source: str | None) -> CiSetup:
         return _for_gitlab(tree, source)
     if forge == "gitea":
         return CiSetup(
-            {}, ["On Gitea and Forgejo, foreshock runs as a server and needs no CI file: see docs/gitea.md."]
+            {}, ["On Gitea and Forgejo, foreshock runs as a server and needs no CI file: see docs/install.md."]
         )
     return CiSetup({}, ["Neither the remote nor the files show the forge. Name it with --forge to get a CI file."])
 

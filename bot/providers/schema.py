@@ -20,7 +20,7 @@ _ANSWERS = {"yes": Answer.YES, "no": Answer.NO}
 
 
 class Field(Struct, dict=True):
-    """An argument, an attribute or a nested block. docs/providers.md describes each part."""
+    """An argument, an attribute or a nested block. docs/contributing/provider-data.md describes each part."""
 
     type: str = "object"
     use: Literal["required", "optional", "computed", "output"] = "optional"

@@ -1,1 +1,1 @@
-"""Load runs against the stand-ins, on loopback. Each is a command: see docs/operations.md."""
+"""Load runs against the stand-ins, on loopback. Each is a command: see docs/contributing/server.md."""

@@ -10,7 +10,7 @@ from bot.hcl.values import Unknown
 from tests.differential.expressions import console, grammar, soundness
 from tests.oracle.tool import why_unavailable
 
-# The share that the departures listed in docs/expressions.md can account for.
+# The share that the departures listed in docs/contributing/expressions.md can account for.
 TOLERATED = 0.002
 
 
