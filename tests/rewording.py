@@ -47,6 +47,10 @@ class _Scrambler(ast.NodeTransformer):
         return node
 
 
+def _actions(root):
+    return root.path, root.destroyed, root.undecided, root.replaced, root.maybe_replaced, root.created, root.moved
+
+
 def decided(cases, cache):
     """For each case, all but the words; and then the words."""
     from tests.oracle import subject
@@ -56,7 +60,13 @@ def decided(cases, cache):
         report = subject.report(case, case.head_tree, cache / case.name)
         words += [finding.message for finding in report.findings]
         decisions[case.name] = [
-            repr((report.fails, report.roots, [(gap.path, gap.kind) for gap in report.unchecked])),
+            repr(
+                (
+                    report.fails,
+                    [_actions(root) for root in report.roots],
+                    [(gap.path, gap.kind) for gap in report.unchecked],
+                )
+            ),
             *(repr((f.id, f.severity, f.is_sure, f.place, f.addresses, f.moves, f.edits)) for f in report.findings),
         ]
     return decisions, words

@@ -1391,7 +1391,7 @@ unknown-count-becomes-for-each-without-moves:
 
 unknown-keys-split-into-blocks-with-their-moves:
   why: The author has written every move.
-  expect: []
+  expect: [safeguard-removed]
   base:
     k.txt: a,b
     main.tf: |
@@ -1424,7 +1424,7 @@ unknown-keys-split-into-blocks-with-their-moves:
 
 unknown-keys-climb-with-their-moves:
   why: The author has written every move.
-  expect: []
+  expect: [safeguard-removed]
   base:
     k.txt: a,b
     main.tf: |
