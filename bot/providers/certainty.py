@@ -88,7 +88,7 @@ class Witnesses(Struct, frozen=True):
                 elif accepting or (speaking and release is not after):
                     certainty = Certainty.UNDECIDED
                 else:
-                    certainty = self._from_afar(release, kind, refusal, refusals(release).values())
+                    certainty = self._from_afar(release, kind, refusal)
                 if held_back := next((older for older in self.older if accepts(older, refusal)), None):
                     certainty, accepting = min(certainty, Certainty.LIKELY), held_back
                 yield Verdict(refusal, certainty, release, accepting)
@@ -96,16 +96,16 @@ class Witnesses(Struct, frozen=True):
     def _is_near(self, release: Release | None) -> bool:
         return release is not None and self.major in (None, release.version.major)
 
-    def _from_afar(self, release: Release, kind: str, refusal: Refusal, others: Iterable[Refusal]) -> Certainty:
+    def _from_afar(self, release: Release, kind: str, refusal: Refusal) -> Certainty:
         """For a release that may accept more than the one that refuses."""
         is_near = self._is_near(release)
         if not self.before and not is_near:
             return Certainty.LIKELY if meant_by(release, kind, refusal) else Certainty.UNDECIDED
-        if self._lasts(release, kind, refusal, others):
+        if self._lasts(release, kind, refusal):
             return Certainty.SURE
         return Certainty.LIKELY if is_near and not self.is_superset else Certainty.UNDECIDED
 
-    def _lasts(self, release: Release, kind: str, refusal: Refusal, others: Iterable[Refusal]) -> bool:
+    def _lasts(self, release: Release, kind: str, refusal: Refusal) -> bool:
         """Whether the provider's history shows that no later release will accept it."""
         cause, path = refusal.cause, refusal.path
         if cause is Cause.EPHEMERAL or meant_by(release, kind, refusal):
@@ -117,10 +117,8 @@ class Witnesses(Struct, frozen=True):
         if not (attribute := release.attribute(kind, path)) or not self._is_near(release):
             return False
         if cause in (Cause.MISSING, Cause.TOO_FEW):
-            # An argument most often becomes optional when a new one can stand in for it.
-            strangers = (each for each in others if each.cause in UNKNOWN_NAMES and each.path[:-1] == path[:-1])
-            is_replaced = not all(meant_by(release, kind, each) for each in strangers)
-            return not is_replaced and all(facts.use == "required" for facts in attribute.all_facts)
+            # Every few releases one becomes optional, however long it was required. A superset has the same.
+            return release is self.after and all(facts.use == "required" for facts in attribute.all_facts)
         if cause in (Cause.WRONG_TYPE, Cause.IS_ARGUMENT, Cause.IS_BLOCK, Cause.WRONG_STEP):
             # These change only with a major, which most often turns blocks into attributes.
             is_steady = len({(facts.type, facts.form) for facts in attribute.all_facts}) == 1

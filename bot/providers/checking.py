@@ -79,6 +79,8 @@ class Blocks(Struct):
     bodies: Sequence[Body]
     # Each of these stands for as many as a collection has that is not known.
     templates: Sequence[Body] = ()
+    # Those up to the first template, at which Terraform stops for as long as it is unknown.
+    validated: Sequence[Body] = ()
 
     @property
     def is_counted(self) -> bool:
@@ -143,7 +145,7 @@ class Check(Struct, frozen=True):
                 continue
             if name in body.blocks and part.takes_blocks:
                 blocks = body.blocks[name]
-                for inner in (*blocks.bodies, *blocks.templates):
+                for inner in (*blocks.bodies, *blocks.templates) if self.is_plan else blocks.validated:
                     yield from self._visits(part, inner, (*path, name), visit, inner in blocks.templates)
             elif name in body.arguments and not part.is_block:
                 for element in _objects(_converted(body.arguments[name], part.type), part.facts.type):

@@ -9,7 +9,7 @@ import os
 import random
 import re
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -82,7 +82,8 @@ def slipped(kind, parts, rng):
     arguments = [(at, found) for at, found in arguments if found[2] != "for_each"]
     literals = [(at, found) for at, found in arguments if re.fullmatch(r'"[\w./ -]{2,}"|\d+', found[3])]
     blocks = [at for at, part in enumerate(parts) if re.fullmatch(r"\s*(?!content|dynamic)\w+ \{", part)]
-    if not {"type": [1], "block": blocks, "value": literals}.get(slip, arguments):
+    readable = [(at, found) for at, found in arguments if found[1] == "  "]
+    if not (choices := {"type": [1], "block": blocks, "value": literals, "attribute": readable}.get(slip, arguments)):
         return slipped(kind, parts, rng)
     if slip == "type":
         prefix, _, rest = kind.partition("_")
@@ -91,10 +92,8 @@ def slipped(kind, parts, rng):
         at = rng.choice(blocks)
         parts[at] = re.sub(r"\w+", lambda found: mistyped(found[0], rng), parts[at])
         return slip, kind, parts, None
-    at, (indent, name, value) = (
-        (at_found := rng.choice(literals if slip == "value" else arguments))[0],
-        at_found[1].groups(),
-    )
+    at, chosen = rng.choice(choices)
+    indent, name, value = chosen.groups()
     if slip == "attribute":
         return slip, kind, parts, mistyped(name, rng)
     if slip == "argument":
@@ -123,8 +122,14 @@ def refused_by_terraform(binary, provider, version, files):
         }
         subprocess.run([*command, "init", "-backend=false", f"-plugin-dir={scratch}/mirror"], check=True, **options)
         answer = json.loads(subprocess.run([*command, "validate", "-json"], check=False, **options).stdout)
-    errors = (each for each in answer["diagnostics"] if each["severity"] == "error" and "range" in each)
-    return {each["range"]["filename"].removesuffix(".tf"): f"{each['summary']}: {each['detail']}" for each in errors}
+    errors = defaultdict(str)
+    for each in (each for each in answer["diagnostics"] if each["severity"] == "error" and "range" in each):
+        errors[each["range"]["filename"].removesuffix(".tf")] += f"{each['summary']}: {each['detail']} "
+    return dict(errors)
+
+
+def with_known_values(text):
+    return text.replace("for_each = var.any", "for_each = [1]").replace("var.any", "null")
 
 
 def main():
@@ -166,6 +171,13 @@ def main():
             if name not in blocked:
                 print(f"missed {slip}: {texts[name].split()[1]} {refused[name][:150]!r}")
     wrong = blocked.keys() - refused.keys()
+    # The older plugin SDK looks into a nested block only once all of it is known, which is during the plan.
+    known = base | {f"{name}.tf": with_known_values(texts[name]) for name in wrong}
+    for name, error in refused_by_terraform(options.binary, provider, str(version), known).items() if wrong else ():
+        if (argument := re.search(r"(\w+)` must", blocked[name])) and re.search(rf"expected \S*{argument[1]} ", error):
+            print(f"refused once its block is known: {name} {error[:150]!r}")
+            wrong.remove(name)
+            refused[name] = error
     for name in sorted(wrong):
         print(f"WRONG {name}: {blocked[name]}")
     print(

@@ -90,6 +90,8 @@ def test_what_the_release_refuses(text, line, said):
     "text",
     [
         INSTANCE % (DYNAMIC % ("root_block_device", "[]", "size = 1")),
+        INSTANCE % "\n".join(DYNAMIC % ("root_block_device", "var.v", each) for each in ("", "size = 1"))
+        + variable("v", "[]"),
         INSTANCE % '  monitoring = "true"\n  arn = null\n  tags = { a = 1 }',
         INSTANCE % "  count = 0\n  tenancy = var.v" + variable("v", '"none"'),
         INSTANCE
@@ -167,9 +169,9 @@ def test_how_sure_an_unknown_name_is(argument, locked, allowed, severity):
     assert told == ([severity] if severity else [])
 
 
-@pytest.mark.parametrize(("others", "severity"), [({}, "error"), ({"trust_document": '"a"'}, "warning")])
-def test_a_later_release_may_take_a_new_argument_in_place_of_a_required_one(others, severity):
-    assert {each for each, _ in found(added(resource("aws_iam_role", "r", **others), "6.99.0"))} == {severity}
+@pytest.mark.parametrize(("version", "severity"), [("6.8.0", "error"), ("6.99.0", "warning")])
+def test_a_later_release_may_do_without_a_required_argument(version, severity):
+    assert found(added(resource("aws_iam_role", "r"), version)) == [(severity, "main.tf:1")]
 
 
 def test_a_name_that_came_between_two_releases_is_not_checked():

@@ -56,8 +56,11 @@ def body_of(block: Declaration, scope: Scope) -> Body:
 
 
 def _expanded(written: list[Declaration], scope: Scope) -> Blocks:
-    bodies, templates = [], []
+    bodies: list[Body] = []
+    templates: list[Body] = []
+    leading = 0
     for block in written:
+        leading = leading if templates else len(bodies)
         if block.block.type != "dynamic":
             bodies.append(body_of(block, scope))
             continue
@@ -72,7 +75,7 @@ def _expanded(written: list[Declaration], scope: Scope) -> Blocks:
             bodies += [body_of(content, scope.child({iterator: element})) for element in elements]
         else:
             templates.append(body_of(content, scope.child({iterator: {"key": _UNSEEN, "value": _UNSEEN}})))
-    return Blocks(bodies, templates)
+    return Blocks(bodies, templates, [*bodies[:leading], templates[0]] if templates else bodies)
 
 
 def _is_countable(collection: object) -> bool:
