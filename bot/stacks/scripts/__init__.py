@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from bot.patterns import deferred
@@ -49,6 +49,8 @@ def is_script(path: str) -> bool:
     return selector(_SCRIPTS)(path)
 
 
+# Both commits have nearly the same scripts, and the result depends on nothing but the text.
+@lru_cache(maxsize=256)
 def runs_in(path: str, data: bytes) -> list[Run]:
     if len(data) > MAX_SCRIPT_BYTES or is_tool_data(path) or is_sample_file(path) or not _OPTION.search(data):
         return []

@@ -40,7 +40,7 @@ def commands_of_pipeline(text: str, start: Site) -> list[Command]:
 
 def _commands(node: yaml.Node, outer: Shell, path: str, above: set[int]) -> Iterator[Command]:
     # An alias may lead back to a node that holds it.
-    if id(node) in above or len(above) > _MAX_DEPTH:
+    if isinstance(node, yaml.ScalarNode) or id(node) in above or len(above) > _MAX_DEPTH:
         return
     above = above | {id(node)}
     if isinstance(node, yaml.SequenceNode):
