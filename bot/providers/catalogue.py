@@ -144,6 +144,9 @@ DATA_HOLDERS: Mapping[str, str] = {type: kind for kind, types in _HOLDERS.items(
 # By type, the arguments with which an object only shows or copies the data of another.
 _DERIVING_ARGUMENTS: Mapping[str, tuple[str, ...]] = {
     "aws_db_instance": ("replicate_source_db",),
+    # A boot disk goes with its machine's image, as it does where the machine's own block describes it.
+    "azurerm_managed_disk": ("image_reference_id", "gallery_image_reference_id"),
+    "google_compute_disk": ("image",),
     "google_bigquery_table": ("view", "materialized_view", "external_data_configuration"),
     "google_sql_database_instance": ("master_instance_name",),
 }
@@ -277,7 +280,7 @@ def target_settings(provider_type: str) -> Mapping[str, str]:
 
 
 def keeps_data(kind: str, arguments: Mapping[str, Value]) -> bool:
-    """Whether destroying an object of a type that holds data loses any. A view or a replica has none of its own."""
+    """Whether to destroy one of a type that holds data loses any. A view, replica or boot disk has none of its own."""
     spec = arguments.get("spec")
     spec = spec[0] if isinstance(spec, tuple) and spec and isinstance(spec[0], Mapping) else None
     if isinstance(spec, Mapping) and kind.removesuffix("_v1") == "kubernetes_persistent_volume":

@@ -107,7 +107,8 @@ def test_a_changed_type_without_a_table_is_unchecked():
     before = BACKEND + resource("acme_disk", "a", size=1) + resource("acme_host", "a", size=9)
     report = review(before, before.replace("size = 1", "size = 2"))
     assert report.findings == ()
-    assert [(gap.path, gap.cause.split()[-1]) for gap in report.unchecked] == [("main.tf", "acme_disk")]
+    (gap,) = report.unchecked
+    assert (gap.path, "acme_disk" in gap.cause, "acme_host" in gap.cause) == ("main.tf", True, False)
 
 
 def test_a_refused_call_is_not_also_said_to_replace():
@@ -149,3 +150,11 @@ def test_a_kubernetes_volume_loses_data_only_if_its_storage_goes_with_it(kind, s
         return BACKEND + requires("3.1.0", "kubernetes") + f'resource "kubernetes_{kind}" "a" {{\n{parts}}}\n'
 
     assert [found[:2] for found in placed(review(volume("old"), volume("new")))] == [("resource-replaced", severity)]
+
+
+@pytest.mark.parametrize(("source", "severity"), [("image", "warning"), ("snapshot", "error")])
+def test_a_boot_disk_holds_no_data_of_its_own(source, severity):
+    def disk(value):
+        return BACKEND + resource("google_compute_disk", "boot", name='"boot"', **{source: f'"{value}"'})
+
+    assert [each[:2] for each in placed(review(disk("v1"), disk("v2")))] == [("resource-replaced", severity)]
