@@ -45,13 +45,30 @@ class Selection(Struct, frozen=True):
     ) -> list[Cause]:
         """The changes from the old arguments to the new that replace the object, or may; the sure ones first."""
         by_schema = [
-            causes_of_replacement(schema, old, new, compare_unknown) for schema in self._fitting(kind, new, True)
+            [
+                cause
+                for cause in causes_of_replacement(schema, old, new, compare_unknown)
+                if cause.answer is Answer.YES or not self._is_harmless_elsewhere(schema, cause)
+            ]
+            for schema in self._fitting(kind, new, True)
         ]
         is_sure = all(any(cause.answer is Answer.YES for cause in causes) for causes in by_schema)
         found: dict[ArgumentPath, Cause] = {}
         for cause in sorted((cause for causes in by_schema for cause in causes), key=lambda cause: -cause.answer):
             found.setdefault(cause.path, cause if is_sure else cause._replace(answer=Answer.MAYBE))
         return list(found.values())
+
+    def _is_harmless_elsewhere(self, schema: Schema, cause: Cause) -> bool:
+        """Where a table has no verdict on an argument, the provider's other tables may settle it."""
+        field = schema.at(cause.path)
+        if (field and field.replaces) or (schema.name in TYPES_WITH_CONDITIONS and field):
+            return False
+        if not field:
+            # An upgrade drops an argument that the provider no longer has from the state.
+            earlier = (table for table in self.others if table.version < self.tables[0].version)
+            return cause.new is None and any(each.at(cause.path) for each in _schemas(earlier, schema.name))
+        others = (each.at(cause.path) for each in _schemas((*self.tables, *self.others), schema.name))
+        return not field.fields and {said for each in others if each for said in each.replaces.values()} == {"no"}
 
     def updates(
         self, kind: str, old: Mapping[str, Value], new: Mapping[str, Value], compare_unknown: CompareUnknown

@@ -122,3 +122,14 @@ def test_an_argument_that_is_said_not_to_replace_is_never_a_cause(provider):
         blocks = [(dict.fromkeys(field.fields, value),) for value in "ab" if field.nested]
         for old, new in permutations([*values, *blocks, *field.values[:3]], 2):
             assert answer(selection, kind, {name: old}, {name: new}) is NO, (kind, name, old, new)
+
+
+@pytest.mark.parametrize(
+    ("provider", "locked", "kind", "old"),
+    [
+        ("aws", "6.46.0", "aws_cloudwatch_metric_alarm", {"statistic": "Maximum"}),
+        ("azurerm", "4.74.0", "azurerm_storage_account", {"enable_https_traffic_only": True}),
+    ],
+)
+def test_other_tables_settle_what_one_has_no_verdict_on(provider, locked, kind, old):
+    assert answer(select(("", "hashicorp", provider), *terms(locked)), kind, old, {}) is NO
