@@ -164,7 +164,8 @@ def _ineffective(change: Change) -> Iterator[Finding]:
         for statement in forecast.written
         if statement.node and statement.written and is_new_move(change, statement.node, statement.written)
     ]
-    if not new:
+    # A new deployment has no state for them to act on.
+    if not new or change.is_new:
         return
     carried: dict[Statement, list[Outcome]] = {}
     blocked: dict[Statement, list[Outcome]] = {}

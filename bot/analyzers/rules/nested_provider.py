@@ -24,16 +24,20 @@ def check(change: Change) -> Iterator[Finding]:
             continue
         before = change.predecessors.get(node) or _vanished_twin(change, node)
         if before is None:
-            if not _was_hidden(change, node):
+            if not _was_hidden(change, node) and (not change.is_new or _is_written(change, node, blocks)):
                 yield _finding(change, node, blocks)
-        elif before.is_complete and before.module:
-            # A module that had one already is no worse off for a renamed alias.
-            had = before.module.configured_providers
-            known = {block.local for block in had}
-            if len(blocks) > len(had) or not {block.local.name for block in blocks} <= {
-                block.local.name for block in had
-            }:
-                yield _finding(change, node, [block for block in blocks if block.local not in known])
+        # A module that had one already is no worse off for another.
+        elif before.is_complete and before.module and not before.module.configured_providers:
+            yield _finding(change, node, blocks)
+
+
+def _is_written(change: Change, node: ModuleNode, blocks: list[ProviderBlock]) -> bool:
+    """A further deployment of a root brings no module that the others lack."""
+    sites = [*(block.site for block in blocks), *node.call_sites()]
+    return bool(change.head.description.wrapper) or any(
+        site.path in change.changed and change.head_file(site.path).first_added(site.line, site.end_line)
+        for site in sites
+    )
 
 
 def _vanished_twin(change: Change, node: ModuleNode) -> ModuleNode | None:

@@ -74,6 +74,8 @@ def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
     switched = before.config != after.config and bool(
         not before.block or (old_node and block_for(old_node, *before.config[1:]))
     )
+    # A module that gains a block of its own mostly repeats its caller's.
+    switched &= len(after.config.module) <= len(before.config.module)
     for setting, what in target_settings(kind).items():
         was, now = old.get(setting), new.get(setting)
         if was is None or now is None:

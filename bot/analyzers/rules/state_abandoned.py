@@ -138,11 +138,12 @@ def _difference(old: Backend, new: Backend | None) -> str:
 
 
 def _changed(old: Backend, new: Backend) -> list[str]:
-    # A setting that one side leaves out may come from -backend-config.
+    # A setting that one side leaves out or empty may come from -backend-config.
     return [
         name
         for name, value in _location(old).items()
         if name in _location(new)
+        and "" not in (value, _location(new)[name])
         and fingerprint(value) != fingerprint(_location(new)[name])
         and is_known(value) == is_known(_location(new)[name])
     ]

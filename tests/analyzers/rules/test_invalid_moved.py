@@ -13,3 +13,9 @@ def test_a_move_may_end_at_a_key_that_only_another_workspace_has():
     report = review({"main.tf": users("bob"), ".foreshock.hcl": POLICY}, users("robert") + moved)
     assert [(each.deployment, len(each.moved)) for each in report.roots[0].deployments] == [("prod", 1), ("staging", 0)]
     assert report.findings == ()
+
+
+def test_a_new_deployment_has_nothing_for_an_old_block_to_lose():
+    stale = "moved {\n  from = terraform_data.a\n  to   = terraform_data.b\n}\n"
+    root = 'variable "size" {}\nresource "terraform_data" "c" {}\n' + stale
+    assert not review({"main.tf": root, "env/dev.tfvars": "size = 1\n"}, {"env/prod.tfvars": "size = 2\n"}).findings

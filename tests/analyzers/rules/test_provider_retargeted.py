@@ -52,3 +52,11 @@ def test_a_provider_that_units_share_is_one_finding():
         base[f"modules/{name}/main.tf"] = f'resource "aws_sqs_queue" "{name}" {{}}\n'
     [finding] = review(base, shared("us-east-1")).findings
     assert (finding.rule, finding.roots) == ("provider-retargeted", ("a", "b"))
+
+
+def test_a_module_that_gains_a_block_with_an_unknown_region_may_keep_its_place():
+    root = provider("aws", 'region = "eu"') + 'variable "r" {}\nmodule "m" {\n  source = "./m"\n  r = var.r\n}\n'
+    module = 'variable "r" {}\n' + THING
+    report = review({"main.tf": root, "m/main.tf": module}, {"m/main.tf": module + provider("aws", "region = var.r")})
+    assert [finding.rule for finding in report.findings] == ["nested-provider"]
+    assert [gap.path for gap in report.unchecked] == ["m/main.tf"]

@@ -14,6 +14,7 @@ def cloud(workspaces, kind="cloud"):
     [
         (cloud('name = "a"'), cloud('name = "a"\n      project = "p"'), None),
         (cloud('name = "a"', 'backend "remote"'), cloud('name = "a"'), None),
+        (cloud('name = ""', 'backend "remote"'), cloud('name = "a"', 'backend "remote"'), None),
         (cloud('name = "a"', 'backend "remote"'), cloud('name = "b"'), "state-abandoned"),
     ],
 )
