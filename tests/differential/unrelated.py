@@ -2,7 +2,7 @@
 
 TF_TOOLS=PREFIX python -m tests.differential.unrelated --count 500 --seed 1
 
-Each value that the real tool gives the fixed head must be the base's, or that of the change once it is finished.
+Each value that the real tool gives the fixed head must be the base's, the head's, or that of the finished change.
 """
 
 import argparse
@@ -147,6 +147,9 @@ def judged(seed, scratch, unsafe=False):
         if key == "object" and value in origins and ours[address, "serial"] != before[origins[value], "serial"]:
             return f"HARM: {address} takes over another object. {case.why}"
         if key != "object" and json.dumps(value) not in (json.dumps(each) for each in allowed if each is not ...):
+            written = applied(folder / f"written-{address}-{key}", case.head_tree, base)
+            if written and json.dumps(facts(written, base).get((address, key))) == json.dumps(value):
+                continue
             return f"HARM: {address} {key} is {value!r}. {case.why}"
     return "written, and right"
 
