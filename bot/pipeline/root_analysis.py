@@ -173,7 +173,7 @@ class RootAnalyser(Struct, dict=True):
         blank = RootForecast(change.path, published=target.published, deployment=change.head.deployment)
         if change.is_deleted:
             return blank
-        forecast = filled(blank, change.forecast, change.plan)
+        forecast = filled(blank, change)
         try:
             return forecast if self.tries_a_fix else explained(forecast, change)
         except (LimitExceeded, HclSyntaxError) as error:

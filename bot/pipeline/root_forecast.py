@@ -9,29 +9,30 @@ from msgspec.structs import replace
 
 from bot.analyzers.changes.lines import Lines
 from bot.analyzers.changes.upgrades import upgrades
+from bot.analyzers.losses.listed import losses
 from bot.diff.change import Change
-from bot.diff.forecast import Forecast
 from bot.diff.outcome import Action, Outcome
-from bot.diff.plan import Plan
 from bot.forecasts import ADDRESS_LISTS, InstanceChange, RootForecast
 from bot.terraform.addresses import show
 
 _RANKS = {action: rank for rank, action in enumerate(Action)}
 
 
-def filled(blank: RootForecast, forecast: Forecast, plan: Plan) -> RootForecast:
+def filled(blank: RootForecast, change: Change) -> RootForecast:
     def shown(outcomes: Iterable[Outcome]) -> tuple[str, ...]:
         return tuple(sorted({show(each.new.address if each.reasons else each.address) for each in outcomes}))
 
+    forecast, lost = change.forecast, losses(change)
+    created = (outcome for outcome in forecast.newcomers.values() if outcome.action is Action.CREATE)
     return replace(
         blank,
-        destroyed=shown(outcome for outcome in forecast.leaving if outcome.is_deleted and outcome.is_sure),
-        undecided=shown(forecast.undecided),
-        replaced=shown(outcome for outcome in plan.replacements if outcome.is_surely_replaced),
-        maybe_replaced=shown(outcome for outcome in plan.replacements if not outcome.is_surely_replaced),
-        created=shown(outcome for outcome in forecast.newcomers.values() if outcome.action is Action.CREATE),
+        destroyed=shown(outcome for outcome in lost.leaving if outcome.is_deleted and outcome.is_sure),
+        undecided=shown(outcome for outcome in lost.leaving if not (outcome.is_sure or outcome.is_forgotten)),
+        replaced=shown(outcome for outcome in lost.replaced if outcome.is_surely_replaced),
+        maybe_replaced=shown(outcome for outcome in lost.replaced if not outcome.is_surely_replaced),
+        created=shown((*created, *lost.superseded)),
         moved=tuple(sorted({(show(old), show(new)) for old, new in forecast.moved})),
-        forgotten=shown(forecast.forgotten),
+        forgotten=shown((*(outcome for outcome in lost.leaving if outcome.is_forgotten), *lost.superseded)),
         imported=shown(outcome for outcome in forecast.newcomers.values() if outcome.action is Action.IMPORT),
     )
 

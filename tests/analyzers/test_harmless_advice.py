@@ -26,10 +26,10 @@ def module(variable, argument="input"):
     )
 
 
-@pytest.mark.parametrize(("argument", "is_guess"), [("input", False), ("triggers_replace", True)])
-def test_a_variable_is_surely_renamed_only_if_it_is_used_as_before(argument, is_guess):
+@pytest.mark.parametrize(("reader", "is_guess"), [("", False), ('output "o" {\n  value = var.new\n}\n', True)])
+def test_a_variable_is_surely_renamed_only_if_it_is_used_as_before(reader, is_guess):
     base = {"main.tf": BACKEND + call("m", "./m", old="true"), "m/main.tf": module("old")}
-    head = {"m/main.tf": module("new", argument)}
+    head = {"m/main.tf": module("new") + reader}
     (finding,) = review(base, head).findings
     assert (finding.fix_is_guess, "is a guess" in finding.cure, not cured(base, head)) == (is_guess,) * 3
     assert "new    = true" in cured(base, head, unsafe=True)["main.tf"]
@@ -217,3 +217,56 @@ def test_a_block_that_sinks_into_a_module_is_known_by_its_label():
     }
     report = review(BACKEND + 'variable "y" {}\n' + board("var.y"), head)
     assert [target for *_, target in moves(report)] == ["module.m.google_monitoring_dashboard.dashboard"]
+
+
+def test_two_variables_that_are_declared_alike_are_told_apart_by_their_readers():
+    def root(first, second):
+        return BACKEND + module(first) + module(second).replace('"a"', '"b"')
+
+    base, head = {"main.tf": root("one", "two"), "terraform.tfvars": "one = true\ntwo = 2\n"}, root("red", "blue")
+    assert severities(base, head) == [("module-interface", "warning")]
+    assert cured(base, head, unsafe=True) == {"terraform.tfvars": "red = true\nblue = 2\n"}
+
+
+def test_one_name_gone_and_another_come_is_not_called_a_rename():
+    reader = resource("terraform_data", "a", input="local.enabled")
+    (finding,) = review(reader + "locals {\n  enabled = false\n}\n", reader + "locals {\n  zones = {}\n}\n").findings
+    assert finding.evidence.startswith("This removes") and "if that is meant" in finding.cure
+
+
+def bucket(**arguments):
+    policy = resource("aws_s3_bucket_policy", "a", bucket="aws_s3_bucket.a.id", policy='"{}"')
+    return BACKEND + requires("6.46.0") + resource("aws_s3_bucket", "a", **arguments) + policy
+
+
+def losses(report):
+    (root,) = report.roots
+    lines = [each.address for each in root.changes if each.action in ("delete", "replace")]
+    assert sorted(lines) == sorted([*root.destroyed, *root.replaced, *root.maybe_replaced, *root.undecided])
+    return sorted(lines)
+
+
+def test_no_loss_is_listed_that_only_follows_from_what_the_provider_refuses():
+    base = bucket(bucket='"logs"', object_lock_enabled="true")
+    report = review(base, bucket(bucket='"logs"', object_lock_enable="true", bucket_prefx='"a"'))
+    assert ({each.rule for each in report.findings}, losses(report)) == ({"provider-schema"}, [])
+    report = review(base, bucket(bucket='"audit"', object_lock_enabled="true", tagz="{}"))
+    assert losses(report) == ["aws_s3_bucket.a", "aws_s3_bucket_policy.a"]
+
+
+def test_no_loss_is_listed_that_only_follows_from_what_a_module_refuses():
+    counted = resource("terraform_data", "b", count="var.old ? 1 : 0")
+    base = {"main.tf": BACKEND + call("m", "./m", old="true"), "m/main.tf": module("old", "triggers_replace") + counted}
+    assert losses(review(base, {"m/main.tf": base["m/main.tf"].replace("old", "new")})) == []
+
+
+@pytest.mark.parametrize(("count", "name", "created"), [(0, "a", ()), (1, "b", ("aws_s3_bucket.a[0]",))])
+def test_what_destroy_false_leaves_behind_is_forgotten_and_not_lost(count, name, created):
+    def root(count, name):
+        block = resource("aws_s3_bucket", "a", count=count, bucket=f'"{name}"')
+        return BACKEND + requires("6.46.0") + block.replace("}", "  lifecycle {\n    destroy = false\n  }\n}")
+
+    report = review(root(1, "a"), root(count, name))
+    (plan,) = report.roots
+    assert (losses(report), plan.forgotten, plan.created) == ([], ("aws_s3_bucket.a[0]",), created)
+    assert [each.action for each in plan.changes] == ["forget", *(["create"] if created else [])]

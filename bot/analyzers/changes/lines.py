@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from bot.analyzers.changes.routes import route
 from bot.analyzers.changes.values import argument_name, differing_arguments
 from bot.analyzers.drafts.blame import Suspect, blame, departure, in_head, instances_of, selection, value_of
+from bot.analyzers.faults.refused import follows_from_refusal
 from bot.analyzers.losses.causes import by_place
+from bot.analyzers.losses.listed import losses
 from bot.diff.actions import Action
 from bot.diff.change import Change
 from bot.diff.outcome import Doubt, Outcome
@@ -39,8 +41,13 @@ class Lines:
     def __iter__(self) -> Iterator[InstanceChange]:
         changing = [outcome for outcome in self._plan.outcomes if outcome.changes]
         self._plan.cascade.add(outcome.new.address for outcome in changing)
-        yield from map(self._leaving, self._forecast.leaving)
-        yield from map(self._changing, changing)
+        lost = losses(self._change)
+        yield from map(self._leaving, lost.leaving)
+        superseded = {*lost.superseded}
+        for outcome in (each for each in changing if not follows_from_refusal(self._change, each)):
+            line = self._changing(outcome)
+            actions = (Action.FORGET, Action.CREATE) if outcome in superseded else (line.action,)
+            yield from (replace(line, action=action) for action in actions)
         yield from map(self._arriving, self._forecast.newcomers.values())
         told = {outcome.old for outcome in changing}
         for outcome in self._forecast.outcomes:
@@ -61,7 +68,8 @@ class Lines:
             self._causes[key] = self._by_block(outcome.address, path, block, suspects)
         cause = self._causes[key]
         if is_forgotten:
-            cause = Cause(CauseKind.STATEMENT, blame(change, self._removals(outcome)), "removed")
+            word = "removed" if self._forecast.is_removed(block_path(outcome.address)) else "lifecycle"
+            cause = Cause(CauseKind.STATEMENT, blame(change, self._removals(outcome)), word)
         elif outcome.doubt is Doubt.UNREAD:
             cause = Cause(CauseKind.UNREAD, cause.place)
         if not (is_sure := outcome.is_sure or is_forgotten):

@@ -1,12 +1,15 @@
-"""The resources that lose an input only because their module refuses it, so that no plan gets as far as them."""
+"""The losses that only follow from what a module or a provider refuses, so that no plan gets as far as them."""
 
 from __future__ import annotations
 
 from bot.analyzers.faults.comparison import new_faults
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
-from bot.terraform.addresses import BlockPath
+from bot.diff.outcome import Outcome
+from bot.providers.certainty import Certainty
+from bot.terraform.addresses import BlockPath, block_path
 from bot.terraform.eval.checks.fault import Fault, FaultKind
+from bot.terraform.eval.checks.provider import ProviderFault
 from bot.terraform.eval.graph import Vertex, walk
 from bot.terraform.references import VARIABLE
 
@@ -19,7 +22,31 @@ def fed_by(change: Change, fault: Fault) -> list[BlockPath]:
     return [each.path for each in walk([start], lambda at: () if at.is_managed else at.consumers()) if each.is_managed]
 
 
+def follows_from_refusal(change: Change, outcome: Outcome) -> bool:
+    """Takes an object that leaves, or one in the plan's cascade."""
+    if not outcome.stays:
+        return block_path(outcome.old.address) in _unfed(change)
+    origin = change.plan.origin(outcome)
+    if not origin or not origin.reasons:
+        return False
+    if block_path(origin.old.address) in _unfed(change):
+        return True
+    # A misspelt name also leaves the argument that was meant unset.
+    refused = _refused_settings(change).get(block_path(origin.new.address))
+    names = [str(reason.path[0]) if reason.path else "" for reason in origin.reasons]
+    return bool(refused and all(name in refused or (name and origin.new.argument(name) is None) for name in names))
+
+
 @cached_on_owner
-def unfed(change: Change) -> set[BlockPath]:
+def _refused_settings(change: Change) -> dict[BlockPath, set[str]]:
+    found: dict[BlockPath, set[str]] = {}
+    for fault in (each.fault for each in new_faults(change, FaultKind.PROVIDER) if not each.doubt):
+        if isinstance(fault, ProviderFault) and fault.verdict.certainty is Certainty.SURE and not fault.read:
+            found.setdefault(fault.vertex.path, set()).update(fault.verdict.refusal.path[:1])
+    return found
+
+
+@cached_on_owner
+def _unfed(change: Change) -> set[BlockPath]:
     refused = (each.fault for each in new_faults(change, FaultKind.INTERFACE) if not each.doubt)
     return {path for fault in refused if fault.vertex.name.kind == VARIABLE for path in fed_by(change, fault)}

@@ -34,6 +34,9 @@ def successor(name: Name, old: Module | None, new: Module) -> Successor | None:
         len(come) == len(gone) == 1 or _description(before[name]) or _share_words(name, twins[0])
     ):
         return Successor(twins[0], bool(_description(before[name])) or _is_used_alike(name, twins[0], old, new))
+    used = [other for other in twins if _readers(new, other) == _readers(old, name) != set()]
+    if len(used) == 1:
+        return Successor(used[0])
     described = [other for other in come if _is_described_alike(before[name], after[other])]
     worded = [other for other in described or come if _share_words(name, other)]
     if len(described) == 1 or len(worded) == 1:
@@ -57,9 +60,13 @@ def _is_used_alike(gone: Name, come: Name, old: Module, new: Module) -> bool:
     """Two flags with one type and default are declared alike, and only what reads them tells them apart."""
 
     def users(module: Module, name: Name) -> set[tuple[str, str]]:
-        return {(holder.kind, use.placed.name) for holder, use in uses_by_target(module, name)}
+        return {(holder.kind, argument) for holder, argument in _readers(module, name)}
 
     return gone.kind != VARIABLE or users(old, gone) == users(new, gone) | users(new, come)
+
+
+def _readers(module: Module, name: Name) -> set[tuple[Name, str]]:
+    return {(holder, use.placed.name) for holder, use in uses_by_target(module, name)}
 
 
 def _contents(declared: Declared) -> object:

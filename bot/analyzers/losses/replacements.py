@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, objects_at
 from bot.analyzers.faults.comparison import is_in_refused_call
+from bot.analyzers.faults.refused import follows_from_refusal
 from bot.analyzers.losses.chains import argument_name, renamed_from
 from bot.analyzers.losses.stakes import any_data, is_guarded, is_only_forgotten, prevents_destroy
 from bot.diff.change import Change
@@ -20,7 +21,7 @@ from bot.terraform.addresses import show
 
 def is_evident(change: Change, outcome: Outcome) -> bool:
     """Whether it is worth a finding. Nearly all is unknown in a published module, so there a guess is not."""
-    if is_in_refused_call(change, outcome.new.address):
+    if is_in_refused_call(change, outcome.new.address) or follows_from_refusal(change, outcome):
         return False
     if origin := change.plan.origin(outcome):
         change.plan.sharpen(origin)

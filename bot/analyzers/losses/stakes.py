@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from bot.analyzers.drafts.drafting import code
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.providers.catalogue import DATA_HOLDERS, HARD_TO_REBUILD, keeps_data
 from bot.redaction import safe_text
-from bot.terraform.addresses import Address, show
+from bot.terraform.addresses import Address, block_path, show
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.instances import Instance
@@ -39,6 +41,14 @@ def is_only_forgotten(instance: Instance) -> bool:
     """With `destroy = false` in its `lifecycle`, an object that would be destroyed only leaves the state."""
     written = instance.block.nested_argument("lifecycle", "destroy")
     return bool(written and evaluate_or_unknown(written, instance.scope.hcl) in (False, "false"))
+
+
+def is_left_behind(change: Change, outcome: Outcome) -> bool:
+    """Whether the plan forgets it for that. Its block must still say so, but OpenTofu keeps it in the state too."""
+    block = change.head.block_at(block_path(outcome.address))
+    if isinstance(block, Resource):
+        return is_only_forgotten(outcome.successor or replace(outcome.old, block=block))
+    return change.head.tofu and is_only_forgotten(outcome.old)
 
 
 def is_guarded(change: Change, instance: Instance, moved_to: Address) -> bool:

@@ -48,15 +48,16 @@ def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence
     holders = dict.fromkeys(fault.parts[1] for fault in faults)
     readers = f"{listing(holders)} {'still ' * is_lost}{'refers' if len(holders) == 1 else 'refer'}"
     where = listing(fault.site for fault in faults) + ("" if faults[0].site.local else f" of {named(node)}")
+    is_renamed = bool(renamed and new and new.is_plain)
     if is_lost:
-        evidence = f"This {'renames' if renamed else 'removes'} {code(name)}, and {readers} to it, at {where}."
+        evidence = f"This {'renames' if is_renamed else 'removes'} {code(name)}, and {readers} to it, at {where}."
     else:
         evidence = f"{readers} to {code(name)}, at {where}, and nothing in that module declares it."
     if not faults[0].site.local:
         cure = "Use a release of the module that does not have this fault."
     elif new:
         cure = f"Refer to {code(new.name)}" + (
-            " instead." if renamed else f", if that is meant, or declare {code(name)}."
+            " instead." if is_renamed else f", if that is meant, or declare {code(name)}."
         )
     else:
         cure = sentence(faults[0].cure, faults[0].parts)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
 from bot.analyzers.drafts.blame import blame, departure, in_base
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, draft, listing, objects_at, shown
-from bot.analyzers.faults.refused import unfed
+from bot.analyzers.faults.refused import follows_from_refusal
 from bot.analyzers.fixes.forgetting import how_to_forget
 from bot.analyzers.losses.causes import repetitions_around
 from bot.analyzers.losses.intent import is_plainly_deleted
@@ -16,7 +14,7 @@ from bot.analyzers.losses.stakes import (
     has_state,
     holds_data,
     is_guarded,
-    is_only_forgotten,
+    is_left_behind,
     is_protected,
     loss,
     prevents_destroy,
@@ -47,7 +45,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
     for outcome in change.pairing.deleted:
         # What the policy protects is an error of its own.
         is_own = is_precious(outcome.address[-1].kind) and not is_guarded(change, outcome.old, outcome.address)
-        if is_own and not _is_spared(change, outcome) and block_path(outcome.old.address) not in unfed(change):
+        if is_own and not _is_spared(change, outcome) and not follows_from_refusal(change, outcome):
             by_cause.setdefault(block_path(outcome.address[: outcome.kept_steps + 1]), []).append(outcome)
     for cause, outcomes in by_cause.items():
         addresses = shown(outcome.address for outcome in outcomes)
@@ -113,13 +111,12 @@ def _is_side_effect(change: Change, outcome: Outcome) -> bool:
 
 
 def _is_spared(change: Change, outcome: Outcome) -> bool:
-    """Its block must still prevent that or forget it, except that OpenTofu keeps `destroy = false` in the state."""
     block = change.head.block_at(block_path(outcome.address))
     if isinstance(block, Resource):
         node = change.head.nodes[block_path(outcome.address[:-1])]
-        is_refused = node.is_comparable and is_protected(change.head.scope_of(node), block)
-        return is_refused or is_only_forgotten(replace(outcome.old, block=block))
-    return change.head.tofu and is_only_forgotten(outcome.old)
+        if node.is_comparable and is_protected(change.head.scope_of(node), block):
+            return True
+    return is_left_behind(change, outcome)
 
 
 def _unloaded(change: Change) -> tuple[str, ...]:
