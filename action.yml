@@ -17,6 +17,9 @@ inputs:
   learn:
     description: Namespaces whose providers are run, to learn releases that foreshock has no data on, such as cloudflare.
     default: ""
+  callers:
+    description: Repositories that call this module, as OWNER/NAME or OWNER/*, one to a line. The token must read them.
+    default: ""
 
 runs:
   using: composite
@@ -68,6 +71,7 @@ runs:
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         EXIT_ZERO: ${{ inputs.fail-job == 'false' && 'yes' || '' }}
         FORESHOCK_LEARN: ${{ inputs.learn }}
+        FORESHOCK_CALLERS: ${{ inputs.callers }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       # Cancelling signals only this process, and foreshock must hear of it to end its status.
       run: exec "$PROGRAM" review --post ${EXIT_ZERO:+--exit-zero} ${SARIF_FILE:+--format sarif --output "$SARIF_FILE"}

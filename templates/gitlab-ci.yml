@@ -13,6 +13,9 @@ spec:
       description: With a stage of your own, set it to branch if your jobs run in branch pipelines
       options: [all, branch]
       default: all
+    callers:
+      description: Projects that call this module, as GROUP/NAME or GROUP/*, with spaces between. The token must read them
+      default: ""
     image:
       description: Has Python 3.11 or later with pip, and git 2.38 or later
       default: python:3.12
@@ -37,6 +40,7 @@ foreshock-review:
   variables:
     # foreshock fetches the commits itself, so the depth of the job's clone does not matter.
     GIT_STRATEGY: none
+    FORESHOCK_CALLERS: $[[ inputs.callers ]]
     INSTALL_FROM: $[[ inputs.source ]]
   script:
     - |

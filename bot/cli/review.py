@@ -30,7 +30,22 @@ if TYPE_CHECKING:
 )
 @click.option("--offline", is_flag=True, help="Fetch the pull request, but no remote module.")
 @click.option("--exit-zero", is_flag=True, help="Exit with 0 despite findings. A review that fails still gives 2.")
-def review(url: str | None, post: bool, format_: str, output: IO[str] | None, offline: bool, exit_zero: bool) -> None:
+@click.option(
+    "--callers",
+    metavar="OWNER/NAME",
+    multiple=True,
+    envvar="FORESHOCK_CALLERS",
+    help="A repository that calls this module, or OWNER/*, besides those in the policy. Repeatable.",
+)
+def review(
+    url: str | None,
+    post: bool,
+    format_: str,
+    output: IO[str] | None,
+    offline: bool,
+    exit_zero: bool,
+    callers: tuple[str, ...],
+) -> None:
     """Review one pull request or merge request. In a CI job, URL defaults to the job's own.
 
     It needs no checkout. The token comes from FORESHOCK_<FORGE>_TOKEN, or from the variable that the forge's own
@@ -55,9 +70,8 @@ def review(url: str | None, post: bool, format_: str, output: IO[str] | None, of
             known = settings.known_connections(os.environ)
             located = from_url(url, known) if url else None
             connection = located.connection if located else job.connection(known)
-            options = Options(
-                settings.cache_dir, settings.cache_dir, settings.allowed_hosts, offline or settings.offline
-            )
+            cache, entries = settings.cache_dir, _entries(callers)
+            options = Options(cache, cache, settings.allowed_hosts, offline or settings.offline, callers=entries)
             reviewer = Reviewer(connection, options, settings.retry_seconds, post, None if url else job, _tell)
             subjects = [located.ref] if located else reviewer.retrying(lambda _: job.subjects(connection))
             outcome = reviewer.worst_of(subjects)
@@ -76,6 +90,16 @@ def review(url: str | None, post: bool, format_: str, output: IO[str] | None, of
     if status and status.state is State.ERROR:
         raise CannotRun(status.title)
     raise SystemExit(1 if status and status.state is State.FAILURE and not exit_zero else 0)
+
+
+def _entries(callers: tuple[str, ...]) -> tuple[str, ...]:
+    from bot.policy import PolicyError
+    from bot.policy.loading import callers_entry
+
+    try:
+        return tuple(callers_entry(text) for each in callers for text in each.replace(",", " ").split())
+    except PolicyError as error:
+        raise click.BadParameter(error.reason, param_hint="--callers") from None
 
 
 @contextmanager

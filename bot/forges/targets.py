@@ -126,9 +126,43 @@ class CommandsTarget(BaseModel, frozen=True):
         return f"{self.repository}#commands-{self.number}"
 
 
+class CallersTarget(BaseModel, frozen=True):
+    """The callers in one repository, for which a module's review waits. No event asks for this."""
+
+    kind: Literal["callers"] = "callers"
+    review: PullTarget | MergeGroupTarget
+    # The pull request whose author's access counts, and the commits that are compared.
+    number: Number
+    base_sha: Sha
+    head_sha: Sha
+    # Stands for the repository.
+    part: str = ""
+
+    @property
+    def repository(self) -> str:
+        return self.review.repository
+
+    @property
+    def round(self) -> str:
+        return f"{self.number}-{self.base_sha}-{self.head_sha}"
+
+    def __str__(self) -> str:
+        return f"{self.review}-callers-{self.round}-{self.part}"
+
+
+class IndexTarget(BaseModel, frozen=True):
+    """A repository that some module's policy names as a caller, and that has been pushed to."""
+
+    kind: Literal["index"] = "index"
+    repository: Repository
+
+    def __str__(self) -> str:
+        return f"{self.repository}#index"
+
+
 # These only find out what there is to review.
 Lookup = CommitTarget | SweepTarget | StatusTarget | MergeQueueTarget | PipelineTarget | BranchTarget | CommandsTarget
-Target = PullTarget | MergeGroupTarget | Lookup
+Target = PullTarget | MergeGroupTarget | CallersTarget | IndexTarget | Lookup
 
 
 def target_of(ref: Ref) -> Target:

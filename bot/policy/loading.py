@@ -138,12 +138,16 @@ def _policy(body: Body) -> Policy:
 
 
 def _callers(attribute: Attribute) -> tuple[str, ...]:
+    return tuple(callers_entry(text, attribute.line) for text in _texts(attribute))
+
+
+def callers_entry(text: str, line: int = 0) -> str:
     """A pattern within a name would let the counts in a review spell out the names of private repositories."""
-    entries = tuple(text.strip("/").removesuffix(".git") for text in _texts(attribute))
-    if odd := [entry for entry in entries if not re.fullmatch(r"(?:\w[\w.-]*/)+(?:\*|\.?[\w-][\w.-]*)", entry)]:
-        reason = f'{odd[0]!r} must be a repository, such as "acme/live", or all of an owner or a group: "acme/*"'
-        raise PolicyError(reason, attribute.line)
-    return entries
+    entry = text.strip("/").removesuffix(".git")
+    if not re.fullmatch(r"(?:\w[\w.-]*/)+(?:\*|\.?[\w-][\w.-]*)", entry):
+        reason = f'{entry!r} must be a repository, such as "acme/live", or all of an owner or a group: "acme/*"'
+        raise PolicyError(reason, line)
+    return entry
 
 
 def _sources(attribute: Attribute) -> tuple[GitSource | RegistrySource, ...]:

@@ -68,7 +68,7 @@ class Assessor:
                 head = group.head_sha if group else pull.head_sha
                 if not clone.repository.has_commit(head):
                     raise NotReady(f"{pull.head_ref} does not yet hold the newest commit")
-                assessment = self._assess(pull, remote, clone.repository, base, head)
+                assessment = self._assess(pull, clone.repository, base, head)
         except (PolicyError, LimitExceeded, SourceError) as error:
             return Verdict(failure(str(error)), base)
         outage = next((gap for gap in assessment.report.unchecked if gap.temporary), None)
@@ -76,24 +76,10 @@ class Assessor:
             raise Temporary(f"{outage.path}: {outage.reason}")
         return Verdict(status_of(assessment.report, assessment.link), "" if outage else base, assessment)
 
-    def _assess(self, pull: Pull, remote: CloneAccess, clone: Repository, base: str, head: str) -> Assessment:
+    def _assess(self, pull: Pull, clone: Repository, base: str, head: str) -> Assessment:
         forge, repository = self.forge, pull.ref.repository
         can_write = functools.cache(functools.partial(forge.can_write, repository))
-        trust = Trust(pull.author.login, bool(can_write(pull.author)))
-        connection = replace(forge.connection, token=remote.password, app_id="", private_key="")
-        readers = Readers(connection, pull, forge.visibility(repository))
-        is_public, login = readers.visibility is not Visibility.PRIVATE, login_for(forge, remote)
-        access = Access(
-            self.options.allowed_hosts,
-            [login] if login else [],
-            may_read=readers.may_read,
-            opened=readers.opened,
-            may_show=readers.may_show,
-            private_registries=trust.author_can_write or not is_public or is_house_bot(forge, pull),
-            is_public=is_public,
-        )
-        callers = named_callers(forge, pull, clone.tree(base))
-        request = Request(clone.git_dir, remote.url, base, head, trust, access, self.options, readers, callers)
+        request = request_for(forge, self.options, pull, clone, base, head, bool(can_write(pull.author)))
         traced = self.analyse(request)
 
         # Comments are read after the slow part, so that what is written next rests on a fresh view of them.
@@ -101,7 +87,8 @@ class Assessor:
         known = {*memory.ledger.shown, *(each.finding for each in memory.ledger.granted)}
         known.update(marker.finding for _, marker in memory.threads)
         traced = dataclasses.replace(traced, report=with_known_ids(traced.report, known))
-        people = People(can_write, functools.partial(forge.was_edited, pull), KINDS[connection.forge].writers_steps)
+        steps = KINDS[forge.connection.forge].writers_steps
+        people = People(can_write, functools.partial(forge.was_edited, pull), steps)
         decisions = decide(memory, traced.report, people)
         report = with_acceptances(traced.report, pull.author.login, decisions.acceptances)
 
@@ -114,6 +101,28 @@ class Assessor:
         return Assessment(
             request, traced, report, memory, decisions, diff_of(clone, commits["base"], head, paths), link
         )
+
+
+def request_for(
+    forge: Forge, options: Options, pull: Pull, clone: Repository, base: str, head: str, is_writer: bool
+) -> Request:
+    repository = pull.ref.repository
+    remote = forge.remote(repository)
+    trust = Trust(pull.author.login, is_writer)
+    connection = replace(forge.connection, token=remote.password, app_id="", private_key="")
+    readers = Readers(connection, pull, forge.visibility(repository))
+    is_public, login = readers.visibility is not Visibility.PRIVATE, login_for(forge, remote)
+    access = Access(
+        options.allowed_hosts,
+        [login] if login else [],
+        may_read=readers.may_read,
+        opened=readers.opened,
+        may_show=readers.may_show,
+        private_registries=trust.author_can_write or not is_public or is_house_bot(forge, pull),
+        is_public=is_public,
+    )
+    callers = named_callers(forge, pull, clone.tree(base), options.callers)
+    return Request(clone.git_dir, remote.url, base, head, trust, access, options, readers, callers)
 
 
 def login_for(forge: Forge, remote: CloneAccess) -> Login | None:

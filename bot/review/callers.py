@@ -7,7 +7,7 @@ if the author may read it, and is named only if all those readers may.
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -26,7 +26,9 @@ from bot.sources.trees.tree import Tree, Unavailable
 
 # This is imported only where there are callers, for a quick start.
 if TYPE_CHECKING:
-    from bot.pipeline.callers import Callers
+    from bot.pipeline.callers import Callers, Survey
+    from bot.pipeline.callers.publication import Publication
+    from bot.review.sharing import Shared
 
 # Each costs a few calls to the forge in every review.
 MAX_REPOSITORIES = 200
@@ -44,20 +46,23 @@ class Named:
     sources: tuple[GitSource | RegistrySource, ...]
     web_url: str
     is_into_default_branch: bool
+    # On a server, other jobs read the repositories.
+    shared: Shared | None = None
 
 
-def named_callers(forge: Forge, pull: Pull, target: Tree) -> Named | None:
+def named_callers(forge: Forge, pull: Pull, target: Tree, more: Sequence[str]) -> Named | None:
+    """`more` has the entries that a CI job adds to the policy's."""
     try:
         policy = load_policy(target)
     except PolicyError:
         # The analysis tells of it.
         policy = Policy()
-    if not policy.callers:
+    if not (entries := (*policy.callers, *more)):
         return None
     listed = None
     with suppress(Refused):
-        listed = sorted(forge.repositories()) if any(map(_is_pattern, policy.callers)) else None
-    found = {entry: _matching(entry, listed) if _is_pattern(entry) else (entry,) for entry in policy.callers}
+        listed = sorted(forge.repositories()) if any(map(_is_pattern, entries)) else None
+    found = {entry: _matching(entry, listed) if _is_pattern(entry) else (entry,) for entry in entries}
     default_branch = forge.wiring(pull.ref.repository).default_branch
     return Named(found, policy.sources, forge.web_url, pull.base_ref == f"refs/heads/{default_branch}")
 
@@ -71,13 +76,15 @@ def _matching(pattern: str, listed: list[str] | None) -> tuple[str, ...] | None:
     return None if listed is None else tuple(name for name in listed if name.lower().startswith(prefix))
 
 
-def callers_of(named: Named, readers: Readers, access: Access, fetcher: Fetcher, seconds: float | None) -> Callers:
-    """`seconds` is what the whole analysis may take."""
+def callers_of(
+    named: Named, readers: Readers, access: Access, fetcher: Fetcher, seconds: float | None, only: str = ""
+) -> Callers:
+    """`seconds` is what the whole analysis may take. `only` is the one repository to read, if the work is shared."""
     from bot.pipeline.callers import Callers
     from bot.pipeline.callers.publication import Publication, latest_release
 
     repository = readers.pull.ref.repository
-    own = GitSource(f"{named.web_url}/{repository}.git")
+    own = _address(named, repository)
     # Over ssh, the address lacks the path under which the forge is served.
     publication = Publication.of(
         None, None, [own, GitSource(f"ssh://{urlsplit(own.url).hostname}/{repository}"), *named.sources]
@@ -94,7 +101,46 @@ def callers_of(named: Named, readers: Readers, access: Access, fetcher: Fetcher,
     )
     deadline = time.monotonic() + seconds * _SHARE_OF_TIME if seconds else None
     publication = replace(publication, branches=frozenset(branches), latest=latest)
-    return Callers(_places(named, guard, repository), publication, strict, deadline=deadline)
+    places: Iterator[str | Survey] = iter([only]) if only else _places(named, guard, repository)
+    if named.shared:
+        places = _from_other_jobs(places, named, publication, fetcher, strict, deadline)
+    sources = (_address(named, place) if isinstance(place, str) else place for place in places)
+    return Callers(sources, publication, strict, deadline=deadline)
+
+
+def _address(named: Named, repository: str) -> GitSource:
+    return GitSource(f"{named.web_url}/{repository}.git")
+
+
+def _from_other_jobs(
+    places: Iterator[str | Survey],
+    named: Named,
+    publication: Publication,
+    own: Fetcher,
+    access: Access,
+    deadline: float | None,
+) -> Iterator[Survey]:
+    """Raises Postponed while a repository is still to be read."""
+    from bot.pipeline.callers import Survey
+    from bot.review.sharing import Postponed, stored
+
+    shared = named.shared
+    assert shared
+    new: dict[str, str | None] = {}
+    with Fetcher(own.cache.directory, offline=own.offline, access=access) as fetcher:
+        for place in places:
+            has_time = not deadline or time.monotonic() < deadline
+            if not isinstance(place, str):
+                yield place
+            elif place in shared.surveys:
+                yield shared.survey(place)
+            elif has_time and shared.is_no_caller(place, _address(named, place), publication, fetcher):
+                new[place] = stored(Survey(repositories=1))
+                yield Survey(repositories=1)
+            else:
+                new[place] = None
+    if None in new.values():
+        raise Postponed(new)
 
 
 class _Guard:
@@ -117,21 +163,27 @@ class _Guard:
         return False
 
 
-def _places(named: Named, guard: _Guard, own: str) -> Iterator[GitSource | Unchecked]:
-    """A gap names only what the policy itself spells."""
+def _places(named: Named, guard: _Guard, own: str) -> Iterator[str | Survey]:
+    """The gaps, and each repository once. A gap names only what the policy itself spells."""
+    from bot.pipeline.callers import Survey
+
+    found: dict[str, str] = {}
+    gaps = []
     for entry, repositories in named.repositories.items():
         if repositories is None:
-            yield Unchecked(entry, "the forge does not list repositories for this token; name each caller in full")
+            gaps.append(Unchecked(entry, "the forge does not list repositories for this token; name each in full"))
         elif len(repositories) > MAX_REPOSITORIES:
-            yield Unchecked(entry, f"it matches more than the limit of {MAX_REPOSITORIES} repositories")
+            gaps.append(Unchecked(entry, f"it matches more than the limit of {MAX_REPOSITORIES} repositories"))
         else:
             try:
                 readable = [name for name in repositories if guard.may_read("", name)]
             except Unavailable as error:
-                yield Unchecked(entry, "the forge did not say who may read it", error.temporary)
+                gaps.append(Unchecked(entry, "the forge did not say who may read it", error.temporary))
                 continue
-            yield from (GitSource(f"{named.web_url}/{name}.git") for name in readable)
-            yield from _closed(entry, len(repositories) - len(readable), bool(readable), own)
+            found |= {name.lower(): name for name in readable}
+            gaps += _closed(entry, len(repositories) - len(readable), bool(readable), own)
+    yield Survey(gaps=gaps)
+    yield from found.values()
 
 
 def _closed(entry: str, count: int, is_any_read: bool, own: str) -> Iterator[Unchecked]:

@@ -9,6 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+import msgspec
+
+from bot.findings import Unchecked
 from bot.forges import connect
 from bot.forges.base import Connection, ForgeError, RateLimited, Ref, Refused, State, Temporary
 from bot.forges.job import Commits, Job, MovedBranch, Subject
@@ -142,4 +145,7 @@ def _review_commits(commits: Commits, options: Options, is_public: bool) -> Revi
             if commits.base_is_guessed:
                 return None
             raise
+    if options.callers and report.roots:
+        gaps = (Unchecked(entry, "its callers were not checked: that takes a token") for entry in options.callers)
+        report = msgspec.structs.replace(report, unchecked=(*report.unchecked, *gaps))
     return ReviewResult("reviewed", head, report, status_of(report, lambda _: ""), request)

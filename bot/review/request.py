@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bot.findings import Report
+from bot.interpreter import tuned_interpreter
 from bot.pipeline import analyse
 from bot.policy import Trust
 from bot.review.callers import Named, callers_of
@@ -17,6 +19,10 @@ from bot.sources.access import Access
 from bot.sources.git.comparison import Comparison, compare_commits
 from bot.sources.git.repository import Repository
 from bot.sources.modules.fetcher import Fetcher
+
+if TYPE_CHECKING:
+    from bot.pipeline.callers import Survey
+    from bot.review.sharing import Shared
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,8 @@ class Options:
     offline: bool = False
     # How long an analysis may take, if it is ended then.
     seconds: float | None = None
+    # Repositories that call the reviewed one, beside those in its policy.
+    callers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,9 @@ class Request:
     # Whom `access` asks, if it asks the forge.
     readers: Readers | None = None
     callers: Named | None = None
+
+    def sharing(self, shared: Shared) -> Request:
+        return replace(self, callers=self.callers and replace(self.callers, shared=shared))
 
 
 @dataclass(frozen=True)
@@ -69,7 +80,8 @@ def run(request: Request) -> Report:
     return trace(request).report
 
 
-def trace(request: Request) -> Traced:
+@contextmanager
+def _opened(request: Request) -> Iterator[tuple[Comparison, Fetcher]]:
     options = request.options
     with (
         compared(request) as comparison,
@@ -81,6 +93,23 @@ def trace(request: Request) -> Traced:
             own_urls=[request.clone_url],
         ) as fetcher,
     ):
+        yield comparison, fetcher
+
+
+@tuned_interpreter
+def survey(task: tuple[Request, str]) -> Survey:
+    """What the change does to the callers in one repository."""
+    request, repository = task
+    assert request.callers and request.readers
+    with _opened(request) as (comparison, fetcher):
+        seconds = request.options.seconds
+        callers = callers_of(request.callers, request.readers, request.access, fetcher, seconds, only=repository)
+        return callers.survey(comparison, fetcher)
+
+
+def trace(request: Request) -> Traced:
+    options = request.options
+    with _opened(request) as (comparison, fetcher):
         recorder, readers = Recorder(comparison), request.readers
         if readers:
             readers.target = recorder.comparison.target

@@ -8,7 +8,16 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from bot.forges.base import ForgeName
-from bot.forges.targets import MergeGroupTarget, MergeQueueTarget, PullTarget, StatusTarget, SweepTarget, Target
+from bot.forges.targets import (
+    CallersTarget,
+    IndexTarget,
+    MergeGroupTarget,
+    MergeQueueTarget,
+    PullTarget,
+    StatusTarget,
+    SweepTarget,
+    Target,
+)
 
 MAX_ATTEMPTS = 20
 BACKOFF_FACTOR = 1.5
@@ -46,7 +55,7 @@ class Job(BaseModel, frozen=True):
 
     @property
     def is_sweep(self) -> bool:
-        return isinstance(self.target, SweepTarget | StatusTarget | MergeQueueTarget)
+        return isinstance(self.target, SweepTarget | StatusTarget | MergeQueueTarget | IndexTarget)
 
     @property
     def is_last_attempt(self) -> bool:
@@ -61,7 +70,7 @@ class Job(BaseModel, frozen=True):
         return self.model_copy(update={"attempt": self.attempt + 1})
 
     def given_up(self, reason: str) -> Job | None:
-        """None if there is no status to put the reason in, or if posting it is what failed."""
-        if not self.is_review or self.failure is not None:
+        """None if there is no status or waiting review to tell, or if posting it is what failed."""
+        if not (self.is_review or isinstance(self.target, CallersTarget)) or self.failure is not None:
             return None
         return self.model_copy(update={"attempt": 0, "failure": reason})

@@ -13,6 +13,7 @@ from bot.forges.targets import (
     BranchTarget,
     CommandsTarget,
     CommitTarget,
+    IndexTarget,
     Lookup,
     MergeQueueTarget,
     PipelineTarget,
@@ -43,7 +44,9 @@ class Lookups:
             case CommitTarget():
                 return [target_of(ref) for ref in forge.pulls_with_head(target.repository, target.sha)]
             case BranchTarget():
-                return list(self._after_move(target.repository, target.base_ref))
+                is_indexed = self.records.index(forge.connection.forge, [target.repository])
+                indexing = [IndexTarget(repository=target.repository)] if is_indexed else []
+                return [*self._after_move(target.repository, target.base_ref), *indexing]
             case StatusTarget():
                 return self._status(PullRef(target.repository, target.number), target.sha)
             case CommandsTarget():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from pydantic import ValidationError
 from sqlalchemy import (
@@ -32,6 +32,8 @@ from bot.server.database import database_errors
 INVITATION_SECONDS = 90 * 24 * 3600
 # A stranger can send any number of deliveries that are refused.
 DELIVERY_NOTE_SECONDS = 10
+# By then no review waits for it.
+SURVEY_SECONDS = 24 * 3600
 CONNECTIONS = 2
 SQLITE_LOCK_SECONDS = 30
 
@@ -57,10 +59,26 @@ _verdicts = Table(
     Column("shared", Boolean, nullable=False),
     Column("basis", Text, nullable=False),
 )
+_calls = Table(
+    "foreshock_calls",
+    _tables,
+    Column("place", Text, primary_key=True),
+    Column("entry", Text, nullable=False),
+)
+_surveys = Table(
+    "foreshock_surveys",
+    _tables,
+    Column("review", Text, primary_key=True),
+    Column("round", Text, primary_key=True),
+    Column("repository", Text, primary_key=True),
+    Column("asked", Float, nullable=False),
+    # Null until its job ends.
+    Column("survey", Text),
+)
 
 
 class Records:
-    """Who has sent webhooks and when, and the basis of each open pull request's verdict."""
+    """Who has sent webhooks and when, the basis of each open pull request's verdict, and who calls what."""
 
     def __init__(self, url: URL) -> None:
         on_sqlite = url.drivername == "sqlite"
@@ -155,6 +173,47 @@ class Records:
             stored = connection.scalars(select(_verdicts.c.basis).where(condition)).all()
         return {basis.position.number: basis for basis in map(_read, stored) if basis}
 
+    def index(self, forge: ForgeName, repositories: Iterable[str]) -> dict[str, str]:
+        """The entries that there are, by name in lower case."""
+        query = select(_calls).where(_calls.c.place.in_([_place(forge, name) for name in repositories]))
+        with database_errors(), self._engine.connect() as connection:
+            return {place.partition(":")[2]: entry for place, entry in connection.execute(query)}
+
+    def keep_index(self, forge: ForgeName, repository: str, entry: str) -> None:
+        self._put(_calls, place=_place(forge, repository), entry=entry)
+
+    def expect_surveys(self, review: str, round: str, surveys: Mapping[str, str | None]) -> None:
+        """One that a job has stored meanwhile stays."""
+        rows = [
+            {"review": review, "round": round, "repository": name, "asked": time.time(), "survey": survey}
+            for name, survey in surveys.items()
+        ]
+        with database_errors(), self._engine.begin() as connection:
+            connection.execute(_surveys.delete().where(_surveys.c.asked < time.time() - SURVEY_SECONDS))
+            connection.execute(self._insert(_surveys).on_conflict_do_nothing(), rows)
+
+    def keep_survey(self, review: str, round: str, repository: str, survey: str) -> None:
+        row = _round(review, round) & (_surveys.c.repository == repository)
+        with database_errors(), self._engine.begin() as connection:
+            connection.execute(_surveys.update().where(row).values(survey=survey))
+
+    def surveys(self, review: str, round: str) -> dict[str, str]:
+        query = select(_surveys.c.repository, _surveys.c.survey).where(
+            _round(review, round), _surveys.c.survey.is_not(None)
+        )
+        with database_errors(), self._engine.connect() as connection:
+            return {row.repository: row.survey for row in connection.execute(query)}
+
+    def awaited(self, review: str, round: str) -> list[str]:
+        """The repositories whose surveys are still to come."""
+        query = select(_surveys.c.repository).where(_round(review, round), _surveys.c.survey.is_(None))
+        with database_errors(), self._engine.connect() as connection:
+            return list(connection.scalars(query))
+
+    def forget_surveys(self, review: str) -> None:
+        with database_errors(), self._engine.begin() as connection:
+            connection.execute(_surveys.delete().where(_surveys.c.review == review))
+
     def _put(self, table: Table, **values: object) -> None:
         statement = (
             self._insert(table).values(values).on_conflict_do_update(index_elements=table.primary_key, set_=values)
@@ -169,6 +228,10 @@ def _place(forge: ForgeName, repository: str) -> str:
 
 def _row(forge: ForgeName, repository: str, number: int) -> ColumnElement[bool]:
     return (_verdicts.c.place == _place(forge, repository)) & (_verdicts.c.number == number)
+
+
+def _round(review: str, round: str) -> ColumnElement[bool]:
+    return (_surveys.c.review == review) & (_surveys.c.round == round)
 
 
 def _read(stored: str) -> Basis | None:

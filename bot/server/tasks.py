@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -11,7 +12,16 @@ import structlog
 from bot import review
 from bot.forges import KINDS, connect
 from bot.forges.base import Connection, ForgeName, PullRef, RateLimited, Ref, Refused, Temporary, WriteGuard
-from bot.forges.targets import CommandsTarget, CommitTarget, MergeGroupTarget, PullTarget, SweepTarget, Target
+from bot.forges.targets import (
+    CallersTarget,
+    CommandsTarget,
+    CommitTarget,
+    IndexTarget,
+    MergeGroupTarget,
+    PullTarget,
+    SweepTarget,
+    Target,
+)
 from bot.redaction import redact
 from bot.review.basis import Basis
 from bot.review.learning import Learner, unknown_releases
@@ -23,6 +33,7 @@ from bot.server.jobs import Job
 from bot.server.lookups import Lookups
 from bot.server.records import Records
 from bot.server.settings import Settings
+from bot.server.surveys import Surveys, Waiting
 from bot.sources.cache import prune
 
 # A fault in foreshock itself seldom goes away, so it gets fewer tries than an outage.
@@ -51,6 +62,7 @@ class Tasks:
             settings.cache_dir, settings.cache_dir, settings.allowed_hosts, settings.offline, settings.analysis_seconds
         )
         self._learner = Learner(settings.learn, self._options, log.info, self._capped(unknown_releases))
+        self._surveys = Surveys(records, self._options, self._capped)
         # By account. Calling on through a rate limit gets an integration banned.
         self._limited_until: dict[str, float] = {}
         self._next_pruning = time.monotonic()
@@ -77,6 +89,9 @@ class Tasks:
         except _LeaseLost:
             log.warning("left a job that another worker has taken over")
             return []
+        except Waiting as waiting:
+            log.info("waiting for callers", repositories=len(waiting.jobs))
+            return [(each, 0) for each in waiting.jobs]
         except QueueError:
             return self._retry(job, "the queue's database did not answer")
         except RateLimited as error:
@@ -118,6 +133,11 @@ class Tasks:
 
         target = job.target
         try:
+            if isinstance(target, CallersTarget):
+                return [(each, 0) for each in self._surveys.check(job, connect(connection))]
+            if isinstance(target, IndexTarget):
+                self._surveys.reindex(job, connect(connection))
+                return []
             if not isinstance(target, PullTarget | MergeGroupTarget):
                 lookups = Lookups(
                     connect(connection), self._records, self._settings, self._options, self._capped(trace_move)
@@ -145,6 +165,7 @@ class Tasks:
 
     def _record(self, job: Job, basis: Basis | None, sha: str) -> Following:
         """Returns the jobs that keep watch over what the verdict rests on, and over those that rested on it."""
+        self._records.forget_surveys(job.key)
         if not isinstance(job.target, PullTarget):
             return []
         repository, number = job.target.repository, job.target.number
@@ -168,7 +189,7 @@ class Tasks:
             connection,
             ref,
             self._options,
-            self._capped(review.trace),
+            partial(self._surveys.analyse, job),
             last_attempt=job.is_last_attempt,
             announce=not job.follow_up,
             judged=standing.position if standing else None,

@@ -121,7 +121,7 @@ def test_a_read_only_workflow_gets_annotations_and_a_job_summary(pull, foreshock
     assert resume == f"::{first.removeprefix('::stop-commands::')}::"
     assert annotation.startswith("::error title=missing-moved")
     assert ",file=prod/main.tf,line=5::" in annotation
-    assert "foreshock: 1 error" in (tmp_path / "summary.md").read_text("utf-8")
+    assert "Destroys a database\n\n1 error." in (tmp_path / "summary.md").read_text("utf-8")
 
 
 @on_gitlab

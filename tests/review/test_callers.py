@@ -1,5 +1,7 @@
 """A module's pull request is checked against the callers that its policy names, and tells nothing of private ones."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.commenter.markers import digest
@@ -86,6 +88,12 @@ def test_the_finding_of_a_private_caller_can_be_accepted(bench):
 def test_a_pull_request_cannot_name_callers_for_itself(bench):
     pull = opened(bench, entry="acme/store", changes={"main.tf": NEW, ".foreshock.hcl": 'callers = ["acme/*"]\n'})
     assert bench.review(pull).report.release.callers.total == 0
+
+
+@two_forges
+def test_a_job_adds_callers_to_those_of_the_policy(bench):
+    bench.options = replace(bench.options, callers=(f"acme/{SECRET}-live", "acme/*"))
+    assert bench.review(opened(bench, entry="acme/store")).report.release.callers.affected == 1
 
 
 @two_forges

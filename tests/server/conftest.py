@@ -69,7 +69,8 @@ def _sqlite_queue(tmp_path_factory):
 def server(configure, queue):
     """Makes a server with no threads and no waits, from the forges' environments and more settings."""
     with contextlib.closing(sqlite3.connect(queue.location.removeprefix("sqlite:///"))) as database:
-        database.executescript("DELETE FROM foreshock_invitations; DELETE FROM foreshock_verdicts")
+        tables = ("invitations", "verdicts", "calls", "surveys")
+        database.executescript("; ".join(f"DELETE FROM foreshock_{table}" for table in tables))
     with contextlib.closing(Queue(make_url(queue.url))) as reopened:
         yield lambda *forges, **settings: InlineServer(reopened, configure(*forges, **settings))
 

@@ -34,8 +34,8 @@ _HIDDEN = f"<{PRIVATE}>"
 class Callers(Struct, frozen=True):
     """Where to look for callers, and by what to know them."""
 
-    # They are gone through only if the change can reach a caller. A gap stands for some that may not be read.
-    places: Iterable[Path | GitSource | Unchecked]
+    # They are gone through only if the change can reach a caller. A survey stands for some that need no reading.
+    places: Iterable[Path | GitSource | Survey]
     publication: Publication
     access: Access = Access.OPEN
     processes: int = 1
@@ -45,12 +45,14 @@ class Callers(Struct, frozen=True):
 
     def survey(self, comparison: Comparison, fetcher: Fetcher) -> Survey:
         places = list(self.places)
-        given = origins([place for place in places if not isinstance(place, Unchecked)])
-        survey = Survey(self.publication, gaps=[place for place in places if isinstance(place, Unchecked)])
+        given = origins([place for place in places if not isinstance(place, Survey)])
+        survey = Survey()
+        for done in (place for place in places if isinstance(place, Survey)):
+            survey.add(done)
         with Clones(given, self.access.is_public) as clones:
-            for done, origin in enumerate(given):
+            for begun, origin in enumerate(given):
                 if self._is_late:
-                    survey.gaps.append(_out_of_time(counted(len(given) - done, "repository", "repositories")))
+                    survey.gaps.append(_out_of_time(counted(len(given) - begun, "repository", "repositories")))
                     break
                 try:
                     with opened(origin, fetcher, self.access) as repository:
@@ -80,14 +82,22 @@ class Callers(Struct, frozen=True):
 
 
 class Survey(Struct):
-    """What the change does to each caller."""
+    """What the change does to each caller. Plain data, as a server stores it."""
 
-    publication: Publication
     # How many were searched.
     repositories: int = 0
     callers: list[Caller] = field(default_factory=list)
     # Where callers may have been missed.
     gaps: list[Unchecked] = field(default_factory=list)
+
+    def add(self, other: Survey) -> None:
+        self.repositories += other.repositories
+        self.callers += other.callers
+        self.gaps += other.gaps
+
+    @property
+    def all_gaps(self) -> list[Unchecked]:
+        return [*dict.fromkeys(self.gaps), *_by_cause(self.callers)]
 
     @property
     def called(self) -> set[str]:
@@ -105,17 +115,17 @@ class Survey(Struct):
         if broken := [caller for caller in self.callers if any(is_break(hit.draft) for hit in caller.hits)]:
             yield Reason(Bump.MAJOR, f"It breaks {counted(len(broken), 'caller')}.", min(broken[0].reached))
 
-    def added_to(self, report: Report, comparison: Comparison, policy: Policy) -> Report:
+    def added_to(self, report: Report, comparison: Comparison, policy: Policy, publication: Publication) -> Report:
         """The report's release says how the next one will be numbered, and so which ranges admit it."""
         assert report.release
-        causes = Causes(comparison, self.publication, report.release.bump)
+        causes = Causes(comparison, publication, report.release.bump)
         found = as_shown(causes.findings(self._hits), comparison)
         graded = ((each, policy.severity(each, each.place.path, each.place.path)) for each in found)
         kept = (replace(each, severity=severity) for each, severity in graded if severity)
         return replace(
             report,
             findings=tuple(joined(report.findings, kept)),
-            unchecked=(*report.unchecked, *dict.fromkeys(self.gaps), *_by_cause(self.callers)),
+            unchecked=(*report.unchecked, *self.all_gaps),
             release=replace(report.release, callers=self._reception(causes)),
         )
 

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot import shortcuts
+from bot.caching import cached_on_owner
 from bot.diff.affected import AffectedRoots
 from bot.diff.estate import Estate
 from bot.diff.lines import TreeDiff
@@ -25,6 +28,7 @@ from bot.pipeline.callers.fit import misfit, refused_value
 from bot.pipeline.callers.inputs import deciding_inputs
 from bot.pipeline.callers.publication import Pin, Publication
 from bot.pipeline.callers.repositories import Clones, Opened
+from bot.pipeline.callers.screening import Screen
 from bot.pipeline.callers.search import Search
 from bot.pipeline.root_analysis import RootAnalyser
 from bot.policy import load_policy
@@ -115,12 +119,33 @@ class Trial:
         if is_idle or self._policy.ignores(directory) or not base.holds_root(directory):
             return None
         caller = Caller(self._named(directory), self._opened.is_private)
+        if (cleared := self._cleared(caller, directory)) and shortcuts.ENABLED:
+            return cleared
         try:
             target = self._affected.with_role(Target(directory, directory, certain=False))
-            return self._examined(caller, target) if target else None
+            found = self._examined(caller, target) if target else None
+            # What is amiss in the rest of such a root is no matter of this change.
+            return found if not cleared or (found and found.hits) else cleared
         except (LimitExceeded, HclSyntaxError) as error:
             gap = Unchecked(directory, f"it was not analysed: {error}", kind=GapKind.LIMIT)
             return replace(caller, unchecked=(gap,))
+
+    def _cleared(self, caller: Caller, directory: str) -> Caller | None:
+        """The caller, if its calls alone show that the change does nothing to it."""
+        with suppress(HclSyntaxError, LimitExceeded):
+            calls = [
+                (call, getattr(source, "subdir", "") or ".") for call, source in self.search.direct_calls(directory)
+            ]
+            if calls and all(self._screen(subdir).clears(call) for call, subdir in calls):
+                called = frozenset(subdir for _, subdir in calls)
+                is_reached = any(self._screen(subdir).is_edited for subdir in called)
+                return replace(caller, called=called, reached=called if is_reached else frozenset())
+        return None
+
+    @cached_on_owner
+    def _screen(self, subdir: str) -> Screen:
+        analyser = self._analyser
+        return Screen(analyser.base, analyser.head, analyser.trees, analyser.changed, join(self._graft, subdir))
 
     def _examined(self, caller: Caller, target: Target) -> Caller | None:
         base, path = self._base, target.path

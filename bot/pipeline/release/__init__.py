@@ -67,7 +67,7 @@ def with_release(
     release = Release(tuple(reasons))
     # Nothing that was not checked can make it more than major.
     report = replace(report, release=replace(release, is_complete=is_complete or release.bump is Bump.MAJOR))
-    return survey.added_to(report, comparison, policy) if survey else report
+    return survey.added_to(report, comparison, policy, callers.publication) if survey and callers else report
 
 
 class _Sides:

@@ -149,6 +149,10 @@ class Fetcher:
         """The names of a git repository's tags, sorted as text."""
         return self._ask(("tags", source.url), partial(self._git.tags, source.url))
 
+    def tip(self, source: GitSource) -> str:
+        """The commit of a git repository's default branch, without fetching it."""
+        return self._ask(("tip", source.url), partial(self._git.tip, source.url))
+
     def submodule(self, tree: Tree, path: str) -> Package:
         """`path` is a git submodule of `tree`, or lies within one."""
         found = enclosing_submodule(tree, path)

@@ -74,6 +74,11 @@ class GitPackages:
     def tags(self, url: str) -> list[str]:
         return self._reach(url, self._tags)
 
+    def tip(self, url: str) -> str:
+        if self._offline:
+            raise NotCached
+        return self._reach(url, lambda remote: self._look_up(remote, "HEAD")[1] or "")
+
     def _tags(self, remote: Remote) -> list[str]:
         if not self._offline:
             return _tags(self._refs(remote))

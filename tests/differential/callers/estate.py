@@ -61,7 +61,7 @@ _INPUTS = {
     "note": ('"7"', '"text"'),
 }
 # The built-in type holds no data, so its loss is a finding only where a policy protects it.
-_POLICY = 'protect "all" {\n  types = ["terraform_data"]\n}\n'
+POLICY = 'protect "all" {\n  types = ["terraform_data"]\n}\n'
 
 
 def build(seed: int, callers: int = 20) -> Case:
@@ -79,10 +79,11 @@ def _root(chance: random.Random) -> str:
     inputs = {name: chance.choice(values) for name, values in _INPUTS.items() if chance.random() < 0.6}
     name = chance.choice(('"logs"', '"logs"', '"Logs"', '""', "null"))
     text = f'terraform {{\n  backend "local" {{}}\n}}\nvariable "name" {{\n  default = {name}\n}}\n'
+    inputs["name"] = chance.choice((name, "var.name"))
     if chance.random() < 0.3:
-        return text + call("m", _LOCAL, for_each='toset(["x", "y"])', name="var.name", **inputs)
+        return text + call("m", _LOCAL, for_each='toset(["x", "y"])', **inputs)
     read = chance.choice(("label", "label", "zones"))
-    return text + call("m", _LOCAL, name="var.name", **inputs) + f'output "o" {{\n  value = module.m.{read}\n}}\n'
+    return text + call("m", _LOCAL, **inputs) + f'output "o" {{\n  value = module.m.{read}\n}}\n'
 
 
 def fate(verdict: Verdict) -> str:
@@ -92,7 +93,7 @@ def fate(verdict: Verdict) -> str:
 def forecast(case: Case, scratch: Path) -> dict[str, str]:
     """The fate of each caller, as the findings tell it."""
     live = {path: text.replace(_LOCAL, ADDRESS) for path, text in case.base.items() if not path.startswith("module/")}
-    write_tree(scratch / "live", live | {".foreshock.hcl": _POLICY})
+    write_tree(scratch / "live", live | {".foreshock.hcl": POLICY})
     callers = Callers([scratch / "live"], Publication.of(None, None, [parse_address(ADDRESS)]))
     findings = review(case.base["module/main.tf"], case.head["module/main.tf"], callers=callers).findings
     fates = dict.fromkeys(case.roots, "safe")
