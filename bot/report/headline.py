@@ -33,7 +33,7 @@ def headline_parts(report: Report) -> tuple[str, str]:
     if is_unchecked(report):
         return "Not checked: what this change does is not known", ""
     # Beside a plan that fails, the rest of the forecast would mislead: it does not get that far.
-    clauses = [*_lost_data(groups, report.roots), *_failure(groups)] or [*_upgrades(report), *_losses(report.roots)]
+    clauses = [*_lost_data(groups, report), *_failure(groups, report)] or [*_upgrades(report), *_losses(report.roots)]
     if not clauses:
         return ", ".join(counts if groups or report.unchecked else ["No findings", *counts]), ""
     gist = ", ".join([*clauses[:-1], f"and {clauses[-1]}"]) if clauses[1:] else clauses[0]
@@ -54,12 +54,12 @@ def _parts(roots: Iterable[RootForecast]) -> Iterator[RootForecast]:
     return (each for root in roots for each in root.deployments or (root,))
 
 
-def _lost_data(groups: Sequence[Group], roots: Sequence[RootForecast]) -> Iterator[str]:
+def _lost_data(groups: Sequence[Group], report: Report) -> Iterator[str]:
     findings = [finding for group in groups for finding in group.findings if finding.loses_data]
     findings = [finding for finding in findings if finding.is_sure] or findings
     fates = {
         (root.path, address): verb
-        for root in roots
+        for root in report.roots
         for field, verb in reversed(_VERBS.items())
         for address in getattr(root, field)
     }
@@ -74,14 +74,23 @@ def _lost_data(groups: Sequence[Group], roots: Sequence[RootForecast]) -> Iterat
         nouns = Counter(objects.values())
         named = " and ".join(_some(number, noun) for noun, number in nouns.items())
         yield f"{verb} {named if len(nouns) <= _MOST_NOUNS else f'{len(objects)} resources that hold data'}"
-    if findings and not lost:
-        yield "loses data" if findings[0].is_sure else "may lose data"
+    callers = _callers({root for finding in findings for root in finding.roots}, report)
+    if findings and (callers or not lost):
+        where = f" in {counted(len(callers), 'caller')}" if callers else ""
+        yield f"{'loses' if findings[0].is_sure else 'may lose'} data{where}"
 
 
-def _failure(groups: Sequence[Group]) -> Iterator[str]:
+def _callers(roots: set[str], report: Report) -> set[str]:
+    """Those that are in other repositories."""
+    return roots - {root.path for root in report.roots} if report.release and report.release.callers else set()
+
+
+def _failure(groups: Sequence[Group], report: Report) -> Iterator[str]:
     if failing := [group for group in groups if group.first.breaks_plan]:
         roots = {root for group in failing for root in group.roots}
-        yield f"the plan fails in {len(roots)} roots" if len(roots) > 1 else "the plan fails"
+        callers = _callers(roots, report)
+        where = counted(len(callers), "caller") if callers else f"{len(roots)} roots" if len(roots) > 1 else ""
+        yield f"the plan fails in {where}" if where else "the plan fails"
 
 
 def _upgrades(report: Report) -> Iterator[str]:

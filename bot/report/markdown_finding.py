@@ -56,7 +56,8 @@ def _fix(group: Group, link: Linker | None) -> Iterator[str]:
         return
     is_guess = any(finding.fix_is_guess for finding in fixable)
     command = "As it is a guess, only `foreshock fix --unsafe`" if is_guess else "`foreshock fix`"
-    writes = f"{command} writes the edit" + (f" for {len(fixable)} findings" if group.findings[1:] else "")
+    share = f"all {len(fixable)}" if len(fixable) == len(group.findings) else f"{len(fixable)} of them"
+    writes = f"{command} writes the edit" + (f" for {share}" if group.findings[1:] else "")
     edits = joined(edit for finding in fixable for edit in finding.shown_edits)
     length = sum(len(edit.lines) + 1 for edit in edits)
     # Pasted, a mask would take the place of the real value.

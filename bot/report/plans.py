@@ -79,10 +79,16 @@ class Block(Struct, frozen=True):
     upgrades: tuple[ModuleUpgrade, ...]
     # The plan gets this far only once that is fixed.
     fails_first: bool
+    # It is a module whose callers are elsewhere, and the plan is theirs.
+    is_published: bool = False
 
-    @property
-    def is_the_top(self) -> bool:
-        return self.names == (".",)
+    def title(self, names: str) -> str:
+        """`names` lists its own."""
+        if self.is_published:
+            who = "Each caller of " + ("the module" if self.names == (".",) else names)
+        else:
+            who = "The root module" if self.names == (".",) else f"{names}, each" if self.names[1:] else names
+        return f"{who}: {self.counts}"
 
     @property
     def counts(self) -> str:
@@ -103,8 +109,7 @@ def blocks_of(report: Report) -> list[Block]:
         for part in root.deployments or (root,):
             name = f"{root.path} ({part.deployment})" if part.deployment else root.path
             lines = tuple(sorted(_lines(part), key=_worst_first))
-            shown = f"users of {name}" if root.published else name
-            block = Block((shown,), lines, part.upgrades, not failing.isdisjoint((name, root.path)))
+            block = Block((name,), lines, part.upgrades, not failing.isdisjoint((name, root.path)), root.published)
             if lines or part.upgrades:
                 unplaced = tuple(replace(line, place=None) for line in lines)
                 alike.setdefault(replace(block, names=(), lines=unplaced), []).append(block)

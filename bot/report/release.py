@@ -60,16 +60,16 @@ def _reception(callers: Reception) -> Iterator[str]:
     if not callers.total:
         yield f"No caller of this module was found in {repositories}."
         return
-    unasked = f", {callers.unasked} of them at the next `init`" if callers.unasked else ""
+    unasked = f" ({callers.unasked} will get the change at the next `init`)" if callers.unasked else ""
     counts = (
         (callers.affected, f"with a finding{unasked}"),
-        (callers.behind, "unable to take the module even without this change"),
+        (callers.behind, "already incompatible with the target branch"),
         (callers.unchecked, "not fully checked"),
         (callers.total - callers.affected - callers.behind - callers.unchecked, "with no finding"),
     )
     parts = "; ".join(f"{number} {words}" for number, words in counts if number)
     yield f"{counted(callers.total, 'caller')} found in {repositories}: {parts}."
-    yield from (f"- {code(name)} is behind: {why}" for name, why in callers.why_behind[:_MOST_BEHIND])
+    yield from (f"- {code(name)} is already incompatible: {why}" for name, why in callers.why_behind[:_MOST_BEHIND])
     yield from _rest(callers.why_behind, _MOST_BEHIND, "caller")
 
 

@@ -162,8 +162,7 @@ def _plan(blocks: Sequence[Block]) -> Iterator[str]:
         yield _paint("Plan", bold=True)
     for block in blocks:
         proviso = " (once its plan no longer fails)" if block.fails_first else ""
-        names = "The root module" if block.is_the_top else ", ".join(block.names)
-        title = f"{names}{', each' if block.names[1:] else ''}: {block.counts}{proviso}"
+        title = block.title(", ".join(block.names)) + proviso
         yield from (f"  {_paint(line, bold=True)}" for line in _wrap(title, WIDTH - 2, WIDTH - 2))
         for upgrade in block.upgrades:
             link = f" ({upgrade.link_title}: {upgrade.link})" if upgrade.link else ""

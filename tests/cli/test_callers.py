@@ -75,7 +75,10 @@ def test_only_callers_on_the_target_branch_get_it_unasked(store, tmp_path, base,
     live = Repo(tmp_path / "live")
     live.commit({f"{name}/main.tf": BACKEND + call("m", ADDRESS + ref) for name, ref in refs.items()})
     (finding,) = json.loads(check(store, "--offline", "--base", base, "--callers", live.path).stdout)["findings"]
-    assert " and ".join(f"`live:{name}`" for name in hit) + " will take this at the next `init`" in finding["message"]
+    assert (
+        " and ".join(f"`live:{name}`" for name in hit) + f" get{'s' * (len(hit) == 1)} this at the next `init`"
+        in finding["message"]
+    )
 
 
 @pytest.mark.parametrize(("tag", "status"), [("v1.2.0", 1), ("v2.2.0", 0)])

@@ -3,6 +3,7 @@
 from bot.pipeline import analyse
 from bot.report.groups import grouped
 from bot.report.headline import headline
+from bot.report.markdown import render_markdown
 from bot.sources.git.comparison import compare_trees
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import MemoryTree
@@ -32,6 +33,16 @@ def test_forty_findings_come_to_five_causes_with_lost_data_first(tmp_path):
     assert headline(report) == (
         "Replaces a database, destroys 14 databases and 6 buckets, and the plan fails in 9 roots (3 errors, 2 warnings)"
     )
+
+
+def test_a_line_that_many_plans_have_is_shown_once(tmp_path):
+    plan = render_markdown(review(tmp_path, estate.FILES, estate.LARGE)).partition("#### Plan")[2]
+    for line in ("aws_iam_role.deploy", "aws_sns_topic.alerts[*]", "aws_s3_bucket.logs", "aws_db_instance.orders"):
+        assert plan.count(line) == 1
+    assert "Shared with `envs/dev`, `envs/audit` and 7 more:" in plan
+    assert "**`envs/qa` and `envs/staging`, each: 1 to add, 21 to destroy**" in plan
+    assert plan.count("the shared lines under `envs/prod`.") == 3
+    assert "these 8: the block is deleted" in plan
 
 
 def test_one_address_that_is_lost_for_different_reasons_stays_apart(tmp_path):

@@ -117,10 +117,14 @@ def test_roots_with_one_plan_share_a_block_with_a_cause_on_each_line():
 `module.m` goes from `1.0.0` to `2.0.0` ([changelog](https://x/a%20b%29)). New defaults: `days: 90 → 30`.
 
  ```diff
- -/+ aws_db_instance.b   storage_encrypted: false → true
- -   aws_sns_topic.a[*]  5 instances; the block is deleted
-     t.e                 moved from t.d
- ~?  t.c                 may change
+ -/+ aws_db_instance.b
+       storage_encrypted: false → true
+ -   aws_sns_topic.a[*]
+       5 instances; the block is deleted
+     t.e
+       moved from t.d
+ ~?  t.c
+       may change
  ```
 """  # fmt: skip
 

@@ -46,7 +46,7 @@ def test_a_caller_is_named_only_where_all_readers_may_read_it(bench, module, cal
     pull = opened(bench, module, caller)
     with caplog.at_level("INFO"):
         outcome = bench.review(pull)
-    assert (pull.status.state, "in 1 caller" in pull.summary, "Release: major" in pull.summary) == (
+    assert (pull.status.state, "Loses data in 1 caller" in pull.summary, "Release: major" in pull.summary) == (
         "failure",
         True,
         True,

@@ -20,7 +20,7 @@ from bot.sources.trees.tree import Unavailable
 from bot.terraform.config.files import file_at, is_config_name, parent_of
 
 _MOST_OUTCOMES = 3
-_WHY = "Callers are named only where everyone who can read this may read them too."
+_WHY = "No more is shown, as not everyone who can read this may read that code."
 _LOOK = "Run `foreshock check --callers` on your own machine, with access to the callers, for the details and the fix."
 
 
@@ -80,7 +80,7 @@ class Causes:
         here = listing(speaker.deployments) if speaker else ""
         evidence = (
             f"{agreeing(_roots(leading), 'The caller is', 'The callers are')} {_names(leading)}." if speaker else _WHY,
-            f"In {here}: {speaker.evidence.replace(ROOTS, here)}" if speaker and speaker.evidence else "",
+            _example(speaker, is_alone=len(_roots(leading)) == 1) if speaker and speaker.evidence else "",
             *(f"{_consequence(group).removesuffix('.')}: {_names(group)}." for group in others[:_MOST_OUTCOMES]),
             self._uptake(leading),
         )
@@ -114,25 +114,24 @@ class Causes:
         if not unasked:
             told = agreeing(
                 everyone,
-                "It is pinned, and meets this when it upgrades.",
-                "They are pinned, and meet this when they upgrade.",
+                "It pins a version, so this happens when it upgrades.",
+                "They pin a version, so this happens when they upgrade.",
             )
         else:
             who = agreeing(everyone, "It", "Each") if _roots(unasked) == everyone else _names(unasked)
             ways = {
-                "this branch"
+                "a ref to this branch"
                 if pin.versions is None
                 else f"a range that admits {code(release) if release else 'the release'}"
                 for hit in unasked
                 for pin in hit.pins
                 if self._publication.is_followed_by(pin, self._bump)
             }
-            told = (
-                f"{who[0].upper()}{who[1:]} will take this at the next `init`, being on {' or on '.join(sorted(ways))}."
-            )
+            gets = "gets" if who in ("It", "Each") or len(_roots(unasked)) == 1 else "get"
+            told = f"{who[0].upper()}{who[1:]} {gets} this at the next `init`, through {' or '.join(sorted(ways))}."
         if ranged:
             others = counted(len(ranged), "more caller" if unasked else "caller")
-            told += f" Released as less than a {self._bump} version, it would reach {others} unasked."
+            told += f" As less than a {self._bump} version, it would get into the version range of {others}."
         return told
 
 
@@ -163,6 +162,12 @@ def joined(own: Sequence[Finding], found: Iterable[Finding]) -> list[Finding]:
     return result
 
 
+def _example(draft: Finding, is_alone: bool) -> str:
+    here = listing(draft.deployments)
+    told = draft.evidence.replace(ROOTS, here)
+    return told if is_alone and draft.deployments == draft.roots else f"Take {here}. {told}"
+
+
 def _names_at(body: Body, line: int) -> Iterator[str]:
     yield from (name for name, each in body.attributes.items() if each.line <= line <= each.end_line)
     for block in (block for block in body.blocks if block.line <= line <= block.end_line):
@@ -189,8 +194,8 @@ def _names(hits: Sequence[Hit]) -> str:
 
 
 def _consequence(hits: Sequence[Hit]) -> str:
-    callers = counted(len(_roots(hits)), "caller")
     public = [hit.draft for hit in hits if not hit.is_private]
+    callers = counted(len(_roots(hits)), "caller" if public else "private caller")
     # Callers may fail with different errors, and a sentence must be true of each.
     if not public or (public[0].breaks_plan and len({each.consequence for each in public}) > 1):
         worst = hits[0].draft

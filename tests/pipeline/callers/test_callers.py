@@ -268,7 +268,7 @@ def test_a_public_job_tells_only_counts_of_a_clone(check, new):
     assert "zebra" in in_every_format(check(OLD, new, live), OLD, new)["json"]
     report = check(OLD, new, live, replace(Access.OPEN, is_public=True))
     assert report.fails
-    assert "1 caller" in report.findings[0].consequence
+    assert "1 private caller" in report.findings[0].consequence
     texts = in_every_format(report, OLD, new)
     assert [form for form, text in texts.items() if "zebra" in text.lower() or "live" in text] == []
 
