@@ -127,7 +127,7 @@ CASES = {
     ),
     "a file that is read drops the database": (
         {"live/prod/env.hcl": ("true", "false")},
-        [("data-destroyed", "warning", "live/prod/env.hcl:3", PROD)],
+        [("data-destroyed", "error", "live/prod/env.hcl:3", PROD)],
     ),
     "the key of every state changes": (
         {ROOT: ("/terraform.tfstate", ".tfstate")},

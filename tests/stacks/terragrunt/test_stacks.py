@@ -102,7 +102,7 @@ def test_units_inputs_and_state_keys_are_those_of_terragrunt(tmp_path):
         ({STACK: ('"orders", ', "")}, [("data-destroyed", "warning", f"{STACK}:7", DB)]),
         (
             {"stacks/region/terragrunt.stack.hcl": ("[values.name]", "[]")},
-            [("data-destroyed", "warning", "stacks/region/terragrunt.stack.hcl:4", INNER)],
+            [("data-destroyed", "error", "stacks/region/terragrunt.stack.hcl:4", INNER)],
         ),
         (
             {"modules/db/main.tf": ('"db" {', '"main" {')},
