@@ -18,7 +18,7 @@ from tests.oracle.history import MOVED_BLOCK, agree, same_source, steps
 from tests.trials.history import ClonesFetcher, git, opened
 
 _END = re.compile(r"^\s*(from|to)\s*=\s*([^#\n]*?)\s*(?:#.*)?$", re.M)
-_CALL = re.compile(r"module\.([\w-]+)(?:\[[^\]]*\])?\.")
+_CALL = re.compile(r"module\.([\w-]+)(?:\[[^\]]*\]|\.\d+)?\.")
 
 
 def _text(tree, path):
@@ -37,6 +37,27 @@ def _called(tree, directory, name):
     return posixpath.normpath(posixpath.join(directory, call[1])) if call and call[1].startswith(".") else None
 
 
+def _is_repeated(tree, directory, name):
+    call = re.search(rf'^module "{re.escape(name)}" \{{.*?^\}}', _configuration(tree, directory), re.M | re.S)
+    return bool(call and re.search(r"^  (count|for_each)\s*=", call[0], re.M))
+
+
+def _end_of(move, ours):
+    """Where our moves take its source. One may move a call, and the next a resource out of that call."""
+    address = steps(move["from"])
+    for _ in ours:
+        around = [each for each in ours if each["module"] == move["module"] and _starts(address, steps(each["from"]))]
+        around = [each for each in around if not _starts(address, steps(each["to"]))]
+        if not (step := max(around, key=lambda each: len(each["from"]), default=None)):
+            break
+        address = steps(step["to"]) + address[len(steps(step["from"])) :]
+    return address
+
+
+def _starts(address, start):
+    return address[: len(start)] == start
+
+
 def _declares(tree, directory, address):
     kind, name, *rest = (step for step in steps(address) if not step.startswith("["))
     if kind != "module":
@@ -44,7 +65,10 @@ def _declares(tree, directory, address):
             re.search(rf'^resource "{re.escape(kind)}" "{re.escape(name)}"', _configuration(tree, directory), re.M)
         )
     inner = _called(tree, directory, name)
-    return bool(inner) and (not rest or _declares(tree, inner, ".".join(rest)))
+    # An address within a repeated call names nothing without a key.
+    if rest and not steps(address)[2].startswith("[") and _is_repeated(tree, directory, name):
+        return False
+    return bool(inner) and (not rest or _declares(tree, inner, _CALL.sub("", address, count=1)))
 
 
 def _innermost(tree, move):
@@ -103,7 +127,8 @@ def main():
             ours = [_innermost(comparison.head, each) for each in ours]
             for move in moves:
                 others = [each["to"] for each in ours if same_source(move, each)]
-                result = "recovered" if any(agree(move, each) for each in ours) else "wrong" if others else "missed"
+                is_found = any(agree(move, each) for each in ours) or _end_of(move, ours) == steps(move["to"])
+                result = "recovered" if is_found else "wrong" if others else "missed"
                 counts.update(["moves", result])
                 if result != "recovered":
                     print(f"  {result} {commit[:10]} {move['module']}: {move['from']} -> {move['to']}", *others[:1])
