@@ -26,7 +26,9 @@ class Overrides(Struct, frozen=True):
     def applied_to(self, found: Sequence[Deployment]) -> list[Deployment]:
         """Variable files describe a deployment whole. A workspace chooses among those that were found, if it can."""
         if self.var_files:
-            found = [Deployment(workspace=self.workspace, var_files=self.var_files)]
+            # A wrapper's environments choose its own files, and so they stay.
+            kept = [each for each in found if each.environment] or [Deployment()]
+            found = [replace(each, workspace=self.workspace, var_files=self.var_files) for each in kept]
         elif self.workspace:
             named = [each for each in found if (each.workspace or each.name) == self.workspace]
             fitting = named or [each for each in found if not each.workspace] or [Deployment()]
@@ -36,8 +38,6 @@ class Overrides(Struct, frozen=True):
     def notes(self, head: Checkout, analysed: Sequence[str]) -> Iterator[str]:
         if self.roots:
             yield f"Only {listing(sorted(self.roots))} {agreeing(self.roots, 'was', 'were')} checked."
-        names = (each.name for each in self.variables if analysed)
+        names = (each.name for each in self.variables if analysed and not any(map(head.is_wrapped, analysed)))
         if unused := [name for name in names if all(name not in head.module_at(root).variables for root in analysed)]:
             yield f"No root that this change reaches declares {listing(unused)}, given with `--var`."
-        if (self.variables or self.var_files or self.workspace) and any(map(head.is_wrapped, analysed)):
-            yield "`--var`, `--var-file` and `--workspace` are not applied to Terragrunt units."

@@ -18,6 +18,9 @@ def value_of(assignment: Assignment, variable: InputVariable | None) -> Value:
     if assignment.text is None:
         return unknown
     try:
+        # Without the declaration, it is not known whether such a text is read as a collection.
+        if not variable and assignment.text.lstrip().startswith(("[", "{")):
+            return unknown
         wanted = variable.type if variable else None
         is_text = wanted is None or (isinstance(wanted, Simple) and wanted is not ANY)
         return assignment.text if is_text else constant(parse_expression(assignment.text))

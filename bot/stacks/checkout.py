@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from bot.patterns import deferred
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
+from bot.stacks.assignments import value_of
 from bot.stacks.deployments import Declared, Deployments
 from bot.stacks.runners import Runner, Wrapper
 from bot.stacks.terragrunt import Units
@@ -122,8 +124,22 @@ class Checkout:
 
     def describe(self, directory: str, deployment: Deployment) -> RootDescription:
         is_unseen = not self.layout.has_config(directory) and self.wrapper.may_generate(directory)
-        runner: Runner = self.wrapper if is_unseen or self.is_wrapped(directory) else self.deployments
-        return runner.describe(directory, deployment)
+        if not is_unseen and not self.is_wrapped(directory):
+            return self.deployments.describe(directory, deployment)
+        described = self.wrapper.describe(directory, deployment)
+        if not (deployment.assignments or deployment.var_files or deployment.workspace):
+            return described
+        # A wrapper hands the options of its own command line on, after those of its files.
+        source = None if described.own_ref else described.module_directory
+        variables = self.module_at(source).variables if source else {}
+        given = {each.name: value_of(each, variables.get(each.name)) for each in deployment.assignments}
+        return replace(
+            described,
+            workspace=deployment.workspace,
+            inputs=ChainMap(given, described.inputs),  # type: ignore[arg-type]
+            overriding=described.overriding.union(given),
+            var_files=(*described.var_files, *deployment.var_files),
+        )
 
     def root(
         self, directory: str, deployment: Deployment, tofu: bool | None = None, set_aside: frozenset[str] = frozenset()

@@ -131,3 +131,13 @@ def test_why_of_an_address_that_does_not_change_suggests_a_near_one(run):
     result = run(OLD, NEW, "why", "aws_s3_buckt.b")
     assert (result.exit_code, result.stdout) == (1, "")
     assert f"Did you mean {BUCKET}?" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "replaced"), [((), [BUCKET]), (("--var", "env=a"), []), (("--var-file", "outside.tfvars"), [])]
+)
+def test_values_from_the_command_line_go_over_a_units_inputs(words, replaced, run, tmp_path):
+    (tmp_path / "outside.tfvars").write_text('env = "a"\n')
+    unit = 'terraform {\n  source = "../m"\n}\ninputs = { env = "b" }\n'
+    base = {"live/terragrunt.hcl": unit, "m/main.tf": OLD["main.tf"]}
+    assert forecasts(run(base, {"m/main.tf": NEW["main.tf"]}, *JSON, *words)) == {"live": (replaced, [])}
