@@ -15,6 +15,7 @@ from msgspec import Struct
 from bot.providers.checking import UNKNOWN_NAMES, Cause, Refusal
 from bot.providers.history import PROVIDER_BLOCK, Attribute, Release
 from bot.providers.slips import slip_for, words_of
+from bot.providers.successors import successor_of
 from bot.versions import Constraint, Version
 
 # A provider changes these only with a new major.
@@ -58,6 +59,10 @@ class Witnesses(Struct, frozen=True):
         """Whether no release of the selected major was read."""
         return not self._is_near(self.before) and not self._is_near(self.after)
 
+    @property
+    def nearest(self) -> Release | None:
+        return self.after if self._is_near(self.after) or not self.before else self.before
+
     def judge(self, kind: str, check: Callable[[Attribute | None], Iterable[Refusal]]) -> Iterator[Verdict]:
         @cache
         def refusals(release: Release) -> Mapping[object, Refusal]:
@@ -80,6 +85,8 @@ class Witnesses(Struct, frozen=True):
                 seen.add(key)
                 other = before if release is after else after
                 accepting = other if accepts(other, refusal) else None
+                if accepting is after and not self._is_near(before) and _succeeds(after, release, kind, refusal):
+                    continue
                 if release is after and self._is_near(after) and not self.is_superset:
                     is_new_major = refusal.cause in _BREAKING and not self._is_near(before)
                     certainty = Certainty.LIKELY if accepting and not is_new_major else Certainty.SURE
@@ -124,6 +131,15 @@ class Witnesses(Struct, frozen=True):
             is_steady = len({(facts.type, facts.form) for facts in attribute.all_facts}) == 1
             return self.major is not None or (is_steady and not attribute.parts)
         return False
+
+
+def _succeeds(new: Release | None, old: Release, kind: str, refusal: Refusal) -> bool:
+    """Whether the name takes the place of one that the new major removed, and so came no later than that major."""
+    holder = old.attribute(kind, refusal.path[:-1]) if refusal.path and refusal.cause in UNKNOWN_NAMES else None
+    if not new or not holder:
+        return False
+    removed = (path for name in holder.parts if not new.attribute(kind, path := (*refusal.path[:-1], name)))
+    return any(heir and heir.name == refusal.path[-1] for heir in (successor_of(new, kind, path) for path in removed))
 
 
 def meant_by(release: Release, kind: str, refusal: Refusal) -> str | None:

@@ -45,6 +45,9 @@ class Cause(Enum):
     CONFLICT = "conflict"
     COMPANION = "companion"
     NONE_OF = "none-of"
+    # A table declares an attribute that no key uses, or the other way round.
+    UNUSED_KEY = "unused-key"
+    UNDECLARED_KEY = "undeclared-key"
 
 
 UNKNOWN_NAMES = frozenset({Cause.NO_TYPE, Cause.NO_ARGUMENT, Cause.NO_BLOCK, Cause.NO_ATTRIBUTE})
@@ -311,6 +314,9 @@ def read_refusals(schema: Attribute | None, steps: Traversal) -> Iterator[Refusa
             return
         if outer == "object":
             if not isinstance(name, str):
+                # An index into the resource itself is a fault of its own.
+                if path and isinstance(name, int):
+                    yield Refusal(Cause.WRONG_STEP, tuple(path), detail=count, value=outer)
                 return
             path.append(name)
             if not (holder := holder.parts.get(name)):

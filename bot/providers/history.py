@@ -106,8 +106,10 @@ class Attribute(Struct, eq=False, dict=True):
 
 
 class History(Archive):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, shipped: History | None = None) -> None:
+        """A release that was learned has a history of its own, and `shipped` tells what came before and after it."""
         super().__init__(path)
+        self.shipped = shipped
         self._nodes: dict[str, list[Node]] = {}
 
     @cached_property
@@ -148,6 +150,10 @@ class Release(Struct, eq=False, dict=True):
     _place: int
     _schemas: dict[str, Attribute | None] = {}
 
+    @property
+    def lineage(self) -> History:
+        return self.history.shipped or self.history
+
     def schema(self, kind: str) -> Attribute | None:
         if kind not in self._schemas:
             self._schemas[kind] = self.project(kind)
@@ -163,13 +169,13 @@ class Release(Struct, eq=False, dict=True):
 
     def last_with(self, kind: str, path: Sequence[str]) -> Release | None:
         """The latest release before this one that has the name."""
-        earlier = reversed(self.history.releases[: self._place]) if self.history.ever_has(kind, path) else ()
-        return next((release for release in earlier if release.attribute(kind, path)), None)
+        others = reversed(self.lineage.releases) if self.lineage.ever_has(kind, path) else ()
+        return next((each for each in others if each.version < self.version and each.attribute(kind, path)), None)
 
     def first_with(self, kind: str, path: Sequence[str]) -> Release | None:
         """The earliest release after this one that has the name."""
-        later = self.history.releases[self._place + 1 :] if self.history.ever_has(kind, path) else ()
-        return next((release for release in later if release.attribute(kind, path)), None)
+        others = self.lineage.releases if self.lineage.ever_has(kind, path) else ()
+        return next((each for each in others if each.version > self.version and each.attribute(kind, path)), None)
 
     @cached_property
     def kinds(self) -> list[str]:

@@ -57,23 +57,24 @@ def _data_on(source: Source, learned: Sequence[tuple[Path, int]]) -> ProviderDat
     name = shipped_name(source)
     original = _SUPERSETS.get(name, name) if name else None
     tables = [*tables_of(original)] if original else []
-    shipped = history.releases if original and (history := history_of(original)) else []
+    history = history_of(original) if original else None
+    shipped = history.releases if history else []
     releases = [*shipped]
     for path, _ in learned:
-        if release := _sole_release(path):
+        if release := _sole_release(path, history):
             releases.append(release)
             table = path.with_name(f"{release.version}.zip")
             tables += [Table(table, release.version)] if table.exists() else []
     return ProviderData(_in_order(tables), _in_order(releases), frozenset(shipped if original != name else ()))
 
 
-def _sole_release(path: Path) -> Release | None:
+def _sole_release(path: Path, shipped: History | None) -> Release | None:
     """A file that is damaged, or of another format, is learned again."""
     from lzma import LZMAError
     from zipfile import BadZipFile
 
     try:
-        (release,) = History(path).releases
+        (release,) = History(path, shipped).releases
     except (OSError, BadZipFile, LZMAError, LookupError, InvalidVersion, ValueError):
         return None
     return release

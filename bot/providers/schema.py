@@ -47,6 +47,9 @@ class Field(Struct, dict=True):
         verdict = self.replaces.get(edit) or ("no" if self.replaces.get("change") == "no" else "")
         return _ANSWERS.get(verdict, Answer.MAYBE)
 
+    def takes(self, name: str) -> bool:
+        return name in self.fields and self.fields[name].use != "output"
+
     def at(self, path: ArgumentPath) -> Field | None:
         """The field that holds what the path leads to, which may be an element of its value."""
         found = self

@@ -61,12 +61,8 @@ class Selection(Struct, frozen=True):
     def _is_harmless_elsewhere(self, schema: Schema, cause: Cause) -> bool:
         """Where a table has no verdict on an argument, the provider's other tables may settle it."""
         field = schema.at(cause.path)
-        if (field and field.replaces) or (schema.name in TYPES_WITH_CONDITIONS and field):
+        if not field or field.replaces or schema.name in TYPES_WITH_CONDITIONS:
             return False
-        if not field:
-            # An upgrade drops an argument that the provider no longer has from the state.
-            earlier = (table for table in self.others if table.version < self.tables[0].version)
-            return cause.new is None and any(each.at(cause.path) for each in _schemas(earlier, schema.name))
         others = (each.at(cause.path) for each in _schemas((*self.tables, *self.others), schema.name))
         return not field.fields and {said for each in others if each for said in each.replaces.values()} == {"no"}
 
@@ -90,10 +86,10 @@ class Selection(Struct, frozen=True):
         return [name for name in names if has_conditions or any(name not in schema.fields for schema in schemas)]
 
     def _fitting(self, kind: str, arguments: Mapping[str, Value], widely: bool = False) -> list[Schema]:
-        """A release that lacks one of the arguments cannot be the one in use. `widely` heeds all from afar."""
+        """A release that does not take one of the arguments cannot be the one in use. `widely` heeds all from afar."""
 
         def fitting(schemas: Iterable[Schema]) -> list[Schema]:
-            return [schema for schema in schemas if arguments.keys() <= schema.fields.keys()]
+            return [schema for schema in schemas if all(map(schema.takes, arguments))]
 
         near = self.schemas(kind)
         far = _schemas(self.others, kind) if widely and self.is_distant and near else []

@@ -124,12 +124,7 @@ def test_an_argument_that_is_said_not_to_replace_is_never_a_cause(provider):
             assert answer(selection, kind, {name: old}, {name: new}) is NO, (kind, name, old, new)
 
 
-@pytest.mark.parametrize(
-    ("provider", "locked", "kind", "old"),
-    [
-        ("aws", "6.46.0", "aws_cloudwatch_metric_alarm", {"statistic": "Maximum"}),
-        ("azurerm", "4.74.0", "azurerm_storage_account", {"enable_https_traffic_only": True}),
-    ],
-)
-def test_other_tables_settle_what_one_has_no_verdict_on(provider, locked, kind, old):
-    assert answer(select(("", "hashicorp", provider), *terms(locked)), kind, old, {}) is NO
+def test_other_tables_settle_what_one_has_no_verdict_on():
+    selection, kind = select(("", "hashicorp", "azurerm"), *terms("4.74.0")), "azurerm_application_gateway"
+    assert not selection.fields(kind, ("sku", "tier"))[0].replaces
+    assert answer(selection, kind, *({"sku": ({"tier": tier},)} for tier in ("Standard_v2", "WAF_v2"))) is NO

@@ -81,8 +81,15 @@ def _about_a_value(fault: ProviderFault, attribute: Attribute) -> tuple[str, str
             return "is a set, whose members have no index.", "Loop over it with `for`, or wrap it in `one(…)`."
         case Cause.WRONG_STEP if refusal.value == "list":
             return "is a list, and is read as an object.", "Pick an element, as with `[0]`."
+        case Cause.WRONG_STEP if refusal.value == "object":
+            return "is an object, and is read as a list.", "Delete the index."
         case Cause.WRONG_STEP:
             return f"holds a {refusal.value}, which has no parts to read.", "Correct the reference."
+        case Cause.UNUSED_KEY:
+            given = quoted(refusal.value, "name")
+            return f"declares {given}, which no key or index uses.", "Delete it. Only keys need to be declared."
+        case Cause.UNDECLARED_KEY:
+            return f"is {quoted(refusal.value, 'name')}, which no `attribute` block declares.", "Declare it."
         case Cause.VALUE:
             assert attribute.rules
             given = quoted(refusal.value, refusal.path[-1])
@@ -129,7 +136,7 @@ def _type(spelled: str) -> str:
 def replacement_for(fault: ProviderFault) -> Successor | None:
     """The name or the listed value that should stand where the refused one does."""
     release, refusal = fault.verdict.release, fault.verdict.refusal
-    if refusal.cause in UNKNOWN_NAMES and release.history.ever_has(fault.type, refusal.path):
+    if refusal.cause in UNKNOWN_NAMES and release.lineage.ever_has(fault.type, refusal.path):
         return successor_of(release, fault.type, refusal.path)
     if refusal.cause not in UNKNOWN_NAMES and refusal.detail != "one of":
         return None
@@ -145,14 +152,15 @@ def _better_fix(fault: ProviderFault) -> str:
     successor = replacement_for(fault)
     if refusal.cause in UNKNOWN_NAMES and (last := release.last_with(fault.type, refusal.path)):
         if successor:
-            return (
-                f"Rename it to {published(successor.name)}."
-                if successor.is_alike
-                else f"Use {published(successor.name)}."
-            )
-        return (
-            f"Follow the provider's upgrade guide, or keep to a release that has it, such as {published(last.version)}."
-        )
+            words = "Rename it to" if successor.is_alike else "It seems to have become" if successor.is_guess else "Use"
+            return f"{words} {published(successor.name)}."
+        if last.version.major < release.version.major:
+            return f"Follow the provider's upgrade guide, or keep to major {last.version.major}."
+        return f"Leave it out, or keep to a release that has it, such as {published(last.version)}."
+    if refusal.cause is Cause.IS_ARGUMENT and (attribute := release.attribute(fault.type, refusal.path)):
+        forms = {"object": "{ … }", "list/object": "[{ … }]", "set/object": "[{ … }]"}
+        if form := forms.get(attribute.facts.type):
+            return f"Write it as {published(f'{refusal.path[-1]} = {form}')}."
     if refusal.cause in UNKNOWN_NAMES and (first := release.first_with(fault.type, refusal.path)):
         return f"Leave it out, or move to a release that has it, such as {published(first.version)}."
     return f"Did you mean {published(successor.name)}?" if successor else ""

@@ -18,6 +18,8 @@ from bot.terraform.config.declarations import Argument
 from bot.terraform.config.files import Site
 from bot.terraform.eval.bindings import Binding, block_for
 from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.provider_tables import witnesses_for
+from bot.terraform.eval.root import Root
 from bot.terraform.eval.symbols import Managed
 
 RULE = Rule(
@@ -112,6 +114,14 @@ def _sets_it_itself(instance: Instance, setting: str) -> bool:
     return setting in OWN_TARGETS and setting in instance.block.arguments and setting in instance.arguments
 
 
+def _keeps_its_region(root: Root, instance: Instance) -> bool:
+    """From release 6 of aws, an object stays in the region that the state has for it."""
+    provider = root.binding_of(instance).config.provider
+    release = witnesses_for(root, provider, False).nearest if provider.type == "aws" else None
+    region = release.attribute(instance.block.name.kind, ("region",)) if release else None
+    return region is not None and region.facts.use == "computed"
+
+
 def _finding(
     change: Change, before: Binding, after: Binding, shift: Shift, pairs: Sequence[tuple[Instance, Instance]]
 ) -> Finding:
@@ -133,16 +143,18 @@ def _finding(
     else:
         cause = f"They pass from {code(before.config)} to {code(after.config)}, and so {code(shift.setting)} {how}."
     managed = listing(addresses) or "whatever the module, which could not be loaded, has for it"
+    consequence = f"Terraform will look for existing resources of {ROOTS} in another {what}."
+    fate = "What Terraform does not find there it plans to create again, and the originals are left behind, unmanaged."
+    if shift.setting == "region" and pairs and any(_keeps_its_region(change.head, new) for _, new in pairs):
+        consequence = f"Existing resources of {ROOTS} will stay in their region, and new ones be made in another."
+        fate = "The state holds the region of each, so the plan moves none of them."
     return draft(
         change,
         RULE,
         f"{provider_home(change, after.node)} {before.config.alias} {after.config.provider} {after.config.alias}",
         place,
-        consequence=f"Terraform will look for existing resources of {ROOTS} in another {what}.",
-        evidence=(
-            f"{cause} It manages {managed}. What Terraform does not find there it plans to create again, "
-            "and the originals are left behind, unmanaged."
-        ),
+        consequence=consequence,
+        evidence=f"{cause} It manages {managed}. {fate}",
         cure=(
             "If they should stay where they are, keep the old value. To move them, add the new ones under a second "
             "provider alias, and delete the old ones while their alias is still there."

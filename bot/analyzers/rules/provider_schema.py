@@ -23,6 +23,7 @@ from bot.terraform.addresses import Provider
 from bot.terraform.config.files import Site
 from bot.terraform.eval.checks.fault import FaultKind
 from bot.terraform.eval.checks.provider import ProviderFault, reselected_providers
+from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.provider_tables import release_terms, witnesses_for
 from bot.terraform.eval.root import Root
 
@@ -41,7 +42,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
         fault = _of(new)
         if fault.verdict.certainty is Certainty.UNDECIDED:
             undecided.setdefault(fault.provider, []).append(fault)
-        elif fault.provider not in reselected or fault.vertex in change.reach.edited:
+        elif fault.provider not in reselected or not _comes_with_the_release(change, fault):
             groups.setdefault((_slip, _subject(fault)), []).append(new)
         elif new.severity is Severity.ERROR:
             groups.setdefault((_removed, fault.type, _is_renamed(fault)), []).append(new)
@@ -58,6 +59,21 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
 def _of(new: NewFault) -> ProviderFault:
     assert isinstance(new.fault, ProviderFault)
     return new.fault
+
+
+def _comes_with_the_release(change: Change, fault: ProviderFault) -> bool:
+    """A block may be half adapted to an upgrade, and what is still left in it is then no slip."""
+    if fault.vertex not in change.reach.edited:
+        return True
+    node, refusal = change.base.nodes.get(fault.vertex.node.path), fault.verdict.refusal
+    if not node or not (old := Vertex(node, fault.vertex.name)).declared:
+        return False
+    if refusal.cause in UNKNOWN_NAMES:
+        return fault.verdict.release.last_with(fault.type, refusal.path) is not None
+    written = [placed.argument for _, placed in old.arguments()]
+    if fault.argument:
+        return any(each.expression == fault.argument.expression for each in written)
+    return refusal.cause is not Cause.MISSING or all(each.attribute.name != refusal.path[-1] for each in written)
 
 
 def _graded(change: Change, new: NewFault) -> NewFault:
@@ -112,7 +128,7 @@ def _graded_finding(
 
 
 def _removed(change: Change, group: Sequence[NewFault]) -> Finding:
-    """What another release refuses in the blocks of one type, which the change leaves as they are."""
+    """What another release refuses in the blocks of one type."""
     faults = [_of(new) for new in group]
     fault, is_renamed = faults[0], _is_renamed(faults[0])
     return failure(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import filterfalse
 from typing import TypeAlias
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot import shortcuts
@@ -19,13 +20,14 @@ from bot.diff.plan.updates import edits_between, remarked
 from bot.diff.plan.views import Planned, Prior
 from bot.hcl.values import Value, is_known
 from bot.patterns import deferred
-from bot.providers.answers import Answer, Cause, Difference
+from bot.providers.answers import Answer, ArgumentPath, Cause, Difference
 from bot.providers.catalogue import RENAMED_ARGUMENTS
 from bot.providers.comparison import converted, difference
 from bot.providers.edits import Arguments, Edit
 from bot.providers.selection import Selection
+from bot.providers.successors import Carrying
 from bot.terraform.eval.instances import Instance
-from bot.terraform.eval.provider_tables import tables_for
+from bot.terraform.eval.provider_tables import tables_for, witnesses_for
 from bot.terraform.eval.root import Root
 
 # Takes the name of an argument or of a nested block.
@@ -40,6 +42,17 @@ def tables_describing(root: Root, instance: Instance) -> Selection:
     return tables_for(root, root.binding_of(instance).config.provider)
 
 
+class _Sides(Struct, frozen=True):
+    before: Arguments
+    after: Arguments
+    # The arguments that give way to a successor, and those successors.
+    unsure: Collection[tuple[str, ...]]
+
+    def doubts(self, path: ArgumentPath) -> bool:
+        names = tuple(step for step in path if isinstance(step, str))
+        return any(names[: len(each)] == each for each in self.unsure)
+
+
 class ArgumentComparison:
     """Compares the objects of one plan."""
 
@@ -52,12 +65,17 @@ class ArgumentComparison:
         tables, kind = tables_describing(self._planned.root, new), new.block.name.kind
         is_whole = old.block.name.kind != kind or not shortcuts.ENABLED
         sides = self._sides(old, new, lambda name: (is_whole or tables.may_replace(kind, name)) and may_differ(name))
-        return self._reasons(tables, old, new, *sides, wants_sure_case) if sides else []
+        if not sides:
+            return []
+        reasons = self._reasons(tables, old, new, sides.before, sides.after, wants_sure_case)
+        reasons = [replace(each, answer=Answer.MAYBE) if sides.doubts(each.path) else each for each in reasons]
+        return sorted(reasons, key=lambda reason: (-reason.answer, bool(reason.upstream), not reason.is_one_case))
 
     def updates(self, old: Instance, new: Instance, may_differ: MayDiffer) -> Updates:
         tables, kind = tables_describing(self._planned.root, new), new.block.name.kind
         sides = self._sides(old, new, may_differ)
-        edits = [*edits_between(tables, kind, *sides, self._differences)] if sides else []
+        edits = [*edits_between(tables, kind, sides.before, sides.after, self._differences)] if sides else []
+        edits = [replace(edit, is_sure=False) if sides and sides.doubts(edit.path) else edit for edit in edits]
         edits += self._retagged(tables, old, new)
         if not any(edit.is_sure for edit in edits):
             names = [name for name in new.block.settings if may_differ(name)]
@@ -81,7 +99,7 @@ class ArgumentComparison:
             if found := difference(fields[-1], before, after, self._differences):
                 yield Edit((whole,), fields[-1], "change", before, after, found is not Difference.UNSURE)
 
-    def _sides(self, old: Instance, new: Instance, is_wanted: MayDiffer) -> tuple[Arguments, Arguments] | None:
+    def _sides(self, old: Instance, new: Instance, is_wanted: MayDiffer) -> _Sides | None:
         """The wanted arguments before and after, with the others that bear on them. None if they are the same."""
         before = with_known_blocks(self._prior.arguments(old, filter(is_wanted, old.block.settings)))
         after = with_known_blocks(self._planned.arguments(new, filter(is_wanted, new.block.settings)))
@@ -90,17 +108,23 @@ class ArgumentComparison:
             renamed = RENAMED_ARGUMENTS.get(old.block.name.kind, {})
             before = {renamed.get(name, name): value for name, value in before.items()}
             before = after | {name: before[name] for name in after if name in before}
-        if is_wanted(_REGION) and (_REGION in before) != (_REGION in after):
+        if _REGION in after and _REGION not in before:
             before = _region_of(self._prior, old) | before
-            after = _region_of(self._planned, new) | after
+        if self._differences.are_equal(before, after):
+            return None
+        root, unsure = self._planned.root, set[tuple[str, ...]]()
+        if release := witnesses_for(root, root.binding_of(new).config.provider, False).nearest:
+            carrying = Carrying(release, new.block.name.kind)
+            before, unsure = carrying.carried(before, after), carrying.unsure
         after = ignoring(new.block, before, after)
         if self._differences.are_equal(before, after):
             return None
         tables, others = tables_describing(self._planned.root, new), filterfalse(is_wanted, old.block.settings)
         rest = with_known_blocks(self._prior.arguments(old, tables.bearing_on_others(new.block.name.kind, others)))
         if not rest:
-            return before, after
-        return _in_order(rest | before, new.block.settings), _in_order(rest | after, new.block.settings)
+            return _Sides(before, after, unsure)
+        order = (*new.block.settings, *before, *after)
+        return _Sides(_in_order(rest | before, order), _in_order(rest | after, order), unsure)
 
     def _reasons(
         self,
@@ -121,11 +145,10 @@ class ArgumentComparison:
                 by_case = self._by_case(tables, new.block.name.kind, name, before, after, repetitions)
                 reasons += _agreed(_until_undecided(by_case, wants_sure_case))
         # While changes were ignored, the object may have come to have the very value that is now written.
-        reasons = [
+        return [
             replace(each, answer=Answer.MAYBE) if old.block.ignores(each.path) and not each.upstream else each
             for each in reasons
         ]
-        return sorted(reasons, key=lambda reason: (-reason.answer, bool(reason.upstream), not reason.is_one_case))
 
     def _by_naming(self, tables: Selection, old: Instance, cause: Cause) -> Cause:
         """An object that was given a name has no prefix, and one that was given a prefix has a name that is made up."""
@@ -170,11 +193,11 @@ def _agreed(by_case: Sequence[Cause | None]) -> Iterator[Reason]:
         yield replace(_reason(surest), answer=answer, is_one_case=len(by_case) > 1 and surest.answer is Answer.YES)
 
 
-def _region_of(view: Prior | Planned, instance: Instance) -> dict[str, Value]:
-    """From release 6 of aws, an object that names no region is in that of its provider."""
+def _region_of(view: Prior, instance: Instance) -> dict[str, Value]:
+    """An object of aws that names no region is in that of its provider. From release 6 on, it can name one."""
     binding = view.root.binding_of(instance)
     fields = tables_for(view.root, binding.config.provider).fields(instance.block.name.kind, (_REGION,))
-    is_inherited = binding.config.provider.type == "aws" and all(field.use == "computed" for field in fields)
+    is_inherited = binding.config.provider.type == "aws" and all(each.use in ("computed", "output") for each in fields)
     region = view.root.settings(binding).get(_REGION) if is_inherited else None
     return {} if region is None else {_REGION: view(region)}
 

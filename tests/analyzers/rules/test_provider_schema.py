@@ -256,3 +256,97 @@ def test_to_rename_a_misspelt_attribute_is_a_guess():
     (finding,) = added(output("aws_sqs_queue.q[0].name_prefx") + QUEUES).findings
     assert [line for edit in finding.edits for line in edit.lines] == [output("aws_sqs_queue.q[0].name_prefix").strip()]
     assert finding.fix_is_guess
+
+
+def test_an_index_into_a_list_that_became_an_object():
+    text = resource("helm_release", "r", name='"r"', chart='"c"') + output("helm_release.r.metadata[0].version")
+    assert found(added(text, "2.17.0", "helm")) == []
+    assert found(added(text, "3.1.2", "helm")) == [("error", "main.tf:5")]
+
+
+def storage(**arguments):
+    place = {"resource_group_name": '"g"', "location": '"l"', "account_replication_type": '"LRS"'}
+    return resource("azurerm_storage_account", "a", name='"abc"', account_tier='"Standard"', **place, **arguments)
+
+
+def upgraded_azure(old, new=None):
+    base = root("~> 3.0", old, "azurerm") | lock("3.117.0", "azurerm")
+    return review(base, root("~> 4.0", new or old, "azurerm") | lock("4.30.0", "azurerm"))
+
+
+def test_a_rename_is_offered_though_the_block_has_more_to_adapt():
+    old = {"enable_auto_scaling": "true", "custom_ca_trust_enabled": "true", "kubernetes_cluster_id": '"a/b"'}
+    report = upgraded_azure(resource("azurerm_kubernetes_cluster_node_pool", "p", name='"p"', vm_size='"s"', **old))
+    offered = {"Rename it" in each.evidence: bool(each.edits) for each in report.findings}
+    assert offered == {True: True, False: False}
+
+
+def test_what_is_left_in_a_half_adapted_block_keeps_its_finding():
+    text = resource("aws_eip", "nat", vpc="true", instance='"i"')
+    untouched, edited = (review(root("~> 5.0", EIP), root("~> 6.0", each)).findings for each in (EIP, text))
+    assert [each.id for each in edited] == [each.id for each in untouched]
+
+
+@pytest.mark.parametrize(("value", "updated"), [("true", ()), ("false", ("azurerm_storage_account.a",))])
+def test_a_renamed_argument_is_compared_with_its_old_value(value, updated):
+    report = upgraded_azure(storage(enable_https_traffic_only="true"), storage(https_traffic_only_enabled=value))
+    assert (report.findings, report.roots[0].updated, report.roots[0].maybe_updated) == ((), updated, ())
+    assert not [gap for gap in report.unchecked if "learn" in gap.cause]
+
+
+def test_a_removed_name_is_linked_to_one_with_its_words():
+    text = resource("aws_batch_compute_environment", "b", type='"UNMANAGED"', compute_environment_name='"b"')
+    (finding,) = review(root("~> 5.0", text), root("~> 6.0", text)).findings
+    assert "It seems to have become `name`." in finding.evidence
+    adapted = review(root("~> 5.0", text), root("~> 6.0", text.replace("compute_environment_name", "name")))
+    assert (adapted.findings, adapted.roots[0].changes) == ((), ())
+
+
+def test_a_successor_whose_value_cannot_be_compared_may_change_nothing():
+    old, new = (
+        resource("aws_cloudwatch_event_rule", "r", schedule_expression='"rate(1 day)"', **each)
+        for each in ({"is_enabled": "true"}, {"state": '"ENABLED"'})
+    )
+    (forecast,) = review(root("6.46.0", old), {"main.tf": new}).roots
+    assert (forecast.updated, forecast.maybe_updated) == ((), ("aws_cloudwatch_event_rule.r",))
+
+
+ATTRIBUTE = '  attribute {\n    name = %s\n    type = "S"\n  }\n'
+INDEX = '  global_secondary_index {\n    name = "by-user"\n    projection_type = "ALL"\n    %s\n  }\n'
+
+
+@pytest.mark.parametrize(
+    ("more", "is_refused"),
+    [
+        ("", True),
+        ("  count = 0\n", False),
+        ('  range_key = "user"\n', False),
+        ("  range_key = var.v\n", False),
+        (INDEX % 'hash_key = "user"', False),
+        (INDEX % 'key_schema {\n attribute_name = "user"\n key_type = "HASH"\n }', False),
+        (INDEX % 'hash_key = "usr"', True),
+        (DYNAMIC % ("global_secondary_index", "var.v", 'name = "abc"\n projection_type = "ALL"') + "\n", False),
+        ("  lifecycle { ignore_changes = [global_secondary_index] }\n", False),
+    ],
+)
+def test_a_table_declares_just_the_attributes_of_its_keys(more, is_refused):
+    table = resource("aws_dynamodb_table", "t", name='"abc"', hash_key='"id"')[:-2]
+    text = table + ATTRIBUTE % '"id"' + ATTRIBUTE % '"user"' + more + '}\nvariable "v" {}\n'
+    assert {severity for severity, _ in found(added(text))} == ({"error"} if is_refused else set())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "replaced"),
+    [("null", '"eu-west-1"', ()), ("null", '"us-east-1"', ("aws_s3_bucket.b",)), ('"us-east-1"', "null", ())],
+)
+def test_a_region_is_compared_with_that_of_the_provider(old, new, replaced):
+    before, after = (
+        'provider "aws" { region = "eu-west-1" }\n' + resource("aws_s3_bucket", "b", region=each) for each in (old, new)
+    )
+    (forecast,) = review(root("~> 6.0", before) | lock("6.20.0"), {"main.tf": after}).roots
+    assert (forecast.replaced, forecast.maybe_replaced) == (replaced, ())
+
+
+def test_an_upgrade_drops_a_removed_argument_from_the_state():
+    report = review(root("~> 5.0", EIP), root("~> 6.0", resource("aws_eip", "nat")))
+    assert (report.findings, report.roots[0].changes) == ((), ())

@@ -14,6 +14,7 @@ from bot.hcl.syntax.traversals import Dynamic, Traversal, traversal, uncondition
 from bot.providers.certainty import Certainty, Verdict
 from bot.providers.checking import Cause, Check, read_refusals
 from bot.providers.history import PROVIDER_BLOCK
+from bot.providers.table_keys import DECLARING, INVOLVED, TABLE, declares, key_refusals
 from bot.terraform.addresses import Name, Provider
 from bot.terraform.config.declarations import Argument, Declaration, ProviderBlock, Repeatable, Resource
 from bot.terraform.config.files import Site
@@ -59,6 +60,8 @@ def provider_faults(phases: Phases, vertex: Vertex, only: Settings = None) -> It
         yield from _in_block(phases, vertex, block, only)
     if isinstance(block, Resource) and (only is None or "lifecycle" in only):
         yield from _in_ignore_changes(phases, vertex, block)
+    if isinstance(block, Resource) and block.name.kind == TABLE:
+        yield from _in_keys(phases, vertex, block)
     for node, placed in vertex.arguments(only):
         uses = () if placed.name in REFERENCE_LISTS or placed.is_in("connection") else placed.uses
         for fault in (fault for use in uses for fault in _in_reference(phases, vertex, node, use)):
@@ -179,6 +182,24 @@ def _instances(
         if wanted := (varying if (context.module, is_sure) == previous else names):
             yield context, is_sure, wanted
         previous = context.module, is_sure
+
+
+def _in_keys(phases: Phases, vertex: Vertex, block: Resource) -> Iterator[ProviderFault]:
+    """The provider also counts the indexes that the table has now, whether or not the files still have them."""
+    provider = provider_of(phases.root, vertex.node, block)
+    if not provider or any(block.ignores((name,), in_part=True) for name in INVOLVED):
+        return
+    witnesses = witnesses_for(phases.root, provider, False)
+    if not (release := witnesses.nearest) or witnesses.is_distant:
+        return
+    for context, is_sure in phases.planned(vertex.node, block):
+        for refusal in key_refusals(body_of(block, context.hcl)):
+            is_unused = refusal.cause is Cause.UNUSED_KEY
+            applied = phases.state.instances.of_block(vertex.path) if phases.state and is_unused else ()
+            is_old = any(declares(table.argument(DECLARING), refusal.value) for table in applied)
+            verdict = Verdict(refusal, Certainty.SURE, release)
+            fault = _fault(vertex, vertex.node, provider, TABLE, verdict, *_place(verdict, block))
+            yield replace(fault, needs_values=True, may_be_idle=is_old or not is_sure)
 
 
 def _place(verdict: Verdict, top: Declaration) -> tuple[Site, Argument | None]:
