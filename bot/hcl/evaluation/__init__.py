@@ -157,9 +157,13 @@ class _Evaluation:
 
     def _index(self, target: Value, key: Value) -> Value:
         result = operators.index(target, key)
-        if self.risks is not None and isinstance(target, Unknown) and target.element and not target.symbol:
-            self.risks.append(Unknown("get", (terms.shape(target), key)))
-            return result
+        if self.risks is not None and isinstance(target, Unknown) and target.element:
+            if not target.symbol:
+                self.risks.append(Unknown("get", (terms.shape(target), key)))
+                return result
+            # An attribute whose very text is known is there to be read.
+            if type(key) is str and type(unmark(result)[0]) is str:
+                return result
         return self._outcome(result, target, key)
 
     def splat(self, node: syntax.Splat, scope: Scope) -> Value:

@@ -8,7 +8,7 @@ from functools import partial
 from bot.hcl.evaluation.loops import gathered
 from bot.hcl.functions import STANDARD
 from bot.hcl.values import FAILURE, MARKED, Unknown, Value, operators, terms
-from bot.hcl.values.marks import conceal, mark, unmark
+from bot.hcl.values.marks import NO_MARKS, conceal, mark, unmark
 
 # These have a result though an argument fails.
 _FORGIVING: Mapping[str, Callable[..., Value]] = {
@@ -17,12 +17,16 @@ _FORGIVING: Mapping[str, Callable[..., Value]] = {
     "can": terms.succeeds,
     **{symbol: partial(operators.logical, symbol) for symbol in ("&&", "||")},
 }
-_STRICT: Mapping[str, Callable[..., Value]] = {
-    **STANDARD,
+# Unlike functions, these leave marks to their caller.
+_OPERATORS: Mapping[str, Callable[..., Value]] = {
     **operators.BINARY,
     "!": operators.logical_not,
     "get": operators.index,
     "template": lambda *parts: terms.template(parts),
+}
+_STRICT: Mapping[str, Callable[..., Value]] = {
+    **STANDARD,
+    **_OPERATORS,
     # A loop's shape has no values to gather.
     "for_items": lambda *parts: gathered(*parts) if parts[3:] else Unknown("for_items", parts),
 }
@@ -33,5 +37,7 @@ def recomputed(term: Unknown, arguments: tuple[Value, ...]) -> Value:
         return conceal(mark(arguments[0], unmark(term)[1]))
     if term.op in _STRICT and any(argument is FAILURE for argument in arguments):
         return FAILURE
+    if term.op in _OPERATORS and (marks := NO_MARKS.union(*(unmark(each)[1] for each in arguments))):
+        return conceal(mark(recomputed(term, tuple(unmark(each)[0] for each in arguments)), marks))
     operation = _FORGIVING.get(term.op) or _STRICT.get(term.op)
     return terms.or_failure(operation, *arguments) if operation else Unknown(term.op, arguments)

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from msgspec import Struct, field
 
 from bot.hcl.evaluation.scope import Function, Phase
+from bot.hcl.evaluation.substitution import terms_in
 from bot.hcl.functions import FORMS, functions_for
 from bot.hcl.functions.files import IsMissed
 from bot.hcl.functions.lengths import with_known_lengths
@@ -19,6 +20,7 @@ from bot.terraform.config.files import join
 from bot.terraform.config.inputs import Input, Inputs
 from bot.terraform.config.language.schema import near_miss
 from bot.terraform.config.module import Module
+from bot.terraform.eval.symbols import attribute_read
 from bot.terraform.eval.workdir import WorkingDirectory
 
 _REPLACED_FUNCTIONS = {"list": "tolist([…])", "map": "tomap({…})"}
@@ -55,7 +57,14 @@ class Environment(Struct, dict=True):
                 return join(self.cwd, paths[0])
             return functions["abspath"](*paths)
 
-        return {**functions, **with_known_lengths(functions), "abspath": abspath}
+        def nonsensitive(*values: Value) -> Value:
+            """An attribute gets the marks of its argument only once that is put in its place, so this waits too."""
+            result = functions["nonsensitive"](*values)
+            if isinstance(result, Unknown) and result is values[0] and any(map(attribute_read, terms_in(result))):
+                return Unknown("nonsensitive", values).twin(result.element, result.type)
+            return result
+
+        return {**functions, **with_known_lengths(functions), "abspath": abspath, "nonsensitive": nonsensitive}
 
     @property
     def cwd(self) -> Value:
