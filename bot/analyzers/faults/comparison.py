@@ -35,7 +35,7 @@ from bot.terraform.eval.uses import uses_by_target
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
 _OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
-_IDLE = "That holds wherever Terraform comes to it, which hangs on a value that the files do not give."
+_IDLE = "That holds only if Terraform evaluates it, which depends on a value that is not in the files."
 
 
 class NewFault(Struct, frozen=True):

@@ -130,9 +130,9 @@ def _narrowing(was: InputVariable, now: InputVariable) -> str:
     try:
         require_fit(old, new)
     except EvaluationError:
-        return "no longer takes the values that it took"
+        return "no longer accepts all the values that it did"
     lost = next(_lost_attributes(old, new), None)
-    return f"loses the attribute {code(lost)}, which is then dropped without a word" if lost else ""
+    return f"loses the attribute {code(lost)}, which is then silently dropped" if lost else ""
 
 
 def _lost_attributes(old: Type, new: Type) -> Iterator[str]:

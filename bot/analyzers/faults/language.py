@@ -68,7 +68,7 @@ def language_gaps(change: Change) -> Iterator[Unchecked]:
     before, now = change.base.top.module, head.top.module
     early = now.early_evaluation if now and head.tofu and not head.lock.by_tofu else None
     if early and early.site.local and early.file.name.endswith(".tf") and not (before and before.is_tofu_only):
-        cause = f"line {early.site.line} reads a variable where only OpenTofu can, and no lock file tells the tool"
+        cause = f"line {early.site.line} reads a variable where only OpenTofu can, and no lock file shows the tool"
         yield Unchecked(early.site.path, cause)
 
 

@@ -76,7 +76,7 @@ def _about_a_value(fault: ProviderFault, attribute: Attribute) -> tuple[str, str
         case Cause.TOO_FEW:
             return f"needs at least {counted(max(facts.least, 1), 'block')}.", "Add what is missing."
         case Cause.TOO_MANY:
-            return f"may have at most {counted(facts.most, 'block')}.", "Merge them, or delete those too many."
+            return f"may have at most {counted(facts.most, 'block')}.", "Merge them, or delete the extra ones."
         case Cause.WRONG_STEP if refusal.value == "set":
             return "is a set, whose members have no index.", "Loop over it with `for`, or wrap it in `one(…)`."
         case Cause.WRONG_STEP if refusal.value == "list":
@@ -184,7 +184,7 @@ def about_the_release(root: Root, fault: ProviderFault) -> str:
         return selected
     if verdict.accepting:
         return f"{selected} Release {seen} refuses this, and {published(verdict.accepting.version)} takes it."
-    return f"{selected} That holds for release {seen}, and a later one may take it. `foreshock learn` settles that."
+    return f"{selected} That holds for release {seen}, and a later one may accept it. `foreshock learn` finds that out."
 
 
 def uses(faults: Sequence[ProviderFault]) -> str:

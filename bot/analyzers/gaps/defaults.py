@@ -26,7 +26,7 @@ def hidden_defaults(change: Change) -> Iterator[Unchecked]:
             continue
         if is_hidden and _bears_on_data(change, vertex):
             sites = vertex.node.sites(new.site)
-            cause = f"a default of var.{vertex.name.name} changes, and whether it is in force is not known"
+            cause = f"a default of var.{vertex.name.name} changes, and it is not known whether that default is used"
             yield Unchecked(sites[0].path if sites else change.path, cause, kind=GapKind.VALUE)
 
 

@@ -73,7 +73,7 @@ def _unread_data(change: Change) -> Iterator[Unchecked]:
         if path not in workdir.asked and change.trees.old.entry(path) and is_data_name(path):
             yield Unchecked(path, MAY_BE_NAMED, kind=GapKind.VALUE)
     for path, reader in () if change.is_new else sorted(handed_over(change.head, change.changed).items()):
-        yield Unchecked(path, f"{reader} is given its path, and what comes of that is not known", kind=GapKind.VALUE)
+        yield Unchecked(path, f"{reader} is given its path, and may read it", kind=GapKind.VALUE)
 
 
 def _setup_gaps(change: Change) -> Iterator[Unchecked]:

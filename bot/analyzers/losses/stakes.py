@@ -18,13 +18,13 @@ from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import ModuleScope
 
 _REFUSED = "the apply will fail unless that is turned off in an earlier one"
-_EMPTIED = "it is emptied without a question"
+_EMPTIED = "it is emptied automatically"
 _SAFEGUARDS: dict[str, tuple[object, str]] = {
     "deletion_protection": (True, _REFUSED),
     "deletion_protection_enabled": (True, _REFUSED),
     "force_destroy": (True, _EMPTIED),
     "force_delete": (True, _EMPTIED),
-    "skip_final_snapshot": (True, "no last snapshot is taken"),
+    "skip_final_snapshot": (True, "no final snapshot is taken"),
     "recovery_window_in_days": (0, "it cannot be restored"),
 }
 

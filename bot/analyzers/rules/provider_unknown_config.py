@@ -71,7 +71,7 @@ def _unknown_now(change: Change, node: ModuleNode, local: LocalProvider) -> Find
         consequence=consequence,
         evidence=f"It takes {listing(unknown)} from {code(show(chain[0]))}, {_why(change, chain)}.",
         cure=(
-            f"Apply the change to {code(show(chain[-1]))} first, with `-target`. To be rid of this, "
+            f"Apply the change to {code(show(chain[-1]))} first, with `-target`. To avoid this for good, "
             + ("refer to the resource directly, or " if len(chain) > 1 and not _is_renewed(change, chain[-1]) else "")
             + "put what this provider manages in a root of its own."
         ),

@@ -53,7 +53,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
 
 def _finding(change: Change, place: Place, outcomes: Sequence[Outcome]) -> Finding:
     leading = max(outcomes, key=lambda outcome: holds_data(outcome.old))
-    precaution = "back up the data first" if holds_data(leading.old) else "plan for the time without it"
+    precaution = "back up the data first" if holds_data(leading.old) else "plan for the downtime"
     evidence, cure = (
         explain_replacement(change, leading),
         f"{how_to_keep(change, leading)} If a new one is meant, {precaution}.",

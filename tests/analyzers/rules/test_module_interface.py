@@ -77,7 +77,7 @@ def test_a_terragrunt_unit_is_a_caller(module, fails):
     ("head", "said"),
     [
         (variable("shape", type="object({ a = string })", default="null"), "loses the attribute `b`"),
-        (variable("shape", type="string", default="null"), "no longer takes the values that it took"),
+        (variable("shape", type="string", default="null"), "no longer accepts all the values that it did"),
         (variable("shape", type="object({ a = string, b = string })"), "is now required"),
         (variable("shape", type="any", default="null") + variable("more", default=1), None),
     ],
