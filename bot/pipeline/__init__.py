@@ -101,5 +101,5 @@ def _policy_notes(comparison: Comparison) -> list[str]:
 
 def _unsearched(comparison: Comparison) -> list[Unchecked]:
     paths = sorted(comparison.repository.unsearched) if comparison.repository else []
-    reason = f"{len(paths)} file(s) are too large or not in this partial clone, so what they call is not known"
+    reason = f"{len(paths)} of the files are too large or not in this partial clone, so what they call is not known"
     return [Unchecked(paths[0], reason)] if paths else []

@@ -47,14 +47,14 @@ def _cause(path: str, trees: TreeDiff) -> str | None:
         return "it may say which state a root uses, and no root is known to be given it with -backend-config"
     if path.endswith(TFVARS_SUFFIXES) and not is_surely_a_sample(path):
         if not trees.new.entry(path):
-            return "this variable file is deleted, and the state that it may have served is not followed"
+            return "this variable file is deleted, and the state that it may have served is not checked"
         return "no root is known to use this variable file; a deployment block in the policy can name it"
     if path.endswith(TERRAMATE_SUFFIXES):
         return "no file that Terramate generates changes with it; if one should, run `terramate generate`"
     if path.endswith(STACK_SUFFIXES):
-        return "Terraform Stacks are not followed"
+        return "Terraform Stacks are not supported"
     if path.endswith(_ATMOS_SUFFIXES) and _is_for_atmos(path, trees):
-        return "Atmos is not followed, so what it gives its components is not known"
+        return "Atmos is not supported, so what it gives its components is not known"
     if not has_own_name(path) and is_for_terragrunt(path, trees.old):
         return "no Terragrunt unit is known to read it"
     return None

@@ -14,7 +14,7 @@ from bot.pipeline.parallel import spread
 from bot.pipeline.result import RootResult
 from bot.terraform.eval.workspaces import selectors, workspaces_of
 
-_PROVISO = "This rests on a deployment that is inferred from the files; if the policy declares it, this is an error."
+_PROVISO = "This assumes a deployment that is inferred from the files; if the policy declares it, this is an error."
 
 
 def held_to(guessed: list[Finding], sure: list[Finding]) -> list[Finding]:
@@ -71,7 +71,7 @@ def by_workspace(
         if finding.id not in reported and (finding.severity is Severity.ERROR or not are_all or dropped)
     ]
     if dropped and new.are_all:
-        cause = f"the files no longer provide for the workspace {', '.join(dropped)}, whose state is not followed"
+        cause = f"the files no longer provide for the workspace {', '.join(dropped)}, whose state is not checked"
         result.unchecked.append(Unchecked(change.path, cause, kind=GapKind.SETUP))
     is_settled = bool(pair.new.name) or (are_all and (new.are_all or not dropped))
     # What a named workspace destroys is no open question any more.

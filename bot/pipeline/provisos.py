@@ -25,7 +25,7 @@ def of_readings(changes: Sequence[Change], found: Sequence[list[Finding]]) -> li
     result = []
     for change, findings, others in zip(changes, found, reversed(ranks), strict=True):
         tool, other = ("OpenTofu", "Terraform") if change.head.tofu else ("Terraform", "OpenTofu")
-        proviso = f"This holds if {tool} runs it, and not if {other} does. Nothing at the base settles which."
+        proviso = f"This holds if {tool} runs it, and not if {other} does. The target branch does not show which."
         for finding in findings:
             if finding.severity.rank > others.get(finding.id, -1):
                 result.append(with_proviso(finding, proviso))

@@ -63,5 +63,5 @@ def _lost_environments(setups: Setups) -> Iterator[Unchecked]:
             kept = {each.environment for each in setups.head.deployments_of(target.head)}
             for each in setups.base.deployments_of(target.base):
                 if each.environment and each.environment not in kept and () not in kept:
-                    cause = f"the file for the environment {each.name} is gone, and its state is not followed"
+                    cause = f"the file for the environment {each.name} is gone, and its state is not checked"
                     yield Unchecked(target.path, cause, kind=GapKind.SETUP, roots=(target.path,))
