@@ -1442,6 +1442,15 @@ sensitive-lookup-default:
         sensitive = true
       }
       output "o" { value = lookup({ a = 1 }, "a", var.s) }
+sensitive-lookup-default-is-taken:
+  error: Output refers to sensitive values
+  files:
+    main.tf: |
+      variable "s" {
+        default = "x"
+        sensitive = true
+      }
+      output "o" { value = lookup(tomap({ a = "1" }), "b", var.s) }
 sensitive-values-keys:
   files:
     main.tf: |

@@ -103,7 +103,7 @@ def test_terraform_reads_required_version_the_same(text, init):
 
 @pytest.mark.parametrize(
     ("text", "reason"),
-    [("=> 1", "not an operator"), ("1.x", "wildcard"), ("> 1 < 2", "comma is missing"), ("v1", '"v" prefix')],
+    [("=> 1", "unknown operator"), ("1.x", "wildcard"), ("> 1 < 2", "comma is missing"), ("v1", '"v" prefix')],
 )
 def test_refusals_name_the_cause(text, reason):
     with pytest.raises(InvalidConstraint, match=reason):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bot.hcl.syntax.parse import parse_expression
 from bot.hcl.syntax.traversals import traversal
-from bot.terraform.addresses import MODULE, InvalidAddress, Provider, Step, parse_address, show
+from bot.terraform.addresses import MODULE, InvalidAddress, Provider, Step, parse_address, show, spelled
 
 NAMES = st.from_regex(r"[a-zé_][a-z0-9_-]{0,6}", fullmatch=True)
 # Terraform normalises Unicode, so combining marks would not come back as they went in.
@@ -20,10 +20,10 @@ def read(text):
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(CALLS, LAST)
-def test_an_address_reads_back_as_it_is_printed(calls, last):
+def test_an_address_reads_back_as_it_is_written(calls, last):
     address = (*calls, last)
     assert show(address).isprintable()
-    assert read(show(address)) == address
+    assert read(spelled(address).text) == address
 
 
 @pytest.mark.parametrize(("text", "same"), [("module.a.0", "module.a[0]"), ("resource.aws_x.a", "aws_x.a")])

@@ -99,7 +99,7 @@ def _key(value: Value) -> Value:
     return value
 
 
-@define("lookup", mapping, _key, rest=anything, is_structural=True, waits_for=2, marked_by_parts=0)
+@define("lookup", mapping, _key, rest=anything, is_structural=True, waits_for=2, marked_by_parts=0, marked_by=2)
 def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
     if len(default) > 1:
         raise EvaluationError("lookup takes two or three arguments")

@@ -63,13 +63,16 @@ class Builtin(Traits, frozen=True, kw_only=True):
     renders: bool = False
     # Its body is given the marks, and decides what becomes of them.
     handles_marks: bool = False
+    # Only so many leading arguments mark its result. The others keep their marks, and may be the result.
+    marked_by: int | None = None
 
     def __call__(self, *arguments: Value) -> Value:
         if not self.handles_marks and not SCALAR_TYPES.issuperset(map(type, arguments)):
             deep = arguments[: self.marked_by_parts]
-            whole = [unmark(argument) for argument in arguments[len(deep) :]]
+            whole = [unmark(argument) for argument in arguments[len(deep) : self.marked_by]]
             if marks := marks_within(deep).union(*(marks for _, marks in whole)):
-                return mark(self(*map(reveal, deep), *(inner for inner, _ in whole)), marks)
+                rest_of_them = arguments[len(deep) + len(whole) :]
+                return mark(self(*map(reveal, deep), *(inner for inner, _ in whole), *rest_of_them), marks)
         readers, rest = self.readers, self.rest
         extra = len(arguments) - len(readers)
         if extra < 0 or (extra and not rest):

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from bot import shortcuts
-from bot.hcl.syntax.traversals import Dynamic
+from bot.hcl.syntax.traversals import Dynamic, Key
 from bot.terraform.addresses import MODULE, BlockPath, Name, is_managed, show
 from bot.terraform.config.declarations import Argument, Repeatable, Resource
 from bot.terraform.config.module import Module
@@ -240,5 +240,6 @@ def targets(node: ModuleNode, use: Use) -> Iterator[Vertex]:
 
 
 def _waits_for_whole_call(module: Module, use: Use) -> bool:
-    """Terraform sees an output only behind a constant key. Any other reference waits for all of the module."""
-    return resolve(module, use).attribute is None or isinstance(use.rest[0], Dynamic)
+    """Terraform sees an output only by a dot, behind a constant key. Any other reference waits for the whole call."""
+    taken = resolve(module, use)
+    return taken.attribute is None or isinstance(use.rest[0], Dynamic) or (not taken.key and type(use.rest[0]) is Key)

@@ -14,7 +14,7 @@ from bot.terraform.config.declarations import Argument
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, FaultKind, escaped, spell
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.references import LOCAL, OUTPUT, parse_reference
+from bot.terraform.references import LOCAL, OUTPUT, RESOURCE, parse_reference
 
 _STEPS = (syntax.GetAttr, syntax.Index, syntax.Splat)
 
@@ -100,7 +100,9 @@ def _failed_steps(error: EvaluationError) -> Traversal:
     splat = next((outer for outer in around if isinstance(outer, syntax.Splat)), None)
     if splat and isinstance(_start_of(failed), syntax.SplatItem):
         failed = syntax.Splat(splat.target, failed)
-    return next(iter(traversals(failed))) if isinstance(_start_of(failed), syntax.Variable) else ()
+    steps = next(iter(traversals(failed))) if isinstance(_start_of(failed), syntax.Variable) else ()
+    # A finding's id must not hang on a word that changes nothing.
+    return steps[1:] if steps[:1] == (RESOURCE,) and parse_reference(steps).target else steps
 
 
 def _start_of(chain: syntax.Expression | None) -> syntax.Expression | None:
