@@ -112,7 +112,7 @@ def _of_repository(coverage: Coverage) -> Iterator[str]:
         guessed = sum(each.guessed for each in deployments)
         yield f"`foreshock roots` lists their {counted(len(deployments), 'deployment')}, {guessed} of them guessed."
     if inventory.unclaimed:
-        yield f"No root is known to read {counted(len(inventory.unclaimed), 'file')} that may bear on a plan."
+        yield f"No root is known to read {counted(len(inventory.unclaimed), 'file')} that may affect a plan."
         yield from _causes(([gap] for gap in inventory.unclaimed), "file")
 
 
@@ -123,7 +123,7 @@ def _of_history(results: Sequence[Replayed]) -> Iterator[str]:
     reports = [result.report for result in results if result.report]
     bearing = [report for report in reports if report.roots or report.unchecked]
     yield (
-        f"Of the last {counted(len(results), 'change')}, {len(bearing)} bore on Terraform. Of those, "
+        f"Of the last {counted(len(results), 'change')}, {len(bearing)} affected Terraform. Of those, "
         f"{sum(not report.unchecked for report in bearing)} would have been checked in full, and "
         f"{sum(report.would_fail for report in bearing)} blocked; `foreshock replay` shows the findings."
     )

@@ -19,7 +19,7 @@ from bot.report.text import plain
 @policy_option
 @offline_option
 def roots(path: Path, head: str | None, form: str, policy: Policy | None, offline: bool) -> None:
-    """List the roots, modules and deployments, with the reason for each, and the files that nothing claims."""
+    """List the roots, modules and deployments, with the reason for each, and the files that no root is known to use."""
     with opened(path, head or str(path.resolve()), head, offline) as (comparison, fetcher):
         inventory = take_inventory(comparison.head, fetcher, policy)
     click.echo(_as_json(inventory) if form == "json" else "\n".join(map(plain, _as_text(inventory))))

@@ -58,7 +58,7 @@ def why(
 ) -> None:
     """Show why an instance changes, or why that is not sure, from the changed line on.
 
-    ADDRESS names an instance, a resource or a module call. The exit status is 1 if the forecast has no such line.
+    ADDRESS names an instance, a resource or a module call. The exit status is 1 if the plan has no such line.
     """
     with opened(path, base, head, offline) as (comparison, fetcher):
         comparison, overrides = run.applied(comparison, path)
@@ -71,7 +71,7 @@ def why(
         return
     close = closest(address, {line.address for each in forecasts for line in each.changes})
     hint = f" Did you mean {plain(close)}?" if close else ""
-    click.echo(f"The forecast has no change to {plain(address)}.{hint}", err=True)
+    click.echo(f"The plan has no change to {plain(address)}.{hint}", err=True)
     for gap in report.unchecked:
         click.echo(plain(f"Not checked: {gap.path}: {gap.reason}"), err=True)
     sys.exit(1)

@@ -146,6 +146,6 @@ def _review_commits(commits: Commits, options: Options, is_public: bool) -> Revi
                 return None
             raise
     if options.callers and report.roots:
-        gaps = (Unchecked(entry, "its callers were not checked: that takes a token") for entry in options.callers)
+        gaps = (Unchecked(entry, "its callers were not checked: that needs a token") for entry in options.callers)
         report = msgspec.structs.replace(report, unchecked=(*report.unchecked, *gaps))
     return ReviewResult("reviewed", head, report, status_of(report, lambda _: ""), request)

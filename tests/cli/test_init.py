@@ -47,7 +47,7 @@ def test_the_drafted_policy_closes_the_gap_that_it_prints(top):
     commit(top, {"app/dev.tfvars": "n = 2\n"})
     said = run("init", top / "app")
     assert "No root is known to read 2 files" in said
-    assert "Of the last 3 changes, 3 bore on Terraform. Of those, 1 would have been checked in full" in said
+    assert "Of the last 3 changes, 3 affected Terraform. Of those, 1 would have been checked in full" in said
     assert "2 changes no root is known to use this variable file" in said
     replayed = run("replay", top, "--policy", top / ".foreshock.hcl")
     assert "0 left something unchecked" in replayed

@@ -6,6 +6,7 @@ from bot.commenter.threads import MAX_OPEN_THREADS
 from bot.findings import Edit, Gate, Place, Report, Severity, Unchecked
 from bot.forecasts import ModuleUpgrade, RootForecast
 from tests.bench import TENTH_CHANGED, TWENTY_LINES, finding, report
+from tests.review.terraform import SECRET, SIZED_FIX, sized
 from tests.standins.model import MAINTAINER, OUTSIDER
 
 two_forges = pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)
@@ -247,6 +248,20 @@ def test_an_edits_line_follows_a_push(bench, line):
     for at in (5, 6):
         bench.review(pull, report(finding(line=line, edits=(Edit("other.tf", at, 0, ("  x = 1",)),))))
     assert ("`other.tf:5`" in pull.notes[-1].body, "`other.tf:6`" in pull.notes[-1].body) == (False, True)
+
+
+@two_forges
+def test_a_fix_shows_a_machine_size_and_its_present_line_and_never_a_mask(bench):
+    pull = bench.forge.add_repo(files=sized("big")).open_pull(sized("large"))
+    bench.review(pull)
+    assert ("`db.tf:2`" in pull.threads[0].body, SIZED_FIX in pull.threads[0].body) == (True, True)
+    pull.push(sized("large", above="# One.\n# Two.\n"))
+    bench.review(pull)
+    assert ("db.tf:2" in pull.threads[0].body, "`db.tf:4`" in pull.threads[0].body) == (False, True)
+    pull.push(sized("large", otherwise=SECRET))
+    bench.review(pull)
+    [thread] = pull.threads
+    assert ("```" in thread.body, "hunter2" in thread.body, "may be secret" in thread.body) == (False, False, True)
 
 
 @two_forges

@@ -18,6 +18,8 @@ import yaml
 from bot.cli import main
 from tests.cli.test_review import in_pipeline, in_workflow
 from tests.review.terraform import BASE, RENAMED
+from tests.review.test_callers import NEW, OLD
+from tests.reviewing import BACKEND, call
 from tests.sources.support import Server, write
 from tests.standins import GitHubStandIn
 
@@ -107,6 +109,25 @@ def test_a_cancelled_job_ends_its_status_without_waiting_for_downloads(bench, tm
             "Could not review: it was cancelled",
         )
     step.wait()
+
+
+@pytest.mark.parametrize("bench", ["github", "gitlab"], indirect=True)
+def test_each_template_takes_a_list_of_callers(bench, tmp_path):
+    store = bench.forge.add_repo("acme/store", {"main.tf": OLD}, private=False)
+    root = BACKEND + call("m", f"git::{store.url}.git?ref=main", name='"Logs"')
+    for name in ("one", "two"):
+        bench.forge.add_repo(f"acme/{name}", {"main.tf": root}, private=False)
+    pull = store.open_pull({"main.tf": NEW})
+    if bench.kind == "github":
+        script, variables, text = action_step(), in_workflow(pull, tmp_path), (TOP / "action.yml").read_text()
+        assert "FORESHOCK_CALLERS: ${{ inputs.callers }}" in text
+    else:
+        bench.forge.run_pipeline(pull)
+        script, variables = gitlab_step(), in_pipeline(pull) | {"FORESHOCK_GITLAB_TOKEN": bench.forge.token}
+        assert "FORESHOCK_CALLERS: $[[ inputs.callers ]]" in (TOP / "templates/gitlab-ci.yml").read_text()
+    assert start_step(script, tmp_path, variables | {"FORESHOCK_CALLERS": "acme/one\nacme/two\n"}).wait() == 1
+    assert "Loses data in 2 callers" in pull.summary
+    assert start_step(script, tmp_path, variables | {"FORESHOCK_CALLERS": "acme/on*"}).wait() == 2
 
 
 def test_the_pre_commit_hook_names_a_command_and_runs_for_deletions():

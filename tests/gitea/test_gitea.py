@@ -1,9 +1,12 @@
 """The bot against a real Gitea, whose branch protection requires its status."""
 
+import hmac
+import json
 import re
 from dataclasses import replace
 
 import pytest
+import requests
 from click.testing import CliRunner
 
 from bot.cli import main
@@ -12,7 +15,7 @@ from bot.forges.base import Connection, User
 from bot.server import logs
 from tests.gitea import callers, estate
 from tests.gitea.instance import ADMIN, AUTHOR, BOT, MAINTAINER, OUTSIDER, READER, SCOPES, Gitea, Repo
-from tests.review.terraform import BASE, RENAMED, database
+from tests.review.terraform import BASE, RENAMED, SECRET, SIZED_FIX, database, sized
 from tests.server.changes import DELETES_THE_ALIAS, USES_THE_ALIAS, WITH_SPARE_ALIAS
 from tests.server.harness import Process, environment, eventually, tool
 
@@ -91,6 +94,34 @@ def test_an_error_blocks_the_merge_until_it_is_cured_and_a_rebase_repeats_nothin
     assert ["No longer found" in thread["body"] for thread in pull.threads] == [True]
     assert pull.merge() is None
     assert len(pull.summaries) == 1
+
+
+def test_a_fix_follows_a_push_and_is_never_masked_and_a_repeated_delivery_changes_nothing(
+    gitea, server, protected, becomes
+):
+    def shows(text):
+        return eventually(lambda: [each["body"] for each in pull.threads if text in each["body"]])[0]
+
+    pull = protected(sized("big")).open_pull({"variables.tf": sized("large")["variables.tf"]})
+    assert SIZED_FIX in shows("`db.tf:2`")
+    pull.push({"db.tf": sized("large", above="# One.\n# Two.\n")["db.tf"]})
+    assert "db.tf:2" not in shows("`db.tf:4`")
+    pull.push({"db.tf": sized("large", otherwise=SECRET)["db.tf"]})
+    assert ("```" in (body := shows("may be secret")), "hunter2" in body) == (False, False)
+
+    pull.push({"variables.tf": sized("big")["variables.tf"]})
+    becomes(pull, "success")
+    assert "commit" not in shows("No longer found").partition("<details>")[0]
+    eventually(lambda: [each for each in server.events("reviewed") if each["sha"] == pull.head])
+    before = len(server.events("reviewed"))
+    event = {"action": "opened", "repository": {"full_name": pull.repo.name}, "pull_request": {"number": pull.number}}
+    data = json.dumps(event).encode()
+    signature = hmac.new(gitea.webhook_secret.encode(), data, "sha256").hexdigest()
+    headers = {"X-Gitea-Event": "pull_request", "X-Hub-Signature-256": f"sha256={signature}"}
+    assert requests.post(f"{server.url}/webhooks/gitea", data, headers=headers).status_code == 202
+    eventually(lambda: server.events("reviewed")[before:])
+    statuses = sorted((each["id"], each["status"]) for each in pull.repo.call(ADMIN, "GET", f"/statuses/{pull.head}"))
+    assert [state for _, state in statuses].count("pending") == 1
 
 
 def test_a_deleted_line_from_a_fork_gets_its_comment_and_an_acceptance_lets_it_through(protected, becomes):
@@ -273,6 +304,7 @@ def test_a_large_change_leads_with_its_worst_loss_and_a_deletion_or_an_upgrade_s
     becomes(large, "success", "3 waived")
     becomes(deletion, "success", "Destroys 200 resources")
     assert deletion.summaries[0]["body"].count("```diff") == 1
+    assert summary["body"].count("aws_sns_topic.alerts") == 1
     becomes(upgrade, "success", "version of a module")
     assert "goes from `v5.12.1` to `v6.0.0`" in upgrade.summaries[0]["body"]
 

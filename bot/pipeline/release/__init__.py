@@ -28,7 +28,7 @@ from bot.terraform.config.files import is_within
 if TYPE_CHECKING:
     from bot.pipeline.callers import Callers
 
-_NO_CALLERS = "The callers that the policy names were not checked: that takes a review with a token, or `--callers`."
+_NO_CALLERS = "The callers that the policy names were not checked: that needs a review with a token, or `--callers`."
 
 
 def with_release(

@@ -65,7 +65,7 @@ class Interface:
         if has_other_defaults(was.type, now.type):
             yield self._reason(Bump.MAJOR, f"An optional attribute of {name} has another default.", now.site)
         elif was.type in (None, ANY) and now.type not in (None, ANY):
-            text = f"The variable {name} took any value, and now has a type."
+            text = f"The variable {name} accepted any value, and now has a type."
             yield self._reason(Bump.MAJOR, text, now.arguments["type"].site, sure=False)
         elif was.type != now.type:
             yield self._reason(Bump.MINOR, f"The type of the variable {name} changes.", now.site)
@@ -91,13 +91,13 @@ class Interface:
         added = _not_implied(after, before)
         is_rewritten = bool(added and _not_implied(before, after)) and len(after) <= len(before)
         if is_rewritten:
-            text = f"A validation of {name} changes, and may refuse values that it took."
+            text = f"A validation of {name} changes, and may refuse values that it accepted."
             yield self._reason(Bump.MAJOR, text, added[0].site, sure=False)
         elif added:
             text = f"The variable {name} has a {'stricter' if len(after) <= len(before) else 'new'} validation."
             yield self._reason(Bump.MAJOR, text, added[0].site)
         elif _not_implied(before, after):
-            yield self._reason(Bump.MINOR, f"The variable {name} takes values that it refused.", now.site)
+            yield self._reason(Bump.MINOR, f"The variable {name} accepts values that it refused.", now.site)
 
     def _of_conditions(self, name: str, was: Declaration, now: Declaration) -> Iterator[Reason]:
         for kind in _CONDITIONS if was.block is not now.block else ():

@@ -50,7 +50,7 @@ def _of_versions(
         before = f"{code(was.floor)} was enough" if was.floor else "any version would do"
         yield Reason(bump, f"It needs {name} {code(now.floor)} or newer, where {before}.", module, place)
     elif was & now == was:
-        yield Reason(Bump.MINOR, f"It takes more versions of {name}.", module, place)
+        yield Reason(Bump.MINOR, f"It allows more versions of {name}.", module, place)
     if now.ceiling and (not was.ceiling or now.ceiling < was.ceiling):
         yield Reason(Bump.MAJOR, f"It now takes only {name} {code(now.ceiling)}.", module, place)
 
