@@ -256,9 +256,10 @@ def code(raw: object) -> str:
 
 def listing(items: Iterable[object], most: int = 4, quote: Callable[[object], str] = code) -> str:
     """ "`a`, `b` and 3 more"."""
-    quoted = [quote(item) for item in dict.fromkeys(map(str, items))]
-    if len(quoted) > most:
-        quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
+    names = list(dict.fromkeys(map(str, items)))
+    quoted = [quote(name) for name in names[:most]]
+    if len(names) > most:
+        quoted[most - 1 :] = [f"{len(names) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 

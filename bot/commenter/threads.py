@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from bot.caching import cached_on_owner
 from bot.commenter.markers import Memory, ThreadMarker, digest
 from bot.commenter.positions import Diff, Suggestion
 from bot.findings import Finding, Report
@@ -77,7 +78,7 @@ class Threads:
         if reopened := [comment for comment, marker, _ in kept if marker.state == "closed"]:
             self._forge.set_resolved(self._pull, reopened, False)
         for comment, marker, group in kept:
-            has_same_gaps = _gaps(self._report, group.first.roots).issuperset(marker.gaps)
+            has_same_gaps = self._gaps(group.first.roots).issuperset(marker.gaps)
             if marker.says != self._says(group, marker.replaces) or not has_same_gaps:
                 self._forge.edit_comment(self._pull, comment, self._body(group, marker.replaces))
         placed = Anchored({group.id for *_, group in kept}, dict(self._unplaced))
@@ -111,6 +112,17 @@ class Threads:
             return None
         return led if len(draft.body) <= MAX_THREAD_CHARACTERS else None
 
+    @cached_on_owner
+    def _gaps(self, roots: tuple[str, ...]) -> set[str]:
+        """Digests of all that could hide a finding in these roots. No roots, on either side, stands for any."""
+        report = self._report
+        gaps = [(digest(gap.path, gap.reason), gap.roots) for gap in report.unchecked]
+        findings = (*report.findings, *(each.finding for each in report.waived))
+        gaps += [(finding.id, finding.roots) for finding in findings if finding.rule in _BLINDING_RULES]
+        # A root that is no longer listed may have moved, and its gaps with it.
+        is_known = roots and {root.path for root in report.roots}.issuperset(roots)
+        return {name for name, where in gaps if not (is_known and where) or not set(where).isdisjoint(roots)}
+
     def _delete_duplicates(self) -> None:
         """Two runs at once can each open a thread. The later one goes, unless someone has answered it."""
         for comment, marker in self._memory.threads:
@@ -129,14 +141,14 @@ class Threads:
         hidden = {
             marker.finding
             for _, marker in threads
-            if marker.finding not in notices and not _gaps(report, marker.roots).issubset(marker.gaps)
+            if marker.finding not in notices and not self._gaps(tuple(marker.roots)).issubset(marker.gaps)
         }
         if newly := [comment for comment, marker in threads if marker.state == "open" and marker.finding not in hidden]:
             self._forge.set_resolved(self._pull, newly, True)
         for comment, marker in threads:
             if marker.finding not in hidden:
                 notice = notices.get(marker.finding)
-                gone = _BESIDE_OLD_GAPS if _gaps(report, marker.roots) else _NO_LONGER
+                gone = _BESIDE_OLD_GAPS if self._gaps(tuple(marker.roots)) else _NO_LONGER
                 self._notify(comment, marker, notice or gone, state="closed", says=digest(notice))
             elif marker.state == "open":
                 self._notify(comment, marker, _NOT_CHECKED, state="open", says=digest(_NOT_CHECKED))
@@ -184,7 +196,7 @@ class Threads:
         finding = group.first
         # Too many roots are remembered as none, which stands for any.
         roots = finding.roots if len(finding.roots) <= MAX_REMEMBERED else ()
-        gaps = tuple(sorted(_gaps(self._report, finding.roots))[:MAX_REMEMBERED])
+        gaps = tuple(sorted(self._gaps(finding.roots))[:MAX_REMEMBERED])
         says = self._says(group, replaces)
         marker = ThreadMarker(finding=finding.id, says=says, replaces=replaces, roots=roots, gaps=gaps)
         return f"{marker.written()}\n{render_group(group, self._link, self._offer(group, replaces))}"
@@ -202,16 +214,6 @@ def _batches(groups: Sequence[Group]) -> list[list[Group]]:
             batches.append([])
         batches[-1].append(group)
     return batches
-
-
-def _gaps(report: Report, roots: Collection[str]) -> set[str]:
-    """Digests of all that could hide a finding in these roots. No roots, on either side, stands for any."""
-    gaps = [(digest(gap.path, gap.reason), gap.roots) for gap in report.unchecked]
-    findings = (*report.findings, *(each.finding for each in report.waived))
-    gaps += [(finding.id, finding.roots) for finding in findings if finding.rule in _BLINDING_RULES]
-    # A root that is no longer listed may have moved, and its gaps with it.
-    is_known = roots and {root.path for root in report.roots}.issuperset(roots)
-    return {name for name, where in gaps if not (is_known and where) or any(root in roots for root in where)}
 
 
 def _replaces(fix: Suggestion | None) -> str:

@@ -6,6 +6,7 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from msgspec import Struct
@@ -96,6 +97,11 @@ def is_production(root: str) -> bool:
     return _PRODUCTION.search(root) is not None
 
 
+@lru_cache(maxsize=256)
+def _has_production(roots: tuple[str, ...]) -> bool:
+    return any(map(is_production, roots))
+
+
 def _gravity(finding: Finding) -> tuple[object, ...]:
     """Lost data leads, and then a plan that fails. Lines play no part, since a push changes them."""
     is_loss = finding.loses_data and finding.severity is not Severity.NOTE
@@ -104,7 +110,7 @@ def _gravity(finding: Finding) -> tuple[object, ...]:
         -finding.severity.rank,
         not is_loss,
         not finding.breaks_plan,
-        not any(map(is_production, finding.deployments or finding.roots)),
+        not _has_production(finding.deployments or finding.roots),
         all(noun != "database" for _, noun in finding.objects),
         finding.place.path,
         finding.rule,
@@ -144,6 +150,8 @@ def _directories(finding: Finding) -> set[str]:
 
 def _without(text: str, names: Iterable[str]) -> str:
     """The text without what it quotes of these directories and addresses."""
+    if "`" not in text:
+        return text
     starts = tuple(f"`{name}{end}" for name in names for end in "`/ ")
     return _CODE_SPAN.sub(lambda span: "" if span[0].startswith(starts) else span[0], text)
 

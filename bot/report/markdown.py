@@ -44,26 +44,29 @@ _ROOMS = (
 
 
 def render_markdown(report: Report) -> str:
-    return _render(report, _Room(), None, ()) + "\n"
+    return next(_renderings(report, [_Room()], None, ())) + "\n"
 
 
 def render_summary(report: Report, link: Linker, on_lines: Collection[str], max_bytes: int) -> str:
     """The summary for a pull request. The groups in `on_lines` are told on their lines, and only listed here."""
-    texts = (_render(report, room, link, on_lines) for room in _ROOMS)
-    return next(text for text in texts if len(text.encode()) <= max_bytes)
+    return next(text for text in _renderings(report, _ROOMS, link, on_lines) if len(text.encode()) <= max_bytes)
 
 
-def _render(report: Report, room: _Room, link: Linker | None, on_lines: Collection[str]) -> str:
-    sections = [
-        *_verdict(report),
-        *_findings(grouped(report.findings), room, link, on_lines),
-        *render_plan(blocks_of(report), room.rows, room.lines),
-        *_release(report, room),
-        *_unchecked(report, room),
-        *_waived(report.waived, room),
-        *_notes(report.notes, room),
-    ]
-    return "\n\n".join(sections)
+def _renderings(
+    report: Report, rooms: Sequence[_Room], link: Linker | None, on_lines: Collection[str]
+) -> Iterator[str]:
+    verdict, groups, blocks = [*_verdict(report)], grouped(report.findings), blocks_of(report)
+    for room in rooms:
+        sections = [
+            *verdict,
+            *_findings(groups, room, link, on_lines),
+            *render_plan(blocks, room.rows, room.lines),
+            *_release(report, room),
+            *_unchecked(report, room),
+            *_waived(report.waived, room),
+            *_notes(report.notes, room),
+        ]
+        yield "\n\n".join(sections)
 
 
 def _verdict(report: Report) -> Iterator[str]:
