@@ -11,6 +11,8 @@ from bot.prober.__main__ import release_of
 from bot.prober.isolation import isolate
 from bot.prober.offline import mock_cloud
 from bot.prober.plugin import Plugin
+from bot.prober.shapes import shape_of
+from bot.providers.history import PROVIDER_BLOCK
 from tests.differential.replacements.changes import Maker
 from tests.differential.replacements.planning import Planner, files_of
 from tests.reviewing import BACKEND, requires, review
@@ -26,7 +28,8 @@ def judged(binary, provider, count, seed):
             plugin.configure()
             maker = Maker(plugin, Random(seed))
             changes = [maker.change(f"c{number}") for number in range(count)]
-            planner = Planner(Path(os.environ["TF_TOOLS"], "bin", "terraform"), binary, cloud, plugin.provider_shape)
+            settings = shape_of(plugin.declared(PROVIDER_BLOCK))
+            planner = Planner(Path(os.environ["TF_TOOLS"], "bin", "terraform"), binary, cloud, settings)
         for side in ("base", "head"):
             while True:
                 replaced, failed = planner.plan([thing for change in changes for thing in change], side)
