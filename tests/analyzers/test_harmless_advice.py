@@ -270,3 +270,11 @@ def test_what_destroy_false_leaves_behind_is_forgotten_and_not_lost(count, name,
     (plan,) = report.roots
     assert (losses(report), plan.forgotten, plan.created) == ([], ("aws_s3_bucket.a[0]",), created)
     assert [each.action for each in plan.changes] == ["forget", *(["create"] if created else [])]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "guesses"), [("ci", "deploy", [False]), ("ci", "ci2", [True]), ("ci", "ci_v2", []), ("k1", "k2", [])]
+)
+def test_a_secret_whose_label_gains_a_number_may_be_rotated(old, new, guesses):
+    report = review(*(resource("random_password", label, length=20) for label in (old, new)))
+    assert [finding.fix_is_guess for finding in report.findings] == guesses

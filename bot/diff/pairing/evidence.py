@@ -90,7 +90,7 @@ class Comparer:
         """None if they are not the same object."""
         if any(new.location.get(path, value) != value for path, value in old.location.items()):
             return None
-        if _is_rotation(old, new):
+        if (is_rotation := _is_rotation(old, new)) is Answer.YES:
             return None
         same_block = block_path(old.address) == block_path(new.address)
         rekeyed = same_block and _is_only_instance_rekeyed(old, new)
@@ -118,7 +118,8 @@ class Comparer:
         # Where the arguments do not depend on the key, one key going and another coming may be just that.
         is_key_swap = same_block and not same_name and _has_idle_keys(old, new)
         users = overlap_of(old.users, new.users) + overlap_of(old.referrers, new.referrers)
-        evidence = Evidence(share, exact, same_name, users, rekeyed, not rekeyed and (refers_elsewhere or is_key_swap))
+        doubt = not rekeyed and (refers_elsewhere or is_key_swap or bool(is_rotation))
+        evidence = Evidence(share, exact, same_name, users, rekeyed, doubt)
         if exact or rekeyed:
             return evidence if rekeyed or name is not Agreement.DIFFERENT else None
         if naming and name is Agreement.DIFFERENT and _is_only_respelled(old, new, naming, agreements):
@@ -282,14 +283,14 @@ def _is_only_respelled(old: Profile, new: Profile, naming: Path, agreements: Map
     )
 
 
-def _is_rotation(old: Profile, new: Profile) -> bool:
+def _is_rotation(old: Profile, new: Profile) -> Answer:
     """To raise the number in its label is the usual way to renew a secret that the provider makes."""
     block, before, after = new.instance.block, old.address[-1], new.address[-1]
     if not isinstance(block, Resource) or old.address[:-1] != new.address[:-1] or new.naming or is_precious(after.kind):
-        return False
-    is_raised = is_next_generation(before.name, after.name) and before.key == after.key
+        return Answer.NO
+    is_raised = is_next_generation(before.name, after.name) if before.key == after.key else Answer.NO
     secrets = sensitive_attributes(new.root, new.instance.scope.module, block) if is_raised else ()
-    return any(name not in block.arguments for name in secrets)
+    return is_raised if any(name not in block.arguments for name in secrets) else Answer.NO
 
 
 def _is_one_declaration(old: Profile, new: Profile) -> bool:

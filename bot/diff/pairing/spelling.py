@@ -6,6 +6,7 @@ import re
 
 from bot.diff.pairing.profile import Profile, overlap_of, words_of
 from bot.hcl.values import Unknown, Value
+from bot.providers.answers import Answer
 
 # Many modules give their main resource one of these labels.
 STOCK_LABELS = frozenset({"this", "main", "default", "self", "primary", "example", "test"})
@@ -38,11 +39,13 @@ def keeps_label(old: Profile, new: Profile) -> bool:
     return bool(telling) and telling <= inner.words
 
 
-def is_next_generation(old: str, new: str) -> bool:
-    """As `ci_v2` is of `ci_v1` and of `ci`, and `key_2025_01` of `key_2024_07`."""
+def is_next_generation(old: str, new: str) -> Answer:
+    """As `ci_v2` is of `ci_v1` and of `ci`, and `key_2025_01` of `key_2024_07`. `ci2` may be just another label."""
     stems = {re.sub(r"[-_]?v?\d+", "", name) for name in (old, new)}
     before, after = ([*map(int, re.findall(r"\d+", name))] for name in (old, new))
-    return len(stems) == 1 and after > (before or [1])
+    if len(stems) > 1 or after <= (before or [1]):
+        return Answer.NO
+    return Answer.YES if before or re.search(r"[-_]v\d", new) else Answer.MAYBE
 
 
 def is_respelled(old: Value, new: Value) -> bool:
