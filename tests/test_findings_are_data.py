@@ -21,7 +21,7 @@ pytestmark = pytest.mark.whole_blocks
 TOP = Path(__file__).parents[1]
 BY_RULE = {rule: [case for case in CASES if rule in case.expect] for rule in registry.RULES}
 # Warnings that only repeated an error.
-WITHDRAWN = {"bd554f0939e4", "0056e6fe69d7"}
+WITHDRAWN = {"bd554f0939e4", "0056e6fe69d7", "186c6a4993cf"}
 
 
 def sample(rule, size):

@@ -105,7 +105,17 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         moves=moves_of(proposal),
         edits=() if len(replaced) == len(proposal.pairs) else write_moves(change, proposal),
         fix_is_guess=not proposal.is_sure,
+        former=_former_subject(change, proposal),
     )
+
+
+def _former_subject(change: Change, proposal: Proposal) -> str:
+    """Release 0.2.0 put the move into the module around both ends, even if its call had just taken that module."""
+    source, target = proposal.source, proposal.target
+    depth = max(length for length in range(min(len(source), len(target))) if source[:length] == target[:length])
+    if not depth or source == target or not (node := change.head.nodes.get(proposal.node.path + source[:depth])):
+        return ""
+    return f"{node.origin} {show(source[depth:])} {show(target[depth:])}"
 
 
 def _cure(change: Change, proposal: Proposal, replaced: Sequence[Outcome]) -> str:
