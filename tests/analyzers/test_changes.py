@@ -233,3 +233,20 @@ def test_a_data_source_is_the_same_under_any_provider_that_points_at_the_same_pl
         return AWS + providers + source + resource("aws_subnet", "s", vpc_id="data.aws_vpc.v.id")
 
     assert [action for action, *_ in of(files, "aws", "aws.b")] == expected
+
+
+@pytest.mark.parametrize(
+    ("items", "lines"),
+    [
+        ('"a", "b", "c", var.env == "x" ? "x" : null', [("create", "c", True)]),
+        ('"a", "", var.env == "x" ? "x" : ""', [("delete", "b", True)]),
+        ('"a", "b"', [("delete", "x", False)]),
+    ],
+)
+def test_compact_keeps_the_keys_that_hang_on_no_condition(items, lines):
+    def root(items):
+        return 'variable "env" {}\n' + resource("terraform_data", "r", for_each=f"toset(compact([{items}]))")
+
+    (plan,) = review(root('"a", "b", var.env == "x" ? "x" : null'), root(items)).roots
+    expected = [(action, f'terraform_data.r["{key}"]', sure) for action, key, sure in lines]
+    assert [(each.action, each.address, each.sure) for each in plan.changes] == expected

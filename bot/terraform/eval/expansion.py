@@ -67,6 +67,9 @@ def _members(repetition: str, value: Value) -> _Members:
             branches = [Unknown(value.op, (arm,)) if isinstance(arm, Unknown) else arm for arm in branches]
         members = [_members(repetition, branch) for branch in branches]
         return _either(condition, *members) if len(members) == 2 else members[0]
+    match value:
+        case Unknown(op="toset", args=(Unknown(op="compact", args=(tuple(items),)),)) if found := _compacted(items):
+            return found
     return _count(value) if repetition == "count" else _for_each(value)
 
 
@@ -103,6 +106,21 @@ def _for_each(value: Value) -> _Members:
         key = _some_key("for_each", value)
         return {key: Member(CERTAIN, partial(_some_element, value, key_value(key)))}
     return {key: Member(CERTAIN, partial(key_value, key)) for key in keys}
+
+
+def _compacted(items: tuple[Value, ...]) -> _Members | None:
+    """The keys of `compact(["a", x ? "b" : null])`, if each item is text, null or a choice between those."""
+    members: dict[Key, Member] = {}
+    for item in items:
+        condition, *texts = item.args if isinstance(item, Unknown) and item.op == "conditional" else (None, item)
+        if not all(isinstance(text, str | None) for text in texts):
+            return None
+        arms = [_for_each((text,) if text else ()) for text in texts]
+        found = arms[0] if condition is None else _either(condition, *arms)
+        if not members.keys().isdisjoint(found):
+            return None
+        members |= found
+    return members
 
 
 def _some_key(repetition: Literal["count", "for_each"], term: Value) -> SomeKey:
