@@ -278,3 +278,12 @@ def test_what_destroy_false_leaves_behind_is_forgotten_and_not_lost(count, name,
 def test_a_secret_whose_label_gains_a_number_may_be_rotated(old, new, guesses):
     report = review(*(resource("random_password", label, length=20) for label in (old, new)))
     assert [finding.fix_is_guess for finding in report.findings] == guesses
+
+
+def test_no_removed_block_is_advised_where_the_provider_goes_too():
+    own = 'provider "aws" {\n  region = "eu-west-1"\n}\n' + resource("aws_s3_bucket", "a", bucket='"a"')
+    report = review({"main.tf": BACKEND + call("m", "./m"), "m/main.tf": own}, {"main.tf": BACKEND})
+    assert {each.rule: "state rm" in each.cure and "`removed`" not in each.cure for each in report.findings} == {
+        "provider-orphaned": True,
+        "data-destroyed": True,
+    }

@@ -15,12 +15,11 @@ from bot.analyzers.drafts.drafting import (
     named,
     provider_home,
     run,
-    shell,
     shown,
-    tool,
 )
 from bot.analyzers.fixes.editor import is_editable
 from bot.analyzers.fixes.edits import append_block, base_lines, insert_block, moves_of, write_moves
+from bot.analyzers.fixes.forgetting import by_state_rm
 from bot.analyzers.losses.replacements import not_kept, replaced_anyway
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
@@ -198,9 +197,7 @@ def _orphaned(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> 
 
 
 def _to_keep(change: Change, addresses: Sequence[str]) -> str:
-    """A `removed` block would not do, as Terraform asks for the provider of what it forgets too."""
-    command = shell(f"{tool(change)} state rm", *addresses)
-    return f"To keep the objects and only stop managing them, run {command} before this merges."
+    return f"To keep the objects and only stop managing them, {by_state_rm(change, addresses)}."
 
 
 def _instance_gone(change: Change, binding: Binding, outcomes: Sequence[Outcome]) -> Finding:
