@@ -1,4 +1,4 @@
-"""A unit once for each file that `get_env` can choose for it."""
+"""A unit once for each file or generated text that `get_env` can choose for it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from bot.sources.trees.tree import Tree
 from bot.stacks.blanks import Filling
 from bot.stacks.file_names import is_sample_file, is_shared
 from bot.stacks.terragrunt.load import load_unit
-from bot.stacks.terragrunt.names import CONFIG_NAMES, STACK_FILE
+from bot.stacks.terragrunt.names import CONFIG_NAMES, OTHERWISE, STACK_FILE
 from bot.stacks.terragrunt.session import Session
 from bot.terraform.config.description import RootDescription
 
@@ -33,6 +33,8 @@ def in_each_environment(session: Session, unit: RootDescription) -> list[tuple[S
 
 def _expanded(session: Session, unit: RootDescription) -> Iterator[tuple[Session, RootDescription]]:
     fillings = next(filter(None, (_fillings(session, choice) for choice in session.choices)), None)
+    for name, values in () if fillings else islice(session.tested.items(), 1):
+        fillings = _near(session, [{name: value} for value in (*values, OTHERWISE)])
     if not fillings:
         yield session, unit
     for filling in fillings or ():
@@ -40,7 +42,7 @@ def _expanded(session: Session, unit: RootDescription) -> Iterator[tuple[Session
 
 
 def _fillings(session: Session, choice: dict[str, Filling]) -> list[Filling]:
-    """A file that the unit reads anyway is no environment's. A unit below `prod/` is not run with `dev.hcl`."""
+    """A file that the unit reads anyway is no environment's."""
     fillings = [
         filling
         for path, filling in choice.items()
@@ -48,5 +50,10 @@ def _fillings(session: Session, choice: dict[str, Filling]) -> list[Filling]:
         if session.environment.keys().isdisjoint(filling)
         if not any(is_shared(value) or is_sample_file(value) for value in filling.values())
     ]
+    return _near(session, fillings)
+
+
+def _near(session: Session, fillings: list[Filling]) -> list[Filling]:
+    """A unit below `prod/` is not run as `dev`."""
     steps = set(session.unit.split("/"))
     return [filling for filling in fillings if not steps.isdisjoint(filling.values())] or fillings

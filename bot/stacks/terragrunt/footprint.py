@@ -13,7 +13,7 @@ from bot.stacks.terragrunt.environments import in_each_environment, loaded_in
 from bot.stacks.terragrunt.session import matching
 from bot.terraform.config.description import RootDescription
 
-_FORMAT = "7"
+_FORMAT = "8"
 
 
 class Footprint(NamedTuple):

@@ -17,6 +17,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.syntax.parse import parse, parse_json_values
 from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
 from bot.sources.trees.tree import EntryKind
+from bot.stacks.terragrunt.names import OTHERWISE
 from bot.stacks.terragrunt.session import FilesFrom, Session, absolute, locate, relative
 from bot.terraform.config.description import Opaque
 from bot.terraform.config.files import ancestors, join, parent_of
@@ -130,7 +131,7 @@ def _get_env(place: EvaluationContext, *arguments: Value) -> Value:
     """Its default is not taken, as the pipeline may well set the variable."""
     name = arguments[0] if arguments else None
     known = place.session.environment.get(name) if isinstance(name, str) else None
-    return Unknown("get_env", arguments) if known is None else known
+    return Unknown("get_env", arguments) if known in (None, OTHERWISE) else known
 
 
 def _inside(place: EvaluationContext, written: str) -> str:

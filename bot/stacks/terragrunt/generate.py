@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct, field
 
 from bot.hcl import syntax
+from bot.hcl.evaluation.substitution import Assumption, terms_in
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.patterns import deferred
 from bot.stacks.terragrunt.config import Config, Section, by_label, setting
 from bot.stacks.terragrunt.placeholders import with_placeholders
+from bot.stacks.terragrunt.session import Session
 from bot.terraform.config.description import Generated, Opaque, SetupError
 from bot.terraform.config.files import Site, is_config_name, join
 
@@ -64,6 +66,7 @@ def _write(result: Generation, section: Section, label: str, settings: Value, ex
     if name and keeps and any(session.kind(join(directory, name)) for directory in existing_in):
         return
 
+    contents = _chosen(session, contents)
     text = contents if isinstance(contents, str) else None
     if isinstance(contents, Unknown) and name and not is_variables and not name.endswith(".json"):
         text = with_placeholders(contents)
@@ -79,6 +82,20 @@ def _write(result: Generation, section: Section, label: str, settings: Value, ex
         if any(_DECLARES_OBJECTS.search(part) for part in _known_parts(contents)):
             reason = f'generate "{label}" declares resources or modules, and what it writes cannot be computed'
             session.errors.append(SetupError(section.site, reason))
+
+
+def _chosen(session: Session, contents: Value) -> Value:
+    """Where the environment chooses between whole texts, notes its tests, or takes them all to fail."""
+    if not isinstance(contents, Unknown) or contents.op != "conditional":
+        return contents
+    for term in [*terms_in(contents)]:
+        match term:
+            case Unknown(op="==", args=(Unknown(op="get_env", args=(str(name), *_)), str(value))):
+                if name in session.environment:
+                    contents = Assumption(term, False)(contents)
+                else:
+                    session.tested.setdefault(name, {})[value] = None
+    return contents
 
 
 def _give_up(result: Generation, section: Section, title: str, request: Value) -> None:

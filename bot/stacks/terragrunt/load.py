@@ -21,7 +21,7 @@ from bot.stacks.terragrunt.inputs import InputTable
 from bot.stacks.terragrunt.mounts import Mount
 from bot.stacks.terragrunt.names import STACK_FILE
 from bot.stacks.terragrunt.session import Session, locate, relative
-from bot.stacks.terragrunt.source import local_choice, local_module, spelled_out
+from bot.stacks.terragrunt.source import local_module, settled, spelled_out
 from bot.terraform.config.description import Lacking, Opaque, RootDescription, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join
 
@@ -85,7 +85,7 @@ def _with_source(unit: RootDescription, config: Config) -> RootDescription:
         return unit
     owner, attribute = config.source
     start, errors = len(session.trail), len(session.errors)
-    source = owner.required_text(attribute, "terraform.source", partial(local_choice, session, owner.site(attribute)))
+    source = owner.required_text(attribute, "terraform.source", partial(settled, session, owner.site(attribute)))
     chosen = session.mount.trail if session.mount else ()
     included = (include.site for include in config.includes if include.config is owner)
     unit = replace(unit, source_sites=tuple(dict.fromkeys((*session.trail[start:], *included, *chosen))))

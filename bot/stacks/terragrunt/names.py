@@ -10,6 +10,8 @@ from bot.terraform.config.layout import STACK_SUFFIXES, START
 
 # In the order in which Terragrunt prefers them.
 CONFIG_NAMES = ("terragrunt.hcl.json", "terragrunt.hcl")
+# Stands for any value of an environment variable but those that it is tested for.
+OTHERWISE = "*"
 STACK_FILE = "terragrunt.stack.hcl"
 AUTOINCLUDE_FILE = "terragrunt.autoinclude.hcl"
 STACK_AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"

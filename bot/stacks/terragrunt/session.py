@@ -58,6 +58,8 @@ class Session(Struct):
     configs: set[str] = field(default_factory=set)
     # For each path that the environment chooses, the files that it can name.
     choices: list[dict[str, Filling]] = field(default_factory=list)
+    # For each environment variable that chooses what is generated, the values that it is tested for.
+    tested: dict[str, dict[str, None]] = field(default_factory=dict)
     # Each attribute evaluated and each file read, in order.
     trail: list[Site] = field(default_factory=list)
     errors: list[SetupError] = field(default_factory=list)

@@ -14,6 +14,7 @@ from bot.terraform.config.files import Site, join, leaves_tree
 
 # Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.
 _REMOTE = deferred(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
+_CREDENTIALS = deferred(r"(?<=https://)[^/@]*@")
 _GITLAB = deferred(r"(?:git::)?(gitlab\.com/[^/?]+/[^/?]+)([^?]*)(.*)")
 
 
@@ -26,7 +27,16 @@ def spelled_out(source: str) -> str:
     return f"git::https://{repository.removesuffix('.git')}.git{'//' if steps else ''}{steps}{query}"
 
 
-def local_choice(session: Session, site: Site, source: Unknown) -> Value:
+def settled(session: Session, site: Site, source: Unknown) -> Value:
+    """A source that cannot be computed, as far as it still says which module it is."""
+    if source.op != "template":
+        return _local_choice(session, site, source)
+    # A token that the pipeline supplies is no part of the module's address.
+    text = _CREDENTIALS.sub("", "".join(part if isinstance(part, str) else "\0" for part in source.args), count=1)
+    return source if "\0" in text else text
+
+
+def _local_choice(session: Session, site: Site, source: Unknown) -> Value:
     """Of sources that the environment chooses between, the one in this commit, if there is just one."""
     local: dict[str, str] = {}
     others: list[Value] = []

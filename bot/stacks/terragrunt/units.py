@@ -15,7 +15,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
-from bot.stacks.terragrunt.names import CONFIG_NAMES, STACK_FILE
+from bot.stacks.terragrunt.names import CONFIG_NAMES, OTHERWISE, STACK_FILE
 from bot.terraform.config.description import Deployment, Environment, RootDescription
 from bot.terraform.config.files import Site, ancestors, is_config_name, is_within, parent_of
 from bot.terraform.config.layout import START
@@ -78,7 +78,8 @@ class Units:
                 environment = tuple(session.environment.items())
                 self._loaded[directory, environment] = session, unit
                 reason = f"get_env chooses its files by {', '.join(session.environment)}" if environment else ""
-                found.append(Deployment("/".join(session.environment.values()), reason=reason, environment=environment))
+                name = "/".join(value for _, value in environment if value != OTHERWISE)
+                found.append(Deployment(name, reason=reason, environment=environment))
         return self._deployments.get(directory, ())
 
     def describe(self, directory: str, deployment: Deployment) -> RootDescription:

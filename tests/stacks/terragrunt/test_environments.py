@@ -69,3 +69,37 @@ def test_what_is_kept_of_a_unit_does_not_outlast_a_new_environment(tmp_path):
     with Fetcher(tmp_path, offline=True) as fetcher:
         found = [Units(MemoryTree(tree), fetcher).roots_using(["n.txt"]) for tree in (files, files | more)]
     assert found == [set(), {"app"}]
+
+
+def generating(contents):
+    unit = f'generate "g" {{\n  path = "g.tf"\n  if_exists = "overwrite"\n  contents = {contents}\n}}\n'
+    texts = {f"texts/{name}.txt": resource("aws_s3_bucket", name) for name in ("dev", "qa", "live")}
+    return {"app/terragrunt.hcl": unit, "app/main.tf": resource("terraform_data", "a")} | texts
+
+
+LIVE = 'file("../texts/live.txt")'
+CHOICE = f'get_env("E") == "dev" ? file("../texts/dev.txt") : get_env("E") != "qa" ? {LIVE} : file("../texts/qa.txt")'
+
+
+@pytest.mark.parametrize(("text", "deployment"), [("dev", "dev"), ("qa", "qa"), ("live", "app")])
+def test_each_text_that_the_environment_may_generate_is_a_deployment(text, deployment, tmp_path):
+    report = review(tmp_path, generating(CHOICE), {f"texts/{text}.txt": "\n"})
+    assert (destroyed(report), report.unchecked) == ({deployment: [f"aws_s3_bucket.{text}"]}, ())
+
+
+def test_a_new_choice_of_texts_keeps_the_state_with_the_one_that_no_test_names(tmp_path):
+    report = review(tmp_path, generating(LIVE), generating(CHOICE))
+    assert (summary(report), report.unchecked) == ([], ())
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ('git::https://ci:${get_env("T")}@example.com/m.git?ref=v1', "git::https://example.com/m.git?ref=v1"),
+        ('git::https://${get_env("HOST")}/m.git?ref=a@b', None),
+        ('git::https://${get_env("T")}@example.com/m.git?ref=${get_env("REF")}', None),
+    ],
+)
+def test_a_token_from_the_environment_does_not_hide_a_source(source, expected):
+    unit = Units(MemoryTree({"app/terragrunt.hcl": f'terraform {{\n  source = "{source}"\n}}\n'})).load("app")
+    assert (unit.source, bool(unit.errors)) == (expected, not expected)
