@@ -18,7 +18,7 @@ _PAGES = (_PACKAGE / "rule_pages", _PACKAGE.parent / "docs" / "rules")
 def explain(rule: str | None) -> None:
     """Print a rule's page, or list the rules."""
     if rule is None:
-        click.echo("\n".join(f"{name:<26}{known.summary}" for name, known in RULES.items()))
+        click.echo("\n".join(f"{name:<26}{known.summary}" for name, known in sorted(RULES.items())))
         return
     name = rule.strip().lower().replace("_", "-")
     if name not in RULES:

@@ -65,13 +65,13 @@ class Ways:
 
     def review(self):
         forge, pull = self._pull()
-        settings = forge.environment() | self._settings()
+        settings = forge.environment() | _settings(self.home)
         return lambda: self.run("review", forge.pull_url(pull), "--post", variables=settings)[0]
 
     def webhook(self):
         """From the delivery to the final status, each time for a new commit of the same files."""
         forge, pull = self._pull()
-        url = self.stack.enter_context(self._serving(forge.environment(app=True) | self._settings()))
+        url = self.stack.enter_context(serving(self.program, self.home, self.variables | forge.environment(app=True)))
 
         def deliver():
             pull.push({})
@@ -95,21 +95,23 @@ class Ways:
         forge = self.stack.enter_context(GitHubStandIn(tempfile.mkdtemp(dir=self.home)))
         return forge, forge.add_repo(source=self.repository / ".git", commit=self.base).open_pull(head=self.head)
 
-    def _settings(self):
-        return {"FORESHOCK_GITHUB_PAUSES": "no", "FORESHOCK_DATA_DIR": str(self.home / "data")}
 
-    @contextmanager
-    def _serving(self, settings):
-        port, log = free_port(), self.home / "log"
-        variables = environment(self.home / "cache", self.variables | settings | {"FORESHOCK_SWEEP_SECONDS": "0"})
-        with log.open("w") as errors:
-            server = subprocess.Popen(self.program.command("serve", "--port", port), env=variables, stderr=errors)
-        try:
-            eventually(lambda: '"started"' in log.read_text(), explain=log.read_text)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
-            server.wait()
+def _settings(home):
+    return {"FORESHOCK_GITHUB_PAUSES": "no", "FORESHOCK_DATA_DIR": str(home / "data")}
+
+
+@contextmanager
+def serving(program, home, settings):
+    port, log = free_port(), home / "log"
+    variables = environment(home / "cache", settings | _settings(home) | {"FORESHOCK_SWEEP_SECONDS": "0"})
+    with log.open("w") as errors:
+        server = subprocess.Popen(program.command("serve", "--port", port), env=variables, stderr=errors)
+    try:
+        eventually(lambda: '"started"' in log.read_text(), explain=log.read_text)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
 
 
 WAYS = ("commits", "worktree", "fix", "replay", "review", "webhook")

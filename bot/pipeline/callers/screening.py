@@ -2,12 +2,13 @@
 
 That holds if the change only rewrites expressions, the call spells out every input that they rest on by the reference
 graph, and with those inputs each comes to the same value as before. The module is judged once for each set of them.
+A call with `count = 0` has no values, and needs only a module that passes validation.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from msgspec import Struct
 
@@ -65,6 +66,8 @@ class Screen:
         """False says nothing. Raises HclSyntaxError or LimitExceeded."""
         if self._inputs is None or not all(_fits(call, root) for root in self._roots):
             return False
+        if "count" in call.arguments and call.arguments["count"].literal == 0 and self._passes_validation:
+            return True
         try:
             given = {name: constant(call.arguments[name].expression) for name in self._inputs & call.arguments.keys()}
         except EvaluationError:
@@ -73,21 +76,36 @@ class Screen:
             self._verdicts[key] = self._judge(given)
         return self._verdicts[key]
 
+    @cached_property
+    def _passes_validation(self) -> bool:
+        """For any inputs. So no variable may change, and no other be read, which might close a cycle."""
+        old, new = self._roots
+        for rewrite in self._rewrites or ():
+            earlier = Vertex(old.nodes[rewrite.vertex.node.path], rewrite.vertex.name)
+            before, after = (
+                {edge.vertex.path for edge in _upstream(at, rewrite.settings)} for at in (earlier, rewrite.vertex)
+            )
+            if rewrite.vertex.name.kind == VARIABLE or not after <= before:
+                return False
+        findings, _, limit = run_rules(self._change(old, new))
+        return not limit and not any(each.breaks_plan or each.is_sure for each in findings)
+
+    def _change(self, old: Root, new: Root) -> Change:
+        base, head = self._checkouts
+        releases = Releases(head.modules, new.tofu)
+        return Change(old, new, self._trees, releases, self._changed, base.module_at, head.module_at)
+
     def _judge(self, given: Mapping[str, Value]) -> bool:
         old, new = (checkout.published(self._directory) for checkout in self._checkouts)
         for root in (old, new):
             root.environment.inputs = Inputs({name: InputValue(partial(given.get, name), None) for name in given})
-        base, head = self._checkouts
-        change = Change(
-            old, new, self._trees, Releases(head.modules, new.tofu), self._changed, base.module_at, head.module_at
-        )
         try:
             if not new.environment.budget.run(all, (_is_the_same(each, old, new) for each in self._rewrites or ())):
                 return False
         except (LimitExceeded, HclSyntaxError):
             return False
         # An expression can fail in a part that its value does not show.
-        return not any(run_rules(change))
+        return not any(run_rules(self._change(old, new)))
 
 
 def _fits(call: ModuleCall, root: Root) -> bool:

@@ -80,6 +80,8 @@ def _root(chance: random.Random) -> str:
     name = chance.choice(('"logs"', '"logs"', '"Logs"', '""', "null"))
     text = f'terraform {{\n  backend "local" {{}}\n}}\nvariable "name" {{\n  default = {name}\n}}\n'
     inputs["name"] = chance.choice((name, "var.name"))
+    if chance.random() < 0.15:
+        return text + call("m", _LOCAL, count="0", **inputs)
     if chance.random() < 0.3:
         return text + call("m", _LOCAL, for_each='toset(["x", "y"])', **inputs)
     read = chance.choice(("label", "label", "zones"))

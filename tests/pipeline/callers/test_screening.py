@@ -50,6 +50,7 @@ def test_the_same_inputs_are_judged_once_and_only_a_caller_that_they_do_not_clea
         (TWO, TWO.replace("= 1", "= 2"), {"main.tf": root(size="5")}),
         (TWO, TWO.replace('"size" {\n', RULE), {"main.tf": root(size="2")}),
         (OLD, OLD.replace("= var.name", '= "${var.name}${var.end}"') + 'variable "end" {\n  default = ""\n}\n', QUIET),
+        (OLD, LOWERED, {"main.tf": root(name="null", count="0")}),
         (OLD, "# A comment.\n" + OLD, {"main.tf": root(name="var.anything")}),
     ],
 )
@@ -62,6 +63,9 @@ def test_what_is_cleared(both_ways, old, new, live):
     [
         (OLD, LOWERED, {"main.tf": root(name="local.name") + 'locals {\n  name = "Logs"\n}\n'}),
         (OLD, LOWERED, QUIET | {"override.tf": 'module "store" {\n  name = "Logs"\n}\n'}),
+        (OLD, LOWERED, {"main.tf": root(name="null", count="1")}),
+        (OLD, OLD.replace("= var.name", "= lowr(var.name)"), {"main.tf": root(count="0")}),
+        (TWO, TWO.replace('"x"', "var.size"), {"main.tf": root(size="module.store[0].id", count="0")}),
         (OLD, LOWERED, QUIET | {"second.tf": call("second", PINNED, name='"Logs"')}),
         (OLD, LOWERED, {"main.tf": root() + call("m", "./m"), "m/main.tf": call("s", PINNED, name='"Logs"')}),
         (OLD, OLD.replace("= var.name", "= [var.name, tonumber(var.name)][0]"), QUIET),
