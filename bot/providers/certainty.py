@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
-from functools import cache
 
 from msgspec import Struct
 
@@ -64,11 +63,14 @@ class Witnesses(Struct, frozen=True):
         return self.after if self._is_near(self.after) or not self.before else self.before
 
     def judge(self, kind: str, check: Callable[[Attribute | None], Iterable[Refusal]]) -> Iterator[Verdict]:
-        @cache
+        asked: dict[Release, Mapping[object, Refusal]] = {}
+
         def refusals(release: Release) -> Mapping[object, Refusal]:
-            # Of two alike, the one that is surely met comes last, and stays.
-            found = sorted(check(release.schema(kind)), key=lambda refusal: not refusal.may_be_idle)
-            return {refusal.key: refusal for refusal in found}
+            if release not in asked:
+                # Of two alike, the one that is surely met comes last, and stays.
+                found = sorted(check(release.schema(kind)), key=lambda refusal: not refusal.may_be_idle)
+                asked[release] = {refusal.key: refusal for refusal in found}
+            return asked[release]
 
         def accepts(release: Release | None, refusal: Refusal) -> bool:
             if not release or refusal.key in refusals(release):

@@ -22,7 +22,7 @@ def registry(tmp_path, monkeypatch):
 
 @pytest.mark.real_tools
 def test_a_listed_provider_is_learned_and_the_pull_request_reviewed_again(server, github, registry):
-    pull = github.add_repo(files=root()).open_pull(SLIP)
+    pull = (repo := github.add_repo(files=root())).open_pull(SLIP)
     running = server(github.environment(), learn="acme", offline="false")
     running.run(job_for(pull))
     assert pull.status.state == "success"
@@ -31,6 +31,8 @@ def test_a_listed_provider_is_learned_and_the_pull_request_reviewed_again(server
         time.sleep(0.1)
     running.deliver(None)
     assert pull.status.state == "failure"
+    running.run(job_for(longer := repo.open_pull({"main.tf": resource("random_pet", "p", length=3)})))
+    assert "Replaces a resource" in longer.status.description
 
 
 @pytest.mark.real_tools

@@ -122,9 +122,9 @@ def refused_by_terraform(binary, provider, version, files):
         }
         subprocess.run([*command, "init", "-backend=false", f"-plugin-dir={scratch}/mirror"], check=True, **options)
         answer = json.loads(subprocess.run([*command, "validate", "-json"], check=False, **options).stdout)
-    errors = defaultdict(str)
+    errors = defaultdict(set)
     for each in (each for each in answer["diagnostics"] if each["severity"] == "error" and "range" in each):
-        errors[each["range"]["filename"].removesuffix(".tf")] += f"{each['summary']}: {each['detail']} "
+        errors[each["range"]["filename"].removesuffix(".tf")].add(f"{each['summary']}: {each['detail']}")
     return dict(errors)
 
 
@@ -160,30 +160,35 @@ def main():
     history = until(whole, len(whole.releases) - options.hide) if options.hide else whole
     with mock.patch.object(library, "history_of", lambda _: history):
         report = reviewed(*({path: text.encode() for path, text in side.items()} for side in (base, head)))
-    errors = (each for each in report.findings if each.rule == "provider-schema" and each.severity == "error")
-    blocked = {address.rpartition(".")[2]: each.evidence for each in errors for address in each.addresses}
+    findings = [each for each in report.findings if each.rule == "provider-schema"]
+    named = [(address.rpartition(".")[2], each) for each in findings for address in each.addresses]
+    blocked = {name: each.evidence for name, each in named if each.severity == "error"}
+    warned = {name for name, _ in named} - blocked.keys()
 
-    made, caught = Counter(), Counter()
+    made, caught, told = Counter(), Counter(), 0
     for number, slip in slips.items():
         if (name := f"slip{number}") in refused and f"real{number}" not in refused:
             made[slip] += 1
             caught[slip] += name in blocked
-            if name not in blocked:
-                print(f"missed {slip}: {texts[name].split()[1]} {refused[name][:150]!r}")
+            told += name in warned
+            if name not in blocked and name not in warned:
+                print(f"missed {slip}: {texts[name].split()[1]} {min(refused[name])[:150]!r}")
     wrong = blocked.keys() - refused.keys()
     # The older plugin SDK looks into a nested block only once all of it is known, which is during the plan.
-    known = base | {f"{name}.tf": with_known_values(texts[name]) for name in wrong}
-    for name, error in refused_by_terraform(options.binary, provider, str(version), known).items() if wrong else ():
-        if (argument := re.search(r"(\w+)` must", blocked[name])) and re.search(rf"expected \S*{argument[1]} ", error):
-            print(f"refused once its block is known: {name} {error[:150]!r}")
+    twins = {name: name.replace("slip", "real") for name in wrong}
+    known = base | {f"{name}.tf": with_known_values(texts[name]) for name in (*twins, *twins.values())}
+    later = refused_by_terraform(options.binary, provider, str(version), known) if wrong else {}
+    for name, twin in twins.items():
+        if errors := later.get(name, set()) - later.get(twin, set()):
+            print(f"refused once its block is known: {name} {min(errors)[:150]!r}")
             wrong.remove(name)
-            refused[name] = error
+            refused[name] = errors
     for name in sorted(wrong):
         print(f"WRONG {name}: {blocked[name]}")
     print(
         f"{provider} {version}, read up to {history.releases[-1].version}: blocked {caught.total()} of {made.total()} "
         f"refused slips ({', '.join(f'{each} {caught[each]}/{made[each]}' for each in sorted(made))}), "
-        f"and {len(wrong)} of {len(texts.keys() - refused.keys())} valid blocks"
+        f"warned of {told} more, and blocked {len(wrong)} of {len(texts.keys() - refused.keys())} valid blocks"
     )
     raise SystemExit(bool(wrong) or caught.total() < (0.8 if options.hide else 0.95) * made.total())
 

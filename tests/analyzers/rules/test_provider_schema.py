@@ -350,3 +350,19 @@ def test_a_region_is_compared_with_that_of_the_provider(old, new, replaced):
 def test_an_upgrade_drops_a_removed_argument_from_the_state():
     report = review(root("~> 5.0", EIP), root("~> 6.0", resource("aws_eip", "nat")))
     assert (report.findings, report.roots[0].changes) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "sound", "refused"),
+    [
+        ({"delay_seconds": "var.v"}, "1", "901"),
+        ({"delay_seconds": "var.v"}, "1", "true"),
+        ({"tags": "var.v"}, '{ a = "b" }', '{ a = ["b"] }'),
+        ({"name": '"q"', "name_prefix": "var.v"}, "null", '"q"'),
+    ],
+)
+def test_what_one_call_may_give_a_block_says_nothing_of_the_next(arguments, sound, refused):
+    inner = {"m/main.tf": 'variable "v" {}\n' + resource("aws_sqs_queue", "q", **arguments)}
+    calls = call("a", "./m", v=sound) + call("b", "./m", v=refused)
+    report = review(root("6.46.0"), {"main.tf": calls} | inner)
+    assert {each for finding in report.findings for each in finding.addresses} == {"module.b.aws_sqs_queue.q"}

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
 
 from bot.hcl.evaluation import Scope
-from bot.hcl.values import SetValue, Unknown
+from bot.hcl.values import SCALAR_TYPES, SetValue, Unknown, Value
+from bot.hcl.values.budget import spend
 from bot.hcl.values.conversion import is_settled
 from bot.hcl.values.marks import unmark
 from bot.providers.checking import Blocks, Body
@@ -53,6 +54,40 @@ def body_of(block: Declaration, scope: Scope) -> Body:
         is_json=any(file.name.endswith(".json") for file, _ in block.layers),
         is_whole=len(settings) == len(block.settings),
     )
+
+
+def outline(body: Body, names: Iterable[str]) -> Hashable:
+    """All that a provider's judgement can hang on in some settings. To it, unknowns of one type are alike."""
+    return tuple(
+        _outline(body.arguments[name])
+        if name in body.arguments
+        else tuple(
+            tuple((each.origin, outline(each, each.names)) for each in group)
+            for group in (body.blocks[name].bodies, body.blocks[name].templates, body.blocks[name].validated[-1:])
+        )
+        for name in names
+    )
+
+
+def has_read_only(body: Body, names: Collection[str]) -> bool:
+    assert isinstance(body.arguments, _OnDemand) and isinstance(body.blocks, _OnDemand)
+    return all(name in names for name in (*body.arguments._computed, *body.blocks._computed))
+
+
+def _outline(value: Value) -> object:
+    kind = type(value)
+    if kind in SCALAR_TYPES:
+        return kind, value
+    spend(1)
+    if isinstance(value, Unknown):
+        inner, marks = unmark(value)
+        if marks:
+            return frozenset(each.kind for each in marks), _outline(inner)
+        return tuple(map(_outline, value.args[1:])) if value.op == "conditional" else value.type and repr(value.type)
+    if isinstance(value, dict):
+        return kind, *value, *map(_outline, value.values())
+    # To look into a lazy object would compute all of it.
+    return (kind, *map(_outline, value)) if isinstance(value, tuple | SetValue) else object()
 
 
 def _expanded(written: list[Declaration], scope: Scope) -> Blocks:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import partial
 from hashlib import blake2b
 from itertools import takewhile
 
 from msgspec.structs import replace
 
+from bot import shortcuts
+from bot.caching import cached_on_owner
 from bot.hcl.syntax import HclSyntaxError, TupleOf
 from bot.hcl.syntax.traversals import Dynamic, Traversal, traversal, unconditional
-from bot.providers.certainty import Certainty, Verdict
+from bot.providers.certainty import Certainty, Verdict, Witnesses
 from bot.providers.checking import Cause, Check, read_refusals
 from bot.providers.history import PROVIDER_BLOCK
 from bot.providers.table_keys import DECLARING, INVOLVED, TABLE, declares, key_refusals
@@ -19,7 +21,7 @@ from bot.terraform.addresses import Name, Provider
 from bot.terraform.config.declarations import Argument, Declaration, ProviderBlock, Repeatable, Resource
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.checks.bodies import body_of
+from bot.terraform.eval.checks.bodies import body_of, has_read_only, outline
 from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault, FaultKind, spell
 from bot.terraform.eval.checks.phases import Context, Phases
@@ -151,11 +153,12 @@ def _in_block(
             return
         written = block.blocks["config"][0]
 
+    witnesses = witnesses_for(root, provider, False), witnesses_for(root, provider, True)
+
     def faults(check: Check, is_sure: bool) -> Iterator[ProviderFault]:
-        for of_rules, refusals in ((False, check.against_schema), (True, check.against_rules)):
-            for verdict in witnesses_for(root, provider, of_rules).judge(kind, refusals):
-                fault = _fault(vertex, node, provider, kind, verdict, *_place(verdict, written))
-                yield replace(fault, needs_values=check.is_plan, may_be_idle=fault.may_be_idle or not is_sure)
+        for verdict in _verdicts(written, check, *witnesses):
+            fault = _fault(vertex, node, provider, kind, verdict, *_place(verdict, written))
+            yield replace(fault, needs_values=check.is_plan, may_be_idle=fault.may_be_idle or not is_sure)
 
     validated = body_of(written, phases.validation(node).hcl)
     names = list(among(validated.names, only))
@@ -167,6 +170,22 @@ def _in_block(
             if fault.key not in found or (found[fault.key].may_be_idle and not fault.may_be_idle):
                 found[fault.key] = fault
     yield from found.values()
+
+
+def _verdicts(block: Declaration, check: Check, of_schema: Witnesses, of_rules: Witnesses) -> list[Verdict]:
+    """Most deployments and instances give a block the values that an earlier one gave it."""
+    key = of_schema, of_rules, check.is_plan, *check.names, outline(check.top, check.names)
+    if shortcuts.ENABLED and key in _accepted(block):
+        return []
+    found = [*of_schema.judge(check.kind, check.against_schema), *of_rules.judge(check.kind, check.against_rules)]
+    if not found and has_read_only(check.top, check.names):
+        _accepted(block).add(key)
+    return found
+
+
+@cached_on_owner
+def _accepted(block: Declaration) -> set[Hashable]:
+    return set()
 
 
 def _instances(
