@@ -163,7 +163,7 @@ def splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Value)
     if target is None:
         return ()
     # One instance of a resource is no list.
-    if isinstance(target, Unknown) and not (target.symbol and target.element):
+    if isinstance(target, Unknown) and (isinstance(target.type, ListType) or not (target.symbol and target.element)):
         if terms.is_choice(target):
             evaluator.may_fail(target)
             return terms.on_branches(target, partial(splat, evaluator, node, scope))

@@ -114,3 +114,23 @@ def test_a_call_without_its_key_in_a_branch(default, severities):
     base = ROOT | {"main.tf": main, "m/main.tf": 'output "id" { value = 1 }\n'}
     report = review(base, {"use.tf": "locals {\n  id = var.on ? module.m.id : null\n}\n"})
     assert [str(finding.severity) for finding in report.findings] == severities
+
+
+@pytest.mark.parametrize(
+    ("repetition", "read", "fails"),
+    [
+        ("count = 1", "module.m[*].id", False),
+        ("count = 0", "one(module.m.*.id)", False),
+        ("count = 1", "[for each in module.m[*] : each.id]", False),
+        ("count = 1", "module.m[*].other", True),
+        ("count = 1", "module.m.id", True),
+        ("for_each = { a = 1 }", "values(module.m)[*].id", False),
+        ("for_each = { a = 1 }", "module.m[*].id", True),
+        ("", "module.m[*].id", False),
+    ],
+)
+def test_a_splat_reads_the_outputs_of_a_counted_call(repetition, read, fails):
+    caller = f'module "m" {{\n  source = "./m"\n  {repetition}\n}}\n'
+    base = {"main.tf": caller, "m/main.tf": 'output "id" { value = 1 }\n'}
+    report = review(base, {"read.tf": f'resource "terraform_data" "a" {{\n  input = {read}\n}}\n'})
+    assert report.would_fail == fails
