@@ -41,7 +41,7 @@ class Wanted(Struct, frozen=True):
         release = next((each for each in data.releases if each.version == self.version), None)
         if not release or release in data.borrowed or not release.has_rules:
             return False
-        return release.history.about.get("learned", False) or any(each.version == self.version for each in data.tables)
+        return release.history.is_learned or any(each.version == self.version for each in data.tables)
 
 
 def locked_in(head: Tree, target: Tree, directories: Iterable[str]) -> list[Wanted]:

@@ -1,7 +1,7 @@
 """How sure a refusal is under the release that a root selects, judged by the releases around it that were read.
 
-Within a major, a provider keeps accepting what it accepted. So what a later release of the same major refuses is
-refused, and what an earlier one refuses may have been added since.
+Within a major, a provider mostly keeps accepting what it accepted. So what a later release of the same major refuses
+is refused, and what an earlier one refuses may have been added since.
 """
 
 from __future__ import annotations
@@ -90,8 +90,7 @@ class Witnesses(Struct, frozen=True):
                 if accepting is after and not self._is_near(before) and _succeeds(after, release, kind, refusal):
                     continue
                 if release is after and self._is_near(after) and not self.is_superset:
-                    is_new_major = refusal.cause in _BREAKING and not self._is_near(before)
-                    certainty = Certainty.LIKELY if accepting and not is_new_major else Certainty.SURE
+                    certainty = self._from_later(release, kind, refusal, accepting is not None)
                 elif accepting and release is after:
                     certainty = Certainty.LIKELY
                 elif accepting or (speaking and release is not after):
@@ -104,6 +103,16 @@ class Witnesses(Struct, frozen=True):
 
     def _is_near(self, release: Release | None) -> bool:
         return release is not None and self.major in (None, release.version.major)
+
+    def _from_later(self, after: Release, kind: str, refusal: Refusal, is_accepted_before: bool) -> Certainty:
+        """For a release of the selected major that is no older than the selected one."""
+        before = self.before
+        if self._is_near(before):
+            return Certainty.LIKELY if is_accepted_before else Certainty.SURE
+        # Some providers break things within a major, so one release alone says little of those before it.
+        if not before or before.version.major < after.version.major - 1 or after.lineage.is_learned:
+            return Certainty.SURE if meant_by(after, kind, refusal) else Certainty.LIKELY
+        return Certainty.LIKELY if is_accepted_before and refusal.cause not in _BREAKING else Certainty.SURE
 
     def _from_afar(self, release: Release, kind: str, refusal: Refusal) -> Certainty:
         """For a release that may accept more than the one that refuses."""

@@ -120,6 +120,10 @@ class History(Archive):
             for place, text in enumerate(about["releases"])
         ]
 
+    @property
+    def is_learned(self) -> bool:
+        return bool(self.about.get("learned"))
+
     @cached_property
     def words(self) -> frozenset[str]:
         """The words of which any release makes its names."""

@@ -8,7 +8,13 @@ from click.testing import CliRunner
 from bot.cli import main
 from bot.learning.packages import this_platform
 from bot.learning.wanted import is_listed
+from bot.prober.chronicle import Reading, write_history
+from bot.prober.declared import Declared
+from bot.providers.history import Facts
+from bot.providers.library import data_on, learned_paths
+from bot.providers.successors import successor_of
 from bot.terraform.addresses import Provider
+from bot.versions import Version
 from tests.learning.registry import PROGRAM, VERSION, package, root, serving
 from tests.oracle.casefile import write_tree
 from tests.prober.installed import installed
@@ -137,3 +143,12 @@ def test_damaged_data_counts_as_none(run, tmp_path):
 )
 def test_a_listed_namespace_belongs_to_its_host(source, name, expected):
     assert is_listed(Provider.parse(source), [name]) is expected
+
+
+def test_a_learned_release_knows_what_the_shipped_ones_had(tmp_path):
+    source, version = ("", "hashicorp", "aws"), Version.parse("6.99.0")
+    _, path = learned_paths(tmp_path, source, version)
+    path.parent.mkdir(parents=True)
+    schemas = {"aws_eip": Declared(Facts("object", form="block"), {"domain": Declared(Facts())})}
+    write_history(path, [Reading(version, schemas, has_rules=True)], is_learned=True)
+    assert successor_of(data_on(source, [tmp_path]).releases[-1], "aws_eip", ("vpc",)).name == "domain"

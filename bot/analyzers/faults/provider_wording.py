@@ -184,7 +184,7 @@ def about_the_release(root: Root, fault: ProviderFault) -> str:
         return selected
     if verdict.accepting:
         return f"{selected} Release {seen} refuses this, and {published(verdict.accepting.version)} takes it."
-    return f"{selected} That holds for release {seen}, and a later one may accept it. `foreshock learn` finds that out."
+    return f"{selected} That holds for release {seen}, and another may accept it. `foreshock learn` finds that out."
 
 
 def uses(faults: Sequence[ProviderFault]) -> str:

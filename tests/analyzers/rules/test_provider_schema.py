@@ -366,3 +366,13 @@ def test_what_one_call_may_give_a_block_says_nothing_of_the_next(arguments, soun
     calls = call("a", "./m", v=sound) + call("b", "./m", v=refused)
     report = review(root("6.46.0"), {"main.tf": calls} | inner)
     assert {each for finding in report.findings for each in finding.addresses} == {"module.b.aws_sqs_queue.q"}
+
+
+@pytest.mark.parametrize(
+    ("locked", "argument", "severity"),
+    [("1.26.0", "gone_since", "error"), ("1.14.0", "gone_since", "warning"), ("1.14.0", "pasword", "error")],
+)
+def test_one_release_alone_says_little_of_those_before_it(locked, argument, severity):
+    base = {"versions.tf": BACKEND + requires(locked, "postgresql").replace("hashicorp/", "cyrilgdn/")}
+    report = review(base, {"main.tf": resource("postgresql_role", "r", name='"r"', **{argument: '"a"'})})
+    assert found(report) == [(severity, "main.tf:3")]
