@@ -128,8 +128,8 @@ def refused_by_terraform(binary, provider, version, files):
     return dict(errors)
 
 
-def with_known_values(text):
-    return text.replace("for_each = var.any", "for_each = [1]").replace("var.any", "null")
+def with_known_values(text, filler):
+    return text.replace("for_each = var.any", "for_each = [1]").replace("var.any", filler)
 
 
 def main():
@@ -175,14 +175,15 @@ def main():
                 print(f"missed {slip}: {texts[name].split()[1]} {min(refused[name])[:150]!r}")
     wrong = blocked.keys() - refused.keys()
     # The older plugin SDK looks into a nested block only once all of it is known, which is during the plan.
-    twins = {name: name.replace("slip", "real") for name in wrong}
-    known = base | {f"{name}.tf": with_known_values(texts[name]) for name in (*twins, *twins.values())}
-    later = refused_by_terraform(options.binary, provider, str(version), known) if wrong else {}
-    for name, twin in twins.items():
-        if errors := later.get(name, set()) - later.get(twin, set()):
-            print(f"refused once its block is known: {name} {min(errors)[:150]!r}")
-            wrong.remove(name)
-            refused[name] = errors
+    for filler in ("null", '"1"'):
+        twins = {name: name.replace("slip", "real") for name in wrong}
+        known = base | {f"{name}.tf": with_known_values(texts[name], filler) for name in (*twins, *twins.values())}
+        later = refused_by_terraform(options.binary, provider, str(version), known) if wrong else {}
+        for name, twin in twins.items():
+            if errors := later.get(name, set()) - later.get(twin, set()):
+                print(f"refused once its block is known: {name} {min(errors)[:150]!r}")
+                wrong.remove(name)
+                refused[name] = errors
     for name in sorted(wrong):
         print(f"WRONG {name}: {blocked[name]}")
     print(

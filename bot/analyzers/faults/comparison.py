@@ -129,7 +129,7 @@ class _Comparison:
     def _is_old(self, fault: Fault) -> bool:
         node = fault.vertex.node
         same = self._change.base.nodes.get(node.path)
-        if same and any(old.key == fault.key for old in self._faults_at(Vertex(same, fault.vertex.name))):
+        if same and any(map(fault.repeats, self._faults_at(Vertex(same, fault.vertex.name)))):
             return True
         if fault.target and fault.kind in (FaultKind.REFERENCE, FaultKind.UNDECLARED):
             # The same wrong reference can stand only where the text has its name.
@@ -139,8 +139,8 @@ class _Comparison:
                 for vertex in vertices(before)
                 if any(has_word(placed.argument, fault.target.name) for _, placed in vertex.arguments())
             )
-            return any(old.key == fault.key for vertex in naming for old in self._faults_at(vertex))
-        return any(old.key == fault.key for before in self._earlier(node) for old in self._faults_in(before))
+            return any(fault.repeats(old) for vertex in naming for old in self._faults_at(vertex))
+        return any(fault.repeats(old) for before in self._earlier(node) for old in self._faults_in(before))
 
     def _earlier(self, node: ModuleNode) -> list[ModuleNode]:
         """The places of the same module in the base."""

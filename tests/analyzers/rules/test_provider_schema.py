@@ -376,3 +376,9 @@ def test_one_release_alone_says_little_of_those_before_it(locked, argument, seve
     base = {"versions.tf": BACKEND + requires(locked, "postgresql").replace("hashicorp/", "cyrilgdn/")}
     report = review(base, {"main.tf": resource("postgresql_role", "r", name='"r"', **{argument: '"a"'})})
     assert found(report) == [(severity, "main.tf:3")]
+
+
+def test_an_old_fault_stays_quiet_when_the_lock_passes_the_known_releases():
+    base = root("~> 6.0", resource("aws_sqs_queue", "q", delay_seconds=901)) | lock("6.46.0")
+    assert found(review(base, lock("6.99.0"))) == []
+    assert found(review(base | lock("6.99.0"), lock("6.46.0"))) == [("error", ".terraform.lock.hcl:2")]

@@ -52,6 +52,9 @@ class Fault(Struct, frozen=True):
     # What `key` was in release 0.2.0, if that is different.
     former_key: str = ""
 
+    def repeats(self, old: Fault) -> bool:
+        return self.key == old.key
+
 
 def spell(steps: Traversal) -> Raw:
     def text(masked: bool) -> str:

@@ -55,6 +55,12 @@ class ProviderFault(Fault, frozen=True, kw_only=True):
     # For a reference, how it is spelled up to the name at fault.
     read: str = ""
 
+    def repeats(self, old: Fault) -> bool:
+        """What becomes sure with another release is a new fault, and what becomes less sure is not."""
+        if not isinstance(old, ProviderFault) or self.key != old.key:
+            return False
+        return old.verdict.certainty is Certainty.SURE or self.verdict.certainty is not Certainty.SURE
+
 
 def provider_faults(phases: Phases, vertex: Vertex, only: Settings = None) -> Iterator[ProviderFault]:
     block = vertex.declared
@@ -78,8 +84,8 @@ def faults_beyond_reach(head: Phases, base: Phases, checked: Mapping[Vertex, Set
         is_checked = vertex in checked and checked[vertex] is None
         found += () if is_checked else head.budget.run(_listed, provider_faults(head, vertex))
     if apart := head.budget.run(_listed, _apart(head)):
-        old = {fault.key for fault in base.budget.run(_listed, _apart(base))}
-        found += [fault for fault in apart if fault.key not in old]
+        old = base.budget.run(_listed, _apart(base))
+        found += [fault for fault in apart if not any(map(fault.repeats, old))]
     return found
 
 
@@ -290,9 +296,7 @@ def _fault(
 ) -> ProviderFault:
     refusal = verdict.refusal
     titles = {Cause.NO_TYPE: _TYPE_TITLES.get(kind.rpartition(".")[0], ""), **_TITLES}
-    # What becomes sure with another release is a new fault.
-    is_sure = verdict.certainty is Certainty.SURE
-    key = blake2b(repr((provider, kind, refusal.key, is_sure)).encode(), digest_size=12).hexdigest()
+    key = blake2b(repr((provider, kind, refusal.key)).encode(), digest_size=12).hexdigest()
     return ProviderFault(
         FaultKind.PROVIDER,
         vertex,
