@@ -16,7 +16,7 @@ def how_to_forget(change: Change, outcomes: Sequence[Outcome]) -> str:
     """The rest of a sentence, for departures of one cause. A `removed` block names a whole block, never an instance."""
     leaving = list(dict.fromkeys(outcome.address[: outcome.kept_steps + 1] for outcome in outcomes))
     path = block_path(leaving[0])
-    if any(_loses_its_provider(change, outcome) for outcome in outcomes):
+    if any(_loses_its_provider(change, outcome) for outcome in outcomes if not outcome.old.is_module):
         return by_state_rm(change, shown(outcome.old.address for outcome in outcomes))
     if not change.head.block_at(path):
         return f"add {_removed(show(path))}"
