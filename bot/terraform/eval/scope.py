@@ -16,6 +16,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark
+from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.operators import CONVERTED_TEXT
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
@@ -288,10 +289,16 @@ class ModuleScope:
         instance_of = cache(instance)
         fallback = next(iter(expansion.symbolic or expansion))
         identity = Unknown.of(Managed((*self.address, Step(*block.name, fallback))))
+
+        def element(key: Value) -> Value:
+            if keyword == "count" and isinstance(key, str):
+                key = to_integer(key)
+            return instance_of(key if isinstance(key, str | int) and key in expansion else fallback)
+
         return Unknown(
             "instances",
             (self._repetitions.get(block.name), identity if self._is_managed(block) else str(block.name)),
-            lambda key: instance_of(key if isinstance(key, str | int) and key in expansion else fallback),
+            element,
         )
 
     def _is_managed(self, block: Repeatable) -> bool:

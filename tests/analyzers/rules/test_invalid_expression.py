@@ -104,3 +104,10 @@ def test_a_row_keeps_its_keys_in_a_list_with_an_empty_object():
         return resource("aws_x", "x", for_each=f"merge(tolist([{row}, {{}}])...)")
 
     assert review(files("b"), files("c")).roots[0].destroyed == ('aws_x.x["b"]',)
+
+
+def test_a_call_with_an_unknown_count_has_no_attribute_to_give_a_type():
+    call = 'variable "on" {}\nmodule "m" {\n  source = "./m"\n  count  = var.on ? 1 : 0\n}\n'
+    base = ROOT | {"main.tf": call, "m/main.tf": 'output "url" { value = "a" }\n'}
+    read = 'output "o" { value = length(module.m) > 0 ? module.m.url : "" }\n'
+    assert not review(base, {"outputs.tf": read}).would_fail
