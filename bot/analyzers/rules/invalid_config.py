@@ -8,11 +8,12 @@ from typing import TypeAlias
 
 from bot.analyzers.calls.guides import likely_folder, see_guide
 from bot.analyzers.drafts.blame import blame, in_base, in_head, instances_of
-from bot.analyzers.drafts.drafting import code, fails, failure, home, named
+from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home, named
 from bot.analyzers.faults.language import language_gaps
 from bot.analyzers.faults.mixins import unless_a_piece
 from bot.analyzers.faults.needed_files import needed_files
 from bot.analyzers.faults.problems import is_newly_missing, new_problems, problem_finding
+from bot.analyzers.faults.uncommitted import is_ignored
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, Unchecked
 from bot.hcl.messages import Message
@@ -34,6 +35,7 @@ RULE = Rule("invalid-config", Severity.ERROR, "Terraform refuses to load the con
 
 # By a key that both commits share: the module, the problem, and the block that it is about.
 _Fault: TypeAlias = tuple[tuple[str, str], tuple[ModuleNode, Problem, BlockPath]]
+_SUPPLIED = "That holds unless the pipeline fetches it, as `.gitignore` suggests."
 
 
 def check(change: Change) -> Iterator[Finding | Unchecked]:
@@ -100,7 +102,8 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
             cure=(cure or "Correct `source`, or see that the directory is there.") + see_guide(change, node),
             addresses=(show(node.path),) if node.path else (),
         )
-        yield unless_a_piece(change, node.parent or node, finding)
+        is_supplied = not is_fetched and is_ignored(change.trees.new, missing) and not change.trees.old.entries(missing)
+        yield as_guess(finding, _SUPPLIED) if is_supplied else unless_a_piece(change, node.parent or node, finding)
 
 
 def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_Fault]:

@@ -118,3 +118,17 @@ def test_the_files_in_a_folder_of_mixins_need_not_fit_together(folder, beside, t
     report = review({f"{folder}/first.tf": PROVIDER + beside}, {f"{folder}/second.tf": text})
     assert {str(finding.severity) for finding in report.findings if finding.rule == "invalid-config"} == {severity}
     assert report.fails == (severity == "error")
+
+
+@pytest.mark.parametrize(
+    ("ignored", "severities"),
+    [
+        ("*_override.tf\n.terraform/\n*\n", ["error", "error"]),
+        ("\ufeffvendor/\r\napp/generated.tf\r\n", ["warning", "warning"]),
+        ("**/vendor\nother/generated.tf\n", ["error", "warning"]),
+    ],
+)
+def test_what_git_ignores_may_come_from_the_pipeline(ignored, severities):
+    root = BACKEND + call("m", "../vendor/m") + resource("terraform_data", "a", input="local.account")
+    found = sorted(placed(review({".gitignore": ignored}, {"app/main.tf": root})))
+    assert [each[:2] for each in found] == [*zip(("broken-reference", "invalid-config"), severities, strict=True)]

@@ -1,0 +1,32 @@
+"""What `.gitignore` keeps out of the repository, and a pipeline therefore may supply."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from bot.sources.trees.tree import Tree, text_of
+from bot.terraform.config.files import ancestors, join
+
+
+def is_ignored(tree: Tree, path: str) -> bool:
+    places = [PurePosixPath(each) for each in (path, *ancestors(path))]
+    return any(place.match(pattern) for pattern in _patterns(tree, path) for place in places)
+
+
+def ignores_configuration(tree: Tree, directory: str) -> bool:
+    """The stock list ignores override files, which declare nothing."""
+    patterns = (each for each in _patterns(tree, join(directory, "main.tf")) if each.endswith(".tf"))
+    return any(
+        PurePosixPath(directory, posixpath.basename(each)).match(each) for each in patterns if "override" not in each
+    )
+
+
+def _patterns(tree: Tree, path: str) -> Iterator[str]:
+    """Anchors and exceptions are left out, which at worst makes a warning of an error."""
+    for folder in ancestors(path):
+        for line in text_of(tree, join(folder, ".gitignore")).decode("utf-8-sig", errors="replace").splitlines():
+            pattern = line.strip().removeprefix("**/").strip("/")
+            if pattern.strip("*./") and not pattern.startswith(("#", "!")):
+                yield pattern
