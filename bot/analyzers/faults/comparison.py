@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from bot import shortcuts
 from bot.analyzers.drafts.drafting import home
 from bot.analyzers.faults import mixins
-from bot.analyzers.faults.uncommitted import ignores_configuration
+from bot.analyzers.faults.uncommitted import ignores_configuration, is_in_template
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.findings import Severity
@@ -34,7 +34,7 @@ from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.uses import uses_by_target
 
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
-_UNCOMMITTED = "That holds unless the pipeline generates a file that declares it, as `.gitignore` suggests."
+_UNCOMMITTED = "That holds unless the pipeline generates a file that declares it, as the files suggest."
 _OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
 _IDLE = "That holds only if Terraform evaluates it, which depends on a value that is not in the files."
@@ -120,11 +120,17 @@ class _Comparison:
         )
         if any(not Vertex(node, name).declared and uses_by_target(module, name) for name in lasting):
             return NewFault(fault, Severity.WARNING if is_lost else Severity.NOTE, _GENERATED)
-        if not node.parent and self._change.is_new and ignores_configuration(self._change.trees.new, self._change.path):
+        if self._may_be_supplied(node, fault.target.name):
             return NewFault(fault, Severity.WARNING, _UNCOMMITTED)
         if not node.parent and self._may_hold_pieces:
             return NewFault(fault, Severity.WARNING, mixins.PROVISO)
         return NewFault(fault, Severity.WARNING, _IDLE) if fault.may_be_idle else NewFault(fault)
+
+    def _may_be_supplied(self, node: ModuleNode, name: str) -> bool:
+        change, tree = self._change, self._change.trees.new
+        if node.directory and is_in_template(tree, node.directory, name):
+            return True
+        return not node.parent and change.is_new and ignores_configuration(tree, change.path)
 
     @cached_property
     def _may_hold_pieces(self) -> bool:

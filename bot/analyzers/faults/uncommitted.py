@@ -1,4 +1,4 @@
-"""What `.gitignore` keeps out of the repository, and a pipeline therefore may supply."""
+"""Signs of files that are kept out of the repository, and that a pipeline supplies."""
 
 from __future__ import annotations
 
@@ -8,6 +8,14 @@ from pathlib import PurePosixPath
 
 from bot.sources.trees.tree import Tree, text_of
 from bot.terraform.config.files import ancestors, join
+
+_TEMPLATES = tuple(f".tf.{suffix}" for suffix in ("j2", "jinja", "jinja2", "erb", "tpl", "tmpl", "tftpl", "template"))
+
+
+def is_in_template(tree: Tree, directory: str, word: str) -> bool:
+    """Whether a file such as `main.tf.j2` has it."""
+    templates = (join(directory, name) for name in tree.entries(directory) if name.endswith(_TEMPLATES))
+    return any(word.encode() in text_of(tree, path) for path in templates)
 
 
 def is_ignored(tree: Tree, path: str) -> bool:

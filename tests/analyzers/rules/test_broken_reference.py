@@ -134,3 +134,12 @@ def test_a_splat_reads_the_outputs_of_a_counted_call(repetition, read, fails):
     base = {"main.tf": caller, "m/main.tf": 'output "id" { value = 1 }\n'}
     report = review(base, {"read.tf": f'resource "terraform_data" "a" {{\n  input = {read}\n}}\n'})
     assert report.would_fail == fails
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "fails"),
+    [("own.tf.j2", "owner", False), ("own.tf.j2", "team", True), ("own.tf.bak", "owner", True)],
+)
+def test_a_template_may_declare_a_name(file, name, fails):
+    base = {"main.tf": 'terraform {\n  backend "local" {}\n}\n', file: 'locals {\n  owner = "{{ owner }}"\n}\n'}
+    assert review(base, {"outputs.tf": f'output "o" {{ value = local.{name} }}\n'}).would_fail == fails
