@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
+from bot.caching import cached_on_owner
 from bot.encryption import hides_values
 from bot.hcl.syntax import HclSyntaxError
 from bot.limits import LimitExceeded
@@ -58,10 +59,12 @@ class Evidence:
     def leads_to_files(self, directory: str) -> bool:
         return bool(self.files) and self.tree.real_path(directory) in self._folders
 
+    @cached_on_owner
     def home(self, path: str) -> str | None:
         """The nearest directory with configuration above a file. Only that, and the roots below it, can be meant."""
         return next(filter(self.is_home, ancestors(path)), None)
 
+    @cached_on_owner
     def is_home(self, folder: str) -> bool:
         # The declarations that all roots link to often lie beside the values.
         is_configured = self.layout.has_config(folder) and not self.layout.is_only_linked(folder)

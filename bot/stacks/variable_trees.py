@@ -10,6 +10,7 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
+from bot.caching import cached_on_owner
 from bot.stacks.evidence import Evidence, Needs, mostly_within, names_in
 from bot.stacks.file_names import is_shared, stem_of, words_of
 from bot.stacks.variable_files import FileLayout, suits
@@ -82,12 +83,15 @@ class VariableTrees:
         if root not in self._evidence.possible_roots or (self._evidence.is_called(root) and not needs.module.backend):
             return []
         for top in ancestors(root):
+            # No deployment can meet the test below unless all the files there together do.
+            offered = self._offered_below(top)
+            if not _is_needed(needs, offered) and not self._is_only_reader(root, offered):
+                continue
             found = []
             for deployment in FileLayout(self._evidence, top, needs, self._is_free).deployments:
                 names = {name for path in deployment.var_files for name in names_in(self._tree, path) or ()}
-                is_only_reader = any(self._readers[name] == {root} for name in names)
-                is_needed = bool(needs.required) and mostly_within(needs.required, names)
-                if is_needed or (is_only_reader and mostly_within(names, needs.declared)):
+                is_only_reader = self._is_only_reader(root, names)
+                if _is_needed(needs, names) or (is_only_reader and mostly_within(names, needs.declared)):
                     found.append(replace(deployment, guessed=not is_only_reader, reason=_BY_VARIABLES))
                 elif deployment.var_files and not names:
                     found.append(replace(deployment, guessed=True, reason=_BY_VARIABLES))
@@ -96,6 +100,16 @@ class VariableTrees:
                 return [each for each in found if each.name in root.split("/")] or found
         return []
 
+    @cached_on_owner
+    def _offered_below(self, top: str) -> frozenset[str]:
+        """The variables that the free files set."""
+        paths = (path for path in self._evidence.loose if is_within(path, top))
+        return frozenset(name for path in filter(self._is_free, paths) for name in names_in(self._tree, path) or ())
+
+    def _is_only_reader(self, root: str, names: Collection[str]) -> bool:
+        return any(self._readers[name] == {root} for name in self._evidence.declared[root] if name in names)
+
+    @cached_on_owner
     def _is_free(self, path: str) -> bool:
         """Whether neither its name nor its place gives it to a root."""
         if path not in self._evidence.loose or self.owners(path):
@@ -177,6 +191,10 @@ class VariableTrees:
     def _sets_any(self, path: str, variables: Collection[str]) -> bool:
         names = names_in(self._tree, path)
         return names is None or not names.isdisjoint(variables)
+
+
+def _is_needed(needs: Needs, names: Collection[str]) -> bool:
+    return bool(needs.required) and mostly_within(needs.required, names)
 
 
 def _readings(steps: Sequence[str]) -> Iterator[tuple[tuple[str, ...], int, list[str]]]:

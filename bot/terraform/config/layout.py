@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from bot import shortcuts
@@ -32,9 +33,10 @@ START = deferred(rb"\A")
 STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
 _FILE_SOURCE = "|".join(f'(?<=data "{kind}")' for kind in FILE_SOURCES).encode()
 _FILE_READ = deferred(rb'file(?:(?:set|exists|base64\w*|md5|sha\d+)?\s*(?:\(|/[/*]|#)|"(?:%b))' % _FILE_SOURCE)
+_OWN_PLACE = deferred(rb"path(?:\.(?:module|root|cwd)|(?<=abspath)\()")
 # The fewer the characters that its branches start with, the faster it is found.
 _UPWARD_PATH = deferred(
-    rb'source\s*=\s*"\.\./[\w./-]*|dirname\('
+    rb'source\s*=\s*"\.\./[\w./-]*|dirname\((?:\w+\))?'
     # These go up from a computed directory, or cut an absolute path short.
     rb"|\.\.(?<=\}/\.\.)(?<!path\.module\}/\.\.)(?<!path\.root\}/\.\.)(?<!path\.cwd\}/\.\.)"
     rb'|\.(?<=path\.)(?:(?:root|module)\)|cwd)(?:\)\[|,\s*")'
@@ -140,6 +142,8 @@ class Layout:
                 # A module's source names no file to read.
                 if self.has_config(join(directory, path)):
                     continue
+            if path.startswith("dirname(") and path.endswith(")") and not self._may_loop_over_its_place(directory):
+                continue
             home = next((folder for folder in (directory, *ancestors(directory)) if folder in self.configured), None)
             # One that only goes up is the start of another, which may go further.
             if path.startswith("../") and (path.strip("./") or not home):
@@ -149,12 +153,15 @@ class Layout:
                 found.setdefault(home, set()).add(posixpath.relpath("/", f"/{home}"))
         return found
 
+    def _may_loop_over_its_place(self, directory: str) -> bool:
+        """Otherwise a loop's variable holds a name below it, such as `fileset` gives, whose `dirname` stays there."""
+        return not shortcuts.ENABLED or any(map(_OWN_PLACE.search, self._own_texts(directory)))
+
     def may_hand_over(self, directory: str, names: Collection[str] = ()) -> bool:
         """Whether it calls a remote module, which no search sees, and spells one of the names, if any, in a path."""
         if names:
             spelled = re.compile(rb'["/](?:%b)["/]' % b"|".join(re.escape(name.encode()) for name in names))
-            own = (name for name in self.tree.entries(directory) if name.endswith(CONFIG_SUFFIXES + TFVARS_SUFFIXES))
-            if not any(spelled.search(self._text(join(directory, name))) for name in own):
+            if not any(map(spelled.search, self._own_texts(directory))):
                 return False
         calls = self._modules.at(Code(self.tree, directory), True).calls.values()
         try:
@@ -166,11 +173,11 @@ class Layout:
         except (LimitExceeded, HclSyntaxError):
             return True
 
-    def _text(self, path: str) -> bytes:
-        try:
-            return self.tree.read(path)
-        except (OSError, LimitExceeded, Unavailable):
-            return b""
+    def _own_texts(self, directory: str) -> Iterator[bytes]:
+        for name in self.tree.entries(directory):
+            if name.endswith(CONFIG_SUFFIXES + TFVARS_SUFFIXES):
+                with suppress(OSError, LimitExceeded, Unavailable):
+                    yield self.tree.read(join(directory, name))
 
     def gives_its_path(self, directory: str) -> bool:
         """Whether it is a module with an output through which its callers may read its files."""
