@@ -104,6 +104,7 @@ class Analysis:
             lambda path: text_of(trees.old, path) if path in changed else None,
             self._base.is_wrapped,
         )
+        head.memo = self._base.memo
         roles = Roles(self._base, head, self._policy.role)
         affected = AffectedRoots(self._base, head, roles)
         estates = Estate(self._base, roles, self._policy.ignores), Estate(head, roles, self._policy.ignores)

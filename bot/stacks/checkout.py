@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from bot.hcl.evaluation.memo import Memo
 from bot.patterns import deferred
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import Tree
@@ -49,6 +50,7 @@ class Checkout:
         self._runners: tuple[Runner, ...] = self.wrapper, self.deployments
         # Set once both commits are at hand.
         self.outputs: Outputs | None = None
+        self.memo = Memo()
 
     @property
     def tree(self) -> Tree:
@@ -119,7 +121,7 @@ class Checkout:
     def published(self, directory: str, tofu: bool | None = None) -> Root:
         code = Code(self.tree, directory)
         top = ModuleNode(code=code, module=self.modules.at(code, tofu is not False))
-        environment = Environment(WorkingDirectory(code), None)
+        environment = Environment(WorkingDirectory(code), None, memo=self.memo)
         return grown(Root(RootDescription(directory, tofu=tofu), top, environment), self.modules)
 
     def describe(self, directory: str, deployment: Deployment) -> RootDescription:
@@ -146,6 +148,7 @@ class Checkout:
     ) -> Root:
         described = replace(self.describe(directory, deployment), tofu=tofu, set_aside=set_aside)
         root = load_root(described, self.tree, self.modules)
+        root.environment.memo = self.memo
         return connected(root, self.outputs) if self.outputs else root
 
     def top(self, directory: str, deployment: Deployment, tofu: bool | None = None) -> Root:

@@ -30,7 +30,7 @@ class Phase(Enum):
 class Scope:
     """`variables` gives the value of a name, or raises EvaluationError."""
 
-    __slots__ = ("bindings", "budget", "functions", "kept", "loops", "phase", "variables", "waits")
+    __slots__ = ("bindings", "budget", "functions", "kept", "loops", "memo", "phase", "variables", "waits")
 
     def __init__(self, variables: Callable[[str], Value], functions: Mapping[str, Function], budget: Budget) -> None:
         self.variables = variables
@@ -44,11 +44,13 @@ class Scope:
         self.waits: Callable[[Value], bool] | None = None
         # Set in a scope that lasts, where several readers may ask for the value of one attribute.
         self.kept: dict[Attribute, Value] | None = None
+        # Gives an attribute's value, from an earlier evaluation where it can.
+        self.memo: Callable[[Attribute, Scope], Value] | None = None
 
     def child(self, bindings: Mapping[str, Binding]) -> Scope:
         child = Scope(self.variables, self.functions, self.budget)
         child.bindings = {**self.bindings, **bindings}
-        child.loops, child.phase, child.waits = self.loops, self.phase, self.waits
+        child.loops, child.phase, child.waits, child.memo = self.loops, self.phase, self.waits, self.memo
         return child
 
     def looping_over(self, collection: Unknown) -> tuple[Scope, Unknown]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import cast
 
 from bot.hcl.evaluation.scope import Function
@@ -46,7 +45,7 @@ TRAITS.update(STANDARD | file_functions(cast(Files, None), STANDARD))
 FILE_FUNCTIONS = frozenset(name for name, traits in TRAITS.items() if traits.reads_file)
 
 
-def functions_for(files: Files, is_missed: IsMissed | None = None) -> Mapping[str, Function]:
+def functions_for(files: Files, is_missed: IsMissed | None = None) -> dict[str, Function]:
     functions: dict[str, Function] = dict(STANDARD)
     functions.update(file_functions(files, functions, is_missed))
     return functions

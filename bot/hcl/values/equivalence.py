@@ -11,6 +11,9 @@ from bot.hcl.values.budget import spend
 class Equivalence:
     """It is stricter than equal fingerprints, since it tells a list from a tuple. It errs only by saying no."""
 
+    # One term may stand for other values in two places, if `hides_more` asks about more than the term.
+    trusts_identity = False
+
     def __init__(self, hides_more: Callable[[Unknown, Unknown | None], bool]) -> None:
         """`hides_more` tells the terms that may differ though their arguments are the same.
 
@@ -21,10 +24,10 @@ class Equivalence:
         self._done: dict[tuple[int, int], tuple[bool, Value, Value]] = {}
 
     def __call__(self, old: Value, new: Value) -> bool:
-        if old is new:
-            return True
         if type(old) is not type(new) or type(old) in SCALAR_TYPES:
             return type(old) is type(new) and old == new
+        if old is new and self.trusts_identity:
+            return True
         pair = id(old), id(new)
         if pair not in self._done:
             spend(1)
@@ -36,11 +39,11 @@ class Equivalence:
     def _compare(self, old: Value, new: Value) -> bool:
         if isinstance(old, Unknown) and isinstance(new, Unknown):
             return self._compare_terms(old, new)
-        if any(getattr(old, name, None) != getattr(new, name, None) for name in ("element_type", "kind_is_open")):
+        if type(old) not in (dict, tuple) and _kind_of(old) != _kind_of(new):
             return False
         if isinstance(old, Mapping) and isinstance(new, Mapping):
             try:
-                return old.keys() == new.keys() and all(self(old[key], new[key]) for key in old)
+                return old.keys() == new.keys() and all(map(self, old.values(), map(new.__getitem__, old)))
             except EvaluationError:
                 return False
         assert isinstance(old, tuple | SetValue) and isinstance(new, tuple | SetValue)
@@ -52,10 +55,14 @@ class Equivalence:
         match old.args, new.args:
             case (keys, Unknown() as before), (other_keys, Unknown() as after) if old.op == "instances":
                 return self._compare_terms(before, after, reader) and self(keys, other_keys)
-            case (Unknown(op="instances" | "symbol") as before, *rest), (Unknown() as after, *others):
+            case (Unknown() as before, *rest), (Unknown() as after, *others) if before.element or before.symbol:
                 return (
                     self._compare_terms(before, after, old)
                     and all(map(self, rest, others))
                     and len(rest) == len(others)
                 )
         return self(old.args, new.args)
+
+
+def _kind_of(collection: Value) -> tuple[object, object]:
+    return getattr(collection, "element_type", None), getattr(collection, "kind_is_open", None)

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 from bot import shortcuts
 from bot.hcl.evaluation import Scope, evaluate
-from bot.hcl.syntax import HclSyntaxError
+from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.hcl.values import EvaluationError, SetValue, Unknown, Value
 from bot.hcl.values.marks import conceal, mark, unmark
 from bot.providers.edits import REPEATED
@@ -18,11 +18,14 @@ from bot.terraform.eval.uses import iterator_of
 def value_of(argument: Argument, scope: Scope) -> Value:
     """Raises what `evaluate` does, and HclSyntaxError."""
     attribute, kept = argument.attribute, scope.kept
-    if kept is None or not shortcuts.ENABLED:
+    if not shortcuts.ENABLED or type(attribute.expression) is Literal:
         return evaluate(attribute.expression, scope)
-    if attribute not in kept:
-        kept[attribute] = evaluate(attribute.expression, scope)
-    return kept[attribute]
+    if kept is not None and attribute in kept:
+        return kept[attribute]
+    value = scope.memo(attribute, scope) if scope.memo else evaluate(attribute.expression, scope)
+    if kept is not None:
+        kept[attribute] = value
+    return value
 
 
 def evaluate_or_unknown(argument: Argument, scope: Scope) -> Value:

@@ -7,9 +7,10 @@ from functools import cached_property, partial
 
 from msgspec import Struct, field
 
+from bot.hcl.evaluation.memo import Memo
 from bot.hcl.evaluation.scope import Function, Phase
 from bot.hcl.evaluation.substitution import terms_in
-from bot.hcl.functions import FORMS, functions_for
+from bot.hcl.functions import FORMS, STANDARD, functions_for
 from bot.hcl.functions.files import IsMissed
 from bot.hcl.functions.lengths import with_known_lengths
 from bot.hcl.messages import Message
@@ -44,12 +45,13 @@ class Environment(Struct, dict=True):
     remote_outputs: Callable[[Resource, Unknown], Value] = lambda _, term: term
     # Whether those outputs may have other values at the other commit.
     has_other_outputs: bool = False
+    memo: Memo = field(default_factory=Memo)
 
     @cached_property
     def functions(self) -> Mapping[str, Function]:
         files = self.workdir.without_patterns() if self.is_supposed else self.workdir
         if self.phase is not Phase.APPLY:
-            return _CheckedFunctions(functions_for(files, self.is_missed or (lambda *_: False)))
+            return _CheckedFunctions(self.memo.watching(functions_for(files, self.is_missed or (lambda *_: False))))
         functions = functions_for(files)
 
         def abspath(*paths: Value) -> Value:
@@ -57,14 +59,7 @@ class Environment(Struct, dict=True):
                 return join(self.cwd, paths[0])
             return functions["abspath"](*paths)
 
-        def nonsensitive(*values: Value) -> Value:
-            """An attribute gets the marks of its argument only once that is put in its place, so this waits too."""
-            result = functions["nonsensitive"](*values)
-            if isinstance(result, Unknown) and result is values[0] and any(map(attribute_read, terms_in(result))):
-                return Unknown("nonsensitive", values).twin(result.element, result.type)
-            return result
-
-        return {**functions, **with_known_lengths(functions), "abspath": abspath, "nonsensitive": nonsensitive}
+        return self.memo.watching(functions | {"abspath": abspath}) | _WHEN_APPLIED
 
     @property
     def cwd(self) -> Value:
@@ -84,6 +79,17 @@ class _CheckedFunctions(dict[str, Function]):
         meant = near_miss(name, dict.fromkeys([*self, *FORMS]))
         reason = Message("there is no such function, only {}", meant)
         return partial(_fail, reason, "Call to unknown function") if meant else None
+
+
+def _nonsensitive(*values: Value) -> Value:
+    """An attribute gets the marks of its argument only once that is put in its place, so this waits too."""
+    result = STANDARD["nonsensitive"](*values)
+    if isinstance(result, Unknown) and result is values[0] and any(map(attribute_read, terms_in(result))):
+        return Unknown("nonsensitive", values).twin(result.element, result.type)
+    return result
+
+
+_WHEN_APPLIED = {**with_known_lengths(STANDARD), "nonsensitive": _nonsensitive}
 
 
 def _fail(reason: Message, title: str, *_: Value) -> Value:

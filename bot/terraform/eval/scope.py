@@ -65,6 +65,7 @@ class ModuleScope:
     def hcl(self) -> Scope:
         scope = Scope(self._after, self.environment.functions, self.environment.budget)
         scope.phase, scope.waits, scope.kept = self._phase, self.environment.waits, {}
+        scope.memo = self.environment.memo.value_of
         return scope
 
     @cached_property
@@ -237,7 +238,7 @@ class ModuleScope:
                 return typed(Unknown.of(Input(f"var.{name}")), declaration.type)
             given = self.given(name)
             if given and (unmark(given[0])[0] is not None or declaration.is_nullable):
-                return declaration.converted(given[0])
+                return self.environment.memo.applied(declaration.converted, given[0])
             return declaration.default[0] if declaration.default else Unknown.of(Input(f"var.{name}"))
         except (EvaluationError, HclSyntaxError):
             return Unknown("invalid", (name,))

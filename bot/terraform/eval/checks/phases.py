@@ -47,7 +47,7 @@ class Phases:
         self.budget = Budget()
         planning = replace(given, inputs=self.inputs, budget=self.budget, phase=Phase.PLAN, is_missed=is_missed)
         planning.is_supposed = inputs is not None
-        self._validating = replace(planning, phase=Phase.VALIDATE, waits=lambda _: True, is_supposed=True)
+        self._validating = replace(planning, phase=Phase.VALIDATE, waits=_always, is_supposed=True)
         # With each instance, whether it surely exists.
         self._instances = {root.top: [(ModuleScope(root.top, planning), True)]}
 
@@ -82,3 +82,7 @@ class Phases:
             calls = self.planned(node.parent, node.call)
             self._instances[node] = [(call.module.child(node.path[-1].name, call.key), sure) for call, sure in calls]
         return self._instances[node]
+
+
+def _always(_: object) -> bool:
+    return True
