@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from bot.hcl.evaluation.memo import Memo
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.syntax.traversals import Key
 from bot.limits import LimitExceeded
@@ -104,7 +105,7 @@ def test_all_that_the_evaluator_reads_is_an_edge_of_the_graph(tmp_path, monkeypa
             reads.add((id(evaluating[-1]), Vertex(scope.node, name)))
         return value(scope, name)
 
-    monkeypatch.setattr(arguments, "evaluate", noting_the_expression)
+    monkeypatch.setattr(Memo, "value_of", lambda _, each, scope: noting_the_expression(each.expression, scope))
     monkeypatch.setattr(ModuleScope, "value", noting_the_read)
     checked = 0
     for case in (*LOCAL_CASES, *map(build, range(1, 151))):

@@ -25,14 +25,14 @@ from bot.diff.lines import TreeDiff
 from bot.diff.relocation import Target, follow_deployments
 from bot.diff.roles import is_example
 from bot.diff.tools import declare_alike
-from bot.findings import Finding, GapKind, Severity, Unchecked
+from bot.findings import Finding, GapKind, Unchecked
 from bot.forecasts import RootForecast
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import fingerprint
 from bot.limits import LimitExceeded
 from bot.pipeline.accounting import needs_a_reader
 from bot.pipeline.deployment_pair import DeploymentPair
-from bot.pipeline.guesses import by_workspace, held_to, may_differ_by_workspace
+from bot.pipeline.guesses import NamedWorkspaces, held_to, is_error
 from bot.pipeline.provisos import of_readings, presumed_findings
 from bot.pipeline.result import RootResult
 from bot.pipeline.root_forecast import explained, filled, united
@@ -74,7 +74,7 @@ class RootAnalyser(Struct, dict=True):
         target = self.affected.with_role(candidate)
         for pair in self._deployments(target) if target else ():
             found = self._examine_deployment(pair, in_general=True)
-            if pair != pair.without_guess() and any(each.severity is Severity.ERROR for each in found.findings):
+            if pair != pair.without_guess() and any(map(is_error, found.findings)):
                 found.findings = held_to(found.findings, self._examine_deployment(pair.without_guess(), True).findings)
             result.add(found)
         return result
@@ -84,16 +84,15 @@ class RootAnalyser(Struct, dict=True):
         result = RootResult()
         try:
             changes = [change for change in pair.readings() if self._is_reached(pair.target, change)]
-            start = time.monotonic()
+            if in_general and changes:
+                return changes[0].head.environment.budget.run(self._in_context, pair, changes, result)
             self._examine_readings(pair, changes, result)
-            result.seconds = time.monotonic() - start
-            if in_general and result.forecasts:
-                return changes[0].head.environment.budget.run(self._in_context, pair, changes[0], result)
         except (LimitExceeded, HclSyntaxError) as error:
             self._stop(pair, str(error), result)
         return result
 
-    def _examine_readings(self, pair: DeploymentPair, changes: list[Change], result: RootResult) -> None:
+    def _examine_readings(self, pair: DeploymentPair, changes: list[Change], result: RootResult) -> RootResult:
+        start = time.monotonic()
         found: list[list[Finding]] = []
         for change in changes:
             change.repeats_a_reading = found == [[]] and bool(result.forecasts) and _repeats(change, changes[0])
@@ -112,17 +111,21 @@ class RootAnalyser(Struct, dict=True):
         if len(result.forecasts) > 1:
             either, first = united(result.forecasts), result.forecasts[0]
             result.forecasts = [replace(either, published=first.published, deployment=first.deployment, deployments=())]
+        result.seconds = time.monotonic() - start
+        return result
 
-    def _in_context(self, pair: DeploymentPair, change: Change, result: RootResult) -> RootResult:
+    def _in_context(self, pair: DeploymentPair, changes: list[Change], result: RootResult) -> RootResult:
+        change, examined = changes[0], partial(self._examine_readings, pair, changes, result)
         if taken := self._takeover(pair, change):
+            examined()
             result.findings += [each for each in CHECKS["state-shared"](taken) if isinstance(each, Finding)]
             result.privacy |= privacy_of(taken)
             result.forecasts = [self._forecast(taken, pair.target, RootResult())]
             return result
+        result = NamedWorkspaces(pair, change, self._examine_deployment, self.processes).result(examined)
+        if not result.forecasts:
+            return result
         result.unchecked += self._doubtful_copy(change)
-        if may_differ_by_workspace(change, result):
-            certain = replace(pair, target=replace(pair.target, certain=True))
-            result = by_workspace(certain, change, result, self._examine_deployment, self.processes)
         add_tested_values(pair, change, result, self._examine_deployment)
         result.renewals += renewals(change, self.estates[1])
         for found in contracts(change, *self.estates):

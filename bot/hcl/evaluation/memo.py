@@ -20,6 +20,7 @@ from bot.hcl.syntax.traversals import Dynamic, Key, traversals
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.equivalence import Equivalence
 from bot.hcl.values.terms import or_failure
+from bot.limits import LimitExceeded
 
 # Below this, comparing the inputs takes as long as evaluating.
 _WORTH_KEEPING_STEPS = 12
@@ -44,7 +45,7 @@ class Memo:
     """The latest results of the arguments that took some work. It belongs to one analysis."""
 
     def __init__(self) -> None:
-        self._results: OrderedDict[Hashable, list[_Result]] = OrderedDict()
+        self._results: OrderedDict[object, list[_Result]] = OrderedDict()
         self._applied: dict[Hashable, tuple[Value, Value]] = {}
         self._same = _Interchangeable(_knows_more)
         self._calls: list[_Call] = []
@@ -60,7 +61,8 @@ class Memo:
         outer, self._calls = self._calls, []
         try:
             if earlier := self._results.get(key):
-                with suppress(EvaluationError):
+                # An input may fail that the evaluation never comes to.
+                with suppress(EvaluationError, LimitExceeded):
                     if found := self._matching(earlier, _input_paths(attribute), scope):
                         return found.value
                 self._calls = []
@@ -78,7 +80,7 @@ class Memo:
             latest = self._applied[function] = value, function(value)
         return latest[1]
 
-    def _keep(self, key: Hashable, result: _Result) -> None:
+    def _keep(self, key: object, result: _Result) -> None:
         self._results[key] = [result, *self._results.pop(key, ())][:_RESULTS_KEPT]
         if len(self._results) > _ARGUMENTS_KEPT:
             # The comparisons and conversions hold on to values too, so they go with the older half.
@@ -125,7 +127,7 @@ def _knows_more(term: Unknown, reader: Unknown | None) -> bool:
     return term.op in ("cycle", "unread") or (term.element is not None and not is_taken)
 
 
-def _instance_of(scope: Scope) -> Hashable:
+def _instance_of(scope: Scope) -> tuple[Value, ...]:
     """The keys of the instance and of the dynamic blocks, so that each is matched with its like."""
     bound = (each for each in scope.bindings.values() if isinstance(each, dict | LazyObject))
     keys = (each["key"] if "key" in each else each.get("index") for each in bound)
