@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -11,12 +12,16 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def cached_on_owner(function: _Function) -> _Function:
     """Keeps each result in the first argument, so that no analysis holds on to another's objects."""
+    name = sys.intern(f"_cached {function.__module__}.{function.__qualname__}")
 
     @wraps(function)
     def cached(owner: object, *arguments: Hashable) -> object:
-        kept, key = vars(owner).setdefault("_cached", {}), (function, *arguments)
-        if key not in kept:
-            kept[key] = function(owner, *arguments)
-        return kept[key]
+        try:
+            return getattr(owner, name)[arguments]
+        except (AttributeError, KeyError):
+            pass
+        result = function(owner, *arguments)
+        vars(owner).setdefault(name, {})[arguments] = result
+        return result
 
     return cast(_Function, cached)

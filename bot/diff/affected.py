@@ -5,6 +5,8 @@ from __future__ import annotations
 import posixpath
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache, partial
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -91,14 +93,16 @@ class AffectedRoots:
         folders = {folder for path in data for folder in ancestors(path)}
         upward = layout.upward_paths
         found = _handing_over(layout, data) | set(filter(layout.gives_its_path, folders))
+        above = cache(partial(_with_possible_callers, checkout))
         for reader in layout.readers:
             # A path may be written anywhere along the calls, and be relative to any of them.
-            chain = _with_possible_callers(checkout, reader)
-            written = {path for directory in (*chain, None) for path in upward.get(directory, ())}
-            for directory in chain:
-                starts = (join(directory, path) for path in written)
-                if directory in folders or any(start in values or _starts_any(start, data) for start in starts):
-                    found |= chain if directory == reader else {directory}
+            chain = above(reader)
+            found |= chain & folders
+            for writer, directory in product(filter(upward.__contains__, (*chain, None)), chain):
+                starts = (join(directory, path) for path in upward[writer])
+                if any(start in values or _starts_any(start, data) for start in starts):
+                    # Only what calls the module that has the path can use it.
+                    found.add(directory if writer is None or directory in above(writer) else writer)
         return self._with_callers(found | layout.computing_sources if found else ())
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import permutations
 
 from msgspec import Struct
 
-from bot.sources.trees.tree import EntryKind
+from bot.caching import cached_on_owner
+from bot.sources.trees.tree import EntryKind, Tree
 from bot.stacks.backend_files import reads_as_backend
 from bot.stacks.evidence import VARIABLE_SUFFIXES, Evidence, Needs, mostly_within, names_in
 from bot.stacks.file_names import is_for_all, is_sample_file, is_secret, is_shared, label_of, stem_of, words_of
@@ -21,13 +22,17 @@ from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
 _FOLDER_DEPTH = 4
 
 
-class _VarFile(Struct, frozen=True):
+class _VarFile(Struct, dict=True):
     path: str
     # Of the deployment; empty for a file that applies to all beside and below it.
     label: str
     is_secret: bool
-    # None if the file cannot be read.
-    names: frozenset[str] | None
+    tree: Tree
+
+    @cached_property
+    def names(self) -> frozenset[str] | None:
+        """None if the file cannot be read."""
+        return names_in(self.tree, self.path)
 
 
 class FileLayout:
@@ -46,7 +51,7 @@ class FileLayout:
         labelled = self._alternatives(files)
         shared = tuple(file.path for file in files if file.label not in labelled)
         found = [Deployment(label, None, paths) for label, paths in labelled.items()]
-        folders = {name: self._below(join(self._top, name), (), ()) for name in self._folders(self._top)}
+        folders = {name: self._below(join(self._top, name), (), ()) for name in _folders_in(self._evidence, self._top)}
         environments = self._environments(folders)
         for name, inside in folders.items():
             if name in environments:
@@ -85,10 +90,8 @@ class FileLayout:
             labelled = {}
         shared = inherited + tuple(file.path for file in files if file.label not in labelled)
         # Going on from a link would let a few links multiply into millions of directories.
-        is_link = trail and self._tree.real_path(directory) != join(
-            self._tree.real_path(parent_of(directory)), trail[-1]
-        )
-        folders = self._folders(directory) if len(trail) + 1 < _FOLDER_DEPTH and not is_link else []
+        is_link = trail and _is_link(self._evidence, directory)
+        folders = _folders_in(self._evidence, directory) if len(trail) + 1 < _FOLDER_DEPTH and not is_link else []
         for name in filter(is_shared, folders):
             shared += tuple(file.path for file in self._files(join(directory, name)))
         found = [Deployment("/".join((*trail, label)), None, shared + paths) for label, paths in labelled.items()]
@@ -115,33 +118,43 @@ class FileLayout:
     def _names(self, paths: Iterable[str]) -> frozenset[str]:
         return frozenset(name for path in paths for name in names_in(self._tree, path) or ())
 
-    def _folders(self, directory: str) -> list[str]:
-        entries = self._tree.entries(directory)
-        names = (name for name, entry in entries.items() if entry.kind is EntryKind.DIRECTORY)
-        return sorted(
-            name for name in names if not is_sample_file(name) and self._evidence.leads_to_files(join(directory, name))
-        )
-
     def _files(self, directory: str) -> list[_VarFile]:
-        """Shared files first, and secrets after the plain files that they complete."""
-        return sorted(self._candidates(directory), key=lambda file: (bool(file.label), file.is_secret, file.path))
+        is_root = directory == self._needs.root
+        return [
+            file
+            for file in _files_in(self._evidence, directory)
+            if not (is_root and is_automatic_name(posixpath.basename(file.path)))
+            if self._admits(file.path) and suits(self._needs, file.path, file.names)
+        ]
 
-    def _candidates(self, directory: str) -> Iterator[_VarFile]:
-        for name in self._tree.entries(directory):
-            if not name.endswith(VARIABLE_SUFFIXES) or (directory == self._needs.root and is_automatic_name(name)):
-                continue
-            path, stem = join(directory, name), stem_of(name)
-            if not is_sample_file(stem) and self._admits(path):
-                names = names_in(self._tree, path)
-                if suits(self._needs, path, names):
-                    yield _VarFile(path, label_of(stem), is_secret(stem), names)
+
+@cached_on_owner
+def _folders_in(evidence: Evidence, directory: str) -> list[str]:
+    names = (name for name, entry in evidence.tree.entries(directory).items() if entry.kind is EntryKind.DIRECTORY)
+    return sorted(name for name in names if not is_sample_file(name) and evidence.leads_to_files(join(directory, name)))
+
+
+@cached_on_owner
+def _files_in(evidence: Evidence, directory: str) -> list[_VarFile]:
+    """Shared files first, and secrets after the plain files that they complete."""
+    names = (name for name in evidence.tree.entries(directory) if name.endswith(VARIABLE_SUFFIXES))
+    stems = {join(directory, name): stem for name in names if not is_sample_file(stem := stem_of(name))}
+    files = (_VarFile(path, label_of(stem), is_secret(stem), evidence.tree) for path, stem in stems.items())
+    return sorted(files, key=lambda file: (bool(file.label), file.is_secret, file.path))
+
+
+@cached_on_owner
+def _is_link(evidence: Evidence, directory: str) -> bool:
+    real_path = evidence.tree.real_path
+    return real_path(directory) != join(real_path(parent_of(directory)), posixpath.basename(directory))
 
 
 def suits(needs: Needs, path: str, names: frozenset[str] | None) -> bool:
     """Whether a file that sets these variables may be the root's. An empty one is a deployment of all defaults."""
     if not path.endswith(TFVARS_SUFFIXES):
         return bool(names) and mostly_within(names or (), needs.declared)
-    named_backend = "backend" in words_of(posixpath.relpath(f"/{path}", f"/{needs.root}"))
+    from_root = posixpath.relpath(f"/{path}", f"/{needs.root}") if "backend" in path.lower() else ""
+    named_backend = "backend" in words_of(from_root)
     if not names:
         return not named_backend
     own = sum(name in needs.declared for name in names)

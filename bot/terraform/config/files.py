@@ -27,6 +27,7 @@ LOCK_FILE = ".terraform.lock.hcl"
 # Where the repository seems to be checked out, for whatever gives an absolute path.
 CHECKOUT = "/repository"
 _PARSES_KEPT = 8192
+_PATHS_KEPT = 16384
 _FILE_SHAPE = json_shape()
 
 
@@ -151,6 +152,7 @@ def _parse(blob: _Blob) -> tuple[bytes, Body]:
     return data, parse_json(data, _FILE_SHAPE) if blob.syntax == ".json" else parse_json_values(data)
 
 
+@lru_cache(maxsize=_PATHS_KEPT)
 def join(directory: str, path: str) -> str:
     return posixpath.normpath(posixpath.join(directory, path))
 

@@ -14,6 +14,7 @@ from bot.terraform.config.files import File
 
 # A dash may be a minus before a word, so a name with one is looked for by its first part.
 _WORD = deferred(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*+")
+_LETTER, _WORD_PART = deferred(rb"[A-Za-z_]"), deferred(rb"\w")
 _LONG_FILE_BYTES = 32 * 1024
 
 
@@ -21,9 +22,9 @@ def lines_with(file: File, word: str) -> Sequence[int]:
     text, start = file.text(), _WORD.match(word.encode())
     if not shortcuts.ENABLED or not start:
         return range(1, text.count(b"\n") + 2)
-    # Most files lack the word, and are then never indexed. A long one may be asked for thousands of words.
-    if len(text) <= _LONG_FILE_BYTES and word.encode() not in text:
-        return ()
+    # A short file is searched for each word, but a long one may be asked for thousands.
+    if len(text) <= _LONG_FILE_BYTES:
+        return _searched(text, word.encode(), start.end() == len(start.string))
     lines, index = _index(file.body(), text)
     found = index.get(start[0], ())
     return found if word.isidentifier() else [line for line in found if word.encode() in lines[line - 1]]
@@ -36,6 +37,17 @@ def has_word(argument: Argument, word: str) -> bool:
 def spans_any(attribute: Attribute, lines: Sequence[int]) -> bool:
     position = bisect_left(lines, attribute.line)
     return position < len(lines) and lines[position] <= attribute.end_line
+
+
+def _searched(text: bytes, word: bytes, is_whole: bool) -> list[int]:
+    found, line, counted, at = [], 1, 0, text.find(word)
+    while at >= 0:
+        end = at + len(word)
+        if not _LETTER.match(text, max(at - 1, 0), at) and not (is_whole and _WORD_PART.match(text, end)):
+            line, counted = line + text.count(b"\n", counted, at), at
+            found.append(line)
+        at = text.find(word, end)
+    return found
 
 
 @cached_on_owner
