@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Hashable
-from functools import wraps
+from functools import cache, wraps
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -25,3 +27,9 @@ def cached_on_owner(function: _Function) -> _Function:
         return result
 
     return cast(_Function, cached)
+
+
+@cache
+def code_version(*files: Path) -> str:
+    """For the key of what is stored, so that nobody has to remember to raise a number when the code changes."""
+    return sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from bot import shortcuts
 from bot.caching import cached_on_owner
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, fingerprint
@@ -15,7 +16,7 @@ from bot.terraform.config.files import LOCK_FILE, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.data_files import file_readers
+from bot.terraform.eval.data_files import file_readers, reads_any
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.remote_outputs import READERS
 from bot.terraform.eval.root import Root
@@ -57,8 +58,14 @@ class Edits:
         return found
 
     @cached_property
-    def _changes_data(self) -> bool:
-        return any(not is_config_name(name) and name != LOCK_FILE for name in map(posixpath.basename, self._changed))
+    def _data(self) -> list[str]:
+        names = {path: posixpath.basename(path) for path in self._changed}
+        return [path for path, name in names.items() if not is_config_name(name) and name != LOCK_FILE]
+
+    @cached_property
+    def _reads_changed_data(self) -> bool:
+        """What no edit reaches reads the same at both commits, until it reads something that changed."""
+        return bool(self._data) and (reads_any(self._head, self._data) or not shortcuts.ENABLED)
 
     def _edited_in(self, node: ModuleNode) -> Iterator[Vertex]:
         old = self._base.nodes.get(node.path)
@@ -77,7 +84,7 @@ class Edits:
             return
         if not node.parent:
             yield from (Vertex(node, Name(VARIABLE, name)) for name in self._edited_root_inputs(node.module))
-        if self._changes_data or (old.code != node.code and node.directory is None):
+        if self._reads_changed_data or (old.code != node.code and node.directory is None):
             yield from file_readers(node)
         if self._head.environment.has_other_outputs:
             yield from (
@@ -88,7 +95,7 @@ class Edits:
         old, new = self._base.inputs, self._head.inputs
         if self._base.published != self._head.published or fingerprint(old.hidden) != fingerprint(new.hidden):
             return module.variables
-        may_differ = self._changes_data or self._head.environment.has_other_outputs
+        may_differ = self._data or self._head.environment.has_other_outputs
         if not may_differ and old.given.keys() == new.given.keys():
             return ()
         names = (name for name in module.variables if not self._is_given_alike(name))

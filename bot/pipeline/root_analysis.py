@@ -41,7 +41,7 @@ from bot.policy import Policy
 from bot.stacks.checkout import Checkout
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import is_config_name, parent_of
-from bot.terraform.eval.data_files import handed_over, read_data_files
+from bot.terraform.eval.data_files import handed_over, reads_any
 from bot.terraform.eval.states import state_of
 
 
@@ -239,6 +239,4 @@ def _reads_a_changed_path(change: Change, directories: set[str]) -> bool:
     if change.head.top.gap:
         return True
     # The configuration is the same on both sides, so they read the same until one reads something that changed.
-    root = change.head
-    read_data_files(root)
-    return any(map(root.environment.workdir.touches, change.changed)) or bool(handed_over(root, change.changed))
+    return reads_any(change.head, change.changed) or bool(handed_over(change.head, change.changed))

@@ -57,7 +57,7 @@ class Deployments:
         self._evidence = Evidence(layout)
         self._trees = VariableTrees(self._evidence)
         self._backends = BackendFiles(self._evidence)
-        self._scripts = Scripts(self._tree)
+        self._scripts = Scripts(self._tree, layout.cache)
         self._found: dict[str, Sequence[Deployment]] = {}
 
     @property

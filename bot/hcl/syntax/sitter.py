@@ -15,6 +15,7 @@ from typing import Protocol, TypeAlias
 from msgspec import msgpack
 from tree_sitter import Node
 
+from bot.caching import code_version
 from bot.hcl.syntax import Attribute, Block, Body, Expression, sitter_expressions, templates
 from bot.hcl.syntax.building import MAX_NESTING, ExpressionReader, add_attribute, too_deep
 from bot.hcl.syntax.sitter_expressions import LANGUAGE, breaks_outside_brackets, parse_tree
@@ -59,9 +60,8 @@ def _stored_outline(data: bytes, store: Store) -> list[_Item] | None:
 
 @cache
 def _reader_version() -> str:
-    """It differs for another grammar or other code, so that nobody has to remember to raise it."""
-    code = b"".join(Path(file).read_bytes() for file in (__file__, sitter_expressions.__file__))
-    return f"{LANGUAGE.parse_state_count} {LANGUAGE.node_kind_count} {MAX_NESTING} {sha256(code).hexdigest()}"
+    code = code_version(Path(__file__), Path(sitter_expressions.__file__))
+    return f"{LANGUAGE.parse_state_count} {LANGUAGE.node_kind_count} {MAX_NESTING} {code}"
 
 
 def _file_outline(data: bytes) -> list[_Item] | None:

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
+from hashlib import sha256
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import msgpack
+
+from bot.caching import code_version
 from bot.patterns import deferred
+from bot.sources.cache import Cache
 from bot.sources.trees.base import selector
 from bot.sources.trees.tree import Tree, text_of
 from bot.stacks.file_names import is_sample_file
@@ -15,7 +21,7 @@ from bot.terraform.config.layout import is_tool_data
 
 # Imported when a script is met, for a quick start in repositories that have none.
 if TYPE_CHECKING:
-    from bot.stacks.scripts.commands import Run
+    from bot.stacks.scripts.commands import Command, Run
 
 MAX_SCRIPT_BYTES = 256 * 2**10
 
@@ -36,13 +42,13 @@ _OPTION = deferred(
 class Scripts:
     """Finds the scripts of one commit that say how Terraform is run, and reads them once."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, cache: Cache) -> None:
+        self._tree, self._cache = tree, cache
 
     @cached_property
     def runs(self) -> list[Run]:
         paths = self._tree.search(_OPTION, _SCRIPTS)
-        return [run for path in paths for run in runs_in(path, text_of(self._tree, path))]
+        return [run for path in paths for run in runs_in(path, text_of(self._tree, path), self._cache)]
 
 
 def is_script(path: str) -> bool:
@@ -51,13 +57,25 @@ def is_script(path: str) -> bool:
 
 # Both commits have nearly the same scripts, and the result depends on nothing but the text.
 @lru_cache(maxsize=256)
-def runs_in(path: str, data: bytes) -> list[Run]:
+def runs_in(path: str, data: bytes, cache: Cache | None = None) -> list[Run]:
     if len(data) > MAX_SCRIPT_BYTES or is_tool_data(path) or is_sample_file(path) or not _OPTION.search(data):
         return []
-    from bot.stacks.scripts.commands import runs_of
+    from bot.stacks.scripts.commands import Command, runs_of
+
+    # Loading the YAML parser alone takes a twentieth of a small review.
+    key = "commands", code_version(*sorted(Path(__file__).parent.glob("*.py"))), path, sha256(data).hexdigest()
+    if cache and (stored := cache.load(key)) is not None:
+        return runs_of(msgpack.decode(stored, type=list[Command]))
+    commands = _commands_in(path, data)
+    if cache:
+        cache.store(key, msgpack.encode(commands))
+    return runs_of(commands)
+
+
+def _commands_in(path: str, data: bytes) -> list[Command]:
     from bot.stacks.scripts.pipelines import commands_of_pipeline
     from bot.stacks.scripts.shell import commands_of_script
 
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
     read = commands_of_pipeline if path.endswith(YAML_SUFFIXES) else commands_of_script
-    return runs_of(read(text, Site(path, 1, 1)))
+    return list(read(text, Site(path, 1, 1)))

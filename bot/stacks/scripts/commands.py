@@ -23,7 +23,7 @@ class Command(Struct, frozen=True):
     verb: Literal["init", "workspace", "plan", "apply"]
     site: Site
     # The job, target or function that it stands in.
-    block: Hashable
+    block: int | str
     # From where the script starts.
     directory: str
     var_files: tuple[str, ...] = ()

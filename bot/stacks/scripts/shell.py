@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -40,7 +40,7 @@ _OTHER_COMMANDS = frozenset(
 class Shell(Struct):
     """One shell, which keeps its directory from line to line."""
 
-    block: Hashable
+    block: int | str
     # The variables that are set, with blanks for what is not known of them.
     variables: Mapping[str, Option]
     directory: str = ""

@@ -50,6 +50,7 @@ class Layout:
     def __init__(self, tree: Tree, modules: Modules) -> None:
         self.tree = tree
         self._modules = modules
+        self.cache = modules.fetcher.cache
 
     def has_config(self, directory: str) -> bool:
         return not is_tool_data(directory) and any(map(is_config_name, self.tree.entries(directory)))

@@ -44,7 +44,13 @@ def file_readers(node: ModuleNode) -> Iterator[Vertex]:
         yield from (Vertex(node, Name(LOCAL_FILE, name)) for name in node.module.names_by_kind.get(LOCAL_FILE, ()))
 
 
-def read_data_files(root: Root) -> None:
+def reads_any(root: Root, paths: Iterable[str]) -> bool:
+    _read_data_files(root)
+    return any(map(root.environment.workdir.touches, paths))
+
+
+@cached_on_owner
+def _read_data_files(root: Root) -> None:
     """Evaluates every argument that reads a file, so that the working directory notes which they are."""
     for node, module in root.loaded:
         for source in (module.resources[Name(LOCAL_FILE, name)] for name in module.names_by_kind.get(LOCAL_FILE, ())):
@@ -53,12 +59,16 @@ def read_data_files(root: Root) -> None:
                     _is_read(scope, source, key)
         for name, placed in _reading(module):
             block = module.block(name)
-            for scope in root.scopes_of(node):
-                for key in scope.expansion(block) if block else [None]:
-                    if block and placed.iterators:
-                        scope.arguments(block, key)
-                    else:
-                        evaluate_or_unknown(placed.argument, scope.within(block, key) if block else scope.hcl)
+            scopes = root.scopes_of(node)
+            instances = [(scope, key) for scope in scopes for key in (scope.expansion(block) if block else [None])]
+            for scope, key in instances:
+                if block and placed.iterators:
+                    scope.arguments(block, key)
+                else:
+                    evaluate_or_unknown(placed.argument, scope.within(block, key) if block else scope.hcl)
+            # Terraform validates a block that has no instance too.
+            if not instances:
+                evaluate_or_unknown(placed.argument, root.detached(node).hcl)
 
 
 def handed_over(root: Root, changed: Iterable[str]) -> dict[str, str]:
