@@ -164,3 +164,17 @@ def test_what_is_not_checked_leaves_a_lower_bound():
     old, new = (OUTPUT + call("m", f"git::https://example.com/m.git?ref={ref}") for ref in ("v1", "v2"))
     release = review(old, new).release
     assert (release.bump, release.is_complete) == ("patch", False)
+
+
+@pytest.mark.parametrize(
+    ("inner", "bump"),
+    [
+        (core(">= 2.0"), "major"),
+        (core(">= 1.0") + resource("random_id", "a"), "minor"),
+        (core(">= 1.0") + "#", "patch"),
+    ],
+)
+def test_what_a_nested_module_requires_binds_the_callers_of_the_one_above(inner, bump):
+    files = {"main.tf": OUTPUT + call("inner", "./modules/inner"), "modules/inner/main.tf": core(">= 1.0")}
+    release = review(files, files | {"modules/inner/main.tf": inner}).release
+    assert (release.bump, any("It n" in each.text for each in release.reasons)) == (bump, bump != "patch")

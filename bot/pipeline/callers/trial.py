@@ -100,6 +100,7 @@ class Trial:
         head = Checkout(
             trees.new, new, policy, lambda path: text_of(trees.old, path) if path in changed else None, base.is_wrapped
         )
+        head.memo = base.memo
         # The caller's files are the same on both sides, so one side tells what its directories are.
         roles = Roles(base, base, policy.role)
         self.search = Search(base, roles, publication)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from bot import shortcuts
 from bot.analyzers.secrecy.concealing import concealed
 from bot.analyzers.secrecy.privacy import Privacy
 from bot.diff.roles import is_sample
@@ -17,12 +20,13 @@ from bot.limits import LimitExceeded
 from bot.pipeline.placing import place_as_shown
 from bot.pipeline.release.interface import Interface
 from bot.pipeline.release.plans import finding_reasons, plan_reasons
-from bot.pipeline.release.requirements import requirement_reasons
+from bot.pipeline.release.requirements import demands, requirement_reasons
 from bot.policy import Policy
 from bot.sources.git.comparison import Comparison
 from bot.sources.modules.fetcher import Fetcher
+from bot.sources.trees.tree import EntryKind
 from bot.stacks.checkout import Checkout
-from bot.terraform.config.files import is_within
+from bot.terraform.config.files import CONFIG_SUFFIXES, config_files, is_within, parent_of
 
 # This is imported only where there are callers, for a quick start.
 if TYPE_CHECKING:
@@ -93,9 +97,30 @@ class _Sides:
         if not self._base.holds_root(module):
             yield Reason(Bump.MINOR, f"{name} is new.", module)
             return
-        base, head = self._base.published(module), self._head.published(module)
-        # Nothing follows from what a module seems to lack while one of its files is unread.
-        if base.top.is_complete and head.top.is_complete:
-            interface = Interface(module, base.scope.module, head.scope.module)
-            for reason in (*interface.reasons(), *requirement_reasons(base, head)):
-                yield replace(reason, place=reason.place and place_as_shown(reason.place, self._comparison))
+        found: list[Reason] = []
+        is_edited = config_files(self._base.tree, module) != config_files(self._head.tree, module)
+        if is_edited or self._may_require_more:
+            old, new = self._base.module_at(module), self._head.module_at(module)
+            # Nothing follows from what a module seems to lack while one of its files is unread.
+            if not (old.unread or new.unread):
+                found += Interface(module, old, new).reasons()
+                if self._may_require_more:
+                    found += requirement_reasons(self._base.published(module), self._head.published(module))
+        yield from (replace(each, place=each.place and place_as_shown(each.place, self._comparison)) for each in found)
+
+    @cached_property
+    def _may_require_more(self) -> bool:
+        """Whether any module's tree may ask for other versions or providers. Loading each tree to see is slow."""
+        sides, changed = (self._base, self._head), self._comparison.changed
+        if not shortcuts.ENABLED or any(side.layout.computing_sources for side in sides):
+            return True
+        for path, side in product(changed, sides):
+            entry = side.tree.entry(path)
+            if (
+                (entry and entry.kind is not EntryKind.FILE)
+                or path in side.tree.symlinks()
+                or any(side.layout.links_to(path))
+            ):
+                return True
+        directories = {parent_of(path) for path in changed if path.endswith(CONFIG_SUFFIXES)}
+        return any(demands(self._base.module_at(each)) != demands(self._head.module_at(each)) for each in directories)

@@ -8,6 +8,7 @@ from bot.findings import Place, code
 from bot.forecasts.release import Bump, Reason
 from bot.terraform.addresses import BUILT_IN, Provider
 from bot.terraform.config.constraints import ConstraintInTree, combined, core_constraints
+from bot.terraform.config.module import Module
 from bot.terraform.eval.root import Root
 
 
@@ -26,6 +27,21 @@ def requirement_reasons(base: Root, head: Root) -> Iterator[Reason]:
         for alias in (alias for alias in entry.aliases if alias not in had):
             text = f"Callers must now pass the provider configuration {code(alias)}."
             yield Reason(Bump.MAJOR, text, head.path, Place(entry.site.path, entry.site.line))
+
+
+def demands(module: Module) -> object:
+    """All that one directory adds to the requirements of a tree. With a computed version, it equals nothing."""
+    return (
+        module.used_providers,
+        [bound.constraint for bound in module.core_constraints],
+        [(provider, bound.constraint) for provider, bound in module.provider_constraints],
+        [entry.aliases for entry in module.requirements.values()],
+        {
+            name: [call.arguments[key].literal or object() for key in ("source", "version") if key in call.arguments]
+            for name, call in module.calls.items()
+        },
+        module.unread,
+    )
 
 
 def _named(head: Root, provider: Provider) -> str:
