@@ -36,7 +36,6 @@ def describe(top: Shape, facts: Mapping[Shape, Entry] | None = None) -> dict[str
     entries = {}
     for name, shape in top.children.items():
         entry: Entry = {"type": _type_name(shape), "use": shape.use, "sensitive": shape.sensitive}
-        entry["attribute"] = bool(shape.nesting) and shape.is_attribute and shape.type is None
         entry |= (facts or {}).get(shape, {})
         entry = {key: value for key, value in entry.items() if value or key == "default"}
         if entry["use"] == "optional":

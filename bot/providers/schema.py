@@ -33,8 +33,6 @@ class Field(Struct, dict=True):
     known: bool = False
     recomputed: bool = False
     sensitive: bool = False
-    # Set where it holds objects, and still cannot be written as a block.
-    attribute: bool = False
     # None for what is no block, and for a block that lies deeper than the table goes.
     nested: Mapping[str, Any] | None = None
 
