@@ -108,6 +108,12 @@ def slipped(kind, parts, rng):
     return slip, kind, parts, None
 
 
+def root_of(provider, version):
+    requirement = f'{provider} = {{ source = "hashicorp/{provider}", version = "{version}" }}'
+    settings = f'terraform {{\n  backend "local" {{}}\n  required_providers {{\n    {requirement}\n  }}\n}}\n'
+    return {"main.tf": settings, "any.tf": 'variable "any" {}\n'}
+
+
 def refused_by_terraform(binary, provider, version, files):
     with TemporaryDirectory() as scratch:
         write_tree(root := Path(scratch, "root"), files)
@@ -129,7 +135,9 @@ def refused_by_terraform(binary, provider, version, files):
 
 
 def with_known_values(text, filler):
-    return text.replace("for_each = var.any", "for_each = [1]").replace("var.any", filler)
+    """A plural is mostly a collection, which no one filler fits."""
+    text = text.replace("for_each = var.any", "for_each = [1]").replace("s = var.any", "s = null")
+    return text.replace("var.any", filler)
 
 
 def main():
@@ -150,9 +158,7 @@ def main():
             slips[number], other, altered, read = slipped(kind, parts, rng)
             texts[f"real{number}"] = spelled(mode, kind, f"real{number}", parts)
             texts[f"slip{number}"] = spelled(mode, other, f"slip{number}", altered, read)
-    requirement = f'{provider} = {{ source = "hashicorp/{provider}", version = "{version}" }}'
-    base = {"main.tf": f'terraform {{\n  backend "local" {{}}\n  required_providers {{\n    {requirement}\n  }}\n}}\n'}
-    base["any.tf"] = 'variable "any" {}\n'
+    base = root_of(provider, version)
     head = base | {f"{name}.tf": text for name, text in texts.items()}
     refused = refused_by_terraform(options.binary, provider, str(version), head)
 
