@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.hcl.values import Value
 from bot.hcl.values.marks import reveal
-from bot.providers.checking import Body, Cause, Refusal
+from bot.providers.checking import UNKNOWN_NAMES, Body, Cause, Check, Refusal
+from bot.providers.history import Attribute
 
 TABLE, DECLARING = "aws_dynamodb_table", "attribute"
 _USES = (
@@ -21,12 +22,18 @@ _USES = (
 INVOLVED = frozenset({DECLARING, *(path[0] for path in _USES)})
 
 
-def key_refusals(table: Body) -> Iterator[Refusal]:
+def key_refusals(table: Body, schema: Attribute | None) -> Iterator[Refusal]:
     declared = list(_values_at(table, (DECLARING, "name")))
     used = {path: [name for name in _values_at(table, path) if name != ""] for path in _USES}
     keys = [name for names in used.values() for name in names]
     # A table that is restored takes from its source what it leaves out.
     if not declared or not used["hash_key",] or not all(isinstance(name, str) for name in (*declared, *keys)):
+        return
+    if set(declared) == set(keys):
+        return
+    # A later release may have another way to name a key.
+    involved = Check(TABLE, table, [name for name in table.names if name in INVOLVED], is_plan=True)
+    if any(refusal.cause in UNKNOWN_NAMES for refusal in involved.against_schema(schema)):
         return
     yield from (Refusal(Cause.UNUSED_KEY, (DECLARING,), table, value=name) for name in declared if name not in keys)
     for path, names in used.items():

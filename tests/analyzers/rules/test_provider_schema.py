@@ -335,6 +335,12 @@ def test_a_table_declares_just_the_attributes_of_its_keys(more, is_refused):
     assert {severity for severity, _ in found(added(text))} == ({"error"} if is_refused else set())
 
 
+def test_a_later_release_may_name_a_key_in_a_new_way():
+    table = resource("aws_dynamodb_table", "t", name='"abc"', hash_key='"id"')[:-2]
+    text = table + ATTRIBUTE % '"id"' + ATTRIBUTE % '"user"' + INDEX % 'partition_by = "user"' + "}\n"
+    assert {severity for severity, _ in found(added(text, "6.99.0"))} == {"warning"}
+
+
 @pytest.mark.parametrize(
     ("old", "new", "replaced"),
     [("null", '"eu-west-1"', ()), ("null", '"us-east-1"', ("aws_s3_bucket.b",)), ('"us-east-1"', "null", ())],

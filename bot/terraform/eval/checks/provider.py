@@ -218,7 +218,7 @@ def _in_keys(phases: Phases, vertex: Vertex, block: Resource) -> Iterator[Provid
     if not (release := witnesses.nearest) or witnesses.is_distant:
         return
     for context, is_sure in phases.planned(vertex.node, block):
-        for refusal in key_refusals(body_of(block, context.hcl)):
+        for refusal in key_refusals(body_of(block, context.hcl), release.schema(TABLE)):
             is_unused = refusal.cause is Cause.UNUSED_KEY
             applied = phases.state.instances.of_block(vertex.path) if phases.state and is_unused else ()
             is_old = any(declares(table.argument(DECLARING), refusal.value) for table in applied)
