@@ -163,3 +163,13 @@ def test_a_key_that_leaves_a_table_of_workspaces(changes, destroyed, hit):
         ("data-destroyed", tuple(f". ({name})" for name in hit))
     ]
     assert (report.roots[0].destroyed, report.roots[0].undecided) == ((f'aws_s3_bucket.b["{destroyed}"]',), ())
+
+
+@pytest.mark.parametrize(
+    ("path", "file", "is_listed"),
+    [("var.path", "a.json", True), ("var.path", "README.md", False), ('"${var.path}/README.md"', "README.md", True)],
+)
+def test_a_readme_is_data_only_if_the_path_ends_like_it(path, file, is_listed):
+    root = f'variable "path" {{}}\nresource "terraform_data" "a" {{\n  input = file({path})\n}}\n'
+    report = review({"main.tf": root, f"notes/{file}": "1\n"}, {f"notes/{file}": "2\n"})
+    assert bool(report.unchecked) == is_listed

@@ -114,7 +114,9 @@ class WorkingDirectory:
 
     def may_name(self, path: str) -> bool:
         """Whether a file was asked for by a path that is only partly known, and may be this one."""
-        return any(fnmatchcase(path, pattern) for pattern in self._patterns)
+        # A README is taken for data only by a path whose end is written out.
+        is_readme = posixpath.basename(path).lower().startswith("readme")
+        return any(fnmatchcase(path, each) and not (is_readme and each.endswith("*")) for each in self._patterns)
 
     def without_patterns(self) -> WorkingDirectory:
         """The same, but that what it is told of uncomputed paths is not kept here."""
