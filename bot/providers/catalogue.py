@@ -294,6 +294,9 @@ def keeps_data(kind: str, arguments: Mapping[str, Value]) -> bool:
 
 def refused_argument(kind: str, arguments: Mapping[str, Value]) -> str | None:
     """An argument with whose value the cloud creates no such object, though the provider plans it."""
+    # A bucket lies in a region or a group of regions, and never in a zone.
+    if kind == "google_storage_bucket" and isinstance(location := arguments.get("location"), str):
+        return "location" if re.search(r"\d-[a-z]$", location.lower()) else None
     # The reference of RDS's CreateDBInstance says so for these engines. A copy takes its name from its source.
     engine, name = arguments.get("engine"), arguments.get("db_name")
     is_copy = any(map(arguments.get, ("snapshot_identifier", "replicate_source_db", "restore_to_point_in_time")))

@@ -158,3 +158,12 @@ def test_a_boot_disk_holds_no_data_of_its_own(source, severity):
         return BACKEND + resource("google_compute_disk", "boot", name='"boot"', **{source: f'"{value}"'})
 
     assert [each[:2] for each in placed(review(disk("v1"), disk("v2")))] == [("resource-replaced", severity)]
+
+
+@pytest.mark.parametrize(("location", "severity"), [("us-central1-c", "warning"), ("us-east1", "error")])
+def test_no_bucket_was_ever_made_in_a_zone(location, severity):
+    def store(location):
+        return BACKEND + resource("google_storage_bucket", "b", name='"b"', location=f'"{location}"')
+
+    report = review(store(location), store("us-west1"))
+    assert [each[:2] for each in placed(report)] == [("resource-replaced", severity)]
