@@ -31,6 +31,10 @@ _TEMPLATES = frozenset({"template", "templates", "skeleton"})
 _TEMPLATE_TAG = deferred(rb"\{[{%]")
 
 
+def is_scaffold(directory: str) -> bool:
+    return not _TEMPLATES.isdisjoint(directory.lower().split("/"))
+
+
 class Checkout:
     """The repository at one commit, from which roots and modules are loaded."""
 
@@ -76,7 +80,7 @@ class Checkout:
         steps = directory.lower().split("/")
         if ".boilerplate" in steps:
             return True
-        may_be = not _TEMPLATES.isdisjoint(steps) and self.module_at(directory).unread
+        may_be = is_scaffold(directory) and self.module_at(directory).unread
         if not may_be and "boilerplate.yml" not in self.tree.entries(directory):
             return False
         return any(parent_of(path) == directory for path in self.tree.search(_TEMPLATE_TAG, (".hcl", ".tf")))

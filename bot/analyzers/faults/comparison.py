@@ -19,6 +19,7 @@ from bot.findings import Severity
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Literal, ObjectOf, TupleOf
 from bot.hcl.values import Unknown
+from bot.stacks.checkout import is_scaffold
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
 from bot.terraform.config.declarations import InputVariable
 from bot.terraform.config.files import is_within
@@ -120,7 +121,7 @@ class _Comparison:
         )
         if any(not Vertex(node, name).declared and uses_by_target(module, name) for name in lasting):
             return NewFault(fault, Severity.WARNING if is_lost else Severity.NOTE, _GENERATED)
-        if self._may_be_supplied(node, fault.target.name):
+        if not is_lost and self._may_be_supplied(node, fault.target.name):
             return NewFault(fault, Severity.WARNING, _UNCOMMITTED)
         if not node.parent and self._may_hold_pieces:
             return NewFault(fault, Severity.WARNING, mixins.PROVISO)
@@ -130,7 +131,10 @@ class _Comparison:
         change, tree = self._change, self._change.trees.new
         if node.directory and is_in_template(tree, node.directory, name):
             return True
-        return not node.parent and change.is_new and ignores_configuration(tree, change.path)
+        if node.parent:
+            return False
+        # A scaffold is copied, and completed, before anything runs it.
+        return is_scaffold(change.path) or (change.is_new and ignores_configuration(tree, change.path))
 
     @cached_property
     def _may_hold_pieces(self) -> bool:

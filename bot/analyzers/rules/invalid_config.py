@@ -102,7 +102,8 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
             cure=(cure or "Correct `source`, or see that the directory is there.") + see_guide(change, node),
             addresses=(show(node.path),) if node.path else (),
         )
-        is_supplied = not is_fetched and is_ignored(change.trees.new, missing) and not change.trees.old.entries(missing)
+        is_new_here = not is_fetched and not change.trees.old.entries(missing)
+        is_supplied = is_new_here and is_ignored(change.trees.new, node.origin)
         yield as_guess(finding, _SUPPLIED) if is_supplied else unless_a_piece(change, node.parent or node, finding)
 
 

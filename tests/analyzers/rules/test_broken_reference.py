@@ -143,3 +143,10 @@ def test_a_splat_reads_the_outputs_of_a_counted_call(repetition, read, fails):
 def test_a_template_may_declare_a_name(file, name, fails):
     base = {"main.tf": 'terraform {\n  backend "local" {}\n}\n', file: 'locals {\n  owner = "{{ owner }}"\n}\n'}
     assert review(base, {"outputs.tf": f'output "o" {{ value = local.{name} }}\n'}).would_fail == fails
+
+
+@pytest.mark.parametrize(("directory", "fails"), [("templates/service", False), ("service", True)])
+def test_a_scaffold_may_be_completed_when_it_is_copied(directory, fails):
+    base = {f"{directory}/main.tf": 'terraform {\n  backend "local" {}\n}\n'}
+    report = review(base, {f"{directory}/outputs.tf": 'output "o" { value = var.size }\n'})
+    assert ([each.rule for each in report.findings], report.would_fail) == (["broken-reference"], fails)

@@ -125,6 +125,7 @@ def test_the_files_in_a_folder_of_mixins_need_not_fit_together(folder, beside, t
     [
         ("*_override.tf\n.terraform/\n*\n", ["error", "error"]),
         ("\ufeffvendor/\r\napp/generated.tf\r\n", ["warning", "warning"]),
+        ("vendor/m\n", ["error", "warning"]),
         ("**/vendor\nother/generated.tf\n", ["error", "warning"]),
     ],
 )
