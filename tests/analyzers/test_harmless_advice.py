@@ -287,3 +287,9 @@ def test_no_removed_block_is_advised_where_the_provider_goes_too():
         "provider-orphaned": True,
         "data-destroyed": True,
     }
+
+
+def test_no_replacement_follows_from_a_syntax_error():
+    sound = {"main.tf": bucket(bucket="local.name"), "locals.tf": 'locals {\n  name = "logs"\n}\n'}
+    broken = sound | {"locals.tf": 'locals {\n  name = "logs" "x"\n}\n'}
+    assert (severities(sound, broken), losses(review(sound, broken))) == ([("invalid-config", "error")], [])

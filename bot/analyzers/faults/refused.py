@@ -1,4 +1,4 @@
-"""The losses that only follow from what a module or a provider refuses, so that no plan gets as far as them."""
+"""The losses that only follow from what Terraform or a provider refuses, so that no plan gets as far as them."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from bot.analyzers.faults.comparison import new_faults
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
+from bot.providers.answers import Answer
 from bot.providers.certainty import Certainty
 from bot.terraform.addresses import BlockPath, block_path
+from bot.terraform.config.module import Unparsed
 from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.provider import ProviderFault
 from bot.terraform.eval.graph import Vertex, walk
@@ -29,12 +31,20 @@ def follows_from_refusal(change: Change, outcome: Outcome) -> bool:
     origin = change.plan.origin(outcome)
     if not origin or not origin.reasons:
         return False
-    if block_path(origin.old.address) in _unfed(change):
+    if block_path(origin.old.address) in _unfed(change) or _hangs_on_a_syntax_error(change, origin):
         return True
     # A misspelt name also leaves the argument that was meant unset.
     refused = _refused_settings(change).get(block_path(origin.new.address))
     names = [str(reason.path[0]) if reason.path else "" for reason in origin.reasons]
     return bool(refused and all(name in refused or (name and origin.new.argument(name) is None) for name in names))
+
+
+def _hangs_on_a_syntax_error(change: Change, outcome: Outcome) -> bool:
+    """A broken file hides values, which makes a "maybe" of all that reads them. It is listed as not checked."""
+    if outcome.replaces is Answer.YES:
+        return False
+    unread = (each for root in (change.base, change.head) for each in root.unread)
+    return any(isinstance(each, Unparsed) and each.file.path in change.changed for each in unread)
 
 
 @cached_on_owner
