@@ -1,15 +1,18 @@
 """A module's review shares its callers among jobs, and fetches only the repositories that call it."""
 
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
 from bot.forges.targets import CallersTarget
 from bot.server import surveys
+from bot.server.database import database_url
+from bot.server.queue import Queue
 from tests.review.test_callers import NEW, OLD
 from tests.reviewing import BACKEND, call
 from tests.server import misbehaviour
-from tests.server.inline import job_for
+from tests.server.inline import InlineServer, job_for
 
 
 @pytest.fixture
@@ -82,3 +85,14 @@ def test_a_job_that_fails_leaves_its_callers_not_checked_and_unnamed(bot, forge,
 
 def test_a_push_to_a_repository_that_no_policy_names_is_not_indexed(bot, forge):
     assert kinds(bot.deliver(forge.push_event(forge.add_repo(files={"main.tf": BACKEND})))) == {"branch": 1}
+
+
+@pytest.mark.real_tools
+def test_postgresql_holds_the_surveys_and_the_index(configure, postgres, github):
+    store = github.add_repo("acme/store", {"main.tf": OLD, ".foreshock.hcl": 'callers = ["acme/*"]\n'}, private=False)
+    github.add_repo("acme/live", calling(store), private=False)
+    settings = configure(github.environment(), offline=False, queue_url=postgres.new_database())
+    with closing(Queue(database_url(settings))) as queue:
+        pull, bot = store.open_pull({"main.tf": NEW}), InlineServer(queue, settings)
+        assert [kinds(bot.run(job_for(pull)))["callers"] for _ in range(2)] == [2, 1]
+    assert pull.status.state == "failure"
