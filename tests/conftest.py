@@ -26,6 +26,7 @@ def sketched_blocks(request, monkeypatch):
         return verdict.certainty is Certainty.SURE and verdict.refusal.cause not in _ABSENT
 
     monkeypatch.setattr(provider_schema, "missing_providers", lambda *_: ())
+    monkeypatch.setattr(provider_schema, "_without_data", lambda *_: ())
     monkeypatch.setattr(
         provider_schema, "new_faults", lambda *given: [new for new in new_faults(*given) if is_meant(new.fault.verdict)]
     )

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.options import PROCESSES, job_access
+from bot.cli.options import job_access
 from bot.pipeline.analysis import Progress
+from bot.pipeline.parallel import PROCESSES
 from bot.redaction import public_url
 from bot.sources.address import GitSource, InvalidSource, RegistrySource
 from bot.sources.git.comparison import Comparison

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from bot.cli.callers import callers_of, callers_option, source_option
 from bot.cli.options import (
-    PROCESSES,
     base_option,
     head_option,
     offline_option,
@@ -21,6 +20,7 @@ from bot.cli.options import (
 from bot.cli.running import RunOptions, run_options
 from bot.findings import Severity
 from bot.pipeline import analyse
+from bot.pipeline.parallel import PROCESSES
 from bot.policy import Policy
 from bot.report import FORMATS, render
 

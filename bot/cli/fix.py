@@ -14,10 +14,11 @@ from pathlib import Path
 import click
 
 from bot.cli import CannotRun
-from bot.cli.options import PROCESSES, base_option, offline_option, opened, path_argument
+from bot.cli.options import base_option, offline_option, opened, path_argument
 from bot.cli.running import RunOptions, run_options
 from bot.findings import Finding, Severity, code, counted
 from bot.pipeline import cure
+from bot.pipeline.parallel import PROCESSES
 from bot.sources.trees.tree import Tree, text_of
 
 

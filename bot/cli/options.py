@@ -25,8 +25,6 @@ from bot.sources.git.comparison import Comparison, compare
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.tree import SourceError, Unavailable
 
-# Each reads the shared modules for itself, so more gain little and cost memory.
-PROCESSES = min(os.cpu_count() or 1, 4)
 _QUIET_SECONDS = 1.0
 
 path_argument = click.argument("path", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path))

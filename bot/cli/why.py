@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from bot.analyzers.fixes.source import source_of
 from bot.analyzers.secrecy.masking import masked_lines
 from bot.cli.options import (
-    PROCESSES,
     base_option,
     head_option,
     offline_option,
@@ -27,6 +26,7 @@ from bot.diff.lines import TreeDiff
 from bot.forecasts import CauseKind, InstanceChange, Place, RootForecast
 from bot.forecasts.reasons import difference, reason
 from bot.pipeline import analyse
+from bot.pipeline.parallel import PROCESSES
 from bot.policy import Policy
 from bot.report.text import plain
 from bot.sources.git.comparison import Comparison

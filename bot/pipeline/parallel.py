@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,8 @@ from typing import Any, TypeVar
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+# Each reads the shared modules for itself, so more gain little and cost memory.
+PROCESSES = min(os.cpu_count() or 1, 4)
 # Starting workers, and each reading the shared modules for itself, costs about this much.
 _WORTH_SHARING_SECONDS = 0.25
 # Slow roots are often neighbours, and must not all fall to one worker.

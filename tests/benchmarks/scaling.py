@@ -20,6 +20,10 @@ SIZES = {
     shapes.references: 2000,
     shapes.deployments: 20,
     shapes.cascade: 300,
+    shapes.faults: 300,
+    shapes.findings: 300,
+    shapes.updates: 500,
+    shapes.chain: 1000,
 }
 
 

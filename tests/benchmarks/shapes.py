@@ -15,6 +15,9 @@ class Shape(NamedTuple):
     head: dict
     # Destroyed or replaced, over all roots and deployments. None if that is not known in advance.
     lost: int | None
+    # At least so many.
+    updated: int = 0
+    findings: int = 0
 
     def build(self, scratch):
         repository = Path(tempfile.mkdtemp(dir=scratch))
@@ -26,6 +29,8 @@ class Shape(NamedTuple):
     def verify(self, report):
         lost = sum(len(root[fate]) for root in report["roots"] for fate in ("destroyed", "replaced", "maybe_replaced"))
         assert report["roots"] and self.lost in (None, lost), (lost, self.lost, report["unchecked"])
+        assert sum(len(root.get("updated", ())) for root in report["roots"]) >= self.updated
+        assert len(report["findings"]) >= self.findings
         assert all(finding["edits"] for finding in report["findings"] if finding["rule"] == "missing-moved")
 
 
@@ -94,6 +99,33 @@ def cascade(count):
     link = 'resource "terraform_data" "d{}" {{\n  triggers_replace = {}\n}}\n\n'
     chain = BACKEND + "".join(link.format(n, f"terraform_data.d{n - 1}.id") for n in range(1, count))
     return Shape({"chain.tf": chain, "main.tf": link.format(0, '"old"')}, {"main.tf": link.format(0, '"new"')}, count)
+
+
+def faults(count):
+    """Each queue comes to read a variable of its own that is not declared."""
+    text = "".join(queue(f"q{n}", n) for n in range(count))
+    broken = "".join(queue(f"q{n}", n).replace(f'"queue-{n}"', f"var.name{n}") for n in range(count))
+    return Shape({"main.tf": BACKEND + text}, {"main.tf": BACKEND + broken}, None, findings=count)
+
+
+def findings(count):
+    """Each bucket is renamed, and so replaced."""
+    bucket = 'resource "aws_s3_bucket" "b{0}" {{\n  bucket = "{1}-{0}"\n}}\n\n'
+    base, head = (BACKEND + "".join(bucket.format(n, name) for n in range(count)) for name in ("old", "new"))
+    return Shape({"main.tf": base}, {"main.tf": head}, count, findings=count)
+
+
+def updates(count):
+    text = BACKEND + "".join(queue(f"q{n}", n) for n in range(count))
+    return Shape({"main.tf": text}, {"main.tf": text.replace("delay_seconds = ", "delay_seconds = 1")}, 0, count)
+
+
+def chain(count):
+    """A changed local that reaches a `count` through a chain of that many others."""
+    links = "".join(f"  n{n} = local.n{n - 1}\n" for n in range(1, count))
+    used = f'locals {{\n{links}}}\n\nresource "aws_sqs_queue" "q" {{\n  count = local.n{count - 1}\n}}\n'
+    size = "locals {{\n  n0 = {}\n}}\n"
+    return Shape({"main.tf": used, "size.tf": size.format(2)}, {"size.tf": size.format(1)}, 1)
 
 
 def eks_upgrade():

@@ -20,11 +20,12 @@ from bot.providers.certainty import Certainty, newest_allowed
 from bot.providers.checking import UNKNOWN_NAMES, Cause
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.addresses import Provider
+from bot.terraform.config.declarations import Resource
 from bot.terraform.config.files import Site
 from bot.terraform.eval.checks.fault import FaultKind
-from bot.terraform.eval.checks.provider import ProviderFault, reselected_providers
+from bot.terraform.eval.checks.provider import ProviderFault, provider_of, reselected_providers
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.provider_tables import release_terms, witnesses_for
+from bot.terraform.eval.provider_tables import provider_data, release_terms, witnesses_for
 from bot.terraform.eval.root import Root
 
 RULE = Rule("provider-schema", Severity.ERROR, "The selected provider release refuses a name, a type or a value")
@@ -53,6 +54,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
         yield report(change, group)
     yield from (_undecided(change, provider, faults) for provider, faults in undecided.items())
     yield from _unknown_majors(change, reselected)
+    yield from _without_data(change)
     yield from missing_providers(change, RULE)
 
 
@@ -218,6 +220,24 @@ def _undecided(change: Change, provider: Provider, faults: Sequence[ProviderFaul
     path = next((fault.site.path for fault in faults if fault.site.local), change.path)
     cause = f"whether the selected release of {provider} takes {shown} as written: {_LEARN}"
     return Unchecked(path, cause, kind=GapKind.PROVIDER)
+
+
+def _without_data(change: Change) -> Iterator[Unchecked]:
+    """New blocks that nothing can judge. An edit to an old one is listed as a possible replacement."""
+    found: dict[Provider, list[Resource]] = {}
+    for vertex in change.reach.edited:
+        block = vertex.declared
+        if not isinstance(block, Resource) or not block.site.local or vertex.declared_among(change.base.nodes):
+            continue
+        provider, (path, line, end_line, _) = provider_of(change.head, vertex.node, block), block.site
+        if not provider or provider_data(change.head, provider).releases or path not in change.changed:
+            continue
+        # Renaming a block changes only its first line.
+        if change.head_file(path).first_added(min(line + 1, end_line), end_line):
+            found.setdefault(provider, []).append(block)
+    for provider, blocks in found.items():
+        cause = f"whether {provider} takes the new blocks as written: {_LEARN}"
+        yield Unchecked(blocks[0].site.path, cause, kind=GapKind.PROVIDER)
 
 
 def _unknown_majors(change: Change, reselected: Iterable[Provider]) -> Iterator[Unchecked]:

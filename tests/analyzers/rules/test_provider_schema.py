@@ -388,3 +388,12 @@ def test_an_old_fault_stays_quiet_when_the_lock_passes_the_known_releases():
     base = root("~> 6.0", resource("aws_sqs_queue", "q", delay_seconds=901)) | lock("6.46.0")
     assert found(review(base, lock("6.99.0"))) == []
     assert found(review(base | lock("6.99.0"), lock("6.46.0"))) == [("error", ".terraform.lock.hcl:2")]
+
+
+def test_a_new_block_of_a_provider_without_data_is_not_checked():
+    base = {"versions.tf": BACKEND + requires("1.0.0", "acme").replace("hashicorp/", "acme/")}
+    disk, renamed = (resource("acme_disk", name, size=1) for name in ("a", "b"))
+    [gap] = review(base, {"main.tf": disk}).unchecked
+    assert (gap.path, gap.kind) == ("main.tf", "provider")
+    moved = "moved {\n  from = acme_disk.a\n  to   = acme_disk.b\n}\n"
+    assert review(base | {"main.tf": disk}, {"main.tf": renamed + moved}).unchecked == ()
