@@ -67,7 +67,8 @@ class Evidence:
     @cached_on_owner
     def is_home(self, folder: str) -> bool:
         # The declarations that all roots link to often lie beside the values.
-        is_configured = self.layout.has_config(folder) and not self.layout.is_only_linked(folder)
+        has_config = folder in self.layout.configured or self.layout.has_config(folder)
+        is_configured = has_config and not self.layout.is_only_linked(folder)
         return is_configured or any(name in self.tree.entries(folder) for name in CONFIG_NAMES)
 
     @cached_property

@@ -25,14 +25,13 @@ from bot.terraform.config.declarations import InputVariable
 from bot.terraform.config.files import is_within
 from bot.terraform.config.inputs import Input, Inputs, InputValue
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.config.words import has_word
 from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.interface import call_faults
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.checks.provider import faults_beyond_reach
 from bot.terraform.eval.checks.running import faults_at, faults_in_part
-from bot.terraform.eval.graph import Vertex, vertices
-from bot.terraform.eval.uses import uses_by_target
+from bot.terraform.eval.graph import Vertex, holder, vertices
+from bot.terraform.eval.uses import mentions, uses_by_target
 
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
 _UNCOMMITTED = "That holds unless the pipeline generates a file that declares it, as the files suggest."
@@ -148,10 +147,10 @@ class _Comparison:
         if fault.target and fault.kind in (FaultKind.REFERENCE, FaultKind.UNDECLARED):
             # The same wrong reference can stand only where the text has its name.
             naming = (
-                vertex
-                for before in self._earlier(node)
-                for vertex in vertices(before)
-                if any(has_word(placed.argument, fault.target.name) for _, placed in vertex.arguments())
+                holder(before, name, placed)
+                for before in self._earlier(fault.node)
+                if before.module
+                for name, placed in mentions(before.module, fault.target.name)
             )
             return any(fault.repeats(old) for vertex in naming for old in self._faults_at(vertex))
         return any(fault.repeats(old) for before in self._earlier(node) for old in self._faults_in(before))

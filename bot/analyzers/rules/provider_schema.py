@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -225,19 +226,23 @@ def _undecided(change: Change, provider: Provider, faults: Sequence[ProviderFaul
 def _without_data(change: Change) -> Iterator[Unchecked]:
     """New blocks that nothing can judge. An edit to an old one is listed as a possible replacement."""
     found: dict[Provider, list[Resource]] = {}
+    earlier = cache(lambda: {_written(old) for _, module in change.base.loaded for old in module.resources.values()})
     for vertex in change.reach.edited:
         block = vertex.declared
         if not isinstance(block, Resource) or not block.site.local or vertex.declared_among(change.base.nodes):
             continue
-        provider, (path, line, end_line, _) = provider_of(change.head, vertex.node, block), block.site
-        if not provider or provider_data(change.head, provider).releases or path not in change.changed:
-            continue
-        # Renaming a block changes only its first line.
-        if change.head_file(path).first_added(min(line + 1, end_line), end_line):
+        provider = provider_of(change.head, vertex.node, block)
+        if provider and not provider_data(change.head, provider).releases and _written(block) not in earlier():
             found.setdefault(provider, []).append(block)
     for provider, blocks in found.items():
         cause = f"whether {provider} takes the new blocks as written: {_LEARN}"
         yield Unchecked(blocks[0].site.path, cause, kind=GapKind.PROVIDER)
+
+
+def _written(block: Resource) -> tuple[object, ...]:
+    """All but its label."""
+    first, *others = block.file.lines_of(block.block)
+    return block.name.kind, first.partition(b"{")[2], *others
 
 
 def _unknown_majors(change: Change, reselected: Iterable[Provider]) -> Iterator[Unchecked]:
