@@ -293,3 +293,9 @@ def test_no_replacement_follows_from_a_syntax_error():
     sound = {"main.tf": bucket(bucket="local.name"), "locals.tf": 'locals {\n  name = "logs"\n}\n'}
     broken = sound | {"locals.tf": 'locals {\n  name = "logs" "x"\n}\n'}
     assert (severities(sound, broken), losses(review(sound, broken))) == ([("invalid-config", "error")], [])
+
+
+def test_a_key_is_plainly_deleted_though_new_keys_have_its_words():
+    block = "for_each = toset(var.x)\n  bucket   = each.key"
+    before, after = buckets(block, x='["a.net"]'), buckets(block, x='["eu.a.net", "us.a.net"]')
+    assert severities(before, after) == [("data-destroyed", "warning")]

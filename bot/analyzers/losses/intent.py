@@ -38,12 +38,14 @@ def _deletes_key(change: Change, key: str, old: Instance) -> bool:
     paths = {suspect.site.path for suspect in instances_of(change, change.base, old.scope.node, old.block)}
     paths |= {*filter(workdir.touches, change.changed), *change.base.inputs.paths}
     paths |= {site.path for site in change.base.description.trail}
-    balance: Counter[str] = Counter()
+    balance, quoted = Counter[str](), f'"{key}"'
     for path in paths & change.changed:
         file = change.base_file(path)
-        balance.update(_words(path if not file.new else "", *(_code(line) for line in file.old)))
-        balance.subtract(_words(*(_code(line) for line in file.new)))
-    return any(balance[word] > 0 for word in _words(key))
+        before, after = ([*map(_code, lines)] for lines in (file.old, file.new))
+        balance.update(_words(path if not file.new else "", *before))
+        balance.subtract(_words(*after))
+        balance[quoted] += sum(quoted in line for line in before) - sum(quoted in line for line in after)
+    return any(balance[word] > 0 for word in (quoted, *_words(key)))
 
 
 def _lowers_count(change: Change, block: Repeatable, old: Instance) -> bool:
