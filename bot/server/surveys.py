@@ -94,7 +94,12 @@ class Surveys:
     def _index(self, job: Job, name: str, login: Login | None) -> None:
         earlier = self.records.index(job.forge, [name]).get(name.lower())
         with suppress(LimitExceeded):
-            if login and (entry := self.capped(index)(Indexing(name, login, self.options.cache, earlier))):
+            # Offline, no tip can be asked for, so no entry would count.
+            if (
+                login
+                and not self.options.offline
+                and (entry := self.capped(index)(Indexing(name, login, self.options.cache, earlier)))
+            ):
                 self.records.keep_index(job.forge, name, entry)
 
 
