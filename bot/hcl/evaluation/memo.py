@@ -33,12 +33,15 @@ _Call = tuple[str, tuple[Value, ...], Value]
 
 
 class _Result:
-    """Its inputs are read only as far as they are compared."""
+    """One evaluation. Its inputs are read only as far as they are compared."""
 
-    __slots__ = ("calls", "inputs", "scope", "value")
+    __slots__ = ("calls", "inputs", "scope", "steps", "value")
 
-    def __init__(self, scope: Scope, calls: list[_Call], value: Value) -> None:
-        self.scope, self.calls, self.value, self.inputs = scope, calls, value, list[Value]()
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.calls, self.inputs = scope, list[_Call](), list[Value]()
+        # Its own, without those of the other arguments that it reads.
+        self.steps = 0
+        self.value: Value = None
 
 
 class Memo:
@@ -48,7 +51,7 @@ class Memo:
         self._results: OrderedDict[object, list[_Result]] = OrderedDict()
         self._applied: dict[Hashable, tuple[Value, Value]] = {}
         self._same = _Interchangeable(_knows_more)
-        self._calls: list[_Call] = []
+        self._current: _Result | None = None
 
     def watching(self, functions: Mapping[str, Function]) -> dict[str, Function]:
         """The same functions, of which those that are not alike in every root have their calls noted."""
@@ -58,21 +61,28 @@ class Memo:
     def value_of(self, attribute: Attribute, scope: Scope) -> Value:
         """Raises what `evaluate` does."""
         key = attribute, scope.phase, scope.waits, _instance_of(scope) if scope.bindings else None
-        outer, self._calls = self._calls, []
+        budget, outer, result = scope.budget, self._current, _Result(scope)
+        self._current, start = result, budget.remaining
         try:
             if earlier := self._results.get(key):
+                found = None
                 # An input may fail that the evaluation never comes to.
                 with suppress(EvaluationError, LimitExceeded):
-                    if found := self._matching(earlier, _input_paths(attribute), scope):
-                        return found.value
-                self._calls = []
-            remaining = scope.budget.remaining
-            value = evaluate(attribute.expression, scope)
-            if remaining - scope.budget.remaining >= _WORTH_KEEPING_STEPS:
-                self._keep(key, _Result(scope, self._calls, value))
-            return value
+                    found = self._matching(earlier, _input_paths(attribute), scope)
+                # The cost is that of evaluating, so that a limit does not hang on what was reviewed before.
+                budget.remaining, result.calls = start + result.steps, []
+                if found:
+                    budget.spend(found.steps)
+                    return found.value
+            result.value = evaluate(attribute.expression, scope)
+            result.steps += start - budget.remaining
+            if result.steps >= _WORTH_KEEPING_STEPS:
+                self._keep(key, result)
+            return result.value
         finally:
-            self._calls = outer
+            self._current = outer
+            if outer and outer.scope.budget is budget:
+                outer.steps -= start - budget.remaining
 
     def applied(self, function: Callable[[Value], Value], value: Value) -> Value:
         """For a conversion, which would otherwise make a new object of every result that is shared."""
@@ -93,7 +103,8 @@ class Memo:
         try:
             return (result := function(*arguments))
         finally:
-            self._calls.append((name, arguments, result))
+            if self._current:
+                self._current.calls.append((name, arguments, result))
 
     def _matching(self, earlier: list[_Result], paths: list[_Path], scope: Scope) -> _Result | None:
         same = self._same
