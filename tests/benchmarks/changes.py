@@ -102,6 +102,8 @@ def main():
             print(f"       {name}: median {statistics.median(times):.2f} s, slowest {max(times):.2f} s")
         for name in arguments.beside:
             print(f"       {compare(rows, name)[1]}")
+        slowest = sorted(rows, key=lambda row: -max(row[CURRENT.name], row[arguments.baseline.name]))
+        print(f"       the slowest tenth: {compare(slowest[: -(-len(rows) // 10)], arguments.baseline.name)[1]}")
         ratio, text = compare(rows, arguments.baseline.name)
         results.append(verdict(f"{source.name}: {text}", ratio >= arguments.at_least))
     return int(not all(results))

@@ -101,11 +101,14 @@ def medians(contenders, runs):
 def peak_megabytes(command, cache):
     """Of the command and all its children together, with shared pages counted once. Sampled in a run of its own."""
     process = psutil.Popen(command, env=environment(cache), stdout=subprocess.DEVNULL)
-    peak = 0
+    peak, began = 0, time.perf_counter()
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(one.memory_full_info().pss for one in (process, *process.children(recursive=True))))
-        time.sleep(0.02)
+        # Reading a large process's pages takes time, which a long run need not spend so often.
+        time.sleep(min(0.02 + (time.perf_counter() - began) / 200, 0.5))
+    if process.returncode not in (0, 1):
+        raise SystemExit(f"{command} ended with {process.returncode}")
     return peak / 1e6
 
 
