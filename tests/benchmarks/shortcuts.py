@@ -33,8 +33,8 @@ def main():
     arguments = parser.parse_args()
     prepare()
     with tempfile.TemporaryDirectory() as cache:
-        samples = ((clone, sample(clone, arguments.changes, 1000, arguments.seed)) for clone in arguments.clones)
-        return int(not all([compare(clone, changes, cache) for clone, changes in samples]))
+        same = [compare(at, sample(at, arguments.changes, 1000, arguments.seed), cache) for at in arguments.clones]
+    return int(not all(same))
 
 
 if __name__ == "__main__":

@@ -60,6 +60,39 @@ def for_both_tools(main, tofu_settings):
 
 # Each stands just past the edge of a shortcut: the files, their two fillings, and the rule that must speak.
 EDGES = {
+    "a template that only a block without instances reads": (
+        lambda text: {"main.tf": BACKEND + idle('templatefile("t.md", {})'), "t.md": text},
+        ("a", "${b}"),
+        "invalid-expression",
+    ),
+    "a file above a module that loops over its own place": (
+        lambda text: {
+            "live/main.tf": BACKEND + call("m", "../modules/m"),
+            "modules/m/main.tf": bucket('[for at in [path.module] : file("${dirname(at)}/name.md")][0]'),
+            "modules/name.md": text,
+        },
+        ("a", "b"),
+        "resource-replaced",
+    ),
+    "an upward path that a module in the middle hands to its reader": (
+        lambda text: {
+            "envs/live/main.tf": BACKEND + call("m", "../../modules/middle"),
+            "modules/middle/main.tf": call("m", "../reader", path='"../../names/a.md"'),
+            "modules/reader/main.tf": variable("path") + bucket("file(var.path)"),
+            "names/a.md": text,
+        },
+        ("a", "b"),
+        "resource-replaced",
+    ),
+    "an error in a root whose workspaces are all named": (
+        lambda name: {
+            "main.tf": BACKEND
+            + local(size="{ dev = 1, prod = 2 }[terraform.workspace]")
+            + resource("terraform_data", "a", input=f"local.{name}")
+        },
+        ("size", "sise"),
+        "broken-reference",
+    ),
     "an edited local in a resource without instances": (
         lambda key: local(a=f"{{ {key} = 1 }}") + idle("local.a.x"),
         ("x", "y"),
