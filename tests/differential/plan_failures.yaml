@@ -1451,6 +1451,43 @@ sensitive-lookup-default-is-taken:
         sensitive = true
       }
       output "o" { value = lookup(tomap({ a = "1" }), "b", var.s) }
+postcondition-on-an-argument:
+  error: Resource postcondition failed
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        input = "new"
+        lifecycle {
+          postcondition {
+            condition     = self.input == "old"
+            error_message = "No."
+          }
+        }
+      }
+postcondition-on-what-is-computed:
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        input = "new"
+        lifecycle {
+          postcondition {
+            condition     = self.output == "old"
+            error_message = "No."
+          }
+        }
+      }
+part-of-an-argument-as-a-key:
+  error: Invalid index
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { input = { names = ["new"] } }
+      resource "terraform_data" "b" { input = { old = 1 }[terraform_data.a.input.names[0]] }
+argument-within-try-as-a-key:
+  error: Invalid index
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { input = "new" }
+      resource "terraform_data" "b" { input = { old = 1 }[try(terraform_data.a.input, "old")] }
 sensitive-values-keys:
   files:
     main.tf: |

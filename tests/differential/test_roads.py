@@ -5,12 +5,9 @@ from tests.differential.roads.judging import AGREEING, judged
 from tests.differential.roads.road import build
 from tests.oracle import subject, tool
 
-# These go through a resource's argument, and then through `try`, `nonsensitive` or a template.
-RARE_ROADS = (10318, 10405, 10565, 10937)
-
 
 @pytest.mark.real_tools
-@pytest.mark.parametrize("seed", [*range(1, 41), *RARE_ROADS])
+@pytest.mark.parametrize("seed", range(1, 61))
 def test_a_road_ends_as_terraform_says(seed, tmp_path):
     if reason := tool.why_unavailable("terraform"):
         pytest.skip(reason)

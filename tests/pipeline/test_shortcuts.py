@@ -60,6 +60,16 @@ def for_both_tools(main, tofu_settings):
 
 # Each stands just past the edge of a shortcut: the files, their two fillings, and the rule that must speak.
 EDGES = {
+    "a mark that an argument of a resource carries, and that is no longer taken off": (
+        lambda function: {
+            "main.tf": BACKEND
+            + resource("terraform_data", "a", input='sensitive("x")')
+            + local(name=f"{function}(terraform_data.a.input)")
+            + resource("terraform_data", "b", for_each="toset([local.name])")
+        },
+        ("nonsensitive", ""),
+        "unknown-instances",
+    ),
     "a template that only a block without instances reads": (
         lambda text: {"main.tf": BACKEND + idle('templatefile("t.md", {})'), "t.md": text},
         ("a", "${b}"),

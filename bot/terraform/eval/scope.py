@@ -10,14 +10,12 @@ from itertools import islice
 
 from bot.hcl.evaluation import Scope, constant
 from bot.hcl.evaluation.scope import Phase
-from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark
 from bot.hcl.values.numbers import to_integer
-from bot.hcl.values.operators import CONVERTED_TEXT
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
@@ -25,10 +23,11 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_arguments, evaluate_or_unknown
+from bot.terraform.eval.configured import ConfiguredArguments, as_planned, is_plain_text
 from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand, key_value
 from bot.terraform.eval.local_files import LOCAL_FILE, attribute_of
-from bot.terraform.eval.symbols import TEXT_ATTRIBUTES, DataSource, Managed, attribute_read, with_evident_types
+from bot.terraform.eval.symbols import TEXT_ATTRIBUTES, DataSource, Managed, with_evident_types
 from bot.terraform.eval.uses import declarations, spellings, uses_of
 from bot.terraform.references import LOCAL, OUTPUT, VARIABLE, WORKSPACE, parse_reference
 
@@ -91,7 +90,7 @@ class ModuleScope:
             value = value if keyword == "for_each" else unmark(value)[0]
             expansion = expand(keyword, value)
             # Terraform knows in the plan what another resource's argument is set to.
-            if not expansion.is_exact and (resolved := _ConfiguredArguments(self)(value)) is not value:
+            if not expansion.is_exact and (resolved := ConfiguredArguments(self.configured)(value)) is not value:
                 value = resolved if keyword == "for_each" else unmark(resolved)[0]
                 expansion = expand(keyword, value)
             self._repetitions[block.name], self._expansions[block.name] = value, expansion
@@ -335,14 +334,10 @@ class ModuleScope:
         if name in self.environment.sensitive_attributes(self.module, block):
             marks = frozenset({Mark(MarkKind.SENSITIVE, (*self.node.path, block.name), name)})
         elif self._phase is Phase.PLAN and isinstance(instance.symbol, Managed):
-            given, marks = unmark(self.configured(instance.symbol.address, name))
-            # A write-only argument takes an ephemeral value, and reads as null.
-            marks = frozenset(each for each in marks if each.kind is MarkKind.SENSITIVE)
-            if _is_plain_text(given):
-                return mark(given, marks)
+            return as_planned(term, self.configured(instance.symbol.address, name))
         elif self._phase is not Phase.VALIDATE and isinstance(instance.symbol, DataSource):
             given = instance.args[0].get(name) if isinstance(instance.args[0], dict) else None
-            if _is_plain_text(given):
+            if is_plain_text(given):
                 return given
             if block.name.kind == LOCAL_FILE:
                 return attribute_of(self.environment.workdir, term)
@@ -374,35 +369,6 @@ class ModuleScope:
                 child = self.child(block.name.name, key)
                 for inner in (*child.module.managed, *child.module.calls.values()):
                     yield from child._resources_of(inner)
-
-
-class _ConfiguredArguments(Substitution):
-    """Puts in the place of a resource's attribute what its argument is set to."""
-
-    def __init__(self, scope: ModuleScope) -> None:
-        super().__init__()
-        self._scope = scope
-
-    def term(self, term: Unknown) -> Value:
-        if read := attribute_read(term):
-            # A provider may compute what is set to nothing.
-            return term if (value := self._scope.configured(*read)) in (None, "") else self(value)
-        match term.op, term.args:
-            case "get", (Unknown(symbol=DataSource(), args=(dict(arguments), *_)), str(name)):
-                # A data source answers with the text that it was asked by.
-                if isinstance(given := arguments.get(name), str) and given and not CONVERTED_TEXT.fullmatch(given):
-                    return given
-        if isinstance(term.symbol, Managed | DataSource) or term.op == "instances":
-            return term
-        result, element = super().term(term), term.element
-        if element and result is not term and isinstance(result, Unknown) and result.op == term.op:
-            return result.twin(element, term.type)
-        return result
-
-
-def _is_plain_text(value: Value) -> bool:
-    """A provider converts an argument to its attribute's type, which leaves only this as it is."""
-    return isinstance(value, str) and bool(value) and not CONVERTED_TEXT.fullmatch(value)
 
 
 def _unread(where: Value, name: Value) -> Unknown:

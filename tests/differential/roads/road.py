@@ -10,6 +10,19 @@ from tests.oracle.casefile import Case
 SOURCES = ("local", "default", "tfvars", "file", "template", "yaml", "argument")
 CHANGES = ("value", "value", "value", "value", "sensitive", "ephemeral", "revealed", "broken")
 SINKS = ("replace", "protected", "for_each", "loop", "count", "output", "precondition", "dynamic_key", "triggered")
+SINKS += ("validation", "postcondition", "output_precondition", "index", "call_count", "call_for_each")
+# Each gives the text that it is given.
+FORMS = (
+    *("lower({})", '"${{{}}}"', 'format("%s", {})', 'try({}, "")', "[for v in [{}] : v][0]", "one([{}])"),
+    *("tomap({{ k = {} }}).k", "(true ? {} : null)", 'merge({{ k = {} }}, {{}})["k"]', "flatten([[{}]])[0]"),
+    *('coalesce({}, "z")', "jsondecode(jsonencode({}))", "base64decode(base64encode({}))", 'join("", split(",", {}))'),
+    *('lookup({{ k = {} }}, "k", "z")', 'lookup(tomap({{ j = "z" }}), "k", {})', "keys(zipmap([{}], [1]))[0]"),
+    *('element(concat([{}], ["z"]), 0)', "tolist(toset([{}]))[0]", 'trimspace(" ${{{}}} ")', "tostring({})"),
+    *("values({{ k = {} }})[0]", "yamldecode(yamlencode({}))", 'replace({}, "q", "r")', "distinct([{}])[0]"),
+    *('compact(["", {}])[0]', "sort([{}])[0]", 'regex(".*", {})', 'slice([{}, "z"], 0, 1)[0]', "reverse([{}])[0]"),
+    *('"%{{ for v in [{}] }}${{v}}%{{ endfor }}"', "coalescelist([], [{}])[0]", "([{{ n = {} }}][*].n)[0]"),
+    *("{{ for k, v in {{ a = {} }} : k => v... }}.a[0]", 'setproduct([{}], ["z"])[0][0]', 'formatlist("%s", [{}])[0]'),
+)
 SUFFIXES = ("txt", "md", "json", "svg", "rst", "conf", "")
 
 
@@ -87,7 +100,8 @@ class Road:
 
     def hops(self, directory: str, value: Value, count: int) -> Value:
         for _ in range(count):
-            kinds = ("local", "nested", "resource", "computed") + ("module",) * 2 * (directory.count("/") < 2)
+            kinds = ("local", "nested", "resource", "computed", "computed", "inside_argument", "each_value", "typed")
+            kinds += ("module",) * 2 * (directory.count("/") < 2)
             value = getattr(self, self.pick(*kinds))(directory, value)
         return value
 
@@ -109,9 +123,29 @@ class Road:
         return replace(value, expression=f"({held.expression}{self.step(key)})")
 
     def computed(self, _: str, value: Value) -> Value:
-        forms = ("lower({})", '"${{{}}}"', 'format("%s", {})', 'try({}, "")', "[for v in [{}] : v][0]", "one([{}])")
-        forms += ("tomap({{ k = {} }}).k", "(true ? {} : null)", 'merge({{ k = {} }}, {{}})["k"]', "flatten([[{}]])[0]")
-        return replace(value, expression=self.random.choice(forms).format(value.expression))
+        return replace(value, expression=f"({self.random.choice(FORMS).format(value.expression)})")
+
+    def inside_argument(self, directory: str, value: Value) -> Value:
+        name = self.name()
+        body = f"  for_each = {{ k = {value.expression} }}\n  input = {{ a = [each.value] }}\n"
+        self.write(directory, f'resource "terraform_data" "{self.declared(name)}" {{\n{body}}}\n')
+        return replace(value, expression=f'({self.dotted("terraform_data", name)}["k"].input{self.step("a")}[0])')
+
+    def passed(self, directory: str, declared: str, arguments: str) -> str:
+        """A call of a module that gives its input back."""
+        name = self.name()
+        self.write(f"{directory}/{name}", f'variable "i" {{\n{declared}}}\noutput "o" {{\n  value = var.i\n}}\n')
+        self.write(directory, f'module "{self.declared(name)}" {{\n  source = "./{name}"\n{arguments}}}\n')
+        return self.dotted("module", name)
+
+    def each_value(self, directory: str, value: Value) -> Value:
+        call = self.passed(directory, "", f"  for_each = {{ k = {{ v = {value.expression} }} }}\n  i = each.value.v\n")
+        return replace(value, expression=f'({call}["k"].o)')
+
+    def typed(self, directory: str, value: Value) -> Value:
+        declared = '  type = list(object({ a = optional(string, "z"), b = optional(number, 1) }))\n'
+        call = self.passed(directory, declared, f"  i = [{{ a = {value.expression} }}]\n")
+        return replace(value, expression=f"({call}.o[0].a)")
 
     def repeated(self, block: str, attribute: str, is_call: bool) -> tuple[str, str]:
         """A block's `count` or `for_each`, and a reference to the attribute of its one instance."""
@@ -160,14 +194,18 @@ class Road:
 
     def sink(self, directory: str, value: Value) -> None:
         kind, name, it = self.pick(*SINKS), self.name(), value.expression
-        if directory == "." and kind != "output" and self.random.random() < 0.3:
+        if directory == "." and not kind.startswith("output") and self.random.random() < 0.3:
             self.write(".", f'module "{name}" {{\n  source = "./{name}"\n  given = {it}\n}}\n')
             self.write(f"./{name}", 'variable "given" {\n}\n')
             directory, it = f"./{name}", "var.given"
-        if value.waits and kind in ("for_each", "loop", "count"):
+        if value.waits and kind in ("for_each", "loop", "count", "call_count", "call_for_each"):
             kind = "replace"
-        if kind == "output":
-            self.write(directory, f'output "{name}" {{\n  value = {it}\n}}\n')
+        if kind.startswith("output"):
+            body = f"value = {it}" if kind == "output" else f"value = 1\n  {condition('precondition', it)}"
+            self.write(directory, f'output "{name}" {{\n  {body}\n}}\n')
+            return
+        if kind == "validation":
+            self.passed(directory, f"  {condition('validation', 'var.i')}\n", f"  i = {it}\n")
             return
         if kind == "triggered":
             self.write(directory, f'resource "terraform_data" "watched" {{\n  input = {it}\n}}\n')
@@ -178,11 +216,20 @@ class Road:
             "loop": f"for_each = {{ for v in [{it}] : v => 1 }}",
             "count": f'count = {it} == "old" ? 1 : 0',
             "dynamic_key": f"input = {{ old = 1 }}[{it}]",
-            "precondition": f'lifecycle {{\n    precondition {{\n      condition = {it} == "old"\n'
-            '      error_message = "No."\n    }\n  }',
+            "precondition": f"lifecycle {{\n  {condition('precondition', it)}\n  }}",
+            "postcondition": f"input = {it}\n  lifecycle {{\n  {condition('postcondition', 'self.input')}\n  }}",
+            "index": f'input = index(["old"], {it})',
             "triggered": f"lifecycle {{\n    replace_triggered_by = [{self.dotted('terraform_data', 'watched')}]\n  }}",
-        }[kind]
-        self.write(directory, f'resource "terraform_data" "{name}" {{\n  {body}\n}}\n')
+        }[kind.removeprefix("call_")]
+        if kind.startswith("call_"):
+            self.write(f"{directory}/{name}-in", 'resource "terraform_data" "inner" {\n}\n')
+            self.write(directory, f'module "{name}-in" {{\n  source = "./{name}-in"\n  {body}\n}}\n')
+        else:
+            self.write(directory, f'resource "terraform_data" "{name}" {{\n  {body}\n}}\n')
+
+
+def condition(block: str, subject: str) -> str:
+    return f'{block} {{\n    condition = {subject} == "old"\n    error_message = "No."\n  }}'
 
 
 def build(seed: int, tool: str = "terraform") -> Case:

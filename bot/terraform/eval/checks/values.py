@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -111,7 +112,8 @@ def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
         previous = context.module
         if isinstance(declared, Declaration) and not isinstance(declared, ModuleCall):
             _dynamic_blocks(evaluation, declared, context.hcl, only=only)
-            if only is None or "lifecycle" in only:
+            # A postcondition reads the other settings too, through `self`.
+            if only is None or "lifecycle" in only or _has_postcondition(declared):
                 _conditions(evaluation, declared)
         if faults and not faults[-1].may_be_idle and context.is_plan:
             break
@@ -206,14 +208,21 @@ def _iterations(evaluation: Evaluation, dynamic: Declaration, scope: Scope) -> I
             )
 
 
+def _has_postcondition(block: Declaration) -> bool:
+    return any("postcondition" in holder.blocks for holder in block.blocks.get("lifecycle", ()))
+
+
 def _conditions(evaluation: Evaluation, block: Declaration) -> None:
+    context, scope = evaluation.context, evaluation.context.hcl
+    if context.is_plan and evaluation.vertex.is_managed and isinstance(block, Repeatable):
+        scope = scope.child({"self": partial(context.module.instance, block, context.key)})
     is_output = evaluation.vertex.name.kind == OUTPUT
     for holder in [block] if is_output else block.blocks.get("lifecycle", ()):
         for kind, title in _CONDITION_TITLES.items():
             for rule in holder.blocks.get(kind, ()):
                 # A data source may be read only during the apply, and its postconditions checked then.
                 is_checked = evaluation.context.is_plan and (kind == "precondition" or evaluation.vertex.is_managed)
-                if not evaluation.holds(rule, evaluation.context.hcl) and is_checked:
+                if not evaluation.holds(rule, scope) and is_checked:
                     evaluation.refuse(
                         rule.arguments["condition"],
                         "Module output value precondition failed" if is_output else title,
