@@ -27,6 +27,15 @@ _SIMPLE_TYPES: dict[str, Type] = {"string": STRING, "number": NUMBER, "bool": BO
 _COLLECTIONS: dict[str, type[ListType | SetType | MapType]] = {"list": ListType, "set": SetType, "map": MapType}
 
 
+def type_named(name: str, otherwise: Type = ANY) -> Type:
+    """`otherwise` is the innermost type, unless the name ends in a simple one."""
+    *outer, innermost = name.split("/")
+    found = _SIMPLE_TYPES.get(innermost, otherwise)
+    for each in reversed(outer):
+        found = _COLLECTIONS[each](found)
+    return found
+
+
 class Facts(Struct, frozen=True, omit_defaults=True):
     """What the schema says of one name."""
 
@@ -87,15 +96,12 @@ class Attribute(Struct, eq=False, dict=True):
 
     @cached_property
     def type(self) -> Type:
-        *outer, innermost = self.facts.type.split("/")
-        found = _SIMPLE_TYPES.get(innermost, ANY)
-        if innermost == "object":
-            parts = self.parts.items()
-            optional = [name for name, part in parts if part.facts.use != "required" and self.facts.form != "argument"]
-            found = ObjectType({name: part.type for name, part in parts}, dict.fromkeys(optional))
-        for name in reversed(outer):
-            found = _COLLECTIONS[name](found)
-        return found
+        if not self.facts.type.endswith("object"):
+            return type_named(self.facts.type)
+        parts = self.parts.items()
+        optional = [name for name, part in parts if part.facts.use != "required" and self.facts.form != "argument"]
+        innermost = ObjectType({name: part.type for name, part in parts}, dict.fromkeys(optional))
+        return type_named(self.facts.type, innermost)
 
     def at(self, path: Iterable[str | int]) -> Attribute | None:
         found: Attribute | None = self

@@ -1488,6 +1488,58 @@ argument-within-try-as-a-key:
     main.tf: |
       resource "terraform_data" "a" { input = "new" }
       resource "terraform_data" "b" { input = { old = 1 }[try(terraform_data.a.input, "old")] }
+number-that-an-argument-is-set-to:
+  error: Resource precondition failed
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { input = 2 }
+      resource "terraform_data" "b" {
+        lifecycle {
+          precondition {
+            condition     = terraform_data.a.input == 1
+            error_message = "No."
+          }
+        }
+      }
+key-that-a-map-argument-lacks:
+  error: Invalid index
+  files:
+    main.tf: |
+      resource "null_resource" "a" { triggers = { name = "x" } }
+      resource "terraform_data" "b" { input = null_resource.a.triggers["nmae"] }
+argument-as-its-provider-converts-it:
+  files:
+    main.tf: |
+      resource "null_resource" "a" { triggers = { size = 1 } }
+      resource "terraform_data" "b" {
+        lifecycle {
+          precondition {
+            condition     = null_resource.a.triggers.size == "1"
+            error_message = "No."
+          }
+        }
+      }
+check-whose-condition-fails:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      locals { v = {} }
+      check "c" {
+        assert {
+          condition     = local.v.a == 1
+          error_message = "No."
+        }
+      }
+check-whose-condition-is-false:
+  files:
+    main.tf: |
+      locals { v = { a = 2 } }
+      check "c" {
+        assert {
+          condition     = local.v.a == 1
+          error_message = "No."
+        }
+      }
 sensitive-values-keys:
   files:
     main.tf: |

@@ -22,7 +22,7 @@ from bot.hcl.values import Unknown
 from bot.stacks.checkout import is_scaffold
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
 from bot.terraform.config.declarations import InputVariable
-from bot.terraform.config.files import is_within
+from bot.terraform.config.files import is_within, parent_of
 from bot.terraform.config.inputs import Input, Inputs, InputValue
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, FaultKind
@@ -194,9 +194,15 @@ class _Comparison:
     def _is_missed(self, path: str, is_template: bool) -> bool:
         """Pipelines often write files, such as archives, but seldom a template."""
         is_generated = any(posixpath.basename(path) == file.name for file in self._change.head.description.generated)
-        if not is_generated and (is_template or self._is_lost(path)):
+        if not is_generated and (is_template or self._is_lost(path) or self._is_among_its_kind(path)):
             self._missed.add(path)
         return path in self._missed
+
+    def _is_among_its_kind(self, path: str) -> bool:
+        """Whether files with its suffix are committed beside it, which shows that such files are not made."""
+        workdir, suffix = self._change.head.environment.workdir, posixpath.splitext(path)[1]
+        beside = (name for place in workdir.places_of(path) for name in workdir.tree.entries(parent_of(place)))
+        return bool(suffix) and any(name.endswith(suffix) for name in beside)
 
     def _is_lost(self, path: str) -> bool:
         """Whether the change takes the file away, or puts one of its name elsewhere in the root's own code."""

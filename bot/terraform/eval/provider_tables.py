@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from bot.caching import cached_on_owner
+from bot.hcl.values import FAILURE, Value, parts_of
+from bot.hcl.values.conversion import convert
+from bot.hcl.values.terms import or_failure
 from bot.providers.certainty import Witnesses, witnesses_among
+from bot.providers.history import type_named
 from bot.providers.library import ProviderData, data_on
 from bot.providers.selection import Selection, select
 from bot.sources.learned import learned_directories
@@ -45,3 +49,18 @@ def sensitive_attributes(root: Root, module: Module, block: Resource) -> list[st
     schemas = [] if tables.is_distant else tables.schemas(kind)
     marked = {name for schema in schemas for name, field in schema.fields.items() if field.sensitive}
     return sorted(name for name in marked if all(field.sensitive for field in tables.fields(kind, (name,))))
+
+
+def planned_value(root: Root, module: Module, block: Resource, name: str, argument: Value) -> Value:
+    """The attribute of an argument that is wholly known, if every release that may be selected takes it as it is."""
+    tables, kind = tables_for(root, module.provider_named(block.provider.name)), block.name.kind
+    fields = [] if tables.is_distant else tables.fields(kind, (name,))
+    if len({field.type for field in fields}) != 1 or fields[0].type.endswith("object"):
+        return None
+    if any({*field.ignores} - {"empty"} or field.use == "computed" or field.sensitive for field in fields):
+        return None
+    value = or_failure(convert, argument, type_named(fields[0].type))
+    # The older plugin SDK may respell a text, and it and some others take what is empty for null.
+    is_loose = any(schema.legacy for schema in tables.schemas(kind)) or any(field.ignores for field in fields)
+    is_kept = value and not isinstance(value, str) and None not in parts_of(value)
+    return value if value is not FAILURE and (is_kept or not is_loose) else None

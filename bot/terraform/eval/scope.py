@@ -12,7 +12,7 @@ from bot.hcl.evaluation import Scope, constant
 from bot.hcl.evaluation.scope import Phase
 from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
+from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value, is_known
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark
 from bot.hcl.values.numbers import to_integer
@@ -334,7 +334,10 @@ class ModuleScope:
         if name in self.environment.sensitive_attributes(self.module, block):
             marks = frozenset({Mark(MarkKind.SENSITIVE, (*self.node.path, block.name), name)})
         elif self._phase is Phase.PLAN and isinstance(instance.symbol, Managed):
-            return as_planned(term, self.configured(instance.symbol.address, name))
+            given = self.configured(instance.symbol.address, name)
+            is_whole = given is not None and not is_plain_text(given) and is_known(given)
+            planned = self.environment.planned_value(self.module, block, name, given) if is_whole else None
+            return as_planned(term, given) if planned is None else planned
         elif self._phase is not Phase.VALIDATE and isinstance(instance.symbol, DataSource):
             given = instance.args[0].get(name) if isinstance(instance.args[0], dict) else None
             if is_plain_text(given):

@@ -71,6 +71,7 @@ def test_a_data_file_that_changes(reader, before, after, expected):
     ("expression", "expected"),
     [
         ('filemd5("build/app.zip")', []),
+        ('file("other.tf")', ["warning"]),
         ('templatefile("never.tftpl", {})', ["warning"]),
         ('split("/", path.cwd)[5]', []),
         ("some_later_function(1)", []),

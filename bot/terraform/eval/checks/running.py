@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -14,7 +15,7 @@ from bot.terraform.eval.checks.marks import mark_faults
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.checks.provider import is_used, provider_faults
 from bot.terraform.eval.checks.references import reference_faults
-from bot.terraform.eval.checks.values import value_faults
+from bot.terraform.eval.checks.values import assertion_faults, value_faults
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import Settings
 from bot.terraform.references import CHECK, IMPORT, PROVIDER, VARIABLE
@@ -46,7 +47,8 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
         return []
     written = list(reference_faults(phases, vertex, only))
     if kind in (CHECK, IMPORT):
-        return written or [*mark_faults(phases, vertex, only), *provider_faults(phases, vertex, only)]
+        others = assertion_faults(phases, vertex), mark_faults(phases, vertex, only)
+        return written or [*chain(*others, provider_faults(phases, vertex, only))]
     computed = variable_faults(phases, vertex) if kind == VARIABLE else value_faults(phases, vertex, only)
     marked = mark_faults(phases, vertex, only)
     # An argument with a wrong reference may fail in more ways for the same reason.

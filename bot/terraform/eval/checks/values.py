@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -118,6 +119,15 @@ def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
         if faults and not faults[-1].may_be_idle and context.is_plan:
             break
     return faults
+
+
+def assertion_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
+    """A check's condition that is false only warns, but one that cannot be evaluated stops the plan."""
+    conditions = [placed for _, placed in vertex.arguments() if placed.is_in("assert") and placed.name == "condition"]
+    faults: list[Fault] = []
+    for context, placed in product(phases.contexts(vertex.node), conditions) if conditions else ():
+        Evaluation(phases, vertex, vertex.node, context, faults).value(placed.argument, context.hcl)
+    yield from {fault.key: fault for fault in reversed(faults)}.values()
 
 
 def _is_plain(placed: NestedArgument) -> bool:
