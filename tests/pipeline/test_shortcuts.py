@@ -60,6 +60,15 @@ def for_both_tools(main, tofu_settings):
 
 # Each stands just past the edge of a shortcut: the files, their two fillings, and the rule that must speak.
 EDGES = {
+    "the keys of a map that is zipped from an argument": (
+        lambda name: (
+            BACKEND
+            + resource("terraform_data", "a", input=name)
+            + bucket("keys(zipmap([terraform_data.a.input], [1]))[0]")
+        ),
+        ('"old"', '"new"'),
+        "resource-replaced",
+    ),
     "a mark that an argument of a resource carries, and that is no longer taken off": (
         lambda function: {
             "main.tf": BACKEND

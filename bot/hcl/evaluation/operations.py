@@ -27,7 +27,8 @@ _OPERATORS: Mapping[str, Callable[..., Value]] = {
 _STRICT: Mapping[str, Callable[..., Value]] = {
     **STANDARD,
     **_OPERATORS,
-    # A loop's shape has no values to gather.
+    # The shape of each of these has no values.
+    "zipmap": lambda names, *items: STANDARD["zipmap"](names, *items) if items else _shape_from(names),
     "for_items": lambda *parts: gathered(*parts) if parts[3:] else Unknown("for_items", parts),
 }
 
@@ -41,3 +42,9 @@ def recomputed(term: Unknown, arguments: tuple[Value, ...]) -> Value:
         return conceal(mark(recomputed(term, tuple(unmark(each)[0] for each in arguments)), marks))
     operation = _FORGIVING.get(term.op) or _STRICT.get(term.op)
     return terms.or_failure(operation, *arguments) if operation else Unknown(term.op, arguments)
+
+
+def _shape_from(names: Value) -> Value:
+    if not isinstance(names, tuple):
+        return Unknown("zipmap", (names,))
+    return terms.shape(STANDARD["zipmap"](names, (None,) * len(names)))
