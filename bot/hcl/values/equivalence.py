@@ -55,7 +55,7 @@ class Equivalence:
         match old.args, new.args:
             case (keys, Unknown() as before), (other_keys, Unknown() as after) if old.op == "instances":
                 return self._compare_terms(before, after, reader) and self(keys, other_keys)
-            case (Unknown() as before, *rest), (Unknown() as after, *others) if before.element or before.symbol:
+            case (Unknown() as before, *rest), (Unknown() as after, *others) if _is_read_from(before):
                 return (
                     self._compare_terms(before, after, old)
                     and all(map(self, rest, others))
@@ -66,3 +66,8 @@ class Equivalence:
 
 def _kind_of(collection: Value) -> tuple[object, object]:
     return getattr(collection, "element_type", None), getattr(collection, "kind_is_open", None)
+
+
+def _is_read_from(term: Unknown) -> bool:
+    """Whether what it may hide depends on its reader. The shape of a block's instances has no `element`."""
+    return bool(term.element or term.symbol) or term.op == "instances"
