@@ -18,7 +18,9 @@ from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
+from bot.forecasts.reasons import reason
 from bot.pipeline import analyse
+from bot.providers.catalogue import ROUTINELY_REPLACED
 from bot.sources.address import GitSource, RegistrySource
 from bot.sources.cache import default_cache_dir
 from bot.sources.git.comparison import compare_commits, compare_trees
@@ -89,6 +91,15 @@ def changes(options):
             yield from ((clone, f"{commit}^", commit) for commit in commits)
 
 
+def hedges(report):
+    """The objects that are undecided or maybe replaced, but for those of a type that is routinely replaced."""
+    for root in report.roots:
+        hedged = {*root.undecided, *root.maybe_replaced}
+        for line in root.changes:
+            if line.address in hedged and ROUTINELY_REPLACED.isdisjoint(line.address.split(".")):
+                yield f"{root.path}: {line.action} {line.address}: {reason(line)}"
+
+
 def outcome(clone, base, head, fetcher):
     repository = opened(clone)
     new = None if base else nullcontext(compare_trees(MemoryTree({}), repository.tree(head)))
@@ -105,7 +116,8 @@ def outcome(clone, base, head, fetcher):
         for finding in report.findings
     ]
     gaps = [f"{gap.kind}: {gap.path}: {gap.reason}" for gap in report.unchecked]
-    return {"blocked": report.would_fail, "roots": len(report.roots), "findings": findings, "unchecked": gaps}
+    counts = {"blocked": report.would_fail, "roots": len(report.roots)}
+    return counts | {"findings": findings, "unchecked": gaps, "hedges": [*hedges(report)]}
 
 
 def main():
