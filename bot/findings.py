@@ -121,6 +121,8 @@ class Finding(Struct, frozen=True):
     workspaces: tuple[str, str] | None = None
     # Findings of one rule that share this are one fact in several places, and the first speaks for them all.
     folds_with: str = ""
+    # In a draft, the type and the name in the cloud of each object that goes. They are never shown.
+    real_names: tuple[tuple[str, str], ...] = ()
     # The subject that release 0.2.0 gave it, where that held prose. Comments of that release know it by this.
     former: str = ""
 

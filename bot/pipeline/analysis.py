@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from bot.analyzers.estate.between_roots import moves_between_roots
 from bot.analyzers.estate.contracts import order_notes
 from bot.analyzers.estate.setups import Setups
+from bot.analyzers.losses.aftermath import with_remaining_users
 from bot.analyzers.secrecy.privacy import Privacy
 from bot.diff.affected import AffectedRoots, with_redirected_links
 from bot.diff.change import Change
@@ -79,7 +80,7 @@ class Analysis:
         except LimitExceeded as error:
             unchecked.append(Unchecked(".", f"moves between roots were not looked for: {error}", kind=GapKind.LIMIT))
         return Report(
-            findings=tuple(findings),
+            findings=tuple(findings if analyser.tries_a_fix else with_remaining_users(findings, tree, changed)),
             roots=tuple(filter(None, (result.forecast for result in results.values()))),
             unchecked=tuple(dict.fromkeys(unchecked)),
             notes=(

@@ -10,23 +10,11 @@ from bot.analyzers.drafts.drafting import code
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.providers.catalogue import DATA_HOLDERS, HARD_TO_REBUILD, keeps_data
-from bot.redaction import safe_text
 from bot.terraform.addresses import Address, block_path, show
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.scope import ModuleScope
-
-_REFUSED = "the apply will fail unless that is turned off in an earlier one"
-_EMPTIED = "it is emptied automatically"
-_SAFEGUARDS: dict[str, tuple[object, str]] = {
-    "deletion_protection": (True, _REFUSED),
-    "deletion_protection_enabled": (True, _REFUSED),
-    "force_destroy": (True, _EMPTIED),
-    "force_delete": (True, _EMPTIED),
-    "skip_final_snapshot": (True, "no final snapshot is taken"),
-    "recovery_window_in_days": (0, "it cannot be restored"),
-}
 
 
 def is_protected(scope: ModuleScope, block: Resource) -> bool:
@@ -85,15 +73,6 @@ def loss(instances: Sequence[Instance]) -> str:
     if data:
         return f"{lead} {data}, and what it holds goes with it."
     return f"{lead} {others}, which is hard to rebuild." if others else ""
-
-
-def safeguard(instances: Sequence[Instance]) -> str:
-    """What the first object that has such a setting does when it is destroyed, by the settings that it has now."""
-    for instance in instances:
-        for name, (value, effect) in _SAFEGUARDS.items():
-            if safe_text(instance.argument(name)) == str(value).lower():
-                return f"{code(show(instance.address))} has `{name} = {str(value).lower()}`, so {effect}."
-    return ""
 
 
 def at_stake(change: Change, objects: Iterable[Outcome]) -> str:

@@ -8,6 +8,7 @@ from bot.analyzers.drafts.blame import blame, departure, in_base
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, draft, listing, objects_at, shown
 from bot.analyzers.faults.refused import follows_from_refusal
 from bot.analyzers.fixes.forgetting import how_to_forget
+from bot.analyzers.losses.aftermath import how_it_goes, is_abandoned, real_names
 from bot.analyzers.losses.causes import repetitions_around
 from bot.analyzers.losses.intent import is_plainly_deleted
 from bot.analyzers.losses.stakes import (
@@ -18,7 +19,6 @@ from bot.analyzers.losses.stakes import (
     is_protected,
     loss,
     prevents_destroy,
-    safeguard,
 )
 from bot.diff.change import Change
 from bot.diff.outcome import Doubt, Outcome
@@ -55,7 +55,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
             "the data is no longer needed or has a backup" if any(map(holds_data, lost)) else f"nothing uses {them}"
         )
         is_side_effect = not _unloaded(change) and any(_is_side_effect(change, outcome) for outcome in outcomes)
-        successor = _successor(change, outcomes)
+        facts = _SIDE_EFFECT * is_side_effect, loss(lost), how_it_goes(change, lost), _successor(change, outcomes)
         precaution += ", and have this finding accepted" * is_side_effect
         proviso = "" if any(outcome.old.is_certain for outcome in outcomes) else f", wherever it finds {THEM}"
         yield draft(
@@ -65,7 +65,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
             blame(change, departure(change, outcomes[0])),
             Severity.ERROR if is_side_effect else Severity.WARNING,
             consequence=f"Terraform will destroy {OBJECTS} in {ROOTS}{proviso}.",
-            evidence=" ".join(filter(None, (_SIDE_EFFECT * is_side_effect, loss(lost), safeguard(lost), successor))),
+            evidence=" ".join(filter(None, facts)),
             cure=(
                 f"If that is meant, make sure that {precaution}. To keep {them} and only stop managing {them}, "
                 f"{how_to_forget(change, outcomes)}."
@@ -73,6 +73,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
             addresses=addresses,
             loses_data=any(map(holds_data, lost)),
             objects=objects_at(outcome.address for outcome in outcomes),
+            real_names=real_names(change, lost) if has_state(change) else (),
         )
 
 
@@ -116,7 +117,7 @@ def _is_spared(change: Change, outcome: Outcome) -> bool:
         node = change.head.nodes[block_path(outcome.address[:-1])]
         if node.is_comparable and is_protected(change.head.scope_of(node), block):
             return True
-    return is_left_behind(change, outcome)
+    return is_left_behind(change, outcome) or is_abandoned(change, outcome.old)
 
 
 def _unloaded(change: Change) -> tuple[str, ...]:

@@ -1,0 +1,94 @@
+import pytest
+
+from bot.providers.deletion import ANY_KIND, EFFECTS, OF_PROVIDER
+from bot.providers.library import history_of
+from tests.reviewing import BACKEND, placed, requires, resource, review
+
+
+def evidence(kind, rest="", others=None, **arguments):
+    provider = kind.split("_")[0]
+    kept = BACKEND + (rest or requires({"aws": "~> 6.0", "google": "~> 7.0", "azurerm": "~> 4.0"}[provider], provider))
+    (finding,) = review({"main.tf": kept + resource(kind, "a", **arguments), **(others or {})}, kept).findings
+    assert not finding.real_names
+    return finding.evidence
+
+
+@pytest.mark.parametrize("kind", sorted(EFFECTS.keys() - {ANY_KIND}))
+def test_the_provider_has_each_setting(kind):
+    release = history_of(kind.split("_")[0]).releases[-1]
+    for path in {path for effect in EFFECTS[kind] for path in effect.when}:
+        assert release.attribute("provider" if path.startswith(OF_PROVIDER) else kind, path.split(".")), path
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "said"),
+    [
+        ("aws_s3_bucket", {}, "does not set `force_destroy`, so the apply will fail if it has objects"),
+        ("aws_s3_bucket", {"force_destroy": '"true"'}, "has `force_destroy = true`, so all its objects are deleted"),
+        ("aws_db_instance", {}, "does not set `final_snapshot_identifier`, so the apply will fail"),
+        ("aws_db_instance", {"final_snapshot_identifier": '"x"'}, "sets `final_snapshot_identifier`, so a final"),
+        ("aws_db_instance", {"skip_final_snapshot": "true"}, "no final snapshot"),
+        ("aws_db_instance", {"skip_final_snapshot": "true", "deletion_protection": "true"}, "the apply will fail"),
+        ("aws_secretsmanager_secret", {}, "= 30` by default, so it can be restored for 30 days"),
+        ("aws_secretsmanager_secret", {"recovery_window_in_days": "0"}, "it cannot be restored"),
+        ("aws_kms_key", {"deletion_window_in_days": "7"}, "restored for 7 days"),
+        ("aws_dynamodb_table", {}, "takes no backup"),
+        ("google_bigquery_table", {}, "has `deletion_protection = true` by default, so the apply will fail"),
+        ("google_project", {}, "has `deletion_policy = PREVENT` by default"),
+    ],
+)
+def test_it_tells_how_the_deletion_goes(kind, arguments, said):
+    assert said in evidence(kind, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rest", "arguments"),
+    [
+        ("aws_s3_bucket", 'variable "x" {}\n', {"force_destroy": "var.x"}),
+        ("aws_db_instance", 'variable "x" {}\n', {"skip_final_snapshot": "var.x"}),
+        # That release deletes the images without being asked.
+        ("aws_ecr_repository", requires("~> 3.0"), {}),
+        # The default changes between the releases that are allowed.
+        ("google_project", requires(">= 5.0", "google"), {}),
+    ],
+)
+def test_it_says_nothing_of_a_setting_that_is_not_known(kind, rest, arguments):
+    assert ", so " not in evidence(kind, rest, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("version", "features", "said"),
+    [
+        ("~> 4.0", "", "the apply will fail if anything else is left"),
+        ("~> 4.0", "resource_group {\nprevent_deletion_if_contains_resources = false\n}\n", "all that is in the group"),
+        ("~> 2.0", "", "with it. Nothing new"),
+    ],
+)
+def test_the_provider_decides_for_a_resource_group(version, features, said):
+    provider = f'provider "azurerm" {{\nfeatures {{\n{features}}}\n}}\n'
+    assert said in evidence("azurerm_resource_group", requires(version, "azurerm") + provider)
+
+
+@pytest.mark.parametrize(("policy", "rules"), [("ABANDON", []), ("DELETE", ["data-destroyed"])])
+def test_what_the_provider_abandons_is_not_lost(policy, rules):
+    report = review(BACKEND + resource("google_sql_database", "a", deletion_policy=f'"{policy}"'), BACKEND)
+    assert [rule for rule, *_ in placed(report)] == rules
+
+
+def test_it_names_the_files_that_still_name_the_object():
+    others = {
+        "k8s/job.yaml": "bucket: gs://acme-invoices/2024\n",
+        "k8s/other.yaml": "bucket: acme-invoices-old\nand: my-acme-invoices\n",
+        "reader/main.tf": 'data "aws_s3_bucket" "b" {\n  bucket = "acme-invoices"\n}\n',
+        "twin/main.tf": resource("aws_s3_bucket", "b", bucket='"acme-invoices"'),
+    }
+    said = evidence("aws_s3_bucket", others=others, bucket='"acme-invoices"')
+    assert said.endswith("is still in `k8s/job.yaml` and `reader/main.tf`.")
+    assert "acme-invoices" not in said
+    assert "still in" not in evidence("aws_s3_bucket", others={"a.yaml": "logs"}, bucket='"logs"')
+
+
+def test_a_change_cannot_probe_for_the_name():
+    base = BACKEND + resource("aws_s3_bucket", "a", bucket='"acme-invoices"')
+    (finding,) = review(base, {"main.tf": BACKEND, "guess.yaml": "acme-invoices"}).findings
+    assert "guess" not in finding.evidence
