@@ -176,3 +176,22 @@ def test_a_new_variable_that_the_pipeline_sets_is_not_missed():
 )
 def test_a_script_that_makes_no_sense_leaves_the_files_to_speak(text, tmp_path):
     assert list(found(ESTATE | {WORKFLOW: text}, tmp_path)) == ["dev", "prod"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_blocked"),
+    [
+        (["cd a", 'echo "keep = ${{ vars.KEEP }}" >> terraform.tfvars'], False),
+        (["cat > a/ci.auto.tfvars <<EOF", "keep = $KEEP", "EOF"], False),
+        (["echo 'keep=true' | tee -a \"$DIR/terraform.tfvars\""], False),
+        (["cd a", 'echo "other = 1" >> terraform.tfvars'], True),
+        (["cd b", 'echo "keep = true" >> terraform.tfvars'], True),
+        (["cd a", 'echo "keep = true" >> terraform.tfvars.example'], True),
+    ],
+)
+def test_a_default_does_not_hold_where_the_pipeline_writes_the_variable(lines, is_blocked):
+    start = 'terraform {\n  backend "s3" {}\n}\nvariable "keep" {\n  default = false\n}\n'
+    before, after = (start + resource("aws_kms_key", "k", count=count) for count in ("1", "var.keep ? 1 : 0"))
+    report = review({"a/main.tf": before, "b/main.tf": before, WORKFLOW: steps(*lines)}, {"a/main.tf": after})
+    assert report.would_fail is is_blocked
+    assert bool(report.unchecked) is not is_blocked

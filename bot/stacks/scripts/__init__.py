@@ -35,7 +35,7 @@ _SCRIPTS = (
 )
 _OPTION = deferred(
     rb"-var(?:-file)?[= ]|-backend-config|TF_(?:VAR_|WORKSPACE)|workspace +(?:select|new)|[vV]ars?[-_]?[fF]ile"
-    rb"|backend_config"
+    rb"|backend_config|\.tfvars"
 )
 
 

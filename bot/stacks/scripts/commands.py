@@ -20,7 +20,8 @@ class Option(NamedTuple):
 
 
 class Command(Struct, frozen=True):
-    verb: Literal["init", "workspace", "plan", "apply"]
+    # To "write" is to make a variable file. Its `flags` are all that the script assigns, as it may write any of them.
+    verb: Literal["init", "workspace", "plan", "apply", "write"]
     site: Site
     # The job, target or function that it stands in.
     block: int | str
@@ -56,6 +57,7 @@ def runs_of(commands: Iterable[Command]) -> list[Run]:
         by_directory.setdefault(command.directory, []).append(command)
     runs = []
     for group in by_directory.values():
+        runs += [Run(command, (), None) for command in group if command.verb == "write"]
         inits = [command for command in group if command.backend]
         choices = [command for command in group if command.verb == "workspace"]
         # An init alone still tells where the state is.

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.stacks.blanks import BLANK, Filling, files_named, filled, filling_of, has_blank, without_leading_blanks
-from bot.stacks.evidence import Evidence, Needs, names_in
+from bot.stacks.evidence import Evidence, Needs, mostly_within, names_in
 from bot.stacks.file_names import is_sample_file, is_shared, is_surely_a_sample, label_of, stem_of
 from bot.stacks.scripts.commands import Option, Run
 from bot.stacks.variable_files import suits
@@ -51,8 +51,20 @@ class Pairing:
         names = (posixpath.basename(each) for each in written)
         return any(filling_of(name, posixpath.basename(path)) is not None for name in names if BLANK.sub("", name))
 
-    def deployments(self, runs: Iterable[Run], needs: Needs, laid_out: Sequence[Deployment]) -> Sequence[Deployment]:
+    def deployments(self, runs: Sequence[Run], needs: Needs, laid_out: Sequence[Deployment]) -> Sequence[Deployment]:
         """`laid_out` are those that the files alone give. Each stays unless a command says how it is really run."""
+        writing = [run for run in runs if run.plan.verb == "write"]
+        found = self._as_run([run for run in runs if run.plan.verb != "write"], needs, laid_out)
+        written = {each.name: each for run in writing for each in self._written(run, needs)}
+        return [_with_assignments(each, written) for each in found] if written else found
+
+    def _written(self, run: Run, needs: Needs) -> Iterator[Assignment]:
+        """The variables that the pipeline puts into a file of its own making. Their defaults do not hold."""
+        places, options = self.places(run), run.plan.flags
+        if needs.root in places if places else mostly_within({each.name for each in options}, needs.declared):
+            yield from (Assignment(each.name, None, each.site) for each in options if each.name in needs.declared)
+
+    def _as_run(self, runs: Iterable[Run], needs: Needs, laid_out: Sequence[Deployment]) -> Sequence[Deployment]:
         groups: dict[Hashable, list[_Reading]] = {}
         for run in runs:
             for reading in self._readings(run, needs, laid_out):
@@ -209,6 +221,11 @@ def _assignments(options: Iterable[Option], reading: _Reading, is_flag: bool = F
     return {
         each.name: Assignment(each.name, None if has_blank(text) else text, each.site, is_flag) for each, text in texts
     }
+
+
+def _with_assignments(deployment: Deployment, more: Mapping[str, Assignment]) -> Deployment:
+    assignments = {**more, **{each.name: each for each in deployment.assignments}}
+    return replace(deployment, assignments=tuple(assignments[name] for name in sorted(assignments)))
 
 
 def _agreed(found: Sequence[Assignment]) -> Assignment:

@@ -28,7 +28,8 @@ _ASSIGNMENT = deferred(r"(?<![\w.-])(\w+)(?:=|\s*[:?+]=\s*|\s+=\s*)")
 _SETTING = deferred(r"(?:export\s+|readonly\s+)?(\w+)\s*:?=\s*(\"[^\"]*\"|'[^']*'|[^\s\"';]*)\s*(?:#.*)?")
 _SETTING_OF_OPTIONS = deferred(r"(?:export\s+)?(\w+)\s*:?=\s*(-.*)")
 _HEADER = deferred(r"(?:function\s+[\w-]+|[\w-]+\s*\(\)|\s*[\w|*\"-]+\)\s*$|[^\s=#][^=]*:(?!=))")
-_OF_INTEREST = deferred(r"\b(?:cd|pushd|popd|init|plan|apply|workspace)\b|-var|-backend-config")
+_OF_INTEREST = deferred(r"\b(?:cd|pushd|popd|init|plan|apply|workspace)\b|-var|-backend-config|\.tfvars")
+_WRITTEN_FILE = deferred(r"(?:>|\btee\s+(?:-a\s+)?)\s*[\"']?([^\s\"'>]*\.tfvars)(?![\w.])")
 _TOOLS = frozenset({"terraform", "tofu", "terraform.exe", "tofu.exe"})
 # Their options say nothing of how the root is applied.
 _OTHER_COMMANDS = frozenset(
@@ -49,8 +50,12 @@ class Shell(Struct):
     def commands(self, line: str, site: Site) -> Iterator[Command]:
         if not _OF_INTEREST.search(line) or _SETTING_OF_OPTIONS.fullmatch(line.strip()):
             return
-        outer = self.directory
-        for words in _statements(self.expanded(line)):
+        outer, line = self.directory, self.expanded(line)
+        if written := _WRITTEN_FILE.search(line):
+            directory = within(outer, posixpath.dirname(written[1])) if "/" in written[1] else outer
+            names = (Option(name, blank(name), site) for name in self.variables if not name.isupper())
+            yield Command("write", site, self.block, directory, flags=tuple(names))
+        for words in _statements(line):
             if words[0] in ("cd", "pushd", "popd"):
                 target = words[1] if words[1:] else "-"
                 moved = self._previous if target == "-" else within(self.directory, target)
