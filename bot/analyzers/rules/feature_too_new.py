@@ -31,6 +31,9 @@ def check(change: Change) -> Iterator[Finding]:
     for node, module, before in edited_modules(change):
         if node.directory is None or not node.is_complete or not (floor := _floor(node, tofu)):
             continue
+        # A first call to a module is not what made it too new.
+        if not before and change.base_module(node.directory).files == module.files:
+            continue
         old = before.module if before else None
         old_floor = _floor(before, tofu) if before else None
         # A floor that is new or lower makes a claim about the blocks that were there, too.
@@ -42,7 +45,25 @@ def check(change: Change) -> Iterator[Finding]:
         needed = max(release for release, _ in lacking)
         if old and is_claim_kept and any(release >= needed for release, _ in _needs(old, all_blocks(old), tofu)):
             continue
+        if not _allows_none(node, needed) and _is_run_by(change, needed, is_claim_kept or old is None):
+            continue
         yield _finding(change, node, module, floor, sorted(lacking, key=lambda entry: entry[0], reverse=True))
+
+
+def _is_run_by(change: Change, release: Version, heeds_use: bool) -> bool:
+    """Whether the root needs that release anyway, by its constraints or by what it has long used."""
+    if change.head.published:
+        return False
+    tofu = change.head.tofu
+    if (floor := combined(core_constraints(change.head.top)).floor) and floor >= release:
+        return True
+    used = (each for _, module in change.base.loaded for each, _ in _needs(module, all_blocks(module), tofu))
+    return heeds_use and any(each >= release for each in used)
+
+
+def _allows_none(node: ModuleNode, needed: Version) -> bool:
+    ceiling = combined(core_constraints(node)).ceiling
+    return ceiling is not None and (ceiling.version, ceiling.inclusive) <= (needed, False)
 
 
 def _floor(node: ModuleNode, tofu: bool) -> Version | None:
@@ -68,8 +89,7 @@ def _finding(
     uses = list(dict.fromkeys(f"{feature.name}, from {_short(release)}" for release, feature in lacking))[:_MOST_LISTED]
     listed = f" {uses[0]}." if len(uses) == 1 else ":\n" + "\n".join(f"- {use}" for use in uses)
     written = " and ".join(dict.fromkeys(code(bound.constraint) for bound in bounds))
-    ceiling = combined(core_constraints(node)).ceiling
-    allows_none = ceiling is not None and (ceiling.version, ceiling.inclusive) <= (needed, False)
+    allows_none = _allows_none(node, needed)
     where = code(node.directory) if node.directory != "." else named(node)
     return draft(
         change,

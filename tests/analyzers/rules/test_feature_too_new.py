@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reviewing import call, placed, review
+from tests.reviewing import BACKEND, call, placed, review
 from tests.trials.validator import lock_of
 
 OPTIONAL = 'variable "a" {\n  default = {}\n  type    = object({ port = optional(number) })\n}\n'
@@ -60,3 +60,18 @@ def test_lowering_the_floor_is_the_cause():
 def test_it_says_when_no_allowed_release_will_do():
     (finding,) = review(needs("~> 1.2.0"), {"new.tf": OPTIONAL}).findings
     assert finding.consequence.startswith("No release of Terraform")
+
+
+@pytest.mark.parametrize(
+    ("root", "is_told"),
+    [(needs(">= 1.0"), True), (needs(">= 1.5"), False), (needs(">= 1.0") + OPTIONAL, False)],
+    ids=["an old release may run it", "the root asks for more", "the root uses as much"],
+)
+def test_a_module_is_judged_by_who_runs_it(root, is_told):
+    base = {"main.tf": BACKEND + root + call("child", "./child"), "child/main.tf": needs(">= 1.0")}
+    assert bool(review(base, {"child/new.tf": OPTIONAL}).findings) is is_told
+
+
+def test_a_first_call_brings_no_old_debt():
+    base = {"main.tf": BACKEND, "child/main.tf": needs(">= 1.0") + OPTIONAL}
+    assert not review(base, {"new.tf": call("child", "./child")}).findings
