@@ -73,7 +73,8 @@ class Functions(Mapping[str, Function]):
 
     @cached_property
     def _with_files(self) -> Mapping[str, Function]:
-        return functions_for(FilesFrom(self._place.session, self._place.own))
+        session = self._place.session
+        return functions_for(FilesFrom(session, self._place.own), lambda *_: session.may_do_without)
 
 
 def _needing_a_file(place: EvaluationContext, function: Function, *arguments: Value) -> Value:

@@ -91,9 +91,13 @@ class Session(Struct):
 
     def lacks(self, *paths: str) -> None:
         """Notes that the attribute in hand needs one of these files, unless it may do without."""
-        for attribute, site in self.evaluating[-1:]:
-            if not may_fail_quietly(attribute.expression):
-                self.lacking.append(Lacking(site, paths))
+        if self.evaluating and not self.may_do_without:
+            self.lacking.append(Lacking(self.evaluating[-1][1], paths))
+
+    @property
+    def may_do_without(self) -> bool:
+        """Whether the attribute in hand provides for a file that is missing, as `try(file(…), "")` does."""
+        return any(may_fail_quietly(attribute.expression) for attribute, _ in self.evaluating[-1:])
 
     def kind(self, path: str) -> EntryKind | None:
         self.asked.update((path, self.tree.real_path(path)))

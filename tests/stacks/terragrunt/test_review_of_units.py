@@ -305,3 +305,15 @@ def test_a_unit_pinned_to_this_repository_meets_a_rename_when_its_ref_moves(tmp_
     report = reviewed(renamed, commit({"live/prod/ref": renamed}))
     assert summary(report) == [("missing-moved", "error", "live/prod/ref:1", PROD)]
     assert destroyed(report) == {PROD: ["aws_db_instance.main[0]"]}
+
+
+def test_an_optional_file_that_is_missing_gives_its_fallback(tmp_path):
+    base = {
+        "live/terragrunt.hcl": 'terraform {\n  source = try(yamldecode(file("own.yaml")).source, "../usual")\n}\n',
+        "usual/main.tf": 'resource "terraform_data" "a" {}\n',
+        "other/main.tf": "locals {}\n",
+    }
+    for changes in ({"usual/main.tf": "locals {}\n"}, {"live/own.yaml": "source: ../other\n"}):
+        report = review(tmp_path, base, changes)
+        assert destroyed(report) == {"live": ["terraform_data.a"]}
+        assert not report.unchecked
