@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from bot.analyzers.estate.broken_files import with_broken_files
-from bot.analyzers.estate.environments import misfits
+from bot.analyzers.estate.environments import dropped_deployments, misfits
 from bot.analyzers.estate.setups import Setups
 from bot.diff.relocation import Target
 from bot.findings import Finding, GapKind, Unchecked
@@ -27,6 +27,9 @@ def with_setup_checks(
     results: list[Finding | Unchecked] = [*with_broken_files(findings, setups, setups.changed - claimed)]
     try:
         results += misfits(setups)
+        for files, finding in dropped_deployments(setups):
+            claimed |= files
+            results += [finding] if finding else ()
         if setups.wrapped:
             # Imported late, for a quick start in repositories without Terragrunt.
             from bot.analyzers.estate.units import unit_faults

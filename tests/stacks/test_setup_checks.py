@@ -69,3 +69,25 @@ def test_a_new_environment_takes_the_state_of_another(keys, is_shared):
     base = ESTATE | {"dev.tfbackend": dev, "prod.tfbackend": prod}
     report = review(base, {"qa.tfvars": VALUES, "qa.tfbackend": qa})
     assert placed(report) == [("state-shared", "error", "qa.tfbackend:1")] * is_shared
+
+
+ENVIRONMENTS = {
+    "a/main.tf": ROOT + 'resource "terraform_data" "a" {}\n',
+    "a/dev.tfvars": VALUES,
+    "a/prod.tfvars": 'stage = "prod"\nteam  = "c"\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "places"),
+    [
+        ({"a/dev.tfvars": None}, ["a/dev.tfvars:1"]),
+        ({"a/dev.tfvars": None, "a/test.tfvars": VALUES}, []),
+        (dict.fromkeys(ENVIRONMENTS), ["a/main.tf:2"]),
+    ],
+    ids=["one deployment", "renamed", "the whole root"],
+)
+def test_a_deleted_variable_file_abandons_its_state_once(changes, places):
+    report = review(ENVIRONMENTS, changes)
+    assert placed(report) == [("state-abandoned", "warning", place) for place in places]
+    assert not report.unchecked

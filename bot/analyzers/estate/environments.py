@@ -9,11 +9,12 @@ from bot.analyzers.drafts.drafting import ROOTS, code, listing
 from bot.analyzers.estate.setups import Setups, finding
 from bot.analyzers.registry import RULES
 from bot.diff.estate import Estate
-from bot.diff.relocation import Target
+from bot.diff.relocation import Target, follow_deployments
 from bot.findings import Finding, Place, Severity, agreeing
 from bot.stacks.backend_files import BACKEND_SUFFIXES
 from bot.stacks.evidence import VARIABLE_SUFFIXES
 from bot.stacks.scripts import is_script
+from bot.terraform.config.description import RootDescription
 from bot.terraform.eval.root import Root
 
 
@@ -24,6 +25,37 @@ def misfits(setups: Setups) -> Iterator[Finding]:
         if target.head and target.certain and not setups.head.is_wrapped(target.head):
             yield from _lacking_variables(setups, target, added) if added else ()
             yield from _shared_states(setups, target) if may_move_states else ()
+
+
+def dropped_deployments(setups: Setups) -> Iterator[tuple[set[str], Finding | None]]:
+    """The deleted files of each deployment that goes. Where its whole root goes, that has a finding already."""
+    deleted = {path for path in setups.changed if path.endswith(VARIABLE_SUFFIXES + BACKEND_SUFFIXES)}
+    deleted = {path for path in deleted if not setups.trees.new.entry(path)}
+    for target in setups.targets if deleted else ():
+        if not target.base or setups.base.is_wrapped(target.base) or not setups.base.has_backend(target.base):
+            continue
+        old = setups.base.deployments_of(target.base)
+        new = setups.head.deployments_of(target.head) if target.head else ()
+        kept = {before for before, _ in follow_deployments(old, new, setups.base.tree, setups.head.tree, target)}
+        for each in (each for each in old if each not in kept and not each.guessed):
+            files = deleted.intersection((*each.var_files, *each.backend_files))
+            if not target.head:
+                yield files, None
+            elif own := [path for path in each.var_files if path in files]:
+                yield files, _abandoned(setups.base.describe(target.base, each), own[-1])
+
+
+def _abandoned(root: RootDescription, path: str) -> Finding:
+    return finding(
+        RULES["state-abandoned"],
+        f"{root.directory} deployment {root.deployment}",
+        Place(path, 1, "base"),
+        root,
+        Severity.WARNING,
+        consequence=f"Whatever the state of {ROOTS} still holds will go on running, with nothing to manage it.",
+        evidence="This deletes the variables of that deployment. Deleting files destroys nothing.",
+        cure="Unless it is empty, first run `terraform destroy` with this file, or move its resources elsewhere.",
+    )
 
 
 def _lacking_variables(setups: Setups, target: Target, added: set[str]) -> Iterator[Finding]:
