@@ -51,3 +51,18 @@ def test_of_a_private_module_only_the_releases_and_counts_are_told(tmp_path):
     assert root.upgrades == (ModuleUpgrade("module.m", "1.0.0", "2.0.0"),)
     assert [(each.address, each.arguments) for each in root.changes] == [(root.updated[0], ())]
     assert "initech" not in printed
+
+
+@pytest.mark.parametrize(("name", "lost"), [("user", ("module.user.terraform_data.a",)), ("_first", ())])
+def test_a_path_into_the_package_of_an_earlier_call_follows_its_release(name, lost, tmp_path):
+    def caller(version):
+        package = call("all", "acme/app/null", version=f'"{version}"')
+        return {"main.tf": package + call(name, "./.terraform/modules/all/modules/x")}
+
+    registry = {
+        "acme/app/null@1.0.0": {"main.tf": "locals {}\n", "modules/x/main.tf": resource("terraform_data", "a")},
+        "acme/app/null@2.0.0": {"main.tf": "locals {}\n", "modules/x/main.tf": "locals {}\n"},
+    }
+    report, _ = told(Case("path", "", caller("1.0.0"), caller("2.0.0"), [], registry=registry), tmp_path, "none")
+    assert report.roots[0].destroyed == lost
+    assert [each.cause.place.line for each in report.roots[0].changes] == [3] * len(lost)

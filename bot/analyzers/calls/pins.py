@@ -19,7 +19,7 @@ from bot.versions import Bound, Constraint
 def repinned_calls(change: Change) -> Iterator[tuple[ModuleNode, ModuleNode]]:
     """The calls, before and after, that this repository makes to one remote module with another version or ref."""
     for new, old in change.predecessors.items():
-        is_ours = new.call.file.local if new.call else True
+        is_ours = new.call.file.local and not new.installer if new.call else True
         same_package = old.source and new.source and old.source.package == new.source.package
         is_repinned = (old.source, old.constraint) != (new.source, new.constraint)
         if is_ours and same_package and is_repinned and new.directory is None:

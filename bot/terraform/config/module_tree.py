@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 
 from msgspec import Struct, field
@@ -11,7 +13,7 @@ from msgspec.structs import replace
 from bot.hcl.messages import Message
 from bot.hcl.values import Value, to_text
 from bot.limits import LimitExceeded
-from bot.sources.address import InvalidSource, LocalSource, RegistrySource, Source, parse_source
+from bot.sources.address import GitSource, InvalidSource, LocalSource, RegistrySource, Source, parse_source
 from bot.sources.modules.fetcher import Fetcher, NoSuchVersion
 from bot.sources.trees.tree import EntryKind, NoSuchDirectory, NoSuchRef, NotCached, Tree, Unavailable
 from bot.terraform.addresses import BlockPath
@@ -24,6 +26,7 @@ from bot.versions import Constraint, Dialect, Version
 
 MAX_MODULE_DEPTH = 32
 MAX_MODULE_CALLS = 20_000
+_INSTALLED = "./.terraform/modules/"
 
 
 class Code(Struct, frozen=True):
@@ -60,6 +63,8 @@ class ModuleNode(Struct, eq=False):
     path: BlockPath = ()
     parent: ModuleNode | None = None
     call: ModuleCall | None = None
+    # The other call whose package this one takes a directory of, by a path into `.terraform/modules`.
+    installer: ModuleCall | None = None
     source: Source | None = None
     constraint: Constraint | None = None
     version: Version | None = None
@@ -112,7 +117,7 @@ class ModuleNode(Struct, eq=False):
             local
             for node in self.lineage()
             if node.call and node.parent
-            for site in (*node.call.selecting_sites, node.call.site.header)
+            for site in (*(node.installer or node.call).selecting_sites, node.call.site.header)
             for local in node.parent.sites(site)
         ] or list(self.anchors)
 
@@ -255,6 +260,8 @@ def _child(parent: ModuleNode, call: ModuleCall, evaluate: Callable[[ModuleNode,
     if "source" not in call.arguments:
         _refuse(node, "no source", "{} has no `source`.", "Add it.")
         return node
+    node.installer, subdir = _installer(parent, call)
+    call = node.installer or call
     written = {
         name: argument.literal or evaluate(parent, argument)
         for name in ("source", "version")
@@ -270,6 +277,8 @@ def _child(parent: ModuleNode, call: ModuleCall, evaluate: Callable[[ModuleNode,
         cure = "Correct the address; a local one starts with `./`."
         _refuse(node, "source", "The source of {} is not valid: {}.", cure, error)
         return node
+    if node.installer and isinstance(node.source, GitSource | RegistrySource):
+        node.source = replace(node.source, subdir=subdir)
     if version is None:
         return node
     if not isinstance(node.source, RegistrySource):
@@ -280,6 +289,20 @@ def _child(parent: ModuleNode, call: ModuleCall, evaluate: Callable[[ModuleNode,
     else:
         node.gap = Gap("its version constraint is not valid")
     return node
+
+
+def _installer(parent: ModuleNode, call: ModuleCall) -> tuple[ModuleCall | None, str]:
+    """Init fetches a root's calls in the order of their names, so a later one can name a directory of an earlier."""
+    written = call.arguments["source"].literal
+    if parent.parent or not parent.module or not isinstance(written, str) or not written.startswith(_INSTALLED):
+        return None, ""
+    name, _, subdir = posixpath.normpath(written.removeprefix(_INSTALLED)).partition("/")
+    other = parent.module.calls.get(name) if name < call.name.name else None
+    source = other.arguments["source"].literal if other and "source" in other.arguments else None
+    with suppress(InvalidSource):
+        if isinstance(source, str) and isinstance(parse_source(source), GitSource | RegistrySource):
+            return other, subdir
+    return None, ""
 
 
 def _refuse(node: ModuleNode, code: str, text: str, cure: str, *parts: object) -> None:
