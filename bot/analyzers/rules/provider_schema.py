@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,6 +12,7 @@ from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, li
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import finding, suspects
 from bot.analyzers.faults.missing_providers import missing_providers
+from bot.analyzers.faults.precedents import is_taken_elsewhere, is_written_as_others
 from bot.analyzers.faults.provider_wording import about_the_release, problem_and_fix, replacement_for, uses
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.diff.change import Change
@@ -42,6 +42,8 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
     graded = (_graded(change, new) for new in new_faults(change, FaultKind.PROVIDER))
     for new in sorted(graded, key=lambda new: -new.severity.rank):
         fault = _of(new)
+        if fault.provider not in reselected and is_taken_elsewhere(change, fault):
+            continue
         if fault.verdict.certainty is Certainty.UNDECIDED:
             undecided.setdefault(fault.provider, []).append(fault)
         elif fault.provider not in reselected or not _comes_with_the_release(change, fault):
@@ -55,7 +57,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
         yield report(change, group)
     yield from (_undecided(change, provider, faults) for provider, faults in undecided.items())
     yield from _unknown_majors(change, reselected)
-    yield from _without_data(change)
+    yield from _without_data(change, reselected)
     yield from missing_providers(change, RULE)
 
 
@@ -223,26 +225,20 @@ def _undecided(change: Change, provider: Provider, faults: Sequence[ProviderFaul
     return Unchecked(path, cause, kind=GapKind.PROVIDER)
 
 
-def _without_data(change: Change) -> Iterator[Unchecked]:
+def _without_data(change: Change, reselected: Container[Provider]) -> Iterator[Unchecked]:
     """New blocks that nothing can judge. An edit to an old one is listed as a possible replacement."""
     found: dict[Provider, list[Resource]] = {}
-    earlier = cache(lambda: {_written(old) for _, module in change.base.loaded for old in module.resources.values()})
     for vertex in change.reach.edited:
         block = vertex.declared
         if not isinstance(block, Resource) or not block.site.local or vertex.declared_among(change.base.nodes):
             continue
         provider = provider_of(change.head, vertex.node, block)
-        if provider and not provider_data(change.head, provider).releases and _written(block) not in earlier():
+        is_unknown = provider and not provider_data(change.head, provider).releases
+        if provider and is_unknown and (provider in reselected or not is_written_as_others(change, block)):
             found.setdefault(provider, []).append(block)
     for provider, blocks in found.items():
         cause = f"whether {provider} takes the new blocks as written: {_LEARN}"
         yield Unchecked(blocks[0].site.path, cause, kind=GapKind.PROVIDER)
-
-
-def _written(block: Resource) -> tuple[object, ...]:
-    """All but its label."""
-    first, *others = block.file.lines_of(block.block)
-    return block.name.kind, first.partition(b"{")[2], *others
 
 
 def _unknown_majors(change: Change, reselected: Iterable[Provider]) -> Iterator[Unchecked]:

@@ -397,3 +397,31 @@ def test_a_new_block_of_a_provider_without_data_is_not_checked():
     assert (gap.path, gap.kind) == ("main.tf", "provider")
     moved = "moved {\n  from = acme_disk.a\n  to   = acme_disk.b\n}\n"
     assert review(base | {"main.tf": disk}, {"main.tf": renamed + moved}).unchecked == ()
+
+
+@pytest.mark.parametrize(
+    ("body", "is_checked"),
+    [
+        ("size = 9\n", True),
+        ('size = 9\ncount = 2\nzone = "a"\nrule {\nport = 2\n}\n', True),
+        ('size = 9\ndynamic "rule" {\nfor_each = []\ncontent {\nport = 2\n}\n}\n', True),
+        ("size = 9\nzoen = 1\n", False),
+        ("size = 9\nrule {\nprot = 2\n}\n", False),
+        ("size = 9\nrule = 1\n", False),
+        ('zone = "a"\n', False),
+    ],
+)
+def test_the_blocks_of_the_base_show_what_a_provider_without_data_takes(body, is_checked):
+    old = (
+        resource("acme_disk", "a", size=1)
+        + 'resource "acme_disk" "b" {\nsize = 1\nzone = "z"\nrule {\nport = 1\n}\n}\n'
+    )
+    base = {"versions.tf": BACKEND + requires("1.0.0", "acme").replace("hashicorp/", "acme/"), "old.tf": old}
+    assert bool(review(base, {"main.tf": f'resource "acme_disk" "c" {{\n{body}}}\n'}).unchecked) is not is_checked
+
+
+def test_a_name_that_another_module_of_the_base_uses_is_taken():
+    queue = resource("aws_sqs_queue", "q", brand_new_setting=1)
+    base = root("~> 6.0", call("m", "./m")) | lock("6.99.0")
+    assert found(review(base | {"m/main.tf": QUEUE}, {"new.tf": queue})) == [("warning", "new.tf:2")]
+    assert found(review(base | {"m/main.tf": queue}, {"new.tf": queue})) == []
