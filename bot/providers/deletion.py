@@ -38,6 +38,7 @@ _REFUSED = "the apply will fail unless that is changed in an earlier one"
 _NO_SNAPSHOT = "no final snapshot is taken"
 _SNAPSHOT = "a final snapshot is kept"
 _SNAPSHOTTED = "aws_db_instance aws_rds_cluster aws_docdb_cluster aws_neptune_cluster aws_redshift_cluster"
+_SECRETS = "features.key_vault.purge_soft_deleted_secrets_on_destroy"
 _GROUP = "features.resource_group.prevent_deletion_if_contains_resources"
 
 
@@ -101,6 +102,10 @@ _EFFECTS: Mapping[str, list[Effect]] = {
             {"purge_protection_enabled": _OFF, "features.key_vault.purge_soft_delete_on_destroy": (True, None)},
             "the provider purges it, and it cannot be recovered",
         ),
+    ],
+    "azurerm_key_vault_secret": [
+        Effect({_SECRETS: (True, None)}, "all its versions are purged, unless its vault has purge protection"),
+        Effect({_SECRETS: (False,)}, "it can be recovered for as long as its vault keeps what is deleted"),
     ],
     "azurerm_resource_group": [
         Effect({_GROUP: (False,)}, "all that is in the group is deleted, also what this root does not manage"),

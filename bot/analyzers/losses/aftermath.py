@@ -8,21 +8,26 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.drafting import code, listing, with_proviso
+from bot.analyzers.losses.stakes import has_state, holds_data
 from bot.diff.change import Change
+from bot.diff.outcome import Outcome
 from bot.diff.pairing.profile import Profile
 from bot.diff.plan.comparing import tables_describing
 from bot.findings import Finding
-from bot.hcl.values import Unknown, Value, fingerprint
+from bot.hcl.values import Unknown, Value, fingerprint, symbols
+from bot.providers.catalogue import DATA_HOLDERS
 from bot.providers.deletion import ANY_KIND, EFFECTS, FEATURES_SINCE, OF_PROVIDER, SET, Course, Effect
 from bot.redaction import safe_text
 from bot.sources.trees.tree import Tree, text_of
-from bot.terraform.addresses import show
+from bot.terraform.addresses import Address, block_path, show
 from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.symbols import Managed
 
 _MOST_TOLD = 3
 _UNKNOWN = Unknown("setting", ())
 # A shorter name, or one of a single word, would be met by chance.
 _TELLING_NAME = re.compile(r"(?=.{10,200}$)[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)+")
+_NO_CONTAINERS = ("key", "backup")
 _NAMING_FILES = (".tf", ".tofu", ".yaml", ".yml", ".sh", ".py")
 
 
@@ -98,13 +103,23 @@ def _sentence(change: Change, effect: Effect, instance: Instance) -> str:
     return f"{holder} {fact}, so {effect.words.format(text or 'some')}."
 
 
-def real_names(change: Change, instances: Sequence[Instance]) -> tuple[tuple[str, str], ...]:
+def containers(change: Change, instance: Instance) -> Iterator[Address]:
+    """The objects that it lies in, which are those that it names and cannot leave. A key only encrypts it."""
+    for name in tables_describing(change.base, instance).replacing_arguments(instance.block.name.kind):
+        for symbol in symbols(instance.argument(name)):
+            if isinstance(symbol, Managed) and DATA_HOLDERS.get(symbol.address[-1].kind) not in _NO_CONTAINERS:
+                yield symbol.address
+
+
+def real_names(change: Change, outcomes: Sequence[Outcome]) -> tuple[tuple[str, str], ...]:
     """A draft's `real_names`."""
     found = []
-    for instance in instances:
+    for instance in (outcome.old for outcome in outcomes if has_state(change) and holds_data(outcome.old)):
         profile = Profile(change.base, instance, instance.address, fingerprint)
         name = profile.leaves[profile.naming[0]].value if profile.naming else None
-        if isinstance(name, str) and _TELLING_NAME.fullmatch(name):
+        # A block that stays may make an object of the same name in each of the other deployments.
+        own = change.head.deployment if change.head.block_at(block_path(instance.address)) else ""
+        if isinstance(name, str) and _TELLING_NAME.fullmatch(name) and own in name:
             found.append((instance.block.name.kind, name))
     return tuple(found)
 

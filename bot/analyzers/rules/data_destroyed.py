@@ -8,7 +8,7 @@ from bot.analyzers.drafts.blame import blame, departure, in_base
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, THEM, code, draft, listing, objects_at, shown
 from bot.analyzers.faults.refused import follows_from_refusal
 from bot.analyzers.fixes.forgetting import how_to_forget
-from bot.analyzers.losses.aftermath import how_it_goes, is_abandoned, real_names
+from bot.analyzers.losses.aftermath import containers, how_it_goes, is_abandoned, real_names
 from bot.analyzers.losses.causes import repetitions_around
 from bot.analyzers.losses.intent import is_plainly_deleted
 from bot.analyzers.losses.stakes import (
@@ -47,7 +47,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
         is_own = is_precious(outcome.address[-1].kind) and not is_guarded(change, outcome.old, outcome.address)
         if is_own and not _is_spared(change, outcome) and not follows_from_refusal(change, outcome):
             by_cause.setdefault(block_path(outcome.address[: outcome.kept_steps + 1]), []).append(outcome)
-    for cause, outcomes in by_cause.items():
+    for cause, outcomes in _with_their_parts(change, by_cause).items():
         addresses = shown(outcome.address for outcome in outcomes)
         lost = [outcome.old for outcome in outcomes]
         them = agreeing(lost, "it", "them")
@@ -73,8 +73,30 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
             addresses=addresses,
             loses_data=any(map(holds_data, lost)),
             objects=objects_at(outcome.address for outcome in outcomes),
-            real_names=real_names(change, lost) if has_state(change) else (),
+            real_names=real_names(change, outcomes),
         )
+
+
+def _with_their_parts(change: Change, by_cause: dict[BlockPath, list[Outcome]]) -> dict[BlockPath, list[Outcome]]:
+    """To delete a server and its database, or a group and what is in it, is one cause. A side effect stands alone."""
+    if len(by_cause) < 2:
+        return by_cause
+    plain = [cause for cause, lost in by_cause.items() if not any(_is_side_effect(change, each) for each in lost)]
+    causes = {outcome.old.address: cause for cause in plain for outcome in by_cause[cause]}
+    leaders: dict[BlockPath, BlockPath] = {}
+
+    def leader(cause: BlockPath) -> BlockPath:
+        return leader(leaders[cause]) if cause in leaders else cause
+
+    for cause in plain:
+        around = [{causes[at] for at in containers(change, each.old) if at in causes} for each in by_cause[cause]]
+        others = sorted({leader(other) for found in around for other in found} - {cause})
+        if others and all(around):
+            leaders[cause] = others[0]
+    joined = {cause: [*lost] for cause, lost in by_cause.items() if cause not in leaders}
+    for cause in leaders:
+        joined[leader(cause)] += by_cause[cause]
+    return joined
 
 
 def _off_by_default(change: Change) -> Iterator[Finding]:

@@ -92,3 +92,36 @@ def test_a_change_cannot_probe_for_the_name():
     base = BACKEND + resource("aws_s3_bucket", "a", bucket='"acme-invoices"')
     (finding,) = review(base, {"main.tf": BACKEND, "guess.yaml": "acme-invoices"}).findings
     assert "guess" not in finding.evidence
+
+
+def test_a_name_that_the_other_deployments_may_give_too_is_not_looked_for():
+    root = (
+        BACKEND
+        + 'variable "names" {}\n'
+        + resource("aws_s3_bucket", "a", for_each="toset(var.names)", bucket="each.key")
+    )
+    names = 'names = ["acme-dev-files", "acme-any-files"]\n'
+    base = {
+        "main.tf": root,
+        "dev.tfvars": names,
+        "prod.tfvars": names,
+        "a.sh": "acme-dev-files",
+        "b.sh": "acme-any-files",
+    }
+    (finding,) = review(base, {"dev.tfvars": "names = []\n"}).findings
+    assert finding.evidence.endswith("is still in `a.sh`.")
+
+
+def test_what_lies_in_a_deleted_object_is_told_with_it():
+    parts = [
+        resource("azurerm_resource_group", "g", name='"g"'),
+        resource("azurerm_mssql_server", "s", resource_group_name="azurerm_resource_group.g.name"),
+        resource("azurerm_mssql_database", "d", server_id="azurerm_mssql_server.s.id"),
+        resource("aws_kms_key", "k"),
+        resource("aws_db_instance", "i", kms_key_id="aws_kms_key.k.arn"),
+    ]
+    assert {each.addresses for each in review(BACKEND + "".join(parts), BACKEND).findings} == {
+        ("azurerm_resource_group.g", "azurerm_mssql_server.s", "azurerm_mssql_database.d"),
+        ("aws_kms_key.k",),
+        ("aws_db_instance.i",),
+    }
