@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain
 
@@ -66,9 +66,13 @@ class AffectedDeclarations:
     @cached_property
     def downstream(self) -> Mapping[Vertex, Settings]:
         """Those, and all that depends on the resources among them, through attributes and through depends_on."""
+        return self.downstream_with(())
+
+    def downstream_with(self, others: Collection[Vertex]) -> Mapping[Vertex, Settings]:
+        """The same, from further resources too, which may change though none of their own settings does."""
         return _reached(
-            self.reevaluated,
-            self.resources,
+            {**dict.fromkeys(others, frozenset()), **self.reevaluated},
+            [*self.resources, *others],
             partial(self._dependents, but=is_dead_end),
             lambda _: True,
             _by_its_instance,

@@ -18,7 +18,7 @@ from bot.diff.outcome import Doubt, Outcome
 from bot.diff.plan.cases import repetitions_of
 from bot.diff.plan.comparing import tables_describing
 from bot.diff.plan.defaults import names_for
-from bot.diff.plan.doubts import awaited_values
+from bot.diff.plan.doubts import Doubts
 from bot.forecasts import Cause, CauseKind, InstanceChange, Place
 from bot.hcl.values import Value, is_known
 from bot.hcl.values.marks import marks_within
@@ -37,6 +37,7 @@ class Lines:
     def __init__(self, change: Change) -> None:
         self._change, self._plan, self._forecast = change, change.plan, change.forecast
         self._causes: dict[Hashable, Cause] = {}
+        self._doubts = Doubts()
 
     def __iter__(self) -> Iterator[InstanceChange]:
         changing = [outcome for outcome in self._plan.outcomes if outcome.changes]
@@ -136,7 +137,7 @@ class Lines:
         action = Action.REPLACE if outcome.reasons else Action.UPDATE
         is_sure = outcome.is_surely_replaced if outcome.reasons else outcome.is_sure and has_data
         if not is_sure:
-            cause = self._awaiting(cause, outcome, _open_questions(outcome, has_data))
+            cause = self._awaiting(cause, outcome, _open_questions(outcome, has_data, self._doubts))
         moved_from = show(outcome.old.address) if outcome.is_moved else ""
         return InstanceChange(show(new.address), action, is_sure, cause, arguments, moved_from)
 
@@ -199,7 +200,7 @@ class Lines:
             if not outcome.successor:
                 new = tuple(self._repetitions_at(outcome.address))
             is_open = outcome.doubt or not outcome.old.is_certain or not outcome.stays or not outcome.new.is_certain
-            self._causes[key] = replace(cause, waits_for=tuple(awaited_values(old, new) if is_open else ()))
+            self._causes[key] = replace(cause, waits_for=tuple(self._doubts.awaited(old, new) if is_open else ()))
         names = [*dict.fromkeys((*first, *self._causes[key].waits_for))]
         if not names:
             names = ["a file that could not be read" if outcome.doubt is Doubt.UNREAD else _UNNAMED]
@@ -220,7 +221,7 @@ def _first_unsure(change: Change, outcome: Outcome) -> Address:
     return new.address
 
 
-def _open_questions(outcome: Outcome, has_data: bool) -> list[str]:
+def _open_questions(outcome: Outcome, has_data: bool, doubts: Doubts) -> list[str]:
     """What would tell whether its arguments make the plan do that."""
     kind = outcome.new.block.name.kind
     if not has_data:
@@ -230,7 +231,7 @@ def _open_questions(outcome: Outcome, has_data: bool) -> list[str]:
     first = outcome.reasons[0] if outcome.reasons else outcome.edits[0]
     if not first.path:
         return [f"whether {show(upstream)} changes" for upstream in filter(None, [outcome.upstream])]
-    if names := awaited_values(first.old, first.new):
+    if names := doubts.awaited(first.old, first.new):
         return names
     if not is_known((first.old, first.new)):
         return ["a sensitive value" if marks_within([first.old, first.new]) else _UNNAMED]

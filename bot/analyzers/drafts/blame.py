@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -91,10 +92,10 @@ def departure(change: Change, outcome: Outcome) -> Iterator[Suspect]:
     lost_steps = len(outcome.address) - len(path)
     old = change.base.instances[old_address[: max(1, len(old_address) - lost_steps)]]
     if block:
-        before = list(instances_of(change, change.base, old.scope.node, old.block))
-        yield from _lines_with_key(change, old.address[-1].key, [*before, *_data_files(change)])
+        before = partial(instances_of, change, change.base, old.scope.node, old.block)
+        yield from _lines_with_key(change, old.address[-1].key, chain(before(), _data_files(change)))
         yield from instances_of(change, change.head, node, block)
-        yield from before
+        yield from before()
     elif old.block.site.local:
         yield Suspect(old.block.site.header, True)
     yield from selection(change, node)

@@ -38,10 +38,10 @@ def _suspects(change: Change, chain: Iterable[Address]) -> Iterator[Suspect]:
         instance = change.head.instances.get(address)
         if instance and (action := change.plan.outcome(instance)):
             path = action.paths[0] if action.paths else ()
-            lines = [*_sources(change, change.head, action.new, path)]
-            lines += () if action.old is action.new else _sources(change, change.base, action.old, path)
-            yield from _lines_with(change, action.reasons[0].new if action.reasons else None, lines)
-            yield from lines
+            value = action.reasons[0].new if action.reasons else None
+            yield from _lines_with(change, value, _sources(change, change.head, action.new, path))
+            yield from _sources(change, change.head, action.new, path)
+            yield from () if action.old is action.new else _sources(change, change.base, action.old, path)
             yield from in_head(site for site in moved_sites(change, action))
             yield from selection(change, instance.scope.node)
         elif instance:
@@ -74,6 +74,7 @@ def _arrival(change: Change, instance: Instance) -> Iterator[Suspect]:
 def _sources(change: Change, root: Root, instance: Instance, path: ArgumentPath) -> Iterator[Suspect]:
     """The lines that go into an argument, also through the arguments of other resources."""
     waiting = [(instance, path)]
+    seen = set(waiting)
     for holder, inner in waiting:
         node = holder.scope.node
         yield from value_of(change, root, node, _written(holder.block, inner))
@@ -81,10 +82,11 @@ def _sources(change: Change, root: Root, instance: Instance, path: ArgumentPath)
         sites = [site for nested in blocks for site in node.sites(nested.site)]
         yield from in_head(sites) if root is change.head else in_base(sites)
         yield from repetitions_around(change, root, holder)
-        for term in terms_in(holder.arguments.get(str(inner[0])) if inner else None):
+        for term in terms_in(holder.argument(str(inner[0])) if inner else None):
             subject, attribute = traversed(term)
             other = root.instances.get(subject.symbol.address) if isinstance(subject.symbol, Managed) else None
-            if other and attribute and attribute[0] in other.arguments and (other, attribute) not in waiting:
+            if other and attribute and other.argument(str(attribute[0])) is not None and (other, attribute) not in seen:
+                seen.add((other, attribute))
                 waiting.append((other, attribute))
 
 

@@ -5,7 +5,7 @@ An instance is compared only if the change reaches it, and only in the arguments
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 
 from msgspec.structs import replace
@@ -32,6 +32,7 @@ from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.graph import END, Edge, Vertex, walk
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.symbols import Managed
+from bot.terraform.eval.uses import Settings
 
 
 class Plan:
@@ -62,13 +63,20 @@ class Plan:
         """All that may update or replace an object, and some that do nothing; those nearest to the change first."""
         if self.forecast.keeps_nothing and not self._head.scope.module.imports:
             return []
-        visited = walk([*self._reach.resources, *self._unedited_starts, *self.held_up], self._consequences)
+        visited = walk(
+            [*self._reach.resources, *self._unedited_starts, *self._retagged, *self.held_up], self._consequences
+        )
         return [outcome for vertex in visited for outcome in self.outcomes_of(vertex) if outcome]
 
     @cached_property
     def held_up(self) -> list[Vertex]:
         """The data sources that wait for an object which changes."""
-        return [*filter(self.is_held_up, dict.fromkeys((*self._reach.downstream, *self._further)))]
+        return [*filter(self.is_held_up, dict.fromkeys((*self.downstream, *self._further)))]
+
+    @cached_property
+    def downstream(self) -> Mapping[Vertex, Settings]:
+        """What the change reaches, through the default tags of a provider too."""
+        return self._reach.downstream_with(self._retagged) if self._retagged else self._reach.downstream
 
     @cached_property
     def replacements(self) -> list[Outcome]:
@@ -170,7 +178,7 @@ class Plan:
 
     def is_reached(self, vertex: Vertex) -> bool:
         # The end of a call declares nothing, so the reach does not list it.
-        return vertex in self._reach.downstream or vertex in self._further or vertex.name.kind == END
+        return vertex in self.downstream or vertex in self._further or vertex.name.kind == END
 
     def is_held_up(self, source: Vertex) -> bool:
         is_data = source.name.kind.startswith("data.")
@@ -184,7 +192,7 @@ class Plan:
         return resource in self._departures
 
     def _may_change(self, vertex: Vertex) -> bool:
-        return vertex in self._further or self._exposure.at(vertex)
+        return vertex in self._further or vertex in self._retagged or self._exposure.at(vertex)
 
     def _compared(self, outcome: Outcome, wants_sure_case: bool = False) -> Outcome:
         old, new = outcome.old, outcome.new
@@ -283,11 +291,14 @@ class Plan:
 
     @cached_property
     def _unedited_starts(self) -> list[Vertex]:
-        """Where a move brings an object that was made from other arguments, a module loses one, or tags change."""
+        """Where a move brings an object that was made from other arguments, or a module loses one."""
         carried = (_vertex(new) for new, outcome in self.forecast.survivors.items() if outcome.tracked.via)
         starts = dict.fromkeys((*carried, *self._departures))
-        retagged = with_edited_provider(self.forecast.base, self._head, self._reach)
-        return [vertex for vertex in starts | dict.fromkeys(retagged) if vertex not in self._reach.reevaluated]
+        return [vertex for vertex in starts if vertex not in self._reach.reevaluated]
+
+    @cached_property
+    def _retagged(self) -> dict[Vertex, None]:
+        return dict.fromkeys(with_edited_provider(self.forecast.base, self._head, self._reach))
 
     @cached_property
     def _further(self) -> dict[Vertex, None]:

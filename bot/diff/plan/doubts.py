@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from bot.diff.outcome import Pending
 from bot.diff.plan.attributes import traversed
-from bot.hcl.values import Unknown, Value, parts_of
+from bot.hcl.values import SCALAR_TYPES, Fold, Unknown, Value
 from bot.hcl.values.traits import traits_of
 from bot.providers.answers import ArgumentPath
 from bot.providers.releases import tables_of
@@ -17,10 +17,23 @@ from bot.terraform.eval.symbols import DataSource, Managed
 _UNREAD = "a file that could not be read"
 
 
-def awaited_values(old: Value, new: Value = None) -> list[str]:
-    """Those that only one of the values has come first, as they are the likeliest to decide."""
-    before, after = (dict.fromkeys(_leaves(value)) for value in (old, new))
-    return sorted(after | before, key=lambda name: (name in before and name in after, name))
+class Doubts(Fold[frozenset[str]]):
+    """Names what values wait for. The instances of a root share most of their terms, so each is looked at once."""
+
+    def awaited(self, old: Value, new: Value) -> list[str]:
+        """Those that only one of the values has come first, as they are the likeliest to decide."""
+        before, after = self(old), self(new)
+        return [*sorted(before ^ after), *sorted(before & after)]
+
+    def _at_once(self, value: Value) -> frozenset[str] | None:
+        if type(value) in SCALAR_TYPES:
+            return frozenset()
+        if id(value) not in self._done and (name := reference_to(value)):
+            self._done[id(value)] = value, frozenset({name})
+        return self._done[id(value)][1] if id(value) in self._done else None
+
+    def _combine(self, value: Value, parts: list[frozenset[str]]) -> frozenset[str]:
+        return frozenset(_outside_sources(value.op) if isinstance(value, Unknown) else ()).union(*parts)
 
 
 def reference_to(value: Value) -> str | None:
@@ -47,21 +60,10 @@ def _attribute(address: Address, path: ArgumentPath) -> str:
     return f"{show(address)}.{path[0]}" if is_attribute else show(address)
 
 
-def _leaves(value: Value) -> Iterator[str]:
-    parts, seen = [value], {id(value)}
-    for part in parts:
-        if name := reference_to(part):
-            yield name
-            continue
-        if isinstance(part, Unknown) and part.op in ("unread", "decrypted"):
-            yield _UNREAD
-        elif isinstance(part, Unknown) and part.op == "dependency":
-            yield "the outputs of a Terragrunt dependency"
-        elif isinstance(part, Unknown) and (
-            part.op in ("get_env", "run_cmd") or traits_of(part.op).is_impure or "::" in part.op
-        ):
-            yield f"{part.op}()"
-        for member in parts_of(part):
-            if id(member) not in seen:
-                seen.add(id(member))
-                parts.append(member)
+def _outside_sources(op: str) -> Iterator[str]:
+    if op in ("unread", "decrypted"):
+        yield _UNREAD
+    elif op == "dependency":
+        yield "the outputs of a Terragrunt dependency"
+    elif op in ("get_env", "run_cmd") or traits_of(op).is_impure or "::" in op:
+        yield f"{op}()"

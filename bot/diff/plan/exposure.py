@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from bot import shortcuts
@@ -18,6 +18,9 @@ from bot.terraform.eval.uses import Settings
 
 class Facts(Protocol):
     """What the plan knows of the head's blocks."""
+
+    @property
+    def downstream(self) -> Mapping[Vertex, Settings]: ...
 
     def is_reached(self, vertex: Vertex) -> bool: ...
 
@@ -40,7 +43,7 @@ class Exposure:
         """Whether a setting, or any, may have another value, or take one from an object that changes."""
         is_edited, is_downstream = (
             block in reached and (not setting or (settings := reached[block]) is None or setting in settings)
-            for reached in (self._reach.reevaluated, self._reach.downstream)
+            for reached in (self._reach.reevaluated, self._facts.downstream)
         )
         return is_edited or (is_downstream and (not shortcuts.ENABLED or self._carries(block, setting)))
 
@@ -91,6 +94,6 @@ class Exposure:
             if vertex.name.kind in (END, MODULE):
                 self._carriers[key] = self._lead_to_a_change(vertex.sources())
             else:
-                only = {setting} if setting else self._reach.downstream.get(vertex)
+                only = {setting} if setting else self._facts.downstream.get(vertex)
                 self._carriers[key] = self._reads_a_change(vertex, only) or self._facts.is_held_up(vertex)
         return self._carriers[key]

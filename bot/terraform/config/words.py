@@ -19,15 +19,12 @@ _LONG_FILE_BYTES = 32 * 1024
 
 
 def lines_with(file: File, word: str) -> Sequence[int]:
-    text, start = file.text(), _WORD.match(word.encode())
-    if not shortcuts.ENABLED or not start:
-        return range(1, text.count(b"\n") + 2)
-    # A short file is searched for each word, but a long one may be asked for thousands.
-    if len(text) <= _LONG_FILE_BYTES:
-        return _searched(text, word.encode(), start.end() == len(start.string))
-    lines, index = _index(file.body(), text)
-    found = index.get(start[0], ())
-    return found if word.isidentifier() else [line for line in found if word.encode() in lines[line - 1]]
+    if not shortcuts.ENABLED:
+        return range(1, file.text().count(b"\n") + 2)
+    known = _found(file.body())
+    if word not in known:
+        known[word] = _lines_with(file.body(), file.text(), word.encode())
+    return known[word]
 
 
 def has_word(argument: Argument, word: str) -> bool:
@@ -37,6 +34,24 @@ def has_word(argument: Argument, word: str) -> bool:
 def spans_any(attribute: Attribute, lines: Sequence[int]) -> bool:
     position = bisect_left(lines, attribute.line)
     return position < len(lines) and lines[position] <= attribute.end_line
+
+
+@cached_on_owner
+def _found(_: Body) -> dict[str, Sequence[int]]:
+    """It is kept with the parsed text, which both commits share."""
+    return {}
+
+
+def _lines_with(body: Body, text: bytes, word: bytes) -> Sequence[int]:
+    if not (start := _WORD.match(word)):
+        return range(1, text.count(b"\n") + 2)
+    is_whole = start.end() == len(word)
+    # A short file is searched for each word, but a long one may be asked for thousands.
+    if len(text) <= _LONG_FILE_BYTES:
+        return _searched(text, word, is_whole)
+    lines, index = _index(body, text)
+    found = index.get(start[0], ())
+    return found if is_whole else [line for line in found if word in lines[line - 1]]
 
 
 def _searched(text: bytes, word: bytes, is_whole: bool) -> list[int]:
@@ -52,7 +67,6 @@ def _searched(text: bytes, word: bytes, is_whole: bool) -> list[int]:
 
 @cached_on_owner
 def _index(_: Body, text: bytes) -> tuple[list[bytes], dict[bytes, list[int]]]:
-    """It is kept with the parsed text, which both commits share."""
     lines, found = text.split(b"\n"), dict[bytes, list[int]]()
     for number, words in enumerate(map(_WORD.findall, lines), 1):
         for word in words:

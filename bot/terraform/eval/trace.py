@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
+from bot.caching import cached_on_owner
 from bot.terraform.config.declarations import Argument, InputVariable, ModuleCall, Resource
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
@@ -13,17 +14,33 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import Use, placed_arguments, resolve
 
 
+class _Origin:
+    """An argument or a line, in one module call. Many traces pass through it, so it keeps where they lead."""
+
+    def __init__(self, root: Root, node: ModuleNode, written: Argument | Site) -> None:
+        self._root, self._node, self._written = root, node, written
+        self.sites = node.sites(written if isinstance(written, Site) else written.site)
+
+    @cached_property
+    def sources(self) -> list[_Origin]:
+        uses = () if isinstance(self._written, Site) else placed_arguments(self._written)[0].uses
+        found = (source for use in uses for source in _sources(self._root, self._node, use))
+        return [_origin(self._root, *source) for source in found]
+
+
+_origin = cached_on_owner(_Origin)
+
+
 def trace(root: Root, node: ModuleNode, arguments: Iterable[Argument]) -> Iterator[Site]:
     """The lines that go into the arguments, nearest first."""
-    pending: deque[tuple[ModuleNode, Argument | Site]] = deque((node, argument) for argument in arguments)
-    seen = set(pending)
-    while pending:
-        node, origin = pending.popleft()
-        yield from node.sites(origin if isinstance(origin, Site) else origin.site)
-        for use in () if isinstance(origin, Site) else placed_arguments(origin)[0].uses:
-            fresh = [step for step in _sources(root, node, use) if step not in seen]
-            seen.update(fresh)
-            pending += fresh
+    queue = [_origin(root, node, argument) for argument in arguments]
+    seen = set(queue)
+    for origin in queue:
+        yield from origin.sites
+        for source in origin.sources:
+            if source not in seen:
+                seen.add(source)
+                queue.append(source)
 
 
 def _sources(root: Root, node: ModuleNode, use: Use) -> Iterator[tuple[ModuleNode, Argument | Site]]:

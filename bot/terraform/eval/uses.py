@@ -227,13 +227,15 @@ def naming(module: Module, target: Name) -> list[tuple[Name, NestedArgument]]:
 
 
 def mentions(module: Module, *words: str, in_json: bool = True) -> Iterator[tuple[Name, NestedArgument]]:
-    """The arguments that may have all the words. JSON can spell a word with escapes, so any of its arguments may."""
+    """The arguments that may have all the words, rarest first. JSON can spell any word with escapes."""
+    rarest, *others = words
     for file, spans in _spans(module).items():
         if file.name.endswith(".json"):
             yield from _written_in(file, spans) if in_json else ()
-        elif all(lines := [lines_with(file, word) for word in words]):
-            for name, placed in _written_in(file, _spans_at(spans, lines[0])):
-                if all(spans_any(placed.argument.attribute, each) for each in lines):
+        elif lines := lines_with(file, rarest):
+            for name, placed in _written_in(file, _spans_at(spans, lines)):
+                attribute = placed.argument.attribute
+                if spans_any(attribute, lines) and all(spans_any(attribute, lines_with(file, word)) for word in others):
                     yield name, placed
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from bot.caching import cached_on_owner
 from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Binary, Call, Expression, HclSyntaxError, Index, Literal
@@ -87,7 +88,7 @@ def _tested(root: Root) -> Iterator[Workspace]:
     if not module or not prefix:
         return
     for first, second in aliases:
-        for _, placed in mentions(module, first, second):
+        for _, placed in mentions(module, second, first):
             with suppress(EvaluationError, HclSyntaxError):
                 for side, text in _tests_in(placed.argument.expression, aliases, scope):
                     if name := _traced_past(evaluate(side, scope), text, prefix):
@@ -123,18 +124,19 @@ def selectors(root: Root, only_in: set[tuple[ModuleNode, Name]] | None = None) -
             continue
         aliases = _aliases(root, node)
         for first, second in aliases:
-            for holder, placed in mentions(module, first, second):
+            for holder, placed in mentions(module, second, first):
                 if only_in is None or (node, holder) in only_in:
                     with suppress(HclSyntaxError):
                         yield from _selectors_in(node, holder, placed, aliases)
 
 
+@cached_on_owner
 def _aliases(root: Root, node: ModuleNode) -> list[tuple[str, str]]:
     """`terraform.workspace`, and each local that is made of it and can be traced back to it."""
     assert node.module
     found: list[tuple[str, str]] = [*WORKSPACE]
     for first, second in found:
-        for holder, placed in mentions(node.module, first, second):
+        for holder, placed in mentions(node.module, second, first):
             attribute = placed.argument.attribute
             # A long local is a table, and dear to evaluate.
             is_short = holder.kind == LOCAL and attribute.end_line - attribute.line < 4 and holder not in found
