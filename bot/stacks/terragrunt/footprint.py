@@ -65,7 +65,7 @@ def footprints(
                 " ".join(map(_backend_text, units)),
             )
             # An error may be an object that could not be had this time, which no path's state shows.
-            if any(unit.errors or unit.unavailable for unit in units):
+            if any(unit.errors or (unit.unavailable and not each.has_unknown_release) for each, unit in loads):
                 doubtful.add(directory)
         found[directory] = footprint
     lasting = {directory: footprint for directory, footprint in found.items() if directory not in doubtful}

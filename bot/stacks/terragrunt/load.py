@@ -12,6 +12,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import Unknown, Value
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
+from bot.sources.trees.tree import Unavailable
 from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
 from bot.stacks.terragrunt.dependencies import dependencies, prerequisites, producers
@@ -21,7 +22,7 @@ from bot.stacks.terragrunt.inputs import InputTable
 from bot.stacks.terragrunt.mounts import Mount
 from bot.stacks.terragrunt.names import STACK_FILE
 from bot.stacks.terragrunt.session import Session, locate, relative
-from bot.stacks.terragrunt.source import local_module, settled, spelled_out
+from bot.stacks.terragrunt.source import UNKNOWN_RELEASE, local_module, settled, spelled_out
 from bot.terraform.config.description import Lacking, Opaque, RootDescription, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join
 
@@ -96,6 +97,8 @@ def _with_source(unit: RootDescription, config: Config) -> RootDescription:
     except OutOfReach as error:
         session.errors.append(SetupError(owner.site(attribute), f"terraform.source cannot be read: {error}"))
         local = None
+    if session.has_unknown_release:
+        return replace(unit, module_directory=None, unavailable=Unavailable(UNKNOWN_RELEASE))
     if not local:
         return replace(unit, source=spelled_out(source), module_directory=None)
     shown = _FROM_TOP.sub(lambda match: f"{match[1] or ''}{relative('.', session.unit)}", source)

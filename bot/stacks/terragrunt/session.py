@@ -64,6 +64,8 @@ class Session(Struct):
     trail: list[Site] = field(default_factory=list)
     errors: list[SetupError] = field(default_factory=list)
     opaque: set[Opaque] = field(default_factory=set)
+    # Whether the unit's source is a remote one, at a ref or a version that cannot be computed.
+    has_unknown_release: bool = False
     # Why expressions could not be evaluated, in order.
     failures: list[str] = field(default_factory=list)
 

@@ -12,6 +12,7 @@ from bot.stacks.terragrunt.session import Session, locate
 from bot.terraform.config.description import Opaque
 from bot.terraform.config.files import Site, join, leaves_tree
 
+UNKNOWN_RELEASE = "the release that terraform.source names cannot be computed from the files"
 # Terragrunt has no registry shorthand: unlike Terraform, it takes `modules/aws/vpc` for a path.
 _REMOTE = deferred(r"\w+::|[A-Za-z][\w+.-]*:|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
 _CREDENTIALS = deferred(r"(?<=https://)[^/@]*@")
@@ -33,7 +34,15 @@ def settled(session: Session, site: Site, source: Unknown) -> Value:
         return _local_choice(session, site, source)
     # A token that the pipeline supplies is no part of the module's address.
     text = _CREDENTIALS.sub("", "".join(part if isinstance(part, str) else "\0" for part in source.args), count=1)
-    return source if "\0" in text else text
+    address, _, query = text.partition("?")
+    if "\0" in address or ("\0" in query and not _REMOTE.match(address)):
+        return source
+    if "\0" in query:
+        # Such a module is as any other that cannot be fetched: it matters only where what it is given changes.
+        session.opaque.add(Opaque(site.path, UNKNOWN_RELEASE, fingerprint(source).hex()))
+        session.has_unknown_release = True
+        return address
+    return text
 
 
 def _local_choice(session: Session, site: Site, source: Unknown) -> Value:

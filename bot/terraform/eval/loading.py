@@ -124,7 +124,8 @@ def _locate_source(described: RootDescription, top: ModuleNode, tree: Tree, modu
     if described.errors:
         top.gap = Gap(f"its {described.wrapper} configuration is not fully understood")
     elif directory is None:
-        top.source = parse_source(described.source or "")
+        if described.source or not described.unavailable:
+            top.source = parse_source(described.source or "")
         if described.unavailable:
             raise described.unavailable
         if isinstance(top.source, RegistrySource) and top.source.version:

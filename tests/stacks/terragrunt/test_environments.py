@@ -97,7 +97,6 @@ def test_a_new_choice_of_texts_keeps_the_state_with_the_one_that_no_test_names(t
     [
         ('git::https://ci:${get_env("T")}@example.com/m.git?ref=v1', "git::https://example.com/m.git?ref=v1"),
         ('git::https://${get_env("HOST")}/m.git?ref=a@b', None),
-        ('git::https://${get_env("T")}@example.com/m.git?ref=${get_env("REF")}', None),
     ],
 )
 def test_a_token_from_the_environment_does_not_hide_a_source(source, expected):

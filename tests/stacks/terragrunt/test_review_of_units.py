@@ -317,3 +317,23 @@ def test_an_optional_file_that_is_missing_gives_its_fallback(tmp_path):
         report = review(tmp_path, base, changes)
         assert destroyed(report) == {"live": ["terraform_data.a"]}
         assert not report.unchecked
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_listed"),
+    [(("# old", "# new"), False), (("size = 1", "size = 2"), True), (('"RELEASE"', '"OTHER"'), True)],
+)
+def test_a_release_that_the_pipeline_chooses_is_a_gap_only_where_the_change_bears_on_it(edit, is_listed, tmp_path):
+    source = 'git::https://modules.invalid/m.git//db?ref=v${get_env("RELEASE")}'
+    unit = f'# old\nterraform {{\n  source = "{source}"\n}}\ninputs = {{\n  size = 1\n}}\n'
+    report = review(tmp_path, {"live/terragrunt.hcl": unit}, {"live/terragrunt.hcl": edit})
+    assert bool(report.unchecked) is is_listed
+    assert all("cannot be computed" in gap.cause for gap in report.unchecked)
+
+
+@pytest.mark.parametrize("address", ["git::https://modules.invalid/m.git?ref=v", "tfr:///acme/m/aws?version="])
+def test_a_release_that_comes_to_be_chosen_by_the_pipeline_is_not_taken_for_none(address, tmp_path):
+    unit = f'terraform {{\n  source = "{address}1.0.0"\n}}\n'
+    report = review(tmp_path, {"live/terragrunt.hcl": unit}, {"live/terragrunt.hcl": ("1.0.0", '${get_env("V")}')})
+    assert summary(report) == []
+    assert report.unchecked
