@@ -7,11 +7,13 @@ from pathlib import PurePosixPath
 from bot.analyzers.drafts.drafting import as_guess
 from bot.diff.change import Change
 from bot.findings import Finding
+from bot.patterns import deferred
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 
 PROVISO = "That holds unless the directory only holds pieces, which something else puts into a module."
 _FOLDERS = frozenset({"mixins", "snippets", "partials", "fragments"})
+_ALIAS = deferred(rb'alias[ \t]*=[ \t]*"([\w-]+)"')
 
 
 def unless_a_piece(change: Change, node: ModuleNode, finding: Finding) -> Finding:
@@ -34,6 +36,13 @@ def may_hold_pieces(change: Change) -> bool:
     # Files that were meant for the root above often come with their own `versions.tf`.
     above = (change.head_module(str(directory)) for directory in PurePosixPath(head.path).parents)
     return not (module.requirements or module.core_constraints) or any(outer.backend for outer in above)
+
+
+def may_be_generated(change: Change, alias: str | None) -> bool:
+    """Whether a directory that shows no sign of being run may be meant for Terragrunt, which generates that alias."""
+    if not alias or any(root.scope.module.providers or _is_run(root) for root in (change.base, change.head)):
+        return False
+    return any(alias in found for found in change.trees.new.search(_ALIAS, (".hcl",)).values())
 
 
 def _is_named_for_pieces(root: Root) -> bool:

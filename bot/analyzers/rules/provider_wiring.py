@@ -8,7 +8,8 @@ from itertools import chain
 from msgspec import Struct
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head
-from bot.analyzers.drafts.drafting import code, fails, failure, home, named
+from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home, named
+from bot.analyzers.faults.mixins import may_be_generated
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity
 from bot.providers.namespace import UNDER_HASHICORP
@@ -25,6 +26,8 @@ from bot.terraform.eval.root import Root
 RULE = Rule(
     "provider-wiring", Severity.ERROR, "A module or resource is not given the provider configuration that it names"
 )
+
+_GENERATED = "That holds unless it is run by Terragrunt, which generates that alias, though no unit is known to run it."
 
 
 class Fault(Struct, frozen=True):
@@ -55,7 +58,7 @@ def check(change: Change) -> Iterator[Finding]:
         # An unread file may define any name but one that the base defines elsewhere.
         if not fault.node.is_complete and fault.kind == "undefined" and not _configures(before, fault.local):
             continue
-        yield failure(
+        found = failure(
             change,
             RULE,
             f"{fault.kind} {fault.node.origin} {fault.local}",
@@ -70,6 +73,10 @@ def check(change: Change) -> Iterator[Finding]:
             cure=fault.cure,
             addresses=(fault.user,),
         )
+        is_doubtful = (
+            fault.kind == "undefined" and not fault.node.parent and may_be_generated(change, fault.local.alias)
+        )
+        yield as_guess(found, _GENERATED) if is_doubtful else found
 
 
 def _faults(root: Root) -> Iterator[Fault]:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reviewing import call, placed, resource, review
+from tests.reviewing import BACKEND, call, placed, resource, review
 
 
 def sourced(name, source):
@@ -46,3 +46,13 @@ def test_a_module_may_configure_the_alias_that_it_asks_for(setting, is_blocked):
     head = {"main.tf": call("m", "./m"), "m/main.tf": asks + f'provider "aws" {{\n  alias = "mail"\n{setting}}}\n'}
     report = review(resource("terraform_data", "k"), head)
     assert any(finding.rule == "provider-wiring" for finding in report.findings) == is_blocked
+
+
+@pytest.mark.parametrize(
+    ("start", "alias", "severity"), [("", "dns", "warning"), ("", "other", "error"), (BACKEND, "dns", "error")]
+)
+def test_a_directory_that_nothing_runs_may_be_meant_for_terragrunt(start, alias, severity):
+    generated = f'generate "p" {{\n  contents = <<EOF\nprovider "aws" {{\n  alias = "{alias}"\n}}\nEOF\n}}\n'
+    before, after = (start + resource("aws_vpc", "a", **more) for more in ({}, {"provider": "aws.dns"}))
+    report = review({"m/main.tf": before, "root.hcl": generated}, {"m/main.tf": after})
+    assert [each[:2] for each in placed(report)] == [("provider-wiring", severity)]
