@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 
-from bot.hcl.values import Unknown, Value, fingerprint, is_known
+from bot.hcl.values import Unknown, Value, fingerprint, is_known, symbols
+from bot.patterns import deferred
 
 # Other words in give other words out, for all that matters here.
 _WORD_FOR_WORD = frozenset({"template", "format", "join", "lower", "upper", "replace", "substr", "trimspace", "marked"})
 _DEEPEST = 8
+_WORD = deferred("[a-z]{3,}")
 
 
 def differ_in_text(old: Value, new: Value, digest_old: Callable[[Value], bytes] = fingerprint, depth: int = 0) -> bool:
@@ -27,6 +29,22 @@ def differ_in_text(old: Value, new: Value, digest_old: Callable[[Value], bytes] 
         (before, other) for before, other in zip(old, new, strict=True) if digest_old(before) != fingerprint(other)
     ]
     return bool(unequal) and all(differ_in_text(before, other, digest_old, depth + 1) for before, other in unequal)
+
+
+def differ_in_words(old: Value, new: Value) -> bool:
+    """Whether each has a word written out that the other lacks, or one has and no other unknown can make up for it."""
+    before, after = (" ".join(_written(side)).lower() for side in (old, new))
+    has_own = [any(word not in b for word in _WORD.findall(a)) for a, b in ((before, after), (after, before))]
+    return all(has_own) or (any(has_own) and bool(before and after) and set(symbols(old)) == set(symbols(new)))
+
+
+def _written(value: Value, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Unknown) and value.op in _WORD_FOR_WORD - {"substr"} and depth < _DEEPEST:
+        for part in value.args[: 1 if value.op == "replace" else None]:
+            for item in part if isinstance(part, tuple) else (part,):
+                yield from _written(item, depth + 1)
 
 
 def _fixed_ends(value: Value) -> tuple[str, ...]:

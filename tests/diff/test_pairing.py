@@ -236,7 +236,7 @@ def test_a_label_that_lives_on_in_a_module_backs_values_that_cannot_be_compared(
 
 def test_a_name_that_is_spelled_out_with_its_label_is_a_rename_that_may_replace():
     (finding,) = review(queue("form_api", "form-api"), queue("forms_api", "forms-api")).findings
-    assert (finding.severity, finding.moves[0].target) == ("warning", "aws_sqs_queue.forms_api")
+    assert (finding.severity, finding.moves[0].target) == ("note", "aws_sqs_queue.forms_api")
     assert "its `name` changes too" in finding.cure
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bot.diff.pairing.profile import MOST_CONTENTS, Leaf, Path, Profile, overlap_of
 from bot.diff.pairing.spelling import is_next_generation, is_respelled, keeps_label
-from bot.diff.partial_strings import differ_in_text
+from bot.diff.partial_strings import differ_in_text, differ_in_words
 from bot.diff.plan.differences import Differences
 from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import Fingerprinter, SetValue, Unknown, Value, fingerprint, is_known, symbols
@@ -223,6 +223,8 @@ class Comparer:
             by_reference = self._compare_values(old.resolved(path), new.resolved(path))
             if by_reference is Agreement.EQUAL or (by_reference is Agreement.DIFFERENT and path in old.naming):
                 agreement = by_reference
+        if agreement is Agreement.UNCLEAR and path in old.naming and differ_in_words(before.value, after.value):
+            return Agreement.DIFFERENT
         if agreement is Agreement.DIFFERENT and _is_respelled_value(old, new, path):
             return Agreement.EQUAL
         if agreement is Agreement.UNCLEAR and path in old.by_default and path in new.by_default:

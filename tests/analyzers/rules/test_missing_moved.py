@@ -1,4 +1,6 @@
-from tests.reviewing import call, cured, moves, resource, review
+import pytest
+
+from tests.reviewing import BACKEND, call, cured, moves, resource, review
 
 
 def moved(source, target):
@@ -21,3 +23,13 @@ def test_a_move_into_a_module_joins_the_chain_that_the_module_has():
     report = review(inner | {"main.tf": resource("aws_s3_bucket", "old", bucket='"logs"')}, call("m", "./m"))
     assert moves(report) == [(".", "aws_s3_bucket.old", "module.m.aws_s3_bucket.a")]
     assert report.findings[0].edits
+
+
+@pytest.mark.parametrize(("name", "is_paired"), [("nightly-load", True), ("manual-debug", False)])
+def test_names_that_cannot_be_computed_differ_by_their_words(name, is_paired):
+    def crawler(label, name):
+        settings = {"role": '"r"', "database_name": '"d"', "table_prefix": '"t"', "schedule": '"s"'}
+        return BACKEND + 'variable "p" {}\n' + resource("aws_glue_crawler", label, name=name, **settings)
+
+    before = crawler("old", 'replace(lower("${var.p}nightly_load"), "_", "-")')
+    assert bool(moves(review(before, crawler("new", f'"${{var.p}}{name}"')))) is is_paired
