@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, cast
 
 from bot.analyzers import rules
 from bot.analyzers.gaps.unchecked import gaps
+from bot.analyzers.losses.other_state import in_another_state
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Unchecked
 from bot.hcl.syntax import HclSyntaxError
@@ -45,7 +46,7 @@ def run_rules(change: Change) -> RuleResults:
             change.head.environment.budget.run(results.extend, check(change))
         except (LimitExceeded, HclSyntaxError) as error:
             limit = limit or str(error)
-    findings = [result for result in results if isinstance(result, Finding)]
+    findings = in_another_state(change, [result for result in results if isinstance(result, Finding)])
     # What a file held before is unknown if it could not be read, so none of it can be called new.
     unseen = {unread.file.path for unread in change.base.unread}
     return RuleResults(

@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head, value_of, whole_files
-from bot.analyzers.drafts.drafting import ROOTS, as_guess, changes, code, draft, failure, run
+from bot.analyzers.drafts.drafting import ROOTS, as_guess, changes, code, draft, failure, listing, run, shown
 from bot.analyzers.estate.workspaces import rename_followed
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity
+from bot.findings import Finding, Rule, Severity, agreeing
 from bot.hcl.values import Value, fingerprint, is_known
+from bot.providers.catalogue import is_precious
 from bot.redaction import public_url
 from bot.stacks.atlantis import ATLANTIS_FILES
+from bot.terraform.addresses import block_path
 from bot.terraform.eval.encryption import PLAIN, encryption_of
 from bot.terraform.eval.root import Backend, Root
 from bot.terraform.eval.states import DEFAULT_WORKSPACE, state_of
@@ -42,7 +44,8 @@ def check(change: Change) -> Iterator[Finding]:
             "deleted",
             blame(change, in_base(filter(None, (old.site, change.base.description.declared_at)))),
             consequence=f"Whatever the state of {ROOTS} still holds will go on running, with nothing to manage it.",
-            evidence=f"This deletes a root with the backend {code(old.type)}. Deleting files destroys nothing.",
+            evidence=f"This deletes a root with the backend {code(old.type)}. Deleting files destroys nothing."
+            + _holdings(change.base),
             cure=f"Unless it is empty, first run {run(change, 'destroy')} there, or move its resources elsewhere.",
         )
     elif difference := _difference(old, new):
@@ -60,6 +63,12 @@ def check(change: Change) -> Iterator[Finding]:
         yield from _other_workspace(change)
     if not change.is_deleted and change.head.top.is_complete:
         yield from _unreadable(change)
+
+
+def _holdings(root: Root) -> str:
+    """Much of it may lie in modules, of which the diff shows nothing."""
+    precious = shown(block_path(each.address) for each in root.objects if is_precious(each.address[-1].kind))
+    return f" Among what it manages {agreeing(precious, 'is', 'are')} {listing(precious)}." if precious else ""
 
 
 def _has_workspaces(root: Root) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reviewing import resource, review
+from tests.reviewing import BACKEND, call, placed, resource, review
 
 THING = resource("aws_x", "x")
 
@@ -20,3 +20,28 @@ def cloud(workspaces, kind="cloud"):
 )
 def test_where_the_state_lives(before, after, rule):
     assert [finding.rule for finding in review(before, after).findings] == ([rule] if rule else [])
+
+
+def test_a_deleted_root_names_what_is_precious_in_its_modules():
+    base = {"a/main.tf": BACKEND + call("m", "../m"), "m/main.tf": resource("aws_db_instance", "d", count=2)}
+    (finding,) = review(base, {"a/main.tf": None}).findings
+    assert finding.evidence.endswith("Among what it manages is `module.m.aws_db_instance.d`.")
+
+
+@pytest.mark.parametrize(
+    ("key", "policy", "severities"),
+    [
+        ("app", "", {"resource-replaced": "error", "data-destroyed": "warning"}),
+        ("other", "", {"resource-replaced": "warning", "data-destroyed": "note", "state-abandoned": "warning"}),
+        (
+            "other",
+            'protect "all" {\n  types = ["aws_*"]\n}\n',
+            {"resource-protected": "error", "state-abandoned": "warning"},
+        ),
+    ],
+)
+def test_a_loss_in_a_root_that_takes_another_state_is_not_sure(key, policy, severities):
+    before = BACKEND + resource("aws_s3_bucket", "b", bucket='"old"') + resource("aws_kms_key", "k")
+    after = BACKEND.replace("app", key) + resource("aws_s3_bucket", "b", bucket='"new"')
+    report = review({"main.tf": before, ".foreshock.hcl": policy}, after)
+    assert {rule: severity for rule, severity, _ in placed(report)} == severities
