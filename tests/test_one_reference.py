@@ -23,7 +23,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval import arguments
 from bot.terraform.eval.graph import END, Vertex, vertices
 from bot.terraform.eval.scope import ModuleScope
-from bot.terraform.eval.uses import REFERENCE_LISTS, declarations, resolve, uses_of
+from bot.terraform.eval.uses import REFERENCE_LISTS, resolve, uses_of
 from bot.terraform.references import OUTPUT
 from tests.differential.roads.road import build
 from tests.oracle import subject
@@ -42,7 +42,7 @@ def respelled(tree, seed, cache):
     lines = {path: text.split("\n") for path, text in tree.items()}
     for directory in sorted({parent_of(path) for path in tree if path.endswith(".tf")}):
         module = checkout(tree, cache).module_at(directory)
-        for use in (use for declared in declarations(module).values() for use in uses_of(declared)):
+        for use in (use for declared in module.declarations.values() for use in uses_of(declared)):
             path = use.argument.file.path
             is_evaluated = use.placed.name not in (*REFERENCE_LISTS, "source", "version")
             if use.target and use.line and is_evaluated and path.endswith(".tf"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from bot import shortcuts
 from bot.caching import cached_on_owner
@@ -20,7 +20,7 @@ from bot.terraform.eval.data_files import file_readers, reads_any
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.remote_outputs import READERS
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import Declared, declarations
+from bot.terraform.eval.uses import Declared
 from bot.terraform.references import VARIABLE
 
 _Text = list[list[bytes]]
@@ -59,8 +59,7 @@ class Edits:
 
     @cached_property
     def _data(self) -> list[str]:
-        names = {path: posixpath.basename(path) for path in self._changed}
-        return [path for path, name in names.items() if not is_config_name(name) and name != LOCK_FILE]
+        return _data_among(self._changed)
 
     @cached_property
     def _reads_changed_data(self) -> bool:
@@ -113,6 +112,13 @@ class Edits:
         return was == now and now.local and now.path in self._head.inputs.paths and now.path not in self._changed
 
 
+@lru_cache(maxsize=1)
+def _data_among(changed: frozenset[str]) -> list[str]:
+    """Every deployment asks this of the same paths, which may be thousands."""
+    names = {path: posixpath.basename(path) for path in changed}
+    return [path for path, name in names.items() if not is_config_name(name) and name != LOCK_FILE]
+
+
 def _is_in_place(old: ModuleNode, new: ModuleNode) -> bool:
     """Whether `path.module` is the same."""
     return old.directory == new.directory and old.origin == new.origin
@@ -135,7 +141,7 @@ def _given(inputs: Inputs, name: str) -> object:
 
 @cached_on_owner
 def _edited_names(old: Module, new: Module) -> list[Name]:
-    before, after = declarations(old), declarations(new)
+    before, after = old.declarations, new.declarations
     return [
         name
         for name in {**after, **before}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -33,6 +33,7 @@ from bot.limits import LimitExceeded
 from bot.pipeline.accounting import needs_a_reader
 from bot.pipeline.deployment_pair import DeploymentPair
 from bot.pipeline.guesses import NamedWorkspaces, held_to, is_error
+from bot.pipeline.parallel import spread
 from bot.pipeline.provisos import of_readings, presumed_findings
 from bot.pipeline.result import RootResult
 from bot.pipeline.root_forecast import explained, filled, united
@@ -72,10 +73,17 @@ class RootAnalyser(Struct, dict=True):
     def examine(self, candidate: Target) -> RootResult:
         result = RootResult()
         target = self.affected.with_role(candidate)
-        for pair in self._deployments(target) if target else ():
-            found = self._examine_deployment(pair, in_general=True)
-            if pair != pair.without_guess() and any(map(is_error, found.findings)):
-                found.findings = held_to(found.findings, self._examine_deployment(pair.without_guess(), True).findings)
+        pairs = self._deployments(target) if target else []
+        # Many guessed deployments come to one without the guess.
+        unguessed = cache(lambda old, new: self._examine_deployment(replace(pairs[0], old=old, new=new), True))
+
+        def examine_one(pair: DeploymentPair) -> RootResult:
+            found, plain = self._examine_deployment(pair, in_general=True), pair.without_guess()
+            if pair != plain and any(map(is_error, found.findings)):
+                found.findings = held_to(found.findings, unguessed(plain.old, plain.new).findings)
+            return found
+
+        for found in spread(examine_one, pairs, self.processes):
             result.add(found)
         return result
 

@@ -8,7 +8,7 @@ from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.config.language.schema import near_miss
 from bot.terraform.config.module import Module
-from bot.terraform.eval.uses import Declared, declarations, uses_by_target
+from bot.terraform.eval.uses import Declared, uses_by_target
 from bot.terraform.references import VARIABLE
 
 _ALIKE_DESCRIPTIONS = 0.9
@@ -22,7 +22,7 @@ class Successor(Struct, frozen=True):
 
 def successor(name: Name, old: Module | None, new: Module) -> Successor | None:
     """For a name that `old` lacks as well, one that it may be a slip for."""
-    before, after = declarations(old) if old else {}, declarations(new)
+    before, after = old.declarations if old else {}, new.declarations
     if not old or name not in before:
         meant = near_miss(name.name, [other.name for other in after if other.kind == name.kind])
         return Successor(Name(name.kind, meant)) if meant else None
@@ -49,8 +49,8 @@ def successor(name: Name, old: Module | None, new: Module) -> Successor | None:
 
 def likely_successors(name: Name, old: Module | None, new: Module) -> list[str]:
     """For one that may have been split: the new names of its kind that have most of its words."""
-    words, before = set(name.name.split("_")), declarations(old) if old else {}
-    come = (other.name for other in declarations(new) if other.kind == name.kind and other not in before)
+    words, before = set(name.name.split("_")), old.declarations if old else {}
+    come = (other.name for other in new.declarations if other.kind == name.kind and other not in before)
     shares = {other: len(words.intersection(other.split("_"))) / len(words) for other in come}
     best = max(shares.values(), default=0)
     return [other for other, share in shares.items() if share == best > 0.6] if name in before else []

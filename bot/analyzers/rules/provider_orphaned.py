@@ -32,7 +32,7 @@ from bot.terraform.config.files import Site, parent_of
 from bot.terraform.eval.bindings import Binding, block_for, passed_to
 from bot.terraform.eval.provider_instances import instance_key, provider_keys
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import declarations, uses_of
+from bot.terraform.eval.uses import uses_of
 
 RULE = Rule(
     "provider-orphaned", Severity.ERROR, "A provider configuration goes while resources in the state still need it"
@@ -258,7 +258,7 @@ def _restore(change: Change, binding: Binding, near: ProviderBlock | None) -> tu
     block, node = binding.block, change.head.nodes[binding.config.module]
     if not block or not node.module or node.directory is None or not is_editable(block.site) or len(block.layers) > 1:
         return ()
-    if any(use.target and use.target not in declarations(node.module) for use in uses_of(block)):
+    if any(use.target and use.target not in node.module.declarations for use in uses_of(block)):
         return ()
     lines, path = base_lines(change, block.site), change.head_path(block.site.path)
     if near or not change.head_file(path).new or parent_of(path) != node.directory:

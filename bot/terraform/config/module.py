@@ -25,6 +25,7 @@ from bot.terraform.config.declarations import (
 from bot.terraform.config.files import TOFU_SUFFIXES, File
 from bot.terraform.config.refactoring import Import, Moved, Removed
 from bot.terraform.config.requirements import Requirement, VersionConstraint
+from bot.terraform.references import CHECK, IMPORT, LOCAL, OUTPUT, PROVIDER, VARIABLE
 
 
 class Unread(NamedTuple):
@@ -72,6 +73,20 @@ class Module(Struct, eq=False, dict=True):
     def provider_named(self, local_name: str) -> Provider:
         requirement = self.requirements.get(local_name)
         return requirement.provider if requirement else Provider.implied(local_name)
+
+    @cached_property
+    def declarations(self) -> dict[Name, Declaration | Argument]:
+        """All that has a vertex in the reference graph."""
+        found: dict[Name, Declaration | Argument] = {
+            Name(VARIABLE, name): each for name, each in self.variables.items()
+        }
+        found |= {Name(LOCAL, name): argument for name, argument in self.locals.items()}
+        found |= {Name(PROVIDER, str(local)): block for local, block in self.providers.items()}
+        found.update(self.resources)
+        found |= {call.name: call for call in self.calls.values()}
+        found |= {Name(OUTPUT, name): block for name, block in self.outputs.items()}
+        found |= {Name(IMPORT, str(position)): each.declaration for position, each in enumerate(self.imports)}
+        return found | {Name(CHECK, name): block for name, block in self.checks.items()}
 
     @cached_property
     def file_ids(self) -> frozenset[tuple[str, str]]:

@@ -6,10 +6,12 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
+from typing import TypeAlias
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from bot import shortcuts
 from bot.hcl.messages import Message
 from bot.hcl.values import Value, to_text
 from bot.limits import LimitExceeded
@@ -26,6 +28,8 @@ from bot.versions import Constraint, Dialect, Version
 
 MAX_MODULE_DEPTH = 32
 MAX_MODULE_CALLS = 20_000
+# The deployments of a root follow each other, with at most a few other roots between them.
+_TREES_KEPT = 4
 _INSTALLED = "./.terraform/modules/"
 
 
@@ -57,8 +61,8 @@ class Gap(Struct, frozen=True):
         return cls(str(error), error.temporary, offline=isinstance(error, NotCached))
 
 
-class ModuleNode(Struct, eq=False):
-    """A module at one place in a root's tree of calls. The root module is the top of that tree."""
+class ModuleNode(Struct, eq=False, dict=True):
+    """A module at one place in a root's tree of calls, which the root's deployments share where they can."""
 
     path: BlockPath = ()
     parent: ModuleNode | None = None
@@ -134,6 +138,10 @@ class ModuleNode(Struct, eq=False):
             yield from child.walk()
 
 
+# Gives the value of a `source` or a `version` that is not written out.
+Evaluate: TypeAlias = Callable[[ModuleNode, Argument], Value]
+
+
 class Modules:
     """Loads the modules of one commit and of the packages that it calls."""
 
@@ -142,6 +150,7 @@ class Modules:
         self.fetcher = fetcher
         self._earlier = earlier
         self._loaded: dict[tuple[Code, bool], Module] = {}
+        self._trees: dict[tuple[Code, bool, bool], ModuleNode] = {}
 
     def at(self, code: Code, tofu_files: bool = True) -> Module:
         if (code, tofu_files) not in self._loaded:
@@ -158,9 +167,7 @@ class Modules:
         )
         return replace(file, earlier=earlier, cache=self.fetcher.cache)
 
-    def grow(
-        self, top: ModuleNode, evaluate: Callable[[ModuleNode, Argument], Value], tofu: bool, tofu_files: bool = True
-    ) -> None:
+    def grow(self, top: ModuleNode, evaluate: Evaluate, tofu: bool, tofu_files: bool = True) -> None:
         """Loads everything below `top`, a level at a time so that each level is fetched in parallel."""
         level, calls = [top], 0
         while level := [_child(node, call, evaluate) for node in level for call in _calls(node)]:
@@ -175,6 +182,27 @@ class Modules:
                     self.locate(node, tofu)
                 if node.code and _may_descend(node):
                     node.module = self.at(node.code, tofu_files)
+
+    def tree(self, top: ModuleNode, evaluate: Evaluate, tofu: bool, tofu_files: bool) -> ModuleNode:
+        """As `grow`, but it may give the tree of an earlier deployment, with all that is known of its graph."""
+        key = (
+            (top.code, tofu, tofu_files)
+            if top.code and top.module is self._loaded.get((top.code, tofu_files))
+            else None
+        )
+        if shortcuts.ENABLED and key in self._trees:
+            return self._trees[key]
+        computed: list[Argument] = []
+
+        def noting(node: ModuleNode, argument: Argument) -> Value:
+            computed.append(argument)
+            return evaluate(node, argument)
+
+        self.grow(top, noting, tofu, tofu_files)
+        # Each comparison notes in the tree what it takes an unread file for.
+        if key and not computed and not any(node.module and node.module.unread for node in top.walk()):
+            self._trees = dict([*self._trees.items(), (key, top)][-_TREES_KEPT:])
+        return top
 
     def locate(self, node: ModuleNode, tofu: bool) -> None:
         """Sets the node's code, or its gap."""
@@ -253,7 +281,7 @@ def _may_descend(node: ModuleNode) -> bool:
     return not node.gap
 
 
-def _child(parent: ModuleNode, call: ModuleCall, evaluate: Callable[[ModuleNode, Argument], Value]) -> ModuleNode:
+def _child(parent: ModuleNode, call: ModuleCall, evaluate: Evaluate) -> ModuleNode:
     node = parent.children[call.name.name] = ModuleNode((*parent.path, call.name), parent, call)
     if not call.file.local:
         node.anchors = parent.anchors

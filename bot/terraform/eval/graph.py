@@ -5,12 +5,13 @@ Nothing is built ahead: a vertex works out its edges when it is asked, so a walk
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from msgspec import Struct
 
 from bot import shortcuts
+from bot.caching import cached_on_owner
 from bot.hcl.syntax.traversals import Dynamic, Key
 from bot.terraform.addresses import MODULE, BlockPath, Name, is_managed, show
 from bot.terraform.config.declarations import Argument, Repeatable, Resource
@@ -22,7 +23,6 @@ from bot.terraform.eval.uses import (
     NestedArgument,
     Settings,
     Use,
-    declarations,
     is_input,
     naming,
     placed_arguments,
@@ -67,7 +67,7 @@ class Vertex(Struct, frozen=True):
 
     @property
     def declared(self) -> Declared | None:
-        return declarations(self.node.module).get(self.name) if self.node.module else None
+        return self.node.module.declarations.get(self.name) if self.node.module else None
 
     def declared_among(self, nodes: Mapping[BlockPath, ModuleNode]) -> Declared | None:
         """What stands at its address among the modules of another commit."""
@@ -85,21 +85,15 @@ class Vertex(Struct, frozen=True):
         is_given = self.name.kind == VARIABLE and call and self.name.name not in call.meta
         return call.arguments.get(self.name.name) if is_given and call else None
 
-    def arguments(self, only: Settings = None) -> Iterator[tuple[ModuleNode, NestedArgument]]:
+    def arguments(self, only: Settings = None) -> Sequence[tuple[ModuleNode, NestedArgument]]:
         """Its arguments, each with the module that it is written in. A call's inputs belong to the variables."""
-        if (given := self.given) and self.node.parent:
-            yield self.node.parent, placed_arguments(given)[0]
-        for placed in placed_arguments(declared) if (declared := self.declared) else ():
-            if only is not None and placed.setting not in only:
-                continue
-            if self.name.kind != MODULE or holder(self.node, self.name, placed) == self:
-                yield self.node, placed
+        node, found = self.node, _arguments(self.node, self.name)
+        return found if only is None else [each for each in found if each[0] is not node or each[1].setting in only]
 
     def references(self, only: Settings = None) -> Iterator[Edge]:
         """What its arguments refer to."""
         for written_in, placed in self.arguments(only):
-            for use in placed.uses:
-                yield from (Edge(target, written_in, use) for target in targets(written_in, use))
+            yield from _references(written_in, placed)
 
     def dependencies(self) -> Iterator[Edge]:
         """What Terraform evaluates before it."""
@@ -142,8 +136,7 @@ class Vertex(Struct, frozen=True):
             node, wanted = node.parent, node.path[-1]
         if not node.module or name.kind in (PROVIDER, IMPORT):
             return
-        for held_by, placed in naming(node.module, wanted):
-            reader = holder(node, held_by, placed)
+        for reader, placed in _naming(node, wanted):
             if but and but(reader, placed):
                 continue
             for use in placed.uses_by_target.get(wanted, ()):
@@ -187,7 +180,7 @@ def is_dead_end(reader: Vertex, _: NestedArgument) -> bool:
 
 
 def vertices(node: ModuleNode) -> Iterator[Vertex]:
-    return (Vertex(node, name) for name in (declarations(node.module) if node.module else ()))
+    return (Vertex(node, name) for name in (node.module.declarations if node.module else ()))
 
 
 def walk(starts: Iterable[Vertex], edges: Callable[[Vertex], Iterable[Edge]]) -> Iterator[Vertex]:
@@ -209,6 +202,25 @@ def holder(node: ModuleNode, name: Name, placed: NestedArgument) -> Vertex:
         if variable.declared:
             return variable
     return Vertex(node, name)
+
+
+@cached_on_owner
+def _arguments(node: ModuleNode, name: Name) -> list[tuple[ModuleNode, NestedArgument]]:
+    vertex = Vertex(node, name)
+    found = [(node.parent, placed_arguments(given)[0])] if (given := vertex.given) and node.parent else []
+    written = placed_arguments(declared) if (declared := vertex.declared) else ()
+    return found + [(node, each) for each in written if name.kind != MODULE or holder(node, name, each) == vertex]
+
+
+@cached_on_owner
+def _references(node: ModuleNode, placed: NestedArgument) -> list[Edge]:
+    return [Edge(target, node, use) for use in placed.uses for target in targets(node, use)]
+
+
+@cached_on_owner
+def _naming(node: ModuleNode, name: Name) -> list[tuple[Vertex, NestedArgument]]:
+    assert node.module
+    return [(holder(node, held_by, placed), placed) for held_by, placed in naming(node.module, name)]
 
 
 def _leads_on(node: ModuleNode, output: str) -> bool:

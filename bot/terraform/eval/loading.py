@@ -57,7 +57,7 @@ def grown(root: Root, modules: Modules) -> Root:
 
     described = root.description
     root.tofu = _is_tofu(described, root.lock.by_tofu or bool(root.top.module and root.top.module.is_tofu_only))
-    modules.grow(root.top, evaluate, root.tofu, described.tofu is not False)
+    root.top = modules.tree(root.top, evaluate, root.tofu, described.tofu is not False)
     root.tofu = _is_tofu(described, root.tofu or any(module.is_tofu_only for _, module in root.loaded))
     root.environment.sensitive_attributes = partial(sensitive_attributes, root)
     root.environment.planned_value = partial(planned_value, root)

@@ -28,7 +28,7 @@ from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand, key_value
 from bot.terraform.eval.local_files import LOCAL_FILE, attribute_of
 from bot.terraform.eval.symbols import TEXT_ATTRIBUTES, DataSource, Managed, with_evident_types
-from bot.terraform.eval.uses import declarations, spellings, uses_of
+from bot.terraform.eval.uses import spellings, uses_of
 from bot.terraform.references import LOCAL, OUTPUT, VARIABLE, WORKSPACE, parse_reference
 
 _NOTHING = Module(())
@@ -179,7 +179,7 @@ class ModuleScope:
         """From the far end of a long chain, which would exhaust the stack from this one."""
         sorter, found = TopologicalSorter[Name](), {name}
         for each in (pending := [name]):
-            read = (use.target for use in uses_of(declarations(self.module)[each]) if use.target)
+            read = (use.target for use in uses_of(self.module.declarations[each]) if use.target)
             before = {local for local in read if local.kind == LOCAL and local.name in self.module.locals}
             sorter.add(each, *sorted(before))
             pending += sorted(local for local in before - found if local not in self._values)

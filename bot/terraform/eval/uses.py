@@ -18,11 +18,7 @@ from bot.terraform.config.files import File, Site
 from bot.terraform.config.module import Module
 from bot.terraform.config.words import lines_with, spans_any
 from bot.terraform.references import (
-    CHECK,
-    IMPORT,
     LOCAL,
-    OUTPUT,
-    PROVIDER,
     RESOURCE,
     VARIABLE,
     Reference,
@@ -117,19 +113,6 @@ def resolve(module: Module, reference: Reference) -> Selection:
     """The instance and the attribute that a reference takes from a block of the module."""
     block = module.block(reference.target) if reference.target else None
     return select(reference.rest, block.repetition[0] if block and block.repetition else None)
-
-
-@cached_on_owner
-def declarations(module: Module) -> dict[Name, Declared]:
-    found: dict[Name, Declared] = {Name(VARIABLE, name): block for name, block in module.variables.items()}
-    found |= {Name(LOCAL, name): argument for name, argument in module.locals.items()}
-    found |= {Name(PROVIDER, str(local)): block for local, block in module.providers.items()}
-    found.update(module.resources)
-    found |= {call.name: call for call in module.calls.values()}
-    found |= {Name(OUTPUT, name): block for name, block in module.outputs.items()}
-    for position, written in enumerate(module.imports):
-        found[Name(IMPORT, str(position))] = written.declaration
-    return found | {Name(CHECK, name): block for name, block in module.checks.items()}
 
 
 @cached_on_owner
@@ -267,7 +250,7 @@ def _spans_at(spans: Sequence[_Span], lines: Iterable[int]) -> Iterator[_Span]:
 @cached_on_owner
 def _spans(module: Module) -> dict[File, list[_Span]]:
     spans: dict[File, list[_Span]] = {}
-    for name, declared in declarations(module).items():
+    for name, declared in module.declarations.items():
         for file, written in declared.layers:
             spans.setdefault(file, []).append((written.line, written.end_line, name, declared))
     return {file: sorted(found, key=itemgetter(0, 1)) for file, found in spans.items()}

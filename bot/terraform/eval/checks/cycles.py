@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 
 from msgspec import Struct
 
+from bot.caching import cached_on_owner
 from bot.hcl.syntax.traversals import Key
-from bot.terraform.addresses import Address
+from bot.terraform.addresses import Address, Name
 from bot.terraform.config.declarations import Resource
+from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Edge, Vertex
 from bot.terraform.eval.root import Root
@@ -28,11 +29,16 @@ class SelfReference(Struct, frozen=True):
 
 def sure_dependencies(vertex: Vertex) -> list[Edge]:
     """Of a module that is not loaded, it is not known which outputs hang on which inputs."""
-    module = vertex.node.module
+    return _sure_dependencies(vertex.node, vertex.name)
+
+
+@cached_on_owner
+def _sure_dependencies(node: ModuleNode, name: Name) -> list[Edge]:
+    vertex, module = Vertex(node, name), node.module
     return [
         edge
         for edge in vertex.dependencies()
-        if not (edge.use and module and edge.node is vertex.node and is_input(vertex.name, edge.use.placed, module))
+        if not (edge.use and module and edge.node is node and is_input(name, edge.use.placed, module))
     ]
 
 
@@ -68,17 +74,15 @@ def self_reference(
 
 def loops_through(starts: Iterable[Vertex]) -> Iterator[list[Edge]]:
     """For each strongly connected component with one of the starts, a shortest loop from that start back to it."""
-    edges = cache(lambda vertex: [edge for edge in sure_dependencies(vertex) if edge.vertex != vertex])
     starts = list(starts)
-    components = _components(starts, edges)
-    reported = set()
+    components = _components(starts)
+    sizes = Counter(components.values())
     for start in starts:
-        if components[start] not in reported and (loop := _shortest_loop(start, edges, components)):
-            reported.add(components[start])
-            yield loop
+        if sizes.pop(components[start], 0) > 1:
+            yield _shortest_loop(start, components)
 
 
-def _components(starts: list[Vertex], edges: Callable[[Vertex], list[Edge]]) -> dict[Vertex, int]:
+def _components(starts: list[Vertex]) -> dict[Vertex, int]:
     """Numbers the strongly connected components that the starts lead to, by the path-based algorithm."""
     order: dict[Vertex, int] = {}
     components: dict[Vertex, int] = {}
@@ -97,20 +101,20 @@ def _components(starts: list[Vertex], edges: Callable[[Vertex], list[Edge]]) -> 
             order[target] = len(order)
             unplaced.append(target)
             boundaries.append(order[target])
-            stack.append((target, (edge.vertex for edge in edges(target))))
+            stack.append((target, (edge.vertex for edge in sure_dependencies(target))))
         elif target not in components:
             while boundaries[-1] > order[target]:
                 boundaries.pop()
     return components
 
 
-def _shortest_loop(start: Vertex, edges: Callable[[Vertex], list[Edge]], components: dict[Vertex, int]) -> list[Edge]:
+def _shortest_loop(start: Vertex, components: dict[Vertex, int]) -> list[Edge]:
     came_by: dict[Vertex, tuple[Vertex, Edge]] = {}
     queue = deque([start])
     while queue and start not in came_by:
         vertex = queue.popleft()
-        for edge in edges(vertex):
-            if components[edge.vertex] == components[start] and edge.vertex not in came_by:
+        for edge in sure_dependencies(vertex):
+            if components[edge.vertex] == components[start] and edge.vertex not in came_by and edge.vertex != vertex:
                 came_by[edge.vertex] = vertex, edge
                 queue.append(edge.vertex)
     loop: list[Edge] = []

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from bot.caching import cached_on_owner
 from bot.hcl.messages import Raw
 from bot.hcl.syntax import For, Template, Variable
 from bot.hcl.syntax.traversals import Dynamic, Key, children, traversal, unconditional
@@ -16,7 +17,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, FaultKind, escaped, spell
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import REFERENCE_LISTS, NestedArgument, Settings, Use, declarations
+from bot.terraform.eval.uses import REFERENCE_LISTS, NestedArgument, Settings, Use
 from bot.terraform.references import CHECK, LOCAL, OUTPUT, VARIABLE
 
 _NOUNS = {VARIABLE: "input variable", LOCAL: "local value", MODULE: "module"}
@@ -49,9 +50,8 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
     for node, placed in vertex.arguments(only):
         assert node.module
         holder = vertex.name if node is vertex.node else vertex.node.path[-1]
-        for use in placed.uses:
-            verdict = _of_target(node.module, holder, use) if use.target else _of_built_in(node.module, holder, use)
-            if verdict and _is_met(phases, node, holder, placed, verdict):
+        for use, verdict in _wrong_uses(node.module, holder, placed):
+            if _is_met(phases, node, holder, placed, verdict):
                 written = spell(use.steps)
                 about = (
                     use.target if verdict.kind is FaultKind.UNDECLARED else spell(use.steps[: 4 if use.target else 2])
@@ -77,6 +77,12 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
                 )
 
 
+@cached_on_owner
+def _wrong_uses(module: Module, holder: Name, placed: NestedArgument) -> list[tuple[Use, _Verdict]]:
+    verdicts = ((use, (_of_target if use.target else _of_built_in)(module, holder, use)) for use in placed.uses)
+    return [(use, verdict) for use, verdict in verdicts if verdict]
+
+
 def _may_lack_quotes(use: Use) -> bool:
     return not use.target and use.steps[0] not in (*_ATTRIBUTES, *_NOUNS, "self", "data") and not _in_text(use)
 
@@ -93,7 +99,7 @@ def _in_text(use: Use) -> bool:
 def _of_target(module: Module, holder: Name, use: Use) -> _Verdict | None:
     assert use.target
     kind = use.target.kind
-    target = declarations(module).get(use.target) if kind not in (OUTPUT, CHECK) else None
+    target = module.declarations.get(use.target) if kind not in (OUTPUT, CHECK) else None
     if not target:
         # A generated file spells what cannot be computed as a reference.
         is_placeholder = kind == "unknown" and use.argument.file.generated_at
@@ -178,7 +184,7 @@ def _of_built_in(module: Module, holder: Name, use: Use) -> _Verdict | None:
     if not (title := _OUT_OF_PLACE.get((name, attribute))):
         return None
     keyword = "count" if name == "count" else "for_each"
-    block = declarations(module)[holder]
+    block = module.declarations[holder]
     if holder.kind == CHECK or (
         isinstance(block, Declaration) and block.arguments.get(keyword) not in (None, use.argument)
     ):
@@ -191,7 +197,7 @@ def _of_built_in(module: Module, holder: Name, use: Use) -> _Verdict | None:
 def _is_met(phases: Phases, node: ModuleNode, holder: Name, placed: NestedArgument, verdict: _Verdict) -> bool:
     """Whether Terraform comes to the argument at all."""
     assert node.module
-    block = declarations(node.module)[holder]
+    block = node.module.declarations[holder]
     repeated = block if isinstance(block, Repeatable) else None
     if verdict.needs_instance and not phases.may_exist(node, repeated):
         return False

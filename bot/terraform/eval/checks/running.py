@@ -7,6 +7,10 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from bot import shortcuts
+from bot.caching import cached_on_owner
+from bot.terraform.addresses import Name
+from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.branches import branch_faults
 from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault, FaultKind
@@ -28,8 +32,26 @@ def faults_at(phases: Phases, vertices: Iterable[Vertex]) -> list[Fault]:
 def faults_in_part(phases: Phases, parts: Mapping[Vertex, Settings]) -> list[Fault]:
     """All the faults of each vertex that has one in the given settings."""
     run = phases.budget.run
-    failing = (vertex for vertex, only in parts.items() if only is None or run(_faults, phases, vertex, only))
-    return faults_at(phases, failing)
+    found: list[Fault] = []
+    for vertex, only in parts.items():
+        passed = run(_passed_without_instances, phases, vertex.node)
+        if vertex.name not in passed and (only is None or run(_faults, phases, vertex, only)):
+            found += (faults := faults_at(phases, [vertex]))
+            passed.update(() if faults or vertex.name.kind == PROVIDER else [vertex.name])
+    return found
+
+
+@cached_on_owner
+def _passed_without_instances(phases: Phases, node: ModuleNode) -> set[Name]:
+    """A module with no instance is only validated, and so fares alike in all deployments that have one workspace."""
+    root = phases.root
+    is_shared = shortcuts.ENABLED and not phases.may_exist(node)
+    return _passed(node, root.environment.workspace, root.published) if is_shared else set()
+
+
+@cached_on_owner
+def _passed(node: ModuleNode, workspace: str | None, is_published: bool) -> set[Name]:
+    return set()
 
 
 def _met(phases: Phases, vertex: Vertex) -> list[Fault]:
