@@ -25,7 +25,7 @@ def readings(base: Root, head: Root) -> tuple[bool, ...]:
 
 
 def tofu_files(root: Root) -> list[File]:
-    return [file for _, module in root.loaded for file in module.files if file.name.endswith(TOFU_SUFFIXES)]
+    return [file for _, module in root.loaded for file in module.tofu_files]
 
 
 def declare_alike(one: Root, other: Root) -> bool:
@@ -47,8 +47,8 @@ def _declared_in(node: ModuleNode) -> object:
 
 
 def _suggests_tofu(root: Root) -> bool:
-    files = root.top.module.files if root.top.module else ()
-    return root.lock.by_tofu or any(file.name.endswith(TOFU_SUFFIXES) and not file.shadows for file in files)
+    files = root.top.module.tofu_files if root.top.module else ()
+    return root.lock.by_tofu or any(not file.shadows for file in files)
 
 
 def _needs_tofu(root: Root) -> bool:

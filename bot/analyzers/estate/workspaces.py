@@ -19,9 +19,7 @@ class Rename(NamedTuple):
 
 def renames_made(change: Change) -> Iterator[Rename]:
     """The workspaces that this root manages and gives another name."""
-    if change.is_deleted or not any(
-        name.kind == _WORKSPACE for _, each in change.head.loaded for name in each.resources
-    ):
+    if change.is_deleted or not any(_WORKSPACE in each.names_by_kind for _, each in change.head.loaded):
         return
     for outcome in change.forecast.outcomes:
         if outcome.successor and outcome.address[-1].kind == _WORKSPACE:

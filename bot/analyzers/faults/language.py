@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from bot.analyzers.drafts.drafting import home
+from bot.caching import cached_on_owner
 from bot.diff.blocks import all_blocks, new_blocks
 from bot.diff.change import Change
 from bot.findings import Unchecked
@@ -37,7 +38,12 @@ def edited_modules(change: Change) -> Iterator[tuple[ModuleNode, Module, ModuleN
     return ((node, module, by_home.get(home(node))) for module, node in edited.items())
 
 
-def language_faults(change: Change) -> Iterator[LanguageFault]:
+@cached_on_owner
+def language_faults(change: Change) -> list[LanguageFault]:
+    return list(_faults(change))
+
+
+def _faults(change: Change) -> Iterator[LanguageFault]:
     base, head = change.base, change.head
 
     @cache

@@ -30,12 +30,16 @@ _LEFT_BEHIND = "The old state, and all that is in it, is left behind."
 
 
 def check(change: Change) -> Iterator[Finding]:
+    found = list(_findings(change))
+    if found and (not change.base.top.is_complete or any(change.base.objects)):
+        yield from found
+
+
+def _findings(change: Change) -> Iterator[Finding]:
     old, new = change.base.backend, change.head.backend
     if old and new and (_PREFIX in old.settings) != (_PREFIX in new.settings) and _has_workspaces(change.base):
         old, new = (replace(each, settings={_PREFIX: "env:", **each.settings}) for each in (old, new))
     if not old or change.head.published or not (new or change.head.top.is_comparable):
-        return
-    if change.base.top.is_complete and not any(change.base.objects):
         return
     if change.is_deleted:
         yield draft(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import TypeAlias
 
 from bot.hcl.syntax import Attribute
@@ -16,7 +16,7 @@ Function: TypeAlias = Callable[..., Value]
 Binding: TypeAlias = Value | Callable[[], Value]
 
 
-class Phase(Enum):
+class Phase(IntEnum):
     """Which of Terraform's walks an evaluation stands for, and so how much it concludes from an unknown."""
 
     # Variables and resources are unknown, and what cannot be told is no fault.

@@ -7,6 +7,7 @@ from functools import reduce
 from operator import and_
 from typing import NamedTuple
 
+from bot.caching import cached_on_owner
 from bot.terraform.addresses import Provider
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
@@ -30,6 +31,7 @@ class ConstraintInTree(NamedTuple):
         return [*self.node.sites(self.site), *self.node.call_sites()]
 
 
+@cached_on_owner
 def provider_constraints(top: ModuleNode) -> dict[Provider, list[ConstraintInTree]]:
     constraints: dict[Provider, list[ConstraintInTree]] = {}
     for node in top.walk():
@@ -38,6 +40,12 @@ def provider_constraints(top: ModuleNode) -> dict[Provider, list[ConstraintInTre
     return constraints
 
 
+@cached_on_owner
+def allowed_releases(top: ModuleNode, provider: Provider) -> Constraint:
+    return combined(provider_constraints(top).get(provider, ()))
+
+
+@cached_on_owner
 def core_constraints(top: ModuleNode) -> list[ConstraintInTree]:
     return [
         ConstraintInTree(node, *bound) for node in top.walk() if node.module for bound in node.module.core_constraints

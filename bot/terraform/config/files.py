@@ -158,7 +158,7 @@ def join(directory: str, path: str) -> str:
 
 
 def parent_of(path: str) -> str:
-    return posixpath.dirname(path) or "."
+    return path.rpartition("/")[0] or "."
 
 
 def ancestors(path: str) -> Iterator[str]:

@@ -28,6 +28,7 @@ _LOCAL_SOURCE = deferred(
     rb'source(?<![\w-]source)"?\s*(?:/\*|[=:]\s*(?:"\.\.?[/\\][^"\n]*"|"\$\{(?=var\.|local\.|\w+\(|")'
     rb"|var\.|local\.|\w*\(|/\*))"
 )
+_SEPARATORS = deferred(r"[\\/]+")
 # Finds every file.
 START = deferred(rb"\A")
 STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", "deploy") for syntax in ("hcl", "json"))
@@ -232,6 +233,7 @@ class Layout:
             directory = parent_of(path)
             yield from ((directory, match) for match in matches)
 
+    @cached_on_owner
     def _hits(self, pattern: re.Pattern[bytes], suffixes: tuple[str, ...]) -> dict[str, Sequence[str]]:
         found = self.tree.search(pattern, suffixes)
         linked = {link: found[target] for link, target in self.tree.symlinks().items() if target in found}
@@ -255,4 +257,4 @@ def _may_call(module: Module, source: str) -> bool:
 
 
 def _spelling(source: object) -> str:
-    return re.sub(r"[\\/]+", "/", str(source))
+    return _SEPARATORS.sub("/", str(source))

@@ -93,6 +93,10 @@ class Module(Struct, eq=False, dict=True):
         return frozenset((file.name, file.id) for file in self.parsed)
 
     @cached_property
+    def tofu_files(self) -> list[File]:
+        return [file for file in self.files if file.name.endswith(TOFU_SUFFIXES)]
+
+    @cached_property
     def configured_providers(self) -> list[ProviderBlock]:
         return [block for block in self.providers.values() if block.is_configured]
 
@@ -142,7 +146,7 @@ class Module(Struct, eq=False, dict=True):
     def is_tofu_only(self) -> bool:
         repeatable: list[Repeatable] = [*self.managed, *self.calls.values()]
         return (
-            any(file.name.endswith(TOFU_SUFFIXES) and not file.shadows for file in self.files)
+            any(not file.shadows for file in self.tofu_files)
             or bool(self.tofu_settings)
             or self.early_evaluation is not None
             or any("for_each" in block.arguments for block in self.providers.values())

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bot.hcl.values import Value
 from bot.terraform.addresses import MODULE, Address, BlockPath, LocalProvider, Provider, SomeKey
-from bot.terraform.config.constraints import ConstraintInTree, combined, provider_constraints
+from bot.terraform.config.constraints import ConstraintInTree, allowed_releases, provider_constraints
 from bot.terraform.config.declarations import ProviderBlock, Repeatable, Resource
 from bot.terraform.config.description import RootDescription
 from bot.terraform.config.files import Site
@@ -71,7 +71,6 @@ class Root(Struct, eq=False, dict=True):
     _scopes: dict[ModuleNode, list[ModuleScope]] = field(default_factory=dict)
     _detached: dict[tuple[ModuleNode, bool], ModuleScope] = field(default_factory=dict)
     _settings: dict[tuple[ModuleNode, ProviderBlock], dict[str, Value]] = field(default_factory=dict)
-    _allowed: dict[Provider, Constraint] = field(default_factory=dict)
     _bindings: dict[tuple[ModuleNode, LocalProvider], Binding] = field(default_factory=dict)
 
     @property
@@ -137,9 +136,7 @@ class Root(Struct, eq=False, dict=True):
         return provider_constraints(self.top)
 
     def allowed(self, provider: Provider) -> Constraint:
-        if provider not in self._allowed:
-            self._allowed[provider] = combined(self.constraints.get(provider, ()))
-        return self._allowed[provider]
+        return allowed_releases(self.top, provider)
 
     def uses(self, provider: Provider) -> bool:
         return any(provider in module.used_providers for _, module in self.loaded)

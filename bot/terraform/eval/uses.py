@@ -224,7 +224,8 @@ def mentions(module: Module, *words: str, in_json: bool = True) -> Iterator[tupl
 
 def _written_in(file: File, spans: Iterable[_Span]) -> Iterator[tuple[Name, NestedArgument]]:
     for _, _, name, declared in spans:
-        yield from ((name, placed) for placed in placed_arguments(declared) if placed.argument.file == file)
+        is_whole = len(declared.layers) == 1
+        yield from ((name, placed) for placed in placed_arguments(declared) if is_whole or placed.argument.file == file)
 
 
 @cached_on_owner
