@@ -20,6 +20,8 @@ from pathlib import Path
 
 from bot.forecasts.reasons import reason
 from bot.pipeline import analyse
+from bot.pipeline.coverage import coverage_of
+from bot.policy import Policy, parse_policy
 from bot.providers.catalogue import ROUTINELY_REPLACED
 from bot.sources.address import GitSource, RegistrySource
 from bot.sources.cache import default_cache_dir
@@ -100,11 +102,19 @@ def hedges(report):
                 yield f"{root.path}: {line.action} {line.address}: {reason(line)}"
 
 
-def outcome(clone, base, head, fetcher):
+@cache
+def drafted(clone, fetcher):
+    """The policy that `init` drafts at the newest commit."""
+    text = coverage_of(tree_at(clone, "HEAD"), fetcher, Policy()).draft.text()
+    print(f"The draft for {clone}:\n{text}", file=sys.stderr)
+    return parse_policy(text.encode())
+
+
+def outcome(clone, base, head, fetcher, policy=None):
     repository = opened(clone)
     new = None if base else nullcontext(compare_trees(MemoryTree({}), repository.tree(head)))
     with new or compare_commits(repository, base, head) as comparison:
-        report = analyse(comparison, fetcher)
+        report = analyse(comparison, fetcher, policy=policy)
     findings = [
         {
             "rule": finding.rule,
@@ -127,12 +137,14 @@ def main():
     parser.add_argument("--last", type=int, default=100)
     parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--modules", default="")
+    parser.add_argument("--drafted", action="store_true", help="use the policy that init drafts")
     options = parser.parse_intermixed_args()
     fetcher_for = cache(lambda clone: ClonesFetcher(options.modules, opened(clone)))
     for clone, base, head in changes(options):
         started = time.process_time()
         try:
-            result = outcome(clone, base, head, fetcher_for(clone))
+            fetcher = fetcher_for(clone)
+            result = outcome(clone, base, head, fetcher, drafted(clone, fetcher) if options.drafted else None)
         except Exception:  # One crash must not end a long run.
             result = {"crash": traceback.format_exc()}
         seconds = round(time.process_time() - started, 2)
