@@ -22,7 +22,8 @@ from bot.sources.git.repository import NotARepository, Repository
 _MOST_CAUSES = 8
 _REMEDIES = {
     GapKind.MODULE: "Modules: give foreshock access to their sources, as docs/modules.md describes.",
-    GapKind.PROVIDER: "Provider data: `foreshock learn` reads a provider's release.",
+    GapKind.PROVIDER: "Provider data: `foreshock learn` reads a provider's release, and CI does so for the namespaces "
+    "in the action's `learn` or in FORESHOCK_LEARN.",
     GapKind.VALUE: "Values: a deployment block can name the workspace and the variable files that decide them.",
 }
 

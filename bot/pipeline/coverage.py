@@ -20,6 +20,7 @@ from bot.stacks.backend_files import is_backend_file
 from bot.stacks.checkout import Checkout
 from bot.stacks.evidence import mostly_within, names_in
 from bot.stacks.file_names import label_of, stem_of
+from bot.stacks.terragrunt.names import is_for_terragrunt
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 
@@ -38,7 +39,10 @@ def coverage_of(tree: Tree, fetcher: Fetcher, policy: Policy) -> Coverage:
     roots = [each.path for each in inventory.directories if each.role == "root"]
     gaps = {root: list(dict.fromkeys(_gaps(checkout, root))) for root in roots}
     plain = [root for root in roots if not checkout.is_wrapped(root)]
-    return Coverage(inventory, gaps, _draft(checkout, plain, [gap.path for gap in inventory.unclaimed]))
+    # A unit that is not understood may read any file.
+    units_are_known = all(gap.kind is GapKind.MODULE for root in {*roots} - {*plain} for gap in gaps[root])
+    draft = _draft(checkout, plain, [gap.path for gap in inventory.unclaimed], bool(roots) and units_are_known)
+    return Coverage(inventory, gaps, draft)
 
 
 def _gaps(checkout: Checkout, directory: str) -> Iterator[Unchecked]:
@@ -55,11 +59,13 @@ def _gaps(checkout: Checkout, directory: str) -> Iterator[Unchecked]:
         yield from (Unchecked(file.path, reason) for file, reason in root.unread if file.local)
 
 
-def _draft(checkout: Checkout, roots: Sequence[str], unclaimed: Sequence[str]) -> Draft:
+def _draft(checkout: Checkout, roots: Sequence[str], unclaimed: Sequence[str], sees_all: bool) -> Draft:
     """An unclaimed variable file goes to the roots that declare the most of it and lack its environment."""
     draft, tree = Draft(), checkout.tree
     for path in unclaimed:
         names = names_in(tree, path) if path.endswith(TFVARS_SUFFIXES) and not is_backend_file(tree, path) else None
+        if sees_all and checkout.wrapper.directories() and is_for_terragrunt(path, tree):
+            draft.unused.append(path)
         if not names:
             continue
         name = label_of(stem_of(path)) or posixpath.basename(posixpath.dirname(path))
@@ -69,8 +75,7 @@ def _draft(checkout: Checkout, roots: Sequence[str], unclaimed: Sequence[str]) -
             for root in roots
             if mostly_within(names, declared[root]) and all(each.name != name for each in checkout.deployments_of(root))
         }
-        # A wrapper may read it by a path that cannot be computed.
-        if not shares and roots and not checkout.wrapper.directories():
+        if not shares and sees_all:
             draft.unused.append(path)
         for root in (root for root, share in shares.items() if share == max(shares.values())):
             # A declared deployment takes the place of all that were found.

@@ -14,8 +14,8 @@ from bot.policy.deployments import ENVIRONMENT, is_pattern
 from bot.terraform.config.description import Deployment
 
 _UNUSED = """\
-# No root seems to use these files: none declares most of what they set, or it has another file for that environment.
-# If one is applied all the same, name it in a deployment block instead."""
+# No root seems to use these files: no unit reads them, and no root lacks a file that sets such variables.
+# If a variable file is applied all the same, name it in a deployment block instead."""
 _MATCHED = """\
 # No root was known to use some of these variable files, and these roots declare most of what they set.
 # Check each against your pipeline. A root that has a block here has no other deployments."""

@@ -99,3 +99,12 @@ def test_any_name_is_drafted_as_text(name):
     assert policy.ignores(f"{name}/x.tfvars")
     assert set(policy.deployments_of(name, MemoryTree({}))) == set(found)
     assert policy.deployments_of("other", MemoryTree({})) == []
+
+
+@pytest.mark.parametrize(("source", "ignored"), [('"../m"', True), ('get_env("SOURCE")', False)])
+def test_a_file_of_terragrunt_is_unused_only_if_every_unit_is_understood(top, source, ignored):
+    unit = f"terraform {{\n  source = {source}\n}}\n"
+    commit(top, {"live/terragrunt.hcl": unit, "m/main.tf": ROOT, "common/old.hcl": "inputs = {\n  n = 1\n}\n"})
+    run("init", top)
+    draft = top / ".foreshock.hcl"
+    assert (draft.exists() and parse_policy(draft.read_bytes()).ignores("common/old.hcl")) is ignored

@@ -124,4 +124,4 @@ def _without_table(change: Change) -> Iterator[Unchecked]:
             kinds.setdefault(sites[0].path if sites else change.path, {})[kind] = None
     for path, names in kinds.items():
         cause = f"new arguments of {', '.join(names)} may force a replacement; `foreshock learn` finds that out"
-        yield Unchecked(path, cause, kind=GapKind.VALUE)
+        yield Unchecked(path, cause, kind=GapKind.PROVIDER)
