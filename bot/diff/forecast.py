@@ -121,7 +121,8 @@ class Forecast:
     @cached_property
     def survivors(self) -> dict[Instance, Outcome]:
         """For each resource instance among the outcomes that the head has too, how it gets there."""
-        kept = (outcome for outcome in self.outcomes if not outcome.old.is_module)
+        # One that surely stays comes before another that may turn out to have its key.
+        kept = sorted((each for each in self.outcomes if not each.old.is_module), key=lambda each: each.stays)
         return {outcome.successor: outcome for outcome in kept if outcome.successor}
 
     @property

@@ -185,8 +185,52 @@ def test_the_keys_of_a_loop_are_compared_where_they_read_an_attribute():
         queue = resource("aws_sqs_queue", "q", for_each=keys, name="each.key")
         return BACKEND + 'variable "on" {}\n' + resource("aws_sns_topic", "t", name=name) + queue
 
-    [root] = review(tree("var.on"), tree('"${var.on}-x"')).roots
-    assert root.undecided == ("aws_sqs_queue.q[*]",)
+    [root] = review(tree('"${var.on}-x"'), tree("var.on")).roots
+    assert root.undecided == ('aws_sqs_queue.q["a"]', 'aws_sqs_queue.q["b"]')
+
+
+FILTERED = "{{ for key, name in {} : key => name if var.pets[key] }}"
+
+
+@pytest.mark.parametrize(
+    ("form", "fewer", "more", "lost"),
+    [
+        (FILTERED, '{ a = "x" }', '{ a = "x", b = "y" }', '["b"]'),
+        ("toset([for name in {} : name if var.pets[name]])", '["a"]', '["a", "b"]', '["b"]'),
+        ("toset({})", "[var.env]", "[var.env, var.other]", "[*]"),
+        ("toset(concat(var.pets, {}))", '["a"]', '["a", "b"]', '["b"]'),
+        ("toset(distinct(compact(concat({}, var.pets))))", '["a", ""]', '["a", var.env]', "[*]"),
+        ("setunion(var.pets, {})", '["a"]', '["a", "b"]', '["b"]'),
+        ("merge({}, var.pets)", '{ a = "x" }', '{ a = "x", b = "y" }', '["b"]'),
+        ('merge({{ a = "x" }}, {})', "var.env ? {} : null", 'var.env ? { b = "y" } : {}', '["b"]'),
+        ("toset(keys(merge(var.pets, {})))", "{ a = 1 }", "{ a = 2, b = 1 }", '["b"]'),
+    ],
+)
+def test_a_part_of_a_collection_comes_and_goes_without_the_others(form, fewer, more, lost):
+    def root(*collections):
+        chained = resource("random_pet", "b", for_each="random_pet.a", prefix="each.value.id")
+        trees = (BACKEND + VARIABLES + pet("each.value", for_each=form.format(each)) + chained for each in collections)
+        return review(*trees).roots[0]
+
+    grown, shrunk = root(fewer, more), root(more, fewer)
+    assert (grown.undecided, grown.maybe_replaced) == ((), ())
+    assert (shrunk.undecided, shrunk.maybe_replaced) == ((f"random_pet.a{lost}", f"random_pet.b{lost}"), ())
+
+
+def test_a_key_that_is_merged_last_may_override_an_item_that_cannot_be_seen():
+    before = pet("each.value", for_each='merge(var.pets, { a = "x" })')
+    assert lists(before, before.replace('"x"', '"x", b = "y"')) == ((), ("random_pet.a[*]",))
+    assert lists(before, before.replace('"x"', '"y"')) == (('random_pet.a["a"]',), ("random_pet.a[*]",))
+
+
+def test_an_index_that_cannot_be_computed_may_pick_any_instance():
+    def tree(second):
+        named = resource(
+            "random_pet", "n", for_each=FILTERED.format(f'{{ a = "x", b = "{second}" }}'), prefix="each.value"
+        )
+        return named + pet("random_pet.n[var.env].prefix")
+
+    assert lists(tree("y"), tree("z")) == ((), ("random_pet.a", 'random_pet.n["b"]'))
 
 
 def test_an_update_leaves_the_readers_of_its_id_uncompared():

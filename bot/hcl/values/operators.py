@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -98,6 +98,19 @@ def row_of(rows: Mapping[str, Value], key: Unknown, otherwise: Value = FAILURE) 
         if isinstance(chosen := equals(key, name), Unknown):
             otherwise = terms.conditional(chosen, rows[name], otherwise)
     return otherwise
+
+
+def one_of(key: Value, candidates: Sequence[Value]) -> Value:
+    """What a key picks from these, where the files do not give their keys. A step into it is a step into each."""
+    spend(len(candidates))
+    if all(terms.identical(candidates[0], other) for other in candidates[1:]):
+        return candidates[0]
+
+    def element(step: Value) -> Value:
+        parts = (terms.or_failure(index, each, step) for each in candidates)
+        return one_of(key, [part for part in parts if part is not FAILURE] or [index(candidates[0], step)])
+
+    return Unknown("one_of", (key, tuple(candidates)), element)
 
 
 def equal(left: Value, right: Value) -> bool | None:

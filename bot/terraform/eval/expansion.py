@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property, partial
 from typing import Literal, TypeAlias
@@ -10,7 +10,9 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_text
-from bot.hcl.values.terms import conditional, shape
+from bot.hcl.values.budget import spend
+from bot.hcl.values.operators import index
+from bot.hcl.values.terms import conditional, or_failure, shape
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import Key, SomeKey, repetition_of
 
@@ -39,6 +41,16 @@ class Expansion(dict[Key, Member]):
         candidates = [*self.symbolic, *self] if isinstance(key, SomeKey) else self.symbolic
         return [other for other in candidates if repetition_of(other) == repetition_of(key)]
 
+    @cached_property
+    def _by_value(self) -> dict[Value, Key]:
+        return {name: key for key in self.symbolic if isinstance(name := key_value(key), Unknown)}
+
+    def picked_by(self, name: Value) -> list[Key]:
+        """The keys of the instances that an index may lead to."""
+        if isinstance(name, Unknown):
+            return [self._by_value[name]] if name in self._by_value else [*self]
+        return [name] if isinstance(name, str | int) and name in self else self.symbolic or [*self]
+
     @property
     def is_exact(self) -> bool:
         return not self.symbolic and not any(member.guard for member in self.values())
@@ -57,20 +69,19 @@ def _members(repetition: str, value: Value) -> _Members:
         if isinstance(value, Unknown):
             return {None: Member(_guard(value, True))}
         return SINGLE if value in (True, "true") else {}
-    collection = value.args[0] if isinstance(value, Unknown) and value.op in ("toset", "tomap") else value
-    if isinstance(collection, Unknown) and collection.op == "conditional":
-        condition, *branches = collection.args
-        # Where it fails, nothing was ever applied, and nothing will be.
-        if len(working := [arm for arm in branches if arm is not FAILURE]) == 1:
-            branches = working
-        if collection is not value and isinstance(value, Unknown):
-            branches = [Unknown(value.op, (arm,)) if isinstance(arm, Unknown) else arm for arm in branches]
-        members = [_members(repetition, branch) for branch in branches]
-        return _either(condition, *members) if len(members) == 2 else members[0]
-    match value:
-        case Unknown(op="toset", args=(Unknown(op="compact", args=(tuple(items),)),)) if found := _compacted(items):
-            return found
-    return _count(value) if repetition == "count" else _for_each(value)
+    return _by_branch(_count if repetition == "count" else _for_each, value)
+
+
+def _by_branch(members_of: Callable[[Value], _Members], value: Value) -> _Members:
+    spend(1)
+    if not isinstance(value, Unknown) or value.op != "conditional":
+        return members_of(value)
+    condition, *branches = value.args
+    # Where it fails, nothing was ever applied, and nothing will be.
+    if len(working := [arm for arm in branches if arm is not FAILURE]) == 1:
+        branches = working
+    members = [_by_branch(members_of, branch) for branch in branches]
+    return _either(condition, *members) if len(members) == 2 else members[0]
 
 
 def key_value(key: Key) -> Value:
@@ -93,34 +104,97 @@ def _count(value: Value) -> _Members:
 
 
 def _for_each(value: Value) -> _Members:
+    """A collection is taken apart as far as it can be, so that an edit to one part leaves the others' keys alone."""
     if isinstance(value, Mapping):
         return {key: Member(CERTAIN, partial(value.__getitem__, key)) for key in sorted(value)}
-    keys: list[Key] = []
-    if isinstance(value, SetValue | tuple):
-        keys += [to_text(member) for member in value if isinstance(member, str | int | Decimal)]
-        if rest := [member for member in value if not isinstance(member, str | int | Decimal)]:
-            keys += [_some_key("for_each", SetValue(rest))]
-    elif isinstance(value, Unknown) and value.op == "toset":
-        keys = [_some_key("for_each", value)]
-    else:
-        key = _some_key("for_each", value)
-        return {key: Member(CERTAIN, partial(_some_element, value, key_value(key)))}
-    return {key: Member(CERTAIN, partial(key_value, key)) for key in keys}
+    match value:
+        case SetValue() | tuple() | Unknown(op="toset" | "setunion"):
+            return _of_set(value)
+        case Unknown(op="tomap", args=(Unknown(op="conditional" | "merge" | "for_items") as inner,)):
+            return _by_branch(_for_each, inner)
+        case Unknown(op="merge", args=parts):
+            return _merged(parts)
+        case Unknown(op="instances", args=(source, _)):
+            chained = _by_branch(_for_each, source).items()
+            return {key: Member(each.guard, partial(_some_element, value, key_value(key))) for key, each in chained}
+        case Unknown(op="for_items", args=(_, tuple(conditions), tuple(names), tuple(items), False)):
+            rows = [*zip(conditions, map(_key_of, names), items, strict=True)]
+            found = {key: Member(_guard(kept, True), partial(_given, item)) for kept, key, item in rows}
+            if len(found) == len(rows):
+                return found
+    key = _some_key("for_each", value)
+    return {key: Member(CERTAIN, partial(_some_element, value, key_value(key)))}
 
 
-def _compacted(items: tuple[Value, ...]) -> _Members | None:
-    """The keys of `compact(["a", x ? "b" : null])`, if each item is text, null or a choice between those."""
+def _merged(parts: Sequence[Value]) -> _Members:
+    tables = [Expansion(_by_branch(lambda table: _for_each(table or {}), part)) for part in parts]
+
+    def element(key: Key) -> Value:
+        """It is that of the last part that surely has the key, unless a later one may have it too."""
+        holders = [place for place, table in enumerate(tables) if table.that_may_be(key)]
+        first = max((place for place in holders if key in tables[place] and not tables[place][key].guard), default=0)
+        if len(holders := [place for place in holders if place >= first]) == 1:
+            return tables[holders[0]][key].value()
+        return or_failure(index, Unknown("merge", tuple(parts[place] for place in holders)), key_value(key))
+
+    merged = _united(entry for table in tables for entry in table.items())
+    return {key: Member(member.guard, partial(element, key)) for key, member in merged.items()}
+
+
+def _of_set(members: Value) -> _Members:
+    """Takes a list too, as `toset` does."""
+    match members:
+        case SetValue() if all(type(member) is str for member in members):
+            return {key: Member(CERTAIN, partial(key_value, key)) for key in map(_key_of, members)}
+        case SetValue() | tuple():
+            return _of_items((True, member) for member in members)
+        case Unknown(op="for_items", args=(_, tuple(conditions), None, tuple(items), _)):
+            return _of_items(zip(conditions, items, strict=True))
+        case Unknown(op="toset" | "tolist" | "distinct" | "sort" | "concat" | "setunion", args=parts):
+            return _united(entry for part in parts for entry in _by_branch(_of_set, part).items())
+        case Unknown(op="compact", args=(inner,)) if isinstance(inner, tuple) or _is_in_parts(inner):
+            return {key: member for key, member in _by_branch(_of_set, inner).items() if key not in _BLANKS}
+        case Unknown(op="keys", args=(Unknown(op="merge" | "instances") as table,)):
+            keyed = _by_branch(_for_each, table)
+            return {key: Member(member.guard, partial(key_value, key)) for key, member in keyed.items()}
+    key = _some_key("for_each", Unknown("toset", (members,)))
+    return {key: Member(CERTAIN, partial(key_value, key))}
+
+
+def _is_in_parts(value: Value) -> bool:
+    return isinstance(value, Unknown) and value.op in ("concat", "conditional", "for_items")
+
+
+def _of_items(items: Iterable[tuple[Value, Value]]) -> _Members:
+    """Each item comes with the condition on which it is there."""
+    return _united(
+        (key, Member(member.guard | _guard(condition, True), member.value))
+        for condition, item in items
+        for key, member in _by_branch(_of_item, item).items()
+    )
+
+
+def _of_item(item: Value) -> _Members:
+    key = _key_of(item)
+    return {key: Member(CERTAIN, partial(key_value, key))}
+
+
+def _key_of(name: Value) -> Key:
+    return to_text(name) if isinstance(name, str | int | Decimal) else _some_key("for_each", SetValue((name,)))
+
+
+def _united(entries: Iterable[tuple[Key, Member]]) -> _Members:
+    """An instance that two parts may give exists if either does."""
     members: dict[Key, Member] = {}
-    for item in items:
-        condition, *texts = item.args if isinstance(item, Unknown) and item.op == "conditional" else (None, item)
-        if not all(isinstance(text, str | None) for text in texts):
-            return None
-        arms = [_for_each((text,) if text else ()) for text in texts]
-        found = arms[0] if condition is None else _either(condition, *arms)
-        if not members.keys().isdisjoint(found):
-            return None
-        members |= found
+    for key, member in entries:
+        if (other := members.setdefault(key, member)).guard and other.guard != member.guard:
+            either = b"|".join(sorted(b"".join(sorted(each.guard)) for each in (member, other)))
+            members[key] = Member(member.guard and frozenset({either}), member.value)
     return members
+
+
+def _given(value: Value) -> Value:
+    return value
 
 
 def _some_key(repetition: Literal["count", "for_each"], term: Value) -> SomeKey:
@@ -129,6 +203,9 @@ def _some_key(repetition: Literal["count", "for_each"], term: Value) -> SomeKey:
 
 def _deciding_keys(repetition: str, term: Value) -> Value:
     return shape(term) if repetition == "for_each" else term
+
+
+_BLANKS = ("", _key_of(None))
 
 
 def _some_element(collection: Value, key: Value) -> Value:
@@ -157,8 +234,10 @@ def _choice(condition: Value, chosen: Member, other: Member) -> Value:
 
 def _guard(condition: Value, holds: bool) -> Guard:
     """Split into its parts, so that dropping one condition of several is seen to destroy nothing."""
-    if isinstance(condition, Unknown) and condition.op == "!":
+    if not isinstance(condition, Unknown):
+        return CERTAIN
+    if condition.op == "!":
         return _guard(condition.args[0], not holds)
-    if isinstance(condition, Unknown) and condition.op == ("&&" if holds else "||"):
+    if condition.op == ("&&" if holds else "||"):
         return CERTAIN.union(*(_guard(part, holds) for part in condition.args))
     return frozenset({(b"+" if holds else b"-") + fingerprint(condition)})

@@ -16,6 +16,7 @@ from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value, is_known
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark
 from bot.hcl.values.numbers import to_integer
+from bot.hcl.values.operators import one_of
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
@@ -298,7 +299,7 @@ class ModuleScope:
         def element(key: Value) -> Value:
             if keyword == "count" and isinstance(key, str):
                 key = to_integer(key)
-            return instance_of(key if isinstance(key, str | int) and key in expansion else fallback)
+            return one_of(key, [*map(instance_of, expansion.picked_by(key))])
 
         return Unknown(
             "instances",
