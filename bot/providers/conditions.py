@@ -12,7 +12,7 @@ from typing import Any
 from bot.hcl.values import SetValue, Unknown, Value, is_known
 from bot.hcl.values.marks import reveal
 from bot.patterns import deferred
-from bot.providers.answers import Answer
+from bot.providers.answers import Answer, ArgumentPath
 from bot.providers.comparison import converted
 from bot.providers.edits import Arguments, Edit
 
@@ -34,16 +34,16 @@ def _on_text(judge: Callable[[str, str], Answer]) -> Condition:
     return condition
 
 
-def _is_on(flag: Value) -> Answer:
+def is_switched_on(flag: Value) -> Answer:
     return Answer.MAYBE if isinstance(flag, Unknown) else Answer.of(converted(flag, "bool") is True)
 
 
 def _if_asked_for(edit: Edit, before: Arguments, after: Arguments) -> Answer:
-    return _is_on(after.get("user_data_replace_on_change"))
+    return is_switched_on(after.get("user_data_replace_on_change"))
 
 
 def _if_immutable(edit: Edit, before: Arguments, after: Arguments) -> Answer:
-    return _is_on(before.get("immutable"))
+    return is_switched_on(before.get("immutable"))
 
 
 def _other_processor(old: str, new: str) -> Answer:
@@ -102,10 +102,10 @@ def _blocks(arguments: Arguments, name: str) -> list[Mapping[str, Value]]:
 def _fixed_disk_shrinks(edit: Edit, before: Arguments, after: Arguments) -> Answer | None:
     """A disk that grows by itself may be larger than is written, so the provider ignores a smaller size."""
     grows = next((block.get("disk_autoresize", True) for block in _blocks(after, "settings")), True)
-    if edit.old is None or edit.new is None or _is_on(grows) is Answer.YES:
+    if edit.old is None or edit.new is None or is_switched_on(grows) is Answer.YES:
         return None
     if isinstance(edit.old, int) and isinstance(edit.new, int):
-        return min(Answer.of(edit.new < edit.old), _is_on(grows) or Answer.YES)
+        return min(Answer.of(edit.new < edit.old), is_switched_on(grows) or Answer.YES)
     return Answer.MAYBE
 
 
@@ -238,7 +238,7 @@ def _in_older_composer(edit: Edit, before: Arguments, after: Arguments) -> Answe
 
 
 def _if_autopilot(edit: Edit, before: Arguments, after: Arguments) -> Answer:
-    return _is_on(after.get("enable_autopilot"))
+    return is_switched_on(after.get("enable_autopilot"))
 
 
 def _not_to_overlay(edit: Edit, before: Arguments, after: Arguments) -> Answer | None:
@@ -324,3 +324,7 @@ CONDITIONS: Mapping[tuple[str, str], Condition] = {
     },
 }
 TYPES_WITH_CONDITIONS = frozenset(kind for kind, _ in CONDITIONS)
+
+
+def condition_on(kind: str, path: ArgumentPath) -> Condition | None:
+    return CONDITIONS.get((kind, ".".join(step for step in path if isinstance(step, str))))

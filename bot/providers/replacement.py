@@ -7,7 +7,7 @@ from decimal import Decimal
 from bot.hcl.values import SetValue, is_known
 from bot.providers.answers import Answer, Cause, CompareUnknown
 from bot.providers.comparison import is_empty
-from bot.providers.conditions import CONDITIONS
+from bot.providers.conditions import condition_on
 from bot.providers.edits import Arguments, Differ, Edit
 from bot.providers.schema import EditKind, Field, Schema
 
@@ -20,7 +20,7 @@ def causes_of_replacement(
 ) -> list[Cause]:
     causes = []
     for edit in Differ(schema, compare_unknown).within(schema, (), old, new):
-        condition = CONDITIONS.get((schema.name, ".".join(step for step in edit.path if isinstance(step, str))))
+        condition = condition_on(schema.name, edit.path)
         written = condition(edit, old, new) if condition and edit.is_described else None
         answer = _probed(edit) if written is None else written
         if answer:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from bot.hcl.values import Value
 from bot.providers.answers import Answer, ArgumentPath, Cause, CompareUnknown
 from bot.providers.certainty import newest_allowed
-from bot.providers.conditions import TYPES_WITH_CONDITIONS
+from bot.providers.conditions import TYPES_WITH_CONDITIONS, condition_on
 from bot.providers.releases import Table
 from bot.providers.replacement import causes_of_replacement, changed_arguments, may_replace
 from bot.providers.schema import ANY_TYPE, FOREIGN_TYPE, Field, Schema
@@ -59,12 +59,13 @@ class Selection(Struct, frozen=True):
         return list(found.values())
 
     def _is_harmless_elsewhere(self, schema: Schema, cause: Cause) -> bool:
-        """Where a table has no verdict on an argument, the provider's other tables may settle it."""
+        """Where a table lacks an argument or a verdict on it, the provider's other tables may settle it."""
         field = schema.at(cause.path)
-        if not field or field.replaces or schema.name in TYPES_WITH_CONDITIONS:
+        if (field and field.replaces) or condition_on(schema.name, cause.path):
             return False
-        others = (each.at(cause.path) for each in _schemas((*self.tables, *self.others), schema.name))
-        return not field.fields and {said for each in others if each for said in each.replaces.values()} == {"no"}
+        others = [*filter(None, (each.at(cause.path) for each in _schemas((*self.tables, *self.others), schema.name)))]
+        is_leaf = not any(each.fields for each in others)
+        return is_leaf and {said for each in others for said in each.replaces.values()} == {"no"}
 
     def updates(
         self, kind: str, old: Mapping[str, Value], new: Mapping[str, Value], compare_unknown: CompareUnknown
@@ -112,8 +113,9 @@ class Selection(Struct, frozen=True):
         )
 
     def unknown_when_updated(self, kind: str, path: ArgumentPath) -> Answer:
-        """The same for an update in place. It is never sure, since it depends on which arguments change."""
-        return Answer.MAYBE if any(field.recomputed for field in self.fields(kind, path)) else Answer.NO
+        """The same for some update in place."""
+        fields = self.fields(kind, path)
+        return Answer.agreed(Answer.of(field.recomputed) for field in fields) if fields else Answer.NO
 
     def takes_move(self, source: str, target: str) -> Answer:
         """Whether the provider of the target type converts an object of the source type for a moved block."""

@@ -38,6 +38,8 @@ SURE, MAYBE, QUIET = (("random_pet.a",), ()), ((), ("random_pet.a",)), ((), ())
         ('"a"', "var.env", MAYBE),
         ('substr("${var.env}-a", 0, 3)', 'substr("${var.env}-b", 0, 3)', MAYBE),
         ("timestamp()", "timestamp( )", QUIET),
+        ("jsonencode({ n = 1 })", "jsonencode({ n = 2, env = var.env })", SURE),
+        ('jsonencode({ n = 1, env = "a" })', "jsonencode({ n = 1, env = var.env })", MAYBE),
         ('"a"', "local.undeclared", QUIET),
         (by_env(dev="a", prod="b"), by_env(dev="a", prod="c"), MAYBE),
         (by_env(dev="a", prod="b"), by_env(dev="c", prod="d"), SURE),
@@ -231,6 +233,38 @@ def test_an_index_that_cannot_be_computed_may_pick_any_instance():
         return named + pet("random_pet.n[var.env].prefix")
 
     assert lists(tree("y"), tree("z")) == ((), ("random_pet.a", 'random_pet.n["b"]'))
+
+
+@pytest.mark.parametrize(
+    ("region", "expected"), [('"eu-west-1"', QUIET), ('"us-gov-west-1"', MAYBE), ("var.env", MAYBE)]
+)
+def test_the_partition_follows_from_the_region(region, expected):
+    start = f'provider "aws" {{ region = {region} }}\ndata "aws_partition" "p" {{}}\n'
+    assert lists(start + pet('"arn:aws:x"'), start + pet('"arn:${data.aws_partition.p.partition}:x"')) == expected
+
+
+@pytest.mark.parametrize(("project", "expected"), [('"p"', ()), ('"q"', ("google_compute_router.r",))])
+def test_an_object_that_names_no_project_is_in_that_of_its_provider(project, expected):
+    def tree(**more):
+        return 'provider "google" { project = "p" }\n' + resource("google_compute_router", "r", name='"n"', **more)
+
+    assert lists(tree(), tree(project=project)) == ((), expected)
+
+
+@pytest.mark.parametrize("passed", ["merge(aws_sqs_queue.q, { x = 1 })", "var.env ? aws_sqs_queue.q : aws_sqs_queue.r"])
+@pytest.mark.parametrize(("argument", "is_quiet"), [("delay_seconds", True), ("name", False)])
+def test_an_object_that_is_passed_on_whole_changes_only_in_what_is_read(passed, argument, is_quiet):
+    def tree(value):
+        queues = resource("aws_sqs_queue", "q", **{argument: value}) + resource("aws_sqs_queue", "r")
+        return queues + f"locals {{ queue = {passed} }}\n" + pet("local.queue.arn")
+
+    assert any("random_pet.a" in each for each in lists(tree("1"), tree("2"))) != is_quiet
+
+
+def test_an_argument_that_only_another_release_has_is_judged_by_that_one():
+    pinned = 'terraform {\n required_providers {\n azurerm = { version = ">= 3.0" }\n }\n}\n'
+    before = pinned + resource("azurerm_key_vault", "v", rbac_authorization_enabled="true")
+    assert lists(before, pinned + resource("azurerm_key_vault", "v")) == QUIET
 
 
 def test_an_update_leaves_the_readers_of_its_id_uncompared():

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from bot.diff.forecast import Forecast
 from bot.diff.outcome import Action, Outcome, Reason
-from bot.diff.plan.attributes import ECHO_OF_INPUT, traversed
+from bot.diff.plan.attributes import traversed
 from bot.diff.plan.cascade import Cascade
 from bot.diff.plan.comparing import ArgumentComparison, MayDiffer, tables_describing
 from bot.diff.plan.defaults import with_edited_provider
@@ -27,6 +27,8 @@ from bot.hcl.evaluation.substitution import terms_in
 from bot.hcl.values import Unknown, Value
 from bot.providers.answers import Answer, ArgumentPath
 from bot.providers.catalogue import is_precious
+from bot.providers.conditions import is_switched_on
+from bot.providers.recomputing import RECOMPUTING
 from bot.terraform.addresses import Address, Name, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.graph import END, Edge, Vertex, walk
@@ -156,13 +158,19 @@ class Plan:
         if not attribute or not (outcome or renews):
             return min(outcome.changes if outcome else renews, Answer.MAYBE)
         tables, kind = tables_describing(self._head, instance), instance.block.name.kind
-        if outcome and (kind, attribute[0]) == ECHO_OF_INPUT:
-            return max(renews, outcome.alters("input"))
         # Whatever its type, a new object gets its id when it is made.
         is_id = attribute == ("id",) and not tables.knows(kind)
         when_new = Answer.YES if is_id else tables.unknown_when_new(kind, attribute)
         when_updated = tables.unknown_when_updated(kind, attribute)
-        return max(min(renews, when_new), when_updated if when_updated and outcome and outcome.changes else Answer.NO)
+        updated = self._recomputes(outcome, attribute[0]) if when_updated and outcome else Answer.NO
+        # A release that does not recompute it may be the one in use.
+        return max(min(renews, when_new), min(updated, when_updated))
+
+    def _recomputes(self, outcome: Outcome, attribute: str | int) -> Answer:
+        if not (rule := RECOMPUTING.get((outcome.new.block.name.kind, str(attribute)))):
+            return min(outcome.changes, Answer.MAYBE)
+        is_on = is_switched_on(self.planned(outcome.new.argument(rule.switch))) if rule.switch else Answer.YES
+        return min(is_on, max(map(outcome.alters, filter(None, (*rule.arguments, rule.switch)))))
 
     def defers(self, address: Address, arguments: Value) -> Answer:
         """Whether a data source with these planned arguments is read only during the apply."""

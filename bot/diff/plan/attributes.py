@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from bot.hcl.evaluation.substitution import Substitution
-from bot.hcl.values import EvaluationError, Unknown, Value, is_known, operators
+from bot.hcl.values import EvaluationError, Unknown, Value, is_known, operators, terms
 from bot.providers.answers import ArgumentPath
 from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
 from bot.terraform.addresses import Address
@@ -14,8 +14,7 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.symbols import Managed
 
 _STEPS = ("get", "lookup")
-# The one attribute that is surely unknown after an update, namely one of the block's `input`.
-ECHO_OF_INPUT = ("terraform_data", "output")
+_HOLDERS = ("conditional", "merge")
 
 
 class Resolver(Substitution):
@@ -38,6 +37,8 @@ class Resolver(Substitution):
             return self.symbol(subject.symbol.address, path)
         if subject.op.startswith("data."):
             return self.lookup(subject, path)
+        if path and subject.op in _HOLDERS and (taken := _taken_within(subject, path)) is not None:
+            return self(taken[0])
         match term.op == "instances" and term.args:
             case repetition, Unknown(symbol=Managed(address)):
                 # To list the instances is not to read any of them.
@@ -95,6 +96,18 @@ def configured(instance: Instance, path: ArgumentPath) -> Value:
 def repeated_by(kind: str, path: ArgumentPath) -> ArgumentPath:
     repeated = {"id": ID_ARGUMENTS.get(kind, "id"), **SYNONYMS.get(kind, {})}
     return (repeated.get(str(path[0]), path[0]),) if len(path) == 1 else path
+
+
+def _taken_within(holder: Unknown, path: ArgumentPath) -> tuple[Value] | None:
+    """Where a whole object is passed on, an update to it matters only in the attribute that is read."""
+    if not any(isinstance(part, Unknown) and isinstance(part.symbol, Managed) for part in holder.args):
+        return None
+    match holder.op, holder.args:
+        case "conditional", _:
+            return (terms.on_branches(holder, lambda branch: _taken(branch, path)),)
+        case "merge", parts if len(kept := [p for p in parts if not isinstance(p, dict) or path[0] in p]) == 1:
+            return (terms.or_failure(_taken, kept[0], path),)
+    return None
 
 
 def _taken(value: Value, path: ArgumentPath) -> Value:

@@ -32,7 +32,8 @@ from bot.terraform.eval.root import Root
 
 # Takes the name of an argument or of a nested block.
 MayDiffer: TypeAlias = Callable[[str], bool]
-_REGION = "region"
+# By provider type, the setting that a resource takes from its provider unless it has its own.
+_INHERITED = {"aws": "region", "google": "project", "google-beta": "project"}
 _PREFIX = "_prefix"
 # What the providers add to a prefix starts with the time.
 _GENERATED = deferred(r"\d{14}")
@@ -108,14 +109,16 @@ class ArgumentComparison:
             renamed = RENAMED_ARGUMENTS.get(old.block.name.kind, {})
             before = {renamed.get(name, name): value for name, value in before.items()}
             before = after | {name: before[name] for name in after if name in before}
-        if _REGION in after and _REGION not in before:
-            before = _region_of(self._prior, old) | before
+        if unset := {*_INHERITED.values()} & after.keys() - before.keys():
+            before = _inherited(self._prior, old, unset) | before
         if self._differences.are_equal(before, after):
             return None
         root, unsure = self._planned.root, set[tuple[str, ...]]()
         if release := witnesses_for(root, root.binding_of(new).config.provider, False).nearest:
             carrying = Carrying(release, new.block.name.kind)
             before, unsure = carrying.carried(before, after), carrying.unsure
+        # Some objects are in the project of a parent that they name.
+        unsure = unsure | {(name,) for name in unset & {"project"}}
         after = ignoring(new.block, before, after)
         if self._differences.are_equal(before, after):
             return None
@@ -193,13 +196,15 @@ def _agreed(by_case: Sequence[Cause | None]) -> Iterator[Reason]:
         yield replace(_reason(surest), answer=answer, is_one_case=len(by_case) > 1 and surest.answer is Answer.YES)
 
 
-def _region_of(view: Prior, instance: Instance) -> dict[str, Value]:
-    """An object of aws that names no region is in that of its provider. From release 6 on, it can name one."""
+def _inherited(view: Prior, instance: Instance, unset: Collection[str]) -> dict[str, Value]:
+    """An object that names no region or project is in that of its provider."""
     binding = view.root.binding_of(instance)
-    fields = tables_for(view.root, binding.config.provider).fields(instance.block.name.kind, (_REGION,))
-    is_inherited = binding.config.provider.type == "aws" and all(each.use in ("computed", "output") for each in fields)
-    region = view.root.settings(binding).get(_REGION) if is_inherited else None
-    return {} if region is None else {_REGION: view(region)}
+    if (name := _INHERITED.get(binding.config.provider.type, "")) not in unset:
+        return {}
+    fields = tables_for(view.root, binding.config.provider).fields(instance.block.name.kind, (name,))
+    is_inherited = all(each.use in ("computed", "output") for each in fields)
+    value = view.root.settings(binding).get(name) if is_inherited else None
+    return {} if value is None else {name: view(value)}
 
 
 def _in_order(arguments: Arguments, names: Iterable[str]) -> dict[str, Value]:

@@ -9,6 +9,7 @@ from bot.diff.partial_strings import surely_differ
 from bot.diff.plan.attributes import traversed
 from bot.diff.plan.policies import NORMALISED, RENDERED, normalised
 from bot.hcl.evaluation.substitution import Assumption, Substitution
+from bot.hcl.functions import STANDARD
 from bot.hcl.values import (
     FAILURE,
     SCALAR_TYPES,
@@ -108,6 +109,11 @@ class Differences:
                 least = Difference.UNSURE if op == RENDERED else Difference.SAME
                 sides = (normalised(old), normalised(new)) if op == RENDERED else (before, after)
                 return max(least, self._by_parts(*sides))
+            case (str(text), Unknown(op="jsonencode", args=(given,))) | (
+                Unknown(op="jsonencode", args=(given,)),
+                str(text),
+            ) if text and (decoded := terms.or_failure(STANDARD["jsondecode"], text)) is not FAILURE:
+                return max(Difference.UNSURE, self._by_parts(decoded, given))
         if old in (None, "") or new in (None, ""):
             is_different = _is_filled(old) or _is_filled(new)
         else:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from bot import shortcuts
 from bot.diff.outcome import Outcome
-from bot.diff.plan.attributes import ECHO_OF_INPUT, repeated_by
+from bot.diff.plan.attributes import repeated_by
 from bot.diff.plan.comparing import tables_describing
 from bot.diff.reach import AffectedDeclarations
 from bot.terraform.addresses import MODULE
@@ -60,7 +60,7 @@ class Exposure:
         kind = outcome.new.block.name.kind
         if outcome.replaces:
             return True
-        if attribute and (kind, attribute) != ECHO_OF_INPUT:
+        if attribute:
             name = str(repeated_by(kind, (attribute,))[0])
             is_set = any(name in each.block.settings for each in (outcome.old, outcome.new))
             fields = tables_describing(self._head, outcome.new).fields(kind, (attribute,))

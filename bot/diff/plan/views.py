@@ -20,6 +20,7 @@ from bot.diff.plan.policies import DOCUMENT, rendered
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import Unknown, Value, fingerprint, terms
 from bot.hcl.values.traits import TRAITS
+from bot.patterns import deferred
 from bot.providers.answers import Answer, ArgumentPath
 from bot.providers.catalogue import target_settings, targets
 from bot.terraform.addresses import Address, ProviderConfig, SomeKey, block_path
@@ -44,6 +45,12 @@ _ECHOED_SETTINGS: dict[ArgumentPath, str] = {
     **{("data.aws_region", name): "region" for name in ("region", "name", "id")},
     **{("data.google_client_config", name): name for name in ("project", "region", "zone")},
 }
+_USUAL_PARTITION: dict[ArgumentPath, str] = {
+    **{("data.aws_partition", name): "aws" for name in ("partition", "id")},
+    ("data.aws_partition", "dns_suffix"): "amazonaws.com",
+}
+# The regions of China, GovCloud and the isolated clouds are named otherwise.
+_COMMERCIAL_REGION = deferred(r"(us|eu|ap|sa|ca|me|af|il|mx)-[a-z]+-\d+")
 
 
 class Facts(Protocol):
@@ -146,6 +153,9 @@ class _View(Resolver):
             return rendered(with_known_blocks(arguments)) or super().lookup(source, path)
         if (setting := _ECHOED_SETTINGS.get((source.op, *path))) and not source.args[0]:
             return self._setting(source.symbol, setting) or super().lookup(source, path)
+        if (usual := _USUAL_PARTITION.get((source.op, *path))) and not source.args[0]:
+            region = self._setting(source.symbol, "region")
+            return usual if region and _COMMERCIAL_REGION.fullmatch(region) else super().lookup(source, path)
         return super().lookup(source, path)
 
     def provider(self, source: Unknown) -> Value:
