@@ -375,3 +375,37 @@ def test_an_attribute_that_comes_out_the_same_leaves_its_readers_unevaluated():
         return local(table=f"{{ used = 1, spare = {spare} }}") + bucket('"a"', count="local.table.used * 1000000")
 
     assert review(files(1), files(2)).unchecked == ()
+
+
+def test_new_default_tags_leave_the_other_arguments_uncompared():
+    def files(team):
+        endless = 'join("", [for a in range(999) : join("", [for b in range(999) : join("", range(999))])])'
+        tags = f'provider "aws" {{\n  default_tags {{\n    tags = {{ team = "{team}" }}\n  }}\n}}\n'
+        return BACKEND + tags + bucket(endless)
+
+    report = review(files("a"), files("b"))
+    assert (report.roots[0].updated, report.unchecked) == (("aws_s3_bucket.b",), ())
+
+
+def with_two_deployments(main, first, second):
+    return {"main.tf": BACKEND + main, "envs/a.tfvars": first, "envs/b.tfvars": second}
+
+
+def test_a_module_that_passes_with_no_instance_is_still_planned_in_the_deployment_that_has_one():
+    def files(value):
+        main = variable("size") + call("m", "./m", count="var.size", names='["a"]')
+        inner = {"m/main.tf": variable("names") + resource("terraform_data", "a", input=value)}
+        return with_two_deployments(main, "size = 0\n", "size = 1\n") | inner
+
+    [finding] = review(files("var.names[0]"), files("var.names[1]")).findings
+    assert (finding.rule, finding.deployments) == ("invalid-expression", (". (b)",))
+
+
+def test_deployments_that_compute_a_source_each_get_their_own_modules():
+    def files(name):
+        main = variable("kind", const="true") + 'module "m" {\n  source = "./${var.kind}"\n}\n'
+        modules = {"one/main.tf": bucket('"a"'), "two/main.tf": bucket(name)}
+        return with_two_deployments(main, 'kind = "one"\n', 'kind = "two"\n') | modules
+
+    [root] = [root for root in review(files('"a"'), files('"b"')).roots if root.path == "."]
+    assert {each.deployment: each.replaced for each in root.deployments} == {"b": ("module.m.aws_s3_bucket.b",)}
