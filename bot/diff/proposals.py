@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from msgspec import Struct, field
 
+from bot.caching import cached_on_owner
 from bot.diff.pairing import Pair, Pairing, azapi
 from bot.diff.pairing.profile import words_of
 from bot.diff.plan.comparing import tables_describing
@@ -195,7 +195,7 @@ def _has_keys(scope: ModuleScope, steps: Address) -> bool:
     return True
 
 
-@lru_cache(maxsize=64)
+@cached_on_owner
 def _has_default_keys(root: Root, node: ModuleNode, name: Name) -> bool:
     """Whether no call of the module, in this root, has a say in the block's count or for_each."""
     block = node.module.block(name) if node.module else None

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import gc
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bot import shortcuts
@@ -27,6 +29,7 @@ from bot.diff.roles import is_example
 from bot.diff.tools import declare_alike
 from bot.findings import Finding, GapKind, Unchecked
 from bot.forecasts import RootForecast
+from bot.hcl.evaluation.memo import Memo
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import fingerprint
 from bot.limits import LimitExceeded
@@ -45,6 +48,9 @@ from bot.terraform.config.files import is_config_name, parent_of
 from bot.terraform.eval.data_files import handed_over, reads_any
 from bot.terraform.eval.states import state_of
 
+# Blocks of memory, which come to about 100 MB.
+_MOST_NEW_BLOCKS = 1_000_000
+
 
 class RootAnalyser(Struct, dict=True):
     """Loads a root at both commits, and runs the rules on each of its deployments."""
@@ -60,6 +66,7 @@ class RootAnalyser(Struct, dict=True):
     processes: int
     # A fix is judged by its findings and its losses alone.
     tries_a_fix: bool = False
+    _blocks: int = field(default_factory=sys.getallocatedblocks)
 
     @cached_property
     def _configured(self) -> set[str]:
@@ -71,6 +78,8 @@ class RootAnalyser(Struct, dict=True):
         return list(filter(needs_a_reader, self.changed))
 
     def examine(self, candidate: Target) -> RootResult:
+        if sys.getallocatedblocks() - self._blocks > _MOST_NEW_BLOCKS:
+            self._forget()
         result = RootResult()
         target = self.affected.with_role(candidate)
         pairs = self._deployments(target) if target else []
@@ -86,6 +95,14 @@ class RootAnalyser(Struct, dict=True):
         for found in spread(examine_one, pairs, self.processes):
             result.add(found)
         return result
+
+    def _forget(self) -> None:
+        """Without this, a change to hundreds of roots would keep them all in memory."""
+        self.base.memo = self.head.memo = Memo()
+        self.base.modules.forget()
+        self.head.modules.forget()
+        gc.collect()
+        self._blocks = sys.getallocatedblocks()
 
     def _examine_deployment(self, pair: DeploymentPair, in_general: bool = False) -> RootResult:
         """`in_general` also takes in other roots, and each workspace that the files spell out."""

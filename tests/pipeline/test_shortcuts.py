@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from bot import shortcuts
+from bot.pipeline import root_analysis
+from bot.terraform.eval.root import Root
 from tests.oracle import subject
 from tests.reviewing import BACKEND, call, requires, resource, review
 from tests.test_cases import CASES
@@ -409,3 +411,20 @@ def test_deployments_that_compute_a_source_each_get_their_own_modules():
 
     [root] = [root for root in review(files('"a"'), files('"b"')).roots if root.path == "."]
     assert {each.deployment: each.replaced for each in root.deployments} == {"b": ("module.m.aws_s3_bucket.b",)}
+
+
+def test_roots_that_are_done_are_let_go_and_the_report_stays(monkeypatch):
+    def files(name):
+        main = BACKEND + call("far", "org/far/aws") + call("m", "../../m")
+        return {f"live/{number}/main.tf": main for number in range(6)} | {"m/main.tf": bucket(name)}
+
+    def counting(self, target):
+        alive.append(sum(isinstance(each, Root) and each.path.startswith("live/") for each in gc.get_objects()))
+        return examine(self, target)
+
+    whole, alive, examine = review(files('"a"'), files('"b"')), [], root_analysis.RootAnalyser._deployments
+    monkeypatch.setattr(root_analysis, "_MOST_NEW_BLOCKS", -sys.maxsize)
+    monkeypatch.setattr(root_analysis.RootAnalyser, "_deployments", counting)
+    assert review(files('"a"'), files('"b"')) == whole
+    assert len(whole.roots) == 6
+    assert max(alive) == alive[0]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Set
 from contextlib import suppress
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 from typing import TypeAlias
 
@@ -207,7 +207,7 @@ def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
         yield path, value
 
 
-@lru_cache(maxsize=1024)
+@cached_on_owner
 def _users(module: Module, name: Name) -> frozenset[str]:
     """The arguments of the module that refer to a block."""
     found = set()
@@ -220,7 +220,7 @@ def _users(module: Module, name: Name) -> frozenset[str]:
     return frozenset(found)
 
 
-@lru_cache(maxsize=256)
+@cached_on_owner
 def _parts_by_target(placed: NestedArgument) -> dict[Name | None, list[str]]:
     """Two keys of one map are two users."""
     written = placed.argument.expression

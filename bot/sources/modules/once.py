@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable
+from copy import copy
 from typing import Any, TypeVar, cast
 
 from bot.sources.trees.tree import HostDown
@@ -24,10 +25,12 @@ class Once:
                 try:
                     self._outcomes[key] = compute(), None
                 except Exception as error:
-                    self._outcomes[key] = None, error
+                    # A traceback holds every frame of whoever asked, and with them a whole root.
+                    self._outcomes[key] = None, copy(error)
+                    raise
         value, failure = self._outcomes[key]
         if failure:
-            raise failure.with_traceback(None)
+            raise copy(failure)
         return cast(T, value)
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from bot.caching import Interned
 from bot.encryption import why_withheld
 from bot.hcl.syntax import Attribute, Block, Body
 from bot.hcl.syntax.parse import parse, parse_json, parse_json_values
@@ -26,7 +27,7 @@ PROSE_SUFFIXES = (".md", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg
 LOCK_FILE = ".terraform.lock.hcl"
 # Where the repository seems to be checked out, for whatever gives an absolute path.
 CHECKOUT = "/repository"
-_PARSES_KEPT = 8192
+_PARSES_KEPT = 1024
 _PATHS_KEPT = 16384
 _FILE_SHAPE = json_shape()
 
@@ -80,7 +81,7 @@ class File(Identified, frozen=True, dict=True):
 
     def body(self) -> Body:
         """Raises HclSyntaxError, or what `Tree.read` raises."""
-        return self._parsed[1]
+        return self._parsed.body
 
     def build_new_expressions(self) -> None:
         """Some mistakes show only when an expression is built, which otherwise waits until it is needed."""
@@ -102,14 +103,16 @@ class File(Identified, frozen=True, dict=True):
 
     def text(self) -> bytes:
         """The text of a file that parses, without reading it again."""
-        return self._parsed[0]
+        return self._parsed.text
 
     def lines_of(self, node: Attribute | Block) -> list[bytes]:
         return _lines(self)[node.line - 1 : node.end_line]
 
     @cached_property
-    def _parsed(self) -> tuple[bytes, Body]:
-        return _parse(_Blob(self))
+    def _parsed(self) -> _Parsed:
+        """It is one for the files that have one text in one syntax, wherever they stand."""
+        syntax = next((suffix for suffix in (".tfvars.json", ".json") if self.name.endswith(suffix)), "")
+        return _parses.get((self.id, syntax), partial(_Parsed, self, syntax))
 
     @property
     def identity(self) -> Hashable:
@@ -128,28 +131,18 @@ def _lines(file: File) -> list[bytes]:
     return file.text().split(b"\n")
 
 
-class _Blob:
-    """Equal for the files that have one text in one syntax, wherever they stand."""
-
-    def __init__(self, file: File) -> None:
-        self.file = file
-        self.syntax = next((suffix for suffix in (".tfvars.json", ".json") if file.name.endswith(suffix)), "")
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Blob) and (self.file.id, self.syntax) == (other.file.id, other.syntax)
-
-    def __hash__(self) -> int:
-        return hash(self.file)
+class _Parsed:
+    def __init__(self, file: File, syntax: str) -> None:
+        data = self.text = file.read()
+        if reason := why_withheld(data):
+            raise Unavailable(reason)
+        if not syntax:
+            self.body = parse(data, file.cache)
+        else:
+            self.body = parse_json(data, _FILE_SHAPE) if syntax == ".json" else parse_json_values(data)
 
 
-@lru_cache(maxsize=_PARSES_KEPT)
-def _parse(blob: _Blob) -> tuple[bytes, Body]:
-    data = blob.file.read()
-    if reason := why_withheld(data):
-        raise Unavailable(reason)
-    if not blob.syntax:
-        return data, parse(data, blob.file.cache)
-    return data, parse_json(data, _FILE_SHAPE) if blob.syntax == ".json" else parse_json_values(data)
+_parses = Interned[_Parsed](_PARSES_KEPT)
 
 
 @lru_cache(maxsize=_PATHS_KEPT)

@@ -37,7 +37,7 @@ class Unparsed(Unread):
     """A file with a syntax error, which Terraform does not read either."""
 
 
-class Module(Struct, eq=False, dict=True):
+class Module(Struct, eq=False, dict=True, weakref=True):
     """The declarations of one directory, shared by every call to it."""
 
     files: tuple[File, ...]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import PurePath
 from typing import TypeVar
 
+from bot.caching import Interned
 from bot.hcl.messages import Message
 from bot.hcl.syntax import Block, Body, HclSyntaxError
 from bot.limits import LimitExceeded
@@ -29,16 +29,15 @@ from bot.terraform.config.refactoring import Rejected, read_import, read_moved, 
 from bot.terraform.config.requirements import VersionConstraint, read_constraint, read_requirement
 from bot.versions import Dialect
 
-_MODULES_KEPT = 2048
+_modules = Interned[Module](kept=64)
 
 _Key = TypeVar("_Key")
 _Declared = TypeVar("_Declared", bound=Declaration)
 
 
-@lru_cache(maxsize=_MODULES_KEPT)
 def load_module(files: tuple[File, ...]) -> Module:
     """The same files give the same object, so both commits and all roots share what has not changed."""
-    return _Loader(files).load()
+    return _modules.get(files, lambda: _Loader(files).load())
 
 
 class _Loader:

@@ -158,6 +158,9 @@ class Modules:
             self._loaded[code, tofu_files] = load_module(tuple(map(self.prepared, files)))
         return self._loaded[code, tofu_files]
 
+    def forget(self) -> None:
+        self._loaded, self._trees = {}, {}
+
     def prepared(self, file: File) -> File:
         """The file with its earlier text, and with the cache that may spare parsing it."""
         earlier = (

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 
+from bot.caching import cached_on_owner
 from bot.hcl.syntax import Block, HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.terraform.config.declarations import Problem, syntax_problem
@@ -16,10 +16,8 @@ from bot.terraform.config.language.parts import Part, top_level
 from bot.terraform.config.language.structure import structure_problems
 from bot.terraform.config.module import Module
 
-_BLOCKS_KEPT = 16_384
 
-
-@lru_cache(maxsize=_BLOCKS_KEPT)
+@cached_on_owner
 def problems_in(module: Module, file: File, block: Block, tofu: bool, is_root: bool) -> tuple[Problem, ...]:
     found: list[Problem] = []
     try:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 
 from msgspec import Struct
 
+from bot.caching import cached_on_owner
 from bot.hcl.syntax import Attribute, Block, HclSyntaxError, Literal, ObjectOf
 from bot.hcl.syntax.traversals import calls, traversals
 from bot.limits import LimitExceeded
@@ -17,8 +17,6 @@ from bot.terraform.config.language.releases import ALWAYS, FUNCTIONS, Since
 from bot.terraform.config.language.schema import OPEN
 from bot.terraform.config.module import Module
 
-_BLOCKS_KEPT = 16_384
-
 
 class Feature(Struct, frozen=True):
     # Our own words, and none of the repository's.
@@ -27,7 +25,7 @@ class Feature(Struct, frozen=True):
     site: Site
 
 
-@lru_cache(maxsize=_BLOCKS_KEPT)
+@cached_on_owner
 def features_in(module: Module, file: File, block: Block) -> tuple[Feature, ...]:
     found: list[Feature] = []
     with suppress(HclSyntaxError, LimitExceeded):
