@@ -13,7 +13,7 @@ from bot.hcl.evaluation.substitution import Assumption, terms_in
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.patterns import deferred
 from bot.stacks.terragrunt.config import Config, Section, by_label, setting
-from bot.stacks.terragrunt.placeholders import with_placeholders
+from bot.stacks.terragrunt.placeholders import json_with_placeholders, with_placeholders
 from bot.stacks.terragrunt.session import Session
 from bot.terraform.config.description import Generated, Opaque, SetupError
 from bot.terraform.config.files import Site, is_config_name, join
@@ -68,8 +68,8 @@ def _write(result: Generation, section: Section, label: str, settings: Value, ex
 
     contents = _chosen(session, contents)
     text = contents if isinstance(contents, str) else None
-    if isinstance(contents, Unknown) and name and not is_variables and not name.endswith(".json"):
-        text = with_placeholders(contents)
+    if isinstance(contents, Unknown) and name and not is_variables:
+        text = json_with_placeholders(contents) if name.endswith(".json") else with_placeholders(contents)
     disable = setting(settings, "disable")
     if name and "/" not in name and text is not None and not isinstance(disable, Unknown):
         result.files[name] = Generated(name, text.encode(errors="replace"), _origin(section, label))

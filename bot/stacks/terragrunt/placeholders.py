@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from bot.hcl.functions import STANDARD
 from bot.hcl.syntax import Attribute, Body, HclSyntaxError
 from bot.hcl.syntax.parse import parse
 from bot.hcl.syntax.traversals import traversals
-from bot.hcl.values import Unknown, fingerprint
+from bot.hcl.values import SetValue, Unknown, Value, fingerprint
 from bot.patterns import deferred
 
 _TEXTS_KEPT = 1024
@@ -34,6 +35,29 @@ def with_placeholders(template: Unknown) -> str | None:
     return _placed(
         "".join(part if isinstance(part, str) else f"unknown.u{fingerprint(part).hex()}_{at}_" for at, part in parts)
     )
+
+
+def json_with_placeholders(encoded: Unknown) -> str | None:
+    """None unless it is `jsonencode` of a structure whose unknown parts are all settings of a provider or a backend."""
+    paths: list[tuple[str, ...]] = []
+
+    def marked(value: Value, path: tuple[str, ...]) -> Value:
+        if isinstance(value, Unknown):
+            paths.append(path)
+            return f"${{unknown.u{fingerprint(value).hex()}}}"
+        if isinstance(value, Mapping):
+            return {key: marked(value[key], (*path, key)) for key in value}
+        return tuple(marked(item, path) for item in value) if isinstance(value, tuple | SetValue) else value
+
+    text = STANDARD["jsonencode"](marked(encoded.args[0], ())) if encoded.op == "jsonencode" else None
+    return text if isinstance(text, str) and all(map(_is_setting, paths)) else None
+
+
+def _is_setting(path: tuple[str, ...]) -> bool:
+    match path:
+        case "provider", _, name, *_:
+            return name not in _STATIC_ARGUMENTS["provider"]
+    return path[:2] == ("terraform", "backend") and len(path) > 3
 
 
 @lru_cache(maxsize=_TEXTS_KEPT)

@@ -337,3 +337,18 @@ def test_a_release_that_comes_to_be_chosen_by_the_pipeline_is_not_taken_for_none
     report = review(tmp_path, {"live/terragrunt.hcl": unit}, {"live/terragrunt.hcl": ("1.0.0", '${get_env("V")}')})
     assert summary(report) == []
     assert report.unchecked
+
+
+@pytest.mark.parametrize(
+    ("provider", "expected"),
+    [
+        ('{ region = "us-east-1", token = get_env("T") }', "provider-retargeted"),
+        ('{ region = "eu-west-1", alias = get_env("A") }', "unreadable-change"),
+    ],
+)
+def test_generated_json_is_read_where_only_settings_are_unknown(provider, expected, tmp_path):
+    old = '{ region = "eu-west-1", token = get_env("T") }'
+    contents = f"jsonencode({{ provider = {{ aws = {old} }} }})"
+    unit = f'generate "p" {{\n  path = "p.tf.json"\n  if_exists = "overwrite"\n  contents = {contents}\n}}\n'
+    base = {"live/terragrunt.hcl": unit, "live/main.tf": 'resource "aws_vpc" "a" {}\n'}
+    assert expected in {each[0] for each in summary(review(tmp_path, base, {"live/terragrunt.hcl": (old, provider)}))}
