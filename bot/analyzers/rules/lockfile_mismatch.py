@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import ROOTS, code, fails, failure, named, run
+from bot.analyzers.drafts.drafting import ROOTS, as_guess, code, fails, failure, named, run
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity
+from bot.stacks.scripts import upgrading_script
 from bot.terraform.addresses import show
 
 RULE = Rule("lockfile-mismatch", Severity.ERROR, "The constraints exclude the locked version")
@@ -26,7 +27,7 @@ def check(change: Change) -> Iterator[Finding]:
             required for required in head.constraints[provider] if not required.constraint.allows(locked.version)
         ]
         cause = (excluding or head.constraints[provider])[0]
-        yield failure(
+        found = failure(
             change,
             RULE,
             f"{provider} {locked.version}",
@@ -39,3 +40,5 @@ def check(change: Change) -> Iterator[Finding]:
             cure=f"Run {run(change, 'init -upgrade -backend=false')} in {ROOTS}, and commit `.terraform.lock.hcl`.",
             addresses=(show(cause.node.path),) if cause.node.path else (),
         )
+        script = upgrading_script(change.trees.new)
+        yield as_guess(found, f"That holds unless `init` has `-upgrade`, as in {code(script)}.") if script else found

@@ -20,6 +20,7 @@ from bot.findings import Edit, Finding, GapKind, Place, Rule, Severity, Unchecke
 from bot.providers.certainty import Certainty, newest_allowed
 from bot.providers.checking import UNKNOWN_NAMES, Cause
 from bot.sources.trees.tree import Unavailable
+from bot.stacks.scripts import upgrading_script
 from bot.terraform.addresses import Provider
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.files import Site
@@ -83,11 +84,22 @@ def _comes_with_the_release(change: Change, fault: ProviderFault) -> bool:
 
 def _graded(change: Change, new: NewFault) -> NewFault:
     fault = _of(new)
+    if new.severity is Severity.ERROR and (script := _lifts_the_lock(change, fault)):
+        return NewFault(fault, Severity.WARNING, f"That holds unless `init` has `-upgrade`, as in {code(script)}.")
     if fault.verdict.certainty is Certainty.SURE or new.severity is not Severity.ERROR:
         return new
     if _is_newest(change, fault):
         return NewFault(replace(fault, verdict=replace(fault.verdict, certainty=Certainty.SURE)))
     return NewFault(fault, Severity.WARNING)
+
+
+def _lifts_the_lock(change: Change, fault: ProviderFault) -> str | None:
+    """The script that may take a later release than the locked one, if such a release may accept it."""
+    refusal, (locked, allowed) = fault.verdict.refusal, release_terms(change.head, fault.provider)
+    if not locked or allowed.exact or (refusal.cause not in UNKNOWN_NAMES and refusal.cause is not Cause.VALUE):
+        return None
+    later = fault.verdict.release.first_with(fault.type, refusal.path)
+    return upgrading_script(change.trees.new) if later and allowed.allows(later.version) else None
 
 
 def _is_newest(change: Change, fault: ProviderFault) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
@@ -37,6 +38,9 @@ _OPTION = deferred(
     rb"-var(?:-file)?[= ]|-backend-config|TF_(?:VAR_|WORKSPACE)|workspace +(?:select|new)|[vV]ars?[-_]?[fF]ile"
     rb"|backend_config|\.tfvars"
 )
+_COMMAND = deferred(
+    rb"(?m)^[^#\n]{0,200}?\b(?:terraform|tofu|terragrunt)(?: +-\S+| +run-all)* +(init\b[^\n#]{0,200}|plan\b|apply\b)"
+)
 
 
 class Scripts:
@@ -49,6 +53,15 @@ class Scripts:
     def runs(self) -> list[Run]:
         paths = self._tree.search(_OPTION, _SCRIPTS)
         return [run for path in paths for run in runs_in(path, text_of(self._tree, path), self._cache)]
+
+
+def upgrading_script(tree: Tree) -> str | None:
+    """A script that plans or applies and whose every `init` has `-upgrade`, so that no lock file holds there."""
+    for path, commands in sorted(tree.search(_COMMAND, _SCRIPTS).items()):
+        inits = [re.search(r"-upgrade(?!=false)", each) for each in commands if each.startswith("init")]
+        if inits and all(inits) and len(inits) < len(commands) and not is_sample_file(path):
+            return path
+    return None
 
 
 def is_script(path: str) -> bool:
