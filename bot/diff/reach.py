@@ -87,12 +87,12 @@ class AffectedDeclarations:
         kept = {path: old for path, old in self._base.nodes.items() if path in head.nodes}
         if not all(_keeps_shape(old, head.nodes[path]) for path, old in kept.items()):
             return None
-        if any(vertex.name.kind == PROVIDER for vertex in (*self.edited, *self.reevaluated)):
-            return None
         reached = {**self.edited, **self.reevaluated}
+        providers = {vertex.path for vertex in reached if vertex.name.kind == PROVIDER}
         deleted = (path for path in self._base.nodes if path not in kept and path[:-1] in kept)
         return [
-            *(vertex.path for vertex in reached if vertex.name.kind not in _VALUES),
+            *(path for root in (self._base, head) if providers for path in _bound_to(root, providers)),
+            *(vertex.path for vertex in reached if vertex.name.kind not in (*_VALUES, PROVIDER)),
             *(path for call in deleted for path in blocks_within(self._base, call)),
         ]
 
@@ -194,6 +194,22 @@ def _reached(
     for _ in walk(starts, edges):
         pass
     return {vertex: settings for vertex, settings in found.items() if vertex.declared}
+
+
+def _bound_to(root: Root, providers: Collection[BlockPath]) -> Iterator[BlockPath]:
+    """The resources that use one of those provider blocks, and the modules that may, as they are not loaded."""
+    configs = {
+        root.binding(node, local).config
+        for node, module in root.loaded
+        for local in module.providers
+        if (*node.path, Name(PROVIDER, str(local))) in providers
+    }
+    for path, node in root.nodes.items():
+        if not node.module:
+            yield path
+        for block in node.module.managed if node.module else ():
+            if root.binding(node, block.provider).config in configs:
+                yield (*path, block.name)
 
 
 def _steps_into(vertex: Vertex, edge: Edge) -> Traversal:

@@ -12,8 +12,8 @@ from msgspec import Struct
 from bot.caching import cached_on_owner
 from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.functions import OutOfReach
-from bot.hcl.syntax import Binary, Call, Expression, HclSyntaxError, Index, Literal
-from bot.hcl.syntax.traversals import traversals
+from bot.hcl.syntax import Binary, Call, Conditional, Expression, HclSyntaxError, Index, Literal, Template
+from bot.hcl.syntax.traversals import traversal, traversals
 from bot.hcl.values import EvaluationError, LazyObject, SetValue, Unknown, Value
 from bot.terraform.addresses import Name
 from bot.terraform.config.description import Deployment
@@ -140,9 +140,22 @@ def _aliases(root: Root, node: ModuleNode) -> list[tuple[str, str]]:
             attribute = placed.argument.attribute
             # A long local is a table, and dear to evaluate.
             is_short = holder.kind == LOCAL and attribute.end_line - attribute.line < 4 and holder not in found
-            if is_short and _is_traceable(evaluate_or_unknown(placed.argument, root.scope_of(node).hcl)):
+            if (
+                is_short
+                and _may_be_a_name(placed)
+                and _is_traceable(evaluate_or_unknown(placed.argument, root.scope_of(node).hcl))
+            ):
                 found.append((LOCAL, holder.name))
     return found
+
+
+def _may_be_a_name(placed: NestedArgument) -> bool:
+    """Most locals that mention the workspace test it, or take a row of a table."""
+    try:
+        expression = placed.argument.expression
+    except HclSyntaxError:
+        return False
+    return isinstance(expression, Call | Conditional | Template) or traversal(expression) is not None
 
 
 def _selectors_in(
