@@ -40,7 +40,7 @@ def check(change: Change) -> Iterator[Finding]:
 
 def _findings(change: Change) -> Iterator[Finding]:
     yield from (plain_finding(change, RULE, verdict) for verdict in new_faults(change, FaultKind.SENSITIVE_KEYS))
-    waiting = Waiting(partial(_waits, change))
+    waiting, maybe_waiting = Waiting(partial(_waits, change)), Waiting(partial(_waits, change, if_replaced=True))
     head = change.head
     # It sees more that is unknown, and so loses sight of the instances that the root's own scope can tell.
     planning = ModuleScope(head.top, replace(head.environment, budget=Budget(), phase=Phase.PLAN, waits=lambda _: True))
@@ -53,8 +53,9 @@ def _findings(change: Change) -> Iterator[Finding]:
         for scope in head.scopes_of(vertex.node) if is_reached else ():
             scopes = [] if scope.expansion(block).is_exact else [scope]
             scopes += [planning.at(scope.address)] if vertex in below_objects() else []
-            values = (change.plan.planned(evaluate_or_unknown(argument, each.hcl)) for each in scopes)
-            if leaf := next(filter(None, map(waiting.keys if keyword == "for_each" else waiting.whole, values)), None):
+            values = [change.plan.planned(evaluate_or_unknown(argument, each.hcl)) for each in scopes]
+            tests = (each.keys if keyword == "for_each" else each.whole for each in (waiting, maybe_waiting))
+            if leaf := next(filter(None, (test(value) for test in tests for value in values)), None):
                 yield _finding(
                     change, vertex, block.repetition, leaf, not scope.parent or head.instances[scope.address].is_certain
                 )
@@ -83,14 +84,21 @@ def _leaves_unknowns(outcome: Outcome) -> bool:
     return outcome.replaces is Answer.YES or (outcome.new.block.name.kind == "terraform_data" and bool(outcome.changes))
 
 
-def _waits(change: Change, term: Unknown) -> bool:
+def _waits(change: Change, term: Unknown, if_replaced: bool = False) -> bool:
+    """With `if_replaced`, an object that may be replaced is taken to be."""
     if not isinstance(pending := term.symbol, Pending):
         return traits_of(term.op).is_impure
     instance = change.head.instances.get(pending.address)
-    if not pending.sure or not instance:
+    if not instance:
         return pending.sure
+    tables, kind = tables_describing(change.head, instance), instance.block.name.kind
+    may_be_new = (
+        if_replaced and pending.attribute and change.plan.predecessor(instance) and change.plan.renews(instance)
+    )
+    if not pending.sure and not (may_be_new and tables.unknown_when_new(kind, pending.attribute) is Answer.YES):
+        return False
     # A provider may plan a collection in part, as AWS does the records that validate a certificate.
-    fields = tables_describing(change.head, instance).fields(instance.block.name.kind, pending.attribute[:1])
+    fields = tables.fields(kind, pending.attribute[:1])
     return not any("object" in field.type or ("/" in field.type and field.use != "output") for field in fields)
 
 
@@ -126,6 +134,8 @@ def _finding(change: Change, vertex: Vertex, needed: tuple[str, Argument], leaf:
     addresses = (str(vertex), *map(show, chain))
     fields = {"consequence": fails(change, "plan", title), "evidence": evidence, "cure": cure, "addresses": addresses}
     finding = failure(change, RULE, subject, place, **fields)
+    if isinstance(pending, Pending) and not pending.sure:
+        return as_guess(finding, "That holds if the object is replaced, which the files leave open.")
     return finding if is_sure else as_guess(finding, "That holds wherever that module has an instance.")
 
 
@@ -144,7 +154,7 @@ def _why(change: Change, chain: list[Address]) -> str:
     elif not change.plan.predecessor(instance):
         verb = "creates"
     else:
-        verb = "replaces" if change.plan.renews(instance) else "updates"
+        verb = ("updates", "may replace", "replaces")[change.plan.renews(instance)]
     if len(chain) == 1:
         return f"which is known only after the apply, since this change {verb} that object"
     return f"which is read only during the apply, since it waits for {code(show(chain[-1]))}, which this change {verb}"

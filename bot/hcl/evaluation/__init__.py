@@ -37,7 +37,7 @@ from bot.hcl.values.conversion import (
 )
 from bot.hcl.values.marks import NO_MARKS, Marks, conceal, mark, reveal, unmark
 from bot.hcl.values.narrowing import narrowed, narrowings_of
-from bot.hcl.values.types import STRING, describe_type, typed
+from bot.hcl.values.types import STRING, MapType, ObjectType, Simple, describe_type, refuse_types, typed
 
 __all__ = ["Budget", "Function", "Scope", "evaluate"]
 
@@ -323,6 +323,7 @@ class _Evaluation:
         if isinstance(rest, Unknown) and terms.is_choice(rest):
             self.may_fail(rest)
             return terms.on_branches(rest, lambda branch: self._expand(name, arguments, branch, scope))
+        refuse_types(rest, "a list to expand", Simple, MapType, ObjectType)
         if isinstance(rest, Unknown) or (isinstance(rest, SetValue) and not is_settled(rest)):
             term = Unknown(f"{name}...", (*arguments, rest))
             return self._outcome(term, term)

@@ -15,9 +15,11 @@ from bot.hcl.functions.signature import (
     integer,
     known,
     mapping,
+    maybe_mapping,
     ordered,
     present,
     sequence,
+    taking,
     text,
     text_list,
 )
@@ -41,7 +43,15 @@ from bot.hcl.values.budget import spend
 from bot.hcl.values.conversion import convert, element_type, is_settled, type_of, unify_values
 from bot.hcl.values.marks import Mark, mark, unmark
 from bot.hcl.values.narrowing import narrowed
-from bot.hcl.values.types import ANY, ANY_LIST, ANY_MAP, BOOL, STRING, ListType, MapType
+from bot.hcl.values.types import (
+    ANY,
+    ANY_LIST,
+    ANY_MAP,
+    BOOL,
+    STRING,
+    ListType,
+    MapType,
+)
 
 FUNCTIONS = Family()
 define = FUNCTIONS.define
@@ -76,7 +86,7 @@ def _length_of_unknown(term: Unknown) -> Value:
     return terms.through_choice(length, "length", (outline,)) if isinstance(outline, Unknown) else length(outline)
 
 
-@define("keys", anything, of=STRING, returns=ANY_LIST, is_never_null=True, is_structural=True, marked_by_parts=0)
+@define("keys", maybe_mapping, of=STRING, returns=ANY_LIST, is_never_null=True, is_structural=True, marked_by_parts=0)
 def keys(value: Value) -> Value:
     if isinstance(value, Unknown) and not terms.is_choice(value):
         return Unknown("keys", (terms.shape(value),))
@@ -92,6 +102,7 @@ def values(value: Mapping[str, Value]) -> Value:
     return ListValue(items) if isinstance(value, MapValue) else tuple(items)
 
 
+@taking(STRING)
 def _key(value: Value) -> Value:
     """An unknown key is kept, since it may pick one of a few rows."""
     with suppress(Undetermined):
@@ -123,7 +134,7 @@ def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
     return fallback
 
 
-@define("merge", rest=anything, returns=ANY_MAP, is_structural=True, marked_by_parts=0, blames_call=True)
+@define("merge", rest=maybe_mapping, returns=ANY_MAP, is_structural=True, marked_by_parts=0, blames_call=True)
 def merge(*arguments: Value) -> Value:
     given = [*_merged_tables(arguments)]
     tables = [mapping(argument) for argument in given if not isinstance(argument, Unknown)]

@@ -6,9 +6,10 @@ import re
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from bot.hcl.functions.signature import Family, Undetermined, not_computed, text
+from bot.hcl.functions.signature import Family, Undetermined, not_computed, taking, text
 from bot.hcl.values import EvaluationError, Value
 from bot.hcl.values.budget import spend
+from bot.hcl.values.types import STRING
 from bot.patterns import deferred
 
 FUNCTIONS = Family()
@@ -23,6 +24,7 @@ _MONTHS = "January February March April May June July August September October N
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 
 
+@taking(STRING)
 def _moment(value: Value) -> datetime:
     if _TIMESTAMP.fullmatch(spelling := text(value)):
         try:
@@ -32,6 +34,7 @@ def _moment(value: Value) -> datetime:
     raise EvaluationError("an RFC 3339 timestamp is required")
 
 
+@taking(STRING)
 def _duration(value: Value) -> timedelta:
     spelling = text(value)
     spend(len(spelling))

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from unicodedata import normalize
 from urllib.parse import quote_plus, unquote_to_bytes
 
-from bot.hcl.functions.signature import Family, Undetermined, known, not_computed, number, text
+from bot.hcl.functions.signature import Family, Undetermined, known, not_computed, number, taking, text
 from bot.hcl.values import EvaluationError, LazyObject, ListValue, SetValue, Value, to_text
 from bot.hcl.values.budget import spend, spend_on_text
 from bot.hcl.values.numbers import parse_number
@@ -58,6 +58,7 @@ DIGESTS = {
 }
 
 
+@taking(STRING)
 def _utf8_bytes(value: Value) -> bytes:
     return text(value).encode()
 
@@ -81,6 +82,7 @@ def urldecode(encoded: str) -> Value:
     return utf8_text(unquote_to_bytes(encoded.replace("+", " ")))
 
 
+@taking(STRING)
 def _charset(value: Value) -> str:
     name = text(value).lower()
     if name not in ("utf-8", "utf-16le", "utf-16be", "iso-8859-1"):

@@ -6,7 +6,7 @@ import ipaddress
 import re
 from typing import TypeAlias
 
-from bot.hcl.functions.signature import Family, Undetermined, big_integer, integer, text
+from bot.hcl.functions.signature import Family, Undetermined, big_integer, integer, taking, text
 from bot.hcl.values import EvaluationError, ListValue, Value
 from bot.hcl.values.types import STRING
 from bot.patterns import deferred
@@ -19,6 +19,7 @@ _MAX_NEW_BITS = 32
 _LEADING_ZEROS = deferred(r"(?<![0-9a-fA-F])0+(?=[0-9])")
 
 
+@taking(STRING)
 def _network(value: Value) -> _Network:
     prefix = text(value)
     if not re.fullmatch(r"[0-9a-fA-F:.]+/[0-9]+", prefix):

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 from unicodedata import normalize
 
 from bot.hcl.values import (
+    FAILURE,
     SCALAR_TYPES,
     EvaluationError,
     LazyObject,
@@ -26,6 +27,8 @@ from bot.hcl.values.numbers import Number, to_integer, to_number
 from bot.hcl.values.traits import Traits
 from bot.hcl.values.types import (
     ANY,
+    ANY_LIST,
+    NUMBER,
     STRING,
     ListType,
     MapType,
@@ -39,7 +42,9 @@ from bot.hcl.values.types import (
 
 Reader: TypeAlias = Callable[[Value], Any]
 _Body = TypeVar("_Body", bound=Callable[..., Value])
+_Read = TypeVar("_Read", bound=Reader)
 
+_PARAMETER_TYPES: dict[Reader, Type] = {}
 _COMPOUND = (ListType, SetType, TupleType, MapType, ObjectType)
 
 
@@ -126,12 +131,32 @@ def _read(readers: Sequence[Reader], arguments: Sequence[Value]) -> list[Any]:
         except Undetermined:
             continue
         except EvaluationError as error:
-            # Terraform may not look at this argument until it knows the others.
-            error.is_by_cases |= any(type(other) is Unknown and other is not argument for other in arguments)
+            if any(type(other) is Unknown and other is not argument for other in arguments):
+                error.is_by_cases |= not _is_refused_unseen(readers, arguments, position)
             raise
     if len(read) < len(arguments):
         raise Undetermined
     return read
+
+
+def _is_refused_unseen(readers: Sequence[Reader], arguments: Sequence[Value], failed: int) -> bool:
+    """Terraform converts the arguments, then checks their types if all have one, and their values only if known."""
+    typed = [(argument, _PARAMETER_TYPES.get(reader)) for reader, argument in zip(readers, arguments, strict=True)]
+    if any(wanted and terms.or_failure(convert, argument, wanted) is FAILURE for argument, wanted in typed):
+        return True
+    if any(isinstance(argument, Unknown) and not (wanted or argument.type) for argument, wanted in typed):
+        return False
+    return readers[failed] in (mapping, maybe_mapping, sequence, present) or arguments[failed] is None
+
+
+def taking(wanted: Type) -> Callable[[_Read], _Read]:
+    """Gives the type that Terraform declares for the parameters which a reader reads."""
+
+    def register(reader: _Read) -> _Read:
+        _PARAMETER_TYPES[reader] = wanted
+        return reader
+
+    return register
 
 
 def anything(value: Value) -> Value:
@@ -157,6 +182,7 @@ def known(value: Value) -> Value:
     return value
 
 
+@taking(STRING)
 def text(value: Value) -> str:
     refuse_types(value, "a string", *_COMPOUND)
     result = to_text(determined(value))
@@ -164,25 +190,31 @@ def text(value: Value) -> str:
     return result
 
 
+@taking(NUMBER)
 def number(value: Value) -> Number:
-    refuse_types(value, "a number", *_COMPOUND)
-    return to_number(determined(value))
+    return to_number(determined(convert(value, NUMBER) if isinstance(value, Unknown) and value.type else value))
 
 
+@taking(NUMBER)
 def big_integer(value: Value) -> int:
-    return to_integer(determined(value))
+    return to_integer(number(value))
 
 
+@taking(NUMBER)
 def integer(value: Value) -> int:
     if (whole := big_integer(value)).bit_length() > 63:
         raise EvaluationError("the number does not fit in 64 bits")
     return whole
 
 
+def maybe_mapping(value: Value) -> Value:
+    refuse_types(value, "a map or an object", Simple, ListType, SetType, TupleType)
+    return value
+
+
 def mapping(value: Value) -> Mapping[str, Value]:
     if not isinstance(value, dict | LazyObject):
-        refuse_types(value, "a map or an object", Simple, ListType, SetType, TupleType)
-        raise EvaluationError(f"a map or an object is required, not {describe(determined(value))}")
+        raise EvaluationError(f"a map or an object is required, not {describe(determined(maybe_mapping(value)))}")
     return value
 
 
@@ -202,15 +234,18 @@ def ordered(value: Value) -> tuple[Value, ...]:
     return ListValue(value) if value else any_list(value)
 
 
+@taking(ANY_LIST)
 def any_list(value: Value) -> tuple[Value, ...]:
     return sequence(convert(value, ListType(ANY)))
 
 
+@taking(ListType(STRING))
 def text_list(value: Value) -> tuple[Value, ...]:
     return sequence(convert(value, ListType(STRING)))
 
 
+@taking(SetType(ANY))
 def any_set(value: Value) -> SetValue:
-    members = convert(present(value), SetType(ANY))
+    members = present(convert(value, SetType(ANY)))
     assert isinstance(members, SetValue)
     return members

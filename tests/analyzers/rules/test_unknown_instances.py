@@ -54,3 +54,12 @@ def test_a_sensitive_attribute_is_a_warning_in_a_module_that_may_have_no_instanc
     base = {"main.tf": BACKEND + 'variable "n" {}\n' + call("m", "./m", count="var.n"), "m/main.tf": inner}
     loop = resource("terraform_data", "each", for_each="toset([random_password.p.result])")
     assert placed(review(base, {"m/main.tf": inner + loop})) == [("unknown-instances", "warning", "m/main.tf:5")]
+
+
+def test_an_object_that_may_be_replaced_gives_a_warning():
+    def key(trigger):
+        return 'variable "a" {}\nvariable "b" {}\n' + resource("terraform_data", "key", triggers_replace=trigger)
+
+    report = review(ROOT | {"user.tf": USER, "main.tf": key("var.a")}, key("var.b"))
+    assert placed(report) == [("unknown-instances", "warning", "main.tf:4")]
+    assert "may replace" in report.findings[0].evidence

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.differential.expressions import console, grammar
+from tests.differential.expressions import console, grammar, validation
 from tests.hcl.known_answers import KNOWN_ANSWERS
 from tests.oracle.tool import why_unavailable
 
@@ -22,3 +22,12 @@ def test_random_expressions_agree(tool):
     computed = [(text, ours, theirs) for text, ours, theirs in answers if ours != console.UNKNOWN]
     assert len(computed) > 390
     assert [(text, ours, theirs) for text, ours, theirs in computed if ours != theirs] == []
+
+
+def test_calls_that_validation_refuses_are_refused():
+    if reason := why_unavailable("terraform"):
+        pytest.skip(reason)
+    theirs, ours = validation.compared("terraform", validation.calls(1, 600))
+    assert len(theirs & ours) > 0.9 * len(theirs)
+    # These look at the type of an argument only once it is known, and then fail whatever its value.
+    assert {text.partition("(")[0] for text in ours - theirs} <= {"concat", "flatten", "index"}
