@@ -49,6 +49,9 @@ def _holds_back(change: Change, provider: Provider, cap: ConstraintInTree) -> bo
     if change.head.published:
         return not change.is_new
     ceiling, node = cap.constraint.ceiling, cap.node
+    # To bring a provider into a root's own module, with a bound, takes no release from anyone.
+    if node.directory and not change.base.uses(provider) and provider not in change.base.constraints:
+        return False
     was, now = (_ceiling(root.top.module, provider) if root.top.module else None for root in (change.base, change.head))
     # A root's own bound is raised one day, and then a module that it has long shared with others is in the way.
     if node.directory and change.base_module(node.directory).files and was == now:
