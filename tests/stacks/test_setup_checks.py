@@ -91,3 +91,16 @@ def test_a_deleted_variable_file_abandons_its_state_once(changes, places):
     report = review(ENVIRONMENTS, changes)
     assert placed(report) == [("state-abandoned", "warning", place) for place in places]
     assert not report.unchecked
+
+
+@pytest.mark.parametrize(
+    ("path", "form"), [("a/terraform.tfvars", "%s\n"), ("a/terragrunt.hcl", "inputs = {\n%s\n}\n")]
+)
+@pytest.mark.parametrize(
+    ("port", "fails"),
+    [("#{port}#", False), ("80#{app.port}#", False), ("__PORT__", False), ("#port", True), ("a__B__", True)],
+)
+def test_a_token_that_the_pipeline_replaces_is_unknown(path, form, port, fails):
+    root = BACKEND + 'variable "ports" {\n  type = list(number)\n}\n'
+    report = review({"a/main.tf": root, path: form % "ports = [1]"}, {path: form % f'ports = ["{port}"]'})
+    assert report.fails is fails

@@ -25,6 +25,7 @@ from bot.stacks.terragrunt.session import Session, locate, relative
 from bot.stacks.terragrunt.source import UNKNOWN_RELEASE, local_module, settled, spelled_out
 from bot.terraform.config.description import Lacking, Opaque, RootDescription, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join
+from bot.terraform.config.inputs import with_tokens_unknown
 
 _SETTINGS = (".hcl", ".yaml", ".yml", ".json", ".tfvars")
 _FROM_TOP = deferred(rf"^(\w+::)?(?:file://)?{CHECKOUT}")
@@ -122,7 +123,7 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
         list(layer.locals.values())
     return replace(
         unit,
-        inputs=inputs.values,
+        inputs={name: with_tokens_unknown(value) for name, value in inputs.values.items()},
         input_sites=inputs.sites,
         open_inputs=inputs.open,
         named_paths=frozenset(locate(".", text) for text in texts if is_within(join(".", text), CHECKOUT)),

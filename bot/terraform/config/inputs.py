@@ -12,8 +12,10 @@ from bot.encryption import hides_values
 from bot.hcl.evaluation import constant
 from bot.hcl.messages import Message
 from bot.hcl.syntax import Attribute, HclSyntaxError
-from bot.hcl.values import Unknown, Value
+from bot.hcl.values import SCALAR_TYPES, Unknown, Value
+from bot.hcl.values.terms import map_leaves, template
 from bot.limits import LimitExceeded
+from bot.patterns import deferred
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.terraform.config.declarations import Problem, syntax_problem
 from bot.terraform.config.files import File, Site, file_at, join
@@ -22,6 +24,8 @@ from bot.terraform.config.module import Unparsed, Unread
 TFVARS_SUFFIXES = (".tfvars", ".tfvars.json")
 _DEFAULT_NAMES = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTOMATIC_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
+_WITHOUT_TEXT = SCALAR_TYPES - {str}
+_TOKEN = deferred(r"(#\{[\w. -]{1,100}\}#|^__[A-Z][A-Z0-9_]{0,100}__$)")
 
 
 class Input(Struct, frozen=True):
@@ -102,4 +106,16 @@ def _unless(unread_blob: str, earlier: InputValue) -> Value:
 
 
 def _written(attribute: Attribute) -> Value:
-    return constant(attribute.expression)
+    return with_tokens_unknown(constant(attribute.expression))
+
+
+def with_tokens_unknown(value: Value) -> Value:
+    """A pipeline's step replaces `#{name}#` and `__NAME__` in the files before Terraform reads them."""
+    return map_leaves(value, _with_token_unknown, _WITHOUT_TEXT)
+
+
+def _with_token_unknown(value: Value) -> Value:
+    if not isinstance(value, str) or not ("#{" in value or "__" in value) or len(parts := _TOKEN.split(value)) < 2:
+        return value
+    filled = [Unknown.of(Input(part)) if at % 2 else part for at, part in enumerate(parts) if part]
+    return template(filled) if filled[1:] else filled[0]
