@@ -13,20 +13,41 @@ _Result = TypeVar("_Result")
 
 # Each reference from one local to the next takes several frames.
 _STACK_DEPTH = 8000
-# Nearly all that is allocated stays in use, and at the default the collector would take most of the time.
-OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+_BLOCKS_IN_A_MEGABYTE = 8000
 
 
 def tuned_interpreter(analysis: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Nearly all that is allocated stays in use for a while, so garbage is left until `HEAP` is asked to collect it."""
+
     @wraps(analysis)
     def tuned(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        depth, thresholds = sys.getrecursionlimit(), gc.get_threshold()
+        depth, was_collecting = sys.getrecursionlimit(), gc.isenabled()
         sys.setrecursionlimit(max(depth, _STACK_DEPTH))
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        gc.disable()
         try:
             return analysis(*arguments, **options)
         finally:
             sys.setrecursionlimit(depth)
-            gc.set_threshold(*thresholds)
+            if was_collecting:
+                # This ages every object, or the collector would go through them all at once.
+                gc.freeze()
+                gc.unfreeze()
+                gc.enable()
 
     return tuned
+
+
+class _Heap:
+    def __init__(self) -> None:
+        self._blocks = 0
+
+    def has_grown_by(self, megabytes: int) -> bool:
+        """Since it was last collected."""
+        return sys.getallocatedblocks() - self._blocks > megabytes * _BLOCKS_IN_A_MEGABYTE
+
+    def collect(self) -> None:
+        gc.collect()
+        self._blocks = sys.getallocatedblocks()
+
+
+HEAP = _Heap()

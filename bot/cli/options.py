@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 import time
@@ -15,7 +14,6 @@ import click
 from msgspec.structs import replace
 
 from bot.cli import CannotRun
-from bot.interpreter import OBJECTS_BETWEEN_COLLECTIONS
 from bot.limits import LimitExceeded
 from bot.pipeline.analysis import Progress
 from bot.policy import Policy, PolicyError, parse_policy
@@ -62,8 +60,6 @@ def explained_errors() -> Iterator[None]:
 
 @contextmanager
 def opened(path: Path, base: str | None, head: str | None, offline: bool) -> Iterator[tuple[Comparison, Fetcher]]:
-    # Going back to a lower threshold after the analysis would set off a collection just before the exit.
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with explained_errors():
         cache = default_cache_dir()
         with (

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import gc
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot import shortcuts
@@ -32,6 +30,7 @@ from bot.forecasts import RootForecast
 from bot.hcl.evaluation.memo import Memo
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import fingerprint
+from bot.interpreter import HEAP
 from bot.limits import LimitExceeded
 from bot.pipeline.accounting import needs_a_reader
 from bot.pipeline.deployment_pair import DeploymentPair
@@ -48,8 +47,10 @@ from bot.terraform.config.files import is_config_name, parent_of
 from bot.terraform.eval.data_files import handed_over, reads_any
 from bot.terraform.eval.states import state_of
 
-# Blocks of memory, which come to about 100 MB.
-_MOST_NEW_BLOCKS = 1_000_000
+# Collecting takes a fifth of the time that the garbage took to make, so a command that has the machine puts it off.
+_SPARE_MEGABYTES = 400
+# A replay, a server and a survey of callers run many analyses side by side, and give each one process.
+_SPARE_MEGABYTES_AMONG_OTHERS = 120
 
 
 class RootAnalyser(Struct, dict=True):
@@ -66,7 +67,6 @@ class RootAnalyser(Struct, dict=True):
     processes: int
     # A fix is judged by its findings and its losses alone.
     tries_a_fix: bool = False
-    _blocks: int = field(default_factory=sys.getallocatedblocks)
 
     @cached_property
     def _configured(self) -> set[str]:
@@ -78,8 +78,6 @@ class RootAnalyser(Struct, dict=True):
         return list(filter(needs_a_reader, self.changed))
 
     def examine(self, candidate: Target) -> RootResult:
-        if sys.getallocatedblocks() - self._blocks > _MOST_NEW_BLOCKS:
-            self._forget()
         result = RootResult()
         target = self.affected.with_role(candidate)
         pairs = self._deployments(target) if target else []
@@ -87,6 +85,7 @@ class RootAnalyser(Struct, dict=True):
         unguessed = cache(lambda old, new: self._examine_deployment(replace(pairs[0], old=old, new=new), True))
 
         def examine_one(pair: DeploymentPair) -> RootResult:
+            self.free_memory()
             found, plain = self._examine_deployment(pair, in_general=True), pair.without_guess()
             if pair != plain and any(map(is_error, found.findings)):
                 found.findings = held_to(found.findings, unguessed(plain.old, plain.new).findings)
@@ -96,13 +95,13 @@ class RootAnalyser(Struct, dict=True):
             result.add(found)
         return result
 
-    def _forget(self) -> None:
-        """Without this, a change to hundreds of roots would keep them all in memory."""
-        self.base.memo = self.head.memo = Memo()
-        self.base.modules.forget()
-        self.head.modules.forget()
-        gc.collect()
-        self._blocks = sys.getallocatedblocks()
+    def free_memory(self) -> None:
+        """Without this, a change to hundreds of roots would keep them all."""
+        if HEAP.has_grown_by(_SPARE_MEGABYTES if self.processes > 1 else _SPARE_MEGABYTES_AMONG_OTHERS):
+            self.base.memo = self.head.memo = Memo()
+            self.base.modules.forget()
+            self.head.modules.forget()
+            HEAP.collect()
 
     def _examine_deployment(self, pair: DeploymentPair, in_general: bool = False) -> RootResult:
         """`in_general` also takes in other roots, and each workspace that the files spell out."""

@@ -14,11 +14,12 @@ from bot.diff.change import Change
 from bot.findings import code
 from bot.forecasts import RootForecast
 from bot.hcl.evaluation.substitution import terms_in
-from bot.hcl.values import Unknown
+from bot.hcl.values import Unknown, Value
 from bot.pipeline.deployment_pair import DeploymentPair
 from bot.pipeline.result import RootResult
 from bot.pipeline.root_forecast import in_order
 from bot.redaction import safe_text
+from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.description import Assignment, Deployment
 from bot.terraform.config.inputs import Input, InputValue
@@ -27,7 +28,7 @@ from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.root import Root, first_scope
 from bot.terraform.eval.scope import ModuleScope
-from bot.terraform.references import OUTPUT
+from bot.terraform.references import OUTPUT, VARIABLE
 
 # Each costs a whole analysis of the root.
 _MOST_VALUES = 4
@@ -61,21 +62,26 @@ def _with(deployment: Deployment, assignment: Assignment) -> Deployment:
 
 
 def _tests(change: Change, root: Root) -> Iterator[tuple[str, str]]:
-    defaults = {
-        name: text for name in root.scope.module.variables if (text := _default_in_force(change, name)) is not None
-    }
-    if not defaults or root.description.wrapper:
+    names = root.scope.module.variables.keys() - root.inputs.given.keys()
+    if not names or root.inputs.hidden or root.description.wrapper:
         return
-    opened = {name: InputValue(partial(Unknown.of, Input(name)), None) for name in defaults}
+    opened = {name: InputValue(partial(_opened, change, root, name), None) for name in names}
     inputs = replace(root.inputs, given=root.inputs.given | opened)
     top = ModuleScope(root.top, replace(root.environment, inputs=inputs))
     for node, argument in _edited_arguments(change, root):
         for term in terms_in(evaluate_or_unknown(argument, first_scope(top, node).hcl)):
             match term:
-                case Unknown(op="==", args=(Unknown(symbol=Input(name)), str(value))) if name in defaults:
+                case Unknown(op="==", args=(Unknown(symbol=Input(name)), str(value))) if name in names:
                     # A test for the empty string asks whether the variable is set at all.
-                    if value and value != defaults[name]:
+                    if value and value != _default_in_force(change, name):
                         yield name, value
+
+
+def _opened(change: Change, root: Root, name: str) -> Value:
+    """Unknown, if its default is a text that a pipeline may override."""
+    return (
+        root.scope.value(Name(VARIABLE, name)) if _default_in_force(change, name) is None else Unknown.of(Input(name))
+    )
 
 
 def _default_in_force(change: Change, name: str) -> str | None:

@@ -10,9 +10,10 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from enum import IntEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.providers.checking import UNKNOWN_NAMES, Cause, Refusal
-from bot.providers.history import PROVIDER_BLOCK, Attribute, Release
+from bot.providers.history import PROVIDER_BLOCK, Attribute, Release, is_steady
 from bot.providers.slips import slip_for, words_of
 from bot.providers.successors import successor_of
 from bot.versions import Constraint, Version
@@ -101,6 +102,12 @@ class Witnesses(Struct, frozen=True):
                     certainty, accepting = min(certainty, Certainty.LIKELY), held_back
                 yield Verdict(refusal, certainty, release, accepting)
 
+    def judges_alike(self, other: Witnesses, kind: str) -> bool:
+        """Whether both surely give the same verdicts on a type, as they lie within a span that did not alter it."""
+        ends = [*filter(self._is_near, (self.before, self.after, other.before, other.after))]
+        is_alike = replace(self, before=other.before, after=other.after) == other and not self.is_superset
+        return self == other or (is_alike and len(ends) == 4 and is_steady(kind, [*filter(None, ends)]))
+
     def _is_near(self, release: Release | None) -> bool:
         return release is not None and self.major in (None, release.version.major)
 
@@ -139,8 +146,8 @@ class Witnesses(Struct, frozen=True):
             return release is self.after and all(facts.use == "required" for facts in attribute.all_facts)
         if cause in (Cause.WRONG_TYPE, Cause.IS_ARGUMENT, Cause.IS_BLOCK, Cause.WRONG_STEP):
             # These change only with a major, which most often turns blocks into attributes.
-            is_steady = len({(facts.type, facts.form) for facts in attribute.all_facts}) == 1
-            return self.major is not None or (is_steady and not attribute.parts)
+            is_fixed = len({(facts.type, facts.form) for facts in attribute.all_facts}) == 1
+            return self.major is not None or (is_fixed and not attribute.parts)
         return False
 
 

@@ -193,6 +193,15 @@ class Release(Struct, eq=False, dict=True):
         return [kind for kind, turns in spans.items() if bisect_right(turns, self._place) % 2]
 
 
+def is_steady(kind: str, releases: Sequence[Release]) -> bool:
+    """Whether the type has one schema, and the same rules, from the first of the releases to the last."""
+    history, places = releases[0].history, [release._place for release in releases]
+    if any(release.history is not history for release in releases):
+        return False
+    span = range(min(places) + 1, max(places) + 1)
+    return not any(change[0] in span for node in history.nodes(kind) for change in (*node.facts, *node.rules))
+
+
 def _project(nodes: list[Node], number: int, place: int) -> Attribute | None:
     facts = _at(nodes[number].facts, place)
     return Attribute(facts, nodes[number], nodes, place) if facts else None

@@ -367,9 +367,9 @@ def test_an_edited_description_reaches_nothing():
 
 
 def test_an_analysis_leaves_the_interpreter_as_it_was():
-    before = sys.getrecursionlimit(), gc.get_threshold()
+    before = sys.getrecursionlimit(), gc.isenabled()
     review("", resource("null_resource", "a"))
-    assert (sys.getrecursionlimit(), gc.get_threshold()) == before
+    assert (sys.getrecursionlimit(), gc.isenabled()) == before
 
 
 def test_an_attribute_that_comes_out_the_same_leaves_its_readers_unevaluated():
@@ -423,8 +423,8 @@ def test_roots_that_are_done_are_let_go_and_the_report_stays(monkeypatch):
         return examine(self, target)
 
     whole, alive, examine = review(files('"a"'), files('"b"')), [], root_analysis.RootAnalyser._deployments
-    monkeypatch.setattr(root_analysis, "_MOST_NEW_BLOCKS", -sys.maxsize)
+    monkeypatch.setattr(root_analysis, "_SPARE_MEGABYTES_AMONG_OTHERS", -sys.maxsize)
     monkeypatch.setattr(root_analysis.RootAnalyser, "_deployments", counting)
     assert review(files('"a"'), files('"b"')) == whole
     assert len(whole.roots) == 6
-    assert max(alive) == alive[0]
+    assert max(alive[2:]) == alive[1]

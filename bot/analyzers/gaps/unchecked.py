@@ -19,7 +19,7 @@ from bot.terraform.config.constraints import combined, core_constraints
 from bot.terraform.config.files import PROSE_SUFFIXES, is_within
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.bindings import Binding
-from bot.terraform.eval.data_files import handed_over, is_data_name
+from bot.terraform.eval.data_files import data_among, handed_over
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.workdir import MAY_BE_NAMED
 
@@ -69,8 +69,8 @@ def _unread_data(change: Change) -> Iterator[Unchecked]:
         if change.trees.old.entry(path) != change.trees.new.entry(path):
             yield Unchecked(path, reason)
     workdir = change.head.environment.workdir
-    for path in () if change.head.published or change.is_new else sorted(filter(workdir.may_name, change.changed)):
-        if path not in workdir.asked and change.trees.old.entry(path) and is_data_name(path):
+    for path in () if change.head.published or change.is_new else filter(workdir.may_name, data_among(change.changed)):
+        if path not in workdir.asked and change.trees.old.entry(path):
             yield Unchecked(path, MAY_BE_NAMED, kind=GapKind.VALUE)
     for path, reader in () if change.is_new else sorted(handed_over(change.head, change.changed).items()):
         yield Unchecked(path, f"{reader} is given its path, and may read it", kind=GapKind.VALUE)

@@ -115,6 +115,7 @@ class Trial:
 
     def examine(self, directory: str) -> Caller | None:
         """None unless it is a caller. An example or a test with no state is nobody's infrastructure."""
+        self._analyser.free_memory()
         base = self._base
         is_idle = is_sample(directory) and not (base.is_wrapped(directory) or base.has_backend(directory))
         if is_idle or self._policy.ignores(directory) or not base.holds_root(directory):

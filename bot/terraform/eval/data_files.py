@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from bot.caching import cached_on_owner
 from bot.hcl.functions import FILE_FUNCTIONS
@@ -29,6 +30,12 @@ from bot.terraform.eval.uses import NestedArgument, mentions
 def is_data_name(path: str) -> bool:
     """Whether it is no file that Terraform or a wrapper reads by itself."""
     return not is_config_name(posixpath.basename(path)) and not path.lower().endswith((".hcl", *TFVARS_SUFFIXES))
+
+
+@lru_cache(maxsize=1)
+def data_among(changed: frozenset[str]) -> list[str]:
+    """Every deployment asks this of the same paths, which may be thousands."""
+    return sorted(filter(is_data_name, changed))
 
 
 def reads_files(argument: Argument) -> bool:
@@ -71,9 +78,9 @@ def _read_data_files(root: Root) -> None:
                 evaluate_or_unknown(placed.argument, root.detached(node).hcl)
 
 
-def handed_over(root: Root, changed: Iterable[str]) -> dict[str, str]:
+def handed_over(root: Root, changed: frozenset[str]) -> dict[str, str]:
     """Those of the paths that a data source or a module which could not be loaded is given, each with its reader."""
-    data = list(filter(is_data_name, changed))
+    data = data_among(changed)
     found: dict[str, str] = {}
     for reader, written in dict.fromkeys(_handed_paths(root)) if data else ():
         for place in root.environment.workdir.places_of(written):

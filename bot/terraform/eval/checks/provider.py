@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from hashlib import blake2b
 from itertools import takewhile
 
@@ -25,7 +25,7 @@ from bot.terraform.eval.checks.bodies import body_of, has_read_only, outline
 from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault, FaultKind, spell
 from bot.terraform.eval.checks.phases import Context, Phases
-from bot.terraform.eval.graph import Vertex, holder, vertices
+from bot.terraform.eval.graph import Vertex, holder
 from bot.terraform.eval.provider_tables import provider_data, release_terms, witnesses_for
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import REFERENCE_LISTS, Settings, Use, among, placed_arguments, resolve, uses_by_target
@@ -101,18 +101,24 @@ def reselected_providers(base: Root, head: Root) -> set[Provider]:
 def _reselected(base: Root, head: Phases) -> Iterable[Vertex]:
     found: dict[Vertex, None] = {}
     providers = reselected_providers(base, head.root)
+
+    @cache
+    def is_judged_anew(provider: Provider, kind: str) -> bool:
+        sides = ([witnesses_for(root, provider, of_rules) for root in (base, head.root)] for of_rules in (False, True))
+        return not shortcuts.ENABLED or not all(old.judges_alike(new, kind) for old, new in sides)
+
     for node, module in head.root.loaded if providers else ():
-        for vertex in vertices(node):
-            block = vertex.declared
-            is_idle = isinstance(block, ProviderBlock) and not is_used(head, vertex)
-            if (
-                isinstance(block, Resource | ProviderBlock)
-                and provider_of(head.root, node, block) in providers
-                and not is_idle
-            ):
-                found[vertex] = None
-                readers = uses_by_target(module, vertex.name) if isinstance(block, Resource) else ()
-                found |= {holder(node, name, use.placed): None for name, use in readers}
+        blocks: list[Resource | ProviderBlock] = [*module.providers.values(), *module.resources.values()]
+        for block in blocks:
+            provider = provider_of(head.root, node, block)
+            if not provider or provider not in providers:
+                continue
+            if isinstance(block, ProviderBlock):
+                vertex = Vertex(node, Name(PROVIDER, str(block.local)))
+                found |= {vertex: None} if is_judged_anew(provider, PROVIDER_BLOCK) and is_used(head, vertex) else {}
+            elif is_judged_anew(provider, block.name.kind):
+                found[Vertex(node, block.name)] = None
+                found |= {holder(node, name, use.placed): None for name, use in uses_by_target(module, block.name)}
     return found
 
 
