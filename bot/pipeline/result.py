@@ -30,6 +30,8 @@ class RootResult(Struct):
     privacy: Privacy = field(default_factory=Privacy)
     # The workspaces that it renames.
     renames: set[Rename] = field(default_factory=set)
+    # Whether an output may get another value, which is told without asking who reads it.
+    may_renew: bool = False
     # How long the rules took.
     seconds: float = 0
 
@@ -50,4 +52,5 @@ class RootResult(Struct):
         self.read |= other.read
         self.privacy |= other.privacy
         self.renames |= other.renames
+        self.may_renew |= other.may_renew
         self.seconds += other.seconds

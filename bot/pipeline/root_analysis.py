@@ -42,10 +42,13 @@ from bot.pipeline.root_forecast import explained, filled, united
 from bot.pipeline.tested_values import add_tested_values
 from bot.policy import Policy
 from bot.stacks.checkout import Checkout
+from bot.terraform.addresses import Name
 from bot.terraform.config.description import Deployment
 from bot.terraform.config.files import is_config_name, parent_of
 from bot.terraform.eval.data_files import handed_over, reads_any
+from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.states import state_of
+from bot.terraform.references import OUTPUT
 
 # Collecting takes a fifth of the time that the garbage took to make, so a command that has the machine puts it off.
 _SPARE_MEGABYTES = 400
@@ -151,8 +154,9 @@ class RootAnalyser(Struct, dict=True):
             return result
         result.unchecked += self._doubtful_copy(change)
         add_tested_values(pair, change, result, self._examine_deployment)
-        result.renewals += renewals(change, self.estates[1])
-        for found in contracts(change, *self.estates):
+        # The run for any workspace is dear, and finds no output altered that none of the named ones did.
+        result.renewals += renewals(change, self.estates[1]) if result.may_renew else ()
+        for found in contracts(change, *self.estates, result.may_renew):
             if isinstance(found, Order):
                 result.orders.append(found)
             else:
@@ -200,7 +204,9 @@ class RootAnalyser(Struct, dict=True):
         blank = RootForecast(change.path, published=target.published, deployment=change.head.deployment)
         if change.is_deleted:
             return blank
-        forecast = filled(blank, change)
+        forecast, top = filled(blank, change), change.head.top
+        outputs = [Vertex(top, Name(OUTPUT, name)) for name in top.module.outputs] if top.module else []
+        result.may_renew |= any(forecast.replaced or output in change.reach.reevaluated for output in outputs)
         try:
             return forecast if self.tries_a_fix else explained(forecast, change)
         except (LimitExceeded, HclSyntaxError) as error:
@@ -211,6 +217,7 @@ class RootAnalyser(Struct, dict=True):
     @staticmethod
     def _stop(pair: DeploymentPair, limit: str, result: RootResult) -> None:
         result.unchecked.append(Unchecked(pair.target.path, f"it was not analysed: {limit}", kind=GapKind.LIMIT))
+        result.may_renew = True
         if change := pair.pushed_past_a_limit():
             result.findings.append(of_limit(change, limit))
 

@@ -36,13 +36,13 @@ class Order(NamedTuple):
     why: str
 
 
-def contracts(change: Change, before: Estate, after: Estate) -> Iterator[Finding | Order]:
+def contracts(change: Change, before: Estate, after: Estate, may_renew: bool) -> Iterator[Finding | Order]:
     if change.is_deleted or change.head.published or change.is_sample:
         return
     yield from _as_reader(change, before, after)
     if not change.is_new and change.base.top.module and change.head.top.module:
         yield from _lost_outputs(change, before, after)
-        yield from _renewed_outputs(change, after)
+        yield from _renewed_outputs(change, after) if may_renew else ()
 
 
 def order_notes(orders: Iterable[Order]) -> list[str]:
