@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from bot.analyzers.drafts.drafting import ROOTS, code, draft, listing, shown
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, Severity
-from bot.terraform.config.files import Site
+from bot.terraform.config.files import Site, is_within
 
 RULE = Rule("state-shared", Severity.ERROR, "Two roots are given one state")
 
 
 def check(change: Change) -> Iterator[Finding]:
     if not change.takes_state_of or not (backend := change.head.backend):
+        return
+    # A directory with a backend and nothing else manages nothing. It holds files that a pipeline copies into the root.
+    holder = change.head_module(change.takes_state_of)
+    if holder.backend and not holder.managed and not holder.calls and is_within(change.takes_state_of, change.path):
         return
     other = code(change.takes_state_of)
     lost = shown(outcome.address for outcome in change.forecast.departures if outcome.is_object)

@@ -39,3 +39,10 @@ def test_two_new_roots_are_one_finding():
 )
 def test_what_is_no_new_sharing(base, head):
     assert review(BASE | base, head).findings == ()
+
+
+@pytest.mark.parametrize(("more", "fails"), [("", False), ('resource "terraform_data" "b" {}\n', True)])
+def test_a_backend_that_is_kept_below_the_root_for_copying_is_no_other_root(more, fails):
+    backend = 'terraform {\n  backend "s3" {\n    bucket = "states"\n    key = "app"\n  }\n}\n'
+    base = {"app/main.tf": 'resource "terraform_data" "a" {}\n', "app/vars/dev/backend.tf": backend + more}
+    assert review(base, {"app/backend.tf": backend}).fails is fails
