@@ -86,8 +86,8 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         else agreeing(sources, "It seems to have become", "They seem to have become")
     )
     replaced = replaced_anyway(change, proposal.pairs)
-    # Where the object is replaced anyway, a guess at its successor saves nothing, whether it is right or not.
-    is_moot = not stake and len(replaced) == len(proposal.pairs) and not any(each.sure for each in proposal.pairs)
+    # A new name that replaces the object anyway leaves nothing to save, and the diff shows as much.
+    is_moot = not stake and len(replaced) == len(proposal.pairs) and bool(pair.evidence.hint or pair.evidence.respelled)
     mildest = Severity.NOTE if is_moot else Severity.WARNING
     return draft(
         change,
