@@ -304,6 +304,7 @@ CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("google_compute_disk", "provisioned_iops"): _replaces_unless("type", lambda type: "hyperdisk" in type),
     ("google_container_cluster", "dns_config.additive_vpc_scope_dns_domain"): _if_autopilot,
     ("google_compute_subnetwork", "ip_cidr_range"): _on_text(_not_widened),
+    ("digitalocean_kubernetes_cluster", "version"): _on_text(_downgrade),
     ("google_redis_instance", "redis_version"): _on_text(_downgrade),
     ("google_sql_database_instance", "settings.disk_size"): _fixed_disk_shrinks,
     ("azurerm_cosmosdb_account", "capabilities"): _other_capabilities,

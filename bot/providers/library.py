@@ -18,6 +18,8 @@ Source: TypeAlias = tuple[str, str, str]
 
 # The namespaces in which the public registries serve the shipped providers. Any other holds a fork.
 _NAMESPACES = {
+    "azuredevops": ("microsoft",),
+    "digitalocean": ("digitalocean",),
     "docker": ("kreuzwerker",),
     "github": ("integrations", "hashicorp", "opentofu"),
     "gitlab": ("gitlabhq",),
@@ -25,6 +27,7 @@ _NAMESPACES = {
     "keycloak": ("keycloak", "mrparkers"),
     "kubectl": ("alekc",),
     "oci": ("oracle", "hashicorp"),
+    "pagerduty": ("pagerduty",),
     "postgresql": ("cyrilgdn",),
     "rancher2": ("rancher",),
     "restapi": ("mastercard",),

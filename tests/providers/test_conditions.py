@@ -65,6 +65,8 @@ EXAMPLES = [
     ("google_compute_subnetwork", "ip_cidr_range", "10.0.0.0/24", "10.1.0.0/20", {}, YES),
     ("google_redis_instance", "redis_version", "REDIS_6_X", "REDIS_7_0", {}, NO),
     ("google_redis_instance", "redis_version", "REDIS_7_2", "REDIS_7_0", {}, YES),
+    ("digitalocean_kubernetes_cluster", "version", "1.31.1-do.4", "1.32.0-do.0", {}, NO),
+    ("digitalocean_kubernetes_cluster", "version", "1.32.0-do.0", "1.31.1-do.4", {}, YES),
     ("azurerm_mssql_database", "sku_name", "S0", "HS_Gen5_2", {}, NO),
     ("azurerm_mssql_database", "sku_name", "HS_Gen5_2", "S0", {}, YES),
     ("google_sql_database_instance", "settings.disk_size", 50, 100, FIXED_DISK, NO),
