@@ -1,4 +1,4 @@
-"""Spreading a long list of roots over the cores."""
+"""Spreading a long list of roots or deployments over the cores."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ _WORTH_SHARING_SECONDS = 0.25
 # Slow roots are often neighbours, and must not all fall to one worker.
 _CHUNKS_PER_WORKER = 32
 
-# Set in each worker, which inherits the loaded commits and so need not be sent them. A worker starts no others.
-_inherited: Callable[[Any], Any] | None = None
+# Set in each worker, which inherits the items and the loaded commits, and so is sent none. It starts no others.
+_inherited: Callable[[int], Any] | None = None
 
 
 def spread(
@@ -45,17 +45,20 @@ def _in_workers(work: Callable[[_Item], _Result], items: Sequence[_Item], proces
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
+    def work_on(position: int) -> _Result:
+        return work(items[position])
+
     gc.freeze()
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _inherit, (work,)) as pool:
-        yield from pool.map(_call, items, chunksize=max(1, len(items) // (processes * _CHUNKS_PER_WORKER)))
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _inherit, (work_on,)) as pool:
+        yield from pool.map(_call, range(len(items)), chunksize=max(1, len(items) // (processes * _CHUNKS_PER_WORKER)))
     gc.unfreeze()
 
 
-def _inherit(work: Callable[[Any], Any]) -> None:
+def _inherit(work: Callable[[int], Any]) -> None:
     global _inherited
     _inherited = work
 
 
-def _call(item: object) -> Any:
+def _call(position: int) -> Any:
     assert _inherited
-    return _inherited(item)
+    return _inherited(position)

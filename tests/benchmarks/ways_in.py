@@ -63,6 +63,15 @@ class Ways:
     def replay(self):
         return lambda: self.run("replay", self.repository, "--branch", self.head, "--last", 1)[0]
 
+    def why(self):
+        sides = self.repository, "--base", self.base, "--head", self.head
+        roots = json.loads(self.run("check", *sides, "--format", "json")[1])["roots"]
+        address = next(root["changes"][-1]["address"] for root in roots if root["changes"])
+        return lambda: self.run("why", address, *sides)[0]
+
+    def init(self):
+        return lambda: self.run("init", self.repository, "--dry-run", "--last", 1)[0]
+
     def review(self):
         forge, pull = self._pull()
         settings = forge.environment() | _settings(self.home)
@@ -114,7 +123,9 @@ def serving(program, home, settings):
         server.wait()
 
 
-WAYS = ("commits", "worktree", "fix", "replay", "review", "webhook")
+WAYS = ("commits", "worktree", "fix", "replay", "why", "init", "review", "webhook")
+# The baseline lacks these.
+NEW = ("why", "init")
 # A forge's pull request may take modules only from listed hosts over HTTP, which the local clones are not.
 ON_A_FORGE = ("review", "webhook")
 
@@ -136,14 +147,16 @@ def large_change(source, scratch):
 def time_change(name, repository, shape, arguments, scratch, variables):
     for way in (way for way in arguments.ways if name != "eks" or way not in ON_A_FORGE):
         with ExitStack() as stack:
-            ways = [Ways(each, repository, scratch, variables, stack) for each in (CURRENT, arguments.baseline)]
+            programs = [CURRENT] if way in NEW else [CURRENT, arguments.baseline]
+            ways = [Ways(each, repository, scratch, variables, stack) for each in programs]
             if shape and way == "commits":
                 report = json.loads(timed(CURRENT.check(repository), scratch / "verified", variables=variables)[1])
                 shape.verify(report)
             contenders = {each.program.name: getattr(each, way)() for each in ways}
             medians(contenders, 1)
-            ours, theirs = medians(contenders, arguments.runs).values()
-        print(f"{name:14} {way:9} {ours:6.2f} s, baseline {theirs:6.2f} s, ratio {theirs / ours:.1f}", flush=True)
+            ours, *others = medians(contenders, arguments.runs).values()
+        beside = "".join(f", baseline {theirs:6.2f} s, ratio {theirs / ours:.1f}" for theirs in others)
+        print(f"{name:14} {way:9} {ours:6.2f} s{beside}", flush=True)
 
 
 def main():

@@ -126,6 +126,16 @@ def test_workers_give_what_one_process_does(monkeypatch):
     assert review(base, head, processes=2) == alone
 
 
+def test_workers_share_the_deployments_of_one_root(monkeypatch):
+    monkeypatch.setattr("bot.pipeline.parallel._WORTH_SHARING_SECONDS", 0)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    main = BACKEND + 'variable "name" {}\n'
+    base = {f"envs/{name}.tfvars": f'name = "{name}"\n' for name in "abcd"} | {"main.tf": main + QUEUE}
+    alone = review(base, {"main.tf": main})
+    assert len(alone.roots[0].deployments) == 4
+    assert review(base, {"main.tf": main}, processes=2) == alone
+
+
 def test_a_linked_file_is_analysed_where_it_is_linked_and_is_one_cause():
     alias = BACKEND + 'provider "aws" {\n  alias = "us"\n}\n'
     base = {"shared/main.tf": QUEUE, "a/own.tf": alias, "b/own.tf": alias}
