@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from bot.diff.actions import Action as Action
 from bot.diff.state import Tracked
 from bot.hcl.values import Value, fingerprint
+from bot.hcl.values.equivalence import differ_in_kind
 from bot.providers.answers import Answer, ArgumentPath
 from bot.providers.edits import Edit
 from bot.terraform.addresses import Address
@@ -132,7 +133,9 @@ class Outcome(Struct, eq=False, dict=True):
     def alters(self, name: str) -> Answer:
         """Whether an argument gets another value, and not only another mark."""
         edits = (edit for edit in self.edits if edit.path[0] == name)
-        is_altered = any(fingerprint(edit.old) != fingerprint(edit.new) for edit in edits)
+        is_altered = any(
+            fingerprint(edit.old) != fingerprint(edit.new) or differ_in_kind(edit.old, edit.new) for edit in edits
+        )
         return self.updates[name] if is_altered else Answer.NO
 
     @property

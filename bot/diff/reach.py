@@ -56,7 +56,13 @@ class AffectedDeclarations:
         retyped = [vertex for vertex, *_ in self._edits.rewritten if vertex.name.kind == VARIABLE]
         unseen = [vertex for vertex in self.reevaluated if self._is_only_validated(vertex)]
         starts = [*retyped, *unseen]
-        return _reached(self.reevaluated, starts, Vertex.readers, lambda edge: edge.vertex.name.kind in (LOCAL, OUTPUT))
+        # A value that passes over an attribute takes its marks, which only the plan's own evaluation shows.
+        nodes = self._head.nodes
+        remarked = [Vertex(nodes[path[:-1]], path[-1]) for path in self._unchanged.remarked if path[:-1] in nodes]
+        known = self.reevaluated
+        if remarked:
+            known = _reached(known, remarked, Vertex.dependents, _passes_values)
+        return _reached(known, starts, Vertex.readers, lambda edge: edge.vertex.name.kind in (LOCAL, OUTPUT))
 
     @cached_property
     def resources(self) -> list[Vertex]:

@@ -335,3 +335,42 @@ import-id-comes-from-a-new-resource:
         to       = random_id.disk[each.key]
         id       = random_id.host.b64_url
       }
+
+triggers-keep-their-type:
+  why: A tuple and a list of the same members are two values to terraform_data, and so are an object and a map.
+  expect: []
+  base:
+    main.tf: |
+      resource "terraform_data" "listed" { triggers_replace = ["a"] }
+      resource "terraform_data" "nested" { triggers_replace = [{ a = "x" }] }
+      resource "terraform_data" "same" { triggers_replace = ["a"] }
+      resource "terraform_data" "source" { input = ["a"] }
+      resource "terraform_data" "reader" { triggers_replace = terraform_data.source.output }
+  head:
+    main.tf: |
+      resource "terraform_data" "listed" { triggers_replace = tolist(["a"]) }
+      resource "terraform_data" "nested" { triggers_replace = [tomap({ a = "x" })] }
+      resource "terraform_data" "same" { triggers_replace = [for each in ["a"] : each] }
+      resource "terraform_data" "source" { input = toset(["a"]) }
+      resource "terraform_data" "reader" { triggers_replace = terraform_data.source.output }
+
+reordered-argument-passes-through-a-set:
+  why: The variable makes a set of the attribute, so its order does not reach the triggers.
+  expect: []
+  base:
+    main.tf: |
+      resource "terraform_data" "source" { input = ["a", "b"] }
+      module "m" {
+        source = "./m"
+        names  = terraform_data.source.input
+      }
+    m/main.tf: |
+      variable "names" { type = set(string) }
+      resource "terraform_data" "reader" { triggers_replace = var.names }
+  head:
+    main.tf: |
+      resource "terraform_data" "source" { input = ["b", "a"] }
+      module "m" {
+        source = "./m"
+        names  = terraform_data.source.input
+      }

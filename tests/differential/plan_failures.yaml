@@ -2712,3 +2712,80 @@ input-in-the-escaping-block:
       }
     m/main.tf: |
       variable "x" {}
+sensitive-branch-not-taken:
+  error: Output refers to sensitive values
+  files:
+    main.tf: |
+      terraform { required_version = ">= 1.10" }
+      variable "s" {
+        default   = "a"
+        sensitive = true
+      }
+      output "a" { value = true ? "b" : upper(var.s) }
+sensitive-operand-not-needed:
+  error: Output refers to sensitive values
+  files:
+    main.tf: |
+      terraform { required_version = ">= 1.10" }
+      variable "s" {
+        default   = "a"
+        sensitive = true
+      }
+      output "a" { value = true || var.s == "a" }
+sensitive-part-of-a-branch-not-taken:
+  files:
+    main.tf: |
+      terraform { required_version = ">= 1.10" }
+      variable "s" {
+        default   = "a"
+        sensitive = true
+      }
+      output "a" { value = (true ? ["b"] : [var.s])[0] }
+sensitive-key-joined-to-unseen-ones:
+  error: Invalid for_each argument
+  files:
+    main.tf: |
+      variable "s" {
+        default   = "a"
+        sensitive = true
+      }
+      resource "terraform_data" "a" { for_each = toset(concat(split(",", plantimestamp()), [var.s])) }
+sensitive-item-joined-to-unseen-ones:
+  files:
+    main.tf: |
+      variable "s" {
+        default   = "a"
+        sensitive = true
+      }
+      locals { a = jsonencode(concat(split(",", plantimestamp()), [var.s])) }
+null-key-joined-to-unseen-ones:
+  error: Invalid for_each set argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { for_each = toset(concat(split(",", plantimestamp()), [null])) }
+argument-that-is-not-set:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {}
+      locals { a = upper(terraform_data.a.input) }
+argument-that-is-not-set-and-tried:
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {}
+      locals { a = try(upper(terraform_data.a.input), "b") }
+output-has-the-type-of-the-input:
+  error: Invalid index
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { input = ["a"] }
+      locals { a = terraform_data.a.output[1] }
+swapped-arguments-idle:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      variable "p" { default = "a" }
+      resource "terraform_data" "a" {
+        count = 0
+        input = join(["a"], var.p)
+      }

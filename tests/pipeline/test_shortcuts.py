@@ -95,6 +95,15 @@ EDGES = {
         ("a", "b"),
         "resource-replaced",
     ),
+    "a file above an absolute path that a caller hands to a loop": (
+        lambda text: {
+            "envs/live/main.tf": BACKEND + call("m", "../../modules/m", places="[abspath(path.root)]"),
+            "modules/m/main.tf": variable("places") + bucket('[for at in var.places : file("${dirname(at)}/n.md")][0]'),
+            "envs/n.md": text,
+        },
+        ("a", "b"),
+        "resource-replaced",
+    ),
     "an upward path that a module in the middle hands to its reader": (
         lambda text: {
             "envs/live/main.tf": BACKEND + call("m", "../../modules/middle"),

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import EvaluationError, Unknown, Value, is_known, operators, terms
+from bot.hcl.values.conversion import convert
+from bot.hcl.values.types import SetType
 from bot.providers.answers import ArgumentPath
 from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
 from bot.terraform.addresses import Address
@@ -33,7 +35,9 @@ class Resolver(Substitution):
         if isinstance(subject.symbol, Managed):
             instance = self.root.instances.get(subject.symbol.address)
             if instance and not instance.is_module:
-                return self.attribute(instance, path)
+                found = self.attribute(instance, path)
+                is_set = isinstance(term.type, SetType) and isinstance(found, tuple)
+                return terms.or_failure(convert, found, term.type) if is_set else found
             return self.symbol(subject.symbol.address, path)
         if subject.op.startswith("data."):
             return self.lookup(subject, path)

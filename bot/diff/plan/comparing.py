@@ -19,11 +19,13 @@ from bot.diff.plan.lifecycle import ignoring
 from bot.diff.plan.updates import edits_between, remarked
 from bot.diff.plan.views import Planned, Prior
 from bot.hcl.values import Value, is_known
+from bot.hcl.values.equivalence import differ_in_kind
 from bot.patterns import deferred
 from bot.providers.answers import Answer, ArgumentPath, Cause, Difference
 from bot.providers.catalogue import RENAMED_ARGUMENTS
 from bot.providers.comparison import converted, difference
 from bot.providers.edits import Arguments, Edit
+from bot.providers.schema import Field
 from bot.providers.selection import Selection
 from bot.providers.successors import Carrying
 from bot.terraform.eval.instances import Instance
@@ -66,10 +68,15 @@ class ArgumentComparison:
         tables, kind = tables_describing(self._planned.root, new), new.block.name.kind
         is_whole = old.block.name.kind != kind or not shortcuts.ENABLED
         sides = self._sides(old, new, lambda name: (is_whole or tables.may_replace(kind, name)) and may_differ(name))
-        if not sides:
-            return []
-        reasons = self._reasons(tables, old, new, sides.before, sides.after, wants_sure_case)
-        reasons = [replace(each, answer=Answer.MAYBE) if sides.doubts(each.path) else each for each in reasons]
+        reasons = self._reasons(tables, old, new, sides.before, sides.after, wants_sure_case) if sides else []
+        reasons = [
+            replace(each, answer=Answer.MAYBE) if sides and sides.doubts(each.path) else each for each in reasons
+        ]
+        if not any(each.answer is Answer.YES for each in reasons):
+            retyped = self._retyped(old, new, "triggers_replace", may_differ)
+            reasons += [
+                Reason(each.path, each.old, each.new, Answer.YES if each.is_sure else Answer.MAYBE) for each in retyped
+            ]
         return sorted(reasons, key=lambda reason: (-reason.answer, bool(reason.upstream), not reason.is_one_case))
 
     def updates(self, old: Instance, new: Instance, may_differ: MayDiffer) -> Updates:
@@ -78,6 +85,8 @@ class ArgumentComparison:
         edits = [*edits_between(tables, kind, sides.before, sides.after, self._differences)] if sides else []
         edits = [replace(edit, is_sure=False) if sides and sides.doubts(edit.path) else edit for edit in edits]
         edits += self._retagged(tables, old, new)
+        if not any(edit.is_sure and edit.path == ("input",) for edit in edits):
+            edits += self._retyped(old, new, "input", may_differ)
         if not any(edit.is_sure for edit in edits):
             names = [name for name in new.block.settings if may_differ(name)]
             edits += remarked(tables, new, self._prior.arguments(old, names), self._planned.arguments(new, names))
@@ -85,6 +94,17 @@ class ArgumentComparison:
         surest = [edit for edit in edits if edit.is_sure] or edits
         waiting = [pending(edit.new) for edit in surest]
         return Updates(tuple(edits), waiting[0][0].address if waiting and all(waiting) else None)
+
+    def _retyped(self, old: Instance, new: Instance, name: str, may_differ: MayDiffer) -> Iterator[Edit]:
+        """The arguments of `terraform_data` keep the type that they are given, so another type is another value."""
+        if not old.block.name.kind == new.block.name.kind == "terraform_data" or not may_differ(name):
+            return
+        written = old.argument(name), new.argument(name)
+        before, after = self._prior(written[0]), self._planned(written[1])
+        if differ_in_kind(before, after) and not new.block.ignores((name,), in_part=True):
+            # An attribute of another object has the type that its provider gives it, and not that of its argument.
+            is_sure = differ_in_kind(*written) and not old.block.ignores((name,), in_part=True)
+            yield Edit((name,), Field(type="dynamic"), "change", before, after, is_sure)
 
     def _retagged(self, tables: Selection, old: Instance, new: Instance) -> Iterator[Edit]:
         base, head = self._prior.root, self._planned.root

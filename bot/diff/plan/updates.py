@@ -48,6 +48,8 @@ def remarked(tables: Selection, instance: Instance, before: Arguments, after: Ar
         fields = tables.fields(instance.block.name.kind, (name,)) or [Field()]
         if _is_sensitive(before[name]) != _is_sensitive(after[name]) and not fields[-1].sensitive:
             is_sure = not instance.block.ignores((name,)) and is_known(reveal((before[name], after[name])))
+            # Only from release 1.10 on does the branch that is not taken mark a value.
+            is_sure &= any(not mark.is_idle for mark in marks_within([before[name], after[name]], forcing=True))
             yield Edit((name,), fields[-1], "change", before[name], after[name], is_sure)
 
 

@@ -35,13 +35,14 @@ from bot.hcl.values.conversion import (
     is_settled,
     with_open_kind,
 )
-from bot.hcl.values.marks import NO_MARKS, Marks, conceal, mark, reveal, unmark
+from bot.hcl.values.marks import NO_MARKS, Marks, conceal, idle_marks, mark, reveal, unmark
 from bot.hcl.values.narrowing import narrowed, narrowings_of
 from bot.hcl.values.types import STRING, MapType, ObjectType, Simple, describe_type, refuse_types, typed
 
 __all__ = ["Budget", "Function", "Scope", "evaluate"]
 
 _SPLAT_ITEM = syntax.Variable(loops.SPLAT_ITEM)
+_NEVER_MARKED = (syntax.Literal, syntax.TupleOf, syntax.ObjectOf)
 
 _ATTRIBUTE_TITLES = {type(None): "Attempt to get attribute from null value", MapValue: "Missing map element"}
 
@@ -96,8 +97,21 @@ class _Evaluation:
         if type(operand) is not Unknown or operand.op != MARKED:
             return operand
         inner, marks = unmark(operand)
-        self.marks[id(node)] = self.marks.get(id(node), NO_MARKS) | marks
+        self._add_marks(node, marks)
         return inner
+
+    def _add_marks(self, node: syntax.Expression, marks: Marks) -> None:
+        self.marks[id(node)] = self.marks.get(id(node), NO_MARKS) | marks
+
+    def _pass_over(self, node: syntax.Expression, operand: syntax.Expression, scope: Scope) -> None:
+        """An operand that has no part in the result still marks it."""
+        if type(operand) not in _NEVER_MARKED:
+            risks, self.risks = self.risks, None
+            try:
+                if marks := idle_marks(terms.or_failure(self.value, operand, scope)):
+                    self._add_marks(node, marks)
+            finally:
+                self.risks = risks
 
     def later(self, expression: syntax.Expression, scope: Scope) -> Value:
         """Evaluates apart from any enclosing `try`, which may be over by now."""
@@ -161,8 +175,8 @@ class _Evaluation:
             if not target.symbol:
                 self.risks.append(Unknown("get", (terms.shape(target), key)))
                 return result
-            # An attribute whose very text is known is there to be read.
-            if type(key) is str and type(unmark(result)[0]) is str:
+            # An attribute whose very value is known is there to be read.
+            if type(key) is str and type(unmark(result)[0]) is not Unknown:
                 return result
         return self._outcome(result, target, key)
 
@@ -242,6 +256,7 @@ class _Evaluation:
         decisive = node.operator == "||"
         left = _logical_operand(node.operator, given)
         if left is decisive:
+            self._pass_over(whole, node.right, scope)
             return decisive
         right = _logical_operand(node.operator, self._attempt(node.right, scope, whole))
         for operand, other in ((left, right), (right, left)):
@@ -264,12 +279,15 @@ class _Evaluation:
             # The result is surely marked only if it is so whichever branch is taken.
             if {each.kind for each in unmark(if_true)[1]} == {each.kind for each in unmark(if_false)[1]}:
                 if_true, if_false = self.bare(node, if_true), self.bare(node, if_false)
+            elif scope.phase is Phase.PLAN:
+                self._add_marks(node, idle_marks(if_true) | idle_marks(if_false))
             if_true, if_false = conceal(if_true), conceal(if_false)
             if if_true is not FAILURE and if_false is not FAILURE:
                 if_true, if_false = _matched(if_true, if_false), _matched(if_false, if_true)
             return self._outcome(terms.conditional(condition, if_true, if_false), condition)
         chosen, rest = (node.if_true, node.if_false) if condition else (node.if_false, node.if_true)
         taken = self.bare(node, self.value(chosen, scope))
+        self._pass_over(node, rest, scope)
         if type(rest) in (syntax.TupleOf, syntax.ObjectOf):
             if type(taken) is str:
                 return _matched(taken, self._sample(rest, scope))

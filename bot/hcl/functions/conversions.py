@@ -83,7 +83,7 @@ def _nonsensitive(value: Value) -> Value:
 @_on_marks("issensitive")
 def _issensitive(value: Value) -> Value:
     """Terraform marks more values than are known to be marked here."""
-    return any(each.kind is MarkKind.SENSITIVE for each in unmark(value)[1]) or not_computed()
+    return any(each.kind is MarkKind.SENSITIVE and not each.is_idle for each in unmark(value)[1]) or not_computed()
 
 
 for _name, _wanted in _TARGETS.items():

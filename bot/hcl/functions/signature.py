@@ -28,6 +28,7 @@ from bot.hcl.values.traits import Traits
 from bot.hcl.values.types import (
     ANY,
     ANY_LIST,
+    COMPOUND,
     NUMBER,
     STRING,
     ListType,
@@ -45,7 +46,6 @@ _Body = TypeVar("_Body", bound=Callable[..., Value])
 _Read = TypeVar("_Read", bound=Reader)
 
 _PARAMETER_TYPES: dict[Reader, Type] = {}
-_COMPOUND = (ListType, SetType, TupleType, MapType, ObjectType)
 
 
 class Undetermined(Exception):
@@ -184,7 +184,7 @@ def known(value: Value) -> Value:
 
 @taking(STRING)
 def text(value: Value) -> str:
-    refuse_types(value, "a string", *_COMPOUND)
+    refuse_types(value, "a string", *COMPOUND)
     result = to_text(determined(value))
     spend_on_text(len(result))
     return result

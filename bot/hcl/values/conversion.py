@@ -138,10 +138,11 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
         return on_branches(term, lambda branch: _convert(branch, wanted))
     if term.type:
         require_fit(term.type, wanted)
-    declared = wanted if term.type else None
+    # An attribute may yet be replaced by its argument, whose order and repeats a set does not keep.
+    declared = wanted if term.type or (isinstance(wanted, SetType) and term.op == "get") else None
     element = term.element
     if element is None:
-        return term.twin(None, declared) if term.type else term
+        return term.twin(None, declared) if declared else term
 
     def converted_element(key: Value) -> Value:
         if isinstance(wanted, ListType | MapType):

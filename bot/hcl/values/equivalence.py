@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from bot.hcl.values import SCALAR_TYPES, EvaluationError, SetValue, Unknown, Value
+from bot.hcl.values import SCALAR_TYPES, EvaluationError, SetValue, Unknown, Value, parts_of
 from bot.hcl.values.budget import spend
+from bot.hcl.values.conversion import has_open_kind
+from bot.hcl.values.marks import unmark
 
 
 class Equivalence:
@@ -71,3 +73,14 @@ def _kind_of(collection: Value) -> tuple[object, object]:
 def _is_read_from(term: Unknown) -> bool:
     """Whether what it may hide depends on its reader. The shape of a block's instances has no `element`."""
     return bool(term.element or term.symbol) or term.op == "instances"
+
+
+def differ_in_kind(old: Value, new: Value) -> bool:
+    """Whether they surely have other types, though their members may be the same, as a tuple and a list do."""
+    spend(1)
+    old, new = unmark(old)[0], unmark(new)[0]
+    if not all(isinstance(side, tuple | dict | SetValue) and not has_open_kind(side) for side in (old, new)):
+        return False
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() != new.keys():
+        return True
+    return type(old) is not type(new) or any(map(differ_in_kind, parts_of(old), parts_of(new)))

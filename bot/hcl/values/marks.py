@@ -11,10 +11,11 @@ from enum import Enum
 from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.hcl.values import FAILURE, MARKED, SCALAR_TYPES, LazyObject, SetValue, Unknown, Value
 from bot.hcl.values.budget import spend
-from bot.hcl.values.terms import map_leaves
+from bot.hcl.values.terms import map_leaves, rebuilt
 
 
 class MarkKind(Enum):
@@ -27,10 +28,14 @@ class Mark(Struct, frozen=True):
     # The declaration that puts it there, and which of its attributes. A function has neither.
     source: Hashable = None
     attribute: str = ""
+    # It comes from an operand that has no part in the value. Terraform keeps such a mark from release 1.10 on.
+    is_idle: bool = False
 
 
 Marks: TypeAlias = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
+# Their result holds all that their arguments hold, though its length is not known.
+_GATHERING = ("concat", "flatten", "tolist")
 
 
 def unmark(value: Value) -> tuple[Value, Marks]:
@@ -50,6 +55,15 @@ def mark(value: Value, marks: Marks) -> Value:
     return term
 
 
+def without_idle_marks(value: Value) -> Value:
+    inner, marks = unmark(value)
+    return inner if all(each.is_idle for each in marks) else value
+
+
+def idle_marks(value: Value) -> Marks:
+    return frozenset(replace(each, is_idle=True) for each in unmark(value)[1])
+
+
 def marks_within(values: Iterable[Value], forcing: bool = False) -> Marks:
     """The marks of the values and of their parts. Lazy objects are looked into only with `forcing`."""
     found, pending, seen = NO_MARKS, [values], set()
@@ -58,6 +72,8 @@ def marks_within(values: Iterable[Value], forcing: bool = False) -> Marks:
             if type(part) is Unknown and part.op == MARKED:
                 part, marks = unmark(part)
                 found |= marks
+            if type(part) is Unknown and part.op in _GATHERING:
+                part = part.args
             if type(part) in SCALAR_TYPES or id(part) in seen:
                 continue
             if isinstance(part, dict | tuple | SetValue) or (forcing and isinstance(part, LazyObject)):
@@ -85,4 +101,10 @@ def conceal(value: Value) -> Value:
 
 def reveal(value: Value) -> Value:
     """Takes off every mark. The result is for computing and comparing, and never for showing."""
-    return map_leaves(value, lambda term: reveal(term.args[0]) if term.op == MARKED else term)
+    return map_leaves(value, _revealed)
+
+
+def _revealed(term: Unknown) -> Value:
+    if term.op == MARKED:
+        return reveal(term.args[0])
+    return rebuilt(term, tuple(map(reveal, term.args))) if term.op in _GATHERING else term

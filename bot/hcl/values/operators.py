@@ -69,7 +69,9 @@ def index(target: Value, key: Value) -> Value:
 
 def _member_type(declared: Type, key: Value) -> Type | None:
     if isinstance(declared, ListType | TupleType) and not isinstance(key, Unknown):
-        to_integer(key)
+        position = to_integer(key)
+        if isinstance(declared, TupleType) and not 0 <= position < len(declared.items):
+            raise EvaluationError("the index is out of range")
     if isinstance(declared, ListType | MapType):
         return declared.element
     if isinstance(declared, ObjectType) and isinstance(key, str):

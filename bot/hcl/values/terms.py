@@ -22,7 +22,7 @@ from bot.hcl.values import (
 )
 from bot.hcl.values.budget import spend, spend_on_text
 from bot.hcl.values.traits import traits_of
-from bot.hcl.values.types import BOOL
+from bot.hcl.values.types import BOOL, COMPOUND, describe_type
 
 # Of conditionals within each other, how many are followed branch by branch.
 MOST_CHOICES = 32
@@ -161,6 +161,11 @@ def template(parts: Iterable[Value]) -> Value:
         elif not isinstance(part, Unknown):
             texts.append(to_text(part))
         else:
+            if isinstance(part.type, COMPOUND):
+                error = EvaluationError(f"a string is required, not {describe_type(part.type)}", subject=part)
+                # Terraform does not look at the type of a part until it knows the part.
+                error.is_by_cases = True
+                raise error
             pieces = part.args if part.op in ("template", "tostring") else (part,)
             spend(len(pieces))
             for piece in pieces:

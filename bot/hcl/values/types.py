@@ -61,6 +61,7 @@ class ObjectType(Struct, frozen=True, dict=True):
 
 
 Type: TypeAlias = Simple | ListType | SetType | MapType | TupleType | ObjectType
+COMPOUND = (ListType, SetType, TupleType, MapType, ObjectType)
 ANY_LIST, ANY_MAP = ListType(ANY), MapType(ANY)
 
 

@@ -35,6 +35,7 @@ STACK_SUFFIXES = tuple(f".tf{kind}.{syntax}" for kind in ("component", "stack", 
 _FILE_SOURCE = "|".join(f'(?<=data "{kind}")' for kind in FILE_SOURCES).encode()
 _FILE_READ = deferred(rb'file(?:(?:set|exists|base64\w*|md5|sha\d+)?\s*(?:\(|/[/*]|#)|"(?:%b))' % _FILE_SOURCE)
 _OWN_PLACE = deferred(rb"path(?:\.(?:module|root|cwd)|(?<=abspath)\()")
+_ABSOLUTE_PLACE = deferred(rb"path(?:\.cwd|(?<=abspath)\()")
 # The fewer the characters that its branches start with, the faster it is found.
 _UPWARD_PATH = deferred(
     rb'source\s*=\s*"\.\./[\w./-]*|dirname\((?:\w+\))?'
@@ -157,7 +158,12 @@ class Layout:
 
     def _may_loop_over_its_place(self, directory: str) -> bool:
         """Otherwise a loop's variable holds a name below it, such as `fileset` gives, whose `dirname` stays there."""
-        return not shortcuts.ENABLED or any(map(_OWN_PLACE.search, self._own_texts(directory)))
+        if not shortcuts.ENABLED or any(map(_OWN_PLACE.search, self._own_texts(directory))):
+            return True
+        above = [directory]
+        for called in above:
+            above += self.possible_callers(called).difference(above)
+        return any(_ABSOLUTE_PLACE.search(text) for caller in above[1:] for text in self._own_texts(caller))
 
     def may_hand_over(self, directory: str, names: Collection[str] = ()) -> bool:
         """Whether it calls a remote module, which no search sees, and spells one of the names, if any, in a path."""

@@ -5,17 +5,59 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from msgspec import Struct
+
 from bot.hcl.evaluation.substitution import Substitution
-from bot.hcl.values import Unknown, Value
-from bot.hcl.values.marks import MarkKind, mark, unmark
+from bot.hcl.values import FAILURE, Unknown, Value, is_known, parts_of
+from bot.hcl.values.conversion import convert, has_open_kind, type_of
+from bot.hcl.values.marks import MarkKind, mark, marks_within, reveal, unmark
 from bot.hcl.values.operators import CONVERTED_TEXT
+from bot.hcl.values.terms import or_failure
+from bot.hcl.values.types import ANY, Type, typed
 from bot.terraform.addresses import Address
 from bot.terraform.eval.symbols import DataSource, Managed, attribute_read
+
+# This attribute repeats the block's `input`.
+ECHO = ("terraform_data", "output")
 
 
 def is_plain_text(value: Value) -> bool:
     """A provider converts an argument to its attribute's type, which leaves only this as it is."""
     return isinstance(value, str) and bool(value) and not CONVERTED_TEXT.fullmatch(value)
+
+
+class PlannedAttribute(Struct, frozen=True):
+    """What every release that may be selected says of an attribute."""
+
+    type: Type = ANY
+    # It has the value of its argument.
+    is_kept: bool = False
+    # That holds only of a collection or a number that is not empty.
+    is_loose: bool = False
+    is_null_unless_set: bool = False
+
+    def value(self, term: Unknown, argument: Value) -> Value:
+        """`argument` is null where it is not set."""
+        if argument is None and self.is_null_unless_set:
+            return None
+        # An unknown would not show what a conversion makes of it.
+        is_seen = is_known(argument) or (self.type is ANY and not self.is_loose and not _is_ephemeral(argument))
+        if self.is_kept and argument is not None and not is_plain_text(argument) and is_seen:
+            value = or_failure(convert, argument, self.type)
+            is_solid = value and not isinstance(value, str) and None not in parts_of(value)
+            if value is not FAILURE and (is_solid or not self.is_loose):
+                return value
+        return as_planned(typed(term, self.type), argument)
+
+
+def _is_ephemeral(value: Value) -> bool:
+    return any(each.kind is MarkKind.EPHEMERAL for each in marks_within([value]))
+
+
+def as_echoed(term: Unknown, given: Value) -> Value:
+    """It may be unknown until the apply, and has the type of the input even then."""
+    plain = reveal(given)
+    return typed(term, type_of(plain)) if is_known(plain) and not has_open_kind(plain) else term
 
 
 def as_planned(term: Unknown, argument: Value) -> Value:

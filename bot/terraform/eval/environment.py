@@ -21,6 +21,7 @@ from bot.terraform.config.files import join
 from bot.terraform.config.inputs import Input, Inputs
 from bot.terraform.config.language.schema import near_miss
 from bot.terraform.config.module import Module
+from bot.terraform.eval.configured import PlannedAttribute
 from bot.terraform.eval.symbols import attribute_read
 from bot.terraform.eval.workdir import WorkingDirectory
 
@@ -41,8 +42,7 @@ class Environment(Struct, dict=True):
     is_supposed: bool = False
     # The attributes of a block that its provider marks. Only the whole module tree tells which release that is.
     sensitive_attributes: Callable[[Module, Resource], Collection[str]] = lambda *_: ()
-    # What the provider plans for an argument of that name and known value, or null if that is not sure.
-    planned_value: Callable[[Module, Resource, str, Value], Value] = lambda *_: None
+    planned_attribute: Callable[[Module, Resource, str], PlannedAttribute] = lambda *_: PlannedAttribute()
     # What is known of an attribute of a data source, which may hold the outputs of another root.
     remote_outputs: Callable[[Resource, Unknown], Value] = lambda _, term: term
     # Whether those outputs may have other values at the other commit.

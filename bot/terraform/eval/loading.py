@@ -21,7 +21,7 @@ from bot.terraform.config.module_tree import Code, Gap, ModuleNode, Modules
 from bot.terraform.config.requirements import parse_constraint
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.environment import Environment
-from bot.terraform.eval.provider_tables import planned_value, sensitive_attributes
+from bot.terraform.eval.provider_tables import planned_attribute, sensitive_attributes
 from bot.terraform.eval.root import Root, first_scope
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.workdir import WorkingDirectory
@@ -60,7 +60,7 @@ def grown(root: Root, modules: Modules) -> Root:
     root.top = modules.tree(root.top, evaluate, root.tofu, described.tofu is not False)
     root.tofu = _is_tofu(described, root.tofu or any(module.is_tofu_only for _, module in root.loaded))
     root.environment.sensitive_attributes = partial(sensitive_attributes, root)
-    root.environment.planned_value = partial(planned_value, root)
+    root.environment.planned_attribute = partial(planned_attribute, root)
     return root
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from bot.caching import cached_on_owner
-from bot.hcl.values import FAILURE, Value, parts_of
-from bot.hcl.values.conversion import convert
-from bot.hcl.values.terms import or_failure
 from bot.providers.certainty import Witnesses, witnesses_among
 from bot.providers.history import type_named
 from bot.providers.library import ProviderData, data_on
@@ -14,6 +13,7 @@ from bot.sources.learned import learned_directories
 from bot.terraform.addresses import Provider
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.module import Module
+from bot.terraform.eval.configured import PlannedAttribute
 from bot.terraform.eval.root import Root
 from bot.versions import Constraint, Version
 
@@ -51,16 +51,17 @@ def sensitive_attributes(root: Root, module: Module, block: Resource) -> list[st
     return sorted(name for name in marked if all(field.sensitive for field in tables.fields(kind, (name,))))
 
 
-def planned_value(root: Root, module: Module, block: Resource, name: str, argument: Value) -> Value:
-    """The attribute of an argument that is wholly known, if every release that may be selected takes it as it is."""
-    tables, kind = tables_for(root, module.provider_named(block.provider.name)), block.name.kind
-    fields = [] if tables.is_distant else tables.fields(kind, (name,))
-    if len({field.type for field in fields}) != 1 or fields[0].type.endswith("object"):
-        return None
-    if any({*field.ignores} - {"empty"} or field.use == "computed" or field.sensitive for field in fields):
-        return None
-    value = or_failure(convert, argument, type_named(fields[0].type))
+def planned_attribute(root: Root, module: Module, block: Resource, name: str) -> PlannedAttribute:
+    return _planned(tables_for(root, module.provider_named(block.provider.name)), block.name.kind, name)
+
+
+@lru_cache(maxsize=1 << 12)
+def _planned(tables: Selection, kind: str, name: str) -> PlannedAttribute:
+    fields, schemas = [] if tables.is_distant else tables.fields(kind, (name,)), tables.schemas(kind)
+    if len({field.type for field in fields}) != 1 or fields[0].type.endswith("object") or fields[0].nested is not None:
+        return PlannedAttribute()
+    is_altered = any({*each.ignores} - {"empty"} or each.use in ("computed", "output") for each in fields)
     # The older plugin SDK may respell a text, and it and some others take what is empty for null.
-    is_loose = any(schema.legacy for schema in tables.schemas(kind)) or any(field.ignores for field in fields)
-    is_kept = value and not isinstance(value, str) and None not in parts_of(value)
-    return value if value is not FAILURE and (is_kept or not is_loose) else None
+    is_loose = any(schema.legacy for schema in schemas) or any(field.ignores for field in fields)
+    is_null = not is_loose and all(field.use == "optional" and field.default is None for field in fields)
+    return PlannedAttribute(type_named(fields[0].type), not is_altered, is_loose, is_null)

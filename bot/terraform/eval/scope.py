@@ -8,13 +8,15 @@ from functools import cache, cached_property, partial
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 
+from msgspec.structs import replace
+
 from bot.hcl.evaluation import Scope, constant
 from bot.hcl.evaluation.scope import Phase
 from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value, is_known
+from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.conversion import convert
-from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark
+from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark, without_idle_marks
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.operators import one_of
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, typed
@@ -24,7 +26,7 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_arguments, evaluate_or_unknown
-from bot.terraform.eval.configured import ConfiguredArguments, as_planned, is_plain_text
+from bot.terraform.eval.configured import ECHO, ConfiguredArguments, as_echoed, is_plain_text
 from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand, key_value
 from bot.terraform.eval.local_files import LOCAL_FILE, attribute_of
@@ -93,11 +95,12 @@ class ModuleScope:
             # What a block that refers to itself sees.
             self._expansions[block.name] = expand(keyword, Unknown("cycle", ()))
             value = evaluate_or_unknown(argument, self.hcl)
-            value = value if keyword == "for_each" else unmark(value)[0]
+            bare = without_idle_marks if keyword == "for_each" else lambda marked: unmark(marked)[0]
+            value = bare(value)
             expansion = expand(keyword, value)
             # Terraform knows in the plan what another resource's argument is set to.
             if not expansion.is_exact and (resolved := self._as_configured(value)) is not value:
-                value = resolved if keyword == "for_each" else unmark(resolved)[0]
+                value = bare(resolved)
                 expansion = expand(keyword, value)
             self._repetitions[block.name], self._expansions[block.name] = value, expansion
         return self._expansions[block.name]
@@ -340,16 +343,21 @@ class ModuleScope:
         if name in self.environment.sensitive_attributes(self.module, block):
             marks = frozenset({Mark(MarkKind.SENSITIVE, (*self.node.path, block.name), name)})
         elif self._phase is Phase.PLAN and isinstance(instance.symbol, Managed):
-            given = self.configured(instance.symbol.address, name)
-            is_whole = given is not None and not is_plain_text(given) and is_known(given)
-            planned = self.environment.planned_value(self.module, block, name, given) if is_whole else None
-            return as_planned(term, given) if planned is None else planned
+            planned = self.environment.planned_attribute(self.module, block, name)
+            # What is ignored may have any value, and a file that was not read may override the block.
+            if block.ignores((name,), in_part=True) or {name, "_"} & block.blocks.keys() or not self.node.is_complete:
+                planned = replace(planned, is_null_unless_set=False)
+            if (block.name.kind, name) == ECHO:
+                return as_echoed(term, self._attribute(block, instance, "input"))
+            return planned.value(term, self.configured(instance.symbol.address, name))
         elif self._phase is not Phase.VALIDATE and isinstance(instance.symbol, DataSource):
             given = instance.args[0].get(name) if isinstance(instance.args[0], dict) else None
             if is_plain_text(given):
                 return given
             if block.name.kind == LOCAL_FILE:
                 return attribute_of(self.environment.workdir, term)
+            if self._phase is Phase.PLAN:
+                term = typed(term, self.environment.planned_attribute(self.module, block, name).type)
             return self.environment.remote_outputs(block, term)
         return mark(term, marks)
 

@@ -112,3 +112,29 @@ def test_a_call_with_an_unknown_count_has_no_attribute_to_give_a_type():
     base = ROOT | {"main.tf": call, "m/main.tf": 'output "url" { value = "a" }\n'}
     read = 'output "o" { value = length(module.m) > 0 ? module.m.url : "" }\n'
     assert not review(base, {"outputs.tf": read}).would_fail
+
+
+@pytest.mark.parametrize(("floor", "severity"), [("1.10", "error"), ("1.5", "warning")])
+def test_a_sensitive_branch_that_is_not_taken_surely_fails_only_from_release_1_10(floor, severity):
+    def tree(other):
+        start = f'terraform {{ required_version = ">= {floor}" }}\nlocals {{ a = true ? "a" : {other} }}\n'
+        return start + 'output "a" { value = local.a }\n' + BACKEND
+
+    (finding,) = review(tree('"b"'), tree('sensitive("b")')).findings
+    assert (finding.rule, finding.severity) == ("invalid-expression", severity)
+
+
+@pytest.mark.parametrize(
+    ("use", "rules"),
+    [
+        ({"for_each": "data.aws_subnets.s.ids"}, ["invalid-expression"]),
+        ({"for_each": "toset(data.aws_subnets.s.ids)"}, []),
+        ({"name": '"a-${data.aws_subnets.s.ids}"'}, ["invalid-expression"]),
+        ({"name": "data.aws_subnets.s.ids"}, ["provider-schema"]),
+        ({"name": "data.aws_subnets.s.ids.first"}, ["provider-schema"]),
+        ({"name": "data.aws_subnets.s.ids[0]"}, []),
+    ],
+)
+def test_an_attribute_has_the_type_that_its_provider_gives_it(use, rules):
+    base = BACKEND + 'data "aws_subnets" "s" {}\n'
+    assert [each.rule for each in review(base, base + resource("aws_sqs_queue", "q", **use)).findings] == rules

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import random
 from dataclasses import dataclass, replace
 
+from tests.differential.roads.shapes import FORMS, SHAPES, TEXT, TEXT_FORMS
 from tests.oracle.casefile import Case
 
 SOURCES = ("local", "default", "tfvars", "file", "template", "yaml", "argument")
-CHANGES = ("value", "value", "value", "value", "sensitive", "ephemeral", "revealed", "broken")
+CHANGES = ("value", "value", "value", "value", "sensitive", "ephemeral", "revealed", "broken", "retyped", "null")
 SINKS = ("replace", "protected", "for_each", "loop", "count", "output", "precondition", "dynamic_key", "triggered")
 SINKS += ("validation", "postcondition", "output_precondition", "index", "call_count", "call_for_each")
-# Each gives the text that it is given.
-FORMS = (
-    *("lower({})", '"${{{}}}"', 'format("%s", {})', 'try({}, "")', "[for v in [{}] : v][0]", "one([{}])"),
-    *("tomap({{ k = {} }}).k", "(true ? {} : null)", 'merge({{ k = {} }}, {{}})["k"]', "flatten([[{}]])[0]"),
-    *('coalesce({}, "z")', "jsondecode(jsonencode({}))", "base64decode(base64encode({}))", 'join("", split(",", {}))'),
-    *('lookup({{ k = {} }}, "k", "z")', 'lookup(tomap({{ j = "z" }}), "k", {})', "keys(zipmap([{}], [1]))[0]"),
-    *('element(concat([{}], ["z"]), 0)', "tolist(toset([{}]))[0]", 'trimspace(" ${{{}}} ")', "tostring({})"),
-    *("values({{ k = {} }})[0]", "yamldecode(yamlencode({}))", 'replace({}, "q", "r")', "distinct([{}])[0]"),
-    *('compact(["", {}])[0]', "sort([{}])[0]", 'regex(".*", {})', 'slice([{}, "z"], 0, 1)[0]', "reverse([{}])[0]"),
-    *('"%{{ for v in [{}] }}${{v}}%{{ endfor }}"', "coalescelist([], [{}])[0]", "([{{ n = {} }}][*].n)[0]"),
-    *("{{ for k, v in {{ a = {} }} : k => v... }}.a[0]", 'setproduct([{}], ["z"])[0][0]', 'formatlist("%s", [{}])[0]'),
-)
+SINKS += ("replace", "filtered", "merged", "joined")
+# The plan knows this, and the files do not.
+UNSEEN = "substr(plantimestamp(), 0, 1)"
 SUFFIXES = ("txt", "md", "json", "svg", "rst", "conf", "")
 
 
@@ -42,9 +35,16 @@ class Road:
         self.names = 0
         self.change = self.random.choice(CHANGES)
         self.broken_hop = self.random.randrange(3) if self.change == "broken" else None
-        self.text = "new" if is_head and self.change == "value" else "old"
+        self.shape = self.random.choice(SHAPES)
+        self.steps.append(self.shape.type)
+        new = {"value": self.random.choice(self.shape.new), "null": None}.get(self.change, self.shape.old)
+        # JSON is a literal of HCL and of YAML too.
+        self.literal = json.dumps(new if is_head else self.shape.old)
         self.write(".", 'terraform {\n  required_version = ">= 1.10"\n}\n')
-        value = self.hops(".", self.source(), self.random.randint(1, 4))
+        value, retyping = self.source(), self.random.choice(self.shape.retypings)
+        if is_head and self.change == "retyped":
+            value = replace(value, expression=f"({retyping.format(value.expression)})")
+        value = self.hops(".", value, self.random.randint(1, 4))
         self.sink(".", value)
 
     def name(self) -> str:
@@ -74,33 +74,35 @@ class Road:
         kind = self.pick(*SOURCES) if self.change not in ("ephemeral", "revealed") else self.pick("default", "tfvars")
         if kind in ("default", "tfvars"):
             flag = "sensitive" if self.change == "revealed" else self.change if is_marked else ""
-            lines = [f'default = "{self.text}"'] * (kind == "default") + [f"{flag} = true"] * bool(flag)
+            lines = [f"default = {self.literal}"] * (kind == "default") + [f"{flag} = true"] * bool(flag)
+            lines += self.random.choice(([], [f"type = {self.shape.type}"]))
             self.write(".", f'variable "{name}" {{\n' + "".join(f"  {line}\n" for line in lines) + "}\n")
             if kind == "tfvars":
-                self.files["terraform.tfvars"] = f'{name} = "{self.text}"\n'
+                self.files["terraform.tfvars"] = f"{name} = {self.literal}\n"
             value = Value(f"({self.dotted('var', name)})")
             if self.change != "revealed":
                 return value
             value = self.hops(".", value, self.random.randint(0, 1))
             return value if self.is_head else replace(value, expression=f"nonsensitive({value.expression})")
-        written = f'"{self.text}"' if kind in ("local", "argument") else self.read(kind, name)
+        written = self.literal if kind in ("local", "argument") else self.read(kind, name)
         value = Value(f"sensitive({written})" if is_marked else written)
         return self.resource(".", value) if kind == "argument" else self.local(".", value)
 
     def read(self, kind: str, name: str) -> str:
         path = f"data/{name}.{self.random.choice(SUFFIXES)}".removesuffix(".")
-        self.files[path] = f"key: {self.text}" if kind == "yaml" else self.text
+        self.files[path] = f"key: {self.literal}" if kind == "yaml" else self.literal
         folder = self.name()
         self.write(".", f'locals {{\n  {folder} = "${{path.module}}/data"\n}}\n')
         ways = (f'"{path}"', f'"${{local.{folder}}}/{path[5:]}"', f'join("/", [local.{folder}, "{path[5:]}"])')
         written, gap = self.random.choice(ways), self.random.choice(("", "\n    ", " /* c */ "))
         if kind == "template":
-            return f"templatefile({gap}{written}, {{}})"
-        return f"yamldecode(file({gap}{written})).key" if kind == "yaml" else f"file({gap}{written})"
+            return f"jsondecode(templatefile({gap}{written}, {{}}))"
+        return f"yamldecode(file({gap}{written})).key" if kind == "yaml" else f"jsondecode(file({gap}{written}))"
 
     def hops(self, directory: str, value: Value, count: int) -> Value:
         for _ in range(count):
             kinds = ("local", "nested", "resource", "computed", "computed", "inside_argument", "each_value", "typed")
+            kinds += ("other_branch",) * (self.change in ("sensitive", "ephemeral", "revealed"))
             kinds += ("module",) * 2 * (directory.count("/") < 2)
             value = getattr(self, self.pick(*kinds))(directory, value)
         return value
@@ -123,7 +125,12 @@ class Road:
         return replace(value, expression=f"({held.expression}{self.step(key)})")
 
     def computed(self, _: str, value: Value) -> Value:
-        return replace(value, expression=f"({self.random.choice(FORMS).format(value.expression)})")
+        form = self.random.choice(FORMS + TEXT_FORMS * (self.shape is TEXT))
+        return replace(value, expression=f"({form.format(value.expression)})")
+
+    def other_branch(self, _: str, value: Value) -> Value:
+        """Only its marks and its type go on."""
+        return replace(value, expression=f"(true ? {json.dumps(self.shape.old)} : {value.expression})")
 
     def inside_argument(self, directory: str, value: Value) -> Value:
         name = self.name()
@@ -143,7 +150,8 @@ class Road:
         return replace(value, expression=f'({call}["k"].o)')
 
     def typed(self, directory: str, value: Value) -> Value:
-        declared = '  type = list(object({ a = optional(string, "z"), b = optional(number, 1) }))\n'
+        attribute = f"optional({self.shape.type}, {json.dumps(self.shape.new[0])})"
+        declared = f"  type = list(object({{ a = {attribute}, b = optional(number, 1) }}))\n"
         call = self.passed(directory, declared, f"  i = [{{ a = {value.expression} }}]\n")
         return replace(value, expression=f"({call}.o[0].a)")
 
@@ -179,7 +187,7 @@ class Road:
     def module(self, directory: str, value: Value) -> Value:
         name, variable, output = self.name(), self.name(), self.name()
         inner = f"{directory}/{name}"
-        declared = self.random.choice(("", "  type = string\n"))
+        declared = self.random.choice(("", f"  type = {self.shape.type}\n", "  nullable = false\n"))
         self.write(inner, f'variable "{variable}" {{\n{declared}}}\n')
         given = replace(value, expression=f"({self.dotted('var', variable)})")
         result = self.hops(inner, given, self.random.randint(0, 2))
@@ -198,8 +206,10 @@ class Road:
             self.write(".", f'module "{name}" {{\n  source = "./{name}"\n  given = {it}\n}}\n')
             self.write(f"./{name}", 'variable "given" {\n}\n')
             directory, it = f"./{name}", "var.given"
-        if value.waits and kind in ("for_each", "loop", "count", "call_count", "call_for_each"):
+        if value.waits and kind.removeprefix("call_") in ("for_each", "loop", "count", "filtered", "merged", "joined"):
             kind = "replace"
+        if kind not in ("replace", "protected", "output", "triggered") or self.random.random() < 0.3:
+            it = f"({self.random.choice(self.shape.texts).format(it)})"
         if kind.startswith("output"):
             body = f"value = {it}" if kind == "output" else f"value = 1\n  {condition('precondition', it)}"
             self.write(directory, f'output "{name}" {{\n  {body}\n}}\n')
@@ -214,6 +224,9 @@ class Road:
             "protected": f"triggers_replace = {it}\n  lifecycle {{\n    prevent_destroy = true\n  }}",
             "for_each": f"for_each = toset([{it}])",
             "loop": f"for_each = {{ for v in [{it}] : v => 1 }}",
+            "filtered": f'for_each = {{ for v in [{it}, "b"] : v => 1 if {UNSEEN} != v }}',
+            "merged": f"for_each = merge({{ ({it}) = 1 }}, {{ ({UNSEEN}) = 2 }})",
+            "joined": f'for_each = toset(concat(split(",", {UNSEEN}), [{it}]))',
             "count": f'count = {it} == "old" ? 1 : 0',
             "dynamic_key": f"input = {{ old = 1 }}[{it}]",
             "precondition": f"lifecycle {{\n  {condition('precondition', it)}\n  }}",

@@ -48,6 +48,8 @@ class Fault(Struct, frozen=True):
     needs_values: bool = False
     # Whether it lies in a block that may have no instance.
     may_be_idle: bool = False
+    # Whether the root allows a release of its tool that would let it pass.
+    needs_new_release: bool = False
     missing_file: str = ""
     # What `key` was in release 0.2.0, if that is different.
     former_key: str = ""

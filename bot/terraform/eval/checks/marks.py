@@ -12,6 +12,7 @@ from bot.hcl.values import SetValue, Unknown, Value
 from bot.hcl.values.marks import Mark, MarkKind, Marks, marks_within, unmark
 from bot.hcl.values.terms import map_leaves
 from bot.terraform.addresses import Name, block_path, show
+from bot.terraform.config.constraints import combined, core_constraints
 from bot.terraform.config.declarations import Argument, Declaration, Repeatable, Resource
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.checks.fault import Fault, FaultKind
@@ -22,6 +23,7 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.symbols import DataSource, Managed
 from bot.terraform.eval.uses import Settings
 from bot.terraform.references import IMPORT, OUTPUT, PROVIDER, VARIABLE
+from bot.versions import Version
 
 SENSITIVE, EPHEMERAL = MarkKind
 
@@ -113,7 +115,7 @@ def _refused(
     planned = [(context.hcl, is_sure) for context, is_sure in phases.planned(node, call)]
     validated = [] if any(is_sure for _, is_sure in planned) else [(phases.validation(node).hcl, True)]
     for scope, is_sure in sorted((*validated, *planned), key=lambda each: not each[1]):
-        marks = sorted(marks_of(evaluate_or_unknown(argument, scope)), key=repr)
+        marks = sorted(marks_of(evaluate_or_unknown(argument, scope)), key=lambda each: (each.is_idle, repr(each)))
         for refusal, mark in ((each, mark) for each in refusals for mark in marks if mark.kind is each.mark):
             source = mark.source if isinstance(mark.source, tuple) else ()
             words = vertex.name, _marker(mark, source), argument.attribute.name
@@ -125,8 +127,14 @@ def _refused(
             key = f"{mark.kind.value} {vertex.name}"
             title, text, cure = refusal.title, refusal.text, refusal.cure
             fault = Fault(kind, vertex, node, argument.site, title, text, cure, words, key, argument, target, callee)
-            yield replace(fault, may_be_idle=not is_sure)
+            is_open = mark.is_idle and mark.kind is SENSITIVE and not _keeps_idle_marks(phases.root)
+            yield replace(fault, may_be_idle=not is_sure, needs_new_release=is_open)
             return
+
+
+def _keeps_idle_marks(root: Root) -> bool:
+    floor = combined(core_constraints(root.top)).floor
+    return floor is not None and floor >= Version.parse("1.11" if root.tofu else "1.10")
 
 
 def _marker(mark: Mark, source: tuple[Name, ...]) -> str:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bot import shortcuts
 from bot.caching import cached_on_owner
+from bot.providers.checking import Cause
 from bot.terraform.addresses import Name
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.branches import branch_faults
@@ -76,7 +77,15 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
     # An argument with a wrong reference may fail in more ways for the same reason.
     wrong = {fault.argument for fault in written}
     found: dict[str, Fault] = {}
-    for fault in (*computed, *marked, *branch_faults(phases, vertex, only), *provider_faults(phases, vertex, only)):
+    # The evaluator knows an attribute's type, and so meets a wrong step into it too.
+    titles = {fault.argument: fault.title for fault in computed}
+    refused = [
+        replace(fault, title=fault.title or titles.get(fault.argument, "")) if fault.read else fault
+        for fault in provider_faults(phases, vertex, only)
+    ]
+    misread = {fault.argument for fault in refused if fault.read and fault.verdict.refusal.cause is Cause.WRONG_STEP}
+    computed = [fault for fault in computed if fault.argument not in misread]
+    for fault in (*computed, *marked, *branch_faults(phases, vertex, only), *refused):
         if fault.argument not in wrong and (fault.key not in found or found[fault.key].may_be_idle):
             found[fault.key] = fault
     return [*written, *found.values()]

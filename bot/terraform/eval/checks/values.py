@@ -170,6 +170,10 @@ def _require_keys(value: Value) -> None:
             _require_keys(branches[0])
     required = "a map or a set of strings"
     refuse_types(value, required, Simple, ListType, TupleType)
+    match value:
+        case Unknown(op="toset", args=(Unknown(op="concat", args=lists),)):
+            if any(isinstance(each, tuple) and None in each for each in lists):
+                raise EvaluationError("the set holds null", "Invalid for_each set argument")
     if isinstance(value, SetValue):
         # Beside an unknown member, the others may yet be converted to strings.
         if not any(isinstance(member, Unknown) for member in value):
