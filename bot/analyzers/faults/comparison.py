@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterator
 from functools import cache, cached_property, partial
 from itertools import chain
 
@@ -19,6 +20,7 @@ from bot.findings import Severity
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Literal, ObjectOf, TupleOf
 from bot.hcl.values import Unknown
+from bot.providers.history import PROVIDER_BLOCK
 from bot.stacks.checkout import is_scaffold
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
 from bot.terraform.config.declarations import InputVariable
@@ -28,10 +30,12 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.interface import call_faults
 from bot.terraform.eval.checks.phases import Phases
-from bot.terraform.eval.checks.provider import faults_beyond_reach
+from bot.terraform.eval.checks.provider import ProviderFault, faults_beyond_reach
+from bot.terraform.eval.checks.references import reference_faults
 from bot.terraform.eval.checks.running import faults_at, faults_in_part
 from bot.terraform.eval.graph import Vertex, holder, vertices
 from bot.terraform.eval.uses import mentions, uses_by_target
+from bot.terraform.references import PROVIDER
 
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
 _UNCOMMITTED = "That holds unless the pipeline generates a file that declares it, as the files suggest."
@@ -118,7 +122,7 @@ class _Comparison:
         lasting = (
             old.target
             for before in olds
-            for old in self._faults_in(before)
+            for old in self._wrong_references_in(before)
             if old.kind is FaultKind.UNDECLARED and old.target and old.node is before and before.is_complete
         )
         if any(not Vertex(node, name).declared and uses_by_target(module, name) for name in lasting):
@@ -149,14 +153,12 @@ class _Comparison:
             return True
         if fault.target and fault.kind in (FaultKind.REFERENCE, FaultKind.UNDECLARED):
             # The same wrong reference can stand only where the text has its name.
-            naming = (
-                holder(before, name, placed)
-                for before in self._earlier(fault.node)
-                if before.module
-                for name, placed in mentions(before.module, fault.target.name)
-            )
-            return any(fault.repeats(old) for vertex in naming for old in self._faults_at(vertex))
-        return any(fault.repeats(old) for before in self._earlier(node) for old in self._faults_in(before))
+            olds = (vertex for before in self._earlier(fault.node) for vertex in _naming(before, fault.target.name))
+        elif isinstance(fault, ProviderFault) and shortcuts.ENABLED:
+            olds = (vertex for before in self._earlier(node) for vertex in _concerning(before, fault))
+        else:
+            return any(fault.repeats(old) for before in self._earlier(node) for old in self._faults_in(before))
+        return any(fault.repeats(old) for vertex in olds for old in self._faults_at(vertex))
 
     def _earlier(self, node: ModuleNode) -> list[ModuleNode]:
         """The places of the same module in the base."""
@@ -165,6 +167,12 @@ class _Comparison:
 
     def _all_faults_in(self, old: ModuleNode) -> list[Fault]:
         return [*call_faults(old), *chain.from_iterable(map(self._faults_at, vertices(old)))]
+
+    @cached_on_owner
+    def _wrong_references_in(self, old: ModuleNode) -> list[Fault]:
+        """With the other faults of the declarations that have one. The rest of the module is not evaluated."""
+        wrong = (each for each in vertices(old) if self._base.budget.run(any, reference_faults(self._base, each, None)))
+        return [*chain.from_iterable(map(self._faults_at, wrong))]
 
     def _are_defaults_doubtful(self, fault: Fault) -> bool:
         """Whether the pipeline seems to set variables: one has no value, or the base too would fail if it did not."""
@@ -220,6 +228,19 @@ class _Comparison:
         directories = {node.directory for node in change.head.nodes.values() if node.directory}
         namesakes = (changed for changed in change.changed if posixpath.basename(changed) == name)
         return any(is_within(other, directory) for other in namesakes for directory in directories)
+
+
+def _naming(node: ModuleNode, word: str) -> Iterator[Vertex]:
+    return (holder(node, name, placed) for name, placed in (mentions(node.module, word) if node.module else ()))
+
+
+def _concerning(node: ModuleNode, fault: ProviderFault) -> Iterator[Vertex]:
+    """The blocks of the fault's type, and what may refer to one."""
+    if fault.type == PROVIDER_BLOCK:
+        yield from (vertex for vertex in vertices(node) if vertex.name.kind == PROVIDER)
+        return
+    yield from (vertex for vertex in vertices(node) if vertex.name.kind == fault.type or vertex.given)
+    yield from (vertex for vertex in _naming(node, fault.type.rpartition(".")[2]) if vertex.node is node)
 
 
 def _is_called_alike(old: ModuleNode | None, new: ModuleNode) -> bool:
