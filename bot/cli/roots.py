@@ -45,8 +45,9 @@ def _as_text(inventory: Inventory) -> Iterator[str]:
         for directory in inventory.directories:
             if directory.role == role:
                 yield f"{role:<10} {directory.path}: {directory.reason}"
+                unnamed = "its one deployment" if len(directory.deployments) == 1 else "any other"
                 for each in directory.deployments:
-                    yield f"{'':<12} {each.name or 'its one deployment'}: {each.reason}"
+                    yield f"{'':<12} {each.name or unnamed}: {each.reason}"
                     yield from [f"{'':<14} workspace {each.workspace}"] if each.workspace else []
                     yield from (f"{'':<14} {path}" for path in each.var_files)
     yield from (f"{'unclaimed':<10} {gap.path}: {gap.reason}" for gap in inventory.unclaimed)

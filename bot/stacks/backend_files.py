@@ -56,6 +56,9 @@ class BackendFiles:
         home = self._evidence.home(path)
         return {root for root in self._evidence.layout.directories if self._may_serve(path, home, root)}
 
+    def files_of(self, needs: Needs) -> Collection[str]:
+        return self._labels(needs, ())
+
     def added_to(self, deployments: Sequence[Deployment], needs: Needs) -> Sequence[Deployment]:
         if all(each.backend_files or each.backend_settings for each in deployments):
             return deployments

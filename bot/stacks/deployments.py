@@ -121,7 +121,8 @@ class Deployments:
         own = FileLayout(self._evidence, needs.root, needs, lambda path: self._is_own(path, needs)).deployments
         if projects := self._atlantis[0].get(needs.root):
             return _because([_of_project(project, own) for project in projects], "it is an Atlantis project")
-        laid_out = _because(own, "these variable files lie in the root")
+        has_files = any(each.var_files for each in own)
+        laid_out = _because(own, "these variable files lie in the root" if has_files else "nothing names another")
         if not own[0].name and (apart := self._trees.deployments_of(needs)):
             laid_out = [replace(each, var_files=own[0].var_files + each.var_files) for each in apart]
         return self._pairing.deployments(runs, needs, laid_out) if (runs := self._scripts.runs) else laid_out
@@ -170,7 +171,7 @@ class Deployments:
     def _pairing(self) -> Pairing:
         from bot.stacks.scripts.pairing import Pairing
 
-        return Pairing(self._evidence)
+        return Pairing(self._evidence, self._backends)
 
     @cached_property
     def _atlantis(self) -> tuple[dict[str, list[Project]], str | None]:

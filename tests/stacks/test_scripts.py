@@ -154,6 +154,32 @@ def test_one_command_does_not_hide_the_other_ways_in_which_a_root_may_be_run():
     assert [each.rule for each in review(base, {"a/main.tf": ROOT}).findings] == ["data-destroyed"]
 
 
+STATES = {f"a/{stage}.tfbackend": f'bucket = "b"\nkey = "{stage}"\n' for stage in ("dev", "prod")}
+
+
+def by_backend_file(backend, options):
+    return f"terraform -chdir=a init -backend-config={backend}\nterraform -chdir=a apply {options}\n"
+
+
+def test_a_run_that_hides_a_required_value_leaves_it_to_the_run_that_shows_it(tmp_path):
+    scripts = {
+        "apply.sh": by_backend_file("$ENV.tfbackend", "-var stage=$ENV"),
+        "drift.sh": by_backend_file("$ENV.tfbackend", "$EXTRA"),
+    }
+    deployments = found({"a/main.tf": ROOT} | STATES | scripts, tmp_path)
+    stages = {name: [each.text for each in one.assignments] for name, one in deployments.items()}
+    assert stages == {"dev": ["dev"], "prod": ["prod"]}
+
+
+@pytest.mark.parametrize(
+    ("backend", "options"), [("dev.tfbackend", "-var stage=dev"), ("d$X.tfbackend", "-var stage=d$X")]
+)
+def test_a_backend_file_that_no_command_names_is_still_analysed(backend, options):
+    replica = resource("aws_db_instance", "db", count='var.stage == "prod" ? 1 : 0')
+    base = {"a/main.tf": ROOT + replica, "apply.sh": by_backend_file(backend, options)} | STATES
+    assert [each.rule for each in review(base, {"a/main.tf": ROOT}).findings] == ["data-destroyed"]
+
+
 def test_a_new_variable_that_the_pipeline_sets_is_not_missed():
     script = steps("terraform -chdir=a apply -var-file=prod.tfvars")
     base = {"a/main.tf": ROOT, "a/prod.tfvars": NAMES + 'stage = "prod"\n', WORKFLOW: script}

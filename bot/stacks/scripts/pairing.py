@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.stacks.backend_files import BackendFiles
 from bot.stacks.blanks import BLANK, Filling, files_named, filled, filling_of, has_blank, without_leading_blanks
 from bot.stacks.evidence import Evidence, Needs, mostly_within, names_in
 from bot.stacks.file_names import is_sample_file, is_shared, is_surely_a_sample, label_of, stem_of
@@ -34,8 +35,9 @@ class _Reading(Struct, frozen=True):
 class Pairing:
     """Works out where each run takes place, once, and what it gives a root."""
 
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, backends: BackendFiles) -> None:
         self._evidence = evidence
+        self._backends = backends
         self._tree = evidence.tree
         self._places: dict[tuple[str, str], dict[str, Filling] | None] = {}
 
@@ -78,20 +80,23 @@ class Pairing:
         return self._without_files(bare, needs) if bare else laid_out
 
     def _without_files(self, readings: Sequence[_Reading], needs: Needs) -> list[Deployment]:
-        """The root may also be applied by hand, with other values, so the reading that fixes none of them stays."""
-        groups: dict[Hashable, list[_Reading]] = {}
+        """The root may also be applied by hand, with other values, so the reading that fixes none of them stays.
+
+        It goes where a command is run for each of the root's backend files, as those are all of its states.
+        """
+        groups: dict[tuple[Hashable, ...], list[_Reading]] = {}
         for reading in readings:
             each = self._deployment([reading], needs, "")
             groups.setdefault((each.workspace, each.backend_files, each.backend_settings), []).append(reading)
         found = []
-        for group in groups.values():
-            each = self._deployment(group, needs, "")
+        for (_, backend_files, _), group in groups.items():
+            each = self._deployment(group, needs, "", is_one_state=bool(backend_files))
             settings = (setting.text for setting in each.backend_settings if setting.name in ("key", "prefix"))
             names = (each.workspace, *map(stem_of, each.backend_files), *settings, posixpath.basename(each.scripts[0]))
             is_applied = needs.module.backend and any(reading.run.plan.verb == "apply" for reading in group)
             has_values = any(assignment.text is not None for assignment in each.assignments)
             if has_values or each.workspace or (len(groups) > 1 and (each.backend_files or each.backend_settings)):
-                name = "/".join(group[0].filling.values()) or next(filter(None, names))
+                name = self._label(group[0], needs) or next(filter(None, names))
                 found.append(replace(each, name=name, guessed=has_values and not is_applied))
         general = self._deployment(readings, needs, "")
         if not found:
@@ -100,7 +105,21 @@ class Pairing:
         is_covered = len(found) == len(groups) and all(
             (each.assignments, each.workspace) == (unknown, None) for each in found
         )
-        return found if is_covered else [Deployment(assignments=unknown, scripts=general.scripts), *found]
+        if is_covered or self._are_all_states(found, needs):
+            return found
+        reason = "it may also be run by hand, with other values"
+        return [Deployment(reason=reason, assignments=unknown, scripts=general.scripts), *found]
+
+    def _are_all_states(self, found: Sequence[Deployment], needs: Needs) -> bool:
+        if any(each.guessed or each.workspace or not each.backend_files for each in found):
+            return False
+        files = self._backends.files_of(needs)
+        return bool(files) and {path for each in found for path in each.backend_files}.issuperset(files)
+
+    def _label(self, reading: _Reading, needs: Needs) -> str:
+        """What fills its blanks. Those that only choose the root are the same in all of its deployments."""
+        place = (self.places(reading.run) or {}).get(needs.root, {})
+        return "/".join(value for name, value in reading.filling.items() if name not in place)
 
     def _find_places(self, script: str, written: str) -> dict[str, Filling] | None:
         configured = self._evidence.layout.configured
@@ -175,8 +194,13 @@ class Pairing:
                 return same or found
         return []
 
-    def _deployment(self, readings: Sequence[_Reading], needs: Needs, name: str) -> Deployment:
-        """What several runs with the same files agree on. A run that leaves a variable alone is a reading too."""
+    def _deployment(
+        self, readings: Sequence[_Reading], needs: Needs, name: str, is_one_state: bool = False
+    ) -> Deployment:
+        """What several runs with the same files agree on. A run that leaves a variable alone is a reading too.
+
+        But no run can do without a required variable, so in one state the runs that show its value speak for all.
+        """
         first = readings[0]
         given = [
             _assignments(reading.run.plan.environment, reading) | _assignments(reading.run.plan.flags, reading, True)
@@ -185,7 +209,10 @@ class Pairing:
         assignments = []
         for variable in sorted({variable for each in given for variable in each if variable in needs.declared}):
             found = [each[variable] for each in given if variable in each]
-            if len(found) == len(given):
+            shown = [each for each in found if each.text is not None]
+            if is_one_state and shown and variable in needs.required:
+                assignments.append(replace(_agreed(shown), is_required=True))
+            elif len(found) == len(given):
                 assignments.append(replace(_agreed(found), is_required=variable in needs.required))
             elif variable in needs.required:
                 assignments.append(replace(found[0], text=None, is_flag=False, is_required=True))
