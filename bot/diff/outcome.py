@@ -44,8 +44,13 @@ class Reason(Struct, frozen=True):
     answer: Answer
     # The resource or data source that the new value waits for, or whose change is the trigger.
     upstream: Address | None = None
-    # The old and the new value are those of one case, such as one workspace, in which the replacement is sure.
-    is_one_case: bool = False
+    # The whole argument before and after, where `old` and `new` are only those of one case.
+    all_cases: tuple[Value, Value] | None = None
+
+    @property
+    def is_one_case(self) -> bool:
+        """Whether the values are those of one case, such as one workspace, in which the replacement is sure."""
+        return self.all_cases is not None
 
 
 class Updates(Struct, frozen=True):

@@ -250,3 +250,11 @@ def test_compact_keeps_the_keys_that_hang_on_no_condition(items, lines):
     (plan,) = review(root('"a", "b", var.env == "x" ? "x" : null'), root(items)).roots
     expected = [(action, f'terraform_data.r["{key}"]', sure) for action, key, sure in lines]
     assert [(each.action, each.address, each.sure) for each in plan.changes] == expected
+
+
+def test_a_replacement_in_one_case_waits_for_what_chooses_the_case():
+    def files(name):
+        return queue(name=f'var.small ? "{name}" : "big"') + 'variable "small" {}\n'
+
+    ((action, _, why),) = of(files, "a", "b")
+    assert (action, why) == ("replace?", "name: a → b; depends on var.small")

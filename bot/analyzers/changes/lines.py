@@ -231,8 +231,9 @@ def _open_questions(outcome: Outcome, has_data: bool, doubts: Doubts) -> list[st
     first = outcome.reasons[0] if outcome.reasons else outcome.edits[0]
     if not first.path:
         return [f"whether {show(upstream)} changes" for upstream in filter(None, [outcome.upstream])]
-    if names := doubts.awaited(first.old, first.new):
+    values = (outcome.reasons[0].all_cases if outcome.reasons else None) or (first.old, first.new)
+    if names := doubts.awaited(*values):
         return names
-    if not is_known((first.old, first.new)):
-        return ["a sensitive value" if marks_within([first.old, first.new]) else _UNNAMED]
+    if not is_known(values):
+        return ["a sensitive value" if marks_within(values) else _UNNAMED]
     return [f"the present {argument_name(first.path)}" if first.old is None else "how the provider treats that change"]

@@ -166,7 +166,7 @@ class ArgumentComparison:
             reasons = []
             for name in dict.fromkeys(str(cause.path[0]) for cause in causes):
                 by_case = self._by_case(tables, new.block.name.kind, name, before, after, repetitions)
-                reasons += _agreed(_until_undecided(by_case, wants_sure_case))
+                reasons += _agreed(_until_undecided(by_case, wants_sure_case), (before.get(name), after.get(name)))
         # While changes were ignored, the object may have come to have the very value that is now written.
         return [
             replace(each, answer=Answer.MAYBE) if old.block.ignores(each.path) and not each.upstream else each
@@ -209,11 +209,12 @@ def _until_undecided(by_case: Iterable[Cause | None], wants_sure_case: bool) -> 
     return found
 
 
-def _agreed(by_case: Sequence[Cause | None]) -> Iterator[Reason]:
+def _agreed(by_case: Sequence[Cause | None], all_cases: tuple[Value, Value]) -> Iterator[Reason]:
     """One argument is a sure reason if it is one in every case, and none if it is one in no case."""
     if surest := max(filter(None, by_case), key=lambda cause: (cause.answer, is_known(cause[1:3])), default=None):
         answer = Answer.agreed(cause.answer if cause else Answer.NO for cause in by_case)
-        yield replace(_reason(surest), answer=answer, is_one_case=len(by_case) > 1 and surest.answer is Answer.YES)
+        is_one_case = len(by_case) > 1 and surest.answer is Answer.YES
+        yield replace(_reason(surest), answer=answer, all_cases=all_cases if is_one_case else None)
 
 
 def _inherited(view: Prior, instance: Instance, unset: Collection[str]) -> dict[str, Value]:
