@@ -268,6 +268,24 @@ def _not_to_first_version(edit: Edit, *_: Arguments) -> Answer:
     return Answer.of(bool(edit.old) or edit.new != 1)
 
 
+def _other_object(edit: Edit, *_: Arguments) -> Answer:
+    """A manifest changes in place unless it names another object, or its kind has no schema, as a custom one may."""
+    old, new = (
+        [_member(side, *path) for path in (["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"])]
+        for side in (edit.old, edit.new)
+    )
+    if differing := [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]:
+        return Answer.YES if any(map(is_known, differing)) else Answer.MAYBE
+    is_built_in = isinstance(new[0], str) and ("." not in new[0] or ".k8s.io/" in new[0])
+    return Answer.NO if is_built_in else Answer.MAYBE
+
+
+def _member(value: Value, *path: str) -> Value:
+    for name in path:
+        value = value.get(name) if isinstance(value, Mapping) else value
+    return value
+
+
 # By type and argument. Each entry has a test against the real provider.
 CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("aws_instance", "user_data"): _if_asked_for,
@@ -317,6 +335,7 @@ CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("azurerm_netapp_volume", "pool_name"): _unless_with("service_level"),
     **{(f"azurerm_storage_{kind}", "storage_account_id"): _other_account for kind in ("container", "queue", "share")},
     ("azurerm_mssql_database", "sku_name"): _on_text(_leaves_hyperscale),
+    ("kubernetes_manifest", "manifest"): _other_object,
     ("kubernetes_persistent_volume_claim", "spec.resources.requests"): _claims_less,
     ("kubernetes_persistent_volume_claim_v1", "spec.resources.requests"): _claims_less,
     **{

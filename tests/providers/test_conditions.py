@@ -16,6 +16,8 @@ from tests.prober.installed import installed
 from tests.providers.conditional import FROM_SOURCE, Changing
 
 NO, MAYBE, YES = Answer
+# A manifest can be planned only against a cluster, which test_manifests.py plays.
+PROBED = [key for key in CONDITIONS if key[0] != "kubernetes_manifest"]
 ASKED = {"user_data_replace_on_change": True}
 REDIS = {"engine": "redis"}
 NETWORK = {"load_balancer_type": "network"}
@@ -144,10 +146,10 @@ def test_the_real_provider_gives_the_answer(example):
 
 def test_each_condition_has_an_example_of_both_answers():
     shown = {(kind, name, bool(expected)) for kind, name, *_, expected in EXAMPLES}
-    assert shown >= {(*key, expected) for key in CONDITIONS for expected in (False, True)}
+    assert shown >= {(*key, expected) for key in PROBED for expected in (False, True)}
 
 
-@pytest.mark.parametrize(("kind", "name"), [key for key in CONDITIONS if "data" not in key[1] and key[0] != "aws_lb"])
+@pytest.mark.parametrize(("kind", "name"), [key for key in PROBED if "data" not in key[1] and key[0] != "aws_lb"])
 def test_a_condition_on_an_unknown_value_is_a_maybe(kind, name):
     _, _, old, _, others, _ = next(each for each in EXAMPLES if each[:2] == (kind, name) and each[-1] is YES)
     assert answer(*sides((kind, name, old, Unknown.of("open"), others, MAYBE))) is MAYBE
