@@ -56,13 +56,7 @@ class AffectedDeclarations:
         retyped = [vertex for vertex, *_ in self._edits.rewritten if vertex.name.kind == VARIABLE]
         unseen = [vertex for vertex in self.reevaluated if self._is_only_validated(vertex)]
         starts = [*retyped, *unseen]
-        # A value that passes over an attribute takes its marks, which only the plan's own evaluation shows.
-        nodes = self._head.nodes
-        remarked = [Vertex(nodes[path[:-1]], path[-1]) for path in self._unchanged.remarked if path[:-1] in nodes]
-        known = self.reevaluated
-        if remarked:
-            known = _reached(known, remarked, Vertex.dependents, _passes_values)
-        return _reached(known, starts, Vertex.readers, lambda edge: edge.vertex.name.kind in (LOCAL, OUTPUT))
+        return _reached(self.reevaluated, starts, Vertex.readers, lambda edge: edge.vertex.name.kind in (LOCAL, OUTPUT))
 
     @cached_property
     def resources(self) -> list[Vertex]:
@@ -175,6 +169,11 @@ class EditedDeclarations(AffectedDeclarations):
     @cached_property
     def rechecked(self) -> Mapping[Vertex, Settings]:
         return {}
+
+
+def readers_of(starts: Iterable[Vertex]) -> Mapping[Vertex, Settings]:
+    """All that the values of the declarations can flow to."""
+    return _reached({}, starts, Vertex.dependents, _passes_values)
 
 
 def _reached(

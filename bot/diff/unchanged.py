@@ -10,9 +10,8 @@ from bot.hcl.syntax import traversals as references
 from bot.hcl.syntax.traversals import Dynamic, Traversal
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.hcl.values.equivalence import Equivalence
-from bot.hcl.values.marks import marks_within
 from bot.hcl.values.terms import shape
-from bot.terraform.addresses import Address, BlockPath, Key, block_path, is_managed
+from bot.terraform.addresses import Address, Key, block_path, is_managed
 from bot.terraform.config.declarations import InputVariable, Repeatable
 from bot.terraform.config.inputs import Input
 from bot.terraform.eval.configured import ECHO
@@ -49,8 +48,6 @@ class Unchanged:
         self._altered: set[tuple[str, bool]] = set()
         self._rounds = 1
         self._same = Equivalence(self._may_hide_a_change)
-        # The resources with an argument that is read, and whose marks change.
-        self.remarked: dict[BlockPath, None] = {}
         self._expanding_alike: dict[tuple[Vertex, bool], bool] = {}
 
     def settle(self) -> bool:
@@ -105,10 +102,7 @@ class Unchanged:
         name = "input" if (address[-1].kind, name) == ECHO else name
         names = {each for block in blocks for each in block.arguments} if name is None else [name]
         pairs = ([root.scope.configured(address, each) for root in roots] for each in names)
-        others = [(old, new) for old, new in pairs if not self._same(old, new)]
-        if any(marks_within([old]) != marks_within([new]) for old, new in others):
-            self.remarked[block_path(address)] = None
-        return not others
+        return all(self._same(old, new) for old, new in pairs)
 
     def keys(self, vertex: Vertex) -> bool:
         """Whether a resource has the same keys, each as sure as it was, though on other conditions."""

@@ -374,3 +374,42 @@ reordered-argument-passes-through-a-set:
         source = "./m"
         names  = terraform_data.source.input
       }
+
+retyped-argument-passes-through-an-object-type:
+  why: The variable converts the attribute, so the number that became a text is a number again.
+  expect: []
+  base:
+    main.tf: |
+      resource "terraform_data" "source" { input = { k = "a", n = 1 } }
+      module "m" {
+        source = "./m"
+        given  = terraform_data.source.input
+      }
+    m/main.tf: |
+      variable "given" { type = object({ k = string, n = number }) }
+      resource "terraform_data" "reader" { triggers_replace = var.given }
+  head:
+    main.tf: |
+      resource "terraform_data" "source" { input = tomap({ k = "a", n = 1 }) }
+      module "m" {
+        source = "./m"
+        given  = terraform_data.source.input
+      }
+
+other-branch-now-reads-a-sensitive-argument:
+  why: The local keeps its value, and takes the mark of an argument that only the branch not taken reads.
+  expect: [unknown-instances]
+  base:
+    main.tf: |
+      terraform { required_version = ">= 1.10" }
+      variable "secret" {
+        default   = "a"
+        sensitive = true
+      }
+      resource "terraform_data" "source" { input = var.secret }
+      resource "terraform_data" "reader" { for_each = toset([local.key]) }
+    key.tf: |
+      locals { key = true ? "k" : nonsensitive(terraform_data.source.input) }
+  head:
+    key.tf: |
+      locals { key = true ? "k" : terraform_data.source.input }

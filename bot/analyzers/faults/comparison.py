@@ -16,6 +16,7 @@ from bot.analyzers.faults import mixins
 from bot.analyzers.faults.uncommitted import ignores_configuration, is_in_template
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
+from bot.diff.reach import readers_of
 from bot.findings import Severity
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Literal, ObjectOf, TupleOf
@@ -80,11 +81,16 @@ class _Comparison:
         recalled = (node for path, node in head.nodes.items() if not _is_called_alike(base.nodes.get(path), node))
         misfits = [fault for node in recalled for fault in call_faults(node)]
         rechecked = self._change.reach.rechecked
-        return [
-            *misfits,
-            *faults_in_part(self._head, rechecked),
-            *faults_beyond_reach(self._head, self._base, rechecked),
-        ]
+        found = faults_in_part(self._head, rechecked)
+        # An attribute has the marks of its argument only in the plan, so the reach may have stopped at such a value.
+        failing = {fault.vertex for fault in found}
+        further = {
+            vertex: only
+            for vertex, only in readers_of([*self._head.idly_marked]).items()
+            if vertex not in failing and rechecked.get(vertex, ()) is not None
+        }
+        found += faults_in_part(self._head, further)
+        return [*misfits, *found, *faults_beyond_reach(self._head, self._base, rechecked)]
 
     @cached_property
     def refused(self) -> set[BlockPath]:

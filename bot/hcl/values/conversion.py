@@ -32,6 +32,7 @@ from bot.hcl.values.terms import conditional, is_choice, map_leaves, on_branches
 from bot.hcl.values.types import (
     ANY,
     BOOL,
+    COMPOUND,
     NUMBER,
     OPAQUE,
     STRING,
@@ -138,8 +139,8 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
         return on_branches(term, lambda branch: _convert(branch, wanted))
     if term.type:
         require_fit(term.type, wanted)
-    # An attribute may yet be replaced by its argument, whose order and repeats a set does not keep.
-    declared = wanted if term.type or (isinstance(wanted, SetType) and term.op == "get") else None
+    # An attribute may yet be replaced by its argument, which must then be converted.
+    declared = wanted if term.type or (isinstance(wanted, COMPOUND) and term.op == "get") else None
     element = term.element
     if element is None:
         return term.twin(None, declared) if declared else term

@@ -138,3 +138,12 @@ def test_a_sensitive_branch_that_is_not_taken_surely_fails_only_from_release_1_1
 def test_an_attribute_has_the_type_that_its_provider_gives_it(use, rules):
     base = BACKEND + 'data "aws_subnets" "s" {}\n'
     assert [each.rule for each in review(base, base + resource("aws_sqs_queue", "q", **use)).findings] == rules
+
+
+@pytest.mark.parametrize(("key", "expected"), [("null", ["warning"]), ('["a"]', ["warning"]), ("1", [])])
+def test_a_key_that_fails_only_if_an_open_filter_lets_it_through(key, expected):
+    def files(name):
+        loop = f'{{ for v in [{name}, "b"] : v => 1 if var.on }}'
+        return BACKEND + 'variable "on" {}\n' + resource("terraform_data", "a", for_each=loop)
+
+    assert severities(review(files('"a"'), files(key))) == expected

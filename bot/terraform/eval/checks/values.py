@@ -12,9 +12,19 @@ from msgspec.structs import replace
 from bot.hcl.evaluation import Scope
 from bot.hcl.messages import names_in
 from bot.hcl.syntax import HclSyntaxError, Literal
-from bot.hcl.values import FAILURE, EvaluationError, LazyObject, SetValue, Unknown, Value, describe
+from bot.hcl.values import (
+    FAILURE,
+    SCALAR_TYPES,
+    EvaluationError,
+    LazyObject,
+    SetValue,
+    Unknown,
+    Value,
+    describe,
+    to_text,
+)
 from bot.hcl.values.conversion import convert, has_open_kind, to_bool
-from bot.hcl.values.marks import unmark
+from bot.hcl.values.marks import marks_within, unmark
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.terms import or_failure
 from bot.hcl.values.types import NUMBER, ListType, Simple, TupleType, refuse_types
@@ -48,7 +58,7 @@ class Evaluation(Struct, frozen=True):
 
     def value(self, argument: Argument, scope: Scope) -> Value:
         try:
-            return unmark(value_of(argument, scope))[0]
+            value = value_of(argument, scope)
         except HclSyntaxError:
             return _FAILED
         except EvaluationError as error:
@@ -61,6 +71,23 @@ class Evaluation(Struct, frozen=True):
             ):
                 self.add(replace(fault, may_be_idle=True))
             return _FAILED
+        if self.context.is_plan and type(value) not in SCALAR_TYPES:
+            if any(mark.is_idle for mark in marks_within([value])):
+                self.phases.idly_marked[self.vertex] = None
+            self._undecided_keys(argument, value)
+        return unmark(value)[0]
+
+    def _undecided_keys(self, argument: Argument, value: Value) -> None:
+        """A loop's key fails only if its item passes a filter, which the files may leave open."""
+        match value:
+            case Unknown(op="for_items", args=(_, _, tuple(keys), *_)):
+                for key in (key for key in keys if type(key) is not Unknown):
+                    try:
+                        to_text(key)
+                    except EvaluationError as error:
+                        fault = fault_of(error.titled("Invalid object key"), self.vertex, self.node, argument)
+                        self.add(replace(fault, may_be_idle=True))
+                        return
 
     def add(self, fault: Fault) -> None:
         self.faults.append(replace(fault, needs_values=self.context.is_plan))
