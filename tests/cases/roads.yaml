@@ -375,6 +375,27 @@ reordered-argument-passes-through-a-set:
         names  = terraform_data.source.input
       }
 
+retyped-argument-passes-through-a-bool:
+  why: The variable converts the attribute, so the flag that became a text still equals true.
+  expect: []
+  base:
+    main.tf: |
+      resource "terraform_data" "source" { input = true }
+      module "m" {
+        source = "./m"
+        on     = terraform_data.source.input
+      }
+    m/main.tf: |
+      variable "on" { type = bool }
+      resource "terraform_data" "reader" { count = var.on == true ? 1 : 0 }
+  head:
+    main.tf: |
+      resource "terraform_data" "source" { input = "true" }
+      module "m" {
+        source = "./m"
+        on     = terraform_data.source.input
+      }
+
 retyped-argument-passes-through-an-object-type:
   why: The variable converts the attribute, so the number that became a text is a number again.
   expect: []

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import EvaluationError, Unknown, Value, is_known, operators, terms
-from bot.hcl.values.conversion import convert
-from bot.hcl.values.types import COMPOUND
 from bot.providers.answers import ArgumentPath
 from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
 from bot.terraform.addresses import Address
@@ -36,12 +33,7 @@ class Resolver(Substitution):
         if isinstance(subject.symbol, Managed):
             instance = self.root.instances.get(subject.symbol.address)
             if instance and not instance.is_module:
-                found = self.attribute(instance, path)
-                if isinstance(term.type, COMPOUND) and isinstance(found, tuple | dict):
-                    # The type may need an attribute that only the provider adds.
-                    with suppress(EvaluationError):
-                        return convert(found, term.type)
-                return found
+                return self.attribute(instance, path)
             return self.symbol(subject.symbol.address, path)
         if subject.op.startswith("data."):
             return self.lookup(subject, path)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from operator import is_
 
 from bot.hcl.evaluation.operations import recomputed
 from bot.hcl.values import (
     SCALAR_TYPES,
+    EvaluationError,
     LazyObject,
     SetValue,
     Unknown,
@@ -15,6 +17,7 @@ from bot.hcl.values import (
     parts_of,
 )
 from bot.hcl.values.budget import spend
+from bot.hcl.values.conversion import convert
 
 
 class Substitution:
@@ -34,6 +37,10 @@ class Substitution:
         # This is what a value sees that leads back to itself.
         done[key] = value, value
         result = self.term(value) if type(value) is Unknown else self._collection(value)
+        if result is not value and type(value) is Unknown and value.type:
+            # The term was converted to that type, which may need an attribute that only a provider adds.
+            with suppress(EvaluationError):
+                result = convert(result, value.type)
         done[key] = value, result
         return result
 

@@ -32,7 +32,6 @@ from bot.hcl.values.terms import conditional, is_choice, map_leaves, on_branches
 from bot.hcl.values.types import (
     ANY,
     BOOL,
-    COMPOUND,
     NUMBER,
     OPAQUE,
     STRING,
@@ -140,7 +139,7 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
     if term.type:
         require_fit(term.type, wanted)
     # An attribute may yet be replaced by its argument, which must then be converted.
-    declared = wanted if term.type or (isinstance(wanted, COMPOUND) and term.op == "get") else None
+    declared = wanted if term.type or term.op in ("get", "tostring") else None
     element = term.element
     if element is None:
         return term.twin(None, declared) if declared else term
