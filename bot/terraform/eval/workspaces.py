@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
@@ -30,6 +30,9 @@ MAX_WORKSPACES = 64
 
 _WORKSPACE = Unknown.of(Input("terraform.workspace"))
 _FILE_FUNCTIONS = ("file", "templatefile", "filebase64")
+
+# The first two steps of each reference that stands for the workspace.
+Aliases: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class Workspace(NamedTuple):
@@ -63,12 +66,8 @@ class Selector(Struct, frozen=True):
 def workspaces_of(root: Root) -> Workspaces:
     rows: dict[str, Workspace] = {}
     needed: list[set[str]] = []
-    seen = set()
-    for selector in selectors(root):
-        is_needed = not selector.has_fallback and _is_always_evaluated(selector)
-        if (identity := (selector.node, repr((selector.table, selector.key)), is_needed)) in seen:
-            continue
-        seen.add(identity)
+    nodes = (node for node, _ in root.loaded if node.directory is not None)
+    for selector, is_needed in (each for node in nodes for each in _distinct(node, _aliases(root, node))):
         with suppress(EvaluationError, HclSyntaxError, OutOfReach):
             if 0 < len(found := list(_spelled_by(root, selector))) <= MAX_WORKSPACES:
                 rows = {workspace.name: workspace for workspace in found} | rows
@@ -81,7 +80,7 @@ def workspaces_of(root: Root) -> Workspaces:
 def _tested(root: Root) -> Iterator[Workspace]:
     """The names that the root tests for, where it trims a prefix. That shows that it has named workspaces."""
     module, scope = root.top.module, root.scope.hcl
-    aliases = _aliases(root, root.top) if module else []
+    aliases = _aliases(root, root.top) if module else ()
     terms = (evaluate_or_unknown(module.locals[name], scope) for _, name in aliases[len(WORKSPACE) :] if module)
     trimmed = (term.args for term in terms if isinstance(term, Unknown) and term.op == "trimprefix")
     prefix = next((prefix for inner, prefix in trimmed if inner == _WORKSPACE and isinstance(prefix, str)), None)
@@ -95,7 +94,7 @@ def _tested(root: Root) -> Iterator[Workspace]:
                         yield Workspace(name, name.removeprefix(prefix))
 
 
-def _tests_in(expression: Expression, aliases: list[tuple[str, str]], scope: Scope) -> Iterator[tuple[Expression, str]]:
+def _tests_in(expression: Expression, aliases: Aliases, scope: Scope) -> Iterator[tuple[Expression, str]]:
     for part, _ in parts(expression):
         match part:
             case Binary("==" | "!=", side, Literal(str(text))) if _mentions_any(side, aliases):
@@ -114,24 +113,37 @@ def _traced_past(term: Value, text: str, prefix: str) -> str | None:
     return name if name and name.startswith(prefix) else None
 
 
-def _mentions_any(expression: Expression, aliases: list[tuple[str, str]]) -> bool:
+def _mentions_any(expression: Expression, aliases: Aliases) -> bool:
     return any(steps[:2] in aliases for steps in traversals(expression))
 
 
-def selectors(root: Root, only_in: set[tuple[ModuleNode, Name]] | None = None) -> Iterator[Selector]:
-    for node, module in root.loaded:
-        if node.directory is None or (only_in is not None and all(node is not at for at, _ in only_in)):
-            continue
-        aliases = _aliases(root, node)
-        for first, second in aliases:
-            for holder, placed in mentions(module, second, first):
-                if only_in is None or (node, holder) in only_in:
-                    with suppress(HclSyntaxError):
-                        yield from _selectors_in(node, holder, placed, aliases)
+def selectors(root: Root, only_in: set[tuple[ModuleNode, Name]]) -> Iterator[Selector]:
+    for node, _ in root.loaded:
+        if node.directory is not None and (holders := {name for at, name in only_in if at is node}):
+            yield from _selectors_of(node, _aliases(root, node), holders)
 
 
 @cached_on_owner
-def _aliases(root: Root, node: ModuleNode) -> list[tuple[str, str]]:
+def _distinct(node: ModuleNode, aliases: Aliases) -> list[tuple[Selector, bool]]:
+    """Each with whether a plan needs its row. The deployments of a root share them."""
+    found: dict[tuple[str, bool], tuple[Selector, bool]] = {}
+    for selector in _selectors_of(node, aliases):
+        is_needed = not selector.has_fallback and _is_always_evaluated(selector)
+        found.setdefault((repr((selector.table, selector.key)), is_needed), (selector, is_needed))
+    return [*found.values()]
+
+
+def _selectors_of(node: ModuleNode, aliases: Aliases, holders: Container[Name] | None = None) -> Iterator[Selector]:
+    assert node.module
+    for first, second in aliases:
+        for holder, placed in mentions(node.module, second, first):
+            if holders is None or holder in holders:
+                with suppress(HclSyntaxError):
+                    yield from _selectors_in(node, holder, placed, aliases)
+
+
+@cached_on_owner
+def _aliases(root: Root, node: ModuleNode) -> Aliases:
     """`terraform.workspace`, and each local that is made of it and can be traced back to it."""
     assert node.module
     found: list[tuple[str, str]] = [*WORKSPACE]
@@ -146,7 +158,7 @@ def _aliases(root: Root, node: ModuleNode) -> list[tuple[str, str]]:
                 and _is_traceable(evaluate_or_unknown(placed.argument, root.scope_of(node).hcl))
             ):
                 found.append((LOCAL, holder.name))
-    return found
+    return tuple(found)
 
 
 def _may_be_a_name(placed: NestedArgument) -> bool:
@@ -158,9 +170,7 @@ def _may_be_a_name(placed: NestedArgument) -> bool:
     return isinstance(expression, Call | Conditional | Template) or traversal(expression) is not None
 
 
-def _selectors_in(
-    node: ModuleNode, holder: Name, placed: NestedArgument, aliases: list[tuple[str, str]]
-) -> Iterator[Selector]:
+def _selectors_in(node: ModuleNode, holder: Name, placed: NestedArgument, aliases: Aliases) -> Iterator[Selector]:
     for part, is_guarded in parts(placed.argument.expression):
         match part:
             case Index(table, key):

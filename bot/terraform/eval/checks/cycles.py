@@ -74,15 +74,19 @@ def self_reference(
 
 def loops_through(starts: Iterable[Vertex]) -> Iterator[list[Edge]]:
     """For each strongly connected component with one of the starts, a shortest loop from that start back to it."""
-    starts = list(starts)
+    vertices = tuple(starts)
+    return iter(_loops(vertices[0].node, vertices) if vertices else ())
+
+
+@cached_on_owner
+def _loops(_: ModuleNode, starts: tuple[Vertex, ...]) -> list[list[Edge]]:
+    """They are kept on a node, as the deployments of a root share its graph."""
     components = _components(starts)
     sizes = Counter(components.values())
-    for start in starts:
-        if sizes.pop(components[start], 0) > 1:
-            yield _shortest_loop(start, components)
+    return [_shortest_loop(start, components) for start in starts if sizes.pop(components[start], 0) > 1]
 
 
-def _components(starts: list[Vertex]) -> dict[Vertex, int]:
+def _components(starts: Iterable[Vertex]) -> dict[Vertex, int]:
     """Numbers the strongly connected components that the starts lead to, by the path-based algorithm."""
     order: dict[Vertex, int] = {}
     components: dict[Vertex, int] = {}
