@@ -59,6 +59,8 @@ class BlockSchema(Struct, frozen=True):
     # Names that the tools keep for later use, though the block otherwise takes any.
     reserved_arguments: tuple[str, ...] = ()
     reserved_blocks: tuple[str, ...] = ()
+    # The arguments of each type that is built into the tools, by its label. They are checked only in a plan.
+    built_in: Mapping[str, Mapping[str, ArgumentSchema]] = field(default_factory=dict)
 
     @property
     def names(self) -> set[str]:
@@ -116,6 +118,12 @@ _PROVISIONER = BlockSchema(
     {"connection": _CONNECTION, "_": _ONE_OPEN},
     Rest.ANYTHING,
     reserved_blocks=("lifecycle",),
+    built_in={
+        "local-exec": {"command": _REQUIRED}
+        | dict.fromkeys(("interpreter", "working_dir", "environment", "quiet"), _ANY),
+        "remote-exec": dict.fromkeys(("inline", "script", "scripts"), _ANY),
+        "file": {"destination": _REQUIRED, "source": _ANY, "content": _ANY},
+    },
 )
 _REPEATED = {"count": _ANY, "for_each": _ANY, "provider": _PROVIDER}
 _RESOURCE = BlockSchema(
@@ -207,7 +215,7 @@ _REMOVED = BlockSchema(
     arguments={"from": _ANY},
     blocks={
         "lifecycle": BlockSchema((), {"destroy": _BOOL}, since=Since("1.7", "1.10")),
-        "provisioner": replace(_PROVISIONER, since=Since("1.9", "1.10")),
+        "provisioner": replace(_PROVISIONER, since=Since("1.9", "1.10"), built_in={}),
         "connection": replace(_CONNECTION, since=Since("1.9", None)),
     },
     since=Since("1.7", "1.7"),

@@ -35,9 +35,8 @@ def structure_problems(part: Part, tofu: bool) -> Iterator[Problem]:
         yield part.refusal("Attribute redefined", "{part} sets {} twice.", again.name, cure="Keep one.", at=again)
     for attribute in part.attributes.values():
         yield from _argument(part, schema, attribute, tofu)
-    for name, argument in schema.arguments.items():
-        if argument.is_required and name not in part.attributes and not part.file.is_override:
-            yield part.refusal("Missing required argument", "{part} lacks {}.", name, cure="Add the argument.")
+    if not part.file.is_override:
+        yield from _missing(part, schema)
     for name, nested in schema.blocks.items():
         if nested.is_single and len(found := part.nested(name)) > 1:
             text, cure = "{} has more than one {} block.", "Merge them into one."
@@ -45,6 +44,28 @@ def structure_problems(part: Part, tofu: bool) -> Iterator[Problem]:
             yield replace(problem, related=(part.file.site_of(found[0].block),))
     if schema is DYNAMIC:
         yield from _dynamic(part)
+    # The escaping block `_` may hold any of its arguments.
+    if (own := schema.built_in.get("".join(part.block.labels))) and "_" not in part.attributes and not part.nested("_"):
+        closed = replace(part, schema=replace(schema, arguments={**schema.arguments, **own}, rest=Rest.NOTHING))
+        yield from (replace(problem, command="plan") for problem in _of_built_in(closed, schema, tofu))
+
+
+def _of_built_in(part: Part, general: BlockSchema, tofu: bool) -> Iterator[Problem]:
+    """What its type refuses, beyond what all types do."""
+    assert part.schema
+    for attribute in part.attributes.values():
+        if attribute.name not in general.names:
+            yield from _argument(part, part.schema, attribute, tofu)
+    yield from _missing(part, part.schema)
+    for inner in part.walk():
+        if inner.parent is part and not inner.schema and inner.block.type not in general.reserved_blocks:
+            yield _unknown_block(inner)
+
+
+def _missing(part: Part, schema: BlockSchema) -> Iterator[Problem]:
+    for name, argument in schema.arguments.items():
+        if argument.is_required and name not in part.attributes:
+            yield part.refusal("Missing required argument", "{part} lacks {}.", name, cure="Add the argument.")
 
 
 def _duplicate_error(block_type: str) -> str:
