@@ -22,6 +22,9 @@ from bot.policy.overrides import Overrides
 from bot.sources.git.comparison import Comparison
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees.memory import Overlay
+from bot.stacks.evidence import VARIABLE_SUFFIXES
+from bot.stacks.scripts import is_script
+from bot.terraform.config.files import CONFIG_SUFFIXES
 
 # This is imported only where there are callers, for a quick start.
 if TYPE_CHECKING:
@@ -100,6 +103,12 @@ def _policy_notes(comparison: Comparison) -> list[str]:
 
 
 def _unsearched(comparison: Comparison) -> list[Unchecked]:
-    paths = sorted(comparison.repository.unsearched) if comparison.repository else []
+    """A search that only adds to advice may pass over other files, and a replay's earlier commits over their own."""
+    paths = [
+        path
+        for path in (comparison.repository.unsearched if comparison.repository else ())
+        if path.endswith((*CONFIG_SUFFIXES, *VARIABLE_SUFFIXES, ".hcl")) or is_script(path)
+        if comparison.head.entry(path) or comparison.base.entry(path)
+    ]
     reason = f"{len(paths)} of the files are too large or not in this partial clone, so what they call is not known"
     return [Unchecked(paths[0], reason)] if paths else []
