@@ -68,9 +68,9 @@ def follow_moved_roots(targets: list[Target], base: Checkout, head: Checkout) ->
             if (likeness := _likeness(traits[old], traits[candidate])) > least:
                 matches.append((-likeness, old.path, candidate.path, old, candidate))
 
-    # A new root that cannot be read may be any that has gone.
-    blind = [target for target in new if _is_blind(head, target.path)][:_MOST_SHARING]
-    stateful = (old for old in gone if blind and any(kind == "state" for kind, _ in traits[old]))
+    # A new root whose state cannot be read may be any that has gone.
+    blind = [each for each in new if not _has_state(traits[each]) and _is_blind(head, each.path)][:_MOST_SHARING]
+    stateful = (old for old in gone if blind and _has_state(traits[old]))
     matches += [(0, old.path, candidate.path, old, candidate) for old in stateful for candidate in blind]
 
     remaining = dict.fromkeys(targets)
@@ -153,6 +153,10 @@ def _as_run_before(old: Deployment, new: Deployment, base: Tree, kept: tuple[str
     return replace(new, var_files=var_files, workspace=old.workspace, backend_settings=old.backend_settings)
 
 
+def _has_state(traits: set[tuple[str, Hashable]]) -> bool:
+    return any(kind == "state" for kind, _ in traits)
+
+
 def _is_blind(checkout: Checkout, directory: str) -> bool:
     """Whether something that cannot be read may hold its backend."""
     if checkout.is_wrapped(directory):
@@ -215,7 +219,7 @@ def _likeness(old: set[tuple[str, Hashable]], new: set[tuple[str, Hashable]]) ->
         return sum(trait[0] == kind for trait in old & new) / (either or 1)
 
     # Two roots made from one template have the same blocks, and differ in their values, files and state.
-    other_state = share("state") == 0 and all(any(kind == "state" for kind, _ in side) for side in (old, new))
+    other_state = share("state") == 0 and _has_state(old) and _has_state(new)
     values = share("value" if any(kind == "value" for kind, _ in old | new) else "block")
     blocks = (0.25 * share("block") + 0.5 * values) * (0.6 if other_state else 1)
     likeness = share("state") + blocks + 0.6 * share("file") + 0.1 * share("name")

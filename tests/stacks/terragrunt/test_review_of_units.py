@@ -204,6 +204,14 @@ def test_a_unit_that_moves_leaves_its_state_behind(tmp_path):
     assert [finding.rule for finding in report.findings] == ["state-abandoned"]
 
 
+def test_a_new_unit_with_a_state_of_its_own_is_not_taken_for_a_deleted_one(tmp_path):
+    other = UNIT.replace('"../../..//modules/app"', "local.nowhere")
+    report = review(tmp_path, BASE, {f"{DEV}/terragrunt.hcl": None, "live/dev/web/terragrunt.hcl": other})
+    assert [each for each in summary(report) if each[0] == "state-abandoned"] == [
+        ("state-abandoned", "warning", f"{DEV}/terragrunt.hcl:1", DEV)
+    ]
+
+
 def test_a_unit_that_moves_with_a_fixed_key_does_not(tmp_path):
     base = BASE | {ROOT: BASE[ROOT].replace("path_relative_to_include()", "dirname(path_relative_to_include())")}
     report = review(tmp_path, base, {f"{DEV}/terragrunt.hcl": None, "live/dev/web/terragrunt.hcl": UNIT})
