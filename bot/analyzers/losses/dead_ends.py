@@ -15,8 +15,15 @@ def misdirected_move(change: Change, rename: Proposal) -> Statement | None:
     move, *others = {pair.old.tracked.via[-1] if pair.old.tracked.via else None for pair in rename.pairs}
     if others or not (move and move.node and move.written and rename.node.directory):
         return None
-    is_meant = [source for source, _ in rename.moves] == [move.written.target]
+    # A caller may see the same rename, where the keys within the module hang on what it passes.
+    is_seen_from_above = rename.node is not move.node and (*rename.node.path, *rename.source) == block_path(move.target)
+    is_meant = is_seen_from_above or corrects(rename, move)
     return move if is_meant and is_new_move(change, move.node, move.written) and is_dead_end(change, move) else None
+
+
+def corrects(rename: Proposal, move: Statement) -> bool:
+    """Whether the rename's target can stand in the place of the block's."""
+    return move.written is not None and [source for source, _ in rename.moves] == [move.written.target]
 
 
 @cached_on_owner

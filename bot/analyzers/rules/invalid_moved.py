@@ -11,7 +11,7 @@ from bot.analyzers.drafts.blame import blame, in_head, instances_of
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, code, draft, fails, failure, home, objects_at
 from bot.analyzers.faults.problems import new_problems
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
-from bot.analyzers.losses.dead_ends import is_dead_end, misdirected_move
+from bot.analyzers.losses.dead_ends import corrects, is_dead_end, misdirected_move
 from bot.analyzers.losses.stakes import any_data
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
@@ -200,7 +200,7 @@ def _ineffective(change: Change) -> Iterator[Finding]:
             finding = _useless(change, statement, [outcome for outcome in moved if outcome.is_deleted], evidence, cure)
             proposals = change.proposals if moved else ()
             rename = next((each for each in proposals if misdirected_move(change, each) is statement), None)
-            yield _corrected(change, finding, source, rename) if rename else finding
+            yield _corrected(change, finding, source, rename) if rename and corrects(rename, statement) else finding
 
 
 def _corrected(change: Change, finding: Finding, source: Address, rename: Proposal) -> Finding:

@@ -1,4 +1,4 @@
-from tests.reviewing import resource, review
+from tests.reviewing import call, resource, review
 
 POLICY = "".join(f'deployment "{name}" {{\n  root = "."\n  workspace = "{name}"\n}}\n' for name in ("prod", "staging"))
 
@@ -19,3 +19,17 @@ def test_a_new_deployment_has_nothing_for_an_old_block_to_lose():
     stale = "moved {\n  from = terraform_data.a\n  to   = terraform_data.b\n}\n"
     root = 'variable "size" {}\nresource "terraform_data" "c" {}\n' + stale
     assert not review({"main.tf": root, "env/dev.tfvars": "size = 1\n"}, {"env/prod.tfvars": "size = 2\n"}).findings
+
+
+def test_a_misspelt_target_is_one_fault_for_the_module_and_its_callers():
+    queue = resource("aws_sqs_queue", "old", name='"jobs"')
+    base = {
+        "modules/outer/main.tf": 'variable "on" {}\n' + call("m", "../inner", count="var.on ? 1 : 0", on="var.on"),
+        "modules/inner/main.tf": 'variable "on" {}\n' + queue,
+    }
+    moved = "moved {\n  from = aws_sqs_queue.old\n  to   = module.part[0].aws_sqs_queue.old\n}\n"
+    head = {
+        "modules/inner/main.tf": 'variable "on" {}\n' + call("part", "./part", count="var.on ? 1 : 0") + moved,
+        "modules/inner/part/main.tf": queue.replace('"old"', '"new"'),
+    }
+    assert [finding.rule for finding in review(base, head).findings] == ["invalid-moved"]
