@@ -271,4 +271,5 @@ def agreeing(items: Sized, one: str, several: str) -> str:
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or f'{noun}s'}"
+    plural = plural or (f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s")
+    return f"{number} {noun if number == 1 else plural}"

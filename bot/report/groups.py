@@ -12,7 +12,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from bot.findings import Finding, Severity, counted
-from bot.report.objects import call_of, kind_of, plural
+from bot.report.objects import call_of, kind_of
 
 # Two renames are as easy to read apart, and each can then have its one-click fix.
 MIN_SERIES = 3
@@ -55,7 +55,7 @@ class Group(Struct, frozen=True):
         objects = {each for finding in self.findings for each in finding.objects}.difference(first.objects)
         nouns, roots = {noun for _, noun in objects}, len(self.roots) - len(first.roots)
         noun = nouns.pop() if len(nouns) == 1 else "resource"
-        parts = [f"to {counted(len(objects), f'more {noun}', f'more {plural(noun)}')}"] if objects else []
+        parts = [f"to {counted(len(objects), f'more {noun}')}"] if objects else []
         parts += [f"in {counted(roots, 'more root')}"] if roots else []
         places = f"in {counted(len(self.findings) - 1, 'more place')}"
         return f"The same happens {', and '.join(parts) or places}."

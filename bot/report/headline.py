@@ -9,7 +9,7 @@ from bot.findings import Report, Severity, counted
 from bot.forecasts import ADDRESS_LISTS, RootForecast
 from bot.providers.catalogue import DATA_HOLDERS
 from bot.report.groups import Group, grouped
-from bot.report.objects import kind_of, plural
+from bot.report.objects import kind_of
 
 # By the field of a forecast.
 _SURE = {"destroyed": "destroys", "replaced": "replaces"}
@@ -105,4 +105,4 @@ def _losses(roots: Sequence[RootForecast]) -> Iterator[str]:
 
 
 def _some(number: int, noun: str) -> str:
-    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}" if number == 1 else counted(number, noun, plural(noun))
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}" if number == 1 else counted(number, noun)

@@ -37,7 +37,3 @@ def weight(address: str) -> int:
     """What holds data weighs most, and then what is hard to rebuild."""
     kind = kind_of(address)
     return 2 if kind in DATA_HOLDERS else int(kind in HARD_TO_REBUILD)
-
-
-def plural(noun: str) -> str:
-    return f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
