@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from bot import shortcuts
 from bot.analyzers.drafts.drafting import home
 from bot.analyzers.faults import mixins
-from bot.analyzers.faults.uncommitted import ignores_configuration, is_in_template
+from bot.analyzers.faults.uncommitted import ignores_configuration, is_ignored, is_in_template
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.diff.reach import readers_of
@@ -25,7 +25,7 @@ from bot.providers.history import PROVIDER_BLOCK
 from bot.stacks.checkout import is_scaffold
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
 from bot.terraform.config.declarations import InputVariable
-from bot.terraform.config.files import is_within, parent_of
+from bot.terraform.config.files import is_within, join, parent_of
 from bot.terraform.config.inputs import Input, Inputs, InputValue
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, FaultKind
@@ -106,6 +106,8 @@ class _Comparison:
             return NewFault(fault, Severity.WARNING)
         if fault.may_be_idle:
             return NewFault(fault, Severity.WARNING, _IDLE)
+        if fault.callee and self._is_left_out(fault.callee):
+            return NewFault(fault, Severity.WARNING, _UNCOMMITTED)
         if fault.needs_new_release:
             return NewFault(fault, Severity.WARNING, _RELEASE)
         if fault.missing_file and not self._is_lost(fault.missing_file):
@@ -138,6 +140,12 @@ class _Comparison:
         if not node.parent and self._may_hold_pieces:
             return NewFault(fault, Severity.WARNING, mixins.PROVISO)
         return NewFault(fault, Severity.WARNING, _IDLE) if fault.may_be_idle else NewFault(fault)
+
+    def _is_left_out(self, node: ModuleNode) -> bool:
+        """Whether the module has no files, and git is told to ignore them."""
+        if not node.code or not node.module or node.module.files or node.directory is None:
+            return False
+        return is_ignored(node.code.tree, join(node.directory, "main.tf"))
 
     def _may_be_supplied(self, node: ModuleNode, name: str) -> bool:
         change, tree = self._change, self._change.trees.new
@@ -210,7 +218,7 @@ class _Comparison:
 
     def _is_missed(self, path: str, is_template: bool) -> bool:
         """Pipelines often write files, such as archives, but seldom a template."""
-        is_generated = any(posixpath.basename(path) == file.name for file in self._change.head.description.generated)
+        is_generated = any(posixpath.basename(path) == file.path for file in self._change.head.description.generated)
         if not is_generated and (is_template or self._is_lost(path) or self._is_among_its_kind(path)):
             self._missed.add(path)
         return path in self._missed

@@ -16,7 +16,7 @@ from bot.stacks.terragrunt.config import Config, Section, by_label, setting
 from bot.stacks.terragrunt.placeholders import json_with_placeholders, with_placeholders
 from bot.stacks.terragrunt.session import Session
 from bot.terraform.config.description import Generated, Opaque, SetupError
-from bot.terraform.config.files import Site, is_config_name, join
+from bot.terraform.config.files import CHECKOUT, Site, is_config_name, join, parent_of
 
 _VARIABLE_FILE = deferred(r"(terraform|.*\.auto)\.tfvars(\.json)?")
 _DECLARES_OBJECTS = deferred(r'^\s*(resource|module|moved|removed)\s+["{]', re.MULTILINE)
@@ -59,6 +59,8 @@ def _write(result: Generation, section: Section, label: str, settings: Value, ex
     session = section.config.session
     path, contents = setting(settings, "path"), setting(settings, "contents")
     name = posixpath.normpath(path) if isinstance(path, str) else None
+    if name and parent_of(name) in (join(CHECKOUT, directory) for directory in existing_in):
+        name = posixpath.basename(name)
     is_variables = bool(name and _VARIABLE_FILE.fullmatch(name))
     if name and not is_variables and not is_config_name(posixpath.basename(name)):
         return
@@ -71,7 +73,7 @@ def _write(result: Generation, section: Section, label: str, settings: Value, ex
     if isinstance(contents, Unknown) and name and not is_variables:
         text = json_with_placeholders(contents) if name.endswith(".json") else with_placeholders(contents)
     disable = setting(settings, "disable")
-    if name and "/" not in name and text is not None and not isinstance(disable, Unknown):
+    if name and text is not None and not isinstance(disable, Unknown):
         result.files[name] = Generated(name, text.encode(errors="replace"), _origin(section, label))
         if keeps:
             result.kept_if_present.add(name)

@@ -143,9 +143,14 @@ class Units:
         found: dict[str, set[str]] = {}
         for directory, footprint in self._footprints.items():
             for module in footprint.module_directories:
-                for spelling in (module, self.tree.real_path(module)):
+                for spelling in (module, self.tree.real_path(module), self._copied_from(module)):
                     found.setdefault(spelling, set()).add(directory)
         return found
+
+    def _copied_from(self, directory: str) -> str:
+        """A stack copies a unit together with the module in its folder."""
+        tree, inside = self._stacks.tree.origin(directory) if self._stacks else (self._committed, directory)
+        return inside if tree is self._committed else directory
 
     @cached_property
     def _footprints(self) -> dict[str, Footprint]:

@@ -64,9 +64,10 @@ class Deployment(Identified, frozen=True):
 
 
 class Generated(Struct, frozen=True):
-    """A file written into the working directory. It replaces a file of that name."""
+    """A file that a wrapper writes before it runs Terraform. It replaces a file of that name."""
 
-    name: str
+    # From the working directory, or absolute.
+    path: str
     # What cannot be computed stands as a reference `unknown.u<digest>`, which is equal where the value is.
     text: bytes
     # `line` is that of the text's first line. Lines of a computed text may run past `end_line`.
@@ -148,7 +149,7 @@ class RootDescription(Struct, frozen=True):
     # The variable files to leave out, so as to see what the others give.
     set_aside: frozenset[str] = frozenset()
     generated: tuple[Generated, ...] = ()
-    # The names in `generated` that give way to a file of a fetched module.
+    # The paths in `generated` that give way to a file of a fetched module.
     kept_if_present: frozenset[str] = frozenset()
     # Whether some generated configuration cannot be computed.
     generates_unknown: bool = False

@@ -140,6 +140,8 @@ class ModuleNode(Struct, eq=False, dict=True):
 
 # Gives the value of a `source` or a `version` that is not written out.
 Evaluate: TypeAlias = Callable[[ModuleNode, Argument], Value]
+# Gives a module that has other files than those of its directory.
+Completed: TypeAlias = Callable[[Code], Module | None]
 
 
 class Modules:
@@ -170,7 +172,14 @@ class Modules:
         )
         return replace(file, earlier=earlier, cache=self.fetcher.cache)
 
-    def grow(self, top: ModuleNode, evaluate: Evaluate, tofu: bool, tofu_files: bool = True) -> None:
+    def grow(
+        self,
+        top: ModuleNode,
+        evaluate: Evaluate,
+        tofu: bool,
+        tofu_files: bool = True,
+        completed: Completed | None = None,
+    ) -> None:
         """Loads everything below `top`, a level at a time so that each level is fetched in parallel."""
         level, calls = [top], 0
         while level := [_child(node, call, evaluate) for node in level for call in _calls(node)]:
@@ -184,13 +193,15 @@ class Modules:
                 if not node.gap:
                     self.locate(node, tofu)
                 if node.code and _may_descend(node):
-                    node.module = self.at(node.code, tofu_files)
+                    node.module = (completed and completed(node.code)) or self.at(node.code, tofu_files)
 
-    def tree(self, top: ModuleNode, evaluate: Evaluate, tofu: bool, tofu_files: bool) -> ModuleNode:
+    def tree(
+        self, top: ModuleNode, evaluate: Evaluate, tofu: bool, tofu_files: bool, completed: Completed | None
+    ) -> ModuleNode:
         """As `grow`, but it may give the tree of an earlier deployment, with all that is known of its graph."""
         key = (
             (top.code, tofu, tofu_files)
-            if top.code and top.module is self._loaded.get((top.code, tofu_files))
+            if top.code and not completed and top.module is self._loaded.get((top.code, tofu_files))
             else None
         )
         if shortcuts.ENABLED and key in self._trees:
@@ -201,7 +212,7 @@ class Modules:
             computed.append(argument)
             return evaluate(node, argument)
 
-        self.grow(top, noting, tofu, tofu_files)
+        self.grow(top, noting, tofu, tofu_files, completed)
         # Each comparison notes in the tree what it takes an unread file for.
         if key and not computed and not any(node.module and node.module.unread for node in top.walk()):
             self._trees = dict([*self._trees.items(), (key, top)][-_TREES_KEPT:])

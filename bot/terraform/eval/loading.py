@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import posixpath
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NoReturn
 
@@ -13,9 +15,21 @@ from bot.sources.address import GitSource, InvalidSource, RegistrySource, parse_
 from bot.sources.trees.tree import NoSuchRef, Tree, Unavailable
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.description import Generated, RootDescription
-from bot.terraform.config.files import LOCK_FILE, File, Site, config_files, file_at, is_config_name, join, pointer_above
+from bot.terraform.config.files import (
+    CHECKOUT,
+    LOCK_FILE,
+    File,
+    Site,
+    config_files,
+    file_at,
+    is_config_name,
+    join,
+    parent_of,
+    pointer_above,
+)
 from bot.terraform.config.inputs import Inputs, InputValue, automatic_files, is_automatic_name
 from bot.terraform.config.lockfile import read_lock
+from bot.terraform.config.module import Module
 from bot.terraform.config.module_loader import load_module
 from bot.terraform.config.module_tree import Code, Gap, ModuleNode, Modules
 from bot.terraform.config.requirements import parse_constraint
@@ -57,7 +71,9 @@ def grown(root: Root, modules: Modules) -> Root:
 
     described = root.description
     root.tofu = _is_tofu(described, root.lock.by_tofu or bool(root.top.module and root.top.module.is_tofu_only))
-    root.top = modules.tree(root.top, evaluate, root.tofu, described.tofu is not False)
+    writes_below = any("/" in each.path for each in described.generated)
+    completed = partial(_with_generated, root, modules) if writes_below else None
+    root.top = modules.tree(root.top, evaluate, root.tofu, described.tofu is not False, completed)
     root.tofu = _is_tofu(described, root.tofu or any(module.is_tofu_only for _, module in root.loaded))
     root.environment.sensitive_attributes = partial(sensitive_attributes, root)
     root.environment.planned_attribute = partial(planned_attribute, root)
@@ -76,7 +92,7 @@ def _inputs(described: RootDescription, here: Code, source: Code | None) -> Inpu
     inputs = Inputs(dict(given), described.open_inputs, set_aside=described.set_aside)
     for code in dict.fromkeys((source or here, here)):
         inputs.add_files(code.tree, automatic_files(code.tree, code.directory), local=not code.package)
-    for file in map(_generated_file, described.generated):
+    for file in (_generated_file(each) for each in described.generated if "/" not in each.path):
         if is_automatic_name(file.name):
             inputs.add(file)
     inputs.add_files(here.tree, described.var_files, required=described.needs_var_files)
@@ -95,18 +111,38 @@ def _copied_module(described: RootDescription, here: Code, modules: Modules, tof
         top.gap = Gap.of(error)
     if top.code and described.is_private:
         top.code = replace(top.code, is_private=True)
-    generated = list(map(_generated_file, described.generated))
+    generated = [each for each in described.generated if "/" not in each.path]
+    # A source that is not loaded may have a file to which one of them gives way.
+    generated = [each for each in generated if top.code or each.path not in described.kept_if_present]
+    files = _laid_over(described, modules, [top.code, here] if top.code else [here], generated)
+    top.module = load_module(files if top.code else (*files, _unloaded_source(described)))
+    return top
+
+
+def _laid_over(
+    described: RootDescription, modules: Modules, sources: Iterable[Code], generated: Sequence[Generated]
+) -> tuple[File, ...]:
     tofu_files = described.tofu is not False
     layers = (
-        generated if top.code else (),
-        config_files(top.code.tree, top.code.directory, not top.code.package, tofu_files) if top.code else (),
-        config_files(here.tree, here.directory, tofu=tofu_files),
-        (file for file in generated if file.name not in described.kept_if_present),
+        map(_generated_file, generated),
+        *(config_files(code.tree, code.directory, not code.package, tofu_files) for code in sources),
+        (_generated_file(each) for each in generated if each.path not in described.kept_if_present),
     )
     by_name = {file.name: file for layer in layers for file in layer}
-    files = [modules.prepared(file) for name, file in sorted(by_name.items()) if is_config_name(name)]
-    top.module = load_module(tuple(files) if top.code else (*files, _unloaded_source(described)))
-    return top
+    return tuple(modules.prepared(file) for name, file in sorted(by_name.items()) if is_config_name(name))
+
+
+def _with_generated(root: Root, modules: Modules, code: Code) -> Module | None:
+    """A called module, if the wrapper writes a file into its directory."""
+
+    def is_its_own(path: str) -> bool:
+        if posixpath.isabs(path):
+            return not code.package and parent_of(path) == join(CHECKOUT, code.directory)
+        start = root.top.code
+        return bool(start and start.tree is code.tree and parent_of(join(start.directory, path)) == code.directory)
+
+    generated = [each for each in root.description.generated if "/" in each.path and is_its_own(each.path)]
+    return load_module(_laid_over(root.description, modules, [code], generated)) if generated else None
 
 
 def _unloaded_source(described: RootDescription) -> File:
@@ -141,4 +177,6 @@ def _locate_source(described: RootDescription, top: ModuleNode, tree: Tree, modu
 
 def _generated_file(generated: Generated) -> File:
     text, site = generated.text, generated.site
-    return File(generated.name, site.path, hashlib.sha256(text).hexdigest(), True, lambda: text, site)
+    return File(
+        posixpath.basename(generated.path), site.path, hashlib.sha256(text).hexdigest(), True, lambda: text, site
+    )

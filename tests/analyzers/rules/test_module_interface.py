@@ -87,3 +87,10 @@ def test_a_published_module_is_warned_of_what_breaks_its_users(head, said):
     report = review(base, {"modules/m/main.tf": head})
     assert [said in finding.evidence for finding in report.findings] == [True][: bool(said)]
     assert not report.fails
+
+
+@pytest.mark.parametrize(("ignored", "severity"), [("made/*\n", "warning"), ("", "error")])
+def test_an_empty_module_whose_files_git_ignores_may_be_generated(ignored, severity):
+    base = {"main.tf": BACKEND, ".gitignore": ignored, "made/README.md": "Generated.\n"}
+    report = review(base, BACKEND + call("m", "./made") + 'output "o" {\n  value = module.m.size\n}\n')
+    assert [finding.severity for finding in report.findings] == [severity]

@@ -180,7 +180,7 @@ def test_renders_the_same(name, tmp_path):
     state = real.get("remote_state")
     assert plain(unit.backend) == (state and [state["backend"], state["config"]])
     generated = {one["path"]: one["contents"] for one in real["generate"].values()}
-    assert {one.name: one.text.decode() for one in unit.generated} == generated
+    assert {one.path: one.text.decode() for one in unit.generated} == generated
 
 
 def test_a_plan_is_given_the_same_files_and_values(tmp_path):

@@ -360,3 +360,19 @@ def test_generated_json_is_read_where_only_settings_are_unknown(provider, expect
     unit = f'generate "p" {{\n  path = "p.tf.json"\n  if_exists = "overwrite"\n  contents = {contents}\n}}\n'
     base = {"live/terragrunt.hcl": unit, "live/main.tf": 'resource "aws_vpc" "a" {}\n'}
     assert expected in {each[0] for each in summary(review(tmp_path, base, {"live/terragrunt.hcl": (old, provider)}))}
+
+
+@pytest.mark.parametrize("path", ["part/made.tf", "${get_repo_root()}/app/part/made.tf"])
+def test_a_file_that_is_generated_into_a_called_module_is_part_of_it(path, tmp_path):
+    def unit(name):
+        contents = f'output \\"{name}\\" {{ value = 1 }}'
+        return f'generate "made" {{\n  path = "{path}"\n  if_exists = "overwrite"\n  contents = "{contents}"\n}}\n'
+
+    files = {
+        "app/terragrunt.hcl": unit("size"),
+        "app/main.tf": 'module "part" {\n  source = "./part"\n}\noutput "o" {\n  value = module.part.size\n}\n',
+        "app/part/main.tf": "# The rest is generated.\n",
+    }
+    added = review(tmp_path, {}, files)
+    assert (added.findings, added.unchecked) == ((), ())
+    assert review(tmp_path, files, {"app/terragrunt.hcl": unit("other")}).would_fail

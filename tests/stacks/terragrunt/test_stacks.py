@@ -141,3 +141,15 @@ def test_what_an_unfetched_unit_may_read_is_listed(changes, tmp_path):
     report = review(tmp_path, BASE | {STACK: remote}, changes)
     assert [gap.path for gap in report.unchecked if DB in gap.roots] == list(changes)
     assert not report.fails
+
+
+def test_a_module_in_the_folder_of_a_unit_is_no_root_of_its_own(tmp_path):
+    generate = 'generate "v" {\n  path = "v.tf"\n  if_exists = "overwrite"\n  contents = "variable \\"env\\" { default = 1 }"\n}\n'
+    added = {
+        "live/dev/terragrunt.stack.hcl": 'unit "app" {\n  source = "../../units/app"\n  path = "app"\n}\n',
+        "units/app/terragrunt.hcl": 'terraform {\n  source = "./module"\n}\n' + generate,
+        "units/app/module/main.tf": 'resource "terraform_data" "a" {\n  input = var.env\n}\n',
+    }
+    report = review(tmp_path, BASE, added)
+    assert (summary(report), [root.path for root in report.roots]) == ([], ["live/dev/.terragrunt-stack/app"])
+    assert review(tmp_path, BASE | added, {"units/app/module/main.tf": ("var.env", "var.other")}).would_fail

@@ -242,7 +242,6 @@ T
         generating('provider "${get_env("A")}" {}'),
         generating('terraform {\n  required_version = "${get_env("A")}"\n}'),
         generating("", path='${get_env("A")}'),
-        generating("", path="modules/inner/provider.tf"),
         generating("", more='disable = get_env("A") == ""'),
         'generate = jsondecode(run_cmd("x"))',
     ],
@@ -260,12 +259,14 @@ def test_a_file_that_cannot_be_computed(text):
         (generating("", "main.tf"), ["main.tf"]),
         (generating("", "main.tf", 'disable = true\nif_disabled = "remove"'), ["main.tf"]),
         (generating('${run_cmd("x")}', "kubeconfig"), []),
+        (generating("", "inner/provider.tf"), ["inner/provider.tf"]),
+        (generating("", "${get_terragrunt_dir()}/provider.tf"), ["provider.tf"]),
         (generating("a = 1", "./a.auto.tfvars"), ["a.auto.tfvars"]),
     ],
 )
 def test_which_files_are_generated(text, names):
     unit = load(sourced("../../m") + text, {"m/main.tf": ""})
-    assert ([file.name for file in unit.generated], unit.generates_unknown) == (names, False)
+    assert ([file.path for file in unit.generated], unit.generates_unknown) == (names, False)
 
 
 def test_what_cannot_be_computed_is_told_apart_from_commit_to_commit():
