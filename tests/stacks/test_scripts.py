@@ -180,6 +180,15 @@ def test_a_backend_file_that_no_command_names_is_still_analysed(backend, options
     assert [each.rule for each in review(base, {"a/main.tf": ROOT}).findings] == ["data-destroyed"]
 
 
+def test_commands_that_differ_only_in_their_credentials_are_one_deployment(tmp_path):
+    scripts = {
+        "apply.sh": by_backend_file("key=dev -backend-config=secret_key=$S", "-var stage=$STAGE"),
+        "plan.sh": by_backend_file("key=dev -backend-config=profile=$P", ""),
+        "local.sh": by_backend_file("$FILE", ""),
+    }
+    assert list(found({"a/main.tf": ROOT} | scripts, tmp_path)) == ["dev"]
+
+
 def test_a_new_variable_that_the_pipeline_sets_is_not_missed():
     script = steps("terraform -chdir=a apply -var-file=prod.tfvars")
     base = {"a/main.tf": ROOT, "a/prod.tfvars": NAMES + 'stage = "prod"\n', WORKFLOW: script}

@@ -87,7 +87,7 @@ class Pairing:
         groups: dict[tuple[Hashable, ...], list[_Reading]] = {}
         for reading in readings:
             each = self._deployment([reading], needs, "")
-            groups.setdefault((each.workspace, each.backend_files, each.backend_settings), []).append(reading)
+            groups.setdefault((each.workspace, *_shown(each.backend_files, each.backend_settings)), []).append(reading)
         found = []
         for (_, backend_files, _), group in groups.items():
             each = self._deployment(group, needs, "", is_one_state=bool(backend_files))
@@ -102,9 +102,7 @@ class Pairing:
         if not found:
             return [general]
         unknown = tuple(assignment for assignment in general.assignments if assignment.text is None)
-        is_covered = len(found) == len(groups) and all(
-            (each.assignments, each.workspace) == (unknown, None) for each in found
-        )
+        is_covered = all((_telling(each.assignments), each.workspace) == (_telling(unknown), None) for each in found)
         if is_covered or self._are_all_states(found, needs):
             return found
         reason = "it may also be run by hand, with other values"
@@ -218,8 +216,8 @@ class Pairing:
                 assignments.append(replace(found[0], text=None, is_flag=False, is_required=True))
         workspaces = {filled(each.run.workspace, each.filling) for each in readings if each.run.workspace}
         workspace = workspaces.pop() if len(workspaces) == 1 else None
-        backends = {self._backend(each, needs) for each in readings if each.run.backend}
-        backend_files, backend_settings = backends.pop() if len(backends) == 1 else ((), ())
+        backends = [self._backend(each, needs) for each in readings if each.run.backend]
+        backend_files, backend_settings = backends[0] if len({_shown(*each) for each in backends}) == 1 else ((), ())
         return Deployment(
             name,
             None if not workspace or has_blank(workspace) else workspace,
@@ -248,6 +246,16 @@ def _assignments(options: Iterable[Option], reading: _Reading, is_flag: bool = F
     return {
         each.name: Assignment(each.name, None if has_blank(text) else text, each.site, is_flag) for each, text in texts
     }
+
+
+def _shown(files: tuple[str, ...], settings: Iterable[Assignment]) -> tuple[tuple[str, ...], frozenset[Assignment]]:
+    """What tells one state from another. Commands for the same one differ in the credentials that they pass."""
+    return files, frozenset(each for each in settings if each.text is not None)
+
+
+def _telling(assignments: Iterable[Assignment]) -> set[Assignment]:
+    """A required variable is unknown whether or not a command is seen to set it."""
+    return {each for each in assignments if each.text is not None or not each.is_required}
 
 
 def _with_assignments(deployment: Deployment, more: Mapping[str, Assignment]) -> Deployment:

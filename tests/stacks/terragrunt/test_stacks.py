@@ -144,7 +144,8 @@ def test_what_an_unfetched_unit_may_read_is_listed(changes, tmp_path):
 
 
 def test_a_module_in_the_folder_of_a_unit_is_no_root_of_its_own(tmp_path):
-    generate = 'generate "v" {\n  path = "v.tf"\n  if_exists = "overwrite"\n  contents = "variable \\"env\\" { default = 1 }"\n}\n'
+    contents = json.dumps('variable "env" { default = 1 }')
+    generate = f'generate "v" {{\n  path = "v.tf"\n  if_exists = "overwrite"\n  contents = {contents}\n}}\n'
     added = {
         "live/dev/terragrunt.stack.hcl": 'unit "app" {\n  source = "../../units/app"\n  path = "app"\n}\n',
         "units/app/terragrunt.hcl": 'terraform {\n  source = "./module"\n}\n' + generate,
