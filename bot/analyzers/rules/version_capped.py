@@ -49,6 +49,9 @@ def _holds_back(change: Change, provider: Provider, cap: ConstraintInTree) -> bo
     if change.head.published:
         return not change.is_new
     ceiling, node = cap.constraint.ceiling, cap.node
+    # What a wrapper generates into a module is there for its own root alone.
+    if node.module and any(file.generated_at and file.path == cap.site.path for file in node.module.files):
+        return False
     # To bring a provider into a root's own module, with a bound, takes no release from anyone.
     if node.directory and not change.base.uses(provider) and provider not in change.base.constraints:
         return False

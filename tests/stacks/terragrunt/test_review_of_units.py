@@ -1,5 +1,6 @@
 """Each family of analyzers, from two commits of a Terragrunt repository to the report."""
 
+import json
 import subprocess
 
 import pytest
@@ -8,6 +9,7 @@ from bot.pipeline import analyse
 from bot.sources.git.comparison import compare_commits
 from bot.sources.git.repository import Repository
 from bot.sources.modules.fetcher import Fetcher
+from tests.reviewing import requires
 from tests.stacks.terragrunt.reviewing import destroyed, review, summary
 
 DEV, PROD = "live/dev/app", "live/prod/app"
@@ -376,3 +378,13 @@ def test_a_file_that_is_generated_into_a_called_module_is_part_of_it(path, tmp_p
     added = review(tmp_path, {}, files)
     assert (added.findings, added.unchecked) == ((), ())
     assert review(tmp_path, files, {"app/terragrunt.hcl": unit("other")}).would_fail
+
+
+def test_a_bound_that_is_generated_into_a_called_module_caps_no_other_root(tmp_path):
+    contents = json.dumps(requires("5.1.0"))
+    files = {
+        "app/terragrunt.hcl": f'generate "v" {{\npath = "part/v.tf"\nif_exists = "skip"\ncontents = {contents}\n}}\n',
+        "app/main.tf": 'module "part" {\n  source = "./part"\n}\n',
+        "app/part/main.tf": 'resource "aws_sqs_queue" "a" {}\n',
+    }
+    assert review(tmp_path, files, {"app/more.tf": 'resource "aws_sqs_queue" "b" {}\n'}).findings == ()
