@@ -2789,3 +2789,8 @@ swapped-arguments-idle:
         count = 0
         input = join(["a"], var.p)
       }
+list-among-the-texts-of-a-set-of-unknown-length:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { for_each = toset(concat(split(",", substr(plantimestamp(), 0, 1)), [["b"]])) }

@@ -139,7 +139,7 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
     if term.type:
         require_fit(term.type, wanted)
     # An attribute may yet be replaced by its argument, which must then be converted.
-    declared = wanted if term.type or term.op in ("get", "tostring") else None
+    declared = wanted if term.type or term.op in ("get", "tostring", "tomap", "tolist") else None
     element = term.element
     if element is None:
         return term.twin(None, declared) if declared else term

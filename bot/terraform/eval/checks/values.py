@@ -199,8 +199,11 @@ def _require_keys(value: Value) -> None:
     refuse_types(value, required, Simple, ListType, TupleType)
     match value:
         case Unknown(op="toset", args=(Unknown(op="concat", args=lists),)):
-            if any(isinstance(each, tuple) and None in each for each in lists):
-                raise EvaluationError("the set holds null", "Invalid for_each set argument")
+            for member in (member for each in lists if isinstance(each, tuple) for member in each):
+                if member is None:
+                    raise EvaluationError("the set holds null", "Invalid for_each set argument")
+                if isinstance(member, tuple | dict | SetValue):
+                    raise EvaluationError(f"the set holds {describe(member)}", "Invalid function argument")
     if isinstance(value, SetValue):
         # Beside an unknown member, the others may yet be converted to strings.
         if not any(isinstance(member, Unknown) for member in value):
