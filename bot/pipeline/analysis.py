@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -53,7 +53,11 @@ class Analysis:
         self._seconds: dict[str, float] = {}
 
     def run(
-        self, tree: Tree, changed: frozenset[str], progress: Progress | None = None, focus: Iterable[str] | None = None
+        self,
+        tree: Tree,
+        changed: frozenset[str],
+        progress: Progress | None = None,
+        focus: Collection[str] | None = None,
     ) -> Report:
         """The report holds drafts. With `focus`, it covers only the roots that those of the changed paths reach."""
         analyser, roles, flow = self._analyser(tree, changed)
@@ -73,6 +77,8 @@ class Analysis:
         findings = [each for result in results.values() for each in result.findings if each.workspaces not in renames]
         setups = Setups(self._base, head, trees, changed, roles, analyser.estates, targets)
         read = {path for result in results.values() for path in result.read}
+        # The roots that are out of focus may read the other files.
+        read |= set() if focus is None else changed.difference(focus)
         findings, gaps = with_setup_checks(findings, setups, read, ignored, self._is_out_of_scope)
         unchecked = [*_with_roots(results), *gaps]
         try:

@@ -7,7 +7,7 @@ import pytest
 from bot.analyzers.fixes.source import Source
 from bot.findings import Edit
 from bot.pipeline.cures import keeps_the_rest
-from tests.reviewing import call, cured, requires, resource, review
+from tests.reviewing import BACKEND, call, cured, requires, resource, review
 
 OLD, NEW = (resource("aws_sqs_queue", label, name='"jobs"') for label in ("old", "new"))
 ALIAS = 'provider "aws" {\n  alias  = "us"\n  region = "us-east-1"\n}\n'
@@ -167,3 +167,14 @@ def test_a_moved_block_is_offered_if_any_allowed_release_takes_it(constraint, is
     assert (bool(rename.edits), "raise that too" in rename.cure) == (is_offered, says_to_raise)
     assert found["version-unpinned"].edits
     assert "raise that too" not in found["version-unpinned"].cure
+
+
+def test_a_cure_is_offered_beside_a_changed_variable_file_of_another_root():
+    queue = resource("aws_sqs_queue", "old", name='"jobs"')
+    base = {
+        "a/main.tf": BACKEND + queue,
+        "b/main.tf": BACKEND.replace("app", "b") + 'variable "n" {}\n',
+        "b/etc/dev.tfvars": "n = 1\n",
+    }
+    report = review(base, {"a/main.tf": BACKEND + queue.replace("old", "new"), "b/etc/dev.tfvars": "n = 2\n"})
+    assert [(finding.rule, bool(finding.edits)) for finding in report.findings] == [("missing-moved", True)]
