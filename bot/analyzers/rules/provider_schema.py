@@ -41,7 +41,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
     groups: dict[tuple[object, ...], list[NewFault]] = {}
     undecided: dict[Provider, list[ProviderFault]] = {}
     graded = (_graded(change, new) for new in new_faults(change, FaultKind.PROVIDER))
-    for new in sorted(graded, key=lambda new: -new.severity.rank):
+    for new in sorted(graded, key=lambda new: (-new.severity.rank, new.fault.site.path, new.fault.site.line)):
         fault = _of(new)
         if fault.provider not in reselected and is_taken_elsewhere(change, fault):
             continue

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from bot.terraform.addresses import Address
+from bot.terraform.addresses import Address, show
 
 
 class Cascade:
@@ -51,8 +51,8 @@ class Cascade:
         return links[::-1]
 
     def below(self, addresses: Iterable[Address]) -> list[Address]:
-        """All else that follows from these, nearest first."""
+        """All else that follows from these, nearest first. The order owes nothing to that of the walk."""
         queue = list(given := dict.fromkeys(addresses))
         for address in queue:
-            queue += (child for child in self._children.get(address, ()) if child not in given)
+            queue += (child for child in sorted(self._children.get(address, ()), key=show) if child not in given)
         return queue[len(given) :]

@@ -89,7 +89,8 @@ class ArgumentComparison:
             edits += self._retyped(old, new, "input", may_differ)
         if not any(edit.is_sure for edit in edits):
             names = [name for name in new.block.settings if may_differ(name)]
-            edits += remarked(tables, new, self._prior.arguments(old, names), self._planned.arguments(new, names))
+            before, after = self._prior.arguments(old, names), self._planned.arguments(new, names)
+            edits += remarked(tables, new, before, after, tables != tables_describing(self._prior.root, old))
         # An update that the change makes itself is a better explanation than one that follows from another.
         surest = [edit for edit in edits if edit.is_sure] or edits
         waiting = [pending(edit.new) for edit in surest]

@@ -42,19 +42,25 @@ def edits_between(
             yield replace(edit, is_sure=is_sure)
 
 
-def remarked(tables: Selection, instance: Instance, before: Arguments, after: Arguments) -> Iterator[Edit]:
-    """The state records which values are sensitive, so Terraform plans an update where only that changes."""
+def remarked(
+    tables: Selection, instance: Instance, before: Arguments, after: Arguments, is_upgraded: bool
+) -> Iterator[Edit]:
+    """The state records which values are sensitive, so Terraform plans an update where only that changes.
+
+    Across an upgrade, what the provider marks seems to change only because less is known of one release.
+    """
+
+    def is_sensitive(value: Value) -> bool:
+        marks = marks_within([value], forcing=True)
+        return any(mark.kind is MarkKind.SENSITIVE and not (is_upgraded and mark.attribute) for mark in marks)
+
     for name in (name for name in after if name in before and not name.endswith(_WRITE_ONLY)):
         fields = tables.fields(instance.block.name.kind, (name,)) or [Field()]
-        if _is_sensitive(before[name]) != _is_sensitive(after[name]) and not fields[-1].sensitive:
+        if is_sensitive(before[name]) != is_sensitive(after[name]) and not fields[-1].sensitive:
             is_sure = not instance.block.ignores((name,)) and is_known(reveal((before[name], after[name])))
             # Only from release 1.10 on does the branch that is not taken mark a value.
             is_sure &= any(not mark.is_idle for mark in marks_within([before[name], after[name]], forcing=True))
             yield Edit((name,), fields[-1], "change", before[name], after[name], is_sure)
-
-
-def _is_sensitive(value: Value) -> bool:
-    return any(mark.kind is MarkKind.SENSITIVE for mark in marks_within([value], forcing=True))
 
 
 def _as_policies(old: Value, new: Value) -> tuple[Value, Value]:

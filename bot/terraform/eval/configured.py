@@ -57,6 +57,8 @@ def _is_ephemeral(value: Value) -> bool:
 def as_echoed(term: Unknown, given: Value) -> Value:
     """It may be unknown until the apply, and has the type of the input even then."""
     plain = reveal(given)
+    if isinstance(plain, Unknown):
+        return typed(term, plain.type)
     return typed(term, type_of(plain)) if is_known(plain) and not has_open_kind(plain) else term
 
 
