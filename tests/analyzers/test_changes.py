@@ -260,10 +260,11 @@ def test_a_replacement_in_one_case_waits_for_what_chooses_the_case():
     assert (action, why) == ("replace?", "name: a → b; depends on var.small")
 
 
-def test_an_upgrade_does_not_make_an_attribute_newly_sensitive():
+@pytest.mark.parametrize(("kind", "argument"), [("aws_sqs_queue", "policy"), ("terraform_data", "input")])
+def test_an_upgrade_does_not_make_an_attribute_newly_sensitive(kind, argument):
     def files(version, name):
         source = 'data "aws_ssm_parameter" "p" {\n  name = "p"\n}\n'
         source += f"locals {{\n  {name} = data.aws_ssm_parameter.p.value\n}}\n"
-        return BACKEND + requires(version) + source + resource("aws_sqs_queue", "q", policy=f"local.{name}")
+        return BACKEND + requires(version) + source + resource(kind, "q", **{argument: f"local.{name}"})
 
     assert lines(files("~> 3.59", "a"), files("~> 4.67", "b")) == []

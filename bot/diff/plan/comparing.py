@@ -28,6 +28,7 @@ from bot.providers.edits import Arguments, Edit
 from bot.providers.schema import Field
 from bot.providers.selection import Selection
 from bot.providers.successors import Carrying
+from bot.terraform.eval.checks.provider import reselected_providers
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.provider_tables import tables_for, witnesses_for
 from bot.terraform.eval.root import Root
@@ -62,6 +63,7 @@ class ArgumentComparison:
     def __init__(self, prior: Prior, planned: Planned, differences: Differences) -> None:
         self._prior, self._planned, self._differences = prior, planned, differences
         self._cases = Cases(differences.digest)
+        self._is_upgraded = bool(reselected_providers(prior.root, planned.root))
 
     def reasons(self, old: Instance, new: Instance, may_differ: MayDiffer, wants_sure_case: bool) -> list[Reason]:
         """`wants_sure_case` looks on for one past a "maybe"."""
@@ -90,7 +92,7 @@ class ArgumentComparison:
         if not any(edit.is_sure for edit in edits):
             names = [name for name in new.block.settings if may_differ(name)]
             before, after = self._prior.arguments(old, names), self._planned.arguments(new, names)
-            edits += remarked(tables, new, before, after, tables != tables_describing(self._prior.root, old))
+            edits += remarked(tables, new, before, after, self._is_upgraded)
         # An update that the change makes itself is a better explanation than one that follows from another.
         surest = [edit for edit in edits if edit.is_sure] or edits
         waiting = [pending(edit.new) for edit in surest]
