@@ -73,6 +73,11 @@ class Generated(Struct, frozen=True):
     # `line` is that of the text's first line. Lines of a computed text may run past `end_line`.
     site: Site
 
+    @property
+    def is_at_top(self) -> bool:
+        """Whether it lies in the working directory itself, and so belongs to the root module."""
+        return "/" not in self.path
+
 
 class SetupError(NamedTuple):
     """Something in the tool's own configuration that could not be worked out."""

@@ -71,7 +71,7 @@ def grown(root: Root, modules: Modules) -> Root:
 
     described = root.description
     root.tofu = _is_tofu(described, root.lock.by_tofu or bool(root.top.module and root.top.module.is_tofu_only))
-    writes_below = any("/" in each.path for each in described.generated)
+    writes_below = not all(each.is_at_top for each in described.generated)
     completed = partial(_with_generated, root, modules) if writes_below else None
     root.top = modules.tree(root.top, evaluate, root.tofu, described.tofu is not False, completed)
     root.tofu = _is_tofu(described, root.tofu or any(module.is_tofu_only for _, module in root.loaded))
@@ -92,7 +92,7 @@ def _inputs(described: RootDescription, here: Code, source: Code | None) -> Inpu
     inputs = Inputs(dict(given), described.open_inputs, set_aside=described.set_aside)
     for code in dict.fromkeys((source or here, here)):
         inputs.add_files(code.tree, automatic_files(code.tree, code.directory), local=not code.package)
-    for file in (_generated_file(each) for each in described.generated if "/" not in each.path):
+    for file in (_generated_file(each) for each in described.generated if each.is_at_top):
         if is_automatic_name(file.name):
             inputs.add(file)
     inputs.add_files(here.tree, described.var_files, required=described.needs_var_files)
@@ -111,7 +111,7 @@ def _copied_module(described: RootDescription, here: Code, modules: Modules, tof
         top.gap = Gap.of(error)
     if top.code and described.is_private:
         top.code = replace(top.code, is_private=True)
-    generated = [each for each in described.generated if "/" not in each.path]
+    generated = [each for each in described.generated if each.is_at_top]
     # A source that is not loaded may have a file to which one of them gives way.
     generated = [each for each in generated if top.code or each.path not in described.kept_if_present]
     files = _laid_over(described, modules, [top.code, here] if top.code else [here], generated)
@@ -141,7 +141,7 @@ def _with_generated(root: Root, modules: Modules, code: Code) -> Module | None:
         start = root.top.code
         return bool(start and start.tree is code.tree and parent_of(join(start.directory, path)) == code.directory)
 
-    generated = [each for each in root.description.generated if "/" in each.path and is_its_own(each.path)]
+    generated = [each for each in root.description.generated if not each.is_at_top and is_its_own(each.path)]
     return load_module(_laid_over(root.description, modules, [code], generated)) if generated else None
 
 

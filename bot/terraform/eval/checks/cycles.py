@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -72,10 +72,10 @@ def self_reference(
     return None
 
 
-def loops_through(starts: Iterable[Vertex]) -> Iterator[list[Edge]]:
+def loops_through(starts: Iterable[Vertex]) -> Sequence[list[Edge]]:
     """For each strongly connected component with one of the starts, a shortest loop from that start back to it."""
     vertices = tuple(starts)
-    return iter(_loops(vertices[0].node, vertices) if vertices else ())
+    return _loops(vertices[0].node, vertices) if vertices else ()
 
 
 @cached_on_owner
