@@ -420,3 +420,77 @@ null-resource-becomes-terraform-data-with-its-triggers:
         from = null_resource.other
         to   = terraform_data.other
       }
+
+bool-becomes-sensitive-and-triggers:
+  why: Only the mark changes. The state records it, so the watched object is updated and its watcher replaced.
+  expect: []
+  base:
+    terraform.tfvars: |
+      on = true
+    variables.tf: |
+      variable "on" {}
+    main.tf: |
+      resource "terraform_data" "first" { input = var.on }
+      resource "terraform_data" "watched" { input = terraform_data.first.input }
+      resource "terraform_data" "watcher" {
+        lifecycle { replace_triggered_by = [terraform_data.watched] }
+      }
+  head:
+    variables.tf: |
+      variable "on" { sensitive = true }
+
+part-of-a-marked-argument-triggers:
+  why: A step into a marked part of another resource's argument keeps the mark.
+  expect: []
+  base:
+    terraform.tfvars: ""
+    first.tf: |
+      resource "terraform_data" "first" { input = { a = { k = "same" } } }
+    main.tf: |
+      resource "terraform_data" "watched" { input = terraform_data.first.input.a.k }
+      resource "terraform_data" "watcher" {
+        lifecycle { replace_triggered_by = [terraform_data.watched] }
+      }
+  head:
+    first.tf: |
+      resource "terraform_data" "first" { input = { a = sensitive({ k = "same" }) } }
+
+tried-argument-is-converted-by-its-reader:
+  why: The text "true" becomes a bool again in the module's variable, so the count stays.
+  expect: []
+  base:
+    first.tf: |
+      resource "terraform_data" "first" { input = true }
+    main.tf: |
+      module "m" {
+        source = "./m"
+        on     = try(terraform_data.first.input, null)
+      }
+    m/main.tf: |
+      variable "on" { type = bool }
+      resource "terraform_data" "kept" { count = var.on == true ? 1 : 0 }
+  head:
+    first.tf: |
+      resource "terraform_data" "first" { input = "true" }
+
+unknown-of-another-type-is-unequal:
+  why: The output is unknown in the plan, but as a string it cannot equal a bool, so the validation fails there.
+  expect: [module-interface]
+  base:
+    first.tf: |
+      resource "terraform_data" "first" { input = true }
+    main.tf: |
+      module "m" {
+        source = "./m"
+        on     = terraform_data.first.output == true
+      }
+    m/main.tf: |
+      variable "on" {
+        validation {
+          condition     = var.on
+          error_message = "It must be on."
+        }
+      }
+  head:
+    first.tf: |
+      resource "terraform_data" "first" { input = "true" }

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import EvaluationError, Unknown, Value, is_known, operators, terms
+from bot.hcl.values.marks import conceal, mark, unmark
 from bot.providers.answers import ArgumentPath
 from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
 from bot.terraform.addresses import Address
@@ -112,5 +113,6 @@ def _taken_within(holder: Unknown, path: ArgumentPath) -> tuple[Value] | None:
 
 def _taken(value: Value, path: ArgumentPath) -> Value:
     for step in path:
-        value = operators.index(value, step)
+        whole, marks = unmark(value)
+        value = conceal(mark(operators.index(whole, step), marks))
     return value

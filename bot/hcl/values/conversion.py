@@ -138,8 +138,8 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
         return on_branches(term, lambda branch: _convert(branch, wanted))
     if term.type:
         require_fit(term.type, wanted)
-    # An attribute may yet be replaced by its argument, which must then be converted.
-    declared = wanted if term.type or term.op in ("get", "tostring", "tomap", "tolist") else None
+    # An attribute within it may yet be replaced by its argument, and the result must then be converted.
+    declared = wanted if term.type or term.args else None
     element = term.element
     if element is None:
         return term.twin(None, declared) if declared else term

@@ -21,11 +21,31 @@ from bot.hcl.values import (
     to_text,
 )
 from bot.hcl.values.budget import spend
-from bot.hcl.values.conversion import TypedCollection, convert, element_type, has_open_kind, is_settled, to_bool
+from bot.hcl.values.conversion import (
+    TypedCollection,
+    convert,
+    element_type,
+    has_open_kind,
+    is_settled,
+    to_bool,
+    type_of,
+)
 from bot.hcl.values.narrowing import narrowed
 from bot.hcl.values.numbers import EXACT_INTEGERS, exact, rounded, to_integer, to_number
 from bot.hcl.values.traits import traits_of
-from bot.hcl.values.types import ANY, BOOL, NUMBER, ListType, MapType, ObjectType, TupleType, Type, describe_type, typed
+from bot.hcl.values.types import (
+    ANY,
+    BOOL,
+    NUMBER,
+    STRING,
+    ListType,
+    MapType,
+    ObjectType,
+    TupleType,
+    Type,
+    describe_type,
+    typed,
+)
 from bot.patterns import deferred
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -155,6 +175,8 @@ def _all_equal(pairs: Iterable[tuple[Value, Value]]) -> bool | None:
 def _could_be(term: Unknown, value: Value) -> bool:
     if value is None:
         return not traits_of(term.op).is_never_null
+    if term.type in (STRING, NUMBER, BOOL) and type(value) in SCALAR_TYPES and term.type is not type_of(value):
+        return False
     return not (term.op == "template" and isinstance(value, str)) or terms.could_spell(term, value)
 
 

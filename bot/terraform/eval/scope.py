@@ -75,9 +75,9 @@ class ModuleScope:
         return LazyObject(self.module.outputs, lambda name: self.value(Name(OUTPUT, name)), self.node)
 
     @cached_property
-    def _as_configured(self) -> ConfiguredArguments:
+    def as_configured(self) -> ConfiguredArguments:
         """One for the whole root, as its blocks' keys share large terms."""
-        return self.parent._as_configured if self.parent else ConfiguredArguments(self.configured)
+        return self.parent.as_configured if self.parent else ConfiguredArguments(self.configured)
 
     def at(self, module: Address) -> ModuleScope:
         return self.child(module[0].name, module[0].key).at(module[1:]) if module else self
@@ -99,7 +99,7 @@ class ModuleScope:
             value = bare(value)
             expansion = expand(keyword, value)
             # Terraform knows in the plan what another resource's argument is set to.
-            if not expansion.is_exact and (resolved := self._as_configured(value)) is not value:
+            if not expansion.is_exact and (resolved := self.as_configured(value)) is not value:
                 value = bare(resolved)
                 expansion = expand(keyword, value)
             self._repetitions[block.name], self._expansions[block.name] = value, expansion
