@@ -99,7 +99,10 @@ STACK = ROOT | {
 
 def test_a_value_of_a_stack_that_comes_to_fail():
     report = review(STACK, {"live/env.hcl": "locals {\n  scale = 1\n}\n"})
-    assert [gap.path for gap in report.unchecked] == ["live/prod/terragrunt.stack.hcl"]
+    assert placed(report) == [("broken-reference", "error", "live/env.hcl:2")]
+    path = "live/prod/terragrunt.stack.hcl"
+    report = review(STACK, {path: STACK[path].replace(".locals.size", ".locals.size.gb")})
+    assert [gap.path for gap in report.unchecked] == [path]
 
 
 def test_a_file_that_a_stack_needs_is_deleted():

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from bot.analyzers.faults.needed_files import deleted_files
 from bot.analyzers.faults.problems import is_newly_missing
+from bot.analyzers.faults.wrappers import deleted_files
 from bot.analyzers.gaps.defaults import hidden_defaults
 from bot.diff.change import Change
 from bot.diff.plan.differences import pending

@@ -9,6 +9,7 @@ from bot.analyzers.drafts.drafting import code, home, listing, named
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import finding, place_of, plain_finding, sentence, worst_of_each
 from bot.analyzers.faults.renames import Successor, successor
+from bot.analyzers.faults.wrappers import undeclared_in_wrapper
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.analyzers.fixes.edits import renamed_input
 from bot.diff.change import Change
@@ -24,7 +25,8 @@ RULE = Rule("broken-reference", Severity.ERROR, "A reference leads to nothing")
 
 
 def check(change: Change) -> Iterator[Finding]:
-    return worst_of_each(_findings(change))
+    yield from undeclared_in_wrapper(change, RULE)
+    yield from worst_of_each(_findings(change))
 
 
 def _findings(change: Change) -> Iterator[Finding]:

@@ -11,9 +11,9 @@ from bot.analyzers.drafts.blame import blame, in_base, in_head, instances_of
 from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home, named
 from bot.analyzers.faults.language import language_gaps
 from bot.analyzers.faults.mixins import unless_a_piece
-from bot.analyzers.faults.needed_files import needed_files
 from bot.analyzers.faults.problems import is_newly_missing, new_problems, problem_finding
 from bot.analyzers.faults.uncommitted import is_ignored
+from bot.analyzers.faults.wrappers import needed_files
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, Unchecked
 from bot.hcl.messages import Message
@@ -23,7 +23,7 @@ from bot.sources.address import LocalSource
 from bot.sources.trees.tree import Tree
 from bot.terraform.addresses import Address, BlockPath, block_path, show, spelled
 from bot.terraform.config.declarations import Problem
-from bot.terraform.config.files import Site, file_at, is_within
+from bot.terraform.config.files import CONFIG_SUFFIXES, Site, file_at, is_within
 from bot.terraform.config.language.forms import why_not_constant
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.config.refactoring import Import
@@ -87,7 +87,8 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
         if not is_newly_missing(change, node) or not node.gap or not (missing := node.gap.missing_directory):
             continue
         source = node.source or change.head.description.source
-        deleted = (Site(path, 1, 1) for path in sorted(change.changed) if is_within(path, missing))
+        gone = (path for path in sorted(change.changed) if is_within(path, missing))
+        deleted = (Site(path, 1, 1) for path in sorted(gone, key=lambda path: not path.endswith(CONFIG_SUFFIXES)))
         within = node.gap.within
         folder = likely_folder(within, change.base.nodes.get(node.path)) if within else None
         cure = f"It seems to be {code(folder)} now: correct `source`." if folder else ""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head, selection, whole_file
 from bot.analyzers.drafts.drafting import code, named
-from bot.analyzers.faults.needed_files import deleted_files
+from bot.analyzers.faults.wrappers import stops_the_wrapper
 from bot.analyzers.gaps.unchecked import is_said_elsewhere
 from bot.analyzers.gaps.unreadable import DECLARED, lost_sight, of_files, of_values
 from bot.diff.change import Change
@@ -28,13 +28,13 @@ def check(change: Change) -> Iterator[Finding]:
     yield from of_files(change, (*in_modules, *change.head.lock.unread))
     yield from _of_modules(change)
     # An unknown value hides nothing until something hangs on it.
-    if change.forecast.undecided and not deleted_files(change):
+    if change.forecast.undecided and not stops_the_wrapper(change):
         yield from of_values(change)
 
 
 def _of_setup(change: Change) -> Iterator[Finding]:
     old, new = change.base.description, change.head.description
-    if not old.errors and not deleted_files(change):
+    if not old.errors and not stops_the_wrapper(change):
         for site, reason, is_fatal in new.errors:
             if not is_fatal:
                 evidence = f"What {new.wrapper} does with it can no longer be worked out: {code(reason)}."

@@ -12,6 +12,7 @@ from bot.hcl import syntax
 from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.functions import STANDARD, OutOfReach
 from bot.hcl.syntax import Attribute, Block, Body, HclSyntaxError
+from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value, fingerprint
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
@@ -21,7 +22,7 @@ from bot.stacks.terragrunt.inputs import InputTable, table_of
 from bot.stacks.terragrunt.mounts import Autoinclude
 from bot.stacks.terragrunt.names import AUTOINCLUDE_FILE, CONFIG_NAMES, VALUES_FILE
 from bot.stacks.terragrunt.session import Session, locate, parse_config
-from bot.terraform.config.description import Lacking, Opaque, SetupError
+from bot.terraform.config.description import Lacking, Opaque, SetupError, Undeclared
 from bot.terraform.config.files import Site, join, parent_of
 
 _SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
@@ -49,6 +50,13 @@ class Section(NamedTuple):
         if isinstance(self.node, Attribute):
             return self.config.value(self.node)
         return self.config.attributes(self.node.body)
+
+
+class _Declarations(NamedTuple):
+    """The owner of the names that one kind of block declares."""
+
+    config: Config
+    block: str
 
 
 class Library:
@@ -194,7 +202,8 @@ class Config:
 
     @cached_property
     def locals(self) -> LazyObject:
-        return LazyObject(self.local_attributes, lambda name: self.value(self.local_attributes[name]))
+        written = self.local_attributes
+        return LazyObject(written, lambda name: self.value(written[name]), _Declarations(self, "locals"))
 
     @cached_property
     def inputs(self) -> InputTable:
@@ -232,11 +241,11 @@ class Config:
                 self.library.generate_blocks += (section for section in sections if isinstance(section.node, Block))
                 return STANDARD["merge"](*map(by_label, sections))
             case "dependency":
-                dependencies = self.labelled(name)
-                return LazyObject(dependencies, lambda label: self._dependency(dependencies[label]))
+                blocks, owner = self.labelled(name), _Declarations(self, name)
+                return LazyObject(blocks, lambda label: self._dependency(blocks[label]), owner)
             case "feature":
-                features = self.labelled(name)
-                return LazyObject(features, lambda label: {"value": setting(features[label].value(), "default")})
+                blocks, owner = self.labelled(name), _Declarations(self, name)
+                return LazyObject(blocks, lambda label: {"value": setting(blocks[label].value(), "default")}, owner)
         return self.value(self.body.attributes[name])
 
     def labelled(self, kind: str) -> dict[str, Section]:
@@ -330,7 +339,7 @@ class Config:
         try:
             return evaluate(expression, self._scope)
         except EvaluationError as error:
-            reason = str(error)
+            reason, failure = str(error), error
         match expression:
             case syntax.ObjectOf(items) if all(isinstance(item.key, syntax.Literal) for item in items):
                 return {str(evaluate(item.key, self._scope)): self._salvaged(item.value) for item in items}
@@ -341,9 +350,24 @@ class Config:
         self.session.failures.append(reason)
         failed = Unknown("failed", (reason, _LINE_IN_REPR.sub(")", repr(expression))))
         for attribute, site in self.session.evaluating[-1:]:
-            cause = f"the value of {attribute.name} fails here, and may stop Terragrunt too"
-            self.session.opaque.add(Opaque(site.path, cause, fingerprint(failed).hex()))
+            if undeclared := self._undeclared(failure, site):
+                self.session.undeclared.append(undeclared)
+            else:
+                cause = f"the value of {attribute.name} fails here, and may stop Terragrunt too"
+                self.session.opaque.add(Opaque(site.path, cause, fingerprint(failed).hex()))
         return failed
+
+    def _undeclared(self, error: EvaluationError, site: Site) -> Undeclared | None:
+        names, name = error.subject, error.key
+        if not isinstance(names, LazyObject) or not isinstance(names.owner, _Declarations) or not isinstance(name, str):
+            return None
+        holder, block = names.owner
+        # Blocks are merged from the included files, of which one may be unread, or be this one and not merged.
+        if block != "locals" and (self.session.errors or name in self.labelled(block)):
+            return None
+        if line := next(iter(traversals(error.trail[0]).values()), 0):
+            site = self.session.site(self.path, line, line)
+        return Undeclared(site, block, name, self.session.site(holder.path, 1, 1).path, tuple(names))
 
 
 def setting(settings: Value, name: str) -> Value:

@@ -53,6 +53,7 @@ def load_unit(session: Session) -> RootDescription:
         wrapper_files=frozenset(map(session.tree.real_path, session.configs)),
         errors=tuple(dict.fromkeys(session.errors)),
         lacking=tuple(dict.fromkeys(session.lacking)),
+        undeclared=tuple(dict.fromkeys(session.undeclared)),
         trail=tuple(dict.fromkeys(session.trail)),
     )
 
@@ -74,6 +75,7 @@ def _unseen(unit: RootDescription, session: Session, mount: Mount) -> RootDescri
         opaque=frozenset(opaque),
         errors=mount.errors,
         lacking=mount.lacking,
+        undeclared=mount.undeclared,
         unavailable=mount.unavailable,
         trail=mount.trail,
     )

@@ -21,7 +21,7 @@ from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 from bot.stacks.blanks import BLANK, Filling, blank, files_named
 from bot.stacks.terragrunt.mounts import Mount, Mounted
 from bot.stacks.terragrunt.names import CONFIG_NAMES
-from bot.terraform.config.description import Lacking, Opaque, SetupError
+from bot.terraform.config.description import Lacking, Opaque, SetupError, Undeclared
 from bot.terraform.config.files import CHECKOUT, Site, is_within, join, leaves_tree
 from bot.terraform.config.guards import may_fail_quietly
 from bot.terraform.eval.workdir import MAY_BE_NAMED, pattern_of
@@ -72,6 +72,7 @@ class Session(Struct):
     # The attributes that are being evaluated, innermost last.
     evaluating: list[tuple[Attribute, Site]] = field(default_factory=list)
     lacking: list[Lacking] = field(default_factory=list)
+    undeclared: list[Undeclared] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if mount := self.mount:
@@ -80,6 +81,7 @@ class Session(Struct):
             self.patterns |= mount.patterns
             self.trail += mount.trail
             self.lacking += mount.lacking
+            self.undeclared += mount.undeclared
             self.opaque |= mount.opaque
 
     @property

@@ -95,6 +95,18 @@ class Lacking(Struct, frozen=True):
     paths: tuple[str, ...]
 
 
+class Undeclared(Struct, frozen=True):
+    """A line of a wrapper's file that reads a name which is not declared, and has nothing to fall back on."""
+
+    site: Site
+    # The block that would declare it, such as `locals`, and the file in which that is looked for.
+    block: str
+    name: str
+    path: str
+    # The names that are declared there.
+    others: tuple[str, ...]
+
+
 class Dependency(Struct, frozen=True):
     """A line that reads an output of another wrapped root, and has nothing to fall back on."""
 
@@ -168,6 +180,7 @@ class RootDescription(Struct, frozen=True):
     # Why the root's own files, which a stack fetches, could not be had.
     unavailable: Unavailable | None = None
     lacking: tuple[Lacking, ...] = ()
+    undeclared: tuple[Undeclared, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
     # The wrapped roots whose real outputs it is given.
     producers: frozenset[str] = frozenset()

@@ -143,3 +143,46 @@ def test_terragrunt_reads_the_shorthand_alike(source, tmp_path):
         subprocess.run(["git", *words.split()], cwd=clone, check=True)
     (tmp_path / ".gitconfig").write_text(f'[url "file://{tmp_path}/"]\n  insteadOf = https://gitlab.com/\n')
     assert "id" in terragrunt(tmp_path / "top", {APP: f'terraform {{\n  source = "{source}"\n}}\n'}, "plan")
+
+
+ENV = "live/prod/env.hcl"
+WITH_ENV = BASE | {ENV: 'locals {\n  stage = "prod"\n  region = "eu"\n}\n'}
+INCLUDE = 'include "env" {\n  path = "../env.hcl"\n  expose = true\n}\n'
+UNDECLARED = [
+    ("locals {\n  name = 1\n}\ninputs = {\n  x = local.nmae\n}\n", 5, "Refer to `name`"),
+    (dependency("net", "skip_outputs = true") + "inputs = { x = dependency.net.outputs.id }\n", 5, "block `net`"),
+    ('feature "a" {\n  default = 1\n}\ninputs = { x = feature.b.value }\n', 4, "`feature` block `b`"),
+    (INCLUDE + "inputs = { x = include.env.locals.zone }\n", 5, f"`{ENV}` does not have"),
+    (
+        'locals {\n  env = read_terragrunt_config("../env.hcl")\n  unused = local.env.locals.zone\n}\n',
+        3,
+        "local `zone`",
+    ),
+]
+
+
+@pytest.mark.parametrize(("text", "line", "said"), UNDECLARED)
+def test_an_undeclared_name_blocks_once_in_an_old_unit_and_in_a_new_one(text, line, said, tmp_path):
+    for base in (WITH_ENV, {path: content for path, content in WITH_ENV.items() if not path.startswith(UNIT)}):
+        report = review(tmp_path, base, WITH_ENV | {APP: text})
+        assert (summary(report), report.unchecked) == ([("broken-reference", "error", f"{APP}:{line}", UNIT)], ())
+        assert said in report.findings[0].message
+    assert summary(review(tmp_path, WITH_ENV | {APP: text}, {APP: f"# More.\n{text}"})) == []
+
+
+@with_terragrunt
+@pytest.mark.parametrize("text", [text for text, *_ in UNDECLARED])
+def test_terragrunt_refuses_the_undeclared_name(text, tmp_path):
+    said = terragrunt(tmp_path / "top", WITH_ENV | {APP: text}, "plan", fails=True)
+    assert "Unsupported attribute" in said or "Can't evaluate" in said
+
+
+def test_a_local_that_leaves_a_shared_file_is_one_finding_there(tmp_path):
+    reader = INCLUDE + "inputs = { x = include.env.locals.region }\n"
+    report = review(tmp_path, WITH_ENV | {APP: reader, NET: reader}, {ENV: ('  region = "eu"\n', "")})
+    assert summary(report) == [("broken-reference", "error", f"{ENV}:3", UNIT, "live/prod/net")]
+
+
+@pytest.mark.parametrize("read", ['try(include.env.locals.zone, "a")', 'get_env("A") == "" ? "a" : local.zone'])
+def test_a_name_that_may_not_be_needed_does_not_block(read, tmp_path):
+    assert summary(review(tmp_path, WITH_ENV, {APP: INCLUDE + f"inputs = {{ x = {read} }}\n"})) == []
