@@ -68,8 +68,9 @@ def follow_moved_roots(targets: list[Target], base: Checkout, head: Checkout) ->
             if (likeness := _likeness(traits[old], traits[candidate])) > least:
                 matches.append((-likeness, old.path, candidate.path, old, candidate))
 
-    # A new root whose state cannot be read may be any that has gone.
-    blind = [each for each in new if not _has_state(traits[each]) and _is_blind(head, each.path)][:_MOST_SHARING]
+    # A new root whose state cannot be read may be any that has gone, unless its files were all there before.
+    arrived = (each for each in new if head.tree.entries(each.path).keys() - base.tree.entries(each.path).keys())
+    blind = [each for each in arrived if not _has_state(traits[each]) and _is_blind(head, each.path)][:_MOST_SHARING]
     stateful = (old for old in gone if blind and _has_state(traits[old]))
     matches += [(0, old.path, candidate.path, old, candidate) for old in stateful for candidate in blind]
 

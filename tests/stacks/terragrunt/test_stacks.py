@@ -154,3 +154,18 @@ def test_a_module_in_the_folder_of_a_unit_is_no_root_of_its_own(tmp_path):
     report = review(tmp_path, BASE, added)
     assert (summary(report), [root.path for root in report.roots]) == ([], ["live/dev/.terragrunt-stack/app"])
     assert review(tmp_path, BASE | added, {"units/app/module/main.tf": ("var.env", "var.other")}).would_fail
+
+
+def test_a_unit_of_a_catalogue_that_no_stack_copies_any_more_does_not_block(tmp_path):
+    unit = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\ninputs = { a = values.a }\n'
+    stack = 'unit "db" {\n  source = "../../units/db"\n  path = "db"\n  values = { a = 1 }\n}\n'
+    base = {
+        "units/db/terragrunt.hcl": unit,
+        "examples/root.hcl": 'remote_state {\n  backend = "s3"\n  config = { key = path_relative_to_include() }\n}\n',
+        "examples/one/terragrunt.stack.hcl": stack,
+    }
+    report = review(
+        tmp_path, base, {"examples/one/terragrunt.stack.hcl": None, "units/db/terragrunt.hcl": f"{unit}# More.\n"}
+    )
+    assert not report.would_fail
+    assert [gap.path for gap in report.unchecked][:1] == ["units/db/terragrunt.hcl"]
