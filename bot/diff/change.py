@@ -16,7 +16,8 @@ from bot.diff.proposals import Proposal, propose
 from bot.diff.protections import Protections
 from bot.diff.reach import AffectedDeclarations, EditedDeclarations
 from bot.diff.releases import Releases
-from bot.diff.roles import is_sample
+from bot.diff.roles import is_example, is_sample
+from bot.stacks.file_names import is_surely_a_sample
 from bot.terraform.addresses import Address
 from bot.terraform.config.files import join, parent_of
 from bot.terraform.config.module import Module
@@ -60,8 +61,12 @@ class Change(Struct, eq=False, dict=True):
 
     @property
     def is_sample(self) -> bool:
-        """An example or a test with no state to lose."""
-        return is_sample(self.base.path) and not self.base.backend
+        """An example or a test with no state to lose. An example's backend may be there for the reader to fill in."""
+        path = self.base.path
+        if not is_sample(path) or not (backend := self.base.backend):
+            return is_sample(path)
+        texts = (value for value in backend.location.values() if isinstance(value, str))
+        return is_example(path) and any("<" in text or is_surely_a_sample(text) for text in texts)
 
     @cached_property
     def reach(self) -> AffectedDeclarations:

@@ -11,7 +11,7 @@ from bot.stacks.checkout import Checkout
 from bot.terraform.config.files import LOCK_FILE
 from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
 
-_EXAMPLES = frozenset({"example", "examples", "_example", "_examples"})
+_EXAMPLES = frozenset({"example", "examples", "_example", "_examples", "sample", "samples"})
 _TESTS = frozenset({"test", "tests", "fixture", "fixtures", "testdata"})
 
 

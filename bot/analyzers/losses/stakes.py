@@ -72,6 +72,8 @@ def loss(instances: Sequence[Instance]) -> str:
         return f"What {data} holds goes with it, and {others} is hard to rebuild."
     if data:
         return f"{lead} {data}, and what it holds goes with it."
+    if others and all(instance.block.name.kind in DATA_HOLDERS for instance in instances):
+        return f"{lead} {others} that is made from another, or from an image."
     return f"{lead} {others}, which is hard to rebuild." if others else ""
 
 

@@ -125,3 +125,27 @@ def test_what_lies_in_a_deleted_object_is_told_with_it():
         ("aws_kms_key.k",),
         ("aws_db_instance.i",),
     }
+
+
+def test_a_view_is_not_said_to_hold_data_or_to_be_hard_to_rebuild():
+    view = 'resource "google_bigquery_table" "v" {\n  view {\n    query = "SELECT 1"\n  }\n}\n'
+    (finding,) = review(BACKEND + view, BACKEND).findings
+    assert finding.evidence.startswith("That is a database that is made from another")
+    assert not finding.loses_data
+
+
+@pytest.mark.parametrize(
+    ("directory", "bucket", "severity"),
+    [
+        ("samples/a", "<your bucket>", "warning"),
+        ("examples/a", "EXAMPLE_BUCKET", "warning"),
+        ("examples/a", "acme-state", "error"),
+        ("envs/test", "example-state", "error"),
+    ],
+)
+def test_an_example_whose_backend_is_to_be_filled_in_has_no_data_to_lose(directory, bucket, severity):
+    backend = f'terraform {{\n  backend "s3" {{\n    bucket = "{bucket}"\n    key = "k"\n  }}\n}}\n'
+    old, new = (
+        {f"{directory}/main.tf": backend + resource("aws_s3_bucket", "a", bucket=name)} for name in ('"one"', '"two"')
+    )
+    assert [(each.rule, each.severity.value) for each in review(old, new).findings] == [("resource-replaced", severity)]
