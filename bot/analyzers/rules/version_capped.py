@@ -46,9 +46,11 @@ def _new_caps(change: Change) -> Iterator[tuple[Provider, ConstraintInTree]]:
 
 def _holds_back(change: Change, provider: Provider, cap: ConstraintInTree) -> bool:
     """Whether someone could take a newer release without it. Nobody calls a published module that is new."""
-    if change.head.published:
-        return not change.is_new
     ceiling, node = cap.constraint.ceiling, cap.node
+    if change.head.published:
+        # Its callers are held by whatever it calls, so a new submodule that repeats their bound takes nothing.
+        held = change.base.allowed(provider).ceiling if node.parent else None
+        return not change.is_new and not (ceiling and held and ceiling >= held)
     # What a wrapper generates into a module is there for its own root alone.
     if node.module and any(file.generated_at and file.path == cap.site.path for file in node.module.files):
         return False
