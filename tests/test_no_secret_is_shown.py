@@ -308,3 +308,22 @@ def test_a_secret_in_any_value_key_or_unparsable_line_is_in_no_format(plant, tmp
         findings += len(report.findings)
     assert findings > 10 * PER_RULE
     assert not leaked, "\n".join(leaked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'variable "a" {\n  @ = 1\n}\n',
+        'resource "null_resource" "a" {\n  @ = 1\n}\n',
+        'resource "null_resource" "a" {\n  @ {}\n}\n',
+        'module "m" {\n  source = "./m"\n  @ = 1\n}\n',
+        "@ {}\n",
+        '{"resource": {"null_resource": {"a": {"@": 1}}}}\n',
+    ],
+)
+def test_a_secret_that_stands_where_a_name_should(text, tmp_path, capfd, caplog):
+    secret, path = generated(random.Random(0)), "new.tf.json" if text.startswith("{") else "new.tf"
+    case = Case("", "", {"main.tf": THING, "m/main.tf": THING}, {path: text.replace("@", secret)}, [], judged=False)
+    report, text = said(case, tmp_path, capfd, caplog)
+    assert report.findings or report.unchecked
+    assert secret not in text

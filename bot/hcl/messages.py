@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
-from bot.redaction import MASK, safe_text
+from bot.redaction import MASK, looks_generated, safe_text
 
 
 class Raw(NamedTuple):
@@ -18,6 +18,11 @@ class Raw(NamedTuple):
     @classmethod
     def of(cls, text: str, setting: str = "") -> Raw:
         return cls(text, safe_text(text, setting) or MASK)
+
+    @classmethod
+    def undeclared(cls, name: str) -> Raw:
+        """A name that nothing declares may be a secret that was pasted in its place."""
+        return cls(name, MASK if looks_generated(name) else name)
 
     def __str__(self) -> str:
         return self.text

@@ -11,6 +11,7 @@ from bot.caching import cached_on_owner
 from bot.diff.blocks import all_blocks, new_blocks
 from bot.diff.change import Change
 from bot.findings import Unchecked
+from bot.hcl.messages import Raw
 from bot.hcl.syntax import Block
 from bot.terraform.config.constraints import combined, core_constraints
 from bot.terraform.config.declarations import Doubt, Problem
@@ -68,7 +69,8 @@ def language_gaps(change: Change) -> Iterator[Unchecked]:
     head = change.head
     for _, problem, is_sure in language_faults(change):
         if not is_sure:
-            what = problem.message.parts[0] if problem.doubt in (Doubt.NEW_NAME, Doubt.NEW_BLOCK) else "a form"
+            is_name = problem.doubt in (Doubt.NEW_NAME, Doubt.NEW_BLOCK)
+            what = Raw.undeclared(str(problem.message.parts[0])).shown if is_name else "a form"
             cause = f"line {problem.site.line} has {what}, which is in no release known to foreshock"
             yield Unchecked(problem.site.path if problem.site.local else change.path, cause)
     before, now = change.base.top.module, head.top.module

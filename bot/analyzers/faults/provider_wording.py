@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bot.analyzers.drafts.drafting import code, listing, named, quoted
 from bot.analyzers.faults.findings import sentence
 from bot.findings import code as published
 from bot.findings import counted
+from bot.hcl.messages import Raw
 from bot.hcl.values import Value, describe
 from bot.providers.certainty import Certainty, choices_for, meant_by
 from bot.providers.checking import UNKNOWN_NAMES, Cause
@@ -22,6 +23,7 @@ from bot.terraform.eval.root import Root
 
 _MOST_CHOICES = 8
 _LEAST_LIKENESS = 0.75
+_LEAST_LIKENESS_OF_WORDS = 0.7
 _MODES = {"": "resource type", "data": "data source", "ephemeral": "ephemeral resource type", "action": "action type"}
 # {name} is the name at fault, {type} what holds it, and {other} the other names of a rule.
 _PROBLEMS = {
@@ -46,7 +48,8 @@ def problem_and_fix(fault: ProviderFault) -> tuple[str, str]:
     refusal, release = fault.verdict.refusal, fault.verdict.release
     cause = refusal.cause
     # What the provider's own schema says is no repository's secret.
-    name = (published if cause in (Cause.MISSING, Cause.TOO_FEW) else code)(".".join(refusal.path))
+    path = ".".join(Raw.undeclared(step).shown for step in refusal.path)
+    name = (published if cause in (Cause.MISSING, Cause.TOO_FEW) else code)(path)
     holder = f"`provider` {code(fault.provider.type)}" if fault.type == PROVIDER_BLOCK else code(fault.type)
     attribute = release.attribute(fault.type, refusal.path)
     if cause is Cause.NO_TYPE:
@@ -143,8 +146,20 @@ def replacement_for(fault: ProviderFault) -> Successor | None:
     written = str(refusal.value) if refusal.cause is Cause.VALUE else (fault.type, *refusal.path)[-1]
     choices = [each for each in choices_for(release, fault.type, refusal) if isinstance(each, str)]
     respelled = next((each for each in choices if each.lower() == written.lower()), None)
-    meant = respelled or meant_by(release, fault.type, refusal) or closest(written[:200], choices, _LEAST_LIKENESS)
+    meant = respelled or meant_by(release, fault.type, refusal) or _near(written[:200], choices)
     return Successor(meant.rpartition(".")[2] if refusal.cause is Cause.NO_TYPE else meant) if meant else None
+
+
+def _near(written: str, choices: Iterable[str]) -> str | None:
+    """Names share long prefixes, so the words in which two differ must be alike too, unless one only adds words."""
+    own = written.split("_")
+
+    def is_alike(choice: str) -> bool:
+        other = choice.split("_")
+        rests = ["".join(word for word in one if word not in two) for one, two in ((own, other), (other, own))]
+        return not all(rests) or bool(closest(rests[0], rests[1:], _LEAST_LIKENESS_OF_WORDS))
+
+    return closest(written, filter(is_alike, choices), _LEAST_LIKENESS)
 
 
 def _better_fix(fault: ProviderFault) -> str:
@@ -176,6 +191,8 @@ def about_the_release(root: Root, fault: ProviderFault) -> str:
     exact = locked if locked and allowed.allows(locked) else None
     if exact:
         selected = f"The lock file holds {provider} at {code(exact)}."
+    elif allowed.exact:
+        selected = f"The configuration holds {provider} at {code(allowed.exact)}."
     else:
         fitting = f" that fits {code(allowed.text)}" if allowed.text else ""
         selected = f"`init` takes the newest release of {provider}{fitting}."

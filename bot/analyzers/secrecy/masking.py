@@ -188,5 +188,9 @@ def _in_json(tokens: Iterable[Token]) -> Iterator[_Range]:
     for token, following in pairwise(token for token in tokens if token.kind is not TokenKind.NEWLINE):
         if token.kind is TokenKind.WORD:
             yield from _whole([token])
-        elif not (following.text == ":" and token.text.strip('"').replace("-", "_").isidentifier()):
+        elif not (following.text == ":" and _is_name(token.text.strip('"'))):
             yield from _literals([token])
+
+
+def _is_name(text: str) -> bool:
+    return text.replace("-", "_").isidentifier() and not looks_generated(text)

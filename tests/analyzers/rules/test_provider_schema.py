@@ -425,3 +425,18 @@ def test_a_name_that_another_module_of_the_base_uses_is_taken():
     base = root("~> 6.0", call("m", "./m")) | lock("6.99.0")
     assert found(review(base | {"m/main.tf": QUEUE}, {"new.tf": queue})) == [("warning", "new.tf:2")]
     assert found(review(base | {"m/main.tf": queue}, {"new.tf": queue})) == []
+
+
+@pytest.mark.parametrize(
+    ("block", "meant"),
+    [
+        ('data "aws_cloudwatch_event_replay" "a" {}\n', None),
+        ('resource "aws_sqs_queue_policies" "a" {}\n', "aws_sqs_queue_policy"),
+        (resource("aws_sqs_queue", "q", sqs_managed_kms_disabled=1), None),
+        (resource("aws_sqs_queue", "q", max_message_size_bytes=1), "max_message_size"),
+    ],
+)
+def test_a_shared_prefix_alone_suggests_no_name(block, meant):
+    (finding,) = review(root("6.46.0"), {"new.tf": block}).findings
+    assert "The configuration holds `hashicorp/aws` at `6.46.0`." in finding.evidence
+    assert (f"Did you mean `{meant}`?" in finding.cure) if meant else ("Did you mean" not in finding.cure)

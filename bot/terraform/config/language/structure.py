@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from bot.hcl.messages import Raw
 from bot.hcl.syntax import Attribute
 from bot.terraform.config.declarations import Doubt, Problem
 from bot.terraform.config.language.parts import Part
@@ -139,7 +140,7 @@ def _argument(part: Part, schema: BlockSchema, attribute: Attribute, tofu: bool)
         cure = f"Did you mean `{meant}`?" if meant else f"The block takes only {takes}." if takes else "Delete it."
         text = "{part} sets {}, which the language lacks there."
         error = "" if part.top.block.type in ("data", "ephemeral") else UNSUPPORTED_ARGUMENT
-        problem = part.refusal(error, text, name, cure=cure, at=attribute)
+        problem = part.refusal(error, text, Raw.undeclared(name), cure=cure, at=attribute)
         yield replace(problem, doubt=Doubt.NEW_BLOCK if part.is_json and not meant else Doubt.NEW_NAME)
 
 

@@ -191,6 +191,5 @@ def variable_fault(
     names = names_in(part for part in parts if not isinstance(part, Site))
     key = " ".join((title or "dropped", callee.origin if callee.parent else "", name, *names))
     caller = callee.parent or callee
-    return Fault(
-        kind, Vertex(callee, target), caller, site, title, text, cure, (name, *parts), key, argument, target, callee
-    )
+    parts = (Raw.undeclared(name) if title == UNSUPPORTED else name, *parts)
+    return Fault(kind, Vertex(callee, target), caller, site, title, text, cure, parts, key, argument, target, callee)
