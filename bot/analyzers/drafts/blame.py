@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.findings import Place
+from bot.patterns import deferred
 from bot.terraform.addresses import Key, block_path
 from bot.terraform.config.declarations import Argument, Repeatable
 from bot.terraform.config.files import Site
@@ -19,6 +20,7 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.trace import trace
 
 _LAST_LINE = 1 << 31
+_WORD = deferred(rb"[\w-]+")
 
 
 class Suspect(NamedTuple):
@@ -45,9 +47,13 @@ def whole_files(paths: Sequence[str]) -> Iterator[Suspect]:
 
 def blame(change: Change, *groups: Iterable[Suspect]) -> Place:
     """The first of the suspects that the change touched. Failing that, a data file, or the first suspect."""
-    seen = []
+    seen: list[Suspect] = []
     for suspect in chain(
-        *groups, _data_files(change), in_head(change.head.description.trail), in_base(change.base.description.trail)
+        *groups,
+        _data_files(change),
+        _named_in_wrapper(change, seen),
+        in_head(change.head.description.trail),
+        in_base(change.base.description.trail),
     ):
         site = suspect.site
         seen.append(suspect)
@@ -125,3 +131,24 @@ def _data_files(change: Change) -> Iterator[Suspect]:
         if workdir.asked:
             read = sorted(path for path in change.changed if workdir.touches(path))
             yield from (Suspect(whole_file(path), root is change.base) for path in read)
+
+
+def _named_in_wrapper(change: Change, suspects: Sequence[Suspect]) -> Iterator[Suspect]:
+    """The settings in a wrapper's files that the suspects name, and in turn those that they name."""
+
+    def words(site: Site, is_old: bool) -> list[bytes]:
+        lines = change.base_file(site.path).old if is_old else change.head_file(site.path).new
+        return _WORD.findall(b"\n".join(lines[site.line - 1 : site.end_line]))
+
+    files = change.head.description.wrapper_files | change.base.description.wrapper_files
+    named = [name for each in suspects if each.site.path in files for name in words(*each)]
+    for is_old, root in ((False, change.head), (True, change.base)) if named else ():
+        settings: dict[bytes, list[Site]] = {}
+        for site in dict.fromkeys(site for site in root.description.trail if site.path in files):
+            for name in words(site.header, is_old)[:1]:
+                settings.setdefault(name, []).append(site)
+        names = list(named)
+        for name in names:
+            for site in settings.pop(name, ()):
+                yield Suspect(site, is_old)
+                names += words(site, is_old)

@@ -18,6 +18,7 @@ from bot.limits import LimitExceeded
 from bot.sources.trees.tree import Tree, Unavailable
 from bot.stacks.checkout import Checkout
 from bot.stacks.terragrunt.names import STACK_FILE, VALUES_FILE
+from bot.stacks.terragrunt.order import misplaced_references
 from bot.stacks.terragrunt.schema import Refusal, refusals
 from bot.terraform.config.description import Deployment, Environment
 from bot.terraform.config.files import file_at
@@ -41,7 +42,8 @@ def _new_refusals(setups: Setups, path: str) -> dict[str, Refusal]:
 def _refusals(tree: Tree, path: str) -> dict[str, Refusal]:
     with suppress(HclSyntaxError, Unavailable, LimitExceeded):
         if not path.endswith((".json", VALUES_FILE, STACK_FILE)) and (file := file_at(tree, path)):
-            return {" ".join(names_in([each.message])): each for each in refusals(file.body())}
+            found = (*refusals(file.body()), *misplaced_references(file.body()))
+            return {" ".join(names_in([each.message])): each for each in found}
     return {}
 
 

@@ -1,4 +1,4 @@
-"""What a change does that surely stops a wrapper: it takes away a file or a name that a root still needs."""
+"""What a change does that surely stops a wrapper: it deletes a file that a root needs, or makes a mistake."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head, whole_file
 from bot.analyzers.drafts.drafting import ROOTS, code, failure
+from bot.analyzers.faults.findings import sentence
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule
-from bot.terraform.config.description import Undeclared
+from bot.terraform.config.description import Mistake, MistakeKind
 from bot.terraform.config.files import Site
-from bot.terraform.config.language.schema import near_miss
 
 
 def stops_the_wrapper(change: Change) -> bool:
-    return bool(deleted_files(change) or _newly_undeclared(change))
+    return bool(deleted_files(change) or _new_mistakes(change))
 
 
 def deleted_files(change: Change) -> dict[str, Site]:
@@ -37,22 +37,23 @@ def needed_files(change: Change, rule: Rule) -> Iterator[Finding]:
         )
 
 
-def _newly_undeclared(change: Change) -> list[Undeclared]:
-    old = {(each.block, each.name) for each in change.base.description.undeclared}
-    return [each for each in change.head.description.undeclared if (each.block, each.name) not in old]
+def _new_mistakes(change: Change) -> list[Mistake]:
+    old = {each.key for each in change.base.description.mistakes}
+    return [each for each in change.head.description.mistakes if each.key not in old]
 
 
-def undeclared_in_wrapper(change: Change, rule: Rule) -> Iterator[Finding]:
-    for each in _newly_undeclared(change):
-        name, meant = code(each.name), near_miss(each.name, each.others)
-        declaration = f"local {name}" if each.block == "locals" else f"`{each.block}` block {name}"
-        slip = meant and f"Refer to {code(meant)}, if that is meant, or declare {name}."
-        yield failure(
-            change,
-            rule,
-            f"undeclared {each.block} {each.name}",
-            blame(change, in_head([each.site]), in_base([whole_file(each.path)])),
-            consequence=f"{change.head.description.wrapper} will fail in {ROOTS}.",
-            evidence=f"{code(each.site)} reads the {declaration}, which {code(each.path)} does not have.",
-            cure=slip or f"Declare {name}, or change what refers to it.",
-        )
+def wrapper_mistakes(change: Change, rule: Rule, kind: MistakeKind) -> Iterator[Finding]:
+    for each in _new_mistakes(change):
+        if each.kind is kind:
+            parts = each.site, *each.parts
+            # A name that goes leaves only a deleted line, and a file that is in the way only new ones.
+            suspects = in_base if kind is MistakeKind.REFERENCE else in_head
+            yield failure(
+                change,
+                rule,
+                each.key,
+                blame(change, in_head([each.site]), suspects([whole_file(each.cause)] if each.cause else [])),
+                consequence=f"{change.head.description.wrapper} will fail in {ROOTS}.",
+                evidence=sentence(each.text, parts),
+                cure=sentence(each.cure, parts),
+            )

@@ -9,12 +9,13 @@ from bot.analyzers.drafts.drafting import code, home, listing, named
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import finding, place_of, plain_finding, sentence, worst_of_each
 from bot.analyzers.faults.renames import Successor, successor
-from bot.analyzers.faults.wrappers import undeclared_in_wrapper
+from bot.analyzers.faults.wrappers import wrapper_mistakes
 from bot.analyzers.fixes.editor import Editor, is_editable
 from bot.analyzers.fixes.edits import renamed_input
 from bot.diff.change import Change
 from bot.findings import Edit, Finding, Rule, Severity
 from bot.terraform.addresses import Name, block_path
+from bot.terraform.config.description import MistakeKind
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import FaultKind
@@ -25,7 +26,7 @@ RULE = Rule("broken-reference", Severity.ERROR, "A reference leads to nothing")
 
 
 def check(change: Change) -> Iterator[Finding]:
-    yield from undeclared_in_wrapper(change, RULE)
+    yield from wrapper_mistakes(change, RULE, MistakeKind.REFERENCE)
     yield from worst_of_each(_findings(change))
 
 

@@ -13,7 +13,7 @@ from bot.analyzers.faults.language import language_gaps
 from bot.analyzers.faults.mixins import unless_a_piece
 from bot.analyzers.faults.problems import is_newly_missing, new_problems, problem_finding
 from bot.analyzers.faults.uncommitted import is_ignored
-from bot.analyzers.faults.wrappers import needed_files
+from bot.analyzers.faults.wrappers import needed_files, wrapper_mistakes
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, Unchecked
 from bot.hcl.messages import Message
@@ -23,6 +23,7 @@ from bot.sources.address import LocalSource
 from bot.sources.trees.tree import Tree
 from bot.terraform.addresses import Address, BlockPath, block_path, show, spelled
 from bot.terraform.config.declarations import Problem
+from bot.terraform.config.description import MistakeKind
 from bot.terraform.config.files import CONFIG_SUFFIXES, Site, file_at, is_within
 from bot.terraform.config.language.forms import why_not_constant
 from bot.terraform.config.module_tree import ModuleNode
@@ -40,6 +41,7 @@ _SUPPLIED = "That holds unless the pipeline fetches it, as `.gitignore` suggests
 
 def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from needed_files(change, RULE)
+    yield from wrapper_mistakes(change, RULE, MistakeKind.SETTING)
     yield from new_problems(change, RULE, of_moves=False)
     yield from language_gaps(change)
     yield from _missing_modules(change)

@@ -17,6 +17,7 @@ from bot.providers.catalogue import is_precious
 from bot.redaction import public_url
 from bot.stacks.atlantis import ATLANTIS_FILES
 from bot.terraform.addresses import block_path
+from bot.terraform.config.description import UNKNOWN_BACKEND
 from bot.terraform.eval.encryption import PLAIN, encryption_of
 from bot.terraform.eval.root import Backend, Root
 from bot.terraform.eval.states import DEFAULT_WORKSPACE, state_of
@@ -42,14 +43,14 @@ def _findings(change: Change) -> Iterator[Finding]:
     if not old or change.head.published or not (new or change.head.top.is_comparable):
         return
     if change.is_deleted:
+        kind = "a backend" if old.type == UNKNOWN_BACKEND else f"the backend {code(old.type)}"
         yield draft(
             change,
             RULE,
             "deleted",
             blame(change, in_base(filter(None, (old.site, change.base.description.declared_at)))),
             consequence=f"Whatever the state of {ROOTS} still holds will go on running, with nothing to manage it.",
-            evidence=f"This deletes a root with the backend {code(old.type)}. Deleting files destroys nothing."
-            + _holdings(change.base),
+            evidence=f"This deletes a root with {kind}. Deleting files destroys nothing." + _holdings(change.base),
             cure=f"Unless it is empty, first run {run(change, 'destroy')} there, or move its resources elsewhere.",
         )
     elif difference := _difference(old, new):

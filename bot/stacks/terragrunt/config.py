@@ -19,10 +19,11 @@ from bot.patterns import deferred
 from bot.sources.trees.tree import EntryKind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
+from bot.stacks.terragrunt.mistakes import Declarations, NoVariable, mistake_in
 from bot.stacks.terragrunt.mounts import Autoinclude
 from bot.stacks.terragrunt.names import AUTOINCLUDE_FILE, CONFIG_NAMES, VALUES_FILE
 from bot.stacks.terragrunt.session import Session, locate, parse_config
-from bot.terraform.config.description import Lacking, Opaque, SetupError, Undeclared
+from bot.terraform.config.description import Lacking, Mistake, MistakeKind, Opaque, SetupError
 from bot.terraform.config.files import Site, join, parent_of
 
 _SECTIONS = ("locals", "inputs", "terraform", "remote_state", "generate", "dependency", "feature")
@@ -34,6 +35,7 @@ class Include(Struct, frozen=True):
     config: Config
     strategy: str
     site: Site
+    is_exposed: bool
 
 
 class Section(NamedTuple):
@@ -50,13 +52,6 @@ class Section(NamedTuple):
         if isinstance(self.node, Attribute):
             return self.config.value(self.node)
         return self.config.attributes(self.node.body)
-
-
-class _Declarations(NamedTuple):
-    """The owner of the names that one kind of block declares."""
-
-    config: Config
-    block: str
 
 
 class Library:
@@ -121,6 +116,11 @@ class Config:
 
     def site(self, node: Attribute | Block) -> Site:
         return self.session.site(self.path, node.line, node.end_line)
+
+    @property
+    def own_path(self) -> str:
+        """Where the repository has it, which for a stack's copy is elsewhere."""
+        return self.session.site(self.path, 1, 1).path
 
     def blocks(self, kind: str) -> list[Block]:
         return [block for block in self.body.blocks if block.type == kind]
@@ -203,12 +203,18 @@ class Config:
     @cached_property
     def locals(self) -> LazyObject:
         written = self.local_attributes
-        return LazyObject(written, lambda name: self.value(written[name]), _Declarations(self, "locals"))
+        return LazyObject(written, lambda name: self.value(written[name]), Declarations(self, "locals"))
 
     @cached_property
     def inputs(self) -> InputTable:
         attribute = self.body.attributes.get("inputs")
-        table = table_of(self.value(attribute), self.site(attribute), attribute) if attribute else InputTable()
+        table = InputTable()
+        if attribute:
+            value, site = self.value(attribute), self.site(attribute)
+            table = table_of(value, site, attribute)
+            if value is not None and not isinstance(value, Mapping | Unknown):
+                text, cure = "{0} sets {1} to what is no map.", "Give each value the name of its variable."
+                self.session.mistakes.append(Mistake(MistakeKind.SETTING, "no map", site, text, cure, ("inputs",)))
         for include in reversed(self.includes):
             if include.strategy != "no_merge":
                 table = include.config.inputs.under(table, deep=include.strategy == "deep")
@@ -224,7 +230,7 @@ class Config:
     @cached_property
     def exposed(self) -> LazyObject:
         """What `read_terragrunt_config` and an exposed include give."""
-        return LazyObject({*_SECTIONS, *self.body.attributes}, self._section)
+        return LazyObject({*_SECTIONS, *self.body.attributes}, self._section, Declarations(self))
 
     def _section(self, name: str) -> Value:
         match name:
@@ -241,10 +247,10 @@ class Config:
                 self.library.generate_blocks += (section for section in sections if isinstance(section.node, Block))
                 return STANDARD["merge"](*map(by_label, sections))
             case "dependency":
-                blocks, owner = self.labelled(name), _Declarations(self, name)
+                blocks, owner = self.labelled(name), Declarations(self, name)
                 return LazyObject(blocks, lambda label: self._dependency(blocks[label]), owner)
             case "feature":
-                blocks, owner = self.labelled(name), _Declarations(self, name)
+                blocks, owner = self.labelled(name), Declarations(self, name)
                 return LazyObject(blocks, lambda label: {"value": setting(blocks[label].value(), "default")}, owner)
         return self.value(self.body.attributes[name])
 
@@ -273,7 +279,8 @@ class Config:
             if len(self.session.errors) == errors:
                 self.session.errors.append(SetupError(site, "an include has no path"))
             return None
-        strategy = self.attributes(block.body).get("merge_strategy") or "shallow"
+        settings = self.attributes(block.body)
+        strategy = settings.get("merge_strategy") or "shallow"
         if strategy not in ("shallow", "deep", "no_merge"):
             self.session.errors.append(SetupError(site, "the merge_strategy of an include is not understood"))
             return None
@@ -282,7 +289,9 @@ class Config:
         except OutOfReach as error:
             self.session.errors.append(SetupError(site, f"an included file cannot be read: {error}"))
             return None
-        return Include(block.labels[0] if block.labels else "", config, str(strategy), site) if config else None
+        label = block.labels[0] if block.labels else ""
+        is_exposed = settings.get("expose") not in (None, False, "false")
+        return Include(label, config, str(strategy), site, is_exposed) if config else None
 
     def _offered(self, path: Unknown) -> Value:
         self.session.offer(path, [self.directory])
@@ -319,11 +328,13 @@ class Config:
             case "dependency" | "feature":
                 return self.top.exposed[name]
             case "include":
-                exposed: dict[str, Value] = {include.label: include.config.exposed for include in self.includes}
-                return exposed[""] if list(exposed) == [""] else exposed
+                exposed = {include.label: include.config.exposed for include in self.includes if include.is_exposed}
+                if list(exposed) == [""]:
+                    return exposed[""]
+                return LazyObject(exposed, exposed.__getitem__, Declarations(self, name))
             case "values":
                 return self.top.values
-        raise EvaluationError(f'there is no variable "{name}"')
+        raise NoVariable(name)
 
     @cached_property
     def values(self) -> Value:
@@ -350,24 +361,15 @@ class Config:
         self.session.failures.append(reason)
         failed = Unknown("failed", (reason, _LINE_IN_REPR.sub(")", repr(expression))))
         for attribute, site in self.session.evaluating[-1:]:
-            if undeclared := self._undeclared(failure, site):
-                self.session.undeclared.append(undeclared)
+            line = next((node.line for node in failure.trail if isinstance(node, syntax.Call | syntax.Variable)), 0)
+            line = next(iter(traversals(failure.trail[0]).values()), line) if failure.trail else line
+            site = self.session.site(self.path, line, line) if line else site
+            if mistake := mistake_in(self, failure, site):
+                self.session.mistakes.append(mistake)
             else:
-                cause = f"the value of {attribute.name} fails here, and may stop Terragrunt too"
+                cause = f"the value of {attribute.name} fails here, and may stop Terragrunt too: {reason}"
                 self.session.opaque.add(Opaque(site.path, cause, fingerprint(failed).hex()))
         return failed
-
-    def _undeclared(self, error: EvaluationError, site: Site) -> Undeclared | None:
-        names, name = error.subject, error.key
-        if not isinstance(names, LazyObject) or not isinstance(names.owner, _Declarations) or not isinstance(name, str):
-            return None
-        holder, block = names.owner
-        # Blocks are merged from the included files, of which one may be unread, or be this one and not merged.
-        if block != "locals" and (self.session.errors or name in self.labelled(block)):
-            return None
-        if line := next(iter(traversals(error.trail[0]).values()), 0):
-            site = self.session.site(self.path, line, line)
-        return Undeclared(site, block, name, self.session.site(holder.path, 1, 1).path, tuple(names))
 
 
 def setting(settings: Value, name: str) -> Value:

@@ -1,4 +1,4 @@
-"""Terragrunt's own functions. Those that are not here, such as `get_aws_account_id`, give unknowns."""
+"""Terragrunt's own functions."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.syntax.parse import parse, parse_json_values
 from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
 from bot.sources.trees.tree import EntryKind
+from bot.stacks.terragrunt.mistakes import NoFunction, function_meant
 from bot.stacks.terragrunt.names import OTHERWISE
 from bot.stacks.terragrunt.session import FilesFrom, Session, absolute, locate, relative
 from bot.terraform.config.description import Opaque
@@ -24,6 +25,11 @@ from bot.terraform.config.files import ancestors, join, parent_of
 from bot.terraform.eval.workdir import pattern_of
 
 _DECODINGS_KEPT = 256
+_NOT_COMPUTED = (
+    *("get_aws_account_alias", "get_aws_account_id", "get_aws_caller_identity_arn", "get_aws_caller_identity_user_id"),
+    *("get_platform", "get_terraform_cli_args", "get_terraform_command", "get_terragrunt_source_cli_flag"),
+    *("constraint_check", "deep_merge", "get_default_retryable_errors", "get_working_dir", "mark_glob_as_read"),
+)
 _COMMANDS_THAT_NEED = {
     "vars": ("apply", "console", "destroy", "import", "plan", "push", "refresh"),
     "locking": ("apply", "destroy", "import", "plan", "refresh", "taint", "untaint"),
@@ -63,10 +69,20 @@ class Functions(Mapping[str, Function]):
             return partial(_get_env, self._place)
         if name in ("file", "templatefile"):
             return partial(_needing_a_file, self._place, self._with_files[name])
-        return _PLACELESS.get(name) or STANDARD.get(name) or self._with_files[name]
+        known = _PLACELESS.get(name) or STANDARD.get(name) or self._with_files.get(name)
+        return known or partial(self._call_unknown, name)
+
+    def _call_unknown(self, name: str, *arguments: Value) -> Value:
+        if name not in _NOT_COMPUTED:
+            if meant := function_meant(name, [*self, *_NOT_COMPUTED]):
+                raise NoFunction(name, meant)
+            session = self._place.session
+            for _, site in session.evaluating[-1:]:
+                session.opaque.add(Opaque(site.path, f"it calls {name}, which Terragrunt 1.1 does not have", name))
+        return Unknown(name, arguments)
 
     def __iter__(self) -> Iterator[str]:
-        return iter({**self._with_files, **_PLACELESS, **_PLACED})
+        return iter({**self._with_files, **_PLACELESS, **_PLACED, "get_env": None})
 
     def __len__(self) -> int:
         return len([*self.__iter__()])

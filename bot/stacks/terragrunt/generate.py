@@ -10,17 +10,21 @@ from msgspec import Struct, field
 
 from bot.hcl import syntax
 from bot.hcl.evaluation.substitution import Assumption, terms_in
+from bot.hcl.functions import OutOfReach
 from bot.hcl.values import Unknown, Value, fingerprint
 from bot.patterns import deferred
 from bot.stacks.terragrunt.config import Config, Section, by_label, setting
 from bot.stacks.terragrunt.placeholders import json_with_placeholders, with_placeholders
 from bot.stacks.terragrunt.session import Session
-from bot.terraform.config.description import Generated, Opaque, SetupError
+from bot.terraform.config.description import Generated, Mistake, MistakeKind, Opaque, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, is_config_name, join, parent_of
 
 _VARIABLE_FILE = deferred(r"(terraform|.*\.auto)\.tfvars(\.json)?")
 _DECLARES_OBJECTS = deferred(r'^\s*(resource|module|moved|removed)\s+["{]', re.MULTILINE)
 _HEREDOC = deferred(rb"[^=]*=\s*<<")
+_IF_EXISTS = ("error", "skip", "overwrite", "overwrite_terragrunt")
+# The first line of a file that Terragrunt has written ends so.
+_SIGNATURE = b"Sig: nIlQXj57tbuaRZEa"
 
 
 class Generation(Struct):
@@ -40,8 +44,43 @@ def generate(config: Config, existing_in: Sequence[str]) -> Generation:
             if setting(settings, "if_disabled") == "remove" and isinstance(name, str) and is_config_name(name):
                 result.files.setdefault(name, Generated(name, b"{}" if name.endswith(".json") else b"", section.site))
         else:
+            check_target(config, section, settings, existing_in)
             _write(result, section, label, settings, existing_in)
     return result
+
+
+def check_target(unit: Config, section: Section, settings: Value, existing_in: Sequence[str]) -> None:
+    """Notes it if Terragrunt will refuse to write the file."""
+    session = section.config.session
+    name, choice = setting(settings, "path"), setting(settings, "if_exists")
+    if not isinstance(name, str) or not isinstance(choice, str) or isinstance(setting(settings, "disable"), Unknown):
+        return
+    if choice not in _IF_EXISTS:
+        text = "{0} gives {1} an `if_exists` that Terragrunt does not know."
+        cure = "Write `overwrite_terragrunt`, `overwrite`, `skip` or `error`."
+        session.mistakes.append(Mistake(MistakeKind.SETTING, "if_exists", section.site, text, cure, (name,)))
+    elif choice in ("error", "overwrite_terragrunt") and not name.startswith(("/", ".")) and _copies_all(unit):
+        # The unit's own file is copied over the module's.
+        path = next((path for folder in existing_in if session.kind(path := join(folder, name))), None)
+        if path and (choice == "error" or not _may_be_signed(session, path)):
+            text = "{0} generates {1}, and its `if_exists` does not let it overwrite {2}."
+            cure = 'Rename one of the two, or set `if_exists = "overwrite"` if {2} is to be ignored.'
+            path = session.tree.real_path(path)
+            session.mistakes.append(
+                Mistake(MistakeKind.SETTING, "exists", section.site, text, cure, (name, path), path)
+            )
+
+
+def _copies_all(unit: Config) -> bool:
+    blocks = (node for _, node in unit.sections("terraform") if isinstance(node, syntax.Block))
+    return not any("exclude_from_copy" in block.body.attributes for block in blocks)
+
+
+def _may_be_signed(session: Session, path: str) -> bool:
+    try:
+        return (session.read(path) or b"").partition(b"\n")[0].strip().endswith(_SIGNATURE)
+    except OutOfReach:
+        return True
 
 
 def _requests(config: Config, result: Generation) -> dict[str, tuple[Section, Value]]:

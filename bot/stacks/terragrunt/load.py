@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -17,13 +17,13 @@ from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
 from bot.stacks.terragrunt.dependencies import dependencies, prerequisites, producers
 from bot.stacks.terragrunt.forcing import force
-from bot.stacks.terragrunt.generate import generate
+from bot.stacks.terragrunt.generate import check_target, generate
 from bot.stacks.terragrunt.inputs import InputTable
 from bot.stacks.terragrunt.mounts import Mount
 from bot.stacks.terragrunt.names import STACK_FILE
 from bot.stacks.terragrunt.session import Session, locate, relative
 from bot.stacks.terragrunt.source import UNKNOWN_RELEASE, local_module, settled, spelled_out
-from bot.terraform.config.description import Lacking, Opaque, RootDescription, SetupError
+from bot.terraform.config.description import UNKNOWN_BACKEND, Lacking, Opaque, RootDescription, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, ancestors, is_within, join
 from bot.terraform.config.inputs import with_tokens_unknown
 
@@ -53,7 +53,7 @@ def load_unit(session: Session) -> RootDescription:
         wrapper_files=frozenset(map(session.tree.real_path, session.configs)),
         errors=tuple(dict.fromkeys(session.errors)),
         lacking=tuple(dict.fromkeys(session.lacking)),
-        undeclared=tuple(dict.fromkeys(session.undeclared)),
+        mistakes=tuple(dict.fromkeys(session.mistakes)),
         trail=tuple(dict.fromkeys(session.trail)),
     )
 
@@ -75,7 +75,7 @@ def _unseen(unit: RootDescription, session: Session, mount: Mount) -> RootDescri
         opaque=frozenset(opaque),
         errors=mount.errors,
         lacking=mount.lacking,
-        undeclared=mount.undeclared,
+        mistakes=mount.mistakes,
         unavailable=mount.unavailable,
         trail=mount.trail,
     )
@@ -117,7 +117,7 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
     if unknown_files := (*generation.unknown_variables, *arguments.unknown_files):
         inputs = inputs.under(InputTable(open=Unknown("variable files", unknown_files)))
     inputs = inputs.under(arguments.flags)
-    backend, backend_site = _backend(config)
+    backend, backend_site = _backend(config, directories)
 
     # Whatever these read must be noted before the session ends, and a local that nothing uses can still fail.
     texts = force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
@@ -144,11 +144,12 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
     )
 
 
-def _backend(config: Config) -> tuple[tuple[str, Mapping[str, Value]] | None, Site | None]:
+def _backend(config: Config, directories: Sequence[str]) -> tuple[tuple[str, Mapping[str, Value]] | None, Site | None]:
     """Even a deep merge takes the strongest `remote_state` whole."""
     for section in reversed([*config.sections("remote_state")]):
         if (state := section.value()) is not None:
+            check_target(config, section, setting(state, "generate"), directories)
             kind, settings = setting(state, "backend"), setting(state, "config") or {}
             known = dict(settings) if isinstance(settings, Mapping) else {"config": settings}
-            return (kind if isinstance(kind, str) else "unknown", known), section.site
+            return (kind if isinstance(kind, str) else UNKNOWN_BACKEND, known), section.site
     return None, None

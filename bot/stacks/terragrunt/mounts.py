@@ -11,7 +11,7 @@ from msgspec import Struct
 from bot.hcl.syntax import Body
 from bot.hcl.values import Value
 from bot.sources.trees.tree import Entry, EntryKind, Tree, Unavailable
-from bot.terraform.config.description import Lacking, Opaque, SetupError, Undeclared
+from bot.terraform.config.description import Lacking, Mistake, Opaque, SetupError
 from bot.terraform.config.files import Site, ancestors, join
 
 
@@ -47,7 +47,7 @@ class Mount(Struct, frozen=True):
     listed: frozenset[str] = frozenset()
     patterns: frozenset[str] = frozenset()
     lacking: tuple[Lacking, ...] = ()
-    undeclared: tuple[Undeclared, ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
     opaque: frozenset[Opaque] = frozenset()
 
 

@@ -20,6 +20,8 @@ class Schema(Struct, frozen=True):
     blocks: Mapping[str, Schema] = field(default_factory=dict)
     required: str = ""
     labels: tuple[int, ...] = (0,)
+    # Whether a file may have two with the same labels.
+    may_repeat: bool = False
 
 
 class Refusal(NamedTuple):
@@ -33,16 +35,21 @@ class Refusal(NamedTuple):
 _NAMED = (1,)
 _ANYTHING = Schema(None)
 _HOOK = "commands execute working_dir suppress_stdout"
-_RUN_HOOK = Schema(f"{_HOOK} if run_on_error", required="commands execute", labels=_NAMED)
+_RUN_HOOK = Schema(f"{_HOOK} if run_on_error", required="commands execute", labels=_NAMED, may_repeat=True)
 _TERRAFORM = Schema(
     "source version update_source_with_cas mutable include_in_copy exclude_from_copy copy_terraform_lock_file",
     {
         "extra_arguments": Schema(
-            "commands arguments required_var_files optional_var_files env_vars", required="commands", labels=_NAMED
+            "commands arguments required_var_files optional_var_files env_vars",
+            required="commands",
+            labels=_NAMED,
+            may_repeat=True,
         ),
         "before_hook": _RUN_HOOK,
         "after_hook": _RUN_HOOK,
-        "error_hook": Schema(f"{_HOOK} on_errors", required="commands execute on_errors", labels=_NAMED),
+        "error_hook": Schema(
+            f"{_HOOK} on_errors", required="commands execute on_errors", labels=_NAMED, may_repeat=True
+        ),
     },
 )
 UNIT = Schema(
@@ -52,7 +59,7 @@ UNIT = Schema(
     {
         "terraform": _TERRAFORM,
         "locals": _ANYTHING,
-        "include": Schema("path expose merge_strategy", required="path", labels=(0, 1)),
+        "include": Schema("path expose merge_strategy", required="path", labels=(0, 1), may_repeat=True),
         "remote_state": Schema("backend config generate encryption disable_init disable_dependency_optimization"),
         "generate": Schema(
             "path if_exists contents if_disabled comment_prefix disable_signature disable hcl_fmt mutable",
@@ -64,11 +71,12 @@ UNIT = Schema(
             "mock_outputs_merge_with_state mock_outputs_merge_strategy_with_state",
             {"expansion": _ANYTHING},
             labels=_NAMED,
+            may_repeat=True,
         ),
         "dependencies": Schema("paths", required="paths"),
-        "feature": Schema("default", labels=_NAMED),
+        "feature": Schema("default", labels=_NAMED, may_repeat=True),
         "exclude": Schema("if actions exclude_dependencies no_run"),
-        "errors": Schema("", {"retry": Schema(None, labels=_NAMED), "ignore": Schema(None, labels=_NAMED)}),
+        "errors": Schema("", dict.fromkeys(("retry", "ignore"), Schema(None, labels=_NAMED, may_repeat=True))),
         "catalog": _ANYTHING,
         "engine": _ANYTHING,
     },
@@ -86,8 +94,12 @@ def refusals(body: Body, schema: Schema = UNIT) -> Iterator[Refusal]:
             )
         else:
             yield _unknown(attribute, name, arguments)
+    first: dict[tuple[str, ...], Block] = {}
     for block in body.blocks:
         if inner := schema.blocks.get(block.type):
+            if first.setdefault(header := (block.type, *block.labels), block) is not block and not inner.may_repeat:
+                fix = Message("Give one another label." if block.labels else "Merge the two.")
+                yield Refusal(block, Message("The file has a second {} block.", " ".join(header)), fix)
             yield from _of_block(block, inner)
         elif schema.arguments is None or block.type in arguments:
             fix = Message("Write {}.", f"{block.type} = {{ … }}")

@@ -18,10 +18,10 @@ from bot.hcl.syntax.parse import parse, parse_json
 from bot.hcl.values import Unknown, Value
 from bot.hcl.values.budget import Budget
 from bot.sources.trees.tree import EntryKind, Tree, Unavailable
-from bot.stacks.blanks import BLANK, Filling, blank, files_named
+from bot.stacks.blanks import BLANK, Filling, blank, files_named, filled
 from bot.stacks.terragrunt.mounts import Mount, Mounted
 from bot.stacks.terragrunt.names import CONFIG_NAMES
-from bot.terraform.config.description import Lacking, Opaque, SetupError, Undeclared
+from bot.terraform.config.description import Lacking, Mistake, Opaque, SetupError
 from bot.terraform.config.files import CHECKOUT, Site, is_within, join, leaves_tree
 from bot.terraform.config.guards import may_fail_quietly
 from bot.terraform.eval.workdir import MAY_BE_NAMED, pattern_of
@@ -72,7 +72,7 @@ class Session(Struct):
     # The attributes that are being evaluated, innermost last.
     evaluating: list[tuple[Attribute, Site]] = field(default_factory=list)
     lacking: list[Lacking] = field(default_factory=list)
-    undeclared: list[Undeclared] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if mount := self.mount:
@@ -81,7 +81,7 @@ class Session(Struct):
             self.patterns |= mount.patterns
             self.trail += mount.trail
             self.lacking += mount.lacking
-            self.undeclared += mount.undeclared
+            self.mistakes += mount.mistakes
             self.opaque |= mount.opaque
 
     @property
@@ -124,9 +124,21 @@ class Session(Struct):
             with suppress(OutOfReach):
                 inside = locate(directory, text)
                 self.may_read(BLANK.sub("*", glob.escape(inside)))
-                if found := dict(files_named(self.tree, inside)):
+                if found := self._files_named(inside, path):
                     self.choices.append(found)
                     return
+
+    def _files_named(self, text: str, path: Value) -> dict[str, Filling]:
+        """A variable that is the whole name of the file says nothing of it, but its default shows what its kin are."""
+        folder, name = posixpath.split(text)
+        if not (whole := BLANK.fullmatch(name)):
+            return dict(files_named(self.tree, text))
+        match path:
+            case Unknown(args=(*_, Unknown(op="get_env", args=(_, str(default))))) if default:
+                like = posixpath.join(posixpath.dirname(default), name + posixpath.splitext(default)[1])
+                kin = files_named(self.tree, join(folder or ".", like))
+                return {file: {**filling, whole[1]: filled(like, filling)} for file, filling in kin}
+        return {}
 
     def config_in(self, directory: str) -> str | None:
         paths = (join(directory, name) for name in CONFIG_NAMES)

@@ -71,7 +71,7 @@ class Stacks:
             listed=frozenset(session.listed),
             patterns=frozenset(session.patterns),
             lacking=tuple(session.lacking),
-            undeclared=tuple(session.undeclared),
+            mistakes=tuple(session.mistakes),
             opaque=frozenset(session.opaque),
         )
         units = []
@@ -82,14 +82,14 @@ class Stacks:
                 listed=mount.listed | read.listed,
                 patterns=read.patterns,
                 lacking=read.lacking,
-                undeclared=read.undeclared,
+                mistakes=read.mistakes,
                 opaque=read.opaque,
             )
             units += self._generate(place, depth + 1) if kind == "stack" and mount.tree else [place]
         if session.errors:
             own = self.tree.mounts.get(directory, read)
             self.tree.mounts[directory] = replace(
-                own, errors=tuple(session.errors), asked=read.asked, lacking=read.lacking, undeclared=read.undeclared
+                own, errors=tuple(session.errors), asked=read.asked, lacking=read.lacking, mistakes=read.mistakes
             )
             units.append(directory)
         return units

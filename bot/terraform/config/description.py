@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct, field
@@ -12,6 +13,8 @@ from bot.records import Identified
 from bot.sources.trees.tree import Unavailable
 from bot.terraform.config.files import Site
 
+# The type of a backend that a wrapper computes from what the files do not give.
+UNKNOWN_BACKEND = "unknown"
 # Environment variables, each with its value.
 Environment: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -95,16 +98,28 @@ class Lacking(Struct, frozen=True):
     paths: tuple[str, ...]
 
 
-class Undeclared(Struct, frozen=True):
-    """A line of a wrapper's file that reads a name which is not declared, and has nothing to fall back on."""
+class MistakeKind(Enum):
+    REFERENCE = auto()
+    EXPRESSION = auto()
+    SETTING = auto()
 
+
+class Mistake(Struct, frozen=True):
+    """A line at which a wrapper surely stops. In both sentences {0} is the line, and the parts follow."""
+
+    kind: MistakeKind
+    # With the first part, it tells this mistake from others.
+    code: str
     site: Site
-    # The block that would declare it, such as `locals`, and the file in which that is looked for.
-    block: str
-    name: str
-    path: str
-    # The names that are declared there.
-    others: tuple[str, ...]
+    text: str
+    cure: str
+    parts: tuple[object, ...]
+    # A file whose change may have made it one.
+    cause: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.code} {self.parts[0]}"
 
 
 class Dependency(Struct, frozen=True):
@@ -180,7 +195,7 @@ class RootDescription(Struct, frozen=True):
     # Why the root's own files, which a stack fetches, could not be had.
     unavailable: Unavailable | None = None
     lacking: tuple[Lacking, ...] = ()
-    undeclared: tuple[Undeclared, ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
     # The wrapped roots whose real outputs it is given.
     producers: frozenset[str] = frozenset()

@@ -102,3 +102,9 @@ def test_a_new_choice_of_texts_keeps_the_state_with_the_one_that_no_test_names(t
 def test_a_token_from_the_environment_does_not_hide_a_source(source, expected):
     unit = Units(MemoryTree({"app/terragrunt.hcl": f'terraform {{\n  source = "{source}"\n}}\n'})).load("app")
     assert (unit.source, bool(unit.errors)) == (expected, not expected)
+
+
+@pytest.mark.parametrize(("default", "found"), [(', "v/dev.hcl"', ["v/dev.hcl", "v/prod.hcl"]), ("", [""])])
+def test_a_variable_that_is_the_whole_name_chooses_only_the_kin_of_its_default(default, found):
+    unit = f'inputs = read_terragrunt_config("${{get_repo_root()}}/${{get_env("VALUES"{default})}}").locals\n'
+    assert names(estate("config") | {"app/terragrunt.hcl": unit, "LICENSE": "(c)", "v/README": ""}) == found

@@ -1,0 +1,97 @@
+"""The failures of an expression that no pipeline can avert. Any other may come from a file that only it has."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, NamedTuple
+
+from bot.hcl.values import EvaluationError, LazyObject
+from bot.spelling import closest
+from bot.terraform.config.description import Mistake, MistakeKind
+from bot.terraform.config.files import Site
+from bot.terraform.config.language.schema import near_miss
+
+if TYPE_CHECKING:
+    from bot.stacks.terragrunt.config import Config
+
+_VARIABLES = ("local", "dependency", "feature", "include", "values")
+# Terragrunt keeps gaining functions with names much like the others.
+_LEAST_LIKENESS = 0.9
+
+
+class Declarations(NamedTuple):
+    """The owner of the names that one kind of block declares. With no kind, those are the file's sections."""
+
+    config: Config
+    block: str = ""
+
+
+class NoVariable(EvaluationError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f'there is no variable "{name}"', key=name)
+
+
+class NoFunction(EvaluationError):
+    """Its subject is the function that is meant."""
+
+    def __init__(self, name: str, meant: str) -> None:
+        super().__init__(f'there is no function "{name}"', subject=meant, key=name)
+
+
+def function_meant(name: str, known: Collection[str]) -> str | None:
+    return closest(name.lower(), known, _LEAST_LIKENESS)
+
+
+def mistake_in(config: Config, error: EvaluationError, site: Site) -> Mistake | None:
+    name = error.key
+    if not isinstance(name, str):
+        return None
+    if isinstance(error, NoFunction):
+        text, parts = "{0} calls {1}, which is no function.", (name, error.subject)
+        return Mistake(MistakeKind.EXPRESSION, "function", site, text, "Write {2}.", parts)
+    if isinstance(error, NoVariable):
+        return _no_variable(config, name, site)
+    if isinstance(error.subject, LazyObject) and isinstance(owner := error.subject.owner, Declarations):
+        if not owner.block:
+            return _no_section(owner.config, name, error.subject, site)
+        # Blocks are merged from the included files, of which one may be unread, or be this one and not merged.
+        is_own = owner.block != "include" and name in config.labelled(owner.block)
+        if owner.block == "locals" or not (config.session.errors or is_own):
+            return _undeclared(owner, name, error.subject, site)
+    return None
+
+
+def _no_variable(config: Config, name: str, site: Site) -> Mistake | None:
+    # A stack's file has these too, though not everywhere.
+    if name in ("unit", "stack"):
+        return None
+    meant = f"local.{name}" if name in config.local_attributes else near_miss(name, _VARIABLES)
+    cure = "Write {2}." if meant else "Read a local, or the output of a `dependency`."
+    text = "{0} reads {1}, which is none of Terragrunt's variables."
+    return Mistake(MistakeKind.REFERENCE, "variable", site, text, cure, (name, meant))
+
+
+def _no_section(holder: Config, name: str, sections: Collection[str], site: Site) -> Mistake | None:
+    """The real object also has every setting that the file leaves out, so only a slip is sure to fail."""
+    meant = f"locals.{name}" if name in holder.local_attributes else near_miss(name, sections)
+    if not meant:
+        return None
+    text, path = "{0} reads {1} of the configuration in {2}, which has no such part.", holder.own_path
+    return Mistake(MistakeKind.REFERENCE, "section", site, text, "Write {3}.", (name, path, meant))
+
+
+def _undeclared(owner: Declarations, name: str, others: Collection[str], site: Site) -> Mistake | None:
+    holder, block = owner
+    meant = near_miss(name, others)
+    declaration = "local" if block == "locals" else f"`{block}` block"
+    text = f"{{0}} reads the {declaration} {{1}}, which {{2}} does not have."
+    cure = "Refer to {3}, if that is meant, or declare {1}." if meant else "Declare {1}, or change what refers to it."
+    if block == "include":
+        if holder.top is not holder or holder.variables:
+            return None
+        if any(include.label == name for include in holder.includes):
+            text, cure = "{0} reads the `include` block {1}, which is not exposed.", "Give that block `expose = true`."
+        elif any(not include.label for include in holder.includes):
+            text, cure = "{0} reads an `include` block that is not exposed.", "Give that block `expose = true`."
+    parts = name, holder.own_path, meant
+    return Mistake(MistakeKind.REFERENCE, f"undeclared {block}", site, text, cure, parts, holder.own_path)
