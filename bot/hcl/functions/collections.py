@@ -48,6 +48,7 @@ from bot.hcl.values.types import (
     ANY_LIST,
     ANY_MAP,
     BOOL,
+    NUMBER,
     STRING,
     ListType,
     MapType,
@@ -227,7 +228,7 @@ def _leaves(items: Sequence[Value], marks: set[Mark]) -> Iterator[Value]:
         if isinstance(plain, tuple | SetValue):
             marks |= own
             yield from _leaves(ordered(plain), marks)
-        elif isinstance(plain, Unknown) and plain.op != "template":
+        elif isinstance(plain, Unknown) and plain.op != "template" and plain.type not in (STRING, NUMBER, BOOL):
             raise Undetermined  # Any other unknown could be a list.
         else:
             yield item

@@ -440,3 +440,11 @@ def test_a_shared_prefix_alone_suggests_no_name(block, meant):
     (finding,) = review(root("6.46.0"), {"new.tf": block}).findings
     assert "The configuration holds `hashicorp/aws` at `6.46.0`." in finding.evidence
     assert (f"Did you mean `{meant}`?" in finding.cure) if meant else ("Did you mean" not in finding.cure)
+
+
+def test_an_ephemeral_string_keeps_its_mark_through_flatten():
+    text = 'variable "a" {\n  type = string\n}\n' + resource("terraform_data", "x", input="flatten([[var.a]])[0]")
+    report = review(
+        {"main.tf": BACKEND + text}, {"main.tf": BACKEND + text.replace("string", "string\n  ephemeral = true")}
+    )
+    assert [(each.rule, each.severity.value) for each in report.findings] == [("provider-schema", "error")]
