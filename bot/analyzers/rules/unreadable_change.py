@@ -21,7 +21,7 @@ RULE = DECLARED
 
 
 def check(change: Change) -> Iterator[Finding]:
-    if change.is_new:
+    if change.is_new or change.base.description.lacks_values:
         return
     yield from _of_setup(change)
     in_modules = (unread for _, module in change.head.loaded for unread in module.unread)

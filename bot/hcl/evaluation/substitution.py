@@ -57,7 +57,7 @@ class Substitution:
 
     def _collection(self, value: Value) -> Value:
         if isinstance(value, LazyObject):
-            return LazyObject(value.keys(), lambda key: self(value[key]))
+            return value.mapped(self)
         if isinstance(value, dict):
             entries = {key: part if type(part) in SCALAR_TYPES else self(part) for key, part in value.items()}
             return value if all(map(is_, entries.values(), value.values())) else type(value)(entries)

@@ -108,6 +108,9 @@ class LazyObject(Mapping[str, "Value"], metaclass=_Concrete):
             raise
         return value
 
+    def mapped(self, change: Callable[[Value], Value], owner: object = None) -> LazyObject:
+        return LazyObject(self._keys, lambda key: change(self[key]), owner)
+
     def __contains__(self, key: object) -> bool:
         return key in self._keys
 

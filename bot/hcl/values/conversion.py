@@ -170,7 +170,7 @@ def _family_of(value: Value) -> str | None:
 
 def _to_map(value: Mapping[str, Value], element: Type) -> Value:
     if isinstance(value, LazyObject):
-        return LazyObject(value, lambda key: convert(value[key], element))
+        return value.mapped(lambda part: convert(part, element))
     return MapValue(zip(value, _elements(value.values(), element), strict=True))
 
 

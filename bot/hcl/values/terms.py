@@ -280,5 +280,5 @@ def map_leaves(value: Value, change: Callable[[Any], Value], kept: Set[type] = S
             changed.kind_is_open = value.kind_is_open
         return changed
     if isinstance(value, LazyObject):
-        return LazyObject(value.keys(), lambda key: map_leaves(value[key], change, kept), value.owner)
+        return value.mapped(lambda part: map_leaves(part, change, kept), value.owner)
     return value if type(value) in kept else change(value)

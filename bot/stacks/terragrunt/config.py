@@ -343,6 +343,7 @@ class Config:
             return mount.values
         path = join(parent_of(self.path), VALUES_FILE)
         config = self.library.standalone(path, Site(path, 1, 1)) if self.session.kind(path) else None
+        self.session.lacks_values |= not config and self.path == self.session.config_in(self.session.unit)
         return config.attributes(config.body) if config else Unknown("values", ())
 
     def _salvaged(self, expression: syntax.Expression) -> Value:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from bot.caching import cached_on_owner
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Attribute, Body
 from bot.hcl.syntax.traversals import Key, traversal
@@ -93,6 +94,7 @@ def _attributes(body: Body) -> Iterator[Attribute]:
         yield from _attributes(block.body) if block.type in ("generate", "remote_state", "terraform") else ()
 
 
+@cached_on_owner
 def _reads(attribute: Attribute) -> set[tuple[str, str]]:
     found = set()
     for part, is_guarded in parts(attribute.expression):

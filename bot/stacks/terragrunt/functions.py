@@ -16,10 +16,11 @@ from bot.hcl.functions.signature import Family, Reader, Undetermined, anything, 
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.syntax.parse import parse, parse_json_values
 from bot.hcl.values import EvaluationError, ListValue, Unknown, Value
+from bot.hcl.values.budget import Budget
 from bot.sources.trees.tree import EntryKind
 from bot.stacks.terragrunt.mistakes import NoFunction, function_meant
 from bot.stacks.terragrunt.names import OTHERWISE
-from bot.stacks.terragrunt.session import FilesFrom, Session, absolute, locate, relative
+from bot.stacks.terragrunt.session import MAX_UNIT_STEPS, FilesFrom, Session, absolute, locate, relative
 from bot.terraform.config.description import Opaque
 from bot.terraform.config.files import ancestors, join, parent_of
 from bot.terraform.eval.workdir import pattern_of
@@ -175,15 +176,19 @@ def _read_tfvars_file(place: EvaluationContext, written: str) -> Value:
         if data is None:
             place.session.lacks(path)
             raise EvaluationError(f"there is no file {path}")
-        attributes = (parse_json_values if path.endswith(".json") else parse)(data).attributes
-        scope = Scope(_no_variables, {}, place.session.budget)
-        return STANDARD["jsonencode"](
-            {name: evaluate(attribute.expression, scope) for name, attribute in attributes.items()}
-        )
+        return _as_json(data, path.endswith(".json"))
     except OutOfReach:
         return _secret(place, written)
     except HclSyntaxError as error:
         raise EvaluationError(f"{path} does not parse ({error})") from None
+
+
+@lru_cache(maxsize=_DECODINGS_KEPT)
+def _as_json(variable_file: bytes, is_json: bool) -> Value:
+    """Every unit reads the same shared files."""
+    attributes = (parse_json_values if is_json else parse)(variable_file).attributes
+    scope = Scope(_no_variables, {}, Budget(MAX_UNIT_STEPS))
+    return STANDARD["jsonencode"]({name: evaluate(each.expression, scope) for name, each in attributes.items()})
 
 
 def _no_variables(name: str) -> Value:

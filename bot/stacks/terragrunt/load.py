@@ -16,7 +16,7 @@ from bot.sources.trees.tree import Unavailable
 from bot.stacks.terragrunt.arguments import extra_arguments
 from bot.stacks.terragrunt.config import Config, Library, setting
 from bot.stacks.terragrunt.dependencies import dependencies, prerequisites, producers
-from bot.stacks.terragrunt.forcing import force
+from bot.stacks.terragrunt.forcing import Plain, force
 from bot.stacks.terragrunt.generate import check_target, generate
 from bot.stacks.terragrunt.inputs import InputTable
 from bot.stacks.terragrunt.mounts import Mount
@@ -51,6 +51,7 @@ def load_unit(session: Session) -> RootDescription:
     return replace(
         unit,
         wrapper_files=frozenset(map(session.tree.real_path, session.configs)),
+        lacks_values=session.lacks_values,
         errors=tuple(dict.fromkeys(session.errors)),
         lacking=tuple(dict.fromkeys(session.lacking)),
         mistakes=tuple(dict.fromkeys(session.mistakes)),
@@ -123,11 +124,12 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
     texts = force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
     for layer in (*(include.config for include in config.includes), config):
         list(layer.locals.values())
+    plain = Plain()
     return replace(
         unit,
-        inputs={name: with_tokens_unknown(value) for name, value in inputs.values.items()},
+        inputs={name: with_tokens_unknown(plain(value)) for name, value in inputs.values.items()},
         input_sites=inputs.sites,
-        open_inputs=inputs.open,
+        open_inputs=inputs.open and plain.term(inputs.open),
         named_paths=frozenset(locate(".", text) for text in texts if is_within(join(".", text), CHECKOUT)),
         overriding=frozenset(arguments.flags.values),
         var_files=tuple(arguments.var_files),

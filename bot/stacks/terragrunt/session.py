@@ -66,6 +66,8 @@ class Session(Struct):
     opaque: set[Opaque] = field(default_factory=set)
     # Whether the unit's source is a remote one, at a ref or a version that cannot be computed.
     has_unknown_release: bool = False
+    # Whether it reads `values`, which neither a stack nor a file gives it.
+    lacks_values: bool = False
     # Why expressions could not be evaluated, in order.
     failures: list[str] = field(default_factory=list)
 

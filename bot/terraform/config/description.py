@@ -194,6 +194,8 @@ class RootDescription(Struct, frozen=True):
     errors: tuple[SetupError, ...] = ()
     # Why the root's own files, which a stack fetches, could not be had.
     unavailable: Unavailable | None = None
+    # Whether it is written to be copied, as a catalogue's unit is, and cannot run where it stands.
+    lacks_values: bool = False
     lacking: tuple[Lacking, ...] = ()
     mistakes: tuple[Mistake, ...] = ()
     dependencies: tuple[Dependency, ...] = ()

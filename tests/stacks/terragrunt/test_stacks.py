@@ -169,3 +169,11 @@ def test_a_unit_of_a_catalogue_that_no_stack_copies_any_more_does_not_block(tmp_
     )
     assert not report.would_fail
     assert [gap.path for gap in report.unchecked][:1] == ["units/db/terragrunt.hcl"]
+
+
+def test_a_unit_that_waits_for_a_stacks_values_has_nothing_to_hide(tmp_path):
+    include = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n'
+    for inputs, blocks in (("inputs = { a = values.a }\n", False), ("inputs = { a = 1 }\n", True)):
+        base = {"units/db/terragrunt.hcl": inputs, "units/db/main.tf": 'resource "aws_s3_bucket" "b" {}\n'}
+        report = review(tmp_path, base, {"units/db/terragrunt.hcl": include + inputs})
+        assert (report.would_fail, bool(report.unchecked)) == (blocks, True)

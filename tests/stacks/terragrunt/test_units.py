@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.syntax.parse import parse
 from bot.hcl.values import Unknown
 from bot.sources.modules.fetcher import Fetcher
@@ -362,3 +363,9 @@ def test_a_warm_cache_spares_reading_units_until_their_files_change(tmp_path):
     assert units().roots_using(["far"]) == {"live/app"}
     files["live/root.hcl"] = 'locals { a = file("../far") }'
     assert units().roots_using(["far"]) == {"live/app", "live/db"}
+
+
+def test_inputs_hold_nothing_lazy_so_that_a_substitution_can_share_them():
+    unit = load('locals {\n  a = 1\n}\ninputs = { all = local, one = local[get_env("NAME")] }\n')
+    assert all(Substitution()(value) is value for value in unit.inputs.values())
+    assert unit.inputs["all"] == {"a": 1}
