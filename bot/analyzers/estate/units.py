@@ -19,7 +19,7 @@ from bot.sources.trees.tree import Tree, Unavailable
 from bot.stacks.checkout import Checkout
 from bot.stacks.terragrunt.names import STACK_FILE, VALUES_FILE
 from bot.stacks.terragrunt.order import misplaced_references
-from bot.stacks.terragrunt.schema import Refusal, refusals
+from bot.stacks.terragrunt.schema import STACK, UNIT, Refusal, refusals
 from bot.terraform.config.description import Deployment, Environment
 from bot.terraform.config.files import file_at
 
@@ -27,7 +27,8 @@ from bot.terraform.config.files import file_at
 def unit_faults(setups: Setups) -> Iterator[Finding | Unchecked]:
     refused = cache(partial(_new_refusals, setups))
     for setup in setups.wrapped:
-        for path in sorted(setup.new.wrapper_files & setups.changed):
+        stacks = {site.path for site in setup.new.trail if site.path.endswith(STACK_FILE)}
+        for path in sorted((setup.new.wrapper_files | stacks) & setups.changed):
             yield from (_refusal(setup, path, key, refusal) for key, refusal in refused(path).items())
         yield from _cycles(setups, setup)
         yield from _unmocked_outputs(setups, setup)
@@ -41,8 +42,9 @@ def _new_refusals(setups: Setups, path: str) -> dict[str, Refusal]:
 
 def _refusals(tree: Tree, path: str) -> dict[str, Refusal]:
     with suppress(HclSyntaxError, Unavailable, LimitExceeded):
-        if not path.endswith((".json", VALUES_FILE, STACK_FILE)) and (file := file_at(tree, path)):
-            found = (*refusals(file.body()), *misplaced_references(file.body()))
+        if not path.endswith((".json", VALUES_FILE)) and (file := file_at(tree, path)):
+            schema = STACK if path.endswith(STACK_FILE) else UNIT
+            found = (*refusals(file.body(), schema), *misplaced_references(file.body()))
             return {" ".join(names_in([each.message])): each for each in found}
     return {}
 

@@ -39,7 +39,7 @@ def _of_setup(change: Change) -> Iterator[Finding]:
             if not is_fatal:
                 evidence = f"What {new.wrapper} does with it can no longer be worked out: {code(reason)}."
                 yield lost_sight(change, "setup", blame(change, in_head([site])), evidence)
-    if new.generates_unknown and not old.generates_unknown and not new.errors:
+    if new.generates_unknown and not old.generates_unknown and not new.errors and not stops_the_wrapper(change):
         sites = [whole_file(each.path) for each in new.opaque_since(old)]
         evidence = f"Some of the configuration that {new.wrapper} generates can no longer be computed."
         yield lost_sight(change, "generate", blame(change, in_head(sites)), evidence)

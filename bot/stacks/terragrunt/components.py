@@ -8,12 +8,10 @@ from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Block
 from bot.stacks.terragrunt.config import Config
 from bot.stacks.terragrunt.mounts import Autoinclude
-from bot.stacks.terragrunt.names import STACK_AUTOINCLUDE_FILE
+from bot.stacks.terragrunt.names import COMPONENTS, STACK_AUTOINCLUDE_FILE
 from bot.stacks.terragrunt.session import locate
 from bot.terraform.config.description import SetupError
 from bot.terraform.config.files import Site, join
-
-COMPONENTS = ("unit", "stack")
 
 
 def components(stack: Config) -> list[tuple[Config, Block]]:

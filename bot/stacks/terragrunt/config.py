@@ -19,9 +19,9 @@ from bot.patterns import deferred
 from bot.sources.trees.tree import EntryKind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
-from bot.stacks.terragrunt.mistakes import Declarations, NoVariable, mistake_in
+from bot.stacks.terragrunt.mistakes import Declarations, NoVariable, mistake_in, mistakes_in_text
 from bot.stacks.terragrunt.mounts import Autoinclude
-from bot.stacks.terragrunt.names import AUTOINCLUDE_FILE, CONFIG_NAMES, VALUES_FILE
+from bot.stacks.terragrunt.names import AUTOINCLUDE_FILE, COMPONENTS, CONFIG_NAMES, VALUES_FILE
 from bot.stacks.terragrunt.session import Session, locate, parse_config
 from bot.terraform.config.description import Lacking, Mistake, MistakeKind, Opaque, SetupError
 from bot.terraform.config.files import Site, join, parent_of
@@ -86,6 +86,8 @@ class Library:
             session.errors.append(SetupError(wanted_at, f"{path} cannot be read: {error}"))
             return None
         session.configs.add(path)
+        if not any(block.type in COMPONENTS for block in config.body.blocks):
+            session.mistakes += mistakes_in_text(config)
         for body in (config.body, *(block.body for block in config.blocks("locals"))):
             session.errors += (SetupError(config.site(at), f"{at.name} is set twice", True) for at in body.duplicates)
         return config
@@ -339,12 +341,16 @@ class Config:
     @cached_property
     def values(self) -> Value:
         """A stack writes this file, and it is seldom committed."""
-        if (mount := self.session.mount) and mount.values is not None:
-            return mount.values
-        path = join(parent_of(self.path), VALUES_FILE)
-        config = self.library.standalone(path, Site(path, 1, 1)) if self.session.kind(path) else None
-        self.session.lacks_values |= not config and self.path == self.session.config_in(self.session.unit)
-        return config.attributes(config.body) if config else Unknown("values", ())
+        mount, path = self.session.mount, join(parent_of(self.path), VALUES_FILE)
+        given = mount.values if mount else None
+        if given is None and self.session.kind(path):
+            config = self.library.standalone(path, Site(path, 1, 1))
+            return config.attributes(config.body) if config else Unknown("values", ())
+        is_unit = self.path == self.session.config_in(self.session.unit)
+        if mount and is_unit and isinstance(table := {} if given is None else given, dict):
+            return LazyObject(table, table.__getitem__, Declarations(self, "values"))
+        self.session.lacks_values |= is_unit and not mount
+        return Unknown("values", ()) if given is None else given
 
     def _salvaged(self, expression: syntax.Expression) -> Value:
         """One failing entry leaves the rest of an object known."""

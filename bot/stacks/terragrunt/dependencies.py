@@ -14,7 +14,7 @@ from bot.hcl.values import Value
 from bot.stacks.terragrunt.config import Config, Section, setting
 from bot.stacks.terragrunt.names import STACK_FILE
 from bot.stacks.terragrunt.session import locate
-from bot.terraform.config.description import Dependency, Lacking
+from bot.terraform.config.description import Dependency, Lacking, Mistake, MistakeKind
 from bot.terraform.config.files import Site, join, parent_of
 from bot.terraform.config.guards import parts
 
@@ -22,17 +22,31 @@ from bot.terraform.config.guards import parts
 def dependencies(config: Config) -> Iterator[Dependency]:
     sections = config.labelled("dependency")
     directories = {label: _directory(config, section) for label, section in sections.items()}
-    for layer in config.layers if any(directories.values()) else ():
+    for layer in config.layers if sections else ():
         for attribute in _attributes(layer.body):
-            for label, output in _reads(attribute):
-                if not (directory := directories.get(label)):
-                    continue
+            for label, output in (read for read in _reads(attribute) if read[0] in sections):
                 settings = sections[label].value()
                 mocks = _mocks(settings)
                 is_mocked = mocks is not None and (not isinstance(mocks, Mapping) or output in mocks)
-                if not (is_mocked and _merges_mocks(settings)):
+                if not is_mocked and _is_switched_off(config, label):
+                    text, cause = (
+                        "{0} reads {1}, whose block fetches no outputs and has no mock of it.",
+                        sections[label],
+                    )
+                    site, parts = _line_of(layer, attribute, output), (f"dependency.{label}.outputs.{output}",)
+                    cure = "Add it to `mock_outputs`, or let the block fetch the outputs."
+                    mistake = Mistake(MistakeKind.REFERENCE, "not fetched", site, text, cure, parts, cause.site.path)
+                    config.session.mistakes.append(mistake)
+                elif (directory := directories[label]) and not (is_mocked and _merges_mocks(settings)):
                     site = _line_of(layer, attribute, output)
                     yield Dependency(directory, output, site, mocks is not None, is_mocked)
+
+
+def _is_switched_off(config: Config, label: str) -> bool:
+    """Where several files have the block, a deep merge may take the mocks from another."""
+    blocks = [each for each in config.sections("dependency") if getattr(each.node, "labels", ()) == (label,)]
+    settings = blocks[0].value()
+    return len(blocks) == 1 and (setting(settings, "skip_outputs") is True or setting(settings, "enabled") is False)
 
 
 def producers(config: Config) -> frozenset[str]:
@@ -52,7 +66,10 @@ def prerequisites(config: Config) -> Iterator[tuple[str, Site]]:
         for path in paths if isinstance(paths, tuple) else ():
             with suppress(OutOfReach):
                 if isinstance(path, str):
-                    yield config.session.tree.real_path(locate(config.depends_from, path)), section.site
+                    directory = locate(config.depends_from, path)
+                    if not config.session.config_in(directory) and not config.session.kind(directory):
+                        config.session.lacking.append(Lacking(section.site, (join(directory, "terragrunt.hcl"),)))
+                    yield config.session.tree.real_path(directory), section.site
 
 
 def _directory(config: Config, section: Section) -> str | None:

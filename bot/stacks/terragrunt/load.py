@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -118,7 +119,7 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
     if unknown_files := (*generation.unknown_variables, *arguments.unknown_files):
         inputs = inputs.under(InputTable(open=Unknown("variable files", unknown_files)))
     inputs = inputs.under(arguments.flags)
-    backend, backend_site = _backend(config, directories)
+    backend, backend_site, backend_file = _backend(config, directories)
 
     # Whatever these read must be noted before the session ends, and a local that nothing uses can still fail.
     texts = force((inputs.values, inputs.open, dict(backend[1]) if backend else None))
@@ -142,16 +143,21 @@ def _completed(unit: RootDescription, config: Config) -> RootDescription:
         role=next(((each.value(), each.site) for each in reversed([*config.sections("iam_role")])), None),
         backend=backend,
         backend_site=backend_site,
+        backend_file=backend_file,
         opaque=frozenset(config.session.opaque),
     )
 
 
-def _backend(config: Config, directories: Sequence[str]) -> tuple[tuple[str, Mapping[str, Value]] | None, Site | None]:
+def _backend(
+    config: Config, directories: Sequence[str]
+) -> tuple[tuple[str, Mapping[str, Value]] | None, Site | None, str | None]:
     """Even a deep merge takes the strongest `remote_state` whole."""
     for section in reversed([*config.sections("remote_state")]):
         if (state := section.value()) is not None:
-            check_target(config, section, setting(state, "generate"), directories)
+            check_target(config, section, target := setting(state, "generate"), directories)
             kind, settings = setting(state, "backend"), setting(state, "config") or {}
             known = dict(settings) if isinstance(settings, Mapping) else {"config": settings}
-            return (kind if isinstance(kind, str) else UNKNOWN_BACKEND, known), section.site
-    return None, None
+            path = "" if target is None else setting(target, "path")
+            file = posixpath.basename(path) if isinstance(path, str) else None
+            return (kind if isinstance(kind, str) else UNKNOWN_BACKEND, known), section.site, file
+    return None, None, None

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from bot.caching import cached_on_owner
+from bot.hcl.syntax import Body, HclSyntaxError
+from bot.hcl.syntax.traversals import traversals, unconditional
 from bot.hcl.values import EvaluationError, LazyObject
 from bot.spelling import closest
 from bot.terraform.config.description import Mistake, MistakeKind
@@ -54,6 +58,8 @@ def mistake_in(config: Config, error: EvaluationError, site: Site) -> Mistake | 
     if isinstance(error.subject, LazyObject) and isinstance(owner := error.subject.owner, Declarations):
         if not owner.block:
             return _no_section(owner.config, name, error.subject, site)
+        if owner.block == "values":
+            return _no_value(config, name, error.subject, site)
         # Blocks are merged from the included files, of which one may be unread, or be this one and not merged.
         is_own = owner.block != "include" and name in config.labelled(owner.block)
         if owner.block == "locals" or not (config.session.errors or is_own):
@@ -61,9 +67,39 @@ def mistake_in(config: Config, error: EvaluationError, site: Site) -> Mistake | 
     return None
 
 
+def mistakes_in_text(config: Config) -> Iterator[Mistake]:
+    """Terragrunt evaluates all of a file that it reads, and we only what bears on the plan."""
+    for (root, name), line in _dangling(config.body).items():
+        site = config.session.site(config.path, line, line)
+        if root == "local":
+            mistake = _undeclared(Declarations(config, "locals"), name, config.local_attributes, site)
+        else:
+            mistake = _no_variable(config, root, site)
+        yield from [mistake] if mistake else ()
+
+
+@cached_on_owner
+def _dangling(body: Body) -> dict[tuple[str, str], int]:
+    """The first two steps of each reference that is surely evaluated, and that the file shows to lead nowhere."""
+    declared = {name for block in body.blocks if block.type == "locals" for name in block.body.attributes}
+    found: dict[tuple[str, str], int] = {}
+    bodies = [body]
+    for each in bodies:
+        bodies += (block.body for block in each.blocks if block.type != "include")
+        for attribute in each.attributes.values():
+            with suppress(HclSyntaxError):
+                for steps in sorted(unconditional(attribute.expression), key=str):
+                    root, name = map(str, steps[:2])
+                    if (
+                        root == "local" and isinstance(steps[1], str) and name not in declared
+                    ) or root not in _VARIABLES:
+                        found.setdefault((root, name), traversals(attribute.expression).get(steps, attribute.line))
+    return found
+
+
 def _no_variable(config: Config, name: str, site: Site) -> Mistake | None:
-    # A stack's file has these too, though not everywhere.
-    if name in ("unit", "stack"):
+    # A stack's file has the first two, and a block with an `expansion` the others.
+    if name in ("unit", "stack", "each", "count"):
         return None
     meant = f"local.{name}" if name in config.local_attributes else near_miss(name, _VARIABLES)
     cure = "Write {2}." if meant else "Read a local, or the output of a `dependency`."
@@ -95,3 +131,17 @@ def _undeclared(owner: Declarations, name: str, others: Collection[str], site: S
             text, cure = "{0} reads an `include` block that is not exposed.", "Give that block `expose = true`."
     parts = name, holder.own_path, meant
     return Mistake(MistakeKind.REFERENCE, f"undeclared {block}", site, text, cure, parts, holder.own_path)
+
+
+def _no_value(config: Config, name: str, given: Collection[str], site: Site) -> Mistake | None:
+    if not (mount := config.session.mount):
+        return None
+    meant = near_miss(name, given)
+    text = "{0} reads {1}, which {2} does not give it."
+    cure = (
+        "Correct {3} there, if that is meant."
+        if meant
+        else "Add it to the `values` there, or give it a default with `try`."
+    )
+    parts = f"values.{name}", mount.site.header, meant
+    return Mistake(MistakeKind.REFERENCE, "no value", site, text, cure, parts, mount.site.path)

@@ -16,6 +16,8 @@ STACK_FILE = "terragrunt.stack.hcl"
 AUTOINCLUDE_FILE = "terragrunt.autoinclude.hcl"
 STACK_AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
 VALUES_FILE = "terragrunt.values.hcl"
+# The blocks of a stack's file.
+COMPONENTS = ("unit", "stack")
 
 _SETTINGS = deferred(rb"(?m)^(?:\xef\xbb\xbf)?(?:locals\s*\{|inputs\s*=)")
 

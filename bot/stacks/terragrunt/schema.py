@@ -1,4 +1,4 @@
-"""The arguments and blocks of a Terragrunt unit, as of release 1.1 and with those that it has retired."""
+"""The arguments and blocks of a Terragrunt unit or stack, as of release 1.1 and with those that it has retired."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from bot.hcl.messages import Message
-from bot.hcl.syntax import Attribute, Block, Body
+from bot.hcl.syntax import Attribute, Block, Body, Expression, Literal, Template
 from bot.spelling import closest
 
 _LEAST_LIKENESS = 0.85
@@ -22,6 +22,8 @@ class Schema(Struct, frozen=True):
     labels: tuple[int, ...] = (0,)
     # Whether a file may have two with the same labels.
     may_repeat: bool = False
+    # Whether it may hold any block.
+    is_open: bool = False
 
 
 class Refusal(NamedTuple):
@@ -60,7 +62,9 @@ UNIT = Schema(
         "terraform": _TERRAFORM,
         "locals": _ANYTHING,
         "include": Schema("path expose merge_strategy", required="path", labels=(0, 1), may_repeat=True),
-        "remote_state": Schema("backend config generate encryption disable_init disable_dependency_optimization"),
+        "remote_state": Schema(
+            "backend config generate encryption disable_init disable_dependency_optimization", required="backend config"
+        ),
         "generate": Schema(
             "path if_exists contents if_disabled comment_prefix disable_signature disable hcl_fmt mutable",
             required="path if_exists contents",
@@ -70,6 +74,7 @@ UNIT = Schema(
             "config_path enabled skip_outputs mock_outputs mock_outputs_allowed_terraform_commands "
             "mock_outputs_merge_with_state mock_outputs_merge_strategy_with_state",
             {"expansion": _ANYTHING},
+            required="config_path",
             labels=_NAMED,
             may_repeat=True,
         ),
@@ -81,11 +86,19 @@ UNIT = Schema(
         "engine": _ANYTHING,
     },
 )
+_COMPONENT = Schema(None, labels=_NAMED, is_open=True)
+STACK = Schema("", {"locals": _ANYTHING, "include": UNIT.blocks["include"], "unit": _COMPONENT, "stack": _COMPONENT})
+_LISTS = frozenset(
+    {"actions", "arguments", "commands", "execute", "mock_outputs_allowed_terraform_commands", "on_errors", "paths"}
+    | {"exclude_from_copy", "include_in_copy", "optional_var_files", "required_var_files"}
+)
 
 
-def refusals(body: Body, schema: Schema = UNIT) -> Iterator[Refusal]:
+def refusals(body: Body, schema: Schema) -> Iterator[Refusal]:
     arguments = (schema.arguments or "").split()
     for name, attribute in body.attributes.items():
+        if name in arguments and name in _LISTS and _is_text(attribute.expression):
+            yield Refusal(attribute, Message("{} takes a list.", name), Message("Put the text in brackets."))
         if schema.arguments is None or name in arguments:
             continue
         if name in schema.blocks:
@@ -113,9 +126,15 @@ def _of_block(block: Block, schema: Schema) -> Iterator[Refusal]:
         text = "A {} block takes one label." if 1 in schema.labels else "A {} block takes no label."
         yield Refusal(block, Message(text, block.type), Message("Correct its first line."))
     for name in schema.required.split():
-        if name not in block.body.attributes:
+        if name not in block.body.attributes and not any(inner.type == name for inner in block.body.blocks):
             yield Refusal(block, Message("A {} block needs {}.", block.type, name), Message("Set {}.", name))
-    yield from refusals(block.body, schema)
+    yield from () if schema.is_open else refusals(block.body, schema)
+
+
+def _is_text(expression: Expression) -> bool:
+    return (isinstance(expression, Literal) and isinstance(expression.value, str)) or (
+        isinstance(expression, Template) and len(expression.parts) > 1
+    )
 
 
 def _unknown(node: Attribute | Block, name: str, known: list[str]) -> Refusal:

@@ -13,11 +13,11 @@ from bot.limits import LimitExceeded
 from bot.sources.address import InvalidSource, parse_source
 from bot.sources.modules.fetcher import Fetcher, NoSuchVersion
 from bot.sources.trees.tree import Tree, Unavailable
-from bot.stacks.terragrunt.components import COMPONENTS, autoinclude_of, components
+from bot.stacks.terragrunt.components import autoinclude_of, components
 from bot.stacks.terragrunt.config import Config, Library
 from bot.stacks.terragrunt.forcing import force
 from bot.stacks.terragrunt.mounts import Mount, Mounted
-from bot.stacks.terragrunt.names import STACK_FILE
+from bot.stacks.terragrunt.names import COMPONENTS, STACK_FILE
 from bot.stacks.terragrunt.session import Session, absolute
 from bot.stacks.terragrunt.source import local_module, spelled_out
 from bot.terraform.config.description import SetupError

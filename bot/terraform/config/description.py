@@ -188,6 +188,8 @@ class RootDescription(Struct, frozen=True):
     opaque: frozenset[Opaque] = frozenset()
     backend: tuple[str, Mapping[str, Value]] | None = None
     backend_site: Site | None = None
+    # The file into which the wrapper writes that backend. It is empty if there is none, and None if that is not known.
+    backend_file: str | None = None
     # What `init` adds to the backend block; and whether no other deployment of the root is given the same.
     backend_config: Mapping[str, Value] = field(default_factory=dict)
     has_own_backend: bool = False

@@ -66,8 +66,7 @@ class File(Identified, frozen=True, dict=True):
 
     @cached_property
     def is_override(self) -> bool:
-        stem = self.name.removesuffix(".json").rpartition(".")[0]
-        return stem == "override" or stem.endswith("_override")
+        return is_override_name(self.name)
 
     def site(self, line: int, end_line: int | None = None) -> Site:
         if at := self.generated_at:
@@ -167,6 +166,11 @@ def is_within(path: str, directory: str) -> bool:
 
 def leaves_tree(path: str) -> bool:
     return path == ".." or path.startswith(("../", "/"))
+
+
+def is_override_name(name: str) -> bool:
+    stem = name.removesuffix(".json").rpartition(".")[0]
+    return stem == "override" or stem.endswith("_override")
 
 
 def is_config_name(name: str) -> bool:

@@ -1,5 +1,6 @@
 """What Terragrunt itself refuses or does otherwise. Where it is installed, it is asked too."""
 
+import re
 import subprocess
 
 import pytest
@@ -60,6 +61,9 @@ REFUSED = [
     (generating("main.tf", "overwrite_terragrunt"), f"overwrite `{UNIT}/main.tf`"),
     (STATE.format("main.tf"), f"overwrite `{UNIT}/main.tf`"),
     ('inputs = ["a"]\n', "no map"),
+    ('dependencies {\n  paths = "../net"\n}\n', "`paths` takes a list"),
+    ('dependency "d" {\n}\n', "needs `config_path`"),
+    ('remote_state {\n  backend = "local"\n}\n', "needs `config`"),
 ]
 
 
@@ -110,6 +114,61 @@ def test_a_file_that_gets_in_the_way_of_a_generated_one_is_the_place(tmp_path):
 @with_terragrunt
 def test_terragrunt_does_not_overwrite_a_file_of_the_module(tmp_path):
     assert "already exists" in terragrunt(tmp_path / "top", SOURCED | IN_THE_WAY, "plan", fails=True)
+
+
+BLOCK = 'terraform {\n  backend "local" {}\n}\n'
+FILLING = {APP: re.sub(r" +generate.*\n", "", SOURCED[APP])}
+BACKENDS = [
+    (SOURCED, {"m/state.tf": BLOCK}, "m/state.tf:1", "previously configured"),
+    (SOURCED, FILLING, f"{APP}:7", "no backend block"),
+    (SOURCED | FILLING | {"m/state.tf": BLOCK}, {"m/state.tf": "locals {}\n"}, "m/state.tf:2", "no backend block"),
+]
+
+
+@pytest.mark.parametrize(("base", "head", "place"), [each[:3] for each in BACKENDS])
+def test_a_unit_needs_one_backend_block(base, head, place, tmp_path):
+    assert summary(review(tmp_path, base, head)) == [("invalid-config", "error", place, UNIT)]
+
+
+@with_terragrunt
+@pytest.mark.parametrize(("base", "head", "_", "said"), BACKENDS)
+def test_terragrunt_needs_one_backend_block(base, head, _, said, tmp_path):
+    assert said in terragrunt(tmp_path / "top", base | head, "plan", fails=True)
+
+
+def test_an_override_may_repeat_the_backend_and_a_hook_may_bring_a_new_units(tmp_path):
+    assert summary(review(tmp_path, SOURCED, {"m/state_override.tf": BLOCK})) == []
+    assert summary(review(tmp_path, {"m/main.tf": "locals {}\n"}, FILLING)) == []
+
+
+def test_a_deleted_unit_that_another_waits_for_blocks(tmp_path):
+    base = BASE | {APP: 'dependencies {\n  paths = ["../net"]\n}\n'}
+    assert summary(review(tmp_path, base, {NET: None, OUTPUTS: None})) == [
+        ("invalid-config", "error", f"{NET}:1", UNIT)
+    ]
+
+
+STACK, PATTERN = f"{UNIT}/terragrunt.stack.hcl", "units/a/terragrunt.hcl"
+COMPONENT = 'unit "a" {\n  source = "../../../units/a"\n  path = "a"\n  values = { x = "a" }\n}\n'
+STACKED = {STACK: COMPONENT, PATTERN: "inputs = { x = values.x }\n", "units/a/main.tf": BASE[f"{UNIT}/main.tf"]}
+OF_STACKS = [
+    ({STACK: COMPONENT.replace("x =", "y =")}, "broken-reference", f"{STACK}:4"),
+    ({STACK: COMPONENT.replace('  values = { x = "a" }\n', "")}, "broken-reference", f"{STACK}:4"),
+    ({PATTERN: "inputs = { x = values.y }\n"}, "broken-reference", f"{PATTERN}:1"),
+    ({STACK: COMPONENT + COMPONENT.replace('path = "a"', 'path = "b"')}, "invalid-config", f"{STACK}:6"),
+]
+
+
+@pytest.mark.parametrize(("head", "rule", "place"), OF_STACKS)
+def test_a_stack_that_does_not_fit_its_unit_blocks(head, rule, place, tmp_path):
+    assert [each[:3] for each in summary(review(tmp_path, STACKED, head))] == [(rule, "error", place)]
+
+
+@with_terragrunt
+@pytest.mark.parametrize("head", [{}, *(head for head, *_ in OF_STACKS)])
+def test_terragrunt_refuses_those_stacks_alone(head, tmp_path):
+    said = terragrunt(tmp_path / "top", STACKED | head, "stack", "run", "plan", fails=bool(head))
+    assert ("ERROR" if head else "No changes") in said
 
 
 def test_a_slip_in_a_function_blocks_and_a_function_that_may_be_new_is_listed(tmp_path):
@@ -223,6 +282,10 @@ UNDECLARED = [
         3,
         "local `zone`",
     ),
+    ("prevent_destroy = local.keep\n", 1, "local `keep`"),
+    (generating("a.tf", "skip").replace('""', "var.text\n  disable = true"), 4, "`var`"),
+    (dependency("net", "skip_outputs = true") + "inputs = { x = dependency.d.outputs.id }\n", 5, "no mock of it"),
+    (dependency("net", "enabled = false") + "inputs = { x = dependency.d.outputs.id }\n", 5, "no mock of it"),
     ("inputs = { x = var.a }\n", 1, "none of Terragrunt's variables"),
     ("locals {\n  a = 1\n}\ninputs = { x = a }\n", 4, "Write `local.a`"),
     ("locals {\n  a = 1\n}\ninputs = { x = locals.a }\n", 4, "Write `local`"),

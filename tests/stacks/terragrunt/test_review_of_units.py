@@ -270,8 +270,8 @@ def test_instances_from_a_dependency_stay_or_are_undecided(tmp_path):
 def test_a_unit_that_is_not_understood_is_unchecked_and_loses_nothing(changes, cause, tmp_path):
     report = review(tmp_path, BASE, changes)
     assert any(cause in gap.reason for gap in report.unchecked), report.unchecked
-    opens_it = cause not in ("offline", "not followed")
-    assert ([one.rule for one in report.findings], destroyed(report)) == (["unreadable-change"] * opens_it, {})
+    rules = {"offline": [], "not followed": ["invalid-config"]}.get(cause, ["unreadable-change"])
+    assert ([one.rule for one in report.findings], destroyed(report)) == (rules, {})
 
 
 @pytest.mark.parametrize(
