@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 from bot.hcl.functions import FILE_FUNCTIONS, FORMS, STANDARD
-from bot.terraform.config.language.blocks import _BACKENDS
+from bot.terraform.config.language.backends import BACKENDS
 from bot.terraform.config.language.releases import FUNCTIONS
 from bot.terraform.config.language.schema import FILE
 
@@ -62,7 +62,7 @@ def lacking(clone, revision):
         f"function: {each}"
         for each in sorted(functions - {*STANDARD, *FILE_FUNCTIONS, *FORMS, *FUNCTIONS} - NOT_RELEASED)
     )
-    yield from (f"backend: {each}" for each in sorted(backends - _BACKENDS - {"cloud"}))
+    yield from (f"backend: {each}" for each in sorted(backends - BACKENDS - {"cloud"}))
 
 
 def main():

@@ -1,4 +1,4 @@
-"""invalid-config, for a changed variable file or Terragrunt file that does not parse, whoever reads it."""
+"""invalid-config, for a changed variable, test or Terragrunt file that does not parse, whoever reads it."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ from bot.terraform.config.files import file_at, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.layout import is_tool_data
 
+# `init` reads these too.
+_TEST_SUFFIXES = (".tftest.hcl", ".tofutest.hcl")
 # What a pipeline fills in before Terraform reads the file, as envsubst, Jinja, ERB and token replacers write it.
 _PLACEHOLDER = deferred(rb"\{[{%]|<%|#\{|(?:^|[=:\[,])\s*(?:\$[{(\w]|[@%]+\w)")
 
@@ -44,7 +46,8 @@ def _broken(paths: Sequence[str], setups: Setups) -> Iterator[Finding]:
     old, new = setups.trees.old, setups.trees.new
     for path in paths:
         is_values = path.endswith((*TFVARS_SUFFIXES, ".tfbackend"))
-        if not (is_values or is_for_terragrunt(path, old) or is_for_terragrunt(path, new)):
+        is_own = is_values or path.endswith(_TEST_SUFFIXES)
+        if not (is_own or is_for_terragrunt(path, old) or is_for_terragrunt(path, new)):
             continue
         if is_tool_data(path) or is_surely_a_sample(path) or not (error := _error(new, path)) or _error(old, path):
             continue
@@ -60,7 +63,7 @@ def _broken(paths: Sequence[str], setups: Setups) -> Iterator[Finding]:
             None,
             Severity.ERROR,
             breaks_plan=True,
-            consequence=f"{'Terraform' if is_values else 'Terragrunt'} will fail wherever it reads {code(path)}.",
+            consequence=f"{'Terraform' if is_own else 'Terragrunt'} will fail wherever it reads {code(path)}.",
             evidence=f"It does not parse: {message.worded(code)}.",
             cure="Correct the syntax.",
         )

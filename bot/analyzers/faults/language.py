@@ -17,6 +17,7 @@ from bot.terraform.config.constraints import combined, core_constraints
 from bot.terraform.config.declarations import Doubt, Problem
 from bot.terraform.config.files import File
 from bot.terraform.config.language.checking import problems_in
+from bot.terraform.config.language.functions import call_problems
 from bot.terraform.config.language.releases import FIRST_UNKNOWN
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
@@ -54,7 +55,11 @@ def _faults(change: Change) -> Iterator[LanguageFault]:
         return set(map(_kind, old))
 
     for node, module, before in edited_modules(change):
-        found = list(_problems(head, node, new_blocks(module, before.module if before else None)))
+        earlier = before.module if before else None
+        # A block that stays may call a function of a provider that goes.
+        if earlier and earlier.requirements.keys() - module.requirements.keys():
+            earlier = None
+        found = list(_problems(head, node, new_blocks(module, earlier)))
         old = _problems(base, before, all_blocks(before.module)) if found and before and before.module else ()
         known = {problem.key for problem in old}
         for problem in found:
@@ -90,6 +95,8 @@ def _problems(root: Root, node: ModuleNode, blocks: Iterable[tuple[File, Block]]
         # In generated text, references stand in for values that could not be computed.
         if not file.generated_at or b"unknown." not in file.text():
             yield from problems_in(node.module, file, block, root.tofu, not node.parent)
+            if node.is_complete and not root.description.generates_unknown:
+                yield from call_problems(node.module, file, block)
 
 
 def _is_for_releases_before(root: Root, release: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from enum import Enum, auto
 
 from bot.analyzers.drafts.blame import blame, in_head
 from bot.analyzers.drafts.drafting import code, fails, failure, home, named
@@ -12,18 +13,26 @@ from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule
 from bot.hcl.messages import Message
 from bot.terraform.config.declarations import SYNTAX, Problem
+from bot.terraform.config.language.functions import UNDECLARED_PROVIDER
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 
 
-def new_problems(change: Change, rule: Rule, of_moves: bool) -> Iterator[Finding]:
-    """Either those of `moved` and `removed` blocks, or all the others."""
-    found = {key: entry for key, entry in _problems(change.head).items() if _is_of_moves(entry[1]) == of_moves}
+class Topic(Enum):
+    """Each has its rule."""
+
+    MOVES = auto()
+    REFERENCES = auto()
+    OTHER = auto()
+
+
+def new_problems(change: Change, rule: Rule, topic: Topic) -> Iterator[Finding]:
+    found = {key: entry for key, entry in _problems(change.head).items() if _topic(entry[1]) is topic}
     old = _problems(change.base) if found else {}
     new = {key: entry for key, entry in found.items() if key not in old}
     reported = {(problem.site.path, problem.site.line) for _, problem in new.values()}
     for node, problem, is_sure in language_faults(change):
-        if is_sure and _is_of_moves(problem) == of_moves and (problem.site.path, problem.site.line) not in reported:
+        if is_sure and _topic(problem) is topic and (problem.site.path, problem.site.line) not in reported:
             new.setdefault((home(node), problem.key), (node, problem))
     for node, problem in new.values():
         sites = [local for site in (problem.site, *problem.related) for local in node.sites(site)]
@@ -60,8 +69,10 @@ def is_newly_missing(change: Change, node: ModuleNode) -> bool:
     )
 
 
-def _is_of_moves(problem: Problem) -> bool:
-    return problem.block_type in ("moved", "removed")
+def _topic(problem: Problem) -> Topic:
+    if problem.code == UNDECLARED_PROVIDER:
+        return Topic.REFERENCES
+    return Topic.MOVES if problem.block_type in ("moved", "removed") else Topic.OTHER
 
 
 def _problems(root: Root) -> dict[tuple[str, str], tuple[ModuleNode, Problem]]:

@@ -8,6 +8,7 @@ from bot.analyzers.drafts.blame import in_head
 from bot.analyzers.drafts.drafting import code, home, listing, named
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import finding, place_of, plain_finding, sentence, worst_of_each
+from bot.analyzers.faults.problems import Topic, new_problems
 from bot.analyzers.faults.renames import Successor, successor
 from bot.analyzers.faults.wrappers import wrapper_mistakes
 from bot.analyzers.fixes.editor import Editor, is_editable
@@ -27,6 +28,7 @@ RULE = Rule("broken-reference", Severity.ERROR, "A reference leads to nothing")
 
 def check(change: Change) -> Iterator[Finding]:
     yield from wrapper_mistakes(change, RULE, MistakeKind.REFERENCE)
+    yield from new_problems(change, RULE, Topic.REFERENCES)
     yield from worst_of_each(_findings(change))
 
 

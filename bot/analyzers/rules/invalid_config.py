@@ -11,7 +11,7 @@ from bot.analyzers.drafts.blame import blame, in_base, in_head, instances_of
 from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home, named
 from bot.analyzers.faults.language import language_gaps
 from bot.analyzers.faults.mixins import unless_a_piece
-from bot.analyzers.faults.problems import is_newly_missing, new_problems, problem_finding
+from bot.analyzers.faults.problems import Topic, is_newly_missing, new_problems, problem_finding
 from bot.analyzers.faults.uncommitted import is_ignored
 from bot.analyzers.faults.wrappers import needed_files, wrapper_mistakes
 from bot.diff.change import Change
@@ -42,7 +42,7 @@ _SUPPLIED = "That holds unless the pipeline fetches it, as `.gitignore` suggests
 def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from needed_files(change, RULE)
     yield from wrapper_mistakes(change, RULE, MistakeKind.SETTING)
-    yield from new_problems(change, RULE, of_moves=False)
+    yield from new_problems(change, RULE, Topic.OTHER)
     yield from language_gaps(change)
     yield from _missing_modules(change)
     yield from _computed_inputs(change)

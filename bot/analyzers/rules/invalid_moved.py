@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.analyzers.drafts.blame import blame, in_head, instances_of
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, code, draft, fails, failure, home, objects_at
-from bot.analyzers.faults.problems import new_problems
+from bot.analyzers.faults.problems import Topic, new_problems
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
 from bot.analyzers.losses.dead_ends import corrects, is_dead_end, misdirected_move
 from bot.analyzers.losses.stakes import any_data
@@ -43,7 +43,7 @@ class Rejection(Struct, frozen=True):
 
 
 def check(change: Change) -> Iterator[Finding]:
-    yield from new_problems(change, RULE, of_moves=True)
+    yield from new_problems(change, RULE, Topic.MOVES)
     head, forecast = change.head, change.forecast
     rejections = list(_rejections(head, forecast.written, forecast.cycles))
     written = written_statements(change.base) if rejections else []

@@ -63,6 +63,8 @@ class ObjectType(Struct, frozen=True, dict=True):
 Type: TypeAlias = Simple | ListType | SetType | MapType | TupleType | ObjectType
 COMPOUND = (ListType, SetType, TupleType, MapType, ObjectType)
 ANY_LIST, ANY_MAP = ListType(ANY), MapType(ANY)
+# An object whose attributes are not known fits wherever a map may.
+ANY_OBJECT = MapType(ANY)
 
 
 def without_defaults(declared: Type) -> Type:
@@ -101,6 +103,8 @@ def family(declared: Type) -> str:
 
 
 def describe_type(declared: Type) -> str:
+    if declared is ANY_OBJECT:
+        return "an object"
     name = declared.value if isinstance(declared, Simple) else type(declared).__name__.removesuffix("Type").lower()
     return f"{'an' if name[0] in 'ao' else 'a'} {name}"
 

@@ -81,6 +81,10 @@ class Inputs(Struct):
             for again in file.body().duplicates:
                 message = Message("{} sets {} twice.", file.name, again.name)
                 self.problems.append(Problem("redefined", file.site_of(again), message, "Keep one."))
+            for block in file.body().blocks[:1]:
+                message = Message("{} holds a block, and a variable file only gives values.", file.name)
+                cure = "Declare variables in a `.tf` file." if block.type == "variable" else "Put `=` after its name."
+                self.problems.append(Problem("block", file.site(block.line), message, cure))
             self.given |= {name: InputValue(partial(_written, at), file.site_of(at)) for name, at in attributes.items()}
 
     def _hide(self, file: File, reason: str, kind: type[Unread] = Unread) -> None:

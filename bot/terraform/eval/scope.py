@@ -19,7 +19,7 @@ from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark, without_idle_marks
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.operators import one_of
-from bot.hcl.values.types import ANY_LIST, ANY_MAP, typed
+from bot.hcl.values.types import ANY_LIST, ANY_MAP, ANY_OBJECT, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
 from bot.terraform.config.inputs import Input
@@ -332,6 +332,9 @@ class ModuleScope:
             )
             term.symbol = DataSource(address)
         term.element = partial(self._attribute, block, term)
+        # A file that was not read may give the block a `count`.
+        if self._phase is not Phase.APPLY and self.node.is_complete:
+            term.type = ANY_OBJECT
         return term
 
     def _attribute(self, block: Resource, instance: Unknown, name: Value) -> Value:

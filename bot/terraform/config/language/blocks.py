@@ -19,28 +19,11 @@ from bot.terraform.config.language.forms import (
     provider_name_problems,
 )
 from bot.terraform.config.language.parts import Part
-from bot.terraform.config.language.schema import RESERVED_VARIABLES, near_miss
+from bot.terraform.config.language.schema import KNOWN_EARLY, RESERVED_VARIABLES
 from bot.terraform.config.module import Module
 
 _NAMED = ("resource", "data", "ephemeral", "action", "module", "variable", "output", "check")
 _REMOVED_PROVISIONERS = ("chef", "habitat", "puppet", "salt-masterless")
-_BACKENDS = {
-    "azurerm",
-    "consul",
-    "cos",
-    "gcs",
-    "http",
-    "inmem",
-    "kubernetes",
-    "local",
-    "oci",
-    "oss",
-    "pg",
-    "remote",
-    "s3",
-}
-_REMOVED_BACKENDS = {"artifactory", "atlas", "azure", "etcd", "etcdv3", "manta", "swift"}
-_KNOWN_EARLY = {"var", "local", "path", "terraform", "tofu"}
 _SEEN_AT_DESTROY = {("self",), ("path",), ("terraform",), ("tofu",), ("count", "index"), ("each", "key")}
 
 
@@ -74,35 +57,6 @@ def block_problems(part: Part, module: Module, tofu: bool) -> Iterator[Problem]:
             yield from _settings(part)
 
 
-def backend_problems(part: Part, tofu: bool) -> Iterator[Problem]:
-    """For the `terraform` block of a root. OpenTofu evaluates variables and locals there, and nothing else."""
-    for backend in part.nested("backend"):
-        yield from _backend_type(backend)
-    cure = "Write the value out, or leave the argument out and pass it to `init` with `-backend-config`."
-    for backend in (*part.nested("backend"), *part.nested("cloud")):
-        for inner in backend.walk():
-            for attribute in inner.attributes.values():
-                if not (problem := not_constant(inner, attribute, cure)):
-                    continue
-                roots = {reference[0] for reference in traversals(attribute.expression)}
-                if not roots <= _KNOWN_EARLY:
-                    yield replace(problem, error="") if tofu else problem
-                elif not tofu:
-                    yield replace(problem, doubt=Doubt.TOOL)
-
-
-def _backend_type(part: Part) -> Iterator[Problem]:
-    if len(part.block.labels) != 1 or (kind := part.block.labels[0]) in _BACKENDS:
-        return
-    meant = near_miss(kind, _BACKENDS)
-    cure = f"Did you mean `{meant}`?" if meant else "Name a backend that is built in, such as `s3`, `gcs` or `azurerm`."
-    problem = part.refusal("Unsupported backend type", "There is no backend {}.", kind, cure=cure)
-    if kind in _REMOVED_BACKENDS:
-        yield replace(problem, refused_from="1.3")
-    else:
-        yield problem if meant else replace(problem, doubt=Doubt.NEW_BLOCK)
-
-
 def _override(part: Part) -> Iterator[Problem]:
     cure = "Change it in the file that declares the block."
     written = part.attributes.get("depends_on")
@@ -122,7 +76,7 @@ def _selection(part: Part, module: Module, tofu: bool) -> Iterator[Problem]:
         for used in traversals(attribute.expression):
             text = "The {} of {part} refers to {}, which has no value yet when modules are installed."
             words = attribute.name, ".".join(map(str, used[:2]))
-            if len(used) > 1 and used[0] not in _KNOWN_EARLY:
+            if len(used) > 1 and used[0] not in KNOWN_EARLY:
                 yield part.refusal("", text, *words, cure="Write it out.", at=attribute)
             elif not tofu and module.is_late_variable(used):
                 cure = "Write it out or, from Terraform 1.15 on, give the variable `const = true`."

@@ -10,7 +10,8 @@ from bot.hcl.syntax import Block, HclSyntaxError
 from bot.limits import LimitExceeded
 from bot.terraform.config.declarations import Problem, syntax_problem
 from bot.terraform.config.files import File
-from bot.terraform.config.language.blocks import backend_problems, block_problems
+from bot.terraform.config.language.backends import backend_problems
+from bot.terraform.config.language.blocks import block_problems
 from bot.terraform.config.language.forms import form_problems
 from bot.terraform.config.language.parts import Part, top_level
 from bot.terraform.config.language.structure import structure_problems

@@ -252,6 +252,8 @@ FILE = BlockSchema(
     }
 )
 # A caller could not set these, as its `module` block gives them a meaning.
+# What a reference may start with where it is evaluated before any plan.
+KNOWN_EARLY = {"var", "local", "path", "terraform", "tofu"}
 RESERVED_VARIABLES = frozenset({*_MODULE.arguments, *_MODULE.blocks, *_MODULE.reserved_blocks})
 
 

@@ -8,7 +8,8 @@ from bot.hcl import syntax
 from bot.hcl.functions.files import MissingFile, MissingVariable
 from bot.hcl.messages import Raw, names_in
 from bot.hcl.syntax.traversals import Dynamic, Traversal, traversals
-from bot.hcl.values import EvaluationError, LazyObject
+from bot.hcl.values import EvaluationError, LazyObject, Unknown
+from bot.hcl.values.types import ANY_OBJECT
 from bot.terraform.addresses import MODULE, Name
 from bot.terraform.config.declarations import Argument
 from bot.terraform.config.module_tree import ModuleNode
@@ -53,6 +54,8 @@ def fault_of(error: EvaluationError, vertex: Vertex, node: ModuleNode, argument:
     if isinstance(error, MissingVariable):
         cure = "Pass that variable. If it is meant for a script, write {4} in the template."
         return replace(fault, cure=cure, parts=(*fault.parts, escaped(*error.parts)))
+    if isinstance(error.subject, Unknown) and error.subject.type is ANY_OBJECT and not isinstance(failed, _STEPS):
+        return replace(fault, cure="That is a whole resource or data source. Read one of its attributes, such as `id`.")
     if isinstance(failed, _STEPS) and not error.is_by_cases:
         return _of_step(fault, error, steps)
     return fault
