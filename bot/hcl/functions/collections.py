@@ -52,6 +52,7 @@ from bot.hcl.values.types import (
     STRING,
     ListType,
     MapType,
+    describe_type,
 )
 
 FUNCTIONS = Family()
@@ -78,6 +79,8 @@ def length(value: Value) -> Value:
 
 
 def _length_of_unknown(term: Unknown) -> Value:
+    if term.type in (NUMBER, BOOL):
+        raise EvaluationError(f"{describe_type(term.type)} has no length")
     match term.op, term.args:
         case "for", (Unknown(args=(collection, _)), True, None, *_):
             return length(collection)

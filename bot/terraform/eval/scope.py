@@ -247,7 +247,9 @@ class ModuleScope:
             given = self.given(name)
             if given and (unmark(given[0])[0] is not None or declaration.is_nullable):
                 return self.environment.memo.applied(declaration.converted, given[0])
-            return declaration.default[0] if declaration.default else Unknown.of(Input(f"var.{name}"))
+            if declaration.default:
+                return declaration.default[0]
+            return typed(Unknown.of(Input(f"var.{name}")), declaration.type if self._phase is Phase.PLAN else None)
         except (EvaluationError, HclSyntaxError):
             return Unknown("invalid", (name,))
 

@@ -8,7 +8,7 @@ from bot.hcl.values import Unknown, Value
 from bot.hcl.values.marks import mark, unmark
 from bot.hcl.values.terms import map_leaves
 from bot.hcl.values.traits import traits_of
-from bot.hcl.values.types import ANY_LIST, ANY_MAP, BOOL, STRING, Type, typed
+from bot.hcl.values.types import ANY_LIST, ANY_MAP, STRING, Type, typed
 from bot.terraform.addresses import Address, is_managed
 
 TEXT_ATTRIBUTES = ("id", "arn")
@@ -49,4 +49,4 @@ def _type(term: Unknown) -> Type | None:
         return STRING if read[1] in TEXT_ATTRIBUTES else None
     if term.op in ("for", "for_items"):
         return ANY_LIST if term.args[2] is None else ANY_MAP
-    return None if (returned := traits_of(term.op).returns) is BOOL else returned
+    return traits_of(term.op).returns

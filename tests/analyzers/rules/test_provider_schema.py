@@ -448,3 +448,32 @@ def test_an_ephemeral_string_keeps_its_mark_through_flatten():
         {"main.tf": BACKEND + text}, {"main.tf": BACKEND + text.replace("string", "string\n  ephemeral = true")}
     )
     assert [(each.rule, each.severity.value) for each in report.findings] == [("provider-schema", "error")]
+
+
+SUBNETS = resource("aws_subnet", "s", for_each='toset(["a"])', vpc_id='"v"')
+HANDED_ON = {
+    "m/main.tf": resource("aws_vpc", "v") + 'output "vpc" {\n  value = aws_vpc.v\n}\n',
+    "optional/main.tf": 'variable "it" {\n  type = object({ more = optional(string) })\n}\n'
+    + resource("aws_sqs_queue", "q", name="var.it.more"),
+}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_refused"),
+    [
+        ({"for_each": "aws_subnet.s", "name": "each.value.ids"}, True),
+        ({"for_each": "aws_subnet.s", "name": "each.value.id"}, False),
+        ({"name": "[for subnet in aws_subnet.s : subnet.ids][0]"}, True),
+        ({"name": '"${module.m.vpc.ids}-a"'}, True),
+        ({"name": "try(module.m.vpc.ids, null)"}, False),
+        ({"name": 'lookup(module.m.vpc, "ids", null)'}, False),
+        ({"name": "merge(module.m.vpc, { ids = 1 }).ids"}, False),
+        ({"name": 'split(",", module.m.vpc.id)'}, True),
+        ({"tags": "jsonencode({ a = module.m.vpc.id })"}, True),
+        ({"name": "module.m.vpc"}, True),
+    ],
+)
+def test_a_resource_that_is_handed_on_keeps_its_schema(arguments, is_refused):
+    base = root("6.46.0", SUBNETS + call("m", "./m")) | HANDED_ON
+    head = {"new.tf": resource("aws_sqs_queue", "q", **arguments) + call("o", "./optional", it="module.m.vpc")}
+    assert [severity for severity, _ in found(review(base, head))] == ["error"] * is_refused

@@ -19,7 +19,7 @@ from bot.terraform.config.language.releases import FUNCTIONS
 from bot.terraform.config.language.schema import near_miss
 from bot.terraform.config.module import Module
 
-UNDECLARED_PROVIDER = "function of an undeclared provider"
+UNDECLARED_PROVIDER = "undeclared-provider"
 _KNOWN = frozenset({*STANDARD, *FILE_FUNCTIONS, *FORMS, *FUNCTIONS})
 _OF_TYPES = ("list", "map", "object", "optional", "set", "tuple")
 

@@ -6,13 +6,15 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from typing import Generic, TypeVar
 
 from bot.hcl.evaluation import Scope
+from bot.hcl.evaluation.scope import Phase
 from bot.hcl.values import SCALAR_TYPES, SetValue, Unknown, Value
 from bot.hcl.values.budget import spend
 from bot.hcl.values.conversion import is_settled
 from bot.hcl.values.marks import unmark
 from bot.providers.checking import Blocks, Body
-from bot.terraform.config.declarations import Declaration
+from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
+from bot.terraform.eval.symbols import with_evident_types
 from bot.terraform.eval.uses import iterator_of
 
 _T = TypeVar("_T")
@@ -49,11 +51,16 @@ def body_of(block: Declaration, scope: Scope) -> Body:
     nested = {name: block.blocks[name] for name in settings if name in block.blocks and name not in arguments}
     return Body(
         block,
-        _OnDemand(arguments, lambda name: evaluate_or_unknown(arguments[name], scope)),
+        _OnDemand(arguments, lambda name: _given(arguments[name], scope)),
         _OnDemand(nested, lambda name: _expanded(nested[name], scope)),
         is_json=any(file.name.endswith(".json") for file, _ in block.layers),
         is_whole=len(settings) == len(block.settings),
     )
+
+
+def _given(argument: Argument, scope: Scope) -> Value:
+    value = evaluate_or_unknown(argument, scope)
+    return with_evident_types(value) if scope.phase is Phase.PLAN else value
 
 
 def outline(body: Body, names: Iterable[str]) -> Hashable:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, partial
 from hashlib import blake2b
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
@@ -17,18 +17,28 @@ from bot.providers.certainty import Certainty, Verdict, Witnesses
 from bot.providers.checking import Cause, Check, read_refusals
 from bot.providers.history import PROVIDER_BLOCK
 from bot.providers.table_keys import DECLARING, INVOLVED, TABLE, declares, key_refusals
-from bot.terraform.addresses import Name, Provider
+from bot.terraform.addresses import Name, Provider, block_path
 from bot.terraform.config.declarations import Argument, Declaration, ProviderBlock, Repeatable, Resource
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.bodies import body_of, has_read_only, outline
 from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault, FaultKind, spell
+from bot.terraform.eval.checks.indirect import attributes_read, names_taken
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex, holder
 from bot.terraform.eval.provider_tables import provider_data, release_terms, witnesses_for
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import REFERENCE_LISTS, Settings, Use, among, placed_arguments, resolve, uses_by_target
+from bot.terraform.eval.uses import (
+    REFERENCE_LISTS,
+    NestedArgument,
+    Settings,
+    Use,
+    among,
+    placed_arguments,
+    resolve,
+    uses_by_target,
+)
 from bot.terraform.references import PROVIDER
 
 _TITLES = {
@@ -75,6 +85,8 @@ def provider_faults(phases: Phases, vertex: Vertex, only: Settings = None) -> It
         for fault in (fault for use in uses for fault in _in_reference(phases, vertex, node, use)):
             if (is_met := is_evaluated(phases, vertex, placed.argument)) is not False:
                 yield fault if is_met else replace(fault, may_be_idle=True)
+        if placed.name not in REFERENCE_LISTS and not placed.is_in("dynamic", "provisioner", "connection"):
+            yield from _in_values(phases, vertex, node, placed)
 
 
 def faults_beyond_reach(head: Phases, base: Phases, checked: Mapping[Vertex, Settings]) -> list[Fault]:
@@ -280,6 +292,22 @@ def _in_reference(phases: Phases, vertex: Vertex, node: ModuleNode, use: Use) ->
         needed = [target, holding if isinstance(holding, Repeatable) else None]
         if use.steps in unconditional(use.argument.expression) and all(phases.may_exist(node, each) for each in needed):
             yield replace(fault, may_be_idle=not all(phases.surely_exists(node, each) for each in needed))
+
+
+def _in_values(phases: Phases, vertex: Vertex, node: ModuleNode, placed: NestedArgument) -> Iterator[ProviderFault]:
+    assert node.module
+    root, argument = phases.root, placed.argument
+    direct = (use.steps for use in placed.uses if use.target in node.module.resources)
+    if not (names := names_taken(argument).difference(*(steps for steps in direct if len(steps) > 2))):
+        return
+    holding = vertex.declared if node is vertex.node else vertex.node.call
+    repeated = holding if isinstance(holding, Repeatable) and argument not in holding.repetitions.values() else None
+    for context in islice((context for context, is_sure in phases.planned(node, repeated) if is_sure), 1):
+        for address, name in attributes_read(argument, context.hcl, names):
+            path = block_path(address)
+            if isinstance(target := root.block_at(path), Resource):
+                found = _read(phases, vertex, root.nodes[path[:-1]], target, (name,), argument.site, argument)
+                yield from (replace(fault, node=node, read=f".{name}", needs_values=True) for fault in found)
 
 
 def _read(
