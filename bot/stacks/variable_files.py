@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
-from itertools import permutations
+from itertools import chain, permutations
 
 from msgspec import Struct
 
@@ -113,7 +114,16 @@ class FileLayout:
             is_alone = bool(others) and all(each and each.isdisjoint(names[label]) for each in others)
             return is_alone and not self._needs.required.isdisjoint(names[label])
 
-        return {label: paths for label, paths in grouped.items() if not is_part(label)}
+        stems = {label: _extended(label, grouped) for label in grouped}
+        plain = [names[label] for label, stem in stems.items() if not stem]
+        usual = {name for name, count in Counter(chain(*plain)).items() if count > max(1, len(plain) / 2)}
+
+        def below(label: str) -> tuple[str, ...]:
+            """`prod-extra` is laid over `prod` if it leaves to that what each environment must say."""
+            core = (self._needs.required | usual) & names.get(stems[label], frozenset())
+            return grouped[stems[label]] if core and names[label] and core.isdisjoint(names[label]) else ()
+
+        return {label: below(label) + paths for label, paths in grouped.items() if not is_part(label)}
 
     def _names(self, paths: Iterable[str]) -> frozenset[str]:
         return frozenset(name for path in paths for name in names_in(self._tree, path) or ())
@@ -159,6 +169,12 @@ def suits(needs: Needs, path: str, names: frozenset[str] | None) -> bool:
         return not named_backend
     own = sum(name in needs.declared for name in names)
     return own == len(names) or (own > 0 and not named_backend and not reads_as_backend(names))
+
+
+def _extended(label: str, labels: Container[str]) -> str:
+    """The longest other label that it starts with, up to the end of a word."""
+    starts = (label[:end] for end in range(len(label) - 1, 0, -1) if not label[end].isalnum())
+    return next((start for start in starts if start in labels), "")
 
 
 def _overlap(files: Sequence[_VarFile]) -> bool:

@@ -32,6 +32,11 @@ def layout(files):
             {"prod.tfvars": SIZE, "dev.tfvars.json": '{"size": 1}'},
             {"prod": ["prod.tfvars"], "dev": ["dev.tfvars.json"]},
         ),
+        (
+            {"prod.tfvars": SIZE, "dev.tfvars": SIZE, "prod-eu.tfvars": SIZE + ZONE, "prod-extra.tfvars": ZONE},
+            {name: [f"{name}.tfvars"] for name in ("prod", "dev", "prod-eu")}
+            | {"prod-extra": ["prod.tfvars", "prod-extra.tfvars"]},
+        ),
         ({"Environments/prod.tfvars": SIZE}, {"prod": ["Environments/prod.tfvars"]}),
         ({"projects/north.tfvars": SIZE}, {"north": ["projects/north.tfvars"]}),
         ({"profiles/live/vars": SIZE, "profiles/qa/vars": "A=$(date)"}, {"live": ["profiles/live/vars"]}),
@@ -193,3 +198,11 @@ def test_a_file_leads_back_to_the_root_that_uses_it(root, path):
     assert [one.var_files for one in found.deployments_of(root)] == [(path,)]
     assert root in found.roots_using([path])
     assert found.roots_using([f"{root}/README.md"]) == set()
+
+
+def test_a_script_does_not_take_an_overlay_for_an_environment():
+    files = {"app/prod.tfvars": SIZE, "app/dev.tfvars": SIZE, "app/prod-extra.tfvars": ZONE}
+    script = {"app/deploy.sh": 'terraform apply -var-file="$1.tfvars" -var "region=$1"\n'}
+    found = {each.name: each for each in deployments(files | script).deployments_of("app")}
+    assert [[given.text for given in each.assignments] for each in found.values()] == [["dev"], ["prod"], []]
+    assert found["prod-extra"].var_files == ("app/prod.tfvars", "app/prod-extra.tfvars")

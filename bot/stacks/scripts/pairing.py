@@ -140,7 +140,7 @@ class Pairing:
         place = places[needs.root] if places else {}
         readings = [_Reading(run, place, is_whole=plan.is_whole)]
         for written in plan.var_files:
-            readings = [more for reading in readings for more in self._with_file(reading, written, needs)]
+            readings = [more for reading in readings for more in self._with_file(reading, written, needs, laid_out)]
             if len(readings) > _MOST_READINGS:
                 return
         # With `components/$NAME` and `environments/$STAGE`, not every pair need be applied.
@@ -155,13 +155,18 @@ class Pairing:
                 wider = (
                     [] if reading.is_whole else [each for each in laid_out if {*each.var_files} > {*reading.var_files}]
                 )
+                wider = [each for each in wider if not _laid_over(each.var_files[-1], laid_out)]
                 for files in [each.var_files for each in wider] or [reading.var_files]:
                     yield replace(reading, var_files=files, guessed=guessed)
 
-    def _with_file(self, reading: _Reading, written: str, needs: Needs) -> list[_Reading]:
+    def _with_file(
+        self, reading: _Reading, written: str, needs: Needs, laid_out: Sequence[Deployment]
+    ) -> list[_Reading]:
         def fits(path: str, more: Filling) -> bool:
             is_environment = not any(is_shared(value) or is_sample_file(value) for value in more.values())
             is_taken = path in reading.var_files or path in automatic_files(self._tree, needs.root)
+            if not _laid_over(path, laid_out) <= {*reading.var_files}:
+                return False
             return is_environment and not is_taken and suits(needs, path, names_in(self._tree, path))
 
         found = [each for each in self._files(reading, written, needs) if not each[1] or fits(*each)]
@@ -271,6 +276,12 @@ def _agreed(found: Sequence[Assignment]) -> Assignment:
 def _is_a_trial(path: str) -> bool:
     """A module's own tests plan it with such a file, which does not make it a root."""
     return is_surely_a_sample(path) or not {"test", "tests"}.isdisjoint(path.split("/")[:-1])
+
+
+def _laid_over(path: str, deployments: Sequence[Deployment]) -> set[str]:
+    """The files of another deployment, without which this one is no environment's."""
+    whole = {each.var_files for each in deployments if each.name}
+    return {below for files in whole if files[-1:] == (path,) and files[:-1] in whole for below in files[:-1]}
 
 
 def _own_files(deployment: Deployment, among: Sequence[Deployment]) -> set[str]:
