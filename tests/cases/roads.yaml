@@ -434,3 +434,23 @@ other-branch-now-reads-a-sensitive-argument:
   head:
     key.tf: |
       locals { key = true ? "k" : terraform_data.source.input }
+
+list-through-an-output-into-a-key:
+  why: The output is unknown until the apply, but has the type of the input.
+  expect: [invalid-expression]
+  base:
+    main.tf: |
+      resource "terraform_data" "a" {
+        input = "old"
+      }
+      resource "terraform_data" "b" {
+        input = { old = 1 }[terraform_data.a.output]
+      }
+  head:
+    main.tf: |
+      resource "terraform_data" "a" {
+        input = ["old"]
+      }
+      resource "terraform_data" "b" {
+        input = { old = 1 }[terraform_data.a.output]
+      }

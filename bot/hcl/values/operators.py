@@ -36,14 +36,16 @@ from bot.hcl.values.traits import traits_of
 from bot.hcl.values.types import (
     ANY,
     BOOL,
+    COMPOUND,
     NUMBER,
-    STRING,
+    OPAQUE,
     ListType,
     MapType,
     ObjectType,
     TupleType,
     Type,
     describe_type,
+    refuse_types,
     typed,
 )
 from bot.patterns import deferred
@@ -73,6 +75,7 @@ def index(target: Value, key: Value) -> Value:
     if not isinstance(target, dict | tuple | LazyObject):
         raise EvaluationError(f"{describe(target)} has no attributes or indexes")
     if isinstance(key, Unknown):
+        refuse_types(key, "a string or a number", *COMPOUND)
         if isinstance(target, dict) and is_table(target, key):
             return row_of(target, key)
         return terms.through_choice(index, "get", (target, key))
@@ -175,7 +178,7 @@ def _all_equal(pairs: Iterable[tuple[Value, Value]]) -> bool | None:
 def _could_be(term: Unknown, value: Value) -> bool:
     if value is None:
         return not traits_of(term.op).is_never_null
-    if term.type in (STRING, NUMBER, BOOL) and type(value) in SCALAR_TYPES and term.type is not type_of(value):
+    if term.type not in (None, OPAQUE) and type(value) in SCALAR_TYPES and term.type is not type_of(value):
         return False
     return not (term.op == "template" and isinstance(value, str)) or terms.could_spell(term, value)
 
