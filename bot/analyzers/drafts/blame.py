@@ -8,13 +8,16 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
+from bot.analyzers.drafts.drafting import TracedPlace
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
 from bot.findings import Place
 from bot.patterns import deferred
 from bot.terraform.addresses import Key, block_path
 from bot.terraform.config.declarations import Argument, Repeatable
-from bot.terraform.config.files import Site
+from bot.terraform.config.files import Site, parent_of
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.trace import trace
@@ -46,15 +49,22 @@ def whole_files(paths: Sequence[str]) -> Iterator[Suspect]:
 
 
 def blame(change: Change, *groups: Iterable[Suspect]) -> Place:
-    """The first of the suspects that the change touched. Failing that, a data file, or the first suspect."""
+    """The first of the suspects that the change touched. Failing that, a wrapper's setting, or the first suspect."""
     seen: list[Suspect] = []
-    for suspect in chain(
-        *groups,
-        _data_files(change),
-        _named_in_wrapper(change, seen),
-        in_head(change.head.description.trail),
-        in_base(change.base.description.trail),
-    ):
+    if place := _first_touched(change, chain(*groups, _data_files(change)), seen):
+        return place
+    named = _first_touched(change, _named_in_wrapper(change, seen), [])
+    trail = chain(in_head(change.head.description.trail), in_base(change.base.description.trail))
+    if place := _first_touched(change, trail, seen):
+        is_elsewhere = named and parent_of(named.path) != parent_of(place.path)
+        return TracedPlace(*astuple(named), former=place.path) if named and is_elsewhere else named or place
+    for suspect in sorted(seen, key=lambda suspect: suspect.in_base):
+        return Place(suspect.site.path, suspect.site.line, "base" if suspect.in_base else "head")
+    return Place(min(change.changed, default=change.path), 1)
+
+
+def _first_touched(change: Change, suspects: Iterable[Suspect], seen: list[Suspect]) -> Place | None:
+    for suspect in suspects:
         site = suspect.site
         seen.append(suspect)
         if site.path not in change.changed:
@@ -66,9 +76,7 @@ def blame(change: Change, *groups: Iterable[Suspect]) -> Place:
             return Place(site.path, line)
         elif not diff.new:
             return Place(site.path, 1)  # A submodule, which has no lines.
-    for suspect in sorted(seen, key=lambda suspect: suspect.in_base):
-        return Place(suspect.site.path, suspect.site.line, "base" if suspect.in_base else "head")
-    return Place(min(change.changed, default=change.path), 1)
+    return None
 
 
 def value_of(change: Change, root: Root, node: ModuleNode, arguments: Iterable[Argument]) -> Iterator[Suspect]:

@@ -27,6 +27,12 @@ THEM = "\0them"
 PART = "\1"
 
 
+class TracedPlace(Place, frozen=True, kw_only=True):
+    """Release 0.2.0 blamed a file in another directory, and the ids that it stored hold that directory."""
+
+    former: str
+
+
 def code(raw: object) -> str:
     """A name, an address, a place or a harmless value, as a part of a sentence."""
     return f"{PART}{findings.code(raw)}{PART}"
@@ -41,18 +47,21 @@ def draft(
 ) -> Finding:
     """Findings of one rule about one subject, caused in one directory, are one finding. A subject holds no prose."""
 
-    def placed(about: object) -> str:
+    def placed(about: object, path: str) -> str:
         # The place already says which root it is, unless several share the line through a link.
         words = [
             word for word in str(about).replace(PART, "").split(" ") if word != change.path or change.head.published
         ]
-        return " ".join((parent_of(change.head_path(place.path)), *words))
+        return " ".join((parent_of(change.head_path(path)), *words))
 
-    if fields.get("former"):
-        fields["former"] = placed(fields["former"])
+    if isinstance(place, TracedPlace):
+        fields["former"] = placed(fields.get("former") or subject, place.former)
+        place = Place(place.path, place.line, place.side)
+    elif fields.get("former"):
+        fields["former"] = placed(fields["former"], place.path)
     return Finding(
         rule.name,
-        placed(subject),
+        placed(subject, place.path),
         severity or rule.severity,
         place,
         roots=(change.path,),

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from bot.findings import Place
 from bot.sources.address import parse_source
 from bot.sources.trees.memory import MemoryTree
 from bot.stacks.terragrunt import Units
@@ -336,3 +337,11 @@ def test_a_finding_stands_on_the_local_that_causes_it(tmp_path):
     base = WITH_ENV | {APP: INCLUDE + unit, f"{UNIT}/main.tf": bucket}
     report = review(tmp_path, base, {ENV: WITH_ENV[ENV].replace("prod", "live").replace("eu", "us")})
     assert summary(report) == [("resource-replaced", "error", f"{ENV}:3", UNIT)]
+
+
+def test_a_finding_that_stands_in_another_directory_than_it_did_knows_its_former_id(tmp_path):
+    bucket = 'variable "x" {}\nresource "aws_s3_bucket" "b" {\n  bucket = var.x\n}\n'
+    unit = INCLUDE + "inputs = {\n  y = 1\n  x = include.env.locals.region\n}\n"
+    base = WITH_ENV | {APP: unit, f"{UNIT}/main.tf": bucket}
+    (finding,) = review(tmp_path, base, {ENV: ('"eu"', '"us"'), APP: ("y = 1", "y = 2")}).findings
+    assert (finding.place, finding.former_id) == (Place(ENV, 3), "902585390fee")
