@@ -70,6 +70,8 @@ class RootAnalyser(Struct, dict=True):
     processes: int
     # A fix is judged by its findings and its losses alone.
     tries_a_fix: bool = False
+    # Memory was last freed within a root, so the next root lets go of the modules.
+    _has_kept_modules: bool = False
 
     @cached_property
     def _configured(self) -> set[str]:
@@ -88,7 +90,7 @@ class RootAnalyser(Struct, dict=True):
         unguessed = cache(lambda old, new: self._examine_deployment(replace(pairs[0], old=old, new=new), True))
 
         def examine_one(pair: DeploymentPair) -> RootResult:
-            self.free_memory()
+            self.free_memory(keeps_modules=pair is not pairs[0])
             found, plain = self._examine_deployment(pair, in_general=True), pair.without_guess()
             if pair != plain and any(map(is_error, found.findings)):
                 found.findings = held_to(found.findings, unguessed(plain.old, plain.new).findings)
@@ -98,12 +100,14 @@ class RootAnalyser(Struct, dict=True):
             result.add(found)
         return result
 
-    def free_memory(self) -> None:
-        """Without this, a change to hundreds of roots would keep them all."""
-        if HEAP.has_grown_by(_SPARE_MEGABYTES if self.processes > 1 else _SPARE_MEGABYTES_AMONG_OTHERS):
+    def free_memory(self, keeps_modules: bool = False) -> None:
+        """Without this, a change to hundreds of roots would keep them all. A root's deployments share its modules."""
+        spare = _SPARE_MEGABYTES if self.processes > 1 else _SPARE_MEGABYTES_AMONG_OTHERS
+        if HEAP.has_grown_by(spare) or (self._has_kept_modules and not keeps_modules):
+            self._has_kept_modules = keeps_modules
             self.base.memo = self.head.memo = Memo()
-            self.base.modules.forget()
-            self.head.modules.forget()
+            for checkout in () if keeps_modules else (self.base, self.head):
+                checkout.modules.forget()
             HEAP.collect()
 
     def _examine_deployment(self, pair: DeploymentPair, in_general: bool = False) -> RootResult:

@@ -7,6 +7,7 @@ import pytest
 
 from bot import shortcuts
 from bot.pipeline import root_analysis
+from bot.terraform.config.module_tree import Modules
 from bot.terraform.eval.root import Root
 from tests.oracle import subject
 from tests.reviewing import BACKEND, call, requires, resource, review
@@ -437,3 +438,13 @@ def test_roots_that_are_done_are_let_go_and_the_report_stays(monkeypatch):
     assert review(files('"a"'), files('"b"')) == whole
     assert len(whole.roots) == 6
     assert max(alive[2:]) == alive[1]
+
+
+def test_modules_are_let_go_between_roots_and_not_between_deployments(monkeypatch):
+    forgotten = []
+    monkeypatch.setattr(Modules, "forget", lambda modules: forgotten.append(modules))
+    monkeypatch.setattr(root_analysis, "_SPARE_MEGABYTES_AMONG_OTHERS", -sys.maxsize)
+    base = {"main.tf": BACKEND + 'variable "n" {}\n'} | {f"{name}.tfvars": "n = 1\n" for name in ("a", "b", "c")}
+    report = review(base, {"more.tf": resource("aws_sqs_queue", "q", count="var.n")})
+    assert [root.created for root in report.roots] == [("aws_sqs_queue.q[0]",)]
+    assert len(forgotten) == len(("base", "head"))
