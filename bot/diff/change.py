@@ -63,8 +63,10 @@ class Change(Struct, eq=False, dict=True):
     def is_sample(self) -> bool:
         """An example or a test with no state to lose. An example's backend may be there for the reader to fill in."""
         path = self.base.path
-        if not is_sample(path) or not (backend := self.base.backend):
-            return is_sample(path)
+        if not is_sample(path):
+            return False
+        if not (backend := self.base.backend):
+            return True
         texts = (value for value in backend.location.values() if isinstance(value, str))
         return is_example(path) and any("<" in text or is_surely_a_sample(text) for text in texts)
 

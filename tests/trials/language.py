@@ -9,9 +9,8 @@ import re
 import subprocess
 import sys
 
-from bot.hcl.functions import FILE_FUNCTIONS, FORMS, STANDARD
 from bot.terraform.config.language.backends import BACKENDS
-from bot.terraform.config.language.releases import FUNCTIONS
+from bot.terraform.config.language.functions import KNOWN_FUNCTIONS
 from bot.terraform.config.language.schema import FILE
 
 
@@ -58,10 +57,7 @@ def lacking(clone, revision):
         yield from (
             f"{name}: {each}" for each in re.findall(r'(?:Name|Type): +"(\w+)"', schemas[name]) if each not in known
         )
-    yield from (
-        f"function: {each}"
-        for each in sorted(functions - {*STANDARD, *FILE_FUNCTIONS, *FORMS, *FUNCTIONS} - NOT_RELEASED)
-    )
+    yield from (f"function: {each}" for each in sorted(functions - KNOWN_FUNCTIONS - NOT_RELEASED))
     yield from (f"backend: {each}" for each in sorted(backends - BACKENDS - {"cloud"}))
 
 

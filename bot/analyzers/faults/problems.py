@@ -9,6 +9,7 @@ from bot.analyzers.drafts.blame import blame, in_head
 from bot.analyzers.drafts.drafting import code, fails, failure, home, named
 from bot.analyzers.faults.language import language_faults
 from bot.analyzers.faults.mixins import unless_a_piece
+from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule
 from bot.hcl.messages import Message
@@ -75,6 +76,7 @@ def _topic(problem: Problem) -> Topic:
     return Topic.MOVES if problem.block_type in ("moved", "removed") else Topic.OTHER
 
 
+@cached_on_owner
 def _problems(root: Root) -> dict[tuple[str, str], tuple[ModuleNode, Problem]]:
     """The root's problems, by a key that is the same for the same fault in both commits."""
     found = [(root.top, problem) for problem in (*root.lock.problems, *root.inputs.problems)]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from bot.analyzers.drafts.blame import blame, in_base, in_head, whole_file
 from bot.analyzers.drafts.drafting import ROOTS, code, failure
 from bot.analyzers.faults.findings import sentence
+from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule
 from bot.terraform.config.declarations import Declaration
@@ -39,6 +40,7 @@ def needed_files(change: Change, rule: Rule) -> Iterator[Finding]:
         )
 
 
+@cached_on_owner
 def _new_mistakes(change: Change) -> list[Mistake]:
     # A hook or the pipeline may bring a backend block, unless the base shows where it came from.
     needs_block = bool(change.base.description.backend_file or _backend_block(change.base))

@@ -222,6 +222,11 @@ class Body(Struct, dict=True):
     # Later definitions of a name in `attributes`, which HCL forbids.
     duplicates: list[Attribute] = field(default_factory=list)
 
+    def attributes_in(self, block_type: str) -> dict[str, Attribute]:
+        """Those of all its blocks of one type."""
+        blocks = (block for block in self.blocks if block.type == block_type)
+        return {name: attribute for block in blocks for name, attribute in block.body.attributes.items()}
+
 
 class Block:
     """`type "label" { ... }`. The body is built on first use."""

@@ -12,14 +12,13 @@ from bot.hcl import syntax
 from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.functions import STANDARD, OutOfReach
 from bot.hcl.syntax import Attribute, Block, Body, HclSyntaxError
-from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value, fingerprint
 from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.sources.trees.tree import EntryKind
 from bot.stacks.terragrunt.functions import EvaluationContext, Functions
 from bot.stacks.terragrunt.inputs import InputTable, table_of
-from bot.stacks.terragrunt.mistakes import Declarations, NoVariable, mistake_in, mistakes_in_text
+from bot.stacks.terragrunt.mistakes import Declarations, NoVariable, failing_line, mistake_in, mistakes_in_text
 from bot.stacks.terragrunt.mounts import Autoinclude
 from bot.stacks.terragrunt.names import AUTOINCLUDE_FILE, COMPONENTS, CONFIG_NAMES, VALUES_FILE
 from bot.stacks.terragrunt.session import Session, locate, parse_config
@@ -200,7 +199,7 @@ class Config:
 
     @cached_property
     def local_attributes(self) -> dict[str, Attribute]:
-        return {name: attribute for block in self.blocks("locals") for name, attribute in block.body.attributes.items()}
+        return self.body.attributes_in("locals")
 
     @cached_property
     def locals(self) -> LazyObject:
@@ -368,8 +367,7 @@ class Config:
         self.session.failures.append(reason)
         failed = Unknown("failed", (reason, _LINE_IN_REPR.sub(")", repr(expression))))
         for attribute, site in self.session.evaluating[-1:]:
-            line = next((node.line for node in failure.trail if isinstance(node, syntax.Call | syntax.Variable)), 0)
-            line = next(iter(traversals(failure.trail[0]).values()), line) if failure.trail else line
+            line = failing_line(failure)
             site = self.session.site(self.path, line, line) if line else site
             if mistake := mistake_in(self, failure, site):
                 self.session.mistakes.append(mistake)

@@ -29,17 +29,17 @@ def dependencies(config: Config) -> Iterator[Dependency]:
                 mocks = _mocks(settings)
                 is_mocked = mocks is not None and (not isinstance(mocks, Mapping) or output in mocks)
                 if not is_mocked and _is_switched_off(config, label):
-                    text, cause = (
-                        "{0} reads {1}, whose block fetches no outputs and has no mock of it.",
-                        sections[label],
-                    )
-                    site, parts = _line_of(layer, attribute, output), (f"dependency.{label}.outputs.{output}",)
-                    cure = "Add it to `mock_outputs`, or let the block fetch the outputs."
-                    mistake = Mistake(MistakeKind.REFERENCE, "not fetched", site, text, cure, parts, cause.site.path)
-                    config.session.mistakes.append(mistake)
+                    read, site = f"dependency.{label}.outputs.{output}", _line_of(layer, attribute, output)
+                    config.session.mistakes.append(_not_fetched(read, site, sections[label]))
                 elif (directory := directories[label]) and not (is_mocked and _merges_mocks(settings)):
                     site = _line_of(layer, attribute, output)
                     yield Dependency(directory, output, site, mocks is not None, is_mocked)
+
+
+def _not_fetched(read: str, site: Site, block: Section) -> Mistake:
+    text = "{0} reads {1}, whose block fetches no outputs and has no mock of it."
+    cure = "Add it to `mock_outputs`, or let the block fetch the outputs."
+    return Mistake(MistakeKind.REFERENCE, "not fetched", site, text, cure, (read,), block.site.path)
 
 
 def _is_switched_off(config: Config, label: str) -> bool:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from bot.caching import cached_on_owner
-from bot.hcl.syntax import Body, HclSyntaxError
+from bot.hcl.syntax import Body, Call, HclSyntaxError, Variable
 from bot.hcl.syntax.traversals import traversals, unconditional
 from bot.hcl.values import EvaluationError, LazyObject
 from bot.spelling import closest
@@ -46,6 +47,12 @@ def function_meant(name: str, known: Collection[str]) -> str | None:
     return closest(name.lower(), known, _LEAST_LIKENESS)
 
 
+def failing_line(error: EvaluationError) -> int | None:
+    """That of the first reference in the part that fails, or else of the nearest call or variable."""
+    references = (line for part in error.trail[:1] for line in traversals(part).values())
+    return next(chain(references, (node.line for node in error.trail if isinstance(node, Call | Variable))), None)
+
+
 def mistake_in(config: Config, error: EvaluationError, site: Site) -> Mistake | None:
     name = error.key
     if not isinstance(name, str):
@@ -81,7 +88,7 @@ def mistakes_in_text(config: Config) -> Iterator[Mistake]:
 @cached_on_owner
 def _dangling(body: Body) -> dict[tuple[str, str], int]:
     """The first two steps of each reference that is surely evaluated, and that the file shows to lead nowhere."""
-    declared = {name for block in body.blocks if block.type == "locals" for name in block.body.attributes}
+    declared = body.attributes_in("locals")
     found: dict[tuple[str, str], int] = {}
     bodies = [body]
     for each in bodies:
@@ -90,9 +97,8 @@ def _dangling(body: Body) -> dict[tuple[str, str], int]:
             with suppress(HclSyntaxError):
                 for steps in sorted(unconditional(attribute.expression), key=str):
                     root, name = map(str, steps[:2])
-                    if (
-                        root == "local" and isinstance(steps[1], str) and name not in declared
-                    ) or root not in _VARIABLES:
+                    is_undeclared = root == "local" and isinstance(steps[1], str) and name not in declared
+                    if is_undeclared or root not in _VARIABLES:
                         found.setdefault((root, name), traversals(attribute.expression).get(steps, attribute.line))
     return found
 

@@ -14,10 +14,10 @@ _TOO_EARLY = "{} reads {}, which Terragrunt evaluates only later."
 
 
 def misplaced_references(body: Body) -> Iterator[Refusal]:
-    for attribute in _attributes_in(body, "include").values():
+    for attribute in body.attributes_in("include").values():
         for name in {steps[0] for steps in unconditional(attribute.expression)} & {"local", "dependency"}:
             yield Refusal(attribute, Message(_TOO_EARLY, "include", name), Message("Write the value out there."))
-    written = _attributes_in(body, "locals")
+    written = body.attributes_in("locals")
     # In a local even a branch that is not taken counts, as Terragrunt orders them by all that they name.
     reads = {name: traversals(attribute.expression) for name, attribute in written.items()}
     for name, found in reads.items():
@@ -28,10 +28,6 @@ def misplaced_references(body: Body) -> Iterator[Refusal]:
     yield from _cycle(edges, written)
     for attribute in body.attributes.values():
         yield from _of_dependencies(attribute, body)
-
-
-def _attributes_in(body: Body, kind: str) -> dict[str, Attribute]:
-    return {name: each for block in body.blocks if block.type == kind for name, each in block.body.attributes.items()}
 
 
 def _cycle(edges: Mapping[str, Iterable[object]], written: Mapping[str, Attribute]) -> Iterator[Refusal]:

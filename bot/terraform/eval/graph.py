@@ -85,6 +85,11 @@ class Vertex(Struct, frozen=True):
         is_given = self.name.kind == VARIABLE and call and self.name.name not in call.meta
         return call.arguments.get(self.name.name) if is_given and call else None
 
+    def repeated_in(self, node: ModuleNode) -> Repeatable | None:
+        """The block for whose instances its arguments in that module are evaluated: its own, or the module's call."""
+        block = self.declared if node is self.node else self.node.call
+        return block if isinstance(block, Repeatable) else None
+
     def arguments(self, only: Settings = None) -> Sequence[tuple[ModuleNode, NestedArgument]]:
         """Its arguments, each with the module that it is written in. A call's inputs belong to the variables."""
         node, found = self.node, _arguments(self.node, self.name)

@@ -15,7 +15,7 @@ from bot.terraform.config.language.parts import Part
 from bot.terraform.config.language.schema import KNOWN_EARLY, near_miss
 from bot.terraform.config.language.structure import UNSUPPORTED_ARGUMENT, UNSUPPORTED_BLOCK
 
-# What any release of either tool since 0.14 takes. None of these backends has a nested block.
+# The settings of either tool, with those that it has retired. None of these backends has a nested block.
 _SETTINGS = {
     "azurerm": """
         access_key ado_pipeline_service_connection_id ado_service_connection_id arm_client_id arm_client_secret

@@ -20,7 +20,7 @@ from bot.terraform.config.language.schema import near_miss
 from bot.terraform.config.module import Module
 
 UNDECLARED_PROVIDER = "undeclared-provider"
-_KNOWN = frozenset({*STANDARD, *FILE_FUNCTIONS, *FORMS, *FUNCTIONS})
+KNOWN_FUNCTIONS = frozenset({*STANDARD, *FILE_FUNCTIONS, *FORMS, *FUNCTIONS})
 _OF_TYPES = ("list", "map", "object", "optional", "set", "tuple")
 
 
@@ -46,7 +46,9 @@ def _problems(module: Module, file: File, block: Block) -> Iterator[Problem]:
                         problem = part.refusal("", text, node.name, provider, cure=cure, at=attribute, command="plan")
                         yield replace(problem, code=UNDECLARED_PROVIDER)
                     # The evaluator tells of a slip.
-                    case [name] if name not in _KNOWN and name not in _OF_TYPES and not near_miss(name, _KNOWN):
+                    case [name] if (
+                        name not in KNOWN_FUNCTIONS and name not in _OF_TYPES and not near_miss(name, KNOWN_FUNCTIONS)
+                    ):
                         text, cure = "{part} calls {}, and there is no such function.", "Correct the name."
                         title = "Call to unknown function"
                         problem = part.refusal(title, text, name, cure=cure, at=attribute, command="plan")

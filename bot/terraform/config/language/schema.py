@@ -251,9 +251,9 @@ FILE = BlockSchema(
         "removed": _REMOVED,
     }
 )
-# A caller could not set these, as its `module` block gives them a meaning.
 # What a reference may start with where it is evaluated before any plan.
 KNOWN_EARLY = {"var", "local", "path", "terraform", "tofu"}
+# A caller could not set these, as its `module` block gives them a meaning.
 RESERVED_VARIABLES = frozenset({*_MODULE.arguments, *_MODULE.blocks, *_MODULE.reserved_blocks})
 
 

@@ -288,8 +288,7 @@ def _in_reference(phases: Phases, vertex: Vertex, node: ModuleNode, use: Use) ->
         if not any(isinstance(step, Dynamic) for step in reaching):
             yield fault
             continue
-        holding = vertex.declared if node is vertex.node else vertex.node.call
-        needed = [target, holding if isinstance(holding, Repeatable) else None]
+        needed = [target, vertex.repeated_in(node)]
         if use.steps in unconditional(use.argument.expression) and all(phases.may_exist(node, each) for each in needed):
             yield replace(fault, may_be_idle=not all(phases.surely_exists(node, each) for each in needed))
 
@@ -300,8 +299,8 @@ def _in_values(phases: Phases, vertex: Vertex, node: ModuleNode, placed: NestedA
     direct = (use.steps for use in placed.uses if use.target in node.module.resources)
     if not (names := names_taken(argument).difference(*(steps for steps in direct if len(steps) > 2))):
         return
-    holding = vertex.declared if node is vertex.node else vertex.node.call
-    repeated = holding if isinstance(holding, Repeatable) and argument not in holding.repetitions.values() else None
+    holding = vertex.repeated_in(node)
+    repeated = holding if holding and argument not in holding.repetitions.values() else None
     for context in islice((context for context, is_sure in phases.planned(node, repeated) if is_sure), 1):
         for address, name in attributes_read(argument, context.hcl, names):
             path = block_path(address)

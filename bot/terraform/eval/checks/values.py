@@ -66,9 +66,7 @@ class Evaluation(Struct, frozen=True):
             # Validation does not try each value of an unknown, so only the plan of an instance meets such a fault.
             if self.context.is_plan or not error.is_by_cases:
                 self.add(fault)
-            elif self.phases.may_exist(self.node, block := self._block) and not self.phases.surely_exists(
-                self.node, block
-            ):
+            elif self._may_have_instances():
                 self.add(replace(fault, may_be_idle=True))
             return _FAILED
         if self.context.is_plan and type(value) not in SCALAR_TYPES:
@@ -76,6 +74,11 @@ class Evaluation(Struct, frozen=True):
                 self.phases.idly_marked[self.vertex] = None
             self._undecided_keys(argument, value)
         return unmark(value)[0]
+
+    def _may_have_instances(self) -> bool:
+        """Whether the files leave that open."""
+        block = self.vertex.repeated_in(self.node)
+        return self.phases.may_exist(self.node, block) and not self.phases.surely_exists(self.node, block)
 
     def _undecided_keys(self, argument: Argument, value: Value) -> None:
         """A loop's key fails only if its item passes a filter, which the files may leave open."""
@@ -104,11 +107,6 @@ class Evaluation(Struct, frozen=True):
         """Whether the condition of a validation, a precondition or a postcondition may hold."""
         values = {name: self.value(argument, scope) for name, argument in rule.arguments.items()}
         return values.get("condition") is not False and values.get("condition") != "false"
-
-    @property
-    def _block(self) -> Repeatable | None:
-        block = self.vertex.declared if self.node is self.vertex.node else self.vertex.node.call
-        return block if isinstance(block, Repeatable) else None
 
 
 def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
