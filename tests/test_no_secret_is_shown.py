@@ -136,6 +136,10 @@ CAUSES = {
         "terragrunt.hcl": UNIT.format('inputs = { x = "@" }'),
         "m/main.tf": 'variable "x" {}\n' + COUNTED,
     },
+    "a unit's input with no quotes": {
+        "terragrunt.hcl": (UNIT.format(""), UNIT.format("inputs = { x = @ }")),
+        "m/main.tf": THING,
+    },
     "a unit's command": {
         "terragrunt.hcl": UNIT.format('inputs = { x = run_cmd("vault", "--token=@") }'),
         "m/main.tf": 'variable "x" {}\n' + COUNTED,

@@ -8,9 +8,11 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from bot.caching import cached_on_owner
+from bot.hcl.messages import Raw
 from bot.hcl.syntax import Body, Call, HclSyntaxError, Variable
 from bot.hcl.syntax.traversals import traversals, unconditional
 from bot.hcl.values import EvaluationError, LazyObject
+from bot.redaction import MASK
 from bot.spelling import closest
 from bot.terraform.config.description import Mistake, MistakeKind
 from bot.terraform.config.files import Site
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from bot.stacks.terragrunt.config import Config
 
 _VARIABLES = ("local", "dependency", "feature", "include", "values")
+_OF_TERRAFORM = ("var", "module", "data", "path", "terraform")
 # Terragrunt keeps gaining functions with names much like the others.
 _LEAST_LIKENESS = 0.9
 
@@ -110,7 +113,9 @@ def _no_variable(config: Config, name: str, site: Site) -> Mistake | None:
     meant = f"local.{name}" if name in config.local_attributes else near_miss(name, _VARIABLES)
     cure = "Write {2}." if meant else "Read a local, or the output of a `dependency`."
     text = "{0} reads {1}, which is none of Terragrunt's variables."
-    return Mistake(MistakeKind.REFERENCE, "variable", site, text, cure, (name, meant))
+    # Any other word may be a password that lacks its quotes.
+    word = Raw(name, name if meant or name in _OF_TERRAFORM else MASK)
+    return Mistake(MistakeKind.REFERENCE, "variable", site, text, cure, (word, meant))
 
 
 def _no_section(holder: Config, name: str, sections: Collection[str], site: Site) -> Mistake | None:
