@@ -171,11 +171,6 @@ class EditedDeclarations(AffectedDeclarations):
         return {}
 
 
-def readers_of(starts: Iterable[Vertex]) -> Mapping[Vertex, Settings]:
-    """All that the values of the declarations can flow to."""
-    return _reached({}, starts, Vertex.dependents, _passes_values)
-
-
 def _reached(
     known: Mapping[Vertex, Settings],
     starts: Iterable[Vertex],

@@ -454,3 +454,38 @@ list-through-an-output-into-a-key:
       resource "terraform_data" "b" {
         input = { old = 1 }[terraform_data.a.output]
       }
+
+sensitive-bool-through-a-resource-triggers:
+  why: The state records what is sensitive, so the watched object is updated though no value changes.
+  expect: []
+  static: false
+  base:
+    main.tf: |
+      terraform { required_version = ">= 1.10" }
+      resource "terraform_data" "source" { input = { a = [local.flag] } }
+      resource "terraform_data" "watched" { input = true ? true : terraform_data.source.input.a[0] }
+      resource "terraform_data" "reader" {
+        lifecycle { replace_triggered_by = [terraform_data.watched] }
+      }
+    flag.tf: |
+      locals { flag = true }
+  head:
+    flag.tf: |
+      locals { flag = sensitive(true) }
+
+revealed-map-through-two-resources-triggers:
+  why: Without `nonsensitive`, the mark on the whole map goes on through both arguments.
+  expect: []
+  static: false
+  base:
+    main.tf: |
+      resource "terraform_data" "first" { input = { a = sensitive({ k = "old" }) } }
+      resource "terraform_data" "watched" { input = terraform_data.second.input }
+      resource "terraform_data" "reader" {
+        lifecycle { replace_triggered_by = [terraform_data.watched] }
+      }
+    second.tf: |
+      resource "terraform_data" "second" { input = nonsensitive(terraform_data.first.input.a) }
+  head:
+    second.tf: |
+      resource "terraform_data" "second" { input = terraform_data.first.input.a }

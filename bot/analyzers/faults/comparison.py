@@ -16,7 +16,6 @@ from bot.analyzers.faults import mixins
 from bot.analyzers.faults.uncommitted import ignores_configuration, is_ignored, is_in_template
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
-from bot.diff.reach import readers_of
 from bot.findings import Severity
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Literal, ObjectOf, TupleOf
@@ -82,14 +81,6 @@ class _Comparison:
         misfits = [fault for node in recalled for fault in call_faults(node)]
         rechecked = self._change.reach.rechecked
         found = faults_in_part(self._head, rechecked)
-        # An attribute has the marks of its argument only in the plan, so the reach may have stopped at such a value.
-        failing = {fault.vertex for fault in found}
-        further = {
-            vertex: only
-            for vertex, only in readers_of([*self._head.idly_marked]).items()
-            if vertex not in failing and rechecked.get(vertex, ()) is not None
-        }
-        found += faults_in_part(self._head, further)
         return [*misfits, *found, *faults_beyond_reach(self._head, self._base, rechecked)]
 
     @cached_property

@@ -20,7 +20,6 @@ from bot.diff.plan.updates import edits_between, remarked
 from bot.diff.plan.views import Planned, Prior
 from bot.hcl.values import Value, is_known
 from bot.hcl.values.equivalence import differ_in_kind
-from bot.hcl.values.marks import NO_MARKS, mark, unmark
 from bot.patterns import deferred
 from bot.providers.answers import Answer, ArgumentPath, Cause, Difference
 from bot.providers.catalogue import RENAMED_ARGUMENTS
@@ -93,7 +92,7 @@ class ArgumentComparison:
         if not any(edit.is_sure for edit in edits):
             names = [name for name in new.block.settings if may_differ(name)]
             before, after = self._prior.arguments(old, names), self._planned.arguments(new, names)
-            edits += remarked(tables, new, _with_marks(old, before), _with_marks(new, after), self._is_upgraded)
+            edits += remarked(tables, (old, new), before, after, self._is_upgraded)
         # An update that the change makes itself is a better explanation than one that follows from another.
         surest = [edit for edit in edits if edit.is_sure] or edits
         waiting = [pending(edit.new) for edit in surest]
@@ -230,14 +229,6 @@ def _inherited(view: Prior, instance: Instance, unset: Collection[str]) -> dict[
     is_inherited = all(each.use in ("computed", "output") for each in fields)
     value = view.root.settings(binding).get(name) if is_inherited else None
     return {} if value is None else {name: view(value)}
-
-
-def _with_marks(instance: Instance, arguments: Arguments) -> dict[str, Value]:
-    """A view shows a bool though it is marked, so its marks are taken from the argument as it is set."""
-    scope = instance.scope
-    bools = (name for name, value in arguments.items() if isinstance(value, bool))
-    marks = {name: unmark(scope.as_configured(scope.configured(instance.address, name)))[1] for name in bools}
-    return {name: mark(value, marks.get(name, NO_MARKS)) for name, value in arguments.items()}
 
 
 def _in_order(arguments: Arguments, names: Iterable[str]) -> dict[str, Value]:

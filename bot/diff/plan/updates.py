@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bot.diff.plan.differences import Differences
 from bot.diff.plan.policies import NORMALISED, normalised
 from bot.hcl.values import Unknown, Value, is_known
-from bot.hcl.values.marks import MarkKind, marks_within, reveal
+from bot.hcl.values.marks import MarkKind, Marks, marks_within, reveal
 from bot.providers.answers import Answer
 from bot.providers.comparison import SPELLINGS
 from bot.providers.edits import Arguments, Differ, Edit
@@ -43,24 +43,27 @@ def edits_between(
 
 
 def remarked(
-    tables: Selection, instance: Instance, before: Arguments, after: Arguments, is_upgraded: bool
+    tables: Selection, sides: tuple[Instance, Instance], before: Arguments, after: Arguments, is_upgraded: bool
 ) -> Iterator[Edit]:
     """The state records which values are sensitive, so Terraform plans an update where only that changes.
 
     Across an upgrade, what the provider marks seems to change only because less is known of one release.
     """
 
-    def is_sensitive(value: Value) -> bool:
+    def marks_of(value: Value) -> Marks:
         marks = marks_within([value], forcing=True)
-        return any(mark.kind is MarkKind.SENSITIVE and not (is_upgraded and mark.attribute) for mark in marks)
+        return frozenset(m for m in marks if m.kind is MarkKind.SENSITIVE and not (is_upgraded and m.attribute))
 
+    block = sides[1].block
     for name in (name for name in after if name in before and not name.endswith(_WRITE_ONLY)):
-        fields = tables.fields(instance.block.name.kind, (name,)) or [Field()]
-        if is_sensitive(before[name]) != is_sensitive(after[name]) and not fields[-1].sensitive:
-            is_sure = not instance.block.ignores((name,)) and is_known(reveal((before[name], after[name])))
-            # Only from release 1.10 on does the branch that is not taken mark a value.
-            is_sure &= any(not mark.is_idle for mark in marks_within([before[name], after[name]], forcing=True))
-            yield Edit((name,), fields[-1], "change", before[name], after[name], is_sure)
+        fields, seen = tables.fields(block.name.kind, (name,)) or [Field()], (before[name], after[name])
+        # A view moves marks to the leaves, and drops those of bools. It serves where a block or ignored value is set.
+        written = [each.scope.configured(each.address, name) for each in sides]
+        old, new = map(marks_of, seen if None in written else written)
+        if bool(old) != bool(new) and not fields[-1].sensitive:
+            is_sure = not block.ignores((name,)) and is_known(reveal(seen))
+            is_sure &= any(not mark.is_idle for mark in old | new | marks_of(seen))
+            yield Edit((name,), fields[-1], "change", *seen, is_sure)
 
 
 def _as_policies(old: Value, new: Value) -> tuple[Value, Value]:

@@ -35,7 +35,7 @@ from bot.hcl.values.conversion import (
     is_settled,
     with_open_kind,
 )
-from bot.hcl.values.marks import NO_MARKS, Marks, conceal, idle_marks, mark, reveal, unmark
+from bot.hcl.values.marks import NO_MARKS, Marks, conceal, idle, mark, reveal, unmark
 from bot.hcl.values.narrowing import narrowed, narrowings_of
 from bot.hcl.values.types import STRING, MapType, ObjectType, Simple, describe_type, refuse_types, typed
 
@@ -108,8 +108,8 @@ class _Evaluation:
         if type(operand) not in _NEVER_MARKED:
             risks, self.risks = self.risks, None
             try:
-                if marks := idle_marks(terms.or_failure(self.value, operand, scope)):
-                    self._add_marks(node, marks)
+                if marks := unmark(terms.or_failure(self.value, operand, scope))[1]:
+                    self._add_marks(node, idle(marks))
             finally:
                 self.risks = risks
 
@@ -280,7 +280,7 @@ class _Evaluation:
             if {each.kind for each in unmark(if_true)[1]} == {each.kind for each in unmark(if_false)[1]}:
                 if_true, if_false = self.bare(node, if_true), self.bare(node, if_false)
             elif scope.phase is Phase.PLAN:
-                self._add_marks(node, idle_marks(if_true) | idle_marks(if_false))
+                self._add_marks(node, idle(unmark(if_true)[1] | unmark(if_false)[1]))
             if_true, if_false = conceal(if_true), conceal(if_false)
             if if_true is not FAILURE and if_false is not FAILURE:
                 if_true, if_false = _matched(if_true, if_false), _matched(if_false, if_true)
@@ -392,7 +392,7 @@ class _Evaluation:
             term = Unknown("try", (result, fallback, *_not_shown_by(result, risks)))
             if fallback is FAILURE:
                 self.may_fail(term)
-            return term
+            return mark(term, idle(unmark(result)[1] | unmark(fallback)[1]))
         if not choices:
             raise EvaluationError("try takes at least one argument")
         try:

@@ -28,7 +28,8 @@ class Mark(Struct, frozen=True):
     # The declaration that puts it there, and which of its attributes. A function has neither.
     source: Hashable = None
     attribute: str = ""
-    # It comes from an operand that has no part in the value. Terraform keeps such a mark from release 1.10 on.
+    # It comes from an operand that may have no part in the value, such as a branch that is not taken. Terraform keeps
+    # the mark of that from release 1.10 on.
     is_idle: bool = False
 
 
@@ -60,8 +61,8 @@ def without_idle_marks(value: Value) -> Value:
     return inner if all(each.is_idle for each in marks) else value
 
 
-def idle_marks(value: Value) -> Marks:
-    return frozenset(replace(each, is_idle=True) for each in unmark(value)[1])
+def idle(marks: Marks) -> Marks:
+    return frozenset(replace(each, is_idle=True) for each in marks)
 
 
 def marks_within(values: Iterable[Value], forcing: bool = False) -> Marks:

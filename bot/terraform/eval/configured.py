@@ -10,7 +10,7 @@ from msgspec import Struct
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import FAILURE, Unknown, Value, is_known, parts_of
 from bot.hcl.values.conversion import convert, has_open_kind, type_of
-from bot.hcl.values.marks import MarkKind, mark, marks_within, reveal, unmark
+from bot.hcl.values.marks import MarkKind, Marks, idle, mark, marks_within, reveal, unmark
 from bot.hcl.values.operators import CONVERTED_TEXT
 from bot.hcl.values.terms import or_failure
 from bot.hcl.values.types import ANY, Type, typed
@@ -67,9 +67,18 @@ def as_planned(term: Unknown, argument: Value) -> Value:
     given, marks = unmark(argument)
     if isinstance(given, dict | tuple):
         term.element = partial(_part, term, given)
-    # A write-only argument takes an ephemeral value, and reads as null.
-    kept = frozenset(each for each in marks if each.kind is MarkKind.SENSITIVE)
-    return mark(given if is_plain_text(given) else term, kept)
+    return mark(given if is_plain_text(given) else term, _kept(marks))
+
+
+def marks_read_from(argument: Value) -> Marks:
+    """Those of an attribute that stays a term. Which of its parts is read is not known, so their marks are idle."""
+    given, own = unmark(argument)
+    return _kept(own | idle(marks_within([given])))
+
+
+def _kept(marks: Marks) -> Marks:
+    """A write-only argument takes an ephemeral value, and reads as null."""
+    return frozenset(each for each in marks if each.kind is MarkKind.SENSITIVE)
 
 
 def _part(whole: Unknown, given: dict[str, Value] | tuple[Value, ...], key: Value) -> Value:

@@ -84,10 +84,10 @@ class _CheckedFunctions(dict[str, Function]):
 
 
 def _nonsensitive(*values: Value) -> Value:
-    """An attribute gets the marks of its argument only once that is put in its place, so this waits too."""
+    """The argument that is later put in an attribute's place has its marks still, so this stays a term around it."""
     result = STANDARD["nonsensitive"](*values)
-    if isinstance(result, Unknown) and result is values[0] and any(map(attribute_read, terms_in(result))):
-        return Unknown("nonsensitive", values).twin(result.element, result.type)
+    if isinstance(result, Unknown) and any(map(attribute_read, terms_in(result))):
+        return Unknown("nonsensitive", (result,)).twin(result.element, result.type)
     return result
 
 

@@ -20,7 +20,6 @@ from bot.terraform.addresses import MODULE, Key, SomeKey
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
 
@@ -51,8 +50,6 @@ class Phases:
         self._validating = replace(planning, phase=Phase.VALIDATE, waits=_always, is_supposed=True)
         # With each instance, whether it surely exists.
         self._instances = {root.top: [(ModuleScope(root.top, planning), True)]}
-        # Those with a value that an operand marks though it has no part in it, as far as they have been checked.
-        self.idly_marked: dict[Vertex, None] = {}
 
     @cached_on_owner
     def validation(self, node: ModuleNode) -> ModuleScope:

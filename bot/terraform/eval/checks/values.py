@@ -14,7 +14,6 @@ from bot.hcl.messages import names_in
 from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.hcl.values import (
     FAILURE,
-    SCALAR_TYPES,
     EvaluationError,
     LazyObject,
     SetValue,
@@ -24,7 +23,7 @@ from bot.hcl.values import (
     to_text,
 )
 from bot.hcl.values.conversion import convert, has_open_kind, to_bool
-from bot.hcl.values.marks import marks_within, unmark
+from bot.hcl.values.marks import unmark
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.terms import or_failure
 from bot.hcl.values.types import NUMBER, ListType, Simple, TupleType, refuse_types
@@ -69,9 +68,7 @@ class Evaluation(Struct, frozen=True):
             elif self._may_have_instances():
                 self.add(replace(fault, may_be_idle=True))
             return _FAILED
-        if self.context.is_plan and type(value) not in SCALAR_TYPES:
-            if any(mark.is_idle for mark in marks_within([value])):
-                self.phases.idly_marked[self.vertex] = None
+        if self.context.is_plan:
             self._undecided_keys(argument, value)
         return unmark(value)[0]
 
