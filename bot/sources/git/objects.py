@@ -30,6 +30,8 @@ from bot.sources.trees.tree import SourceError, Unavailable
 MAX_WALKED_FILES = 50_000
 # For so few objects, another git process would cost more than it saves.
 _MOST_READ_SINGLY = 16
+# Every instance and deployment that renders a template reads it again, so this many small objects are kept.
+_MOST_RECENT, _SMALL_BYTES = 256, 2**16
 
 _MODES = {b"40000": DIRECTORY, b"040000": DIRECTORY, b"120000": LINK, b"160000": SUBMODULE}
 
@@ -59,6 +61,7 @@ class Objects:
         self._differences: dict[tuple[str, str], dict[str, GitEntry | None]] = {}
         self._walked: dict[str, dict[str, GitEntry]] = {}
         self._present: dict[str, bool] = {}
+        self._recent: dict[str, bytes] = {}
 
     def close(self) -> None:
         with self._lock:
@@ -75,6 +78,8 @@ class Objects:
 
     def read(self, id: str) -> bytes:
         with self._lock:
+            if id in self._recent:
+                return self._recent[id]
             # A forked process that shared the pipe would get its parent's answers.
             if self._reader is None or self._reader_parent != os.getpid():
                 self._reader_parent = os.getpid()
@@ -92,6 +97,9 @@ class Objects:
                 # What is left of this answer would be taken for the next.
                 self._stop_reader()
                 raise
+            if content is not None and len(content) <= _SMALL_BYTES:
+                self._recent = {} if len(self._recent) >= _MOST_RECENT else self._recent
+                self._recent[id] = content
         if content is None:
             raise Unavailable("its content is missing from this partial clone")
         return content
