@@ -79,9 +79,11 @@ def _first_touched(change: Change, suspects: Iterable[Suspect], seen: list[Suspe
     return None
 
 
-def value_of(change: Change, root: Root, node: ModuleNode, arguments: Iterable[Argument]) -> Iterator[Suspect]:
-    """The arguments and all that goes into them."""
-    sites = trace(root, node, arguments)
+def value_of(
+    change: Change, root: Root, node: ModuleNode, arguments: Iterable[Argument], traced: set[object] | None = None
+) -> Iterator[Suspect]:
+    """The arguments and all that goes into them. Calls that share `traced` give each line once."""
+    sites = trace(root, node, arguments, traced)
     yield from in_head(sites) if root is change.head else in_base(sites)
 
 

@@ -74,10 +74,10 @@ def _arrival(change: Change, instance: Instance) -> Iterator[Suspect]:
 def _sources(change: Change, root: Root, instance: Instance, path: ArgumentPath) -> Iterator[Suspect]:
     """The lines that go into an argument, also through the arguments of other resources."""
     waiting = [(instance, path)]
-    seen = set(waiting)
+    seen, traced = set(waiting), set[object]()
     for holder, inner in waiting:
         node = holder.scope.node
-        yield from value_of(change, root, node, _written(holder.block, inner))
+        yield from value_of(change, root, node, _written(holder.block, inner), traced)
         blocks = holder.block.blocks.get(str(inner[0]), ()) if inner else ()
         sites = [site for nested in blocks for site in node.sites(nested.site)]
         yield from in_head(sites) if root is change.head else in_base(sites)

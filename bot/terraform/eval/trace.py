@@ -31,10 +31,13 @@ class _Origin:
 _origin = cached_on_owner(_Origin)
 
 
-def trace(root: Root, node: ModuleNode, arguments: Iterable[Argument]) -> Iterator[Site]:
-    """The lines that go into the arguments, nearest first."""
-    queue = [_origin(root, node, argument) for argument in arguments]
-    seen = set(queue)
+def trace(
+    root: Root, node: ModuleNode, arguments: Iterable[Argument], seen: set[object] | None = None
+) -> Iterator[Site]:
+    """The lines that go into the arguments, nearest first. It leaves out what a trace with that `seen` has passed."""
+    seen = set() if seen is None else seen
+    queue = [origin for argument in arguments if (origin := _origin(root, node, argument)) not in seen]
+    seen.update(queue)
     for origin in queue:
         yield from origin.sites
         for source in origin.sources:
