@@ -2794,3 +2794,274 @@ list-among-the-texts-of-a-set-of-unknown-length:
   files:
     main.tf: |
       resource "terraform_data" "a" { for_each = toset(concat(split(",", substr(plantimestamp(), 0, 1)), [["b"]])) }
+validation-by-regex-without-can:
+  error: Invalid variable validation result
+  files:
+    main.tf: |
+      variable "v" {
+        default = "a"
+        validation {
+          condition     = regex("^a", var.v)
+          error_message = "No."
+        }
+      }
+validation-by-a-list-of-tests:
+  error: Invalid variable validation result
+  files:
+    main.tf: |
+      variable "v" {
+        default = ["a"]
+        validation {
+          condition     = [for each in var.v : each == "a"]
+          error_message = "No."
+        }
+      }
+validation-that-is-null:
+  error: Invalid variable validation result
+  files:
+    main.tf: |
+      variable "v" {
+        default = null
+        validation {
+          condition     = var.v
+          error_message = "No."
+        }
+      }
+validation-that-is-the-text-true:
+  files:
+    main.tf: |
+      variable "v" {
+        default = "true"
+        validation {
+          condition     = var.v
+          error_message = "No."
+        }
+      }
+precondition-that-is-a-number:
+  error: Invalid condition result
+  files:
+    main.tf: |
+      variable "l" { default = ["a"] }
+      resource "terraform_data" "a" {
+        lifecycle {
+          precondition {
+            condition     = length(var.l)
+            error_message = "No."
+          }
+        }
+      }
+precondition-that-is-a-list-idle:
+  files:
+    main.tf: |
+      variable "l" { default = ["a"] }
+      resource "terraform_data" "a" {
+        count = 0
+        lifecycle {
+          precondition {
+            condition     = var.l
+            error_message = "No."
+          }
+        }
+      }
+assertion-that-is-a-list:
+  error: Invalid condition result
+  files:
+    main.tf: |
+      variable "l" { default = ["a"] }
+      check "a" {
+        assert {
+          condition     = var.l
+          error_message = "No."
+        }
+      }
+import-id-empty:
+  error: Invalid import id argument
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      import {
+        to = terraform_data.k
+        id = ""
+      }
+import-id-null:
+  error: Invalid import id argument
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      import {
+        to = terraform_data.k
+        id = null
+      }
+import-id-an-object:
+  error: Incorrect value type
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      import {
+        to = terraform_data.k
+        id = var.o
+      }
+import-id-a-number:
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      import {
+        to = terraform_data.k
+        id = 12
+      }
+import-id-lacks-attribute:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      import {
+        to = terraform_data.k
+        id = var.o.b
+      }
+import-id-of-each-fails:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      resource "terraform_data" "e" { for_each = var.o }
+      import {
+        to = terraform_data.e[each.key]
+        for_each = var.o
+        id = each.value.id
+      }
+import-id-of-none-fails:
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      resource "terraform_data" "e" { for_each = var.o }
+      import {
+        to = terraform_data.e[each.key]
+        for_each = {}
+        id = each.value.id
+      }
+import-over-a-string:
+  error: Invalid for_each argument
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      resource "terraform_data" "e" { for_each = var.o }
+      import {
+        to = terraform_data.e[each.key]
+        for_each = "a"
+        id = "a"
+      }
+import-key-fails:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      resource "terraform_data" "e" { for_each = var.o }
+      import {
+        to = terraform_data.e[each.value.name]
+        for_each = ["a"]
+        id = "a"
+      }
+import-over-a-list:
+  files:
+    main.tf: |
+      variable "o" { default = { a = "x" } }
+      resource "terraform_data" "e" { for_each = var.o }
+      import {
+        to = terraform_data.e[each.value]
+        for_each = ["a"]
+        id = "a"
+      }
+connection-without-host:
+  error: Missing required argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        connection { user = "a" }
+        provisioner "remote-exec" { inline = ["a"] }
+      }
+connection-without-host-or-provisioner:
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        connection { user = "a" }
+      }
+connection-over-one-with-host:
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        connection { host = "a" }
+        provisioner "remote-exec" {
+          connection { user = "a" }
+          inline = ["a"]
+        }
+      }
+connection-with-unknown-setting:
+  error: Unsupported argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        connection {
+          host     = "a"
+          username = "a"
+        }
+        provisioner "remote-exec" { inline = ["a"] }
+      }
+connection-host-a-list:
+  error: Incorrect attribute value type
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        connection { host = ["a"] }
+        provisioner "remote-exec" { inline = ["a"] }
+      }
+inline-a-string:
+  error: Incorrect attribute value type
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        connection { host = "a" }
+        provisioner "remote-exec" { inline = "a" }
+      }
+interpreter-a-string:
+  error: Incorrect attribute value type
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        provisioner "local-exec" {
+          command     = "a"
+          interpreter = "bash"
+        }
+      }
+environment-with-a-null:
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        provisioner "local-exec" {
+          command     = "a"
+          environment = { a = null, b = 1 }
+          working_dir = null
+        }
+      }
+provisioner-misspelt:
+  error: Missing required provisioner plugin
+  files:
+    main.tf: |
+      resource "terraform_data" "a" {
+        provisioner "local_exec" { command = "a" }
+      }
+remote-state-backend-misspelt:
+  error: Invalid backend configuration
+  files:
+    main.tf: |
+      data "terraform_remote_state" "a" {
+        backend = "locl"
+        config  = { path = "a" }
+      }
+remote-state-setting-misspelt:
+  error: Invalid backend configuration
+  files:
+    main.tf: |
+      data "terraform_remote_state" "a" {
+        backend = "local"
+        config  = { paht = "a" }
+      }

@@ -41,7 +41,6 @@ _GENERATED = "Other names there are undeclared already, so the pipeline may gene
 _UNCOMMITTED = "That holds unless the pipeline generates a file that declares it, as the files suggest."
 _OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
-_RELEASE = "That holds from Terraform 1.10 on, where a conditional is sensitive if either of its branches is."
 _IDLE = "That holds only if Terraform evaluates it, which depends on a value that is not in the files."
 
 
@@ -99,8 +98,8 @@ class _Comparison:
             return NewFault(fault, Severity.WARNING, _IDLE)
         if fault.callee and self._is_left_out(fault.callee):
             return NewFault(fault, Severity.WARNING, _UNCOMMITTED)
-        if fault.needs_new_release:
-            return NewFault(fault, Severity.WARNING, _RELEASE)
+        if fault.proviso:
+            return NewFault(fault, Severity.WARNING, fault.proviso)
         if fault.missing_file and not self._is_lost(fault.missing_file):
             return NewFault(fault, Severity.WARNING, _WRITTEN)
         if fault.needs_values and not _recurs(fault, self._without_defaults) and self._are_defaults_doubtful(fault):

@@ -93,6 +93,10 @@ class NestedArgument:
         """Whether the outermost of the nested blocks has one of these types."""
         return bool(self.within) and self.within[0].block.type in block_types
 
+    def is_unused_in(self, block: Declared | None) -> bool:
+        """Terraform does not look into a connection that no provisioner uses."""
+        return self.is_in("connection") and isinstance(block, Declaration) and "provisioner" not in block.blocks
+
 
 class Use(Reference, frozen=True):
     """A reference where it is written."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
 from bot.hcl.messages import Raw
+from bot.hcl.syntax import Attribute, Literal, ObjectOf
 from bot.hcl.syntax.traversals import traversals
+from bot.providers.slips import slip_for
 from bot.spelling import closest
 from bot.terraform.config.declarations import Doubt, Problem
 from bot.terraform.config.language.forms import not_constant
@@ -52,9 +54,11 @@ _LEAST_LIKENESS = 0.85
 
 def backend_problems(part: Part, tofu: bool) -> Iterator[Problem]:
     """For the `terraform` block of a root. OpenTofu evaluates variables and locals there, and nothing else."""
-    for backend in part.nested("backend"):
-        yield from _backend_type(backend)
-        yield from _settings(backend)
+    for backend in (each for each in part.nested("backend") if len(each.block.labels) == 1):
+        (kind,) = backend.block.labels
+        yield from _backend_type(backend, kind)
+        yield from _settings(backend, kind, backend.attributes)
+        yield from _nested_blocks(backend, kind)
     cure = "Write the value out, or leave the argument out and pass it to `init` with `-backend-config`."
     for backend in (*part.nested("backend"), *part.nested("cloud")):
         for inner in backend.walk():
@@ -68,28 +72,44 @@ def backend_problems(part: Part, tofu: bool) -> Iterator[Problem]:
                     yield replace(problem, doubt=Doubt.TOOL)
 
 
-def _backend_type(part: Part) -> Iterator[Problem]:
-    if len(part.block.labels) != 1 or (kind := part.block.labels[0]) in BACKENDS:
+def remote_state_problems(part: Part) -> Iterator[Problem]:
+    """For a `terraform_remote_state`, whose backend is set up only in the plan of an instance."""
+    backend, config = (part.attributes.get(name) for name in ("backend", "config"))
+    if not backend or not isinstance(backend.expression, Literal) or {"count", "for_each"} & part.attributes.keys():
+        return
+    kind = str(backend.expression.value)
+    items = config.expression.items if config and isinstance(config.expression, ObjectOf) else ()
+    settings = {str(item.key.value): config for item in items if isinstance(item.key, Literal)}
+    for problem in (*_backend_type(part, kind, backend), *_settings(part, kind, settings)):
+        yield replace(problem, error="Invalid backend configuration", command="plan")
+
+
+def _backend_type(part: Part, kind: str, at: Attribute | None = None) -> Iterator[Problem]:
+    if kind in BACKENDS:
         return
     meant = near_miss(kind, BACKENDS)
     cure = f"Did you mean `{meant}`?" if meant else "Name a backend that is built in, such as `s3`, `gcs` or `azurerm`."
-    problem = part.refusal("Unsupported backend type", "There is no backend {}.", kind, cure=cure)
+    problem = part.refusal("Unsupported backend type", "There is no backend {}.", kind, cure=cure, at=at)
     if kind in _REMOVED_BACKENDS:
         yield replace(problem, refused_from="1.3")
     else:
         yield problem if meant else replace(problem, doubt=Doubt.NEW_BLOCK)
 
 
-def _settings(part: Part) -> Iterator[Problem]:
-    known = _SETTINGS.get("".join(part.block.labels), "").split()
-    for name, attribute in part.attributes.items() if known else ():
+def _settings(part: Part, kind: str, settings: Mapping[str, Attribute | None]) -> Iterator[Problem]:
+    known = _SETTINGS.get(kind, "").split()
+    for name, attribute in settings.items() if known else ():
         if name not in known and name != "//":
-            meant = closest(name.lower(), known, _LEAST_LIKENESS)
+            meant = closest(name.lower(), known, _LEAST_LIKENESS) or slip_for(name, known, vocabulary=())
             cure = f"Did you mean `{meant}`?" if meant else "Delete it."
             problem = part.refusal(
                 UNSUPPORTED_ARGUMENT, "{part} has no setting {}.", Raw.undeclared(name), cure=cure, at=attribute
             )
             yield problem if meant else replace(problem, doubt=Doubt.NEW_BLOCK)
+
+
+def _nested_blocks(part: Part, backend: str) -> Iterator[Problem]:
+    known = _SETTINGS.get(backend, "").split()
     for kind in dict.fromkeys(block.type for block in part.block.body.blocks if known and not part.is_json):
         cure = "Put `=` after its name." if kind in known else "Delete it."
         problem = part.nested(kind)[0].refusal(

@@ -11,6 +11,7 @@ from bot.hcl.syntax.traversals import calls, traversals
 from bot.hcl.values import EvaluationError
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.declarations import Doubt, InputVariable, Problem, provider_reference
+from bot.terraform.config.language.backends import remote_state_problems
 from bot.terraform.config.language.forms import (
     NAME_CURE,
     is_identifier,
@@ -19,7 +20,14 @@ from bot.terraform.config.language.forms import (
     provider_name_problems,
 )
 from bot.terraform.config.language.parts import Part
-from bot.terraform.config.language.schema import KNOWN_EARLY, RESERVED_VARIABLES
+from bot.terraform.config.language.schema import (
+    CONNECTION_SETTINGS,
+    KNOWN_EARLY,
+    PROVISIONERS,
+    RESERVED_VARIABLES,
+    near_miss,
+)
+from bot.terraform.config.language.structure import built_in_problems
 from bot.terraform.config.module import Module
 
 _NAMED = ("resource", "data", "ephemeral", "action", "module", "variable", "output", "check")
@@ -43,6 +51,9 @@ def block_problems(part: Part, module: Module, tofu: bool) -> Iterator[Problem]:
             yield from _variable(part, module.variables.get(labels[0]))
         case "resource" | "removed":
             yield from _provisioners(part)
+            yield from _connections(part, tofu) if kind == "resource" else ()
+        case "data" if labels[0] == "terraform_remote_state":
+            yield from remote_state_problems(part)
         case "module":
             yield from _selection(part, module, tofu)
         case "provider":
@@ -137,12 +148,25 @@ def _provisioners(part: Part) -> Iterator[Problem]:
         if (kind := "".join(provisioner.block.labels)) in _REMOVED_PROVISIONERS:
             error, text = f'The "{kind}" provisioner has been removed', "{part} is no longer part of Terraform."
             yield replace(provisioner.refusal(error, text, cure="Use `remote-exec`."), refused_from="0.15")
+        elif kind not in PROVISIONERS and (meant := near_miss(kind, PROVISIONERS)):
+            text, cure = "There is no provisioner {}.", f"Did you mean `{meant}`?"
+            yield provisioner.refusal("Missing required provisioner plugin", text, kind, cure=cure, command="plan")
         if keyword(provisioner.attributes.get("when")) == "destroy":
             for inner in (*provisioner.walk(), *part.nested("connection")):
                 yield from _at_destroy(inner)
         elif part.block.type == "removed":
             text = "{part} would run at creation, and a `removed` block creates nothing."
             yield provisioner.refusal("", text, cure="Add `when = destroy`.")
+
+
+def _connections(part: Part, tofu: bool) -> Iterator[Problem]:
+    """A provisioner's own connection is laid over that of its resource, and then needs no `host`."""
+    provisioners = part.nested("provisioner")
+    shared = part.nested("connection") if provisioners else []
+    optional = {name: replace(setting, is_required=False) for name, setting in CONNECTION_SETTINGS.items()}
+    for connection in (*shared, *(own for provisioner in provisioners for own in provisioner.nested("connection"))):
+        is_laid_over = part.file.is_override or (shared and connection.parent is not part)
+        yield from built_in_problems(connection, optional if is_laid_over else CONNECTION_SETTINGS, tofu)
 
 
 def _at_destroy(part: Part) -> Iterator[Problem]:

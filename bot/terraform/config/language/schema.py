@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bot.hcl.syntax import BlockShape
+from bot.hcl.values.types import ANY, BOOL, NUMBER, STRING, ListType, MapType, Type
 from bot.spelling import closest
 from bot.terraform.config.language.releases import ALWAYS, Since
 
@@ -47,6 +48,8 @@ class ArgumentSchema(Struct, frozen=True):
     form: Form = Form.ANY
     since: Since = ALWAYS
     is_required: bool = False
+    # That of its value, for an argument of a provisioner or a connection.
+    type: Type = ANY
 
 
 class BlockSchema(Struct, frozen=True):
@@ -111,19 +114,40 @@ _LIFECYCLE = BlockSchema(
     blocks=_CONDITIONS | {"action_trigger": _ACTION_TRIGGER},
     is_single=True,
 )
+
+
+def _typed(wanted: Type, names: str, is_required: bool = False) -> dict[str, ArgumentSchema]:
+    return dict.fromkeys(names.split(), ArgumentSchema(is_required=is_required, type=wanted))
+
+
 _CONNECTION = BlockSchema(rest=Rest.ARGUMENTS, is_single=True)
+# Terraform holds a connection to this only for a provisioner that uses it.
+CONNECTION_SETTINGS = {
+    **_typed(STRING, "host", is_required=True),
+    **_typed(STRING, "type user password timeout script_path target_platform private_key certificate host_key cacert"),
+    **_typed(STRING, "agent_identity proxy_scheme proxy_host proxy_user_name proxy_user_password bastion_host"),
+    **_typed(STRING, "bastion_host_key bastion_user bastion_password bastion_private_key bastion_certificate"),
+    **_typed(NUMBER, "port proxy_port bastion_port"),
+    **_typed(BOOL, "agent https insecure use_ntlm"),
+}
+PROVISIONERS = {
+    "local-exec": {
+        **_typed(STRING, "command", is_required=True),
+        **_typed(STRING, "working_dir"),
+        **_typed(ListType(STRING), "interpreter"),
+        **_typed(MapType(STRING), "environment"),
+        **_typed(BOOL, "quiet"),
+    },
+    "remote-exec": _typed(ListType(STRING), "inline scripts") | _typed(STRING, "script"),
+    "file": _typed(STRING, "destination", is_required=True) | _typed(STRING, "source content"),
+}
 _PROVISIONER = BlockSchema(
     _TYPE,
     {"when": ArgumentSchema(Form.WHEN), "on_failure": ArgumentSchema(Form.ON_FAILURE)},
     {"connection": _CONNECTION, "_": _ONE_OPEN},
     Rest.ANYTHING,
     reserved_blocks=("lifecycle",),
-    built_in={
-        "local-exec": {"command": _REQUIRED}
-        | dict.fromkeys(("interpreter", "working_dir", "environment", "quiet"), _ANY),
-        "remote-exec": dict.fromkeys(("inline", "script", "scripts"), _ANY),
-        "file": {"destination": _REQUIRED, "source": _ANY, "content": _ANY},
-    },
+    built_in=PROVISIONERS,
 )
 _REPEATED = {"count": _ANY, "for_each": _ANY, "provider": _PROVIDER}
 _RESOURCE = BlockSchema(

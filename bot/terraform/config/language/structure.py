@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -15,6 +15,7 @@ from bot.terraform.config.language.schema import (
     FILE,
     KNOWN_NAMES,
     OPEN,
+    ArgumentSchema,
     BlockSchema,
     Rest,
     near_miss,
@@ -47,8 +48,15 @@ def structure_problems(part: Part, tofu: bool) -> Iterator[Problem]:
         yield from _dynamic(part)
     # The escaping block `_` may hold any of its arguments.
     if (own := schema.built_in.get("".join(part.block.labels))) and "_" not in part.attributes and not part.nested("_"):
-        closed = replace(part, schema=replace(schema, arguments={**schema.arguments, **own}, rest=Rest.NOTHING))
-        yield from (replace(problem, command="plan") for problem in _of_built_in(closed, schema, tofu))
+        yield from built_in_problems(part, own, tofu)
+
+
+def built_in_problems(part: Part, arguments: Mapping[str, ArgumentSchema], tofu: bool) -> Iterator[Problem]:
+    """For a block that takes any argument while it is loaded, and only these in a plan."""
+    schema = part.schema
+    assert schema
+    closed = replace(part, schema=replace(schema, arguments={**schema.arguments, **arguments}, rest=Rest.NOTHING))
+    return (replace(problem, command="plan") for problem in _of_built_in(closed, schema, tofu))
 
 
 def _of_built_in(part: Part, general: BlockSchema, tofu: bool) -> Iterator[Problem]:

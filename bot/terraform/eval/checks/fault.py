@@ -14,6 +14,8 @@ from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.graph import Vertex
 
+LATER = "The plan of this change may still pass on what the state holds. Those after its apply will not."
+
 
 class FaultKind(Enum):
     UNDECLARED = auto()
@@ -48,8 +50,8 @@ class Fault(Struct, frozen=True):
     needs_values: bool = False
     # Whether it lies in a block that may have no instance.
     may_be_idle: bool = False
-    # Whether the root allows a release of its tool that would let it pass.
-    needs_new_release: bool = False
+    # What else it rests on, as a sentence. It is then a warning.
+    proviso: str = ""
     missing_file: str = ""
     # What `key` was in release 0.2.0, if that is different.
     former_key: str = ""

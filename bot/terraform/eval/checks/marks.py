@@ -26,6 +26,7 @@ from bot.terraform.references import IMPORT, OUTPUT, PROVIDER, VARIABLE
 from bot.versions import Version
 
 SENSITIVE, EPHEMERAL = MarkKind
+_RELEASE = "That holds from Terraform 1.10 on, where a conditional is sensitive if either of its branches is."
 
 
 class _Refusal(Struct, frozen=True):
@@ -128,7 +129,7 @@ def _refused(
             title, text, cure = refusal.title, refusal.text, refusal.cure
             fault = Fault(kind, vertex, node, argument.site, title, text, cure, words, key, argument, target, callee)
             is_open = mark.is_idle and mark.kind is SENSITIVE and not _keeps_idle_marks(phases.root)
-            yield replace(fault, may_be_idle=not is_sure, needs_new_release=is_open)
+            yield replace(fault, may_be_idle=not is_sure, proviso=_RELEASE if is_open else "")
             return
 
 

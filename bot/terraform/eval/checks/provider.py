@@ -23,7 +23,7 @@ from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.bodies import body_of, has_read_only, outline
 from bot.terraform.eval.checks.dynamic import is_evaluated
-from bot.terraform.eval.checks.fault import Fault, FaultKind, spell
+from bot.terraform.eval.checks.fault import LATER, Fault, FaultKind, spell
 from bot.terraform.eval.checks.indirect import attributes_read, names_taken
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex, holder
@@ -81,7 +81,7 @@ def provider_faults(phases: Phases, vertex: Vertex, only: Settings = None) -> It
     if isinstance(block, Resource) and block.name.kind == TABLE:
         yield from _in_keys(phases, vertex, block)
     for node, placed in vertex.arguments(only):
-        uses = () if placed.name in REFERENCE_LISTS or placed.is_in("connection") else placed.uses
+        uses = () if placed.name in REFERENCE_LISTS or placed.is_unused_in(vertex.declared) else placed.uses
         for fault in (fault for use in uses for fault in _in_reference(phases, vertex, node, use)):
             if (is_met := is_evaluated(phases, vertex, placed.argument)) is not False:
                 yield fault if is_met else replace(fault, may_be_idle=True)
@@ -242,7 +242,7 @@ def _in_keys(phases: Phases, vertex: Vertex, block: Resource) -> Iterator[Provid
             is_old = any(declares(table.argument(DECLARING), refusal.value) for table in applied)
             verdict = Verdict(refusal, Certainty.SURE, release)
             fault = _fault(vertex, vertex.node, provider, TABLE, verdict, *_place(verdict, block))
-            yield replace(fault, needs_values=True, may_be_idle=is_old or not is_sure)
+            yield replace(fault, needs_values=True, may_be_idle=not is_sure, proviso=LATER if is_old else "")
 
 
 def _place(verdict: Verdict, top: Declaration) -> tuple[Site, Argument | None]:
@@ -272,6 +272,10 @@ def _in_ignore_changes(phases: Phases, vertex: Vertex, block: Resource) -> Itera
 
 def _in_reference(phases: Phases, vertex: Vertex, node: ModuleNode, use: Use) -> Iterator[ProviderFault]:
     assert node.module
+    if use.steps[0] == "self" and isinstance(own := vertex.declared, Resource):
+        steps = tuple(takewhile(lambda step: not isinstance(step, Dynamic), use.steps[1:]))
+        for fault in _read(phases, vertex, node, own, steps, use.site, use.argument):
+            yield replace(fault, read=spell(use.steps[: 1 + fault.verdict.refusal.detail]).text)
     target = node.module.resources.get(use.target) if use.target else None
     if not target or (taken := resolve(node.module, use)).attribute is None or isinstance(taken.key, str):
         return

@@ -201,4 +201,4 @@ def _is_met(phases: Phases, node: ModuleNode, holder: Name, placed: NestedArgume
     repeated = block if isinstance(block, Repeatable) else None
     if verdict.needs_instance and not phases.may_exist(node, repeated):
         return False
-    return not (placed.is_in("connection") and repeated and "provisioner" not in repeated.blocks)
+    return not placed.is_unused_in(block)

@@ -15,15 +15,20 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.branches import branch_faults
 from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault, FaultKind
+from bot.terraform.eval.checks.imports import import_faults
 from bot.terraform.eval.checks.interface import variable_faults
 from bot.terraform.eval.checks.marks import mark_faults
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.checks.provider import is_used, provider_faults
+from bot.terraform.eval.checks.provisioners import provisioner_faults
 from bot.terraform.eval.checks.references import reference_faults
+from bot.terraform.eval.checks.triggers import trigger_faults
 from bot.terraform.eval.checks.values import assertion_faults, value_faults
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import Settings
 from bot.terraform.references import CHECK, IMPORT, PROVIDER, VARIABLE
+
+_FURTHER_CHECKS = mark_faults, branch_faults, trigger_faults, provisioner_faults
 
 
 def faults_at(phases: Phases, vertices: Iterable[Vertex]) -> list[Fault]:
@@ -70,10 +75,12 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
         return []
     written = list(reference_faults(phases, vertex, only))
     if kind in (CHECK, IMPORT):
-        others = assertion_faults(phases, vertex), mark_faults(phases, vertex, only)
+        others = (
+            (assertion_faults if kind == CHECK else import_faults)(phases, vertex),
+            mark_faults(phases, vertex, only),
+        )
         return written or [*chain(*others, provider_faults(phases, vertex, only))]
     computed = variable_faults(phases, vertex) if kind == VARIABLE else value_faults(phases, vertex, only)
-    marked = mark_faults(phases, vertex, only)
     # An argument with a wrong reference may fail in more ways for the same reason.
     wrong = {fault.argument for fault in written}
     found: dict[str, Fault] = {}
@@ -85,7 +92,7 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
     ]
     misread = {fault.argument for fault in refused if fault.read and fault.verdict.refusal.cause is Cause.WRONG_STEP}
     computed = [fault for fault in computed if fault.argument not in misread]
-    for fault in (*computed, *marked, *branch_faults(phases, vertex, only), *refused):
+    for fault in chain(computed, *(check(phases, vertex, only) for check in _FURTHER_CHECKS), refused):
         if fault.argument not in wrong and (fault.key not in found or found[fault.key].may_be_idle):
             found[fault.key] = fault
     return [*written, *found.values()]

@@ -26,7 +26,7 @@ from bot.hcl.values.conversion import convert, has_open_kind, to_bool
 from bot.hcl.values.marks import unmark
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.terms import or_failure
-from bot.hcl.values.types import NUMBER, ListType, Simple, TupleType, refuse_types
+from bot.hcl.values.types import BOOL, NUMBER, ListType, Simple, TupleType, Type, refuse_types
 from bot.terraform.config.declarations import Argument, Declaration, ModuleCall, Repeatable
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import items_of, value_of
@@ -102,8 +102,30 @@ class Evaluation(Struct, frozen=True):
 
     def holds(self, rule: Declaration, scope: Scope) -> bool:
         """Whether the condition of a validation, a precondition or a postcondition may hold."""
-        values = {name: self.value(argument, scope) for name, argument in rule.arguments.items()}
-        return values.get("condition") is not False and values.get("condition") != "false"
+        if message := rule.arguments.get("error_message"):
+            self.value(message, scope)
+        return self.is_true(rule, scope)
+
+    def is_true(self, rule: Declaration, scope: Scope) -> bool:
+        """The same, of the condition alone."""
+        if not (condition := rule.arguments.get("condition")):
+            return True
+        result = self.value(condition, scope)
+        if self.context.is_plan:
+            title = f"Invalid {'variable validation' if rule.block.type == 'validation' else 'condition'} result"
+            cure = "Make it a test: compare it with something, or wrap it in `can(…)` or `alltrue(…)`."
+            result = self.fitting(condition, result, BOOL, title, cure)
+        return result is not False and result != "false"
+
+    def fitting(self, argument: Argument, value: Value, wanted: Type, title: str, cure: str) -> Value:
+        """The value of an argument that may not be null, converted to the type that the language wants there."""
+        try:
+            if value is None:
+                raise EvaluationError("it is null")
+            return convert(with_evident_types(value) if self.context.is_plan else value, wanted)
+        except EvaluationError as error:
+            self.refuse(argument, title, f"In {{0}}, the `{argument.attribute.name}` is not valid: {{1}}.", cure, error)
+            return _FAILED
 
 
 def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
@@ -145,10 +167,10 @@ def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
 
 def assertion_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
     """A check's condition that is false only warns, but one that cannot be evaluated stops the plan."""
-    conditions = [placed for _, placed in vertex.arguments() if placed.is_in("assert") and placed.name == "condition"]
+    rules = vertex.declared.blocks.get("assert", ()) if isinstance(vertex.declared, Declaration) else ()
     faults: list[Fault] = []
-    for context, placed in product(phases.contexts(vertex.node), conditions) if conditions else ():
-        Evaluation(phases, vertex, vertex.node, context, faults).value(placed.argument, context.hcl)
+    for context, rule in product(phases.contexts(vertex.node), rules) if rules else ():
+        Evaluation(phases, vertex, vertex.node, context, faults).is_true(rule, context.hcl)
     yield from {fault.key: fault for fault in reversed(faults)}.values()
 
 
