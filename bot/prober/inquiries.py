@@ -22,13 +22,16 @@ _JUNK, _LONGEST = "~ Q!", 2100
 _LOW, _HIGH = -77777, 987654321
 _WORDS = ("probeone", "PROBEONE", "probe")
 _ARN = "arn:aws:iam::123456789012:role/probe"
+_JSON = r"JSON|looking for beginning of value"
 # By form: what a complaint says of it, a value that has it, and values that a validator may take in its place.
 _FORMS = {
     "a CIDR range with no host bits": (r"CIDR", "10.1.0.0/16", ("10.1.0.1/16", "10.1.0.1", "*", "probe")),
     "a CIDR range": (r"CIDR", "10.1.0.0/16", ("10.1.0.1", "*", "probe", "/24")),
     "an IP address": (r"\bIP(v4)?\b", "10.1.0.1", ("10.1.0.0/16", "10.1.0.1-10.1.0.9", "*", "probe")),
     "an ARN": (r"\bARN\b", _ARN, ("123456789012", "*", "alias/probe", GUID, "probe")),
-    "JSON": (r"JSON|looking for beginning of value", "{}", ("a: b", "{a}")),
+    "a JSON object": (_JSON, "{}", ("a: b", "{a}", "[]", "[{}]", '"a"', "0")),
+    "a JSON array": (_JSON, "[]", ("a: b", "[a]", "{}", '"a"', "0")),
+    "JSON": (_JSON, "{}", ("a: b", "{a}")),
     "a UUID": (r"[UG]UID", GUID, ("*", "probe")),
     "a URL": (r"(?i)\burl\b|have a host", "https://probe.invalid/a", ("/probe", "probe.invalid", "*")),
     "a resource ID": (r"(?m)^> /subscriptions/|Azure ID", None, ("probe", GUID)),
@@ -41,6 +44,14 @@ _CHARACTERS = {
     ".": ("probe.one", "10.1.0.1"),
     " ": ("probe one",),
     CAPITALS: ("Probeone", "PROBEONE"),
+}
+# By shape: a word that must be taken, and words of that shape that must all be refused.
+_SHAPES = {
+    "start with a digit": ("probe1one", ("1probeone", "123456789012", GUID, "10.1.0.1")),
+    "start with a hyphen": ("probe-one", ("-probeone",)),
+    "end with a hyphen": ("probe-one", ("probeone-",)),
+    "end with a dot": ("probe.one", ("probeone.", "probe.one.")),
+    "have two hyphens in a row": ("probe-one", ("probe--one", "xn--probeone", "probe--use1-az4--x-s3")),
 }
 _NAMING = re.compile(r"(?:^|_)(?:name|identifier|prefix|bucket|id)$")
 _NUMBER = re.compile(r"(?<![\w.])(?<!\w\[)-?\d{1,18}(?=(?:\.0+)?(?!\w|\.\w))")
@@ -113,6 +124,9 @@ def _of_text(name: str) -> Inquiry[Rules]:
         for character, words in _CHARACTERS.items():
             if (yield from _sole(words[0])) and not (yield from _first_taken(words)):
                 rules = replace(rules, without=rules.without + character)
+        for shape, (taken, words) in _SHAPES.items():
+            if not (yield taken) and (yield from _sole(words[0])) and not (yield from _first_taken(words)):
+                rules = replace(rules, never=(*rules.never, shape))
     return rules
 
 

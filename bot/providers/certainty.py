@@ -96,6 +96,8 @@ class Witnesses(Struct, frozen=True):
                     certainty = Certainty.LIKELY
                 elif accepting or (speaking and release is not after):
                     certainty = Certainty.UNDECIDED
+                elif (sequels := self._sequels) and all(key in refusals(each) for each in sequels):
+                    certainty = Certainty.SURE
                 else:
                     certainty = self._from_afar(release, kind, refusal)
                 if held_back := next((older for older in self.older if accepts(older, refusal)), None):
@@ -107,6 +109,18 @@ class Witnesses(Struct, frozen=True):
         ends = [*filter(self._is_near, (self.before, self.after, other.before, other.after))]
         is_alike = replace(self, before=other.before, after=other.after) == other and not self.is_superset
         return self == other or (is_alike and len(ends) == 4 and is_steady(kind, [*filter(None, ends)]))
+
+    @property
+    def _sequels(self) -> tuple[Release, ...]:
+        """Where only the end of a major was not read: the start of the next, and the newest, for what was backported.
+
+        What a major gains so late is kept in the next, so these take all that it does.
+        """
+        before, after = self.before, self.after
+        if not before or not after or not self._is_near(before) or self.is_superset:
+            return ()
+        is_next = (after.version.major, after.version.minor) == (before.version.major + 1, 0)
+        return (after, after.history.releases[-1]) if is_next else ()
 
     def _is_near(self, release: Release | None) -> bool:
         return release is not None and self.major in (None, release.version.major)

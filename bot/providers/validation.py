@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import partial
 from ipaddress import ip_address, ip_network
 from typing import Literal
 
 from msgspec import Struct
 
+from bot.hcl.values import Unknown
 from bot.patterns import deferred
+from bot.providers.json_text import may_be_json, sketch
 
-Breach = Literal["one of", "range", "length", "pattern", "characters", "form", "empty"]
+Breach = Literal["one of", "range", "length", "pattern", "characters", "shape", "form", "empty"]
 
 _WORD = deferred(r"[A-Za-z0-9_. -]+")
 _LEADING_ZEROS = deferred(r"\b0+(?=\d)")
 _UUID = deferred(r"[0-9a-fA-F]{8}-?(?:[0-9a-fA-F]{4}-?){3}[0-9a-fA-F]{12}")
 # This stands for every capital letter among the characters that a name may not have.
 CAPITALS = "A"
+# What many names may not do. The keys stand in the tables.
+SHAPES = {
+    "start with a digit": deferred(r"^\d"),
+    "start with a hyphen": deferred(r"^-."),
+    "end with a hyphen": deferred(r".-$"),
+    "end with a dot": deferred(r"\.$"),
+    "have two hyphens in a row": deferred(r"--"),
+}
+JSON_FORMS = {"JSON": object, "a JSON object": dict, "a JSON array": list}
 
 
 class Rules(Struct, frozen=True, omit_defaults=True):
@@ -33,6 +44,8 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     patterns: tuple[str, ...] = ()
     # The characters that a plain word may not have.
     without: str = ""
+    # The keys of SHAPES that it may not have.
+    never: tuple[str, ...] = ()
     # A key of FORMS.
     form: str = ""
     # Whether the empty string is refused. No other rule speaks of it.
@@ -52,6 +65,8 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     def breach(self, value: object) -> Breach | None:
         if isinstance(value, str):
             return self._of_text(value) if value else "empty" if self.not_empty else None
+        if isinstance(value, Unknown):
+            return "form" if self.form in JSON_FORMS and not FORMS[self.form](sketch(value)) else None
         if isinstance(value, bool) or not isinstance(value, int | Decimal) or value != int(value) or value in self.also:
             return None
         if self.one_of and value not in self.one_of:
@@ -71,7 +86,7 @@ class Rules(Struct, frozen=True, omit_defaults=True):
             return "length"
         if self.unmatched(text):
             return "pattern"
-        return "characters" if self.forbidden_in(text) else None
+        return "characters" if self.forbidden_in(text) else "shape" if self.shapes_of(text) else None
 
     def _is_outside(self, high: int | Decimal, low: int | Decimal) -> bool:
         return (self.least is not None and high < self.least) or (self.most is not None and low > self.most)
@@ -84,6 +99,10 @@ class Rules(Struct, frozen=True, omit_defaults=True):
         if not self.without or not _WORD.fullmatch(text):
             return []
         return [each for each in self.without if (text != text.lower() if each == CAPITALS else each in text)]
+
+    def shapes_of(self, text: str) -> list[str]:
+        """Those that a plain word has, and may not."""
+        return [shape for shape in self.never if SHAPES[shape].search(text) and _WORD.fullmatch(text)]
 
 
 def matches(pattern: str, text: str) -> bool:
@@ -104,8 +123,6 @@ def _parses(parse: Callable[[str], object]) -> Callable[[str], bool]:
             parse(text)
         except ValueError:
             return False
-        except RecursionError:
-            pass
         return True
 
     return test
@@ -124,7 +141,7 @@ FORMS: Mapping[str, Callable[[str], bool]] = {
     "a CIDR range": _parses(lambda text: _range(text, strict=False)),
     "an IP address": _parses(lambda text: ip_address(_LEADING_ZEROS.sub("", text))),
     "an ARN": lambda text: text.startswith("arn:") and text.count(":") >= 5,
-    "JSON": _parses(lambda text: json.loads(text.strip() or "{}", parse_int=str, strict=False)),
+    **{form: partial(may_be_json, kind) for form, kind in JSON_FORMS.items()},
     "a UUID": lambda text: bool(_UUID.search(text)),
     "a URL": lambda text: ":" in text,
     "a resource ID": lambda text: "/" in text,

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from bot.prober.inquiries import of_number, of_text
@@ -44,6 +46,14 @@ def is_arn(text):
         (lambda t: [not is_arn(t) and t not in ("*", "") and "is an invalid ARN"], Rules()),
         (lambda t: [len(t) > 63 and "cannot be longer than 63 characters"], Rules(most=63)),
         (lambda t: [t and not t.replace("-", "").isalnum() and "only letters and hyphens"], Rules(without="_. ")),
+        (
+            lambda t: [t and not re.fullmatch(r"[A-Za-z][\w. -]*(?<!-)", t) and "is not a valid name"],
+            Rules(never=("start with a digit", "start with a hyphen", "end with a hyphen")),
+        ),
+        (lambda t: [t and not re.fullmatch(r"\d{12}|\D[\w. -]*", t) and "is no name or account"], Rules()),
+        (lambda t: [t not in ("", "{}") and "is not valid JSON"], Rules(form="a JSON object")),
+        (lambda t: [t not in ("", "[]") and "is not valid JSON"], Rules(form="a JSON array")),
+        (lambda t: [t not in ("", "[]", "{}") and "is not valid JSON"], Rules(form="JSON")),
     ],
 )
 def test_the_rules_on_a_string(validator, expected):

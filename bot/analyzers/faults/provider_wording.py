@@ -9,12 +9,13 @@ from bot.analyzers.faults.findings import sentence
 from bot.findings import code as published
 from bot.findings import counted
 from bot.hcl.messages import Raw
-from bot.hcl.values import Value, describe
+from bot.hcl.values import Unknown, Value, describe
 from bot.providers.certainty import Certainty, choices_for, meant_by
 from bot.providers.checking import UNKNOWN_NAMES, Cause
 from bot.providers.history import PROVIDER_BLOCK, Attribute
+from bot.providers.json_text import broken_line, sketch
 from bot.providers.successors import Successor, successor_of
-from bot.providers.validation import CAPITALS, Rules
+from bot.providers.validation import CAPITALS, JSON_FORMS, Rules
 from bot.spelling import closest
 from bot.terraform.addresses import BUILT_IN
 from bot.terraform.eval.checks.provider import ProviderFault
@@ -24,6 +25,7 @@ from bot.terraform.eval.root import Root
 _MOST_CHOICES = 8
 _LEAST_LIKENESS = 0.75
 _LEAST_LIKENESS_OF_WORDS = 0.7
+_AT_APPLY = " If a part of it is known only after the apply, the apply fails instead."
 _MODES = {"": "resource type", "data": "data source", "ephemeral": "ephemeral resource type", "action": "action type"}
 # {name} is the name at fault, {type} what holds it, and {other} the other names of a rule.
 _PROBLEMS = {
@@ -98,7 +100,7 @@ def _about_a_value(fault: ProviderFault, attribute: Attribute) -> tuple[str, str
             given = quoted(refusal.value, refusal.path[-1])
             rule = _rule(attribute.rules, refusal.detail, refusal.value)
             shown = f", and it is given {given}" if given != describe(refusal.value) and refusal.value != "" else ""
-            return f"{rule}{shown}.", "Change the value."
+            return f"{rule}{shown}.{_AT_APPLY * isinstance(refusal.value, Unknown)}", "Change the value."
     return f"has a value of the wrong type: {sentence('{}', [refusal.detail])}.", f"Give it {_type(facts.type)}."
 
 
@@ -121,6 +123,10 @@ def _rule(rules: Rules, breach: str, value: Value) -> str:
             names = {CAPITALS: "a capital letter", " ": "a space"}
             found = (names.get(each) or published(each) for each in rules.forbidden_in(str(value)))
             return f"may not have {' or '.join(found)}"
+        case "shape":
+            return f"may not {' or '.join(rules.shapes_of(str(value)))}"
+        case "form" if rules.form in JSON_FORMS and (line := broken_line(sketch(value))):
+            return f"must be {rules.form}, and does not parse at line {line} of its text"
         case "form":
             return f"must be {rules.form}"
     return "may not be empty"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from bot.caching import cached_on_owner
+from bot.hcl.values.types import ANY
 from bot.providers.certainty import Witnesses, witnesses_among
 from bot.providers.history import type_named
 from bot.providers.library import ProviderData, data_on
@@ -58,8 +59,12 @@ def planned_attribute(root: Root, module: Module, block: Resource, name: str) ->
 @lru_cache(maxsize=1 << 12)
 def _planned(tables: Selection, kind: str, name: str) -> PlannedAttribute:
     fields, schemas = [] if tables.is_distant else tables.fields(kind, (name,)), tables.schemas(kind)
-    if len({field.type for field in fields}) != 1 or fields[0].type.endswith("object") or fields[0].nested is not None:
+    if len({field.type for field in fields}) != 1:
         return PlannedAttribute()
+    if fields[0].type.endswith("object") or fields[0].nested is not None:
+        # A block's type is only how it nests.
+        nesting = fields[0].type.partition("/")[0]
+        return PlannedAttribute(type_named(f"{nesting}/object") if nesting in ("list", "set", "map") else ANY)
     is_altered = any({*each.ignores} - {"empty"} or each.use in ("computed", "output") for each in fields)
     # The older plugin SDK may respell a text, and it and some others take what is empty for null.
     is_loose = any(schema.legacy for schema in schemas) or any(field.ignores for field in fields)

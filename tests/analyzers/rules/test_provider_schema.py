@@ -9,6 +9,9 @@ QUEUE = resource("aws_sqs_queue", "q")
 QUEUES = resource("aws_sqs_queue", "q", count=2)
 GROUP = resource("aws_security_group", "g")
 INSTANCE = 'resource "aws_instance" "i" {\n  ami = "a"\n  instance_type = "t"\n%s\n}\n'
+POLICY = '<<-END\n    {"Statement": {"Resource": %s}}\n  END'
+DOCUMENT, DECLARED = "data.aws_iam_policy_document.d", 'data "aws_iam_policy_document" "d" {}\n'
+CONTAINER = "jsonencode({ name = aws_sqs_queue.q.arn })"
 DYNAMIC = '  dynamic "%s" {\n    for_each = %s\n    content {\n      %s\n    }\n  }'
 
 
@@ -59,7 +62,13 @@ def variable(name, default):
         (INSTANCE % '  vpc_security_group_ids = "a"', 4, "Give it a set of strings."),
         (INSTANCE % "  lifecycle { ignore_changes = [tgas] }", 4, "no attribute `tgas`"),
         (resource("aws_iam_role", "r", assume_role_policy="null"), 2, "requires `assume_role_policy`"),
-        (resource("aws_iam_role", "r", assume_role_policy='"{"'), 2, "must be JSON"),
+        (resource("aws_iam_role", "r", assume_role_policy='"{"'), 2, "must be a JSON object"),
+        (resource("aws_iam_role", "r", assume_role_policy=POLICY % '["${aws_sqs_queue.q.arn}",]') + QUEUE, 2, "line 1"),
+        (resource("aws_iam_role", "r", assume_role_policy=f"jsonencode({DOCUMENT}.json)") + DECLARED, 2, "JSON object"),
+        (resource("aws_ecs_task_definition", "t", family='"t"', container_definitions=CONTAINER) + QUEUE, 3, "array"),
+        (resource("aws_lb_target_group", "g", name='"web-"'), 2, "may not end with a hyphen"),
+        (resource("aws_db_instance", "d", identifier='"1db"', instance_class='"c"'), 2, "may not start with a digit"),
+        (resource("aws_sqs_queue", "r", name="aws_instance.i.root_block_device") + INSTANCE % "", 2, "not a list"),
         (resource("aws_s3_bucket_versioning", "v", bucket='"b"'), 1, "at least 1 block"),
         (resource("aws_security_group", "g", ingress="[{ from_port = 1 }]"), 2, "is required"),
         (resource("aws_sqs_queue", "q", delay_seconds=901), 2, "at least 0 and at most 900"),
@@ -92,6 +101,19 @@ def test_what_the_release_refuses(text, line, said):
         INSTANCE % (DYNAMIC % ("root_block_device", "[]", "size = 1")),
         INSTANCE % "\n".join(DYNAMIC % ("root_block_device", "var.v", each) for each in ("", "size = 1"))
         + variable("v", "[]"),
+        *(
+            resource("aws_iam_role", "r", assume_role_policy=POLICY % resources) + QUEUE
+            for resources in (
+                '["${aws_sqs_queue.q.arn}"]',
+                '["a", ${aws_sqs_queue.q.arn} "b"]',
+                "${jsonencode([aws_sqs_queue.q.arn])}",
+                "{${jsonencode(aws_sqs_queue.q.arn)}: 1}",
+                "1.${aws_sqs_queue.q.arn}",
+                '"\\${aws_sqs_queue.q.arn}"',
+            )
+        ),
+        resource("aws_iam_role", "r", assume_role_policy=f"{DOCUMENT}.json") + DECLARED,
+        resource("aws_lb_target_group", "g", name_prefix='"web-"'),
         INSTANCE % '  monitoring = "true"\n  arn = null\n  tags = { a = 1 }',
         INSTANCE % "  count = 0\n  tenancy = var.v" + variable("v", '"none"'),
         INSTANCE
@@ -388,6 +410,18 @@ def test_an_old_fault_stays_quiet_when_the_lock_passes_the_known_releases():
     base = root("~> 6.0", resource("aws_sqs_queue", "q", delay_seconds=901)) | lock("6.46.0")
     assert found(review(base, lock("6.99.0"))) == []
     assert found(review(base | lock("6.99.0"), lock("6.46.0"))) == [("error", ".terraform.lock.hcl:2")]
+
+
+@pytest.mark.parametrize(
+    ("version", "provider", "text", "expected"),
+    [
+        ("~> 6.0", "google", resource("google_pubsub_topic", "t", name='"t"', name_prefix='"t"'), ["error"]),
+        ("~> 6.0", "google-beta", resource("google_pubsub_topic", "t", provider="google-beta", name='"t"', x=1), []),
+        ("~> 3.0", "azurerm", resource("azurerm_resource_group", "g", name='"g"', location='"l"', x=1), ["warning"]),
+    ],
+)
+def test_the_start_of_the_next_major_speaks_for_the_end_of_one(version, provider, text, expected):
+    assert [severity for severity, _ in found(added(text, version, provider))] == expected
 
 
 def test_a_new_block_of_a_provider_without_data_is_not_checked():

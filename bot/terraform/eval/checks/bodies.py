@@ -12,6 +12,7 @@ from bot.hcl.values.budget import spend
 from bot.hcl.values.conversion import is_settled
 from bot.hcl.values.marks import unmark
 from bot.providers.checking import Blocks, Body
+from bot.providers.json_text import sketch
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
 from bot.terraform.eval.symbols import with_evident_types
@@ -64,7 +65,7 @@ def _given(argument: Argument, scope: Scope) -> Value:
 
 
 def outline(body: Body, names: Iterable[str]) -> Hashable:
-    """All that a provider's judgement can hang on in some settings. To it, unknowns of one type are alike."""
+    """All that a provider's judgement can hang on in some settings. To it, unknowns of one type and text are alike."""
     return tuple(
         _outline(body.arguments[name])
         if name in body.arguments
@@ -90,7 +91,9 @@ def _outline(value: Value) -> object:
         inner, marks = unmark(value)
         if marks:
             return frozenset(each.kind for each in marks), _outline(inner)
-        return tuple(map(_outline, value.args[1:])) if value.op == "conditional" else value.type and repr(value.type)
+        if value.op == "conditional":
+            return tuple(map(_outline, value.args[1:]))
+        return value.type and repr(value.type), sketch(value)
     if isinstance(value, dict):
         return kind, *value, *map(_outline, value.values())
     # To look into a lazy object would compute all of it.
