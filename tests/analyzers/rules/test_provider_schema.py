@@ -83,6 +83,12 @@ def variable(name, default):
         (resource("aws_route", "r", route_table_id='"t"', gateway_id='"g"'), 1, "requires one of"),
         ('provider "aws" {\n  regoin = "eu-west-1"\n}\n' + QUEUE, 2, "Did you mean `region`?"),
         (resource("terraform_data", "d", input="var.v") + 'variable "v" { ephemeral = true }', 2, "not write-only"),
+        (
+            INSTANCE % (DYNAMIC % ("launch_template", "aws_sqs_queue.q", "id = launch_template.value.anr"))
+            + QUEUE.replace("{", "{\n  count = 1"),
+            7,
+            "`anr`",
+        ),
         (output("try(aws_sqs_queue.q.anr, null)") + QUEUE, 1, "no attribute `anr`"),
         (output("aws_sqs_queue.q[*].anr") + QUEUES, 1, "no attribute `anr`"),
         (output("aws_security_group.g.ingress[0]") + GROUP, 1, "is a set"),

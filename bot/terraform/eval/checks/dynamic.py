@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bot.hcl.evaluation import Scope
 from bot.hcl.values import Unknown
@@ -11,37 +11,39 @@ from bot.terraform.config.declarations import Argument, Declaration, Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
-from bot.terraform.eval.uses import iterator_of
+from bot.terraform.eval.uses import NestedArgument, iterator_of
 
 
 def is_evaluated(phases: Phases, vertex: Vertex, argument: Argument | None) -> bool | None:
     """None if that hangs on an unknown."""
-    around = next((placed.within for _, placed in vertex.arguments() if placed.argument == argument), ())
-    loops = [
-        nested
-        for nested in around
-        if nested.block.type == "dynamic" and nested.arguments.get("for_each") not in (None, argument)
-    ]
-    if not loops or _enters(loops, phases.validation(vertex.node).hcl):
+    placed = next((placed for _, placed in vertex.arguments() if placed.argument == argument), None)
+    if not placed or not placed.iterators or any(scopes_around(placed, phases.validation(vertex.node).hcl)):
         return True
     block = vertex.declared if isinstance(vertex.declared, Repeatable) else None
     verdict: bool | None = False
     for context, is_sure in phases.planned(vertex.node, block):
-        enters = _enters(loops, context.hcl)
-        if enters and is_sure:
-            return True
-        verdict = verdict if enters is False else None
+        for scope in scopes_around(placed, context.hcl):
+            if scope and is_sure:
+                return True
+            verdict = None
     return verdict
 
 
-def _enters(loops: Sequence[Declaration], scope: Scope) -> bool | None:
+def scopes_around(placed: NestedArgument, scope: Scope) -> Iterator[Scope | None]:
+    """One for each element of the dynamic blocks around the argument. None stands for those of an unknown."""
+    loops = [
+        nested
+        for nested in placed.within
+        if nested.block.type == "dynamic" and nested.arguments.get("for_each") not in (None, placed.argument)
+    ]
+    return _entered(loops, scope)
+
+
+def _entered(loops: Sequence[Declaration], scope: Scope) -> Iterator[Scope | None]:
     if not loops:
-        return True
-    collection, _ = unmark(evaluate_or_unknown(loops[0].arguments["for_each"], scope))
-    if isinstance(collection, Unknown):
-        return None
-    iterator = iterator_of(loops[0])
-    verdicts = {
-        _enters(loops[1:], scope.child({iterator: {"key": key, "value": value}})) for key, value in items_of(collection)
-    }
-    return True in verdicts or (None if None in verdicts else False)
+        yield scope
+    elif isinstance(collection := unmark(evaluate_or_unknown(loops[0].arguments["for_each"], scope))[0], Unknown):
+        yield None
+    else:
+        for key, value in items_of(collection):
+            yield from _entered(loops[1:], scope.child({iterator_of(loops[0]): {"key": key, "value": value}}))

@@ -15,6 +15,7 @@ from bot.terraform.config.declarations import Argument
 from bot.terraform.config.guards import parts
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.symbols import DataSource, Managed
+from bot.terraform.eval.uses import NestedArgument
 
 # What lies within these may never be evaluated, or may fail without harm.
 _GUARDS = ("try", "can", "conditional", "for", "for_items", "&&", "||")
@@ -24,11 +25,12 @@ _MOST_PARTS = 64
 
 
 @cached_on_owner
-def names_taken(argument: Argument) -> frozenset[str]:
+def names_taken(placed: NestedArgument) -> frozenset[str]:
+    namespaces = {*_NAMESPACES, *placed.iterators}
     with suppress(HclSyntaxError):
-        steps = (part for part, _ in parts(argument.expression) if isinstance(part, GetAttr))
+        steps = (part for part, _ in parts(placed.argument.expression) if isinstance(part, GetAttr))
         return frozenset(
-            step.name for step in steps if not (isinstance(step.target, Variable) and step.target.name in _NAMESPACES)
+            step.name for step in steps if not (isinstance(step.target, Variable) and step.target.name in namespaces)
         )
     return frozenset()
 

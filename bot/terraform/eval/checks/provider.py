@@ -22,7 +22,7 @@ from bot.terraform.config.declarations import Argument, Declaration, ProviderBlo
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.bodies import body_of, has_read_only, outline
-from bot.terraform.eval.checks.dynamic import is_evaluated
+from bot.terraform.eval.checks.dynamic import is_evaluated, scopes_around
 from bot.terraform.eval.checks.fault import LATER, Fault, FaultKind, spell
 from bot.terraform.eval.checks.indirect import attributes_read, names_taken
 from bot.terraform.eval.checks.phases import Context, Phases
@@ -85,7 +85,7 @@ def provider_faults(phases: Phases, vertex: Vertex, only: Settings = None) -> It
         for fault in (fault for use in uses for fault in _in_reference(phases, vertex, node, use)):
             if (is_met := is_evaluated(phases, vertex, placed.argument)) is not False:
                 yield fault if is_met else replace(fault, may_be_idle=True)
-        if placed.name not in REFERENCE_LISTS and not placed.is_in("dynamic", "provisioner", "connection"):
+        if placed.name not in REFERENCE_LISTS and not placed.is_in("provisioner", "connection"):
             yield from _in_values(phases, vertex, node, placed)
 
 
@@ -301,12 +301,13 @@ def _in_values(phases: Phases, vertex: Vertex, node: ModuleNode, placed: NestedA
     assert node.module
     root, argument = phases.root, placed.argument
     direct = (use.steps for use in placed.uses if use.target in node.module.resources)
-    if not (names := names_taken(argument).difference(*(steps for steps in direct if len(steps) > 2))):
+    if not (names := names_taken(placed).difference(*(steps for steps in direct if len(steps) > 2))):
         return
     holding = vertex.repeated_in(node)
     repeated = holding if holding and argument not in holding.repetitions.values() else None
-    for context in islice((context for context, is_sure in phases.planned(node, repeated) if is_sure), 1):
-        for address, name in attributes_read(argument, context.hcl, names):
+    contexts = islice((context for context, is_sure in phases.planned(node, repeated) if is_sure), 1)
+    for scope in islice(filter(None, (each for context in contexts for each in scopes_around(placed, context.hcl))), 1):
+        for address, name in attributes_read(argument, scope, names):
             path = block_path(address)
             if isinstance(target := root.block_at(path), Resource):
                 found = _read(phases, vertex, root.nodes[path[:-1]], target, (name,), argument.site, argument)
