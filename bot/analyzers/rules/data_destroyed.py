@@ -22,6 +22,7 @@ from bot.analyzers.losses.stakes import (
 )
 from bot.diff.change import Change
 from bot.diff.outcome import Doubt, Outcome
+from bot.diff.pairing.spelling import STOCK_LABELS
 from bot.findings import Finding, GapKind, Rule, Severity, Unchecked, agreeing
 from bot.providers.catalogue import is_precious
 from bot.terraform.addresses import MODULE, BlockPath, block_path, show
@@ -166,10 +167,14 @@ def _undecided(change: Change) -> Iterator[Unchecked]:
 
 
 def _successor(change: Change, outcomes: Sequence[Outcome]) -> str:
-    if not (unloaded := _unloaded(change)):
-        return f"Nothing new looks like {agreeing(outcomes, 'its', 'their')} successor."
-    gone, needs = (
-        agreeing(outcomes, "it has", "they have"),
-        agreeing(outcomes, "it needs a `moved` block", "they need `moved` blocks"),
-    )
-    return f"If {gone} gone into {listing(unloaded)}, which could not be loaded, {needs}."
+    has = agreeing(outcomes, "it has", "they have")
+    needs = agreeing(outcomes, "it needs a `moved` block", "they need `moved` blocks")
+    if unloaded := _unloaded(change):
+        return f"If {has} gone into {listing(unloaded)}, which could not be loaded, {needs}."
+    # Their arguments did not pair them, as where one block becomes a module for several environments.
+    paths = {block_path(outcome.address) for outcome in outcomes}
+    labels = {path[-1] for path in paths if path[-1].name not in STOCK_LABELS}
+    added = (each.address for each in change.pairing.added if each.block.name in labels)
+    if namesakes := shown(address for address in added if block_path(address) not in paths):
+        return f"New blocks have the same type and label: {listing(namesakes)}. If {has} moved there, {needs}."
+    return f"Nothing new looks like {agreeing(outcomes, 'its', 'their')} successor."

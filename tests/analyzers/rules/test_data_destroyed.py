@@ -2,7 +2,7 @@ import pytest
 
 from bot.providers.deletion import ANY_KIND, EFFECTS, OF_PROVIDER
 from bot.providers.library import history_of
-from tests.reviewing import BACKEND, placed, requires, resource, review
+from tests.reviewing import BACKEND, call, placed, requires, resource, review
 
 
 def evidence(kind, rest="", others=None, **arguments):
@@ -149,3 +149,14 @@ def test_an_example_whose_backend_is_to_be_filled_in_has_no_data_to_lose(directo
         {f"{directory}/main.tf": backend + resource("aws_s3_bucket", "a", bucket=name)} for name in ('"one"', '"two"')
     )
     assert [(each.rule, each.severity.value) for each in review(old, new).findings] == [("resource-replaced", severity)]
+
+
+@pytest.mark.parametrize(("label", "is_named"), [("files", True), ("this", False)])
+def test_a_new_block_of_the_same_label_is_named(label, is_named):
+    head = {
+        "main.tf": BACKEND + call("env", "./env", for_each='toset(["dev", "prod"])', name="each.key"),
+        "env/main.tf": 'variable "name" {}\n' + resource("aws_s3_bucket", label, bucket='"files-${var.name}"'),
+    }
+    (finding,) = review({"main.tf": BACKEND + resource("aws_s3_bucket", label, bucket='"old"')}, head).findings
+    assert (f'`module.env["prod"].aws_s3_bucket.{label}`' in finding.evidence) is is_named
+    assert ("Nothing new" in finding.evidence) is not is_named
