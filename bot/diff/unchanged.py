@@ -14,7 +14,7 @@ from bot.hcl.values.terms import shape
 from bot.terraform.addresses import Address, Key, block_path, is_managed
 from bot.terraform.config.declarations import InputVariable, Repeatable
 from bot.terraform.config.inputs import Input
-from bot.terraform.eval.configured import ECHO
+from bot.terraform.eval.configured import DERIVED_FROM
 from bot.terraform.eval.expansion import Expansion
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.root import Root
@@ -99,8 +99,8 @@ class Unchanged:
     def _keeps(self, address: Address, name: str | None) -> bool:
         roots = self._base, self._head
         blocks = filter(None, (root.block_at(block_path(address)) for root in roots))
-        name = "input" if (address[-1].kind, name) == ECHO else name
-        names = {each for block in blocks for each in block.arguments} if name is None else [name]
+        written = {each for block in blocks for each in block.arguments} if name is None else (name,)
+        names = DERIVED_FROM.get((address[-1].kind, name or ""), written)
         pairs = ([root.scope.configured(address, each) for root in roots] for each in names)
         return all(self._same(old, new) for old, new in pairs)
 

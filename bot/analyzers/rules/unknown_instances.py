@@ -24,6 +24,7 @@ from bot.providers.answers import Answer
 from bot.terraform.addresses import Address, block_path, is_managed, show
 from bot.terraform.config.declarations import Argument, Repeatable
 from bot.terraform.eval.arguments import evaluate_or_unknown
+from bot.terraform.eval.certificates import FROM_THE_CLOUD, VALIDATION_OPTIONS
 from bot.terraform.eval.checks.fault import FaultKind
 from bot.terraform.eval.graph import Vertex, walk
 from bot.terraform.eval.imports import import_targets
@@ -97,7 +98,9 @@ def _waits(change: Change, term: Unknown, if_replaced: bool = False) -> bool:
     )
     if not pending.sure and not (may_be_new and tables.unknown_when_new(kind, pending.attribute) is Answer.YES):
         return False
-    # A provider may plan a collection in part, as AWS does the records that validate a certificate.
+    if (kind, *pending.attribute[:1]) == VALIDATION_OPTIONS:
+        return pending.attribute[-1] in FROM_THE_CLOUD
+    # A provider may plan a collection in part, as AWS does those records.
     fields = tables.fields(kind, pending.attribute[:1])
     return not any("object" in field.type or ("/" in field.type and field.use != "output") for field in fields)
 
@@ -107,7 +110,7 @@ def _finding(change: Change, vertex: Vertex, needed: tuple[str, Argument], leaf:
     what = f"The `{keyword}` of {'the `import` block for ' if keyword == 'id' else ''}{code(vertex)}"
     chain: list[Address] = []
     if isinstance(pending := leaf.symbol, Pending):
-        chain = _awaited(change, pending.address)
+        chain = change.plan.awaited_chain(pending.address)
         source = code(".".join((show(pending.address), *map(str, pending.attribute))))
         evidence = f"{what} depends on {source}, {_why(change, chain)}."
         static = (
@@ -137,14 +140,6 @@ def _finding(change: Change, vertex: Vertex, needed: tuple[str, Argument], leaf:
     if isinstance(pending, Pending) and not pending.sure:
         return as_guess(finding, "That holds if the object is replaced, which the files leave open.")
     return finding if is_sure else as_guess(finding, "That holds wherever that module has an instance.")
-
-
-def _awaited(change: Change, address: Address) -> list[Address]:
-    """From a data source to what defers it, and so on to an object that changes."""
-    chain = [address]
-    while (deferral := change.plan.deferrals.get(chain[-1])) and deferral[1] and deferral[1] not in chain:
-        chain.append(deferral[1])
-    return chain
 
 
 def _why(change: Change, chain: list[Address]) -> str:

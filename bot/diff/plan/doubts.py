@@ -63,6 +63,8 @@ def _attribute(address: Address, path: ArgumentPath) -> str:
 def _outside_sources(op: str) -> Iterator[str]:
     if op in ("unread", "decrypted"):
         yield _UNREAD
+    elif op == "invalid":
+        yield "an expression that fails"
     elif op == "dependency":
         yield "the outputs of a Terragrunt dependency"
     elif op in ("get_env", "run_cmd") or traits_of(op).is_impure or "::" in op:

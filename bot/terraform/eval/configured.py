@@ -15,10 +15,13 @@ from bot.hcl.values.operators import CONVERTED_TEXT
 from bot.hcl.values.terms import or_failure
 from bot.hcl.values.types import ANY, Type, typed
 from bot.terraform.addresses import Address
+from bot.terraform.eval.certificates import DECIDING, VALIDATION_OPTIONS
 from bot.terraform.eval.symbols import DataSource, Managed, attribute_read
 
 # This attribute repeats the block's `input`.
 ECHO = ("terraform_data", "output")
+# By type and attribute, the arguments from which the evaluator works out an attribute that no block sets.
+DERIVED_FROM = {ECHO: ("input",), VALIDATION_OPTIONS: DECIDING}
 
 
 def is_plain_text(value: Value) -> bool:

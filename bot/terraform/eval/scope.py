@@ -26,6 +26,7 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_arguments, evaluate_or_unknown
+from bot.terraform.eval.certificates import DECIDING, VALIDATION_OPTIONS, validation_options
 from bot.terraform.eval.configured import ECHO, ConfiguredArguments, as_echoed, is_plain_text, marks_read_from
 from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand, key_value
@@ -356,6 +357,10 @@ class ModuleScope:
                 return as_echoed(term, self._attribute(block, instance, "input"))
             return planned.value(term, self.configured(instance.symbol.address, name))
         elif self._phase is Phase.APPLY and isinstance(instance.symbol, Managed):
+            if (block.name.kind, name) == VALIDATION_OPTIONS and not any(block.ignores((each,)) for each in DECIDING):
+                return validation_options(
+                    term, {each: self.configured(instance.symbol.address, each) for each in DECIDING}
+                )
             marks = marks_read_from(self.configured(instance.symbol.address, name))
         elif self._phase is not Phase.VALIDATE and isinstance(instance.symbol, DataSource):
             given = instance.args[0].get(name) if isinstance(instance.args[0], dict) else None

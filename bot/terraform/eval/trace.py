@@ -9,6 +9,7 @@ from bot.caching import cached_on_owner
 from bot.terraform.config.declarations import Argument, InputVariable, ModuleCall, Resource
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
+from bot.terraform.eval.configured import DERIVED_FROM
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import Use, placed_arguments, resolve
@@ -68,7 +69,8 @@ def _sources(root: Root, node: ModuleNode, use: Use) -> Iterator[tuple[ModuleNod
                 yield from [(child, output.arguments["value"])] if "value" in output.arguments else []
         case Resource() if vertex.is_managed:
             yield from ((node, repeated) for repeated in declared.repetitions.values())
-            yield from [(node, declared.arguments[attribute])] if attribute in declared.arguments else []
+            names = DERIVED_FROM.get((vertex.name.kind, attribute or ""), (attribute,))
+            yield from ((node, declared.arguments[name]) for name in names if name in declared.arguments)
         case Resource():
             yield from ((node, argument) for argument in declared.all_arguments())
             for caller in node.lineage():
