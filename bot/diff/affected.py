@@ -15,7 +15,8 @@ from bot.diff.relocation import Target, follow_moved_roots
 from bot.diff.roles import Roles, is_root_file
 from bot.sources.trees.tree import EntryKind, Tree
 from bot.stacks.checkout import Checkout
-from bot.terraform.config.files import ancestors, is_config_name, join, parent_of, pointer_above
+from bot.stacks.tool_versions import repinned_folders
+from bot.terraform.config.files import ancestors, is_config_name, is_within, join, parent_of, pointer_above
 from bot.terraform.config.inputs import is_automatic_name
 from bot.terraform.config.layout import Layout, is_tool_data
 
@@ -36,6 +37,7 @@ class AffectedRoots:
 
         certain = self._with_callers(configured | self._behind_pointers(others))
         certain |= set(filter(self._roles.is_root, with_root_files))
+        certain |= self._repinned(others)
         possible: set[str] = set()
         for checkout in self._checkouts:
             # A wrapper copies its source's variable files too.
@@ -72,6 +74,12 @@ class AffectedRoots:
 
     def _with_callers(self, directories: Iterable[str]) -> set[str]:
         return {*directories, *self._roles.all_callers(directories)}
+
+    def _repinned(self, paths: Iterable[str]) -> set[str]:
+        """The roots that a version manager may now run with another release."""
+        folders = repinned_folders(self._base.tree, self._head.tree, paths)
+        below = (each for folder in folders for each in self._head.directories() if is_within(each, folder))
+        return set(filter(self._roles.is_root, below))
 
     def _behind_pointers(self, paths: Iterable[str]) -> set[str]:
         """The called directories that change because a submodule or a link to a directory does."""

@@ -7,12 +7,13 @@ from functools import partial
 
 from bot.analyzers.calls.pins import fetching_call
 from bot.analyzers.drafts.blame import blame, in_head, selection
-from bot.analyzers.drafts.drafting import PART, code, fails, failure, listing, named
+from bot.analyzers.drafts.drafting import PART, ROOTS, code, draft, fails, failure, listing, named, run
 from bot.diff.change import Change
 from bot.diff.releases import release_of
 from bot.findings import Finding, GapKind, Link, Rule, Severity, Unchecked, agreeing
 from bot.sources.modules.fetcher import NoSuchVersion
 from bot.sources.trees.tree import Unavailable
+from bot.stacks.tool_versions import pin_for
 from bot.terraform.addresses import Provider, show
 from bot.terraform.config.constraints import ConstraintInTree, combined, core_constraints, provider_constraints
 from bot.terraform.config.module_tree import ModuleNode
@@ -37,11 +38,37 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
     old, constraints = core_constraints(base.top), core_constraints(head.top)
     if combined(constraints).is_empty and not combined(old).is_empty:
         yield _clash(change, "Terraform", "Unsupported Terraform Core version", old, constraints, core_constraints)
+    elif constraints and not head.published:
+        yield from _pinned_outside(change, old, constraints)
 
     absent_before = {(node.origin, node.gap.reason) for node in base.nodes.values() if node.gap}
     for node in head.nodes.values():
         if node.gap and node.gap.absent and (node.origin, node.gap.reason) not in absent_before:
             yield _absent_module(change, node)
+
+
+def _pinned_outside(
+    change: Change, old: Sequence[ConstraintInTree], constraints: Sequence[ConstraintInTree]
+) -> Iterator[Finding]:
+    """The pipeline may install another release, as it must have done if the base did not take its pin either."""
+    pin = pin_for(change.trees.new, change.head.path, change.head.tofu)
+    if not pin or not (refusing := [each for each in constraints if not each.constraint.allows(pin.version)]):
+        return
+    before = pin_for(change.trees.old, change.base.path, change.base.tofu)
+    if before and not combined(old).allows(before.version):
+        return
+    cause = _introduced(old, refusing)[0]
+    yield draft(
+        change,
+        RULE,
+        f"pin {pin.site.path}",
+        blame(change, in_head([pin.site]), in_head(cause.sites)),
+        Severity.WARNING,
+        is_sure=False,
+        consequence=f"{run(change, 'init')} will fail in {ROOTS} wherever {code(pin.site.path)} picks the release.",
+        evidence=f"That file names {code(pin.version)}, and {_describe(cause)}.",
+        cure="Change the two together.",
+    )
 
 
 def _narrowed(change: Change, provider: Provider) -> Iterator[Finding]:
