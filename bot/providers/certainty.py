@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.providers.checking import UNKNOWN_NAMES, Cause, Refusal
-from bot.providers.history import PROVIDER_BLOCK, Attribute, Release, is_steady
+from bot.providers.history import PROVIDER_BLOCK, Attribute, Release, altered_settings
 from bot.providers.slips import slip_for, words_of
 from bot.providers.successors import successor_of
 from bot.versions import Constraint, Version
@@ -108,7 +108,14 @@ class Witnesses(Struct, frozen=True):
         """Whether both surely give the same verdicts on a type, as they lie within a span that did not alter it."""
         ends = [*filter(self._is_near, (self.before, self.after, other.before, other.after))]
         is_alike = replace(self, before=other.before, after=other.after) == other and not self.is_superset
-        return self == other or (is_alike and len(ends) == 4 and is_steady(kind, [*filter(None, ends)]))
+        return self == other or (is_alike and len(ends) == 4 and self.altered_since(other, kind) == set())
+
+    def altered_since(self, other: Witnesses, kind: str) -> set[str] | None:
+        """The settings of a type that some release of either refuses otherwise than the rest. None stands for all."""
+        if not self.nearest or not other.nearest:
+            return None
+        asked = ((each.before, each.after, *each.older, *each._sequels) for each in (self, other))
+        return altered_settings(kind, [release for releases in asked for release in releases if release])
 
     @property
     def _sequels(self) -> tuple[Release, ...]:

@@ -193,13 +193,20 @@ class Release(Struct, eq=False, dict=True):
         return [kind for kind, turns in spans.items() if bisect_right(turns, self._place) % 2]
 
 
-def is_steady(kind: str, releases: Sequence[Release]) -> bool:
-    """Whether the type has one schema, and the same rules, from the first of the releases to the last."""
+def altered_settings(kind: str, releases: Sequence[Release]) -> set[str] | None:
+    """Those whose schema or rules change from the first of the releases to the last. None stands for all."""
     history, places = releases[0].history, [release._place for release in releases]
     if any(release.history is not history for release in releases):
-        return False
-    span = range(min(places) + 1, max(places) + 1)
-    return not any(change[0] in span for node in history.nodes(kind) for change in (*node.facts, *node.rules))
+        return None
+    span, nodes = range(min(places) + 1, max(places) + 1), history.nodes(kind)
+    altered: list[bool] = []
+    # A node's parts come before it.
+    for node in nodes:
+        is_own = any(change[0] in span for change in (*node.facts, *node.rules))
+        if is_own and node is nodes[-1]:
+            return None
+        altered.append(is_own or any(altered[number] for number in node.parts.values()))
+    return {name for node in nodes[-1:] for name, number in node.parts.items() if altered[number]}
 
 
 def _project(nodes: list[Node], number: int, place: int) -> Attribute | None:

@@ -36,3 +36,22 @@ def test_releases_that_judge_a_type_alike_say_the_same_of_every_name_that_it_eve
 def test_another_major_is_judged_anew():
     history = history_of("aws")
     assert not selecting(history, "5.100.0").judges_alike(selecting(history, "6.0.0"), "aws_iam_user")
+
+
+@pytest.mark.parametrize("provider", ["aws", "google"])
+def test_a_setting_that_is_not_altered_has_one_schema_and_the_same_rules(provider):
+    history, chance, sizes = history_of(provider), random.Random(2), set()
+
+    def described(attribute):
+        return attribute and (attribute.facts, attribute.rules, {n: described(p) for n, p in attribute.parts.items()})
+
+    for kind in chance.sample([kind for kind in history.releases[-1].kinds if len(history.nodes(kind)) < 80], 100):
+        old, new = (selecting(history, f"{major}.{chance.randrange(40)}.0") for major in (5, 6))
+        altered = new.altered_since(old, kind)
+        sizes.add(altered if altered is None else bool(altered))
+        for name in () if altered is None else history.nodes(kind)[-1].parts.keys() - altered:
+            first, *others = (
+                described(each.attribute(kind, [name])) for each in (old.nearest, new.before, new.nearest)
+            )
+            assert all(each == first for each in others), (kind, name)
+    assert {None, True} <= sizes

@@ -69,13 +69,19 @@ class ProviderFault(Fault, frozen=True, kw_only=True):
         """What becomes sure with another release is a new fault, and what becomes less sure is not."""
         if not isinstance(old, ProviderFault) or self.key != old.key:
             return False
+        if self.needs_values and not old.verdict.accepting:
+            # No release that was asked took the value at the base either.
+            return True
         return old.verdict.certainty is Certainty.SURE or self.verdict.certainty is not Certainty.SURE
 
 
-def provider_faults(phases: Phases, vertex: Vertex, only: Settings = None) -> Iterator[ProviderFault]:
+def provider_faults(
+    phases: Phases, vertex: Vertex, only: Settings = None, valued: Settings = None
+) -> Iterator[ProviderFault]:
+    """Only the settings that are `valued` are checked in each instance. The others are only validated."""
     block = vertex.declared
     if isinstance(block, Resource) or (isinstance(block, ProviderBlock) and block.is_configured):
-        yield from _in_block(phases, vertex, block, only)
+        yield from _in_block(phases, vertex, block, only, valued)
     if isinstance(block, Resource) and (only is None or "lifecycle" in only):
         yield from _in_ignore_changes(phases, vertex, block)
     if isinstance(block, Resource) and block.name.kind == TABLE:
@@ -94,11 +100,33 @@ def faults_beyond_reach(head: Phases, base: Phases, checked: Mapping[Vertex, Set
     found: list[Fault] = []
     for vertex in _reselected(base.root, head):
         is_checked = vertex in checked and checked[vertex] is None
-        found += () if is_checked else head.budget.run(_listed, provider_faults(head, vertex))
+        if not is_checked:
+            found += head.budget.run(
+                _listed, provider_faults(head, vertex, None, _altered(base.root, head.root, vertex))
+            )
     if apart := head.budget.run(_listed, _apart(head)):
         old = base.budget.run(_listed, _apart(base))
         found += [fault for fault in apart if not any(map(fault.repeats, old))]
     return found
+
+
+def _altered(base: Root, head: Root, vertex: Vertex) -> Settings:
+    """The settings of a block whose values the head's releases may refuse, though the base's took them."""
+    block = vertex.declared
+    if (
+        not shortcuts.ENABLED
+        or not isinstance(block, Resource)
+        or not (provider := provider_of(head, vertex.node, block))
+    ):
+        return None
+    return _altered_in(base, head, provider, block.name.kind)
+
+
+@cached_on_owner
+def _altered_in(base: Root, head: Root, provider: Provider, kind: str) -> Settings:
+    sides = ([witnesses_for(root, provider, of_rules) for root in (base, head)] for of_rules in (False, True))
+    by_schema, by_rules = (new.altered_since(old, kind) for old, new in sides)
+    return None if by_schema is None or by_rules is None else by_schema | by_rules
 
 
 def _listed(faults: Iterable[ProviderFault]) -> list[ProviderFault]:
@@ -165,7 +193,7 @@ def provider_of(root: Root, node: ModuleNode, block: Resource | ProviderBlock) -
 
 
 def _in_block(
-    phases: Phases, vertex: Vertex, block: Resource | ProviderBlock, only: Settings
+    phases: Phases, vertex: Vertex, block: Resource | ProviderBlock, only: Settings, valued: Settings = None
 ) -> Iterator[ProviderFault]:
     root, node = phases.root, vertex.node
     if not (provider := provider_of(root, node, block)) or not provider_data(root, provider).releases:
@@ -184,16 +212,30 @@ def _in_block(
             fault = _fault(vertex, node, provider, kind, verdict, *_place(verdict, written))
             yield replace(fault, needs_values=check.is_plan, may_be_idle=fault.may_be_idle or not is_sure)
 
-    validated = body_of(written, phases.validation(node).hcl)
-    names = list(among(validated.names, only))
-    # What validation refuses needs no instance, and so comes first.
-    found = {fault.key: fault for fault in faults(Check(kind, validated, names, False), True)}
-    names = [name for name in names if not validated.is_known(name)]
+    # What validation refuses needs no instance, and so comes first. It fares alike in all deployments of a workspace.
+    passed, key = (
+        _validated(node, block),
+        (witnesses, root.environment.workspace, None if only is None else frozenset(only)),
+    )
+    found: dict[str, ProviderFault] = {}
+    if not shortcuts.ENABLED or (unknown := passed.get(key)) is None:
+        validated = body_of(written, phases.validation(node).hcl)
+        names = list(among(validated.names, only))
+        found = {fault.key: fault for fault in faults(Check(kind, validated, names, False), True)}
+        unknown = [name for name in names if not validated.is_known(name)]
+        passed |= {} if found else {key: unknown}
+    names = list(among(unknown, valued))
     for context, is_sure, varying in _instances(phases, node, block, names):
         for fault in faults(Check(kind, body_of(written, context.hcl), varying, True), is_sure):
             if fault.key not in found or (found[fault.key].may_be_idle and not fault.may_be_idle):
                 found[fault.key] = fault
     yield from found.values()
+
+
+@cached_on_owner
+def _validated(node: ModuleNode, block: Declaration) -> dict[Hashable, list[str]]:
+    """For each way in which the block has passed validation, the settings whose values were not known then."""
+    return {}
 
 
 def _verdicts(block: Declaration, check: Check, of_schema: Witnesses, of_rules: Witnesses) -> list[Verdict]:
