@@ -96,3 +96,13 @@ def test_the_unknown_part_of_an_altered_output_stays_the_same():
 def test_mocks_that_stand_in_for_the_outputs_take_no_value():
     base = ESTATES["terragrunt"] | {"app/terragrunt.hcl": DEPENDENCY.replace("\n}", "\n  skip_outputs = true\n}", 1)}
     assert review(base, {CORE: ONE}).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("config", "is_another"),
+    [('key = "core", profile = "ci", use_path_style = true', False), ('key = "other"', True)],
+)
+def test_only_another_state_has_other_outputs(config, is_another):
+    base = {"app/main.tf": backend("app") + SOURCE, "app/b.tf": buckets(f"{OUTPUTS}.names")}
+    report = review(base, {"app/main.tf": backend("app") + SOURCE.replace('key = "core"', config)})
+    assert of_app(report) == ([], is_another)

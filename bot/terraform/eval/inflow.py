@@ -7,12 +7,13 @@ from functools import partial
 from typing import Protocol
 
 from bot.hcl.evaluation.substitution import Substitution
-from bot.hcl.values import LazyObject, SetValue, Unknown, Value, is_known
+from bot.hcl.values import LazyObject, SetValue, Unknown, Value, is_known, symbols
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.inputs import InputValue
 from bot.terraform.eval.remote_outputs import READERS, state_read
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.states import State
+from bot.terraform.eval.states import State, placing
+from bot.terraform.eval.symbols import Managed
 
 
 class Outputs(Protocol):
@@ -52,7 +53,24 @@ def _of_data_source(root: Root, outputs: Outputs, block: Resource, term: Unknown
         return term
     arguments = instance.args[0]
     state = state_read(root, kind, arguments) if isinstance(arguments, Mapping) else None
+    term = _of_its_state(instance, attribute).twin(term.element, term.type)
     return _whole(outputs, state, term) if state else term
+
+
+def _of_its_state(instance: Unknown, attribute: Value) -> Unknown:
+    """The outputs are the same however the state is reached. What names a resource stays, as it may defer the read."""
+    arguments, *rest = instance.args
+    if isinstance(arguments, dict) and isinstance(config := arguments.get("config"), dict):
+        waiting = {name: value for name, value in config.items() if any(map(_is_managed, symbols(value)))}
+        kept = Unknown(
+            instance.op, (arguments | {"config": placing(arguments.get("backend"), config) | waiting}, *rest)
+        )
+        kept.symbol, instance = instance.symbol, kept
+    return Unknown("get", (instance, attribute))
+
+
+def _is_managed(symbol: object) -> bool:
+    return isinstance(symbol, Managed)
 
 
 class _Dependencies(Substitution):

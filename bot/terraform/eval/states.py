@@ -70,6 +70,14 @@ def settings_of_place(backend: str) -> tuple[str, ...]:
     return _PLACES.get(backend, ((), ()))[0]
 
 
+def placing(backend: Value, settings: Mapping[str, Value]) -> dict[str, Value]:
+    """The settings without those that only say how to reach the state, such as a role or a path style."""
+    if not isinstance(backend, str) or backend not in _PLACES:
+        return dict(settings)
+    names = {*_PLACES[backend][0], *_PLACES[backend][1], "workspace_key_prefix"}
+    return {name: value for name, value in settings.items() if name in names and value is not None}
+
+
 def state_named(backend: str, settings: Mapping[str, Value], workspace: str | None, cwd: str | None) -> State | None:
     """`cwd` is the directory that Terraform runs in, if that is the root's own."""
     if backend in ("remote", "cloud"):
