@@ -15,9 +15,10 @@ from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError
 from bot.hcl.values.marks import MarkKind
 from bot.hcl.values.types import ListType, MapType, ObjectType, SetType, Type, require_fit
+from bot.stacks.file_names import is_sample_file
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import InputVariable
-from bot.terraform.config.files import parent_of
+from bot.terraform.config.files import join, parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.eval.checks.fault import FaultKind
@@ -56,7 +57,8 @@ def root_input_faults(change: Change) -> Iterator[NewFault]:
         text = "The variable {0} has no default, and no input sets it."
         fault = variable_fault(head.top, name, variable.site.header, _NO_VALUE, text, "Set {0}, or give it a default.")
         is_all_in_files = bool(given or base.inputs.given) and not was_unset and not variable.mark_kinds
-        if _is_set_for_another(change, name) or (is_all_in_files and head.description.wrapper):
+        is_sure = is_all_in_files and head.description.wrapper and not _is_set_in_a_sample(change, name)
+        if is_sure or _is_set_for_another(change, name):
             yield NewFault(fault)
         elif is_all_in_files:
             yield NewFault(fault, Severity.WARNING, _SET_ELSEWHERE)
@@ -70,9 +72,19 @@ def _is_set_for_another(change: Change, name: str) -> bool:
     """Whether the change sets the variable in a file beside this deployment's own."""
     own = change.head.description.var_files
     folders = {parent_of(path) for path in own}
-    assignment = re.compile(rb'\s*"?' + re.escape(name.encode()) + rb'"?\s*[=:]')
     others = (path for path in change.changed if path.endswith(TFVARS_SUFFIXES) and parent_of(path) in folders)
-    return any(assignment.match(line) for path in others if path not in own for line in change.head_file(path).new)
+    return any(_sets(change, path, name) for path in others if path not in own)
+
+
+def _is_set_in_a_sample(change: Change, name: str) -> bool:
+    """A file such as `terraform.tfvars.example` shows that the real one is kept out of the repository."""
+    files = (each for each in change.trees.new.entries(change.path) if ".tfvars" in each and is_sample_file(each))
+    return any(_sets(change, join(change.path, each), name) for each in files)
+
+
+def _sets(change: Change, path: str, name: str) -> bool:
+    assignment = re.compile(rb'\s*"?' + re.escape(name.encode()) + rb'"?\s*[=:]')
+    return any(map(assignment.match, change.head_file(path).new))
 
 
 def breaking_changes(change: Change, rule: Rule) -> Iterator[Finding]:

@@ -13,19 +13,20 @@ from bot.terraform.eval.root import Root
 
 PROVISO = "That holds unless the directory only holds pieces, which something else puts into a module."
 _FOLDERS = frozenset({"mixins", "snippets", "partials", "fragments"})
+_READ = deferred(rb'file\(\s*"([^"\n]{1,400}\.tf)"')
 _ALIAS = deferred(rb'alias[ \t]*=[ \t]*"([\w-]+)"')
 
 
 def unless_a_piece(change: Change, node: ModuleNode, finding: Finding) -> Finding:
     """For a fault that lies in where a file stands, or beside which others."""
-    return as_guess(finding, PROVISO) if not node.parent and _is_named_for_pieces(change.head) else finding
+    return as_guess(finding, PROVISO) if not node.parent and _is_for_pieces(change) else finding
 
 
 def may_hold_pieces(change: Change) -> bool:
     """Whether the directory shows no sign of being run or called as it stands."""
     head = change.head
     module = head.scope.module
-    if _is_named_for_pieces(head):
+    if _is_for_pieces(change):
         return True
     if _is_run(head) or module.providers or not change.is_new:
         return False
@@ -45,9 +46,17 @@ def may_be_generated(change: Change, alias: str | None) -> bool:
     return any(alias in found for found in change.trees.new.search(_ALIAS, (".hcl",)).values())
 
 
-def _is_named_for_pieces(root: Root) -> bool:
-    """A provider block is no sign to the contrary, as it is the most common piece."""
-    return not _FOLDERS.isdisjoint(root.path.lower().split("/")) and not _is_run(root) and not root.inputs.given
+def _is_for_pieces(change: Change) -> bool:
+    """Its name says so, or Terragrunt reads a file of it as text. A provider block is the most common piece."""
+    root = change.head
+    if _is_run(root) or root.inputs.given:
+        return False
+    if not _FOLDERS.isdisjoint(root.path.lower().split("/")):
+        return True
+    ends = tuple(f"/{PurePosixPath(root.path).name}/{file.name}" for file in root.scope.module.files)
+    return any(
+        f"/{path}".endswith(ends) for found in change.trees.new.search(_READ, (".hcl",)).values() for path in found
+    )
 
 
 def _is_run(root: Root) -> bool:

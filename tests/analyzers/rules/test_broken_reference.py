@@ -81,6 +81,13 @@ def test_a_folder_of_mixins_holds_pieces_though_they_have_variables(folder, seve
     ]
 
 
+@pytest.mark.parametrize(("read", "severity"), [("eks/eks.tf", "warning"), ("other/eks.tf", "error")])
+def test_a_file_that_terragrunt_reads_as_text_is_a_piece(read, severity):
+    piece = 'provider "kubernetes" {}\n' + resource("x_y", "a", name="var.name")
+    report = review(ROOT | {"common.hcl": f'locals {{ text = file("config/{read}") }}\n'}, {"config/eks/eks.tf": piece})
+    assert placed(report) == [("broken-reference", severity, "config/eks/eks.tf:3")]
+
+
 @pytest.mark.parametrize(
     ("directory", "declared", "severity"),
     [

@@ -94,3 +94,10 @@ def test_an_empty_module_whose_files_git_ignores_may_be_generated(ignored, sever
     base = {"main.tf": BACKEND, ".gitignore": ignored, "made/README.md": "Generated.\n"}
     report = review(base, BACKEND + call("m", "./made") + 'output "o" {\n  value = module.m.size\n}\n')
     assert [finding.severity for finding in report.findings] == [severity]
+
+
+@pytest.mark.parametrize(("sample", "severity"), [("size = 1\n", "warning"), ('name = "a"\n', "error")])
+def test_a_sample_shows_that_a_unit_has_a_variable_file_that_is_not_committed(sample, severity):
+    unit = {"app/terragrunt.hcl": 'inputs = { name = "a" }\n', "app/terraform.tfvars.example": sample}
+    report = review(unit | {"app/main.tf": 'variable "name" {}\n'}, {"app/size.tf": 'variable "size" {}\n'})
+    assert placed(report) == [("module-interface", severity, "app/size.tf:1")]
