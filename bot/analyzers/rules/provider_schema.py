@@ -230,7 +230,7 @@ def _selecting(root: Root, provider: Provider) -> Iterator[Site]:
 
 
 def _undecided(change: Change, provider: Provider, faults: Sequence[ProviderFault]) -> Unchecked:
-    names = list(dict.fromkeys(map(_name, faults)))
+    names = sorted({*map(_name, faults)})
     shown = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
     path = next((fault.site.path for fault in faults if fault.site.local), change.path)
     cause = f"whether the selected release of {provider} takes {shown} as written: {_LEARN}"

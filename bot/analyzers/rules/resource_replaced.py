@@ -123,5 +123,5 @@ def _without_table(change: Change) -> Iterator[Unchecked]:
             sites = outcome.new.sites
             kinds.setdefault(sites[0].path if sites else change.path, {})[kind] = None
     for path, names in kinds.items():
-        cause = f"new arguments of {', '.join(names)} may force a replacement; `foreshock learn` finds that out"
+        cause = f"new arguments of {', '.join(sorted(names))} may force a replacement; `foreshock learn` finds that out"
         yield Unchecked(path, cause, kind=GapKind.PROVIDER)

@@ -167,3 +167,11 @@ def test_no_bucket_was_ever_made_in_a_zone(location, severity):
 
     report = review(store(location), store("us-west1"))
     assert [each[:2] for each in placed(report)] == [("resource-replaced", severity)]
+
+
+def test_types_without_data_are_listed_in_order():
+    def blocks(size):
+        return BACKEND + resource("x_z", "a", size=size) + resource("x_y", "a", size=size)
+
+    (gap,) = review({"main.tf": blocks(1)}, blocks(2)).unchecked
+    assert "x_y, x_z" in gap.reason
