@@ -30,8 +30,9 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.interface import call_faults
 from bot.terraform.eval.checks.phases import Phases
-from bot.terraform.eval.checks.provider import ProviderFault, faults_beyond_reach
+from bot.terraform.eval.checks.provider import ProviderFault
 from bot.terraform.eval.checks.references import reference_faults
+from bot.terraform.eval.checks.reselection import faults_beyond_reach
 from bot.terraform.eval.checks.running import faults_at, faults_in_part
 from bot.terraform.eval.graph import Vertex, holder, vertices
 from bot.terraform.eval.uses import mentions, uses_by_target

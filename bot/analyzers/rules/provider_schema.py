@@ -25,7 +25,8 @@ from bot.terraform.addresses import Provider
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.files import Site
 from bot.terraform.eval.checks.fault import FaultKind
-from bot.terraform.eval.checks.provider import ProviderFault, provider_of, reselected_providers
+from bot.terraform.eval.checks.provider import ProviderFault, provider_of
+from bot.terraform.eval.checks.reselection import reselected_providers
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.provider_tables import provider_data, release_terms, witnesses_for
 from bot.terraform.eval.root import Root

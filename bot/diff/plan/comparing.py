@@ -28,7 +28,7 @@ from bot.providers.edits import Arguments, Edit
 from bot.providers.schema import Field
 from bot.providers.selection import Selection
 from bot.providers.successors import Carrying
-from bot.terraform.eval.checks.provider import reselected_providers
+from bot.terraform.eval.checks.reselection import reselected_providers
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.provider_tables import tables_for, witnesses_for
 from bot.terraform.eval.root import Root

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from bot.hcl.values import ListValue, SetValue, Unknown, Value
 
 VALIDATION_OPTIONS = ("aws_acm_certificate", "domain_validation_options")
@@ -11,9 +9,8 @@ DECIDING = ("domain_name", "subject_alternative_names", "validation_method")
 FROM_THE_CLOUD = ("resource_record_name", "resource_record_type", "resource_record_value")
 
 
-def validation_options(term: Unknown, arguments: Mapping[str, Value]) -> Value:
+def validation_options(term: Unknown, domain: Value, others: Value, method: Value) -> Value:
     """`term` is the attribute, and stays unless the arguments tell all the domains."""
-    domain, others, method = map(arguments.get, DECIDING)
     if method != "DNS" or not isinstance(others, tuple | SetValue | None):
         return term
     domains = [domain, *(others or ())]

@@ -357,11 +357,11 @@ class ModuleScope:
                 return as_echoed(term, self._attribute(block, instance, "input"))
             return planned.value(term, self.configured(instance.symbol.address, name))
         elif self._phase is Phase.APPLY and isinstance(instance.symbol, Managed):
-            if (block.name.kind, name) == VALIDATION_OPTIONS and not any(block.ignores((each,)) for each in DECIDING):
-                return validation_options(
-                    term, {each: self.configured(instance.symbol.address, each) for each in DECIDING}
-                )
-            marks = marks_read_from(self.configured(instance.symbol.address, name))
+            argument = partial(self.configured, instance.symbol.address)
+            if (block.name.kind, name) == VALIDATION_OPTIONS:
+                is_ignored = any(block.ignores((each,), in_part=True) for each in DECIDING)
+                return term if is_ignored else validation_options(term, *map(argument, DECIDING))
+            marks = marks_read_from(argument(name))
         elif self._phase is not Phase.VALIDATE and isinstance(instance.symbol, DataSource):
             given = instance.args[0].get(name) if isinstance(instance.args[0], dict) else None
             if is_plain_text(given):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Hashable, Iterator
+from functools import partial
 from hashlib import blake2b
 from itertools import islice, takewhile
 
@@ -26,8 +26,8 @@ from bot.terraform.eval.checks.dynamic import is_evaluated, scopes_around
 from bot.terraform.eval.checks.fault import LATER, Fault, FaultKind, spell
 from bot.terraform.eval.checks.indirect import attributes_read, names_taken
 from bot.terraform.eval.checks.phases import Context, Phases
-from bot.terraform.eval.graph import Vertex, holder
-from bot.terraform.eval.provider_tables import provider_data, release_terms, witnesses_for
+from bot.terraform.eval.graph import Vertex
+from bot.terraform.eval.provider_tables import provider_data, witnesses_for
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import (
     REFERENCE_LISTS,
@@ -37,7 +37,6 @@ from bot.terraform.eval.uses import (
     among,
     placed_arguments,
     resolve,
-    uses_by_target,
 )
 from bot.terraform.references import PROVIDER
 
@@ -81,7 +80,7 @@ def provider_faults(
     """Only the settings that are `valued` are checked in each instance. The others are only validated."""
     block = vertex.declared
     if isinstance(block, Resource) or (isinstance(block, ProviderBlock) and block.is_configured):
-        yield from _in_block(phases, vertex, block, only, valued)
+        yield from block_faults(phases, vertex, block, only, valued)
     if isinstance(block, Resource) and (only is None or "lifecycle" in only):
         yield from _in_ignore_changes(phases, vertex, block)
     if isinstance(block, Resource) and block.name.kind == TABLE:
@@ -93,80 +92,6 @@ def provider_faults(
                 yield fault if is_met else replace(fault, may_be_idle=True)
         if placed.name not in REFERENCE_LISTS and not placed.is_in("provisioner", "connection"):
             yield from _in_values(phases, vertex, node, placed)
-
-
-def faults_beyond_reach(head: Phases, base: Phases, checked: Mapping[Vertex, Settings]) -> list[Fault]:
-    """In what another release of a provider bears on, and in the blocks that are no vertices."""
-    found: list[Fault] = []
-    for vertex in _reselected(base.root, head):
-        is_checked = vertex in checked and checked[vertex] is None
-        if not is_checked:
-            found += head.budget.run(
-                _listed, provider_faults(head, vertex, None, _altered(base.root, head.root, vertex))
-            )
-    if apart := head.budget.run(_listed, _apart(head)):
-        old = base.budget.run(_listed, _apart(base))
-        found += [fault for fault in apart if not any(map(fault.repeats, old))]
-    return found
-
-
-def _altered(base: Root, head: Root, vertex: Vertex) -> Settings:
-    """The settings of a block whose values the head's releases may refuse, though the base's took them."""
-    block = vertex.declared
-    if (
-        not shortcuts.ENABLED
-        or not isinstance(block, Resource)
-        or not (provider := provider_of(head, vertex.node, block))
-    ):
-        return None
-    return _altered_in(base, head, provider, block.name.kind)
-
-
-@cached_on_owner
-def _altered_in(base: Root, head: Root, provider: Provider, kind: str) -> Settings:
-    sides = ([witnesses_for(root, provider, of_rules) for root in (base, head)] for of_rules in (False, True))
-    by_schema, by_rules = (new.altered_since(old, kind) for old, new in sides)
-    return None if by_schema is None or by_rules is None else by_schema | by_rules
-
-
-def _listed(faults: Iterable[ProviderFault]) -> list[ProviderFault]:
-    return list(faults)
-
-
-def reselected_providers(base: Root, head: Root) -> set[Provider]:
-    providers = {provider for root in (base, head) for provider in (*root.constraints, *root.lock.entries)}
-    return {provider for provider in providers if release_terms(base, provider) != release_terms(head, provider)}
-
-
-def _reselected(base: Root, head: Phases) -> Iterable[Vertex]:
-    found: dict[Vertex, None] = {}
-    providers = reselected_providers(base, head.root)
-
-    @cache
-    def is_judged_anew(provider: Provider, kind: str) -> bool:
-        sides = ([witnesses_for(root, provider, of_rules) for root in (base, head.root)] for of_rules in (False, True))
-        return not shortcuts.ENABLED or not all(old.judges_alike(new, kind) for old, new in sides)
-
-    for node, module in head.root.loaded if providers else ():
-        blocks: list[Resource | ProviderBlock] = [*module.providers.values(), *module.resources.values()]
-        for block in blocks:
-            provider = provider_of(head.root, node, block)
-            if not provider or provider not in providers:
-                continue
-            if isinstance(block, ProviderBlock):
-                vertex = Vertex(node, Name(PROVIDER, str(block.local)))
-                found |= {vertex: None} if is_judged_anew(provider, PROVIDER_BLOCK) and is_used(head, vertex) else {}
-            elif is_judged_anew(provider, block.name.kind):
-                found[Vertex(node, block.name)] = None
-                found |= {holder(node, name, use.placed): None for name, use in uses_by_target(module, block.name)}
-    return found
-
-
-def _apart(phases: Phases) -> Iterator[ProviderFault]:
-    """Actions, and the data sources in checks."""
-    for node, module in phases.root.loaded:
-        for block in (*module.actions.values(), *module.scoped_data.values()):
-            yield from _in_block(phases, Vertex(node, block.name), block, None)
 
 
 def is_used(phases: Phases, provider: Vertex) -> bool:
@@ -192,7 +117,7 @@ def provider_of(root: Root, node: ModuleNode, block: Resource | ProviderBlock) -
     return node.module.provider_named((block.provider if isinstance(block, Resource) else block.local).name)
 
 
-def _in_block(
+def block_faults(
     phases: Phases, vertex: Vertex, block: Resource | ProviderBlock, only: Settings, valued: Settings = None
 ) -> Iterator[ProviderFault]:
     root, node = phases.root, vertex.node
@@ -213,10 +138,8 @@ def _in_block(
             yield replace(fault, needs_values=check.is_plan, may_be_idle=fault.may_be_idle or not is_sure)
 
     # What validation refuses needs no instance, and so comes first. It fares alike in all deployments of a workspace.
-    passed, key = (
-        _validated(node, block),
-        (witnesses, root.environment.workspace, None if only is None else frozenset(only)),
-    )
+    passed = _validated(node, block)
+    key = witnesses, root.environment.workspace, None if only is None else frozenset(only)
     found: dict[str, ProviderFault] = {}
     if not shortcuts.ENABLED or (unknown := passed.get(key)) is None:
         validated = body_of(written, phases.validation(node).hcl)
