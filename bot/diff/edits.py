@@ -66,6 +66,12 @@ class Edits:
         """What no edit reaches reads the same at both commits, until it reads something that changed."""
         return bool(self._data) and (reads_any(self._head, self._data) or not shortcuts.ENABLED)
 
+    @property
+    def _takes_other_outputs(self) -> bool:
+        """Whether equal inputs of a wrapper may come to other values, once their dependencies' outputs are put in."""
+        base, head = self._base, self._head
+        return head.environment.has_other_outputs or base.description.producers != head.description.producers
+
     def _edited_in(self, node: ModuleNode) -> Iterator[Vertex]:
         old = self._base.nodes.get(node.path)
         if node.parent and node.call and old and old.call:
@@ -94,7 +100,7 @@ class Edits:
         old, new = self._base.inputs, self._head.inputs
         if self._base.published != self._head.published or fingerprint(old.hidden) != fingerprint(new.hidden):
             return module.variables
-        may_differ = self._data or self._head.environment.has_other_outputs
+        may_differ = self._data or self._takes_other_outputs
         if not may_differ and old.given.keys() == new.given.keys():
             return ()
         names = (name for name in module.variables if not self._is_given_alike(name))
@@ -108,7 +114,7 @@ class Edits:
             return False
         if [was, now] == [root.description.input_sites.get(name) for root in roots]:
             old, new = (fingerprint(root.description.inputs[name]) for root in roots)
-            return old == new and not self._head.environment.has_other_outputs
+            return old == new and not self._takes_other_outputs
         return was == now and now.local and now.path in self._head.inputs.paths and now.path not in self._changed
 
 

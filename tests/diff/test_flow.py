@@ -106,3 +106,18 @@ def test_only_another_state_has_other_outputs(config, is_another):
     base = {"app/main.tf": backend("app") + SOURCE, "app/b.tf": buckets(f"{OUTPUTS}.names")}
     report = review(base, {"app/main.tf": backend("app") + SOURCE.replace('key = "core"', config)})
     assert of_app(report) == ([], is_another)
+
+
+def mocked(*lines):
+    settings = "".join(f"\n  {line}" for line in ('mock_outputs = { names = ["a"] }', *lines))
+    return {"app/terragrunt.hcl": DEPENDENCY.replace("\n}", f"{settings}\n}}", 1)}
+
+
+@pytest.mark.parametrize("switch", ["skip_outputs = true", "enabled = false"])
+def test_a_dependency_that_is_switched_off_gives_its_mocks(switch):
+    assert of_app(review(ESTATES["terragrunt"] | mocked(), mocked(switch))) == (['b["b"]'], False)
+
+
+def test_mocks_for_the_plan_alone_leave_the_outputs_unknown():
+    only = 'mock_outputs_allowed_terraform_commands = ["plan"]'
+    assert of_app(review(ESTATES["terragrunt"] | mocked(only), mocked(only, "skip_outputs = true"))) == ([], True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -249,7 +250,7 @@ class Config:
                 return STANDARD["merge"](*map(by_label, sections))
             case "dependency":
                 blocks, owner = self.labelled(name), Declarations(self, name)
-                return LazyObject(blocks, lambda label: self._dependency(blocks[label]), owner)
+                return LazyObject(blocks, lambda label: self._dependency(label, blocks[label].value()), owner)
             case "feature":
                 blocks, owner = self.labelled(name), Declarations(self, name)
                 return LazyObject(blocks, lambda label: {"value": setting(blocks[label].value(), "default")}, owner)
@@ -263,13 +264,25 @@ class Config:
             if isinstance(section.node, Block) and section.node.labels
         }
 
-    def _dependency(self, section: Section) -> Value:
-        """Named by the unit and not by the label. Mock outputs are not what gets applied."""
-        path = setting(section.value(), "config_path")
-        try:
-            return Unknown("dependency", (locate(self.depends_from, path) if isinstance(path, str) else path,))
-        except OutOfReach:
-            return Unknown("dependency", (path,))
+    def is_switched_off(self, dependency: str) -> bool:
+        """Whether it fetches no outputs. Where several files have the block, a deep merge may take from another."""
+        blocks = [each for each in self.sections("dependency") if getattr(each.node, "labels", ()) == (dependency,)]
+        written = blocks[0].value()
+        return len(blocks) == 1 and (setting(written, "skip_outputs") is True or setting(written, "enabled") is False)
+
+    def _dependency(self, label: str, settings: Value) -> Value:
+        """Named by the unit and not by the label. Its mocks are applied only if it fetches no outputs."""
+        path = setting(settings, "config_path")
+        with suppress(OutOfReach):
+            path = locate(self.depends_from, path) if isinstance(path, str) else path
+        term, mocks = Unknown("dependency", (path,)), mocks_for(settings, "apply")
+        if not isinstance(mocks, dict) or not self.is_switched_off(label):
+            return term
+        # That an output has no mock is a mistake of its own.
+        outputs = Unknown("mocks", (mocks,), lambda name: mocks.get(str(name), Unknown("get", (term, name))))
+        return Unknown(
+            "mocks", (term, mocks), lambda part: outputs if part == "outputs" else Unknown("get", (term, part))
+        )
 
     def _include(self, block: Block) -> Include | None:
         site, attributes = self.site(block), block.body.attributes
@@ -375,6 +388,13 @@ class Config:
                 cause = f"the value of {attribute.name} fails here, and may stop Terragrunt too: {reason}"
                 self.session.opaque.add(Opaque(site.path, cause, fingerprint(failed).hex()))
         return failed
+
+
+def mocks_for(dependency: Value, command: str) -> Value:
+    """Null unless the command may use them."""
+    commands = setting(dependency, "mock_outputs_allowed_terraform_commands")
+    is_allowed = not isinstance(commands, tuple) or not commands or command in commands
+    return setting(dependency, "mock_outputs") if is_allowed else None
 
 
 def setting(settings: Value, name: str) -> Value:

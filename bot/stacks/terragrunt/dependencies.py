@@ -11,7 +11,7 @@ from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Attribute, Body
 from bot.hcl.syntax.traversals import Key, traversal
 from bot.hcl.values import Value
-from bot.stacks.terragrunt.config import Config, Section, setting
+from bot.stacks.terragrunt.config import Config, Section, mocks_for, setting
 from bot.stacks.terragrunt.names import STACK_FILE
 from bot.stacks.terragrunt.session import locate
 from bot.terraform.config.description import Dependency, Lacking, Mistake, MistakeKind
@@ -26,9 +26,9 @@ def dependencies(config: Config) -> Iterator[Dependency]:
         for attribute in _attributes(layer.body):
             for label, output in (read for read in _reads(attribute) if read[0] in sections):
                 settings = sections[label].value()
-                mocks = _mocks(settings)
+                mocks = mocks_for(settings, "plan")
                 is_mocked = mocks is not None and (not isinstance(mocks, Mapping) or output in mocks)
-                if not is_mocked and _is_switched_off(config, label):
+                if not is_mocked and config.is_switched_off(label):
                     read, site = f"dependency.{label}.outputs.{output}", _line_of(layer, attribute, output)
                     config.session.mistakes.append(_not_fetched(read, site, sections[label]))
                 elif (directory := directories[label]) and not (is_mocked and _merges_mocks(settings)):
@@ -40,13 +40,6 @@ def _not_fetched(read: str, site: Site, block: Section) -> Mistake:
     text = "{0} reads {1}, whose block fetches no outputs and has no mock of it."
     cure = "Add it to `mock_outputs`, or let the block fetch the outputs."
     return Mistake(MistakeKind.REFERENCE, "not fetched", site, text, cure, (read,), block.site.path)
-
-
-def _is_switched_off(config: Config, label: str) -> bool:
-    """Where several files have the block, a deep merge may take the mocks from another."""
-    blocks = [each for each in config.sections("dependency") if getattr(each.node, "labels", ()) == (label,)]
-    settings = blocks[0].value()
-    return len(blocks) == 1 and (setting(settings, "skip_outputs") is True or setting(settings, "enabled") is False)
 
 
 def producers(config: Config) -> frozenset[str]:
@@ -91,12 +84,6 @@ def _unit_of(config: Config, section: Section) -> str | None:
         if not session.kind(join(directory, STACK_FILE)):
             session.lacking.append(Lacking(section.site, (join(directory, "terragrunt.hcl"),)))
     return None
-
-
-def _mocks(settings: Value) -> Value:
-    """Null unless a plan may use them."""
-    commands = setting(settings, "mock_outputs_allowed_terraform_commands")
-    return setting(settings, "mock_outputs") if not isinstance(commands, tuple) or "plan" in commands else None
 
 
 def _merges_mocks(settings: Value) -> bool:
