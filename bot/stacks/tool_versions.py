@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bot.patterns import deferred
 from bot.sources.trees.tree import Tree, text_of
-from bot.terraform.config.files import Site, ancestors, join
+from bot.terraform.config.files import Site, ancestors, join, parent_of
 from bot.versions import InvalidVersion, Version
 
 _TOOLS = ("terraform", "opentofu")
@@ -40,7 +40,7 @@ def repinned_folders(old: Tree, new: Tree, changed: Iterable[str]) -> set[str]:
     """Those whose files now name another release. The same files hold other tools' versions too."""
     paths = (path for path in changed if posixpath.basename(path) in _FILES)
     differing = (p for p in paths if any(_written(old, p, tool) != _written(new, p, tool) for tool in _TOOLS))
-    return {next(ancestors(path)) for path in differing}
+    return set(map(parent_of, differing))
 
 
 def _written(tree: Tree, path: str, tool: str) -> str:

@@ -107,6 +107,7 @@ def _dangling(body: Body) -> dict[tuple[str, str], int]:
 
 
 def _no_variable(config: Config, name: str, site: Site) -> Mistake | None:
+    # A stack's file has the first two, and a block with an `expansion` the others.
     if name in ("unit", "stack", "each", "count"):
         return None
     meant = f"local.{name}" if name in config.local_attributes else near_miss(name, _VARIABLES)

@@ -32,6 +32,7 @@ from bot.terraform.config.module import Module
 
 _NAMED = ("resource", "data", "ephemeral", "action", "module", "variable", "output", "check")
 _REMOVED_PROVISIONERS = ("chef", "habitat", "puppet", "salt-masterless")
+_OVERLAID_SETTINGS = {name: replace(setting, is_required=False) for name, setting in CONNECTION_SETTINGS.items()}
 _SEEN_AT_DESTROY = {("self",), ("path",), ("terraform",), ("tofu",), ("count", "index"), ("each", "key")}
 
 
@@ -163,10 +164,9 @@ def _connections(part: Part, tofu: bool) -> Iterator[Problem]:
     """A provisioner's own connection is laid over that of its resource, and then needs no `host`."""
     provisioners = part.nested("provisioner")
     shared = part.nested("connection") if provisioners else []
-    optional = {name: replace(setting, is_required=False) for name, setting in CONNECTION_SETTINGS.items()}
     for connection in (*shared, *(own for provisioner in provisioners for own in provisioner.nested("connection"))):
         is_laid_over = part.file.is_override or (shared and connection.parent is not part)
-        yield from built_in_problems(connection, optional if is_laid_over else CONNECTION_SETTINGS, tofu)
+        yield from built_in_problems(connection, _OVERLAID_SETTINGS if is_laid_over else CONNECTION_SETTINGS, tofu)
 
 
 def _at_destroy(part: Part) -> Iterator[Problem]:

@@ -13,7 +13,6 @@ from bot.hcl.values import FAILURE, EvaluationError, Unknown
 from bot.hcl.values.marks import unmark
 from bot.hcl.values.terms import or_failure
 from bot.terraform.addresses import MODULE
-from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.checks.errors import fault_of
 from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.phases import Phases
@@ -25,8 +24,7 @@ def branch_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Fa
     for node, placed in vertex.arguments(only):
         if not any(use.target and use.target.kind == MODULE and use.rest for use in placed.uses):
             continue
-        block = vertex.declared if node is vertex.node else vertex.node.call
-        instances = phases.planned(node, block if isinstance(block, Repeatable) else None)
+        instances = phases.planned(node, vertex.repeated_in(node))
         if not (first := next(instances, None)):
             continue
         for branch in _open_branches(placed.argument.expression, first[0].hcl):

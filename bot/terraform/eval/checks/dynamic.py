@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from bot.hcl.evaluation import Scope
 from bot.hcl.values import Unknown
 from bot.hcl.values.marks import unmark
-from bot.terraform.config.declarations import Argument, Declaration, Repeatable
+from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.eval.arguments import evaluate_or_unknown, items_of
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
@@ -19,9 +19,8 @@ def is_evaluated(phases: Phases, vertex: Vertex, argument: Argument | None) -> b
     placed = next((placed for _, placed in vertex.arguments() if placed.argument == argument), None)
     if not placed or not placed.iterators or any(scopes_around(placed, phases.validation(vertex.node).hcl)):
         return True
-    block = vertex.declared if isinstance(vertex.declared, Repeatable) else None
     verdict: bool | None = False
-    for context, is_sure in phases.planned(vertex.node, block):
+    for context, is_sure in phases.planned(vertex.node, vertex.repeated_in(vertex.node)):
         for scope in scopes_around(placed, context.hcl):
             if scope and is_sure:
                 return True

@@ -7,6 +7,7 @@ from functools import cache
 
 from bot import shortcuts
 from bot.caching import cached_on_owner
+from bot.providers.certainty import Witnesses
 from bot.providers.history import PROVIDER_BLOCK
 from bot.terraform.addresses import Name, Provider
 from bot.terraform.config.declarations import ProviderBlock, Resource
@@ -42,9 +43,14 @@ def _altered(base: Root, head: Root, vertex: Vertex) -> Settings:
 
 @cached_on_owner
 def _altered_in(base: Root, head: Root, provider: Provider, kind: str) -> Settings:
-    sides = ([witnesses_for(root, provider, of_rules) for root in (base, head)] for of_rules in (False, True))
-    by_schema, by_rules = (new.altered_since(old, kind) for old, new in sides)
+    by_schema, by_rules = (new.altered_since(old, kind) for old, new in _witness_pairs(base, head, provider))
     return None if by_schema is None or by_rules is None else by_schema | by_rules
+
+
+def _witness_pairs(base: Root, head: Root, provider: Provider) -> Iterator[tuple[Witnesses, Witnesses]]:
+    """Those of the base and the head: first of the schema, and then of the rules."""
+    for of_rules in (False, True):
+        yield witnesses_for(base, provider, of_rules), witnesses_for(head, provider, of_rules)
 
 
 def _listed(faults: Iterable[ProviderFault]) -> list[ProviderFault]:
@@ -62,7 +68,7 @@ def _reselected(base: Root, head: Phases) -> Iterable[Vertex]:
 
     @cache
     def is_judged_anew(provider: Provider, kind: str) -> bool:
-        sides = ([witnesses_for(root, provider, of_rules) for root in (base, head.root)] for of_rules in (False, True))
+        sides = _witness_pairs(base, head.root, provider)
         return not shortcuts.ENABLED or not all(old.judges_alike(new, kind) for old, new in sides)
 
     for node, module in head.root.loaded if providers else ():
