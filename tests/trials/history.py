@@ -23,6 +23,7 @@ from bot.pipeline import analyse
 from bot.pipeline.coverage import coverage_of
 from bot.policy import Policy, parse_policy
 from bot.providers.catalogue import ROUTINELY_REPLACED
+from bot.report.groups import grouped
 from bot.sources.address import GitSource, RegistrySource
 from bot.sources.cache import default_cache_dir
 from bot.sources.git.comparison import compare_commits, compare_trees
@@ -115,15 +116,17 @@ def outcome(clone, base, head, fetcher, policy=None):
     new = None if base else nullcontext(compare_trees(MemoryTree({}), repository.tree(head)))
     with new or compare_commits(repository, base, head) as comparison:
         report = analyse(comparison, fetcher, policy=policy)
+    # One for each cause, as a reader is shown them.
     findings = [
         {
             "rule": finding.rule,
             "severity": finding.severity,
             "breaks_plan": finding.breaks_plan,
             "place": f"{finding.place.path}:{finding.place.line}",
-            "message": finding.message,
+            "message": f"{finding.message} {group.extent}".strip(),
         }
-        for finding in report.findings
+        for group in grouped(report.findings)
+        for finding in group.findings[:1]
     ]
     gaps = [f"{gap.kind}: {gap.path}: {gap.reason}" for gap in report.unchecked]
     counts = {"blocked": report.would_fail, "roots": len(report.roots)}

@@ -11,6 +11,7 @@ from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head, value_o
 from bot.analyzers.drafts.drafting import ROOTS, as_guess, changes, code, draft, failure, listing, run, shown
 from bot.analyzers.estate.workspaces import rename_followed
 from bot.diff.change import Change
+from bot.diff.partial_strings import differ_in_text
 from bot.findings import Finding, Rule, Severity, agreeing
 from bot.hcl.values import Value, fingerprint, is_known
 from bot.providers.catalogue import is_precious
@@ -26,8 +27,10 @@ RULE = Rule("state-abandoned", Severity.WARNING, "A root is deleted or pointed a
 
 _PREFIX = "workspace_key_prefix"
 _SAME_SERVICE = {"remote", "cloud"}
-_OTHER_STATE = f"Terraform will use another state for {ROOTS}, and if it is empty, create everything again."
+_OTHER_STATE = f"Terraform {{}} use another state for {ROOTS}, and if it is empty, create everything again."
 _LEFT_BEHIND = "The old state, and all that is in it, is left behind."
+_COMPUTED = "is computed in another way"
+_NOT_TOLD = "The files do not tell whether that names the same state. If not, the old one is left behind."
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -54,13 +57,15 @@ def _findings(change: Change) -> Iterator[Finding]:
             cure=f"Unless it is empty, first run {run(change, 'destroy')} there, or move its resources elsewhere.",
         )
     elif difference := _difference(old, new):
+        is_sure = _surely_differ(old, new)
         yield draft(
             change,
             RULE,
             "backend",
             blame(change, _changed_settings(change, old, new), in_head([new.site] if new else ()), in_base([old.site])),
-            consequence=_OTHER_STATE,
-            evidence=f"{difference} {_LEFT_BEHIND}",
+            consequence=_OTHER_STATE.format("will" if is_sure else "may"),
+            evidence=f"{difference} {_LEFT_BEHIND if is_sure else _NOT_TOLD}",
+            is_sure=is_sure,
             cure=_cure(change, old, new),
             workspaces=rename_followed(change),
         )
@@ -120,7 +125,7 @@ def _other_workspace(change: Change) -> Iterator[Finding]:
             RULE,
             "workspace",
             blame(change, whole_files(ATLANTIS_FILES)),
-            consequence=_OTHER_STATE,
+            consequence=_OTHER_STATE.format("will"),
             evidence=f"The workspace changes from {code(was)} to {code(now)}. {_LEFT_BEHIND}",
             cure=f"Keep the old workspace, or copy its state: run {_copy(change)}.",
         )
@@ -143,12 +148,30 @@ def _cure(change: Change, old: Backend, new: Backend | None) -> str:
 
 def _difference(old: Backend, new: Backend | None) -> str:
     if new is None:
-        return (
-            "" if old.type == "local" and "path" not in old.settings else f"This removes the {code(old.type)} backend."
-        )
-    if old.type != new.type and {old.type, new.type} != _SAME_SERVICE:
-        return f"The backend changes from {code(old.type)} to {code(new.type)}."
-    return " ".join(_describe(name, _location(old)[name], _location(new)[name]) for name in _changed(old, new))
+        kind = "" if old.type == UNKNOWN_BACKEND else f"{code(old.type)} "
+        return "" if old.type == "local" and "path" not in old.settings else f"This removes the {kind}backend."
+    if _is_of_another_type(old, new):
+        is_computed = UNKNOWN_BACKEND in (old.type, new.type)
+        return f"The backend {_COMPUTED if is_computed else f'changes from {code(old.type)} to {code(new.type)}'}."
+    was, now = _location(old), _location(new)
+    told = {
+        name: changes(was[name], now[name], f"backend.{name}") if differ_in_text(was[name], now[name]) else _COMPUTED
+        for name in _changed(old, new)
+    }
+    return " ".join(f"The backend's {code(name)} {how}." for name, how in told.items())
+
+
+def _is_of_another_type(old: Backend, new: Backend) -> bool:
+    return old.type != new.type and {old.type, new.type} != _SAME_SERVICE
+
+
+def _surely_differ(old: Backend, new: Backend | None) -> bool:
+    """Two expressions that cannot be computed may well give one value."""
+    if new is None:
+        return True
+    if _is_of_another_type(old, new):
+        return UNKNOWN_BACKEND not in (old.type, new.type)
+    return any(differ_in_text(_location(old)[name], _location(new)[name]) for name in _changed(old, new))
 
 
 def _changed(old: Backend, new: Backend) -> list[str]:
@@ -169,7 +192,3 @@ def _changed_settings(change: Change, old: Backend, new: Backend | None) -> Iter
         names = {name.rpartition(".")[2] for name in _changed(old, new)}
         written = [argument for argument in top.module.backend.all_arguments() if argument.attribute.name in names]
         yield from value_of(change, change.head, top, written)
-
-
-def _describe(name: str, was: Value, now: Value) -> str:
-    return f"The backend's {code(name)} {changes(was, now, f'backend.{name}')}."

@@ -45,3 +45,23 @@ def test_a_loss_in_a_root_that_takes_another_state_is_not_sure(key, policy, seve
     after = BACKEND.replace("app", key) + resource("aws_s3_bucket", "b", bucket='"new"')
     report = review({"main.tf": before, ".foreshock.hcl": policy}, after)
     assert {rule: severity for rule, severity, _ in placed(report)} == severities
+
+
+@pytest.mark.parametrize(
+    ("bucket", "modal", "loss"),
+    [
+        ('get_env("OTHER")', "may", "error"),
+        ('"${get_env("STATE")}"', None, "error"),
+        ('"new-${get_env("STATE")}-b"', "will", "warning"),
+    ],
+)
+def test_only_a_state_that_surely_is_another_makes_a_loss_unsure(bucket, modal, loss):
+    def unit(bucket, name):
+        state = f'remote_state {{\n  backend = "s3"\n  config  = {{ bucket = {bucket}, key = "app" }}\n}}\n'
+        backend = 'terraform {\n  backend "s3" {}\n}\n'
+        return {"terragrunt.hcl": state, "main.tf": backend + resource("aws_s3_bucket", "b", bucket=f'"{name}"')}
+
+    was = '"new-${get_env("STATE")}-a"' if modal == "will" else 'get_env("STATE")'
+    found = {each.rule: each for each in review(unit(was, "a"), unit(bucket, "b")).findings}
+    assert found.pop("resource-replaced").severity == loss
+    assert [each.consequence.split()[1] for each in found.values()] == [modal] * bool(modal)

@@ -1,0 +1,54 @@
+"""A block that only the defaults of root variables leave with no instance."""
+
+import pytest
+
+from tests.reviewing import BACKEND, call, cured, moves, placed, resource, review
+
+
+def variable(default):
+    return BACKEND + f'variable "on" {{\n  default = {default}\n}}\n'
+
+
+def bucket(label, **repetition):
+    return resource("aws_s3_bucket", label, **repetition, bucket='"logs"')
+
+
+@pytest.mark.parametrize(
+    ("default", "repetition"),
+    [
+        ("false", {"count": "var.on ? 1 : 0"}),
+        ("true", {"count": "var.on ? 0 : 1"}),
+        ('""', {"count": 'var.on == "" ? 0 : 1'}),
+        ("null", {"count": "var.on == null ? 0 : 1"}),
+        ("[]", {"for_each": "toset(var.on)"}),
+    ],
+)
+def test_its_rename_is_a_warning_and_a_maybe(default, repetition):
+    base = {"v.tf": variable(default), "main.tf": bucket("a", **repetition)}
+    report = review(base, bucket("b", **repetition))
+    assert placed(report) == [("missing-moved", "warning", "main.tf:1")]
+    assert moves(report) == [(".", "aws_s3_bucket.a", "aws_s3_bucket.b")]
+    assert "`var.on`" in report.findings[0].evidence
+    assert (len(report.roots[0].undecided), report.roots[0].destroyed) == (1, ())
+
+
+def test_the_fix_cures_it():
+    base = {"v.tf": variable("false"), "main.tf": bucket("a", count="var.on ? 1 : 0")}
+    head = {"main.tf": bucket("b", count="var.on ? 1 : 0")}
+    report = review(base, head | cured(base, head))
+    assert (report.findings, report.roots[0].undecided) == ((), ())
+
+
+def test_so_is_a_rename_in_a_module_that_they_switch_off():
+    base = {"main.tf": variable("false") + call("m", "./m", count="var.on ? 1 : 0"), "m/main.tf": bucket("a")}
+    assert moves(review(base, {"m/main.tf": bucket("b")})) == [("m", "aws_s3_bucket.a", "aws_s3_bucket.b")]
+
+
+@pytest.mark.parametrize(
+    ("files", "head"),
+    [({}, ""), ({"terraform.tfvars": "on = false\n"}, bucket("b", count="var.on ? 1 : 0"))],
+    ids=["it is only deleted", "a file switches it off"],
+)
+def test_otherwise_it_is_taken_to_be_off(files, head):
+    report = review(files | {"v.tf": variable("false"), "main.tf": bucket("a", count="var.on ? 1 : 0")}, head)
+    assert (report.findings, report.roots[0].undecided) == ((), ())
