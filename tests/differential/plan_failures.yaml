@@ -3065,3 +3065,94 @@ remote-state-setting-misspelt:
         backend = "local"
         config  = { paht = "a" }
       }
+file-of-a-directory:
+  error: Invalid function argument
+  files:
+    main.tf: |
+      output "o" { value = file("src") }
+    src/a.txt: |
+      a
+digest-of-a-directory:
+  error: Error in function call
+  files:
+    main.tf: |
+      output "o" { value = filebase64sha256("${path.module}/src") }
+    src/a.txt: |
+      a
+existence-of-a-directory:
+  error: Error in function call
+  files:
+    main.tf: |
+      output "o" { value = fileexists("src") }
+    src/a.txt: |
+      a
+directory-under-try:
+  files:
+    main.tf: |
+      output "o" { value = try(file("src"), "") }
+    src/a.txt: |
+      a
+template-misspells-a-function:
+  error: Error in function call
+  files:
+    main.tf: |
+      output "o" { value = templatefile("t.tpl", {}) }
+    t.tpl: |
+      ${lenght([])}
+remote-exec-with-nothing:
+  error: Invalid remote-exec provisioner configuration
+  files:
+    main.tf: |
+      variable "v" { default = null }
+      resource "terraform_data" "a" {
+        connection { host = "a" }
+        provisioner "remote-exec" {
+        }
+      }
+remote-exec-with-a-variable-too:
+  error: Invalid remote-exec provisioner configuration
+  files:
+    main.tf: |
+      variable "v" { default = null }
+      resource "terraform_data" "a" {
+        connection { host = "a" }
+        provisioner "remote-exec" {
+          inline = ["a"]
+          script = var.v
+        }
+      }
+remote-exec-with-a-null-too:
+  files:
+    main.tf: |
+      variable "v" { default = null }
+      resource "terraform_data" "a" {
+        connection { host = "a" }
+        provisioner "remote-exec" {
+          inline = ["a"]
+          script = null
+        }
+      }
+file-provisioner-with-nothing:
+  error: Must provide one of 'source' or 'content'
+  files:
+    main.tf: |
+      variable "v" { default = null }
+      resource "terraform_data" "a" {
+        connection { host = "a" }
+        provisioner "file" {
+          destination = "a"
+        }
+      }
+file-provisioner-with-both:
+  error: Cannot set both 'source' and 'content'
+  files:
+    main.tf: |
+      variable "v" { default = null }
+      resource "terraform_data" "a" {
+        connection { host = "a" }
+        provisioner "file" {
+          destination = "a"
+          source = "a"
+          content = "b"
+        }
+      }

@@ -45,7 +45,10 @@ TRAITS.update(STANDARD | file_functions(cast(Files, None), STANDARD))
 FILE_FUNCTIONS = frozenset(name for name, traits in TRAITS.items() if traits.reads_file)
 
 
-def functions_for(files: Files, is_missed: IsMissed | None = None) -> dict[str, Function]:
-    functions: dict[str, Function] = dict(STANDARD)
+def functions_for(
+    files: Files, is_missed: IsMissed | None = None, table: type[dict[str, Function]] = dict
+) -> dict[str, Function]:
+    """Templates look their functions up in the same table."""
+    functions = table(STANDARD)
     functions.update(file_functions(files, functions, is_missed))
     return functions

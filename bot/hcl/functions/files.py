@@ -30,6 +30,7 @@ MAX_TEMPLATE_DEPTH = 16
 _GLOB_TOKEN = deferred(r"(?<![^/{,])\*\*/|(?<![^/{,])\*\*(?![^},])|\\.|\[[^\]]+\]|.", re.DOTALL)
 _GLOB_SYNTAX = deferred(r"[][*?{}\\]")
 _ANY_TEXT = Unknown("unread", ())
+_IN_ARGUMENT, _IN_CALL = "Invalid function argument", "Error in function call"
 _LFS_POINTER = b"version https://git-lfs"
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _template_depth: ContextVar[int] = ContextVar("template_depth", default=0)
@@ -54,12 +55,12 @@ class Files(Protocol):
 
 class MissingVariable(EvaluationError):
     def __init__(self, name: str) -> None:
-        super().__init__(Message("the template needs the variable {}", name), "Invalid function argument")
+        super().__init__(Message("the template needs the variable {}", name), _IN_ARGUMENT)
 
 
 class MissingFile(EvaluationError):
-    def __init__(self, path: str) -> None:
-        super().__init__("there is no such file", "Invalid function argument")
+    def __init__(self, path: str, title: str) -> None:
+        super().__init__("there is no such file", title)
         self.path = path
 
 
@@ -68,16 +69,21 @@ IsMissed: TypeAlias = Callable[[str, bool], bool]
 
 
 def file_functions(files: Files, in_templates: Mapping[str, Function], is_missed: IsMissed | None = None) -> Family:
-    def read(path: str) -> bytes | None:
+    def read(path: str, title: str = _IN_CALL) -> bytes | None:
         try:
-            return files.read(_reachable(path))
+            content = files.read(_reachable(path))
+            # An empty name comes from a variable that the pipeline fills in.
+            has_name = posixpath.basename(path).strip(".")
+            if content is None and is_missed and has_name and files.list(_reachable(path)):
+                raise EvaluationError("that is a directory, and not a file", title)
+            return content
         except OutOfReach:
             raise Undetermined from None
 
-    def of_content(operation: Callable[[bytes], Value], path: str, is_template: bool = False) -> Value:
-        content = read(path)
+    def of_content(operation: Callable[[bytes], Value], title: str, path: str, is_template: bool = False) -> Value:
+        content = read(path, title)
         if content is None and is_missed and is_missed(clean_path(path), is_template):
-            raise MissingFile(clean_path(path))
+            raise MissingFile(clean_path(path), title)
         # A pipeline may write the file, decrypt it or fetch it from Git LFS before Terraform runs.
         if content is None or (is_missed and (hides_values(content) or content.startswith(_LFS_POINTER))):
             raise Undetermined
@@ -85,7 +91,9 @@ def file_functions(files: Files, in_templates: Mapping[str, Function], is_missed
         return operation(content)
 
     def templatefile(path: str, variables: Mapping[str, Value]) -> Value:
-        return of_content(lambda content: _render(in_templates, utf8_text(content), variables), path, True)
+        return of_content(
+            lambda content: _render(in_templates, utf8_text(content), variables), _IN_ARGUMENT, path, True
+        )
 
     def file(path: Value) -> str:
         _note_if_unknown(files, path, path)
@@ -98,7 +106,8 @@ def file_functions(files: Files, in_templates: Mapping[str, Function], is_missed
     family.define("templatefile", file, mapping, reads_file=True, **rendering)(templatefile)
     family.define("templatestring", text, mapping, **rendering)(partial(_render, in_templates))
     for name, operation in {"": utf8_text, "base64": base64_text, **DIGESTS}.items():
-        family.define(f"file{name}", file, reads_file=True)(partial(of_content, operation))
+        title = _IN_CALL if name in DIGESTS else _IN_ARGUMENT
+        family.define(f"file{name}", file, reads_file=True)(partial(of_content, operation, title))
     return family
 
 
@@ -169,7 +178,7 @@ def _render(functions: Mapping[str, Function], source: str, variables: Mapping[s
     try:
         template, names = _parsed(source)
     except syntax.HclSyntaxError as error:
-        raise EvaluationError(f"the template is not valid: {error}", "Error in function call") from None
+        raise EvaluationError(f"the template is not valid: {error}", _IN_CALL) from None
     for name in names:
         if name not in variables:
             raise MissingVariable(name)
@@ -177,7 +186,7 @@ def _render(functions: Mapping[str, Function], source: str, variables: Mapping[s
     try:
         return evaluate(template, Scope(variables.__getitem__, functions, active_budget()))
     except EvaluationError as error:
-        error.title = "Error in function call"
+        error.title = _IN_CALL
         raise
     finally:
         _template_depth.reset(token)

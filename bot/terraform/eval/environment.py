@@ -53,7 +53,8 @@ class Environment(Struct, dict=True):
     def functions(self) -> Mapping[str, Function]:
         files = self.workdir.without_patterns() if self.is_supposed else self.workdir
         if self.phase is not Phase.APPLY:
-            return _CheckedFunctions(self.memo.watching(functions_for(files, self.is_missed or (lambda *_: False))))
+            checked = functions_for(files, self.is_missed or (lambda *_: False), _CheckedFunctions)
+            return _CheckedFunctions(self.memo.watching(checked))
         functions = functions_for(files)
 
         def abspath(*paths: Value) -> Value:
