@@ -7,8 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.stacks.backend_files import is_backend_file
 from bot.stacks.checkout import Checkout
-from bot.terraform.config.files import LOCK_FILE
+from bot.terraform.config.files import LOCK_FILE, is_config_name, join
 from bot.terraform.config.inputs import TFVARS_SUFFIXES, is_automatic_name
 
 _EXAMPLES = frozenset({"example", "examples", "_example", "_examples", "sample", "samples"})
@@ -116,6 +117,9 @@ class Roles:
         has_backend, names = checkout.has_backend(directory), checkout.tree.entries(directory)
         if checkout.layout.is_only_linked(directory) and not has_backend and not any(map(is_root_file, names)):
             return Role("neither", "other directories link to its files")
+        files = [join(directory, name) for name in names if is_config_name(name)]
+        if files and all(is_backend_file(checkout.tree, path) for path in files):
+            return Role("neither", "its files are for `-backend-config`")
         if not has_backend and _needs_a_caller(checkout, directory):
             return Role("module", "it has `configuration_aliases`, which only a caller can pass")
         if mark := _root_mark(checkout, directory):

@@ -8,7 +8,7 @@ from bot.diff.lines import TreeDiff
 from bot.findings import GapKind, Unchecked
 from bot.patterns import deferred
 from bot.sources.trees.tree import EntryKind, text_of
-from bot.stacks.backend_files import BACKEND_SUFFIXES, is_backend_file
+from bot.stacks.backend_files import is_backend_file, may_be_backend_file
 from bot.stacks.file_names import is_surely_a_sample
 from bot.stacks.generated import is_by_terramate
 from bot.stacks.terragrunt.names import has_own_name, is_for_terragrunt
@@ -26,7 +26,7 @@ _ATMOS_SECTION = deferred(_LINE_START + rb"(?:import|vars|components|terraform|o
 
 def needs_a_reader(path: str) -> bool:
     """Whether a change to a file of this name may be listed, if no root reads it."""
-    return path.endswith((*TFVARS_SUFFIXES, *_ATMOS_SUFFIXES, *BACKEND_SUFFIXES))
+    return path.endswith((*TFVARS_SUFFIXES, *_ATMOS_SUFFIXES)) or may_be_backend_file(path)
 
 
 def regenerated(changed: Collection[str], trees: TreeDiff) -> set[str]:

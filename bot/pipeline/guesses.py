@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from bot import shortcuts
-from bot.analyzers.drafts.drafting import as_guess
+from bot.analyzers.drafts.drafting import as_guess, listing
 from bot.diff.change import Change
 from bot.findings import Finding, GapKind, Severity, Unchecked
 from bot.hcl.syntax import HclSyntaxError
@@ -19,15 +19,29 @@ from bot.pipeline.result import RootResult
 from bot.terraform.eval.workspaces import Workspaces, selectors, workspaces_of
 
 _PROVISO = "This assumes a deployment that is inferred from the files; if the policy declares it, this is an error."
+_MOST_RIVALS = 8
 _ANY_OTHER = "any other workspace"
 
 
-def held_to(guessed: list[Finding], sure: list[Finding]) -> list[Finding]:
+def held_to(guessed: list[Finding], sure: list[Finding], proviso: str = _PROVISO) -> list[Finding]:
     """The findings of guessed deployments, as errors only if they are errors without the guess too."""
     errors = {finding.id for finding in sure if is_error(finding)}
     return [
-        finding if not is_error(finding) or finding.id in errors else as_guess(finding, _PROVISO) for finding in guessed
+        finding if not is_error(finding) or finding.id in errors else as_guess(finding, proviso) for finding in guessed
     ]
+
+
+def rival_readings(pair: DeploymentPair, pairs: Sequence[DeploymentPair]) -> Iterator[tuple[DeploymentPair, str]]:
+    """The other ways in which its state may be run, each with the proviso for an error that it does not have."""
+    if pair != (plain := pair.without_guess()):
+        yield plain, _PROVISO
+    # A root that gains its first variable files may give any of them to the state that it has.
+    if pair.old and not pair.old.name and not pair.old.var_files and not pair.new.var_files:
+        for files in [each.new.var_files for each in pairs if not each.old and each.new.var_files][:_MOST_RIVALS]:
+            yield (
+                replace(pair, new=replace(pair.new, var_files=files)),
+                f"That holds unless it is now given {listing(files)}.",
+            )
 
 
 class NamedWorkspaces:

@@ -34,7 +34,7 @@ from bot.interpreter import HEAP
 from bot.limits import LimitExceeded
 from bot.pipeline.accounting import needs_a_reader
 from bot.pipeline.deployment_pair import DeploymentPair
-from bot.pipeline.guesses import NamedWorkspaces, held_to, is_error
+from bot.pipeline.guesses import NamedWorkspaces, held_to, is_error, rival_readings
 from bot.pipeline.parallel import spread
 from bot.pipeline.provisos import of_readings, presumed_findings
 from bot.pipeline.result import RootResult
@@ -87,13 +87,14 @@ class RootAnalyser(Struct, dict=True):
         target = self.affected.with_role(candidate)
         pairs = self._deployments(target) if target else []
         # Many guessed deployments come to one without the guess.
-        unguessed = cache(lambda old, new: self._examine_deployment(replace(pairs[0], old=old, new=new), True))
+        examined_as = cache(lambda old, new: self._examine_deployment(replace(pairs[0], old=old, new=new), True))
 
         def examine_one(pair: DeploymentPair) -> RootResult:
             self.free_memory(keeps_modules=pair is not pairs[0])
-            found, plain = self._examine_deployment(pair, in_general=True), pair.without_guess()
-            if pair != plain and any(map(is_error, found.findings)):
-                found.findings = held_to(found.findings, unguessed(plain.old, plain.new).findings)
+            found = self._examine_deployment(pair, in_general=True)
+            for rival, proviso in rival_readings(pair, pairs):
+                if any(map(is_error, found.findings)):
+                    found.findings = held_to(found.findings, examined_as(rival.old, rival.new).findings, proviso)
             return found
 
         for found in spread(examine_one, pairs, self.processes):

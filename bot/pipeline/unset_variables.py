@@ -48,7 +48,7 @@ def add_other_values(
     """Adds to the result, as a "maybe", what only those values bring."""
     if change.is_new or change.is_deleted or change.is_sample or change.head.published or len(result.forecasts) != 1:
         return
-    for assignments, proviso in (*islice(_tested_values(change), _MOST_VALUES), *_switched_on(change)):
+    for assignments, proviso in (*islice(_tested_values(change), _MOST_VALUES), *_switched_on(pair, change)):
         old, new = (
             replace(each, assignments=(*each.assignments, *assignments)) for each in (pair.old or pair.new, pair.new)
         )
@@ -71,7 +71,7 @@ def _scope_with(root: Root, values: Mapping[str, Callable[[], Value]]) -> Module
     return ModuleScope(root.top, replace(root.environment, inputs=replace(root.inputs, given=given)))
 
 
-def _switched_on(change: Change) -> Iterator[_Supposition]:
+def _switched_on(pair: DeploymentPair, change: Change) -> Iterator[_Supposition]:
     """Nobody renames a block that is never on, so where only defaults leave it with no instance, they are in doubt."""
     base, head = change.base, change.head
     paths = [each.path for each in change.reach.edited if each.name.kind == MODULE or is_managed(each.name.kind)]
@@ -79,15 +79,16 @@ def _switched_on(change: Change) -> Iterator[_Supposition]:
     idle = [path for path in gone if not change.forecast.is_removed(path) and not base.instances.of_block(path)]
     come = [path for path in paths if idle and base.lacks(path) and not head.instances.of_block(path)]
     kinds = {path[-1].kind for path in idle} & {path[-1].kind for path in come}
-    names = sorted(
-        {
-            name
-            for root, blocks in ((base, idle), (head, come))
-            for name in _switches(root, [path for path in blocks if path[-1].kind in kinds])
-            if name not in base.inputs.given and name not in head.inputs.given
-        }
-    )
-    if names:
+    switches = {
+        name
+        for root, blocks in ((base, idle), (head, come))
+        for name in _switches(root, [path for path in blocks if path[-1].kind in kinds])
+    }
+    # Where any deployment sets one, the others mean to leave it as it is.
+    for checkout, root in ((pair.base, base), (pair.head, head)) if switches else ():
+        for each in checkout.deployments_of(root.path):
+            switches -= checkout.top(root.path, each).inputs.given.keys()
+    if names := sorted(switches):
         variables, them = listing(f"var.{name}" for name in names), agreeing(names, "it", "them")
         proviso = f"That holds if the pipeline turns the block on with {variables}. No file sets {them}."
         yield _Supposition(tuple(Assignment(name, None) for name in names), proviso)

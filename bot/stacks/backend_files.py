@@ -22,7 +22,7 @@ from bot.terraform.config.files import Site, file_at, is_within, parent_of
 from bot.terraform.config.layout import is_tool_data
 from bot.terraform.eval.states import settings_of_place
 
-BACKEND_SUFFIXES = (".tfbackend", ".backend", ".hcl", ".conf", ".config", ".cfg", "vars")
+_SUFFIXES = (".tfbackend", ".backend", ".hcl", ".conf", ".config", ".cfg", "vars")
 # The settings that pick one state among those in a store, and those that pick the store.
 _OF_STATE = frozenset({"key", "prefix", "path", "address", "schema_name", "secret_suffix", "workspace_key_prefix"})
 _OF_STORE = frozenset({"bucket", "storage_account_name", "container_name", "organization", "conn_str"})
@@ -46,7 +46,7 @@ class BackendFiles:
 
     @cached_property
     def paths(self) -> list[str]:
-        found = self._tree.search(_PLACE, BACKEND_SUFFIXES)
+        found = self._tree.search(_PLACE, _SUFFIXES)
         return [path for path in found if not is_sample_file(path) and is_backend_file(self._tree, path)]
 
     def may_use(self, path: str) -> set[str]:
@@ -124,8 +124,13 @@ def reads_as_backend(names: Collection[str]) -> bool:
     return all(name in _SETTINGS for name in names)
 
 
+def may_be_backend_file(path: str) -> bool:
+    """`init` takes a file of any name, and some give it the suffix of configuration."""
+    return path.endswith(_SUFFIXES) or (path.endswith(".tf") and "backend" in words_of(posixpath.basename(path)))
+
+
 def is_backend_file(tree: Tree, path: str) -> bool:
-    if not path.endswith(BACKEND_SUFFIXES) or is_tool_data(path) or not tree.entry(path):
+    if not may_be_backend_file(path) or is_tool_data(path) or not tree.entry(path):
         return False
     if path.endswith(".tfbackend"):
         return True

@@ -13,7 +13,7 @@ from bot.patterns import deferred
 from bot.sources.trees.tree import Tree, text_of
 from bot.stacks.assignments import value_of
 from bot.stacks.atlantis import ATLANTIS_FILES, BrokenAtlantisFile, Project, read_projects
-from bot.stacks.backend_files import BackendFiles, backend_config
+from bot.stacks.backend_files import BackendFiles, backend_config, is_backend_file
 from bot.stacks.evidence import VARIABLE_SUFFIXES, Evidence, Needs, mostly_within, names_in
 from bot.stacks.scripts import Scripts, is_script, runs_in
 from bot.stacks.variable_files import FileLayout
@@ -95,7 +95,7 @@ class Deployments:
     def roots_using(self, paths: Collection[str]) -> set[str]:
         """The directories whose deployments may depend on one of the paths. Not all need be roots."""
         found: set[str] = set()
-        for path in (path for path in paths if not path.endswith(CONFIG_SUFFIXES)):
+        for path in (path for path in paths if not path.endswith(CONFIG_SUFFIXES) or is_backend_file(self._tree, path)):
             found.update(self._atlantis[0] if path in ATLANTIS_FILES else ())
             found.update(self._run_differently(path) if is_script(path) else ())
             found.update(

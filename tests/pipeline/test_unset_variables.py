@@ -52,3 +52,20 @@ def test_so_is_a_rename_in_a_module_that_they_switch_off():
 def test_otherwise_it_is_taken_to_be_off(files, head):
     report = review(files | {"v.tf": variable("false"), "main.tf": bucket("a", count="var.on ? 1 : 0")}, head)
     assert (report.findings, report.roots[0].undecided) == ((), ())
+
+
+@pytest.mark.parametrize(("sample", "severity"), [("on = true\n", "warning"), ("other = true\n", "error")])
+def test_a_failure_under_a_default_that_a_sample_overrides_is_a_warning(sample, severity):
+    base = {"main.tf": variable("false") + bucket("a", count="var.on ? 1 : 0"), "terraform.tfvars.example": sample}
+    report = review(base, {"o.tf": 'output "id" {\n  value = aws_s3_bucket.a[0].id\n}\n'})
+    assert placed(report) == [("broken-reference", severity, "o.tf:2")]
+
+
+@pytest.mark.parametrize(("prefix", "severity"), [("dev.", "warning"), ("staging.", "error")])
+def test_the_state_may_be_given_one_of_the_first_variable_files(prefix, severity):
+    def root(name):
+        return BACKEND + resource("aws_s3_bucket", "b", bucket=name)
+
+    head = {"main.tf": root('"${var.prefix}site"'), "v.tf": 'variable "prefix" {\n  default = ""\n}\n'}
+    report = review(root('"dev.site"'), head | {"tfvars/a.tfvars": f'prefix = "{prefix}"\n'})
+    assert [(each.rule, each.severity) for each in report.findings] == [("resource-replaced", severity)]

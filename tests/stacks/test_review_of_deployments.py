@@ -169,3 +169,22 @@ def test_a_declared_file_outside_the_usual_layouts_reaches_its_root(tmp_path):
     base = BASE | {".foreshock.hcl": policy, "settings/live.tfvars": BASE[PROD]}
     report = review(tmp_path, base, {"settings/live.tfvars": (', "media"', "")})
     assert destroyed(report) == {"prod": ['aws_s3_bucket.this["media"]']}
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"app/config/backend-prod.tf": 'bucket = "b"\nkey = "prod"\n'}, []),
+        ({"app/config/backend-dev.tf": 'bucket = "b"\nkey = "other"\n'}, [("state-abandoned", "app")]),
+        ({"app/backend-dev.tf": 'bucket = "b"\nkey = "dev"\n'}, [("invalid-config", "app")]),
+    ],
+)
+def test_a_backend_file_may_have_the_suffix_of_configuration_outside_the_root(changes, expected, tmp_path):
+    base = {
+        MAIN: 'terraform {\n  backend "s3" {}\n}\nresource "aws_sqs_queue" "jobs" {}\n',
+        "app/config/backend-dev.tf": 'bucket = "b"\nkey = "dev"\n',
+        "deploy.sh": 'terraform -chdir=app init -backend-config="config/backend-${ENV}.tf"\n',
+    }
+    report = review(tmp_path, base, changes)
+    assert [(each.rule, *each.roots) for each in report.findings] == expected
+    assert report.fails or report.unchecked == ()

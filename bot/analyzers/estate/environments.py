@@ -11,7 +11,7 @@ from bot.analyzers.registry import RULES
 from bot.diff.estate import Estate
 from bot.diff.relocation import Target, follow_deployments
 from bot.findings import Finding, Place, Severity, agreeing
-from bot.stacks.backend_files import BACKEND_SUFFIXES
+from bot.stacks.backend_files import may_be_backend_file
 from bot.stacks.evidence import VARIABLE_SUFFIXES
 from bot.stacks.scripts import is_script
 from bot.terraform.config.description import RootDescription
@@ -20,7 +20,7 @@ from bot.terraform.eval.root import Root
 
 def misfits(setups: Setups) -> Iterator[Finding]:
     added = {path for path in setups.changed if path.endswith(VARIABLE_SUFFIXES) and not setups.trees.old.entry(path)}
-    may_move_states = any(path.endswith(BACKEND_SUFFIXES) or is_script(path) for path in setups.changed)
+    may_move_states = any(may_be_backend_file(path) or is_script(path) for path in setups.changed)
     for target in setups.targets if added or may_move_states else ():
         if target.head and target.certain and not setups.head.is_wrapped(target.head):
             yield from _lacking_variables(setups, target, added) if added else ()
@@ -29,7 +29,7 @@ def misfits(setups: Setups) -> Iterator[Finding]:
 
 def dropped_deployments(setups: Setups) -> Iterator[tuple[set[str], Finding | None]]:
     """The deleted files of each deployment that goes. Where its whole root goes, that has a finding already."""
-    deleted = {path for path in setups.changed if path.endswith(VARIABLE_SUFFIXES + BACKEND_SUFFIXES)}
+    deleted = {path for path in setups.changed if path.endswith(VARIABLE_SUFFIXES) or may_be_backend_file(path)}
     deleted = {path for path in deleted if not setups.trees.new.entry(path)}
     for target in setups.targets if deleted else ():
         if not target.base or setups.base.is_wrapped(target.base) or not setups.base.has_backend(target.base):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, partial
 from itertools import chain
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from bot import shortcuts
 from bot.analyzers.drafts.drafting import home
 from bot.analyzers.faults import mixins
-from bot.analyzers.faults.uncommitted import ignores_configuration, is_ignored, is_in_template
+from bot.analyzers.faults.uncommitted import ignores_configuration, is_ignored, is_in_template, is_set_in_a_sample
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.findings import Severity
@@ -41,6 +41,7 @@ from bot.terraform.references import PROVIDER
 _GENERATED = "Other names there are undeclared already, so the pipeline may generate a file that declares them."
 _UNCOMMITTED = "That holds unless the pipeline generates a file that declares it, as the files suggest."
 _OVERRIDDEN = "That holds with the defaults of the root's variables, which the pipeline may set otherwise."
+_SAMPLED = "That holds with the defaults of variables that a sample file sets, as the real one may."
 _WRITTEN = "That holds unless the pipeline writes the file before the plan."
 _IDLE = "That holds only if Terraform evaluates it, which depends on a value that is not in the files."
 
@@ -107,6 +108,8 @@ class _Comparison:
             return (
                 NewFault(fault, Severity.WARNING, _OVERRIDDEN) if _recurs(fault, self._without_placeholders) else None
             )
+        if fault.needs_values and self._without_sampled and not _recurs(fault, self._without_sampled):
+            return NewFault(fault, Severity.WARNING, _SAMPLED)
         return NewFault(fault)
 
     def _judge_undeclared(self, fault: Fault) -> NewFault | None:
@@ -199,10 +202,21 @@ class _Comparison:
     @cached_property
     def _without_placeholders(self) -> Phases:
         """An empty default often stands only to keep Terraform from asking."""
-        head = self._change.head
-        blank = (name for name, block in head.scope.module.variables.items() if _has_empty_default(block))
-        unknown = {name: InputValue(partial(Unknown.of, Input(name)), None) for name in blank}
-        return self._given(replace(head.inputs, given=unknown | head.inputs.given))
+        variables = self._change.head.scope.module.variables
+        return self._not_knowing(name for name, block in variables.items() if _has_empty_default(block))
+
+    @cached_property
+    def _without_sampled(self) -> Phases | None:
+        """A root that is given no variable file here is presumably given a copy of the sample."""
+        change, head = self._change, self._change.head
+        variables = () if head.published or head.inputs.paths else head.scope.module.variables
+        names = [name for name in variables if is_set_in_a_sample(change.trees.new, change.path, name)]
+        return self._not_knowing(names) if names else None
+
+    def _not_knowing(self, variables: Iterable[str]) -> Phases:
+        inputs = self._change.head.inputs
+        unknown = {name: InputValue(partial(Unknown.of, Input(name)), None) for name in variables}
+        return self._given(replace(inputs, given=unknown | inputs.given))
 
     def _given(self, inputs: Inputs) -> Phases:
         return Phases(self._change.head, self._is_missed, inputs, self._change.base)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import Suspect, blame
 from bot.analyzers.drafts.drafting import ROOTS, code, draft
 from bot.analyzers.faults.comparison import NewFault
 from bot.analyzers.faults.renames import successor
+from bot.analyzers.faults.uncommitted import is_set_in_a_sample, sets
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError
 from bot.hcl.values.marks import MarkKind
 from bot.hcl.values.types import ListType, MapType, ObjectType, SetType, Type, require_fit
-from bot.stacks.file_names import is_sample_file
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import InputVariable
-from bot.terraform.config.files import join, parent_of
+from bot.terraform.config.files import parent_of
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.eval.checks.fault import FaultKind
@@ -57,7 +56,9 @@ def root_input_faults(change: Change) -> Iterator[NewFault]:
         text = "The variable {0} has no default, and no input sets it."
         fault = variable_fault(head.top, name, variable.site.header, _NO_VALUE, text, "Set {0}, or give it a default.")
         is_all_in_files = bool(given or base.inputs.given) and not was_unset and not variable.mark_kinds
-        is_sure = is_all_in_files and head.description.wrapper and not _is_set_in_a_sample(change, name)
+        is_sure = (
+            is_all_in_files and head.description.wrapper and not is_set_in_a_sample(change.trees.new, change.path, name)
+        )
         if is_sure or _is_set_for_another(change, name):
             yield NewFault(fault)
         elif is_all_in_files:
@@ -73,18 +74,7 @@ def _is_set_for_another(change: Change, name: str) -> bool:
     own = change.head.description.var_files
     folders = {parent_of(path) for path in own}
     others = (path for path in change.changed if path.endswith(TFVARS_SUFFIXES) and parent_of(path) in folders)
-    return any(_sets(change, path, name) for path in others if path not in own)
-
-
-def _is_set_in_a_sample(change: Change, name: str) -> bool:
-    """A file such as `terraform.tfvars.example` shows that the real one is kept out of the repository."""
-    files = (each for each in change.trees.new.entries(change.path) if ".tfvars" in each and is_sample_file(each))
-    return any(_sets(change, join(change.path, each), name) for each in files)
-
-
-def _sets(change: Change, path: str, name: str) -> bool:
-    assignment = re.compile(rb'\s*"?' + re.escape(name.encode()) + rb'"?\s*[=:]')
-    return any(map(assignment.match, change.head_file(path).new))
+    return any(sets(change.trees.new, path, name) for path in others if path not in own)
 
 
 def breaking_changes(change: Change, rule: Rule) -> Iterator[Finding]:

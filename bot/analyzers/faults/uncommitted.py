@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from bot.sources.trees.tree import Tree, text_of
+from bot.stacks.file_names import is_sample_file
 from bot.terraform.config.files import ancestors, join
 
 _TEMPLATES = tuple(f".tf.{suffix}" for suffix in ("j2", "jinja", "jinja2", "erb", "tpl", "tmpl", "tftpl", "template"))
@@ -16,6 +18,19 @@ def is_in_template(tree: Tree, directory: str, word: str) -> bool:
     """Whether a file such as `main.tf.j2` has it."""
     templates = (join(directory, name) for name in tree.entries(directory) if name.endswith(_TEMPLATES))
     return any(word.encode() in text_of(tree, path) for path in templates)
+
+
+def is_set_in_a_sample(tree: Tree, directory: str, variable: str) -> bool:
+    """A file such as `terraform.tfvars.example` shows that the real one is kept out of the repository."""
+    files = (name for name in tree.entries(directory) if ".tfvars" in name and is_sample_file(name))
+    return any(sets(tree, join(directory, name), variable) for name in files)
+
+
+def sets(tree: Tree, path: str, variable: str) -> bool:
+    """By its text, as a sample need not parse."""
+    return bool(
+        re.search(rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*"?%b"?[ \t]*[=:]' % re.escape(variable.encode()), text_of(tree, path))
+    )
 
 
 def is_ignored(tree: Tree, path: str) -> bool:
