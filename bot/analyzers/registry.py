@@ -36,9 +36,10 @@ class RuleResults(NamedTuple):
     limit: str | None
 
 
-def run_rules(change: Change) -> RuleResults:
+def run_rules(change: Change, only: str = "") -> RuleResults:
     """A limit stops only the rules that reach it."""
-    checks = [CHECKS["state-abandoned"]] if change.is_deleted else CHECKS.values()
+    only = "state-abandoned" if change.is_deleted else only
+    checks = [CHECKS[only]] if only else CHECKS.values()
     results: list[Finding | Unchecked] = []
     limit = None
     for check in (*checks, gaps):

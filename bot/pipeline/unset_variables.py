@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.drafting import as_guess
+from bot.analyzers.registry import run_rules
+from bot.analyzers.secrecy.privacy import privacy_of
 from bot.diff.actions import Action
 from bot.diff.change import Change
-from bot.findings import agreeing, code, listing
-from bot.forecasts import InstanceChange, RootForecast
+from bot.findings import Finding, agreeing, code, listing
+from bot.forecasts import RootForecast
 from bot.hcl.evaluation.substitution import terms_in
 from bot.hcl.values import Unknown, Value, symbols
 from bot.pipeline.deployment_pair import DeploymentPair
@@ -37,28 +38,41 @@ _TAKEN_OVER = (Action.DELETE, Action.REPLACE, Action.UPDATE, Action.CREATE, Acti
 _SURE_LISTS = {"undecided": "destroyed", "maybe_replaced": "replaced", "maybe_updated": "updated"}
 
 
-class _Supposition(NamedTuple):
-    assignments: tuple[Assignment, ...]
-    proviso: str
-
-
 def add_other_values(
     pair: DeploymentPair, change: Change, result: RootResult, examine: Callable[[DeploymentPair], RootResult]
 ) -> None:
     """Adds to the result, as a "maybe", what only those values bring."""
     if change.is_new or change.is_deleted or change.is_sample or change.head.published or len(result.forecasts) != 1:
         return
-    for assignments, proviso in (*islice(_tested_values(change), _MOST_VALUES), *_switched_on(pair, change)):
-        old, new = (
-            replace(each, assignments=(*each.assignments, *assignments)) for each in (pair.old or pair.new, pair.new)
+    tests = dict.fromkeys(test for root in (change.head, change.base) for test in _tests(change, root))
+    for name, value in [*tests][:_MOST_VALUES]:
+        other = examine(_given(pair, Assignment(name, value)))
+        spelled = code(value) if safe_text(value, "name") else "another value"
+        proviso = (
+            f"That holds if {code(f'var.{name}')} is {spelled}, for which the changed code tests. No file sets it."
         )
-        other = examine(replace(pair, old=old, new=new, target=replace(pair.target, certain=True)))
-        reported = {finding.id for finding in result.findings}
-        result.findings += [as_guess(finding, proviso) for finding in other.findings if finding.id not in reported]
+        _add_guesses(result, other.findings, proviso)
         result.privacy |= other.privacy
         for forecast in other.forecasts:
-            variables = tuple(f"var.{each.name}" for each in assignments)
-            result.forecasts = [_with_maybes(result.forecasts[0], forecast, variables)]
+            result.forecasts = [_with_maybes(result.forecasts[0], forecast, f"var.{name}")]
+    if names := _switches_of_renames(pair, change):
+        switched = _given(pair, *(Assignment(name, None) for name in names)).readings()[0]
+        variables, them = listing(f"var.{name}" for name in names), agreeing(names, "it", "them")
+        proviso = f"That holds if the pipeline turns the block on with {variables}. No file sets {them}."
+        _add_guesses(result, run_rules(switched, "missing-moved").findings, proviso)
+        result.privacy |= privacy_of(switched)
+
+
+def _given(pair: DeploymentPair, *assignments: Assignment) -> DeploymentPair:
+    old, new = (
+        replace(each, assignments=(*each.assignments, *assignments)) for each in (pair.old or pair.new, pair.new)
+    )
+    return replace(pair, old=old, new=new, target=replace(pair.target, certain=True))
+
+
+def _add_guesses(result: RootResult, findings: Sequence[Finding], proviso: str) -> None:
+    reported = {finding.id for finding in result.findings}
+    result.findings += [as_guess(finding, proviso) for finding in findings if finding.id not in reported]
 
 
 def _unset(root: Root) -> set[str]:
@@ -71,7 +85,7 @@ def _scope_with(root: Root, values: Mapping[str, Callable[[], Value]]) -> Module
     return ModuleScope(root.top, replace(root.environment, inputs=replace(root.inputs, given=given)))
 
 
-def _switched_on(pair: DeploymentPair, change: Change) -> Iterator[_Supposition]:
+def _switches_of_renames(pair: DeploymentPair, change: Change) -> list[str]:
     """Nobody renames a block that is never on, so where only defaults leave it with no instance, they are in doubt."""
     base, head = change.base, change.head
     paths = [each.path for each in change.reach.edited if each.name.kind == MODULE or is_managed(each.name.kind)]
@@ -88,10 +102,7 @@ def _switched_on(pair: DeploymentPair, change: Change) -> Iterator[_Supposition]
     for checkout, root in ((pair.base, base), (pair.head, head)) if switches else ():
         for each in checkout.deployments_of(root.path):
             switches -= checkout.top(root.path, each).inputs.given.keys()
-    if names := sorted(switches):
-        variables, them = listing(f"var.{name}" for name in names), agreeing(names, "it", "them")
-        proviso = f"That holds if the pipeline turns the block on with {variables}. No file sets {them}."
-        yield _Supposition(tuple(Assignment(name, None) for name in names), proviso)
+    return sorted(switches)
 
 
 def _switches(root: Root, blocks: Sequence[BlockPath]) -> Iterator[str]:
@@ -103,15 +114,6 @@ def _switches(root: Root, blocks: Sequence[BlockPath]) -> Iterator[str]:
         block = root.block_at(path)
         read = symbols(first_scope(top, root.nodes[path[:-1]]).repetition(block)) if block else ()
         yield from (name for name in names if Input(name) in read)
-
-
-def _tested_values(change: Change) -> Iterator[_Supposition]:
-    for name, value in dict.fromkeys(test for root in (change.head, change.base) for test in _tests(change, root)):
-        spelled = code(value) if safe_text(value, "name") else "another value"
-        proviso = (
-            f"That holds if {code(f'var.{name}')} is {spelled}, for which the changed code tests. No file sets it."
-        )
-        yield _Supposition((Assignment(name, value),), proviso)
 
 
 def _tests(change: Change, root: Root) -> Iterator[tuple[str, str]]:
@@ -159,7 +161,7 @@ def _edited_arguments(change: Change, root: Root) -> Iterator[tuple[ModuleNode, 
                     yield holder, placed.argument
 
 
-def _with_maybes(forecast: RootForecast, other: RootForecast, variables: tuple[str, ...]) -> RootForecast:
+def _with_maybes(forecast: RootForecast, other: RootForecast, variable: str) -> RootForecast:
     lists: dict[str, Any] = {
         unsure: tuple(
             sorted(
@@ -169,11 +171,10 @@ def _with_maybes(forecast: RootForecast, other: RootForecast, variables: tuple[s
         )
         for unsure, sure in _SURE_LISTS.items()
     }
+    added = [
+        replace(each, sure=False, cause=replace(each.cause, waits_for=(variable, *each.cause.waits_for)))
+        for each in other.changes
+    ]
     lists["created"] = tuple(sorted({*forecast.created, *other.created}))
-    added = [_waiting_for(variables, each) for each in other.changes if each.action in _TAKEN_OVER]
-    return replace(forecast, changes=in_order((*forecast.changes, *added)), **lists)
-
-
-def _waiting_for(variables: tuple[str, ...], line: InstanceChange) -> InstanceChange:
-    waits_for = tuple(dict.fromkeys((*variables, *line.cause.waits_for)))
-    return replace(line, sure=False, cause=replace(line.cause, waits_for=waits_for))
+    kept = [each for each in added if each.action in _TAKEN_OVER]
+    return replace(forecast, changes=in_order((*forecast.changes, *kept)), **lists)

@@ -23,20 +23,20 @@ def bucket(label, **repetition):
         ("[]", {"for_each": "toset(var.on)"}),
     ],
 )
-def test_its_rename_is_a_warning_and_a_maybe(default, repetition):
+def test_its_rename_is_a_warning(default, repetition):
     base = {"v.tf": variable(default), "main.tf": bucket("a", **repetition)}
     report = review(base, bucket("b", **repetition))
     assert placed(report) == [("missing-moved", "warning", "main.tf:1")]
     assert moves(report) == [(".", "aws_s3_bucket.a", "aws_s3_bucket.b")]
     assert "`var.on`" in report.findings[0].evidence
-    assert (len(report.roots[0].undecided), report.roots[0].destroyed) == (1, ())
 
 
 def test_the_fix_cures_it():
     base = {"v.tf": variable("false"), "main.tf": bucket("a", count="var.on ? 1 : 0")}
     head = {"main.tf": bucket("b", count="var.on ? 1 : 0")}
-    report = review(base, head | cured(base, head))
-    assert (report.findings, report.roots[0].undecided) == ((), ())
+    fix = cured(base, head)
+    assert fix
+    assert review(base, head | fix).findings == ()
 
 
 def test_so_is_a_rename_in_a_module_that_they_switch_off():

@@ -90,10 +90,8 @@ def file_functions(files: Files, in_templates: Mapping[str, Function], is_missed
         spend_on_text(len(content))
         return operation(content)
 
-    def templatefile(path: str, variables: Mapping[str, Value]) -> Value:
-        return of_content(
-            lambda content: _render(in_templates, utf8_text(content), variables), _IN_ARGUMENT, path, True
-        )
+    def templatefile(path: str, variables: Mapping[str, Value] | Unknown) -> Value:
+        return of_content(lambda data: _render(in_templates, utf8_text(data), variables), _IN_ARGUMENT, path, True)
 
     def file(path: Value) -> str:
         _note_if_unknown(files, path, path)
@@ -103,12 +101,20 @@ def file_functions(files: Files, in_templates: Mapping[str, Function], is_missed
     rendering = {"renders": True, "marked_by_parts": 1}
     family.define("fileexists", file, reads_file=True)(lambda path: read(path) is not None)
     family.define("fileset", anything, anything, of=STRING, reads_file=True)(partial(_fileset, files))
-    family.define("templatefile", file, mapping, reads_file=True, **rendering)(templatefile)
-    family.define("templatestring", text, mapping, **rendering)(partial(_render, in_templates))
+    family.define("templatefile", file, _variables, reads_file=True, **rendering)(templatefile)
+    family.define("templatestring", text, _variables, **rendering)(partial(_render, in_templates))
     for name, operation in {"": utf8_text, "base64": base64_text, **DIGESTS}.items():
         title = _IN_CALL if name in DIGESTS else _IN_ARGUMENT
         family.define(f"file{name}", file, reads_file=True)(partial(of_content, operation, title))
     return family
+
+
+def _variables(value: Value) -> Mapping[str, Value] | Unknown:
+    try:
+        return mapping(value)
+    except Undetermined:
+        assert isinstance(value, Unknown)
+        return value
 
 
 def _reachable(path: str) -> str:
@@ -118,7 +124,7 @@ def _reachable(path: str) -> str:
 
 
 def _note_if_unknown(files: Files, argument: Value, *path: Value) -> None:
-    if isinstance(argument, Unknown) and not terms.is_choice(argument):
+    if isinstance(argument, Unknown):
         with suppress(OutOfReach):
             files.may_read(terms.template(path))
 
@@ -172,7 +178,9 @@ def _parsed(source: str) -> tuple[syntax.Expression, list[str]]:
     return template, [str(reference[0]) for reference in traversals(template)]
 
 
-def _render(functions: Mapping[str, Function], source: str, variables: Mapping[str, Value]) -> Value:
+def _render(functions: Mapping[str, Function], source: str, variables: Mapping[str, Value] | Unknown) -> Value:
+    if isinstance(variables, Unknown):
+        return _with_unknown_variables(partial(_render, functions, source), source, variables)
     if _template_depth.get() >= MAX_TEMPLATE_DEPTH:
         raise LimitExceeded(f"templates are nested more than {MAX_TEMPLATE_DEPTH} deep")
     try:
@@ -190,3 +198,14 @@ def _render(functions: Mapping[str, Function], source: str, variables: Mapping[s
         raise
     finally:
         _template_depth.reset(token)
+
+
+def _with_unknown_variables(render: Callable[..., Value], source: str, variables: Unknown) -> Value:
+    """The term holds the text and what that reads, so that an edit to either is seen."""
+    if terms.is_choice(variables):
+        return terms.on_branches(variables, lambda branch: render(_variables(branch)))
+    names: list[str] = []
+    with suppress(syntax.HclSyntaxError):
+        names = _parsed(source)[1]
+    rendered = terms.or_failure(render, {name: Unknown("get", (variables, name)) for name in names})
+    return Unknown("templatestring", (source, variables, rendered))

@@ -134,11 +134,11 @@ def through_choice(operation: Callable[..., Value], op: str, arguments: Sequence
             if argument.op != "conditional":
                 break
             if (kinds := [*map(type, arguments)]).count(Unknown) == 1 and is_choice(argument):
-                return _in_each_branch(operation, arguments, kinds.index(Unknown))
+                return in_each_branch(operation, arguments, kinds.index(Unknown))
     return Unknown(op, tuple(arguments))
 
 
-def _in_each_branch(operation: Callable[..., Value], arguments: Sequence[Value], position: int) -> Value:
+def in_each_branch(operation: Callable[..., Value], arguments: Sequence[Value], position: int) -> Value:
     choice = arguments[position]
     assert isinstance(choice, Unknown)
     return on_branches(choice, lambda branch: operation(*arguments[:position], branch, *arguments[position + 1 :]))
