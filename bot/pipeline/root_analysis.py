@@ -39,7 +39,7 @@ from bot.pipeline.parallel import spread
 from bot.pipeline.provisos import of_readings, presumed_findings
 from bot.pipeline.result import RootResult
 from bot.pipeline.root_forecast import explained, filled, united
-from bot.pipeline.unset_variables import add_other_values
+from bot.pipeline.unset_variables import add_idle_renames, add_tested_values
 from bot.policy import Policy
 from bot.stacks.checkout import Checkout
 from bot.terraform.addresses import Name
@@ -158,7 +158,9 @@ class RootAnalyser(Struct, dict=True):
         if not result.forecasts:
             return result
         result.unchecked += self._doubtful_copy(change)
-        add_other_values(pair, change, result, self._examine_deployment)
+        if not self.tries_a_fix:
+            add_tested_values(pair, change, result, self._examine_deployment)
+        add_idle_renames(pair, change, result)
         # The run for any workspace is dear, and finds no output altered that none of the named ones did.
         result.renewals += renewals(change, self.estates[1]) if result.may_renew else ()
         for found in contracts(change, *self.estates, result.may_renew):

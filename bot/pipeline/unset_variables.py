@@ -38,11 +38,14 @@ _TAKEN_OVER = (Action.DELETE, Action.REPLACE, Action.UPDATE, Action.CREATE, Acti
 _SURE_LISTS = {"undecided": "destroyed", "maybe_replaced": "replaced", "maybe_updated": "updated"}
 
 
-def add_other_values(
+def add_tested_values(
     pair: DeploymentPair, change: Change, result: RootResult, examine: Callable[[DeploymentPair], RootResult]
 ) -> None:
-    """Adds to the result, as a "maybe", what only those values bring."""
-    if change.is_new or change.is_deleted or change.is_sample or change.head.published or len(result.forecasts) != 1:
+    """Adds to the result, as a "maybe", what only the values that changed code tests for bring.
+
+    Their findings get no edit, as trying one would take all those analyses again.
+    """
+    if not _is_worth_it(change, result):
         return
     tests = dict.fromkeys(test for root in (change.head, change.base) for test in _tests(change, root))
     for name, value in [*tests][:_MOST_VALUES]:
@@ -51,16 +54,24 @@ def add_other_values(
         proviso = (
             f"That holds if {code(f'var.{name}')} is {spelled}, for which the changed code tests. No file sets it."
         )
-        _add_guesses(result, other.findings, proviso)
+        _add_guesses(result, [replace(each, edits=()) for each in other.findings], proviso)
         result.privacy |= other.privacy
         for forecast in other.forecasts:
             result.forecasts = [_with_maybes(result.forecasts[0], forecast, f"var.{name}")]
-    if names := _switches_of_renames(pair, change):
+
+
+def add_idle_renames(pair: DeploymentPair, change: Change, result: RootResult) -> None:
+    if _is_worth_it(change, result) and (names := _switches_of_renames(pair, change)):
         switched = _given(pair, *(Assignment(name, None) for name in names)).readings()[0]
         variables, them = listing(f"var.{name}" for name in names), agreeing(names, "it", "them")
         proviso = f"That holds if the pipeline turns the block on with {variables}. No file sets {them}."
         _add_guesses(result, run_rules(switched, "missing-moved").findings, proviso)
         result.privacy |= privacy_of(switched)
+
+
+def _is_worth_it(change: Change, result: RootResult) -> bool:
+    has_state = not (change.is_new or change.is_deleted or change.is_sample or change.head.published)
+    return has_state and len(result.forecasts) == 1
 
 
 def _given(pair: DeploymentPair, *assignments: Assignment) -> DeploymentPair:
