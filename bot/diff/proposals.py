@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Container, Iterator
 
 from msgspec import Struct, field
 
 from bot.caching import cached_on_owner
+from bot.diff.outcome import Outcome
 from bot.diff.pairing import Pair, Pairing, azapi
 from bot.diff.pairing.profile import words_of
 from bot.diff.plan.comparing import tables_describing
@@ -49,6 +51,20 @@ class Proposal(Struct):
 
 
 def propose(pairing: Pairing) -> list[Proposal]:
+    proposals = _proposals(pairing, ())
+    # Terraform refuses two moves that share one end, as they would where a module's calls differ in what moves.
+    moves = {(each.node.origin, *move) for each in proposals if each.node.parent for move in each.moves}
+    ends = Counter((origin, *end) for origin, *move in moves for end in enumerate(move))
+    clashing = {
+        pair.old
+        for each in proposals
+        if any(ends[each.node.origin, *end] > 1 for move in each.moves for end in enumerate(move))
+        for pair in each.pairs
+    }
+    return _proposals(pairing, clashing) if clashing else proposals
+
+
+def _proposals(pairing: Pairing, in_root: Container[Outcome]) -> list[Proposal]:
     base, head = pairing.forecast.base, pairing.forecast.head
     occupied = {with_key(outcome.address, None) for outcome in pairing.forecast.outcomes if outcome.successor}
     occupied -= {with_key(pair.new.address, None) for pair in pairing.pairs if pair.new.is_module}
@@ -73,7 +89,8 @@ def propose(pairing: Pairing) -> list[Proposal]:
             source, target = (block, target_block) if is_whole else (pair.old.address, pair.target)
             if not pair.evidence.folded:
                 source, target = _settled(source, target)
-            depth = next(depth for depth in _depths(source, target) if _may_declare(base, head, pair, depth, is_whole))
+            depths = [0] if pair.old in in_root else _depths(source, target)
+            depth = next(depth for depth in depths if _may_declare(base, head, pair, depth, is_whole))
             end = _before_inner_moves(ending, target, depth, is_whole)[depth:]
             source, target = source[depth:], target[depth:]
             node = head.nodes[block_path(pair.new.address[:depth])]

@@ -5,7 +5,7 @@ import pytest
 
 from bot.analyzers.registry import RULES
 from tests.analyzers.test_between_roots import oracle
-from tests.reviewing import BACKEND, call, cured, moves, placed, requires, resource, review
+from tests.reviewing import BACKEND, call, cured, moves, moves, placed, requires, resource, review
 from tests.test_cases import CASES
 
 
@@ -299,3 +299,18 @@ def test_a_key_is_plainly_deleted_though_new_keys_have_its_words():
     block = "for_each = toset(var.x)\n  bucket   = each.key"
     before, after = buckets(block, x='["a.net"]'), buckets(block, x='["eu.a.net", "us.a.net"]')
     assert severities(before, after) == [("data-destroyed", "warning")]
+
+
+def test_moves_that_would_share_an_end_in_a_module_are_left_to_its_caller():
+    def queue(label, **repetition):
+        return resource("aws_sqs_queue", label, **repetition, name="var.name")
+
+    declared = 'variable "name" {}\n'
+    calls = call("a", "./m", name='"a"') + call("b", "./m", name='"b"')
+    either = queue("one", count='var.name == "a" ? 1 : 0') + queue("two", count='var.name == "b" ? 1 : 0')
+    base, head = {"main.tf": BACKEND + calls, "m/main.tf": declared + either}, {"m/main.tf": declared + queue("only")}
+    assert moves(review(base, head)) == [
+        (".", "module.a.aws_sqs_queue.one[0]", "module.a.aws_sqs_queue.only"),
+        (".", "module.b.aws_sqs_queue.two[0]", "module.b.aws_sqs_queue.only"),
+    ]
+    assert review(base, head | cured(base, head)).findings == ()
