@@ -52,6 +52,8 @@ class Change(Struct, eq=False, dict=True):
     def __post_init__(self) -> None:
         for root, other in ((self.base, self.head), (self.head, self.base)):
             for node, module in root.loaded:
+                if (twin := other.nodes.get(node.path)) and twin.module is not module:
+                    node.counterpart = twin.module
                 if module.unread:
                     node.unread_is_unchanged = self.presuming or _unread_in(node) <= _unread_like(node, other)
 

@@ -5,7 +5,7 @@ import pytest
 
 from bot.analyzers.registry import RULES
 from tests.analyzers.test_between_roots import oracle
-from tests.reviewing import BACKEND, call, cured, moves, moves, placed, requires, resource, review
+from tests.reviewing import BACKEND, call, cured, moves, placed, requires, resource, review
 from tests.test_cases import CASES
 
 

@@ -8,7 +8,7 @@ from bot.diff.change import Change
 from bot.findings import GapKind, Unchecked
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, Unknown, fingerprint
-from bot.hcl.values.types import ListType, MapType, ObjectType, SetType, Type
+from bot.hcl.values.defaults import has_other_defaults
 from bot.providers.catalogue import is_precious
 from bot.terraform.config.declarations import InputVariable
 from bot.terraform.eval.graph import Vertex, walk
@@ -38,24 +38,13 @@ def _hides_default(change: Change, vertex: Vertex, old: InputVariable, new: Inpu
 
 
 def _hides_attribute(change: Change, vertex: Vertex, old: InputVariable, new: InputVariable) -> bool:
+    """The plan sees the default where the attribute is read, and not where the object is used whole."""
     if not has_other_defaults(old.type, new.type):
+        return False
+    if any(is_precious(each.address[-1].kind) for each in (*change.forecast.undecided, *change.plan.replacements)):
         return False
     given = (scope.given(vertex.name.name) or new.default for scope in change.head.scopes_of(vertex.node))
     return any(not value or isinstance(value[0], Unknown) for value in given)
-
-
-def has_other_defaults(old: Type | None, new: Type | None) -> bool:
-    """Whether an attribute that is optional in both has another default."""
-    if isinstance(old, ListType | SetType | MapType) and isinstance(new, ListType | SetType | MapType):
-        return has_other_defaults(old.element, new.element)
-    if not isinstance(old, ObjectType) or not isinstance(new, ObjectType):
-        return False
-    optional, common = old.defaults.keys() & new.defaults.keys(), old.attributes.keys() & new.attributes.keys()
-    # The default of an object takes in each attribute that its type gains.
-    plain = (name for name in optional if not isinstance(new.attributes[name], ObjectType))
-    return any(fingerprint(old.defaults[name]) != fingerprint(new.defaults[name]) for name in plain) or any(
-        has_other_defaults(old.attributes[name], new.attributes[name]) for name in common
-    )
 
 
 def _bears_on_data(change: Change, variable: Vertex) -> bool:

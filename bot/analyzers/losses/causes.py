@@ -42,6 +42,9 @@ def _suspects(change: Change, chain: Iterable[Address]) -> Iterator[Suspect]:
             yield from _lines_with(change, value, _sources(change, change.head, action.new, path))
             yield from _sources(change, change.head, action.new, path)
             yield from () if action.old is action.new else _sources(change, change.base, action.old, path)
+            if action.old.block.ignored_paths != action.new.block.ignored_paths:
+                ignored = action.old.block.nested_argument("lifecycle", "ignore_changes")
+                yield from in_base(action.old.scope.node.sites(ignored.site) if ignored else ())
             yield from in_head(site for site in moved_sites(change, action))
             yield from selection(change, instance.scope.node)
         elif instance:

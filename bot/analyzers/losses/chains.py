@@ -8,7 +8,8 @@ from bot.analyzers.drafts.drafting import changes, code, listing, quoted, shown
 from bot.analyzers.secrecy.choices import is_choice
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome, Reason
-from bot.hcl.values import is_known
+from bot.diff.plan.lifecycle import IGNORED
+from bot.hcl.values import Unknown, is_known
 from bot.providers.answers import Answer, ArgumentPath
 from bot.redaction import safe_text
 from bot.terraform.addresses import Address, show
@@ -72,6 +73,8 @@ def _link(change: Change, address: Address) -> str:
 
 def _edit(argument: str, reason: Reason, kind: str) -> str:
     setting = str(reason.path[-1])
+    if isinstance(reason.old, Unknown) and reason.old.op == IGNORED:
+        return f"The {argument} is no longer ignored. If the object has another value by now, that forces a new one."
     if reason.old != reason.new and all(is_choice(kind, setting, value) for value in (reason.old, reason.new)):
         edit = f"changes from {code(reason.old)} to {code(reason.new)}"
     elif reason.old is None:

@@ -14,7 +14,8 @@ from bot.findings import Finding, GapKind, Rule, Severity, Unchecked
 from bot.hcl.values import Value, fingerprint, is_known, symbols
 from bot.patterns import deferred
 from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
-from bot.terraform.config.declarations import Argument
+from bot.terraform.addresses import ProviderConfig
+from bot.terraform.config.declarations import Argument, ProviderBlock
 from bot.terraform.config.files import Site
 from bot.terraform.eval.bindings import Binding, block_for
 from bot.terraform.eval.instances import Instance
@@ -37,13 +38,34 @@ class Shift(Struct, frozen=True):
 
 
 def check(change: Change) -> Iterator[Finding | Unchecked]:
-    for before, after, shift, pairs in _retargeted(change):
+    retargeted = [*_retargeted(change)]
+    yield from _only_read_through(change, {after.config for _, after, *_ in retargeted})
+    for before, after, shift, pairs in retargeted:
         if shift.sure:
             yield _finding(change, before, after, shift, pairs)
         elif after.block:
             # Values that change and cannot be computed may well be equal.
             cause = f"whether {after.config} keeps its {shift.setting}: the value changes and cannot be computed"
             yield Unchecked(after.block.site.path if after.block.site.local else change.path, cause, kind=GapKind.VALUE)
+
+
+def _only_read_through(change: Change, told: Collection[ProviderConfig]) -> Iterator[Unchecked]:
+    """The plan takes a data source to find the same wherever its provider points."""
+    base, head = change.base, change.head
+    for vertex in change.reach.reevaluated:
+        block, old = vertex.declared, base.nodes.get(vertex.node.path)
+        if isinstance(block, ProviderBlock) and old and vertex.declared_among(base.nodes):
+            before, after = base.binding(old, block.local), head.binding(vertex.node, block.local)
+            shift = None if after.config in told else next(_shifts(change, before, after), None)
+            sources = (
+                head.binding(node, each.provider).config
+                for node, module in head.loaded
+                for each in module.resources.values()
+                if each.name.kind.startswith("data.")
+            )
+            if shift and after.config in sources:
+                cause = f"the data sources of {after.config} may find other objects, as its {shift.setting} changes"
+                yield Unchecked(block.site.path if block.site.local else change.path, cause, kind=GapKind.VALUE)
 
 
 def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[tuple[Instance, Instance]]]]:

@@ -15,7 +15,7 @@ from bot.diff.outcome import Reason, Updates
 from bot.diff.plan.cases import Cases, repetitions_of, with_known_blocks
 from bot.diff.plan.defaults import all_tags, default_tags, names_for
 from bot.diff.plan.differences import Differences, pending
-from bot.diff.plan.lifecycle import ignoring
+from bot.diff.plan.lifecycle import ignoring, no_longer_ignoring
 from bot.diff.plan.updates import edits_between, remarked
 from bot.diff.plan.views import Planned, Prior
 from bot.hcl.values import Value, is_known
@@ -134,6 +134,8 @@ class ArgumentComparison:
             before = after | {name: before[name] for name in after if name in before}
         if unset := {*_INHERITED.values()} & after.keys() - before.keys():
             before = _inherited(self._prior, old, unset) | before
+        if old.block is not new.block and old.block.ignored_paths:
+            before = no_longer_ignoring(old.block, new.block, before, after)
         if self._differences.are_equal(before, after):
             return None
         root, unsure = self._planned.root, set[tuple[str, ...]]()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from bot.diff.outcome import Pending
 from bot.diff.plan.attributes import traversed
+from bot.diff.plan.lifecycle import IGNORED
 from bot.hcl.values import SCALAR_TYPES, Fold, Unknown, Value
 from bot.hcl.values.traits import traits_of
 from bot.providers.answers import ArgumentPath
@@ -65,6 +66,8 @@ def _outside_sources(op: str) -> Iterator[str]:
         yield _UNREAD
     elif op == "invalid":
         yield "an expression that fails"
+    elif op == IGNORED:
+        yield "what ignore_changes has hidden so far"
     elif op == "dependency":
         yield "the outputs of a Terragrunt dependency"
     elif op in ("get_env", "run_cmd") or traits_of(op).is_impure or "::" in op:

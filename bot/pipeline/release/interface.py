@@ -8,12 +8,12 @@ from contextlib import suppress
 from bot.analyzers.changes.values import shown_value
 from bot.analyzers.drafts.drafting import PART
 from bot.analyzers.faults.interfaces import interface_breaks
-from bot.analyzers.gaps.defaults import has_other_defaults
 from bot.findings import Place, code
 from bot.forecasts.release import Bump, Reason
 from bot.hcl.syntax import Binary, Call, Expression, Literal, TupleOf
 from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import EvaluationError, fingerprint
+from bot.hcl.values.defaults import has_other_defaults
 from bot.hcl.values.types import ANY
 from bot.redaction import MASK
 from bot.terraform.config.declarations import Argument, Declaration, InputVariable

@@ -209,6 +209,13 @@ class InputVariable(Declaration):
         written = self.arguments.get("nullable")
         return not written or written.literal not in (False, "false")
 
+    @property
+    def valid_type(self) -> Type | None:
+        try:
+            return self.type
+        except (EvaluationError, HclSyntaxError):
+            return None
+
     def converted(self, value: Value) -> Value:
         return convert(value, self.type) if self.type else value
 

@@ -82,6 +82,8 @@ class ModuleNode(Struct, eq=False, dict=True):
     problems: list[Problem] = field(default_factory=list)
     # Set when two commits are compared, if each file that could not be read is the same at the other.
     unread_is_unchanged: bool = False
+    # Set when two commits are compared: the module at the other, unless it is the very same.
+    counterpart: Module | None = None
     # Set when the graph is walked: the outputs that are no dead ends. None among them stands for all.
     outputs_in_use: set[str | None] | None = None
 

@@ -10,12 +10,12 @@ from bot.caching import cached_on_owner
 from bot.hcl.functions import FILE_FUNCTIONS
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.syntax.traversals import calls
-from bot.hcl.values import SetValue, Value
+from bot.hcl.values import FAILURE, SetValue, Unknown, Value
 from bot.limits import LimitExceeded
 from bot.providers.catalogue import FILE_SOURCES
 from bot.terraform.addresses import Key, Name
 from bot.terraform.config.declarations import Argument, Resource
-from bot.terraform.config.files import is_config_name, is_within
+from bot.terraform.config.files import is_config_name
 from bot.terraform.config.inputs import TFVARS_SUFFIXES
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
@@ -86,12 +86,11 @@ def handed_over(root: Root, changed: frozenset[str]) -> dict[str, str]:
     data = data_among(changed)
     found: dict[str, str] = {}
     for reader, written in dict.fromkeys(_handed_paths(root)) if data else ():
-        for place in root.environment.workdir.places_of(written):
-            found |= {path: reader for path in data if is_within(path, place)}
+        found |= dict.fromkeys(root.environment.workdir.led_to(written, data), reader)
     return found
 
 
-def _handed_paths(root: Root) -> Iterator[tuple[str, str]]:
+def _handed_paths(root: Root) -> Iterator[tuple[str, str | Unknown]]:
     for node, module in root.loaded:
         for kind, argument in FILE_SOURCES.items():
             for name in sorted(module.names_by_kind.get(f"data.{kind}", ())):
@@ -99,11 +98,10 @@ def _handed_paths(root: Root) -> Iterator[tuple[str, str]]:
                 for scope in root.scopes_of(node):
                     unread = (key for key in scope.expansion(source) if not _is_read(scope, source, key))
                     given = (scope.arguments(source, key).get(argument) for key in unread)
-                    yield from ((f"a {kind} data source", path) for path in given if isinstance(path, str))
+                    yield from ((f"a {kind} data source", path) for each in given for path in _texts(each))
     for path, node in root.nodes.items():
         for call in root.instances.of_block(path) if node.gap else ():
-            # A bare word is more likely a name than the directory of that name.
-            paths = (text for text in _texts(call.arguments) if text.strip("./") and ("/" in text or "." in text))
+            paths = filter(_looks_like_a_path, _texts(call.arguments))
             yield from (("a module that could not be loaded", text) for text in paths)
 
 
@@ -112,8 +110,18 @@ def _is_read(scope: ModuleScope, source: Resource, key: Key) -> bool:
     return is_local and content_of(scope.environment.workdir, scope.instance(source, key)) is not None
 
 
-def _texts(value: Value) -> Iterator[str]:
-    if isinstance(value, str):
+def _looks_like_a_path(text: str | Unknown) -> bool:
+    """A bare word is more likely a name than the directory of that name."""
+    if isinstance(text, str):
+        return bool(text.strip("./")) and ("/" in text or "." in text)
+    folder = posixpath.dirname(text.args[0]) if text.op == "template" and isinstance(text.args[0], str) else ""
+    return bool(folder.strip("./"))
+
+
+def _texts(value: Value) -> Iterator[str | Unknown]:
+    if isinstance(value, Unknown) and value.op == "conditional":
+        yield from (text for branch in value.args[1:] if branch is not FAILURE for text in _texts(branch))
+    elif isinstance(value, str | Unknown):
         yield value
     elif isinstance(value, dict | tuple | SetValue):
         for member in value.values() if isinstance(value, dict) else value:

@@ -16,12 +16,13 @@ from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.conversion import convert
+from bot.hcl.values.defaults import instead_of_null, showing_defaults
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark, without_idle_marks
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.operators import one_of
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, ANY_OBJECT, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
-from bot.terraform.config.declarations import Declaration, Repeatable, Resource
+from bot.terraform.config.declarations import Declaration, InputVariable, Repeatable, Resource
 from bot.terraform.config.inputs import Input
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
@@ -247,12 +248,25 @@ class ModuleScope:
                 return typed(Unknown.of(Input(f"var.{name}")), declaration.type)
             given = self.given(name)
             if given and (unmark(given[0])[0] is not None or declaration.is_nullable):
-                return self.environment.memo.applied(declaration.converted, given[0])
+                value = self.environment.memo.applied(declaration.converted, given[0])
+                return self._with_defaults(declaration, name, value)
             if declaration.default:
                 return declaration.default[0]
-            return typed(Unknown.of(Input(f"var.{name}")), declaration.type if self._phase is Phase.PLAN else None)
+            unset = typed(Unknown.of(Input(f"var.{name}")), declaration.type if self._phase is Phase.PLAN else None)
+            return self._with_defaults(declaration, name, unset)
         except (EvaluationError, HclSyntaxError):
             return Unknown("invalid", (name,))
+
+    def _with_defaults(self, declaration: InputVariable, name: str, value: Value) -> Value:
+        """Only what the commits are compared by needs them."""
+        if self._phase is not Phase.APPLY:
+            return value
+        if not declaration.is_nullable and declaration.default:
+            value = instead_of_null(value, declaration.default[0])
+        other = self.node.counterpart.variables.get(name) if self.node.counterpart else None
+        if other is None or other.block is declaration.block:
+            return value
+        return showing_defaults(value, declaration.type, other.valid_type)
 
     def _refined(self, value: Value) -> Value:
         return value if self._phase is Phase.APPLY else with_evident_types(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
 from fnmatch import fnmatchcase
 
@@ -106,6 +107,15 @@ class WorkingDirectory:
             return [tree.real_path(inside) for tree, inside in self._locate(path) if tree is self.tree]
         except OutOfReach:
             return ()
+
+    def led_to(self, written: str | Unknown, paths: Sequence[str]) -> Sequence[str]:
+        """Those of the repository's paths that something else may read, if it is given this one."""
+        if isinstance(written, str):
+            return [path for place in self.places_of(written) for path in paths if is_within(path, place)]
+        other = self.without_patterns()
+        with suppress(OutOfReach):
+            other.may_read(written)
+        return [*filter(other.may_name, paths)] if pattern_of(written) else []
 
     def touches(self, path: str) -> bool:
         if not self.asked and not self._patterns:
