@@ -96,3 +96,83 @@ def test_a_provider_that_only_reads_is_listed_if_it_points_elsewhere(source, is_
     old, new = (f'provider "aws" {{\n  alias  = "b"\n  region = "eu-west-{number}"\n}}\n' for number in "12")
     report = review({"main.tf": BACKEND + source, "p.tf": old}, {"p.tf": new})
     assert [gap.path for gap in report.unchecked] == ["p.tf"] * is_listed
+
+
+def blocks(text):
+    """Blocks whose keys cannot be computed, each holding the text."""
+    return {
+        "blocks.tf": resource("aws_subnet", "c", count="var.u", vpc_id='"v"', tags=f'{{ t = "{text}" }}')
+        + resource("aws_subnet", "e", for_each="var.u", cidr_block="each.value", tags=f'{{ t = "{text}" }}')
+        + resource("aws_vpc", "d", for_each="var.u", id="each.key", state=f'"{text}"').replace("resource", "data")
+        + call("c", "./m", count="var.u", key="count.index", text=f'"{text}"')
+        + call("e", "./m", for_each="var.u", key="each.key", text=f'"{text}"'),
+        "m/main.tf": "".join(
+            f'variable "{name}" {{}}\noutput "{name}" {{\n  value = var.{name}\n}}\n' for name in ("key", "text")
+        )
+        + 'output "chosen" {\n  value = var.key == "a" ? "x" : "y"\n}\n',
+    }
+
+
+def reading(value):
+    return {"main.tf": UNKNOWN + 'variable "w" {}\n' + resource("aws_sqs_queue", "q", name=value)}
+
+
+@pytest.mark.parametrize(
+    ("value", "differs"),
+    [
+        ("aws_subnet.c[@].id", True),
+        ('aws_subnet.e["@"].cidr_block', True),
+        ("aws_subnet.e[var.w[@]].id", True),
+        ('data.aws_vpc.d["@"].arn', True),
+        ('module.e["@"].key', True),
+        ('module.e["@"].chosen', True),
+        ("(aws_subnet.c[*].id)[@]", True),
+        ('{ for key, each in aws_subnet.e : key => each.id }["@"]', True),
+        ("values(aws_subnet.e)[@].id", True),
+        ("aws_subnet.c[@].vpc_id", False),
+        ('module.e["@"].text', False),
+    ],
+)
+def test_another_key_may_lead_to_another_value(value, differs):
+    report = review(blocks("a") | reading(value.replace("@", "0")), reading(value.replace("@", "1")))
+    assert [line[:2] for line in lines(report)] == [("replace", False)] * differs
+
+
+@pytest.mark.parametrize(
+    "instance",
+    [
+        "values(%s.e)[0]",
+        "one(%s.c)",
+        "element(%s.c, 0)",
+        "lookup(%s.e, var.w)",
+        'merge(%s.e, var.w)["a"]',
+        "concat(%s.c, var.w)[0]",
+        "flatten([%s.c])[0]",
+        "tolist(values(%s.e))[0]",
+        "(var.w ? %s.c : [])[0]",
+        'try(%s.e, {})["a"]',
+    ],
+)
+@pytest.mark.parametrize(
+    ("kind", "attribute", "differs"),
+    [("module", "text", True), ("module", "key", False), ("aws_subnet", "tags.t", True), ("aws_subnet", "id", False)],
+)
+def test_what_is_read_of_unknown_instances_is_followed_through_functions(instance, kind, attribute, differs):
+    report = review(blocks("a") | reading(f"{instance % kind}.{attribute}"), blocks("b"))
+    assert report.roots[0].maybe_replaced + report.roots[0].replaced == ("aws_sqs_queue.q",) * differs
+
+
+@pytest.mark.parametrize(("attribute", "is_listed"), [("tags.t", True), ("id", False)])
+def test_an_unloaded_module_is_listed_if_it_reads_what_is_updated(attribute, is_listed):
+    old, new = (resource("aws_vpc", "v", tags=f'{{ t = "{text}" }}') for text in "ab")
+    report = review(
+        {"main.tf": BACKEND + call("m", "a/b/c", given=f"aws_vpc.v.{attribute}"), "v.tf": old}, {"v.tf": new}
+    )
+    assert [gap.module for gap in report.unchecked] == ["module.m"] * is_listed
+
+
+def test_a_provider_is_retargeted_through_the_argument_of_a_resource():
+    old, new = (resource("terraform_data", "place", input=f'"eu-west-{number}"') for number in "12")
+    provider = 'provider "aws" {\n  region = terraform_data.place.input\n}\n'
+    report = review({"main.tf": BACKEND + provider + resource("aws_sqs_queue", "q"), "p.tf": old}, {"p.tf": new})
+    assert "provider-retargeted" in [each.rule for each in report.findings]

@@ -9,7 +9,6 @@ from bot.analyzers.faults.problems import is_newly_missing
 from bot.analyzers.faults.wrappers import deleted_files
 from bot.analyzers.gaps.defaults import hidden_defaults
 from bot.diff.change import Change
-from bot.diff.plan.differences import pending
 from bot.diff.statements import written_statements
 from bot.findings import GapKind, Unchecked
 from bot.hcl.values import Fingerprinter, fingerprint
@@ -138,7 +137,7 @@ def _affected_calls(change: Change) -> set[BlockPath]:
             )
             if not same:
                 affected.add(block_path(outcome.address))
-    affected.update(_given_new_objects(change))
+    affected.update(_given_other_values(change))
     known = {
         (statement.node and statement.node.path, statement.written and statement.written.ends)
         for statement in written_statements(change.base)
@@ -150,14 +149,15 @@ def _affected_calls(change: Change) -> set[BlockPath]:
     return affected
 
 
-def _given_new_objects(change: Change) -> Iterator[BlockPath]:
-    """The unloaded calls whose inputs are written as before, and take an attribute of an object that is replaced."""
-    replaced = {outcome.new.address for outcome in change.plan.replacements}
-    for vertex in change.reach.downstream if replaced else ():
+def _given_other_values(change: Change) -> Iterator[BlockPath]:
+    """The unloaded calls whose inputs are written as before, and take an attribute of an object that changes."""
+    plan = change.plan
+    for vertex in change.reach.downstream if any(outcome.changes for outcome in plan.outcomes) else ():
         if (node := change.head.nodes.get(vertex.path)) and node.gap:
-            inputs = (change.plan.planned(call.arguments) for call in change.head.instances.of_block(vertex.path))
-            if any(found.address in replaced for given in inputs for found in pending(given)):
-                yield vertex.path
+            for call in change.head.instances.of_block(vertex.path):
+                old = change.base.instances.get(call.address)
+                if not old or fingerprint(plan.prior(old.arguments)) != fingerprint(plan.planned(call.arguments)):
+                    yield vertex.path
 
 
 def _handed(root: Root) -> object:

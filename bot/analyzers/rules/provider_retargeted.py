@@ -102,6 +102,9 @@ def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
     switched &= len(after.config.module) <= len(before.config.module)
     for setting, what in target_settings(kind).items():
         was, now = old.get(setting), new.get(setting)
+        if not is_known(was) and fingerprint(was, change.respell) == fingerprint(now):
+            # It may read an argument of a resource, and that may be what changes.
+            was, now = change.base.scope.as_configured(was), change.head.scope.as_configured(now)
         if was is None or now is None:
             # An unset value comes from the environment, and may well be the same.
             if switched and was is not now and what in ("role", "profile", "subscription", "project", "owner"):

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from msgspec import Struct
+
+from bot.diff.outcome import Pending
 from bot.hcl.evaluation.substitution import Substitution
-from bot.hcl.values import EvaluationError, Unknown, Value, is_known, operators, terms
+from bot.hcl.values import SCALAR_TYPES, EvaluationError, Fold, Unknown, Value, is_known, operators, terms
 from bot.hcl.values.marks import conceal, mark, unmark
+from bot.hcl.values.picks import PICK, picked
 from bot.providers.answers import ArgumentPath
 from bot.providers.catalogue import ID_ARGUMENTS, SYNONYMS
-from bot.terraform.addresses import Address
+from bot.terraform.addresses import Address, is_concrete
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.symbols import Managed
@@ -18,18 +22,42 @@ _STEPS = ("get", "lookup")
 _HOLDERS = ("conditional", "merge")
 
 
+class SomeInstance(Struct, frozen=True):
+    """The symbol of the key of an instance that stays, where the keys cannot be computed."""
+
+    digest: bytes
+
+
+class _DiffersByKey(Fold[bool]):
+    """Whether the instances that one stands for may each have another value."""
+
+    def _at_once(self, value: Value) -> bool | None:
+        if type(value) is not Unknown:
+            return False if type(value) in SCALAR_TYPES else None
+        if isinstance(value.symbol, Managed | Pending):
+            return not is_concrete(value.symbol.address)
+        return True if value.op == "key" or isinstance(value.symbol, SomeInstance) else None
+
+    def _combine(self, value: Value, parts: list[bool]) -> bool:
+        return any(parts)
+
+
 class Resolver(Substitution):
     """Resolves the attributes of one root's resources and data sources. What a provider computes stays a symbol."""
 
     def __init__(self, root: Root) -> None:
         super().__init__()
         self.root = root
+        self._differs_by_key = _DiffersByKey()
 
     def arguments(self, instance: Instance, names: Iterable[str]) -> dict[str, Value]:
         seen = ((name, self(instance.argument(name))) for name in names)
         return {name: value for name, value in seen if value is not None}
 
     def term(self, term: Unknown) -> Value:
+        if term.op == PICK:
+            part = self(term.args[0])
+            return picked(part, self(term.args[1])) if self._differs_by_key(part) else part
         subject, path = traversed(term) if term.op in _STEPS else (term, ())
         if isinstance(subject.symbol, Managed):
             instance = self.root.instances.get(subject.symbol.address)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from bot.hcl.evaluation import evaluate
 from bot.hcl.values import EvaluationError, Unknown, Value, fingerprint
 from bot.hcl.values.marks import reveal
+from bot.hcl.values.picks import unpicked
 from bot.providers.answers import ArgumentPath
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.instances import Instance
@@ -52,7 +53,7 @@ def triggers(instance: Instance) -> Iterator[Value]:
     """What each entry of `replace_triggered_by` refers to."""
     for entry in instance.block.lifecycle_entries("replace_triggered_by"):
         with suppress(EvaluationError):
-            yield reveal(evaluate(entry, instance.scope.within(instance.block, instance.address[-1].key)))
+            yield unpicked(reveal(evaluate(entry, instance.scope.within(instance.block, instance.address[-1].key))))
 
 
 def _restored(old: Value, new: Value, path: ArgumentPath) -> Value:

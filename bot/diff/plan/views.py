@@ -10,15 +10,14 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Protocol
 
-from msgspec import Struct
-
 from bot.diff.forecast import Forecast
 from bot.diff.outcome import Pending
-from bot.diff.plan.attributes import Resolver, configured
+from bot.diff.plan.attributes import Resolver, SomeInstance, configured
 from bot.diff.plan.cases import with_known_blocks
 from bot.diff.plan.policies import DOCUMENT, rendered
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import Unknown, Value, fingerprint, terms
+from bot.hcl.values.picks import unpicked
 from bot.hcl.values.traits import TRAITS
 from bot.patterns import deferred
 from bot.providers.answers import Answer, ArgumentPath
@@ -63,12 +62,6 @@ class Facts(Protocol):
     def leaves_unknown(self, instance: Instance, attribute: ArgumentPath) -> Answer: ...
 
     def defers(self, address: Address, arguments: Value) -> Answer: ...
-
-
-class SomeInstance(Struct, frozen=True):
-    """The symbol of the key of an instance that stays, where the keys cannot be computed."""
-
-    digest: bytes
 
 
 class Renames:
@@ -128,7 +121,7 @@ class _View(Resolver):
         self.renames = renames
 
     def term(self, term: Unknown) -> Value:
-        if term.op == "try" and len(term.args) == 2 and self._is_declared(term.args[0]):
+        if term.op == "try" and len(term.args) == 2 and self._is_declared(unpicked(term.args[0])):
             return self(term.args[0])
         if term.op in _PLAIN_OPERATIONS:
             return Substitution.term(self, term)

@@ -37,6 +37,7 @@ from bot.hcl.values.conversion import (
 )
 from bot.hcl.values.marks import NO_MARKS, Marks, conceal, idle, mark, reveal, unmark
 from bot.hcl.values.narrowing import narrowed, narrowings_of
+from bot.hcl.values.picks import showing_instances
 from bot.hcl.values.types import STRING, MapType, ObjectType, Simple, describe_type, refuse_types, typed
 
 __all__ = ["Budget", "Function", "Scope", "evaluate"]
@@ -284,7 +285,7 @@ class _Evaluation:
             if_true, if_false = conceal(if_true), conceal(if_false)
             if if_true is not FAILURE and if_false is not FAILURE:
                 if_true, if_false = _matched(if_true, if_false), _matched(if_false, if_true)
-            return self._outcome(terms.conditional(condition, if_true, if_false), condition)
+            return self._outcome(_showing_instances(terms.conditional(condition, if_true, if_false), scope), condition)
         chosen, rest = (node.if_true, node.if_false) if condition else (node.if_false, node.if_true)
         taken = self.bare(node, self.value(chosen, scope))
         self._pass_over(node, rest, scope)
@@ -323,7 +324,9 @@ class _Evaluation:
     def call(self, node: syntax.Call, scope: Scope) -> Value:
         name = node.name.removeprefix("core::")
         if name in ("try", "can") and not node.expand_last:
-            return self._try(node.arguments, scope) if name == "try" else self._can(node.arguments, scope)
+            if name == "can":
+                return self._can(node.arguments, scope)
+            return _showing_instances(self._try(node.arguments, scope), scope)
         if name == "convert" and len(node.arguments) == 2:
             return self._convert(node.arguments[0], node.arguments[1], scope)
         arguments = [self.value(argument, scope) for argument in node.arguments]
@@ -358,6 +361,7 @@ class _Evaluation:
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
         if name in ("compact", "distinct") and _waits(result, scope):
             result = mark(Unknown("wholly", tuple(arguments)), unmark(result)[1])
+        result = _showing_instances(result, scope)
         if self.risks is None:
             return result
         if isinstance(inner := unmark(result)[0], Unknown):
@@ -422,6 +426,11 @@ def _as_tried(result: Value, scope: Scope) -> Value:
     if isinstance(result, Unknown):
         return typed(result, None) if scope.phase is Phase.VALIDATE else result
     return Unknown("wholly", (result,)) if _waits(result, scope) else result
+
+
+def _showing_instances(result: Value, scope: Scope) -> Value:
+    """Only what the commits are compared by needs this."""
+    return showing_instances(result) if type(result) is Unknown and scope.phase is Phase.APPLY else result
 
 
 def _as_text(result: Value, scope: Scope) -> Value:

@@ -19,6 +19,7 @@ from bot.hcl.syntax import Attribute
 from bot.hcl.syntax.traversals import Dynamic, Key, traversals
 from bot.hcl.values import FAILURE, EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.equivalence import Equivalence
+from bot.hcl.values.picks import PICK
 from bot.hcl.values.terms import or_failure
 from bot.limits import LimitExceeded
 
@@ -135,7 +136,7 @@ class _Interchangeable(Equivalence):
 def _knows_more(term: Unknown, reader: Unknown | None) -> bool:
     """Whether more can be had from it than it shows, as from a resource whose attribute is not yet picked."""
     is_taken = reader is not None and (reader.op in ("keys", "length") or (reader.op == "get" and bool(term.symbol)))
-    return term.op in ("cycle", "unread") or (term.element is not None and not is_taken)
+    return term.op in ("cycle", "unread") or (term.element is not None and not is_taken and term.op != PICK)
 
 
 def _instance_of(scope: Scope) -> tuple[Value, ...]:

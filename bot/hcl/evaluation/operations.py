@@ -9,6 +9,7 @@ from bot.hcl.evaluation.loops import gathered
 from bot.hcl.functions import STANDARD
 from bot.hcl.values import FAILURE, MARKED, Unknown, Value, operators, terms
 from bot.hcl.values.marks import NO_MARKS, conceal, mark, unmark
+from bot.hcl.values.picks import PICK, picked
 
 # These have a result though an argument fails.
 _FORGIVING: Mapping[str, Callable[..., Value]] = {
@@ -27,6 +28,7 @@ _OPERATORS: Mapping[str, Callable[..., Value]] = {
 _STRICT: Mapping[str, Callable[..., Value]] = {
     **STANDARD,
     **_OPERATORS,
+    PICK: picked,
     # The shape of each of these has no values.
     "zipmap": lambda names, *items: STANDARD["zipmap"](names, *items) if items else _shape_from(names),
     "for_items": lambda *parts: gathered(*parts) if parts[3:] else Unknown("for_items", parts),

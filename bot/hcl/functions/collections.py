@@ -43,6 +43,7 @@ from bot.hcl.values.budget import spend
 from bot.hcl.values.conversion import convert, element_type, is_settled, type_of, unify_values
 from bot.hcl.values.marks import Mark, mark, unmark
 from bot.hcl.values.narrowing import narrowed
+from bot.hcl.values.traits import Takes
 from bot.hcl.values.types import (
     ANY,
     ANY_LIST,
@@ -99,7 +100,14 @@ def keys(value: Value) -> Value:
 
 
 @define(
-    "values", mapping, returns=ANY_LIST, is_never_null=True, is_structural=True, marked_by_parts=0, blames_call=True
+    "values",
+    mapping,
+    returns=ANY_LIST,
+    is_never_null=True,
+    is_structural=True,
+    marked_by_parts=0,
+    blames_call=True,
+    takes=Takes.MEMBERS,
 )
 def values(value: Mapping[str, Value]) -> Value:
     items = [value[key] for key in sorted(value)]
@@ -114,7 +122,17 @@ def _key(value: Value) -> Value:
     return value
 
 
-@define("lookup", mapping, _key, rest=anything, is_structural=True, waits_for=2, marked_by_parts=0, marked_by=2)
+@define(
+    "lookup",
+    mapping,
+    _key,
+    rest=anything,
+    is_structural=True,
+    waits_for=2,
+    marked_by_parts=0,
+    marked_by=2,
+    takes=Takes.MEMBER,
+)
 def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
     if len(default) > 1:
         raise EvaluationError("lookup takes two or three arguments")
@@ -138,7 +156,15 @@ def lookup(table: Mapping[str, Value], given: Value, *default: Value) -> Value:
     return fallback
 
 
-@define("merge", rest=maybe_mapping, returns=ANY_MAP, is_structural=True, marked_by_parts=0, blames_call=True)
+@define(
+    "merge",
+    rest=maybe_mapping,
+    returns=ANY_MAP,
+    is_structural=True,
+    marked_by_parts=0,
+    blames_call=True,
+    takes=Takes.MEMBERS,
+)
 def merge(*arguments: Value) -> Value:
     given = [*_merged_tables(arguments)]
     tables = [mapping(argument) for argument in given if not isinstance(argument, Unknown)]
@@ -186,7 +212,17 @@ def _merge_unknown(given: Sequence[Value]) -> Value:
     return term
 
 
-@define("zipmap", text_list, sequence, of=ANY, returns=ANY_MAP, is_never_null=True, marked_by_parts=1, blames_call=True)
+@define(
+    "zipmap",
+    text_list,
+    sequence,
+    of=ANY,
+    returns=ANY_MAP,
+    is_never_null=True,
+    marked_by_parts=1,
+    blames_call=True,
+    takes=Takes.MEMBERS,
+)
 def zipmap(names: Sequence[Value], items: Sequence[Value]) -> Value:
     if len(names) != len(items):
         raise EvaluationError("zipmap needs as many keys as values")
@@ -204,7 +240,7 @@ def transpose(table: Value) -> Value:
     return MapValue({key: ListValue(owners) for key, owners in result.items()})
 
 
-@define("concat", sequence, rest=sequence, returns=ANY_LIST, is_never_null=True, marked_by_parts=0)
+@define("concat", sequence, rest=sequence, returns=ANY_LIST, is_never_null=True, marked_by_parts=0, takes=Takes.MEMBERS)
 def concat(*sequences: tuple[Value, ...]) -> Value:
     spend(sum(map(len, sequences)))
     if all(isinstance(each, ListValue) for each in sequences):
@@ -217,7 +253,14 @@ def concat(*sequences: tuple[Value, ...]) -> Value:
 
 
 @define(
-    "flatten", ordered, returns=ANY_LIST, is_never_null=True, is_structural=True, marked_by_parts=0, blames_call=True
+    "flatten",
+    ordered,
+    returns=ANY_LIST,
+    is_never_null=True,
+    is_structural=True,
+    marked_by_parts=0,
+    blames_call=True,
+    takes=Takes.MEMBERS,
 )
 def flatten(items: Sequence[Value]) -> Value:
     marks: set[Mark] = set()
@@ -237,21 +280,21 @@ def _leaves(items: Sequence[Value], marks: set[Mark]) -> Iterator[Value]:
             yield item
 
 
-@define("element", sequence, integer, is_structural=True, marked_by_parts=0, blames_call=True)
+@define("element", sequence, integer, is_structural=True, marked_by_parts=0, blames_call=True, takes=Takes.MEMBER)
 def element(items: Sequence[Value], position: int) -> Value:
     if not items:
         raise EvaluationError("element cannot take from an empty list")
     return items[position % len(items)]
 
 
-@define("slice", sequence, integer, integer, is_structural=True, marked_by_parts=0)
+@define("slice", sequence, integer, integer, is_structural=True, marked_by_parts=0, takes=Takes.MEMBERS)
 def slice_(items: tuple[Value, ...], start: int, end: int) -> Value:
     if not 0 <= start <= end <= len(items):
         raise EvaluationError("the bounds of slice are out of range")
     return _like(items, items[start:end])
 
 
-@define("reverse", ordered, is_structural=True, marked_by_parts=0)
+@define("reverse", ordered, is_structural=True, marked_by_parts=0, takes=Takes.MEMBERS)
 def reverse(items: tuple[Value, ...]) -> Value:
     return _like(items, items[::-1])
 
@@ -264,7 +307,7 @@ def chunklist(items: Sequence[Value], size: int) -> Value:
     return ListValue(ListValue(items[start : start + size]) for start in range(0, len(items), size))
 
 
-@define("one", ordered, is_structural=True)
+@define("one", ordered, is_structural=True, takes=Takes.MEMBER)
 def one(items: Sequence[Value]) -> Value:
     if len(items) > 1:
         raise EvaluationError("one takes a collection of at most one element")
@@ -283,7 +326,9 @@ def compact(items: Sequence[Value]) -> Value:
     return ListValue([item for item in items if not _is_blank(item)])
 
 
-@define("coalesce", rest=anything, is_never_null=True, waits_for=1, blames_call=True, skips_nulls=True)
+@define(
+    "coalesce", rest=anything, is_never_null=True, waits_for=1, blames_call=True, skips_nulls=True, takes=Takes.MEMBERS
+)
 def coalesce(*candidates: Value) -> Value:
     try:
         unified = unify_values(candidates)
@@ -297,7 +342,15 @@ def coalesce(*candidates: Value) -> Value:
     raise EvaluationError("every argument of coalesce is null or empty")
 
 
-@define("coalescelist", rest=anything, is_structural=True, waits_for=1, blames_call=True, skips_nulls=True)
+@define(
+    "coalescelist",
+    rest=anything,
+    is_structural=True,
+    waits_for=1,
+    blames_call=True,
+    skips_nulls=True,
+    takes=Takes.MEMBERS,
+)
 def coalescelist(*candidates: Value) -> Value:
     for candidate in candidates:
         if candidate is not None and not isinstance(candidate, Unknown):
@@ -308,7 +361,7 @@ def coalescelist(*candidates: Value) -> Value:
     raise EvaluationError("every argument of coalescelist is null or empty")
 
 
-@define("distinct", any_list, returns=ANY_LIST, is_never_null=True, waits_for_parts=True)
+@define("distinct", any_list, returns=ANY_LIST, is_never_null=True, waits_for_parts=True, takes=Takes.MEMBERS)
 def distinct(items: tuple[Value, ...]) -> Value:
     if len(items) > 1:
         known(items)

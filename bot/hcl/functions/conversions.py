@@ -10,6 +10,7 @@ from bot.hcl.functions.signature import Family, Undetermined, anything, not_comp
 from bot.hcl.values import Unknown, Value, terms
 from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import Mark, MarkKind, mark, reveal, unmark
+from bot.hcl.values.traits import Takes
 from bot.hcl.values.types import (
     ANY,
     ANY_LIST,
@@ -92,5 +93,6 @@ for _name, _wanted in _TARGETS.items():
         partial(_fitting, _wanted),
         returns=_wanted if _wanted in (STRING, ANY_LIST, ANY_MAP) else None,
         marked_by_parts=None if _name == "toset" else 0,
+        takes=Takes.MEMBERS if _name in ("tolist", "toset", "tomap") else None,
     )(partial(_conversion, _name))
 _on_marks("sensitive")(lambda value: mark(value, frozenset({Mark(MarkKind.SENSITIVE)})))

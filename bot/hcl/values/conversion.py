@@ -149,7 +149,8 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
             return convert(element(key), wanted.element)
         if isinstance(wanted, ObjectType) and isinstance(key, str) and key in wanted.attributes:
             return _attribute({key: element(key)}, wanted, key)
-        return Unknown("get", (term, key))
+        # An empty collection in the other branch of a conditional says nothing of the elements.
+        return element(key) if wanted in (TupleType(()), ObjectType({})) else Unknown("get", (term, key))
 
     return term.twin(converted_element, declared)
 

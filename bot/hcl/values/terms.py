@@ -254,7 +254,9 @@ def rebuilt(term: Unknown, arguments: tuple[Value, ...]) -> Unknown:
     return term if is_same else Unknown(term.op, arguments)
 
 
-def map_leaves(value: Value, change: Callable[[Any], Value], kept: Set[type] = SCALAR_TYPES) -> Value:
+def map_leaves(
+    value: Value, change: Callable[[Any], Value], kept: Set[type] = SCALAR_TYPES, in_conditions: bool = False
+) -> Value:
     """Changes the unknowns, and the scalars whose types are not `kept`.
 
     A collection in which nothing changes is kept too, and with it what is known of its type.
@@ -263,16 +265,20 @@ def map_leaves(value: Value, change: Callable[[Any], Value], kept: Set[type] = S
         if value.op != "conditional":
             return change(value)
         spend(2)
-        branches = [map_leaves(branch, change, kept) for branch in value.args[1:]]
-        is_same = all(map(is_, branches, value.args[1:]))
-        return value if is_same else Unknown(value.op, (value.args[0], *branches), value.element)
+        condition = change(value.args[0]) if in_conditions else value.args[0]
+        parts = (condition, *[map_leaves(branch, change, kept, in_conditions) for branch in value.args[1:]])
+        return value if all(map(is_, parts, value.args)) else Unknown(value.op, parts, value.element)
     if isinstance(value, dict):
         spend(len(value))
-        inner = {key: map_leaves(part, change, kept) for key, part in value.items() if type(part) not in kept}
+        inner = {
+            key: map_leaves(part, change, kept, in_conditions) for key, part in value.items() if type(part) not in kept
+        }
         return value if all(map(is_, inner.values(), map(value.get, inner))) else type(value)(value | inner)
     if isinstance(value, tuple | SetValue):
         spend(len(value))
-        members = [member if type(member) in kept else map_leaves(member, change, kept) for member in value]
+        members = [
+            member if type(member) in kept else map_leaves(member, change, kept, in_conditions) for member in value
+        ]
         if all(map(is_, members, value)):
             return value
         changed = type(value)(members)
@@ -280,5 +286,5 @@ def map_leaves(value: Value, change: Callable[[Any], Value], kept: Set[type] = S
             changed.kind_is_open = value.kind_is_open
         return changed
     if isinstance(value, LazyObject):
-        return value.mapped(lambda part: map_leaves(part, change, kept), value.owner)
+        return value.mapped(lambda part: map_leaves(part, change, kept, in_conditions), value.owner)
     return value if type(value) in kept else change(value)

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+from enum import Enum, auto
+
 from msgspec import Struct
 
 from bot.hcl.values.types import ANY_LIST, BOOL, STRING, Type
+
+
+class Takes(Enum):
+    # Its result is a collection of the members of its arguments.
+    MEMBERS = auto()
+    # Its result is one of those members.
+    MEMBER = auto()
 
 
 class Traits(Struct, frozen=True, kw_only=True):
@@ -22,6 +31,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     # It has a value only during the apply.
     is_impure: bool = False
     reads_file: bool = False
+    takes: Takes | None = None
 
 
 _TEST, _RESULT = Traits(returns=BOOL, is_never_null=True), Traits(is_never_null=True)
@@ -35,6 +45,7 @@ TRAITS: dict[str, Traits] = {
     "template": Traits(returns=STRING, is_never_null=True),
     "for": Traits(is_never_null=True, waits_for=1),
     "splat": Traits(returns=ANY_LIST, is_never_null=True, waits_for=1),
+    **dict.fromkeys(("conditional", "try"), Traits(takes=Takes.MEMBERS)),
     "key": Traits(waits_for=1),
     "wholly": Traits(waits_for_parts=True),
 }

@@ -20,8 +20,9 @@ from bot.hcl.values.defaults import instead_of_null, showing_defaults
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark, without_idle_marks
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.operators import one_of
+from bot.hcl.values.picks import picked
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, ANY_OBJECT, typed
-from bot.terraform.addresses import MODULE, Address, Key, Name, Step, is_managed
+from bot.terraform.addresses import MODULE, Address, Key, Name, SomeKey, Step, is_managed
 from bot.terraform.config.declarations import Declaration, InputVariable, Repeatable, Resource
 from bot.terraform.config.inputs import Input
 from bot.terraform.config.module import Module
@@ -316,10 +317,14 @@ class ModuleScope:
         fallback = next(iter(expansion.symbolic or expansion))
         identity = Unknown.of(Managed((*self.address, Step(*block.name, fallback))))
 
+        def seen_by(key: Value, own: Key) -> Value:
+            stands_for_it = isinstance(own, SomeKey) and self._phase is Phase.APPLY and key != key_value(own)
+            return picked(instance_of(own), key) if stands_for_it else instance_of(own)
+
         def element(key: Value) -> Value:
             if keyword == "count" and isinstance(key, str):
                 key = to_integer(key)
-            return one_of(key, [*map(instance_of, expansion.picked_by(key))])
+            return one_of(key, [seen_by(key, each) for each in expansion.picked_by(key)])
 
         return Unknown(
             "instances",

@@ -1,0 +1,66 @@
+"""Reading from the instances of a block whose keys cannot be computed.
+
+One instance stands for them all, and their term shows only the keys. What is read must still show which key it is
+read by, and what that instance holds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from bot.hcl.values import FAILURE, MARKED, Unknown, Value, terms
+from bot.hcl.values.marks import mark, unmark
+from bot.hcl.values.operators import index, one_of
+from bot.hcl.values.traits import Takes, traits_of
+
+# Its arguments are a part of the instance that stands for all, and the key.
+PICK = "pick"
+
+
+def picked(value: Value, key: Value) -> Value:
+    """What is known of the instance is the same for every key."""
+    return terms.map_leaves(value, partial(_picked_term, key), in_conditions=True)
+
+
+def _picked_term(key: Value, term: Unknown) -> Value:
+    if term is FAILURE:
+        return term
+    if term.op == MARKED:
+        inner, marks = unmark(term)
+        return mark(picked(inner, key), marks)
+    result = Unknown(PICK, (term, key), lambda step: picked(index(term, step), key))
+    result.symbol, result.type = term.symbol, term.type
+    return result
+
+
+def unpicked(value: Value) -> Value:
+    while isinstance(value, Unknown) and value.op == PICK:
+        value = value.args[0]
+    return value
+
+
+def showing_instances(term: Unknown) -> Value:
+    """The term of a function or a conditional, from which the instances among its arguments can be read."""
+    takes = traits_of(term.op).takes
+    if not takes or not (sources := [*_with_instances(term.args)]):
+        return term
+
+    def or_an_instance(opaque: Unknown) -> Value:
+        return one_of(None, [opaque, *(index(each, opaque) for each in sources)])
+
+    def element(key: Value) -> Value:
+        part = term.element(key) if term.element else Unknown("get", (term, key))
+        return or_an_instance(part) if isinstance(part, Unknown) and part.op == "get" else part
+
+    return or_an_instance(term) if takes is Takes.MEMBER else term.twin(element, term.type)
+
+
+def _with_instances(values: Sequence[Value]) -> Iterator[Unknown]:
+    for value in values:
+        for each in value if type(value) is tuple else (value,):
+            if type(each) is Unknown and each.element:
+                if each.op == "instances":
+                    yield each
+                elif traits_of(each.op).takes:
+                    yield from _with_instances(each.args)
