@@ -13,13 +13,10 @@ from tests.reviewing import BACKEND, resource, review
         'templatefile("t.tpl", merge(var.u, { v = 1 }))',
         'templatefile(var.u.on ? "t.tpl" : "other.tpl", var.u)',
         'templatefile(var.u.on ? "${var.u.folder}/t.yaml" : "t.tpl", { v = 1 })',
-        "templatestring(local.text, var.u)",
     ],
 )
 def test_an_edit_to_a_template_is_seen_whatever_else_is_unknown(value, edited):
-    root = 'variable "u" {}\nlocals {\n  text = file("t.tpl")\n}\n' + resource(
-        "terraform_data", "a", triggers_replace=value
-    )
+    root = 'variable "u" {}\n' + resource("terraform_data", "a", triggers_replace=value)
     base = {"main.tf": BACKEND + root, "t.tpl": '${v} ${file("inner.txt")}', "inner.txt": "a", "other.tpl": ""}
     report = review(base, {edited: base[edited] + "b"})
     assert ([each.address for each in report.roots[0].changes], report.unchecked) == (["terraform_data.a"], ())

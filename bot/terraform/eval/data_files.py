@@ -26,9 +26,6 @@ from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.uses import NestedArgument, mentions
 
-# In OpenTofu, a template that is given as a string may read files too.
-_READING = FILE_FUNCTIONS | {"templatestring"}
-
 
 def is_data_name(path: str) -> bool:
     """Whether it is no file that Terraform or a wrapper reads by itself."""
@@ -43,7 +40,7 @@ def data_among(changed: frozenset[str]) -> list[str]:
 
 def reads_files(argument: Argument) -> bool:
     try:
-        return any(name.removeprefix("core::") in _READING for name in calls(argument.expression))
+        return any(name.removeprefix("core::") in FILE_FUNCTIONS for name in calls(argument.expression))
     except (HclSyntaxError, LimitExceeded):
         return False
 
@@ -130,5 +127,5 @@ def _texts(value: Value) -> Iterator[str | Unknown]:
 
 @cached_on_owner
 def _reading(module: Module) -> list[tuple[Name, NestedArgument]]:
-    named = {found: None for function in sorted(_READING) for found in mentions(module, function)}
+    named = {found: None for function in sorted(FILE_FUNCTIONS) for found in mentions(module, function)}
     return [(name, placed) for name, placed in named if reads_files(placed.argument)]
