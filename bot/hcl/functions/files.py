@@ -124,7 +124,7 @@ def _reachable(path: str) -> str:
 
 
 def _note_if_unknown(files: Files, argument: Value, *path: Value) -> None:
-    if isinstance(argument, Unknown):
+    if isinstance(argument, Unknown) and not terms.is_choice(argument):
         with suppress(OutOfReach):
             files.may_read(terms.template(path))
 

@@ -83,11 +83,10 @@ class Builtin(Traits, frozen=True, kw_only=True):
         if extra < 0 or (extra and not rest):
             title = f"{'Not enough' if extra < 0 else 'Too many'} function arguments"
             raise EvaluationError(f"{self.name} takes {'at least ' if rest else ''}{len(readers)} argument(s)", title)
-        for position, argument in enumerate(arguments) if self.reads_file else ():
-            # Either file may be read, whatever else is unknown.
-            if type(argument) is Unknown and argument.op == "conditional":
-                spend(1)
-                return terms.in_each_branch(self, arguments, position)
+        # Either file may be read, whatever else is unknown.
+        if self.reads_file and (choice := terms.as_conditional(arguments[0])):
+            spend(1)
+            return terms.on_branches(choice, lambda path: self(path, *arguments[1:]))
         read = None
         try:
             read = _read([*readers, *[rest] * extra] if rest and extra else readers, arguments)

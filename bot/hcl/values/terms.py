@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import partial
+from math import prod
 from operator import is_
 from typing import Any
 from unicodedata import normalize
@@ -84,6 +85,28 @@ def is_choice(value: Value) -> bool:
     return True
 
 
+def as_conditional(value: Value) -> Unknown | None:
+    """A conditional, or a template that holds one as `c ? "x${a}" : "x${b}"`, unless it has too many cases."""
+    parts = value.args if isinstance(value, Unknown) and value.op == "template" else (value,)
+    if not 1 < prod(map(_count_cases, parts)) <= MOST_CHOICES:
+        return None
+    at, choice = next((at, part) for at, part in enumerate(parts) if _count_cases(part) > 1)
+    assert isinstance(choice, Unknown)
+    if choice is value:
+        return choice
+    texts = (or_failure(template, (*parts[:at], branch, *parts[at + 1 :])) for branch in choice.args[1:])
+    return Unknown("conditional", (choice.args[0], *texts))
+
+
+def _count_cases(value: Value) -> int:
+    """It stops once they are too many."""
+    found = [value]
+    for each in found:
+        if type(each) is Unknown and each.op == "conditional" and len(found) <= 2 * MOST_CHOICES:
+            found += each.args[1:]
+    return (len(found) + 1) // 2
+
+
 def on_branches(term: Unknown, operation: Callable[[Value], Value]) -> Value:
     """`f(c ? a : b)` as `c ? f(a) : f(b)`."""
     condition, *branches = term.args
@@ -134,11 +157,11 @@ def through_choice(operation: Callable[..., Value], op: str, arguments: Sequence
             if argument.op != "conditional":
                 break
             if (kinds := [*map(type, arguments)]).count(Unknown) == 1 and is_choice(argument):
-                return in_each_branch(operation, arguments, kinds.index(Unknown))
+                return _in_each_branch(operation, arguments, kinds.index(Unknown))
     return Unknown(op, tuple(arguments))
 
 
-def in_each_branch(operation: Callable[..., Value], arguments: Sequence[Value], position: int) -> Value:
+def _in_each_branch(operation: Callable[..., Value], arguments: Sequence[Value], position: int) -> Value:
     choice = arguments[position]
     assert isinstance(choice, Unknown)
     return on_branches(choice, lambda branch: operation(*arguments[:position], branch, *arguments[position + 1 :]))
