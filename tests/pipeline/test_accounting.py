@@ -239,3 +239,23 @@ def test_the_file_of_a_local_file_data_source_is_read(start):
     report = review(base, {"values/a.yaml": "a: 1\n"})
     assert (placed(report), report.unchecked) == ([("data-destroyed", "warning", "values/a.yaml:2")], ())
     assert "terraform_data.t" in (*report.roots[0].replaced, *report.roots[0].maybe_replaced)
+
+
+@pytest.mark.parametrize(
+    ("setting", "is_listed"),
+    [
+        ('env_vars = { TF_WORKSPACE = "b" }', True),
+        ('env_vars = { AWS_PROFILE = "b" }', True),
+        ('arguments = ["-replace", "aws_s3_bucket.b"]', True),
+        ('arguments = ["-destroy"]', True),
+        ('env_vars = { TF_LOG = "debug" }', False),
+        ('arguments = ["-lock-timeout=5m"]', False),
+    ],
+)
+def test_what_extra_arguments_do_to_a_plan_beyond_its_variables(setting, is_listed):
+    def unit(text):
+        block = f'  extra_arguments "e" {{\n    commands = ["plan"]\n    {text}\n  }}\n'
+        return {"app/terragrunt.hcl": f"terraform {{\n{block}}}\n"}
+
+    assert [gap.path for gap in review(ROOT | unit(""), unit(setting)).unchecked] == ["app/terragrunt.hcl"] * is_listed
+    assert review(ROOT | unit(setting), {"app/more.tf": resource("terraform_data", "a")}).unchecked == ()

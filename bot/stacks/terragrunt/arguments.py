@@ -8,12 +8,12 @@ from msgspec import Struct, field
 
 from bot.hcl.functions import OutOfReach
 from bot.hcl.syntax import Block
-from bot.hcl.values import SetValue, Unknown, Value
+from bot.hcl.values import SetValue, Unknown, Value, fingerprint
 from bot.stacks.flags import flag_values
 from bot.stacks.terragrunt.config import Config, Section, setting
 from bot.stacks.terragrunt.inputs import InputTable
 from bot.stacks.terragrunt.session import locate
-from bot.terraform.config.description import Lacking
+from bot.terraform.config.description import Lacking, Opaque
 
 # Stands for the part of a word that is unknown. No path holds it.
 _GAP = "\0"
@@ -39,9 +39,15 @@ def extra_arguments(config: Config, directories: Sequence[str]) -> Arguments:
         for name in variables if isinstance(variables, Mapping) else ():
             if name.startswith("TF_VAR_"):
                 _set(result.environment, name.removeprefix("TF_VAR_"), setting(variables, name), section)
+            elif name == "TF_WORKSPACE" or not name.startswith(("TF_", "TG_", "TERRAGRUNT_")):
+                _not_followed(
+                    section, "it sets a variable of the environment for the plan", (name, setting(variables, name))
+                )
         words = _items(setting(settings, "arguments"))
         for word in words:
             config.session.offer(word, directories, "-var-file=")
+        if forced := (*_flag_values(words, "replace"), *(word for word in words if word in ("-destroy", "--destroy"))):
+            _not_followed(section, "it gives the plan -replace or -destroy", forced)
         for assignment in _flag_values(words, "var"):
             name, equals, value = _spelled(assignment).partition("=")
             if equals:
@@ -51,6 +57,12 @@ def extra_arguments(config: Config, directories: Sequence[str]) -> Arguments:
             for path in paths:
                 _add_file(result, section, directories, path, is_optional)
     return result
+
+
+def _not_followed(section: Section, what: str, value: Value) -> None:
+    section.config.session.opaque.add(
+        Opaque(section.site.path, f"{what}, which is not followed", fingerprint(value).hex())
+    )
 
 
 def _blocks(config: Config) -> list[Section]:
