@@ -258,4 +258,6 @@ def test_what_extra_arguments_do_to_a_plan_beyond_its_variables(setting, is_list
         return {"app/terragrunt.hcl": f"terraform {{\n{block}}}\n"}
 
     assert [gap.path for gap in review(ROOT | unit(""), unit(setting)).unchecked] == ["app/terragrunt.hcl"] * is_listed
+    undecided = {"app/u.tf": 'variable "n" {}\n' + resource("terraform_data", "u", count="var.n")}
+    assert not review(ROOT | unit("") | undecided, unit(setting) | {"app/u.tf": None}).fails
     assert review(ROOT | unit(setting), {"app/more.tf": resource("terraform_data", "a")}).unchecked == ()

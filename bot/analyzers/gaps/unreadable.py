@@ -22,7 +22,8 @@ def of_values(change: Change) -> Iterator[Finding]:
     yield from of_files(change, change.head.inputs.unread)
     known = {(each.path, each.reason) for each in change.base.description.opaque}
     known.update(change.base.environment.workdir.unread.items())
-    found = {(each.path, each.reason) for each in change.head.description.opaque_since(change.base.description)}
+    opaque = change.head.description.opaque_since(change.base.description)
+    found = {(each.path, each.reason) for each in opaque if each.hides_values}
     for path, reason in sorted(found.union(change.head.environment.workdir.unread.items()) - known):
         if _is_the_authors(change, path):
             yield _in_file(change, path, reason)

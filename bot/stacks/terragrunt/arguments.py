@@ -60,9 +60,8 @@ def extra_arguments(config: Config, directories: Sequence[str]) -> Arguments:
 
 
 def _not_followed(section: Section, what: str, value: Value) -> None:
-    section.config.session.opaque.add(
-        Opaque(section.site.path, f"{what}, which is not followed", fingerprint(value).hex())
-    )
+    reason, digest = f"{what}, which is not followed", fingerprint(value).hex()
+    section.config.session.opaque.add(Opaque(section.site.path, reason, digest, hides_values=False))
 
 
 def _blocks(config: Config) -> list[Section]:

@@ -141,6 +141,8 @@ class Opaque(NamedTuple):
     digest: str
     # Set for a file that it is ordinary to add, such as new secrets, and that only an edit makes a gap.
     if_edited: bool = False
+    # Whether it leaves some value unknown, which an undecided object may then hang on.
+    hides_values: bool = True
 
 
 class RootDescription(Struct, frozen=True):
