@@ -30,6 +30,10 @@ class Trial(NamedTuple):
     new: object
 
 
+class _AlwaysReplaced(Refused):
+    """A set is replaced as a whole, so one that the made-up state replaces tells nothing of its arguments."""
+
+
 class Bench:
     """Plans one type. A create gives the prior state for an update."""
 
@@ -129,7 +133,10 @@ class Bench:
         try:
             prior, planned, forcing = self.update(old, new)
             if any(not _within(trials, path) for path in forcing):
-                forcing -= {path for path in self._idle_paths(old) if not _within(trials, path)}
+                idle = {path for path in self._idle_paths(old) if not _within(trials, path)}
+                if any(_around(trials, path) for path in forcing & idle):
+                    raise _AlwaysReplaced("its block is replaced with no change at all")
+                forcing -= idle
         except Refused as refusal:
             if isinstance(refusal, Crashed) and not _is_change(trials[0]):
                 self.refusals |= {trial.shape: refusal for trial in trials}
@@ -154,12 +161,15 @@ class Bench:
 
     def _bare(self, trial: Trial, refusal: Refused) -> dict[Shape, str]:
         """What was made up for another argument may be what the provider objects to."""
+        earlier = trial.shape in self.refusals
         self.refusals.setdefault(trial.shape, refusal)
         if self._is_bare or isinstance(refusal, Crashed):
             return {}
         self._is_bare = True
         outcomes = self.run([trial])
         self._is_bare = False
+        if outcomes and not earlier and isinstance(refusal, _AlwaysReplaced):
+            del self.refusals[trial.shape]
         return outcomes
 
     def _halves(self, trials: Sequence[Trial]) -> dict[Shape, str]:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -71,6 +72,17 @@ def test_a_history_gives_back_each_release(tmp_path):
         return each.version, each.has_rules, {kind: flattened(schema) for kind, schema in each.schemas.items()}
 
     assert [*map(plainly, readings_in(History(tmp_path / "x.zip")))] == [*map(plainly, readings)]
+
+
+@pytest.mark.real_tools
+def test_a_set_that_the_made_up_state_replaces_hides_no_replacement(tmp_path):
+    copy = shutil.copy(tables_of("aws")[-1].path, tmp_path)
+    again = ["--table", "--into", tmp_path, "--again", "aws_instance"]
+    command = [sys.executable, "-m", "bot.prober", installed("aws"), *again]
+    subprocess.run(command, cwd=Path(__file__).parents[2], check=True, capture_output=True)
+    disk = Table(Path(copy)).schema("aws_instance").fields["ebs_block_device"].fields
+    assert disk["device_name"].replaces["change"] == "yes"
+    assert disk["volume_size"].replaces == {"change": "no", "unset": "no", "unknown": "yes"}
 
 
 @pytest.mark.real_tools

@@ -3,7 +3,7 @@ import pytest
 from bot.prober.packing import verdicts_of
 from bot.providers.archive import write_archive
 from bot.providers.catalogue import DATA_HOLDERS, NAMING_ARGUMENTS
-from bot.providers.releases import DIRECTORY, HISTORY_SUFFIX, Table
+from bot.providers.releases import DIRECTORY, HISTORY_SUFFIX, Table, tables_of
 
 PATHS = sorted(path for path in DIRECTORY.glob("*.zip") if not path.name.endswith(HISTORY_SUFFIX))
 each_table = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
@@ -33,6 +33,12 @@ def test_what_holds_data_has_a_verdict_for_its_name_and_location(path):
         if field.use != "output" and field.nested is None and "change" not in field.replaces
     ]
     assert unjudged == []
+
+
+@pytest.mark.parametrize("table", tables_of("aws"), ids=lambda table: table.path.stem)
+@pytest.mark.parametrize("kind", ["aws_instance", "aws_launch_configuration"])
+def test_another_device_name_replaces_the_machine(table, kind):
+    assert table.schema(kind).fields["ebs_block_device"].fields["device_name"].replaces["change"] == "yes"
 
 
 def test_every_type_is_found_in_its_shard(tmp_path):
