@@ -105,7 +105,9 @@ class Differ(Struct):
             if earlier is None or later is None:
                 kind: EditKind = ("more" if before else "set") if earlier is None else ("fewer" if after else "unset")
                 edits.insert(0, Edit(inner, field, kind, earlier, later, is_sure=True))
-            yield from (edit if is_sure else replace(edit, is_sure=False) for edit in edits)
+            # An unknown collection may be empty, and then its block is on neither side.
+            exists = any(block is not None and REPEATED not in block for block in (earlier, later))
+            yield from (edit if is_sure and exists else replace(edit, is_sure=False) for edit in edits)
 
     def _matched(
         self, field: Field, before: list[_Block], after: list[_Block]

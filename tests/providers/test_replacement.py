@@ -98,6 +98,8 @@ def compare_unknown(old, new):
         ("disk", (A, B), (B,), YES),
         ("disk", (A | {REPEATED: OPEN},), (A | {REPEATED: OPEN},), NO),
         ("disk", (A | {REPEATED: OPEN},), None, MAYBE),
+        ("disk", (A | {REPEATED: OPEN},), (B | {REPEATED: OPEN},), MAYBE),
+        ("disk", (A, B | {REPEATED: OPEN}), (A | {"id": "c"}, B | {REPEATED: OPEN}), YES),
         ("disk", (A,), OPEN, MAYBE),
         ("rule", None, ({REPEATED: OPEN},), NO),
         ("boot", ({"image": "a"},), ({"image": "b"},), YES),
