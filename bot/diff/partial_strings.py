@@ -7,6 +7,7 @@ from itertools import chain
 
 from bot.hcl.values import Unknown, Value, fingerprint, is_known, symbols
 from bot.patterns import deferred
+from bot.terraform.eval.local_files import CHECKSUM
 
 # Other words in give other words out, for all that matters here.
 _WORD_FOR_WORD = frozenset({"template", "format", "join", "lower", "upper", "replace", "substr", "trimspace", "marked"})
@@ -67,7 +68,7 @@ def surely_differ(old: Value, new: Value) -> bool:
     for end in (-1, 0):
         while before and after and before[end] == after[end]:
             del before[end], after[end]
-        if before and after and isinstance(before[end], str) and isinstance(after[end], str):
+        if before and after and _are_unlike(before[end], after[end]):
             # A provider may take a link and the name at its end for the same.
             return end == -1 or not is_link
     shorter, longer = sorted((before, after), key=len)
@@ -75,6 +76,19 @@ def surely_differ(old: Value, new: Value) -> bool:
     if unknowns[0] == unknowns[1] or not shorter:
         return len(longer) - len(unknowns[1]) > len(shorter) - len(unknowns[0]) and not (is_link and not shorter)
     return False
+
+
+class _Checksum(bytes):
+    """Two of one kind differ if what they are taken of does."""
+
+    kind: bytes
+
+
+def _are_unlike(one: str | bytes, other: str | bytes) -> bool:
+    """Whether two pieces that are not the same surely come to different texts."""
+    if isinstance(one, _Checksum) and isinstance(other, _Checksum):
+        return one.kind == other.kind
+    return isinstance(one, str) and isinstance(other, str)
 
 
 def _pieces(value: Value) -> list[str | bytes] | None:
@@ -90,6 +104,10 @@ def _pieces(value: Value) -> list[str | bytes] | None:
             parts = tuple(part for item in items for part in (separator, item))[1:]
         case "format", (str(form), *items) if form.count("%") == form.count("%s") == len(items):
             parts = tuple(chain.from_iterable(zip(form.split("%s"), [*items, ""], strict=True)))
+        case op, (kind, _) if op == CHECKSUM:
+            checksum = _Checksum(fingerprint(value))
+            checksum.kind = fingerprint(kind)
+            return [checksum]
         case _:
             return [fingerprint(value)]
     pieces = [*map(_pieces, parts)]

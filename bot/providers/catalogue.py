@@ -222,11 +222,12 @@ NAMING_ARGUMENTS: Mapping[str, str] = {type: name for name, types in _NAMED_BY.i
 ID_ARGUMENTS: Mapping[str, str] = {"aws_s3_bucket": "bucket"} | dict.fromkeys(
     ("aws_iam_group", "aws_iam_role", "aws_iam_user", "aws_cloudwatch_log_group", "aws_ecr_repository"), "name"
 )
-# By data source, the argument that names the file which it reads.
-FILE_SOURCES: Mapping[str, str] = {
-    "local_file": "filename",
-    "local_sensitive_file": "filename",
-    "sops_file": "source_file",
+# By data source, the arguments that name the files which it reads.
+FILE_SOURCES: Mapping[str, tuple[str, ...]] = {
+    "archive_file": ("source_dir", "source_file"),
+    "local_file": ("filename",),
+    "local_sensitive_file": ("filename",),
+    "sops_file": ("source_file",),
 }
 # By data source, the attributes that repeat another.
 SYNONYMS: Mapping[str, Mapping[str, str]] = {

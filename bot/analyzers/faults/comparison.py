@@ -240,7 +240,7 @@ class _Comparison:
         if any(posixpath.basename(changed) == ".gitignore" for changed in change.changed):
             return False
         try:
-            if change.base.environment.workdir.read(path) is not None:
+            if change.base.environment.workdir.has(path):
                 return True
         except OutOfReach:
             return False

@@ -28,7 +28,7 @@ from bot.terraform.config.inputs import Input
 from bot.terraform.eval.bindings import Binding
 from bot.terraform.eval.expansion import key_value
 from bot.terraform.eval.instances import Instance
-from bot.terraform.eval.local_files import LOCAL_FILE, attribute_of
+from bot.terraform.eval.local_files import READ_HERE, attribute_of
 from bot.terraform.eval.provider_tables import tables_for
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.symbols import DataSource, Managed
@@ -135,7 +135,7 @@ class _View(Resolver):
         return super().term(term)
 
     def lookup(self, source: Unknown, path: ArgumentPath) -> Value:
-        if source.op == LOCAL_FILE and len(path) == 1:
+        if source.op in READ_HERE and len(path) == 1:
             # Once it is not put off, what it waited for has no part in what it reads.
             term = Unknown("get", (Unknown(source.op, (*source.args[:2], ())), path[0]))
             if (read := attribute_of(self.root.environment.workdir, term)) is not term:

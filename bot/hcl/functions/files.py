@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import lru_cache, partial
@@ -145,13 +145,19 @@ def _fileset(files: Files, folder: Value, given: Value) -> Value:
     segments = clean_path(pattern.lstrip("/")).split("/")
     fixed = next((at for at, segment in enumerate(segments) if set(segment) & set("*?[{\\")), len(segments) - 1)
     prefix = "/".join(segments[:fixed])
-    expression = compiled(_glob_as_regex("/".join(segments[fixed:])))
     try:
         names = files.list(_reachable(posixpath.join(directory, prefix)))
     except OutOfReach:
         raise Undetermined from None
+    found = matching("/".join(segments[fixed:]), [*map(clean_text, names)])
+    return SetValue(posixpath.join(prefix, name) for name in found)
+
+
+def matching(pattern: str, names: Collection[str]) -> list[str]:
+    """By the doublestar syntax of `fileset`."""
+    expression = compiled(_glob_as_regex(pattern))
     spend(len(names) * (1 + (expression.programsize >> 6)))
-    return SetValue(posixpath.join(prefix, name) for name in map(clean_text, names) if expression.fullmatch(name))
+    return [*filter(expression.fullmatch, names)]
 
 
 def _glob_as_regex(pattern: str) -> str:

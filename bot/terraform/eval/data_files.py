@@ -21,7 +21,7 @@ from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.graph import Vertex, holder
-from bot.terraform.eval.local_files import LOCAL_FILE, content_of
+from bot.terraform.eval.local_files import READ_HERE, is_read
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.uses import NestedArgument, mentions
@@ -48,7 +48,7 @@ def reads_files(argument: Argument) -> bool:
 def file_readers(node: ModuleNode) -> Iterator[Vertex]:
     if node.module:
         yield from (holder(node, name, placed) for name, placed in _reading(node.module))
-        yield from (Vertex(node, Name(LOCAL_FILE, name)) for name in node.module.names_by_kind.get(LOCAL_FILE, ()))
+        yield from (Vertex(node, source.name) for source in _sources(node.module, READ_HERE))
 
 
 def reads_any(root: Root, paths: Iterable[str]) -> bool:
@@ -60,7 +60,7 @@ def reads_any(root: Root, paths: Iterable[str]) -> bool:
 def _read_data_files(root: Root) -> None:
     """Evaluates every argument that reads a file, so that the working directory notes which they are."""
     for node, module in root.loaded:
-        for source in (module.resources[Name(LOCAL_FILE, name)] for name in module.names_by_kind.get(LOCAL_FILE, ())):
+        for source in _sources(module, READ_HERE):
             for scope in root.scopes_of(node):
                 for key in scope.expansion(source):
                     _is_read(scope, source, key)
@@ -89,22 +89,25 @@ def handed_over(root: Root, changed: frozenset[str]) -> dict[str, str]:
 
 def _handed_paths(root: Root) -> Iterator[tuple[str, str | Unknown]]:
     for node, module in root.loaded:
-        for kind, argument in FILE_SOURCES.items():
-            for name in sorted(module.names_by_kind.get(f"data.{kind}", ())):
-                source = module.resources[Name(f"data.{kind}", name)]
+        for kind, names in FILE_SOURCES.items():
+            reader = f"{'an' if kind[0] in 'aeiou' else 'a'} {kind} data source"
+            for source in _sources(module, [f"data.{kind}"]):
                 for scope in root.scopes_of(node):
                     unread = (key for key in scope.expansion(source) if not _is_read(scope, source, key))
-                    given = (scope.arguments(source, key).get(argument) for key in unread)
-                    yield from ((f"a {kind} data source", path) for each in given for path in _texts(each))
+                    given = (scope.arguments(source, key).get(name) for key in unread for name in names)
+                    yield from ((reader, path) for each in given for path in _texts(each))
     for path, node in root.nodes.items():
         for call in root.instances.of_block(path) if node.gap else ():
             paths = filter(_looks_like_a_path, _texts(call.arguments))
             yield from (("a module that could not be loaded", text) for text in paths)
 
 
+def _sources(module: Module, kinds: Iterable[str]) -> Iterator[Resource]:
+    return (module.resources[Name(kind, name)] for kind in kinds for name in sorted(module.names_by_kind.get(kind, ())))
+
+
 def _is_read(scope: ModuleScope, source: Resource, key: Key) -> bool:
-    is_local = source.name.kind == LOCAL_FILE
-    return is_local and content_of(scope.environment.workdir, scope.instance(source, key)) is not None
+    return is_read(scope.environment.workdir, scope.instance(source, key))
 
 
 def _looks_like_a_path(text: str | Unknown) -> bool:

@@ -1,29 +1,72 @@
-"""What a `local_file` data source reads, where that is a file of the repository."""
+"""What the `local_file` and `archive_file` data sources read, where that is in the repository."""
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Mapping
 from contextlib import suppress
 
 from bot.hcl.functions import OutOfReach
-from bot.hcl.values import Unknown, Value
+from bot.hcl.functions.files import matching
+from bot.hcl.values import EvaluationError, SetValue, Unknown, Value, fingerprint, is_known
+from bot.terraform.config.files import ancestors
 from bot.terraform.eval.workdir import WorkingDirectory
 
-LOCAL_FILE = "data.local_file"
+LOCAL_FILE, ARCHIVE = "data.local_file", "data.archive_file"
+READ_HERE = (LOCAL_FILE, ARCHIVE)
+# Its arguments are what kind of checksum it is, and what stands for the content.
+CHECKSUM = "checksum"
+
+_ARCHIVE_CHECKSUMS = (
+    "id", "output_md5", "output_sha", "output_sha256", "output_sha512", "output_base64sha256", "output_base64sha512",
+)  # fmt: skip
+_ARCHIVE_FORM = ("type", "output_file_mode", "exclude_symlink_directories")
 
 
-def content_of(workdir: WorkingDirectory, instance: Value) -> str | None:
-    """None if the file cannot be read, or if the data source waits for a resource, which may write it."""
+def is_read(workdir: WorkingDirectory, instance: Value) -> bool:
     match instance:
-        case Unknown(args=(Mapping() as arguments, _, ())) if isinstance(path := arguments.get("filename"), str):
-            with suppress(OutOfReach, UnicodeDecodeError):
-                return None if (data := workdir.read(path)) is None else data.decode()
-    return None
+        case Unknown(op=op, args=(Mapping() as arguments, *_)) if op == ARCHIVE:
+            return _archived(workdir, arguments) is not None
+    return _content(workdir, instance) is not None
 
 
 def attribute_of(workdir: WorkingDirectory, term: Unknown) -> Value:
     """`term` is an attribute of an instance. A checksum stays unknown, and changes when the content does."""
     instance, name = term.args
-    if name == "filename" or (content := content_of(workdir, instance)) is None:
-        return term
-    return content if name == "content" else Unknown("of content", (name, content))
+    match instance:
+        case Unknown(op=op, args=(Mapping() as arguments, _, ())) if op == ARCHIVE:
+            if name in _ARCHIVE_CHECKSUMS and (files := _archived(workdir, arguments)):
+                return Unknown(CHECKSUM, ((name, *map(arguments.get, _ARCHIVE_FORM)), fingerprint(files).hex()))
+        case _ if name != "filename" and (content := _content(workdir, instance)) is not None:
+            return content if name == "content" else Unknown(CHECKSUM, (name, content))
+    return term
+
+
+def _content(workdir: WorkingDirectory, instance: Value) -> str | None:
+    """None if the file cannot be read, or if the data source waits for a resource, which may write it."""
+    match instance:
+        case Unknown(op=op, args=(Mapping() as arguments, _, ())) if op == LOCAL_FILE:
+            with suppress(OutOfReach, UnicodeDecodeError):
+                path = arguments.get("filename")
+                return None if not isinstance(path, str) or (data := workdir.read(path)) is None else data.decode()
+    return None
+
+
+def _archived(workdir: WorkingDirectory, arguments: Mapping[str, Value]) -> dict[str, Value] | None:
+    """The committed files that go into an archive, each by its name there, with its blob id.
+
+    It is None where the files do not say which they are, and empty where none is committed.
+    """
+    file, directory, excludes = arguments.get("source_file"), arguments.get("source_dir"), arguments.get("excludes", ())
+    with suppress(OutOfReach, EvaluationError):
+        if isinstance(file, str):
+            return {posixpath.basename(file): blob} if (blob := workdir.blob_id(file)) else {}
+        if isinstance(directory, str) and isinstance(excludes, tuple | SetValue) and is_known(excludes):
+            names = workdir.list(directory)
+            # A pattern that matches a directory leaves out all that is below it.
+            parts = {name: {name, *ancestors(name)} - {"."} for name in names}
+            every = {part for each in parts.values() for part in each}
+            left_out = {part for pattern in excludes for part in matching(str(pattern), every)}
+            kept = (name for name in names if left_out.isdisjoint(parts[name]))
+            return {name: workdir.blob_id(posixpath.join(directory, name)) for name in kept}
+    return None

@@ -32,7 +32,7 @@ from bot.terraform.eval.certificates import DECIDING, VALIDATION_OPTIONS, valida
 from bot.terraform.eval.configured import ECHO, ConfiguredArguments, as_echoed, is_plain_text, marks_read_from
 from bot.terraform.eval.environment import Environment
 from bot.terraform.eval.expansion import SINGLE, Expansion, expand, key_value
-from bot.terraform.eval.local_files import LOCAL_FILE, attribute_of
+from bot.terraform.eval.local_files import READ_HERE, attribute_of
 from bot.terraform.eval.symbols import TEXT_ATTRIBUTES, DataSource, Managed, with_evident_types
 from bot.terraform.eval.uses import spellings, uses_of
 from bot.terraform.references import LOCAL, OUTPUT, VARIABLE, WORKSPACE, parse_reference
@@ -385,8 +385,8 @@ class ModuleScope:
             given = instance.args[0].get(name) if isinstance(instance.args[0], dict) else None
             if is_plain_text(given):
                 return given
-            if block.name.kind == LOCAL_FILE:
-                return attribute_of(self.environment.workdir, term)
+            if block.name.kind in READ_HERE and (read := attribute_of(self.environment.workdir, term)) is not term:
+                return read
             if self._phase is Phase.PLAN:
                 term = typed(term, self.environment.planned_attribute(self.module, block, name).type)
             return self.environment.remote_outputs(block, term)

@@ -13,7 +13,7 @@ from bot.encryption import why_withheld
 from bot.hcl.functions import OutOfReach
 from bot.hcl.functions.files import fixed_ends
 from bot.hcl.values import MARKED, Unknown, Value
-from bot.sources.trees.tree import Tree, Unavailable
+from bot.sources.trees.tree import EntryKind, Tree, Unavailable
 from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree
 from bot.terraform.config.module_tree import Code, ModuleNode
 
@@ -92,6 +92,14 @@ class WorkingDirectory:
                     self.unread[tree.real_path(inside)] = str(error)
                 raise OutOfReach(str(error)) from error
         return None
+
+    def has(self, path: str) -> bool:
+        return any(tree.entry(inside) for tree, inside in self._locate(path))
+
+    def blob_id(self, path: str) -> str | None:
+        """It tells whether a file has changed, with no need to read it."""
+        entries = filter(None, (tree.entry(inside) for tree, inside in self._locate(path)))
+        return next((entry.id for entry in entries if entry.kind is EntryKind.FILE), None)
 
     def list(self, directory: str) -> Sequence[str]:
         found = (

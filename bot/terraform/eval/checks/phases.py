@@ -41,7 +41,7 @@ class Phases:
         self, root: Root, is_missed: IsMissed | None = None, inputs: Inputs | None = None, state: Root | None = None
     ) -> None:
         """`inputs` stands in for the root's own, and `state` is the commit that was last applied."""
-        self.root, self.state = root, state
+        self.root, self.state, self.is_missed = root, state, is_missed
         given = root.environment
         self.inputs = inputs or given.inputs
         self.budget = Budget()
