@@ -5,11 +5,13 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Mapping
 from contextlib import suppress
+from hashlib import sha256
 
+from bot.caching import cached_on_owner
 from bot.hcl.functions import OutOfReach
 from bot.hcl.functions.files import matching
-from bot.hcl.values import EvaluationError, SetValue, Unknown, Value, fingerprint, is_known
-from bot.terraform.config.files import ancestors
+from bot.hcl.values import EvaluationError, SetValue, Unknown, Value, is_known
+from bot.terraform.config.files import ancestors, parent_of
 from bot.terraform.eval.workdir import WorkingDirectory
 
 LOCAL_FILE, ARCHIVE = "data.local_file", "data.archive_file"
@@ -35,8 +37,8 @@ def attribute_of(workdir: WorkingDirectory, term: Unknown) -> Value:
     instance, name = term.args
     match instance:
         case Unknown(op=op, args=(Mapping() as arguments, _, ())) if op == ARCHIVE:
-            if name in _ARCHIVE_CHECKSUMS and (files := _archived(workdir, arguments)):
-                return Unknown(CHECKSUM, ((name, *map(arguments.get, _ARCHIVE_FORM)), fingerprint(files).hex()))
+            if name in _ARCHIVE_CHECKSUMS and (digest := _archived(workdir, arguments)):
+                return Unknown(CHECKSUM, ((name, *map(arguments.get, _ARCHIVE_FORM)), digest))
         case _ if name != "filename" and (content := _content(workdir, instance)) is not None:
             return content if name == "content" else Unknown(CHECKSUM, (name, content))
     return term
@@ -52,21 +54,32 @@ def _content(workdir: WorkingDirectory, instance: Value) -> str | None:
     return None
 
 
-def _archived(workdir: WorkingDirectory, arguments: Mapping[str, Value]) -> dict[str, Value] | None:
-    """The committed files that go into an archive, each by its name there, with its blob id.
+def _archived(workdir: WorkingDirectory, arguments: Mapping[str, Value]) -> str | None:
+    """A digest of the committed files that go into an archive, and of their names there.
 
-    It is None where the files do not say which they are, and empty where none is committed.
+    It is None where the configuration does not say which they are, and empty where none is committed.
     """
     file, directory, excludes = arguments.get("source_file"), arguments.get("source_dir"), arguments.get("excludes", ())
     with suppress(OutOfReach, EvaluationError):
         if isinstance(file, str):
-            return {posixpath.basename(file): blob} if (blob := workdir.blob_id(file)) else {}
+            return _digest({posixpath.basename(file): blob}) if (blob := workdir.blob_id(file)) else ""
         if isinstance(directory, str) and isinstance(excludes, tuple | SetValue) and is_known(excludes):
-            names = workdir.list(directory)
-            # A pattern that matches a directory leaves out all that is below it.
-            parts = {name: {name, *ancestors(name)} - {"."} for name in names}
-            every = {part for each in parts.values() for part in each}
-            left_out = {part for pattern in excludes for part in matching(str(pattern), every)}
-            kept = (name for name in names if left_out.isdisjoint(parts[name]))
-            return {name: workdir.blob_id(posixpath.join(directory, name)) for name in kept}
+            return _of_directory(workdir, directory, frozenset(map(str, excludes)))
     return None
+
+
+@cached_on_owner
+def _of_directory(workdir: WorkingDirectory, directory: str, excludes: frozenset[str]) -> str:
+    files = workdir.blob_ids(directory)
+    if excludes:
+        # A pattern that matches a directory leaves out all that is below it.
+        folders = {parent_of(name) for name in files}
+        names = {*files, *folders, *(above for folder in folders for above in ancestors(folder))} - {"."}
+        left_out = {name for pattern in excludes for name in matching(pattern, names)}
+        left_out |= {folder for folder in folders if not left_out.isdisjoint(ancestors(folder))}
+        files = {name: blob for name, blob in files.items() if left_out.isdisjoint((name, parent_of(name)))}
+    return _digest(files) if files else ""
+
+
+def _digest(files: Mapping[str, str]) -> str:
+    return sha256(repr(sorted(files.items())).encode()).hexdigest()

@@ -101,6 +101,15 @@ class WorkingDirectory:
         entries = filter(None, (tree.entry(inside) for tree, inside in self._locate(path)))
         return next((entry.id for entry in entries if entry.kind is EntryKind.FILE), None)
 
+    def blob_ids(self, directory: str) -> dict[str, str]:
+        """Of each file below it, by the name that `list` gives."""
+        return {
+            path if inside == "." else path.removeprefix(f"{inside}/"): entry.id
+            for tree, inside in reversed(self._locate(directory))
+            for path in tree.files(inside)
+            if (entry := tree.entry(path))
+        }
+
     def list(self, directory: str) -> Sequence[str]:
         found = (
             path if inside == "." else path.removeprefix(f"{inside}/")
