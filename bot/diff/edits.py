@@ -16,7 +16,7 @@ from bot.terraform.config.files import LOCK_FILE, is_config_name
 from bot.terraform.config.inputs import Inputs
 from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
-from bot.terraform.eval.data_files import file_readers, reads_any
+from bot.terraform.eval.data_files import archives_of, file_readers, reads_any
 from bot.terraform.eval.graph import Vertex, vertices
 from bot.terraform.eval.remote_outputs import READERS
 from bot.terraform.eval.root import Root
@@ -91,6 +91,8 @@ class Edits:
             yield from (Vertex(node, Name(VARIABLE, name)) for name in self._edited_root_inputs(node.module))
         if self._reads_changed_data or (old.code != node.code and node.directory is None):
             yield from file_readers(node)
+        else:
+            yield from archives_of(self._head, node, self._changed)
         if self._head.environment.has_other_outputs:
             yield from (
                 Vertex(node, name) for name in node.module.resources if name.kind.removeprefix("data.") in READERS

@@ -21,7 +21,7 @@ from bot.terraform.config.module import Module
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_or_unknown
 from bot.terraform.eval.graph import Vertex, holder
-from bot.terraform.eval.local_files import READ_HERE, is_read
+from bot.terraform.eval.local_files import ARCHIVE, READ_HERE, is_read
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.scope import ModuleScope
 from bot.terraform.eval.uses import NestedArgument, mentions
@@ -49,6 +49,15 @@ def file_readers(node: ModuleNode) -> Iterator[Vertex]:
     if node.module:
         yield from (holder(node, name, placed) for name, placed in _reading(node.module))
         yield from (Vertex(node, source.name) for source in _sources(node.module, READ_HERE))
+
+
+def archives_of(root: Root, node: ModuleNode, paths: Iterable[str]) -> Iterator[Vertex]:
+    """Those in the module whose directory holds one of the paths. It may be that of the configuration itself."""
+    for source in _sources(node.module, [ARCHIVE]) if node.module else ():
+        given = (scope.arguments(source, key) for scope in root.scopes_of(node) for key in scope.expansion(source))
+        directories = {each for arguments in given if isinstance(each := arguments.get("source_dir"), str)}
+        if any(root.environment.workdir.led_to(directory, [*paths]) for directory in directories):
+            yield Vertex(node, source.name)
 
 
 def reads_any(root: Root, paths: Iterable[str]) -> bool:
