@@ -2,6 +2,11 @@
 
 import pytest
 
+from bot.pipeline import analyse
+from bot.sources.git.comparison import compare_trees
+from bot.sources.modules.fetcher import Fetcher
+from bot.sources.trees import base as trees
+from bot.sources.trees.memory import MemoryTree
 from tests.reviewing import BACKEND, placed, resource, review
 
 CODE = {"src/a.py": "1\n", "src/t/b.py": "2\n"}
@@ -85,3 +90,12 @@ def test_a_source_that_moves_away_fails_the_plan(settings):
 def test_a_source_that_may_be_built_or_is_not_needed_does_not_block(settings, changes, is_warned_of):
     report = review(root(settings, trigger="1") | CODE | {"app/x.tf": 'variable "x" {}\n'}, changes)
     assert [severity for _, severity, _ in placed(report)] == ["warning"] * is_warned_of
+
+
+def test_a_source_that_moves_into_a_submodule_is_not_lost(tmp_path):
+    files = root(FILE, trigger="1")
+    old = MemoryTree(files | CODE)
+    nodes = {path: trees.GitEntry(trees.FILE, old.entry(path).id) for path in files}
+    new = trees.FlatTree(nodes | {"src": trees.GitEntry(trees.SUBMODULE, "1" * 40)}, old.blob)
+    with Fetcher(tmp_path, offline=True) as fetcher:
+        assert placed(analyse(compare_trees(old, new), fetcher)) == []

@@ -14,7 +14,7 @@ from bot.hcl.functions import OutOfReach
 from bot.hcl.functions.files import fixed_ends
 from bot.hcl.values import MARKED, Unknown, Value
 from bot.sources.trees.tree import EntryKind, Tree, Unavailable
-from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree
+from bot.terraform.config.files import CHECKOUT, is_within, join, leaves_tree, pointer_above
 from bot.terraform.config.module_tree import Code, ModuleNode
 
 MAY_BE_NAMED = "a path that cannot be computed may lead to it"
@@ -94,7 +94,10 @@ class WorkingDirectory:
         return None
 
     def has(self, path: str) -> bool:
-        return any(tree.entry(inside) for tree, inside in self._locate(path))
+        places = self._locate(path)
+        if any(pointer_above(tree, inside) for tree, inside in places):
+            raise OutOfReach("the path leads into a submodule or a broken link")
+        return any(tree.entry(inside) for tree, inside in places)
 
     def blob_id(self, path: str) -> str | None:
         """It tells whether a file has changed, with no need to read it."""
