@@ -28,9 +28,8 @@ def is_set_in_a_sample(tree: Tree, directory: str, variable: str) -> bool:
 
 def sets(tree: Tree, path: str, variable: str) -> bool:
     """By its text, as a sample need not parse."""
-    return bool(
-        re.search(rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*"?%b"?[ \t]*[=:]' % re.escape(variable.encode()), text_of(tree, path))
-    )
+    text = text_of(tree, path).decode("utf-8-sig", errors="replace")
+    return bool(re.search(rf'(?m)^[ \t]*"?{re.escape(variable)}"?[ \t]*[=:]', text))
 
 
 def is_ignored(tree: Tree, path: str) -> bool:

@@ -171,7 +171,8 @@ def _surely_differ(old: Backend, new: Backend | None) -> bool:
         return True
     if _is_of_another_type(old, new):
         return UNKNOWN_BACKEND not in (old.type, new.type)
-    return any(differ_in_text(_location(old)[name], _location(new)[name]) for name in _changed(old, new))
+    was, now = _location(old), _location(new)
+    return any(differ_in_text(was[name], now[name]) for name in _changed(old, new))
 
 
 def _changed(old: Backend, new: Backend) -> list[str]:

@@ -88,9 +88,10 @@ def is_choice(value: Value) -> bool:
 def as_conditional(value: Value) -> Unknown | None:
     """A conditional, or a template that holds one as `c ? "x${a}" : "x${b}"`, unless it has too many cases."""
     parts = value.args if isinstance(value, Unknown) and value.op == "template" else (value,)
-    if not 1 < prod(map(_count_cases, parts)) <= MOST_CHOICES:
+    cases = [*map(_count_cases, parts)]
+    if not 1 < prod(cases) <= MOST_CHOICES:
         return None
-    at, choice = next((at, part) for at, part in enumerate(parts) if _count_cases(part) > 1)
+    at, choice = next((at, parts[at]) for at, count in enumerate(cases) if count > 1)
     assert isinstance(choice, Unknown)
     if choice is value:
         return choice

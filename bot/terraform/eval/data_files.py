@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from bot.caching import cached_on_owner
@@ -51,12 +51,12 @@ def file_readers(node: ModuleNode) -> Iterator[Vertex]:
         yield from (Vertex(node, source.name) for source in _sources(node.module, READ_HERE))
 
 
-def archives_of(root: Root, node: ModuleNode, paths: Iterable[str]) -> Iterator[Vertex]:
+def archives_of(root: Root, node: ModuleNode, paths: Collection[str]) -> Iterator[Vertex]:
     """Those in the module whose directory holds one of the paths. It may be that of the configuration itself."""
     for source in _sources(node.module, [ARCHIVE]) if node.module else ():
         given = (scope.arguments(source, key) for scope in root.scopes_of(node) for key in scope.expansion(source))
         directories = {each for arguments in given if isinstance(each := arguments.get("source_dir"), str)}
-        if any(root.environment.workdir.led_to(directory, [*paths]) for directory in directories):
+        if any(root.environment.workdir.led_to(directory, paths) for directory in directories):
             yield Vertex(node, source.name)
 
 

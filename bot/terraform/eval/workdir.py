@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from fnmatch import fnmatchcase
@@ -105,21 +105,18 @@ class WorkingDirectory:
         return next((entry.id for entry in entries if entry.kind is EntryKind.FILE), None)
 
     def blob_ids(self, directory: str) -> dict[str, str]:
-        """Of each file below it, by the name that `list` gives."""
-        return {
-            path if inside == "." else path.removeprefix(f"{inside}/"): entry.id
-            for tree, inside in reversed(self._locate(directory))
-            for path in tree.files(inside)
-            if (entry := tree.entry(path))
-        }
+        """Of each file below it. As in `read`, the first place that has a name wins."""
+        files = reversed([*self._below(directory)])
+        return {name: entry.id for name, tree, path in files if (entry := tree.entry(path))}
 
     def list(self, directory: str) -> Sequence[str]:
-        found = (
-            path if inside == "." else path.removeprefix(f"{inside}/")
-            for tree, inside in self._locate(directory)
-            for path in tree.files(inside)
-        )
-        return sorted(set(found))
+        return sorted({name for name, _, _ in self._below(directory)})
+
+    def _below(self, directory: str) -> Iterator[tuple[str, Tree, str]]:
+        """Each file's name from the directory, with its tree and its path there."""
+        for tree, inside in self._locate(directory):
+            for path in tree.files(inside):
+                yield path if inside == "." else path.removeprefix(f"{inside}/"), tree, path
 
     def places_of(self, path: str) -> Sequence[str]:
         """Where in the repository a path leads that something else will read."""
@@ -128,7 +125,7 @@ class WorkingDirectory:
         except OutOfReach:
             return ()
 
-    def led_to(self, written: str | Unknown, paths: Sequence[str]) -> Sequence[str]:
+    def led_to(self, written: str | Unknown, paths: Collection[str]) -> Sequence[str]:
         """Those of the repository's paths that something else may read, if it is given this one."""
         if isinstance(written, str):
             return [path for place in self.places_of(written) for path in paths if is_within(path, place)]
