@@ -48,6 +48,8 @@ class Change(Struct, eq=False, dict=True):
     takes_state_of: str = ""
     # The other tool's reading has the same declarations, and nothing was found in it.
     repeats_a_reading: bool = False
+    # For a new deployment of a root that the base has, that root in one of its earlier deployments.
+    sibling: Root | None = None
 
     def __post_init__(self) -> None:
         for root, other in ((self.base, self.head), (self.head, self.base)):
@@ -60,6 +62,11 @@ class Change(Struct, eq=False, dict=True):
     @property
     def path(self) -> str:
         return self.head.path
+
+    @property
+    def precedent(self) -> Root:
+        """The configuration whose faults are old debt. `base` stands for the state, which a new deployment lacks."""
+        return self.sibling or self.base
 
     @property
     def is_sample(self) -> bool:

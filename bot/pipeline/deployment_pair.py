@@ -111,7 +111,13 @@ class DeploymentPair(Struct, frozen=True):
             is_deleted,
             presuming,
             self.protections,
+            sibling=self._sibling(head.tofu),
         )
+
+    def _sibling(self, tofu: bool) -> Root | None:
+        directory = None if self.old or self.target.published else self.target.base
+        earlier = self.base.deployments_of(directory) if directory else ()
+        return self._load(self.base, directory, earlier[0], tofu, frozenset()) if earlier else None
 
 
 def _share_of_budget(load: Callable[[], Root]) -> float | None:

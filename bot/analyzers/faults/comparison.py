@@ -71,13 +71,13 @@ class _Comparison:
         self._change = change
         self._missed: set[str] = set()
         self._head = Phases(change.head, self._is_missed, state=change.base)
-        self._base = Phases(change.base, lambda path, _: path in self._missed)
+        self._base = Phases(change.precedent, lambda path, _: path in self._missed)
         self._faults_in = cache(self._all_faults_in)
         self._faults_at = cache(lambda old: faults_at(self._base, [old]))
 
     @cached_property
     def faults(self) -> list[Fault]:
-        base, head = self._change.base, self._change.head
+        base, head = self._change.precedent, self._change.head
         recalled = (node for path, node in head.nodes.items() if not _is_called_alike(base.nodes.get(path), node))
         misfits = [fault for node in recalled for fault in call_faults(node)]
         rechecked = self._change.reach.rechecked
@@ -155,8 +155,11 @@ class _Comparison:
         return mixins.may_hold_pieces(self._change)
 
     def _is_old(self, fault: Fault) -> bool:
+        # A new deployment brings its values, and its empty state, whatever those of the others do.
+        if self._change.sibling and fault.needs_values:
+            return False
         node = fault.vertex.node
-        same = self._change.base.nodes.get(node.path)
+        same = self._change.precedent.nodes.get(node.path)
         if same and any(map(fault.repeats, self._faults_at(Vertex(same, fault.vertex.name)))):
             return True
         if fault.target and fault.kind in (FaultKind.REFERENCE, FaultKind.UNDECLARED):
@@ -170,7 +173,7 @@ class _Comparison:
 
     def _earlier(self, node: ModuleNode) -> list[ModuleNode]:
         """The places of the same module in the base."""
-        base = self._change.base
+        base = self._change.precedent
         return [old for old, _ in base.loaded if old.path == node.path or home(old) == home(node)]
 
     def _all_faults_in(self, old: ModuleNode) -> list[Fault]:

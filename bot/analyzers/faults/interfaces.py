@@ -59,9 +59,11 @@ def root_input_faults(change: Change) -> Iterator[NewFault]:
         is_sure = (
             is_all_in_files and head.description.wrapper and not is_set_in_a_sample(change.trees.new, change.path, name)
         )
-        if is_sure or _is_set_for_another(change, name):
+        is_left_out = _is_set_for_another(change, name)
+        # Whatever set the variable under its old name may set it under the new one.
+        if is_sure or (is_left_out and was_unset <= new.variables.keys()):
             yield NewFault(fault)
-        elif is_all_in_files:
+        elif is_all_in_files or is_left_out:
             yield NewFault(fault, Severity.WARNING, _SET_ELSEWHERE)
 
 

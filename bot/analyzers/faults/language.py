@@ -34,9 +34,9 @@ class LanguageFault(NamedTuple):
 
 def edited_modules(change: Change) -> Iterator[tuple[ModuleNode, Module, ModuleNode | None]]:
     """Each module that is not as the base has it, once, with what it was."""
-    unchanged = {module for _, module in change.base.loaded}
+    unchanged = {module for _, module in change.precedent.loaded}
     edited = {module: node for node, module in reversed(change.head.loaded) if module not in unchanged}
-    by_home = {home(node): node for node, _ in change.base.loaded} if edited else {}
+    by_home = {home(node): node for node, _ in change.precedent.loaded} if edited else {}
     return ((node, module, by_home.get(home(node))) for module, node in edited.items())
 
 
@@ -46,7 +46,7 @@ def language_faults(change: Change) -> list[LanguageFault]:
 
 
 def _faults(change: Change) -> Iterator[LanguageFault]:
-    base, head = change.base, change.head
+    base, head = change.precedent, change.head
 
     @cache
     def tolerated() -> set[object]:
@@ -78,7 +78,7 @@ def language_gaps(change: Change) -> Iterator[Unchecked]:
             what = Raw.undeclared(str(problem.message.parts[0])).shown if is_name else "a form"
             cause = f"line {problem.site.line} has {what}, which is in no release known to foreshock"
             yield Unchecked(problem.site.path if problem.site.local else change.path, cause)
-    before, now = change.base.top.module, head.top.module
+    before, now = change.precedent.top.module, head.top.module
     early = now.early_evaluation if now and head.tofu and not head.lock.by_tofu else None
     if early and early.site.local and early.file.name.endswith(".tf") and not (before and before.is_tofu_only):
         cause = f"line {early.site.line} reads a variable where only OpenTofu can, and no lock file shows the tool"

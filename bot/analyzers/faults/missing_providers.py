@@ -23,7 +23,10 @@ _NOT_ASKED = "The registry could not be asked."
 
 def missing_providers(change: Change, rule: Rule) -> Iterator[Finding]:
     head = change.head
-    known = {*head.lock.entries, *(provider for _, module in change.base.loaded for provider in module.used_providers)}
+    known = {
+        *head.lock.entries,
+        *(provider for _, module in change.precedent.loaded for provider in module.used_providers),
+    }
     needed = {
         provider: (node, module)
         for node, module in reversed(head.loaded)

@@ -33,7 +33,7 @@ def is_taken_elsewhere(change: Change, fault: ProviderFault) -> bool:
 
 @cached_on_owner
 def _shapes(change: Change, kind: str) -> set[_Shape]:
-    blocks = {block for _, module in change.base.loaded for block in module.resources.values()}
+    blocks = {block for _, module in change.precedent.loaded for block in module.resources.values()}
     return {frozenset(_names(block)) for block in blocks if block.name.kind == kind}
 
 

@@ -29,7 +29,7 @@ class Topic(Enum):
 
 def new_problems(change: Change, rule: Rule, topic: Topic) -> Iterator[Finding]:
     found = {key: entry for key, entry in _problems(change.head).items() if _topic(entry[1]) is topic}
-    old = _problems(change.base) if found else {}
+    old = _problems(change.precedent) if found else {}
     new = {key: entry for key, entry in found.items() if key not in old}
     reported = {(problem.site.path, problem.site.line) for _, problem in new.values()}
     for node, problem, is_sure in language_faults(change):
@@ -66,7 +66,7 @@ def is_newly_missing(change: Change, node: ModuleNode) -> bool:
     """A directory that the base calls and lacks as well is filled in by the pipeline, if by anything."""
     missing = node.gap.missing_directory if node.gap else None
     return bool(missing) and not any(
-        old.gap and old.gap.missing_directory == missing for old in change.base.nodes.values()
+        old.gap and old.gap.missing_directory == missing for old in change.precedent.nodes.values()
     )
 
 

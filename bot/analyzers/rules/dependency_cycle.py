@@ -48,7 +48,7 @@ def _orphans(change: Change, vertex: Vertex) -> list[Address]:
 
 
 def _in_base(change: Change, vertex: Vertex) -> Vertex | None:
-    node = change.base.nodes.get(vertex.node.path)
+    node = change.precedent.nodes.get(vertex.node.path)
     return old if node and (old := Vertex(node, vertex.name)).declared else None
 
 

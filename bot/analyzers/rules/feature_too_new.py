@@ -57,7 +57,7 @@ def _is_run_by(change: Change, release: Version, heeds_use: bool) -> bool:
     tofu = change.head.tofu
     if (floor := combined(core_constraints(change.head.top)).floor) and floor >= release:
         return True
-    used = (each for _, module in change.base.loaded for each, _ in _needs(module, all_blocks(module), tofu))
+    used = (each for _, module in change.precedent.loaded for each, _ in _needs(module, all_blocks(module), tofu))
     return heeds_use and any(each >= release for each in used)
 
 

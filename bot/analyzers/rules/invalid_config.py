@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from bot.analyzers.calls.guides import likely_folder, see_guide
 from bot.analyzers.drafts.blame import blame, in_base, in_head, instances_of
 from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home, named
@@ -47,7 +49,7 @@ def check(change: Change) -> Iterator[Finding | Unchecked]:
     yield from _missing_modules(change)
     yield from _computed_inputs(change)
     faults = dict(_import_faults(change.head, lambda address: change.forecast.is_in_state(address)))
-    old = dict(_import_faults(change.base, change.base.instances.__contains__)) if faults else {}
+    old = dict(_import_faults(change.precedent, change.precedent.instances.__contains__)) if faults else {}
     for key, (node, problem, target) in faults.items():
         if key not in old:
             was, now = change.base.block_at(target), change.head.block_at(target)
@@ -107,7 +109,10 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
         )
         is_new_here = not is_fetched and not change.trees.old.entries(missing)
         is_supplied = is_new_here and is_ignored(change.trees.new, node.origin)
-        yield as_guess(finding, _SUPPLIED) if is_supplied else unless_a_piece(change, node.parent or node, finding)
+        if is_supplied:
+            yield as_guess(replace(finding, folds_with=missing), _SUPPLIED)
+        else:
+            yield unless_a_piece(change, node.parent or node, finding)
 
 
 def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_Fault]:

@@ -46,8 +46,12 @@ def check(change: Change) -> Iterator[Finding]:
     yield from new_problems(change, RULE, Topic.MOVES)
     head, forecast = change.head, change.forecast
     rejections = list(_rejections(head, forecast.written, forecast.cycles))
-    written = written_statements(change.base) if rejections else []
-    old = {rejection.key for rejection in _rejections(change.base, written, in_order(written)[1])} if rejections else ()
+    written = written_statements(change.precedent) if rejections else []
+    old = (
+        {rejection.key for rejection in _rejections(change.precedent, written, in_order(written)[1])}
+        if rejections
+        else ()
+    )
     found = [_rejected(change, rejection) for rejection in rejections if rejection.key not in old]
     yield from found or _ineffective(change)
 

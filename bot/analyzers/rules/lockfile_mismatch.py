@@ -15,7 +15,7 @@ RULE = Rule("lockfile-mismatch", Severity.ERROR, "The constraints exclude the lo
 
 
 def check(change: Change) -> Iterator[Finding]:
-    base, head = change.base, change.head
+    base, head = change.precedent, change.head
     for provider, locked in head.lock.entries.items():
         allowed = head.allowed(provider)
         if provider not in head.constraints or allowed.is_empty or allowed.allows(locked.version):

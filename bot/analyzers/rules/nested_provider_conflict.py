@@ -20,7 +20,7 @@ RULE = Rule(
 
 def check(change: Change) -> Iterator[Finding]:
     conflicts = _conflicts(change.head)
-    old = {(node.path, home(node)) for node in _conflicts(change.base)} if conflicts else set()
+    old = {(node.path, home(node)) for node in _conflicts(change.precedent)} if conflicts else set()
     for node, bans in conflicts.items():
         before = change.predecessors.get(node, node)
         if (before.path, home(before)) in old or not node.module:

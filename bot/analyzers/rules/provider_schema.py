@@ -243,7 +243,7 @@ def _without_data(change: Change, reselected: Container[Provider]) -> Iterator[U
     found: dict[Provider, list[Resource]] = {}
     for vertex in change.reach.edited:
         block = vertex.declared
-        if not isinstance(block, Resource) or not block.site.local or vertex.declared_among(change.base.nodes):
+        if not isinstance(block, Resource) or not block.site.local or vertex.declared_among(change.precedent.nodes):
             continue
         provider = provider_of(change.head, vertex.node, block)
         is_unknown = provider and not provider_data(change.head, provider).releases

@@ -50,7 +50,7 @@ class Fault(Struct, frozen=True):
 
 def check(change: Change) -> Iterator[Finding]:
     faults = list(_faults(change.head))
-    old = {fault.key for fault in _faults(change.base)} if faults else set()
+    old = {fault.key for fault in _faults(change.precedent)} if faults else set()
     for fault in faults:
         if fault.key in old:
             continue

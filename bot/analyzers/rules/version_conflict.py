@@ -27,7 +27,7 @@ _PROVIDER_ERROR = "Failed to query available provider packages"
 
 
 def check(change: Change) -> Iterator[Finding | Unchecked]:
-    base, head = change.base, change.head
+    base, head = change.precedent, change.head
     for provider in {**head.constraints, **head.lock.entries}:
         try:
             yield from _narrowed(change, provider)
@@ -54,7 +54,7 @@ def _pinned_outside(
     pin = pin_for(change.trees.new, change.head.path, change.head.tofu)
     if not pin or not (refusing := [each for each in constraints if not each.constraint.allows(pin.version)]):
         return
-    before = pin_for(change.trees.old, change.base.path, change.base.tofu)
+    before = pin_for(change.trees.old, change.precedent.path, change.precedent.tofu)
     if before and not combined(old).allows(before.version):
         return
     cause = _introduced(old, refusing)[0]
@@ -72,10 +72,10 @@ def _pinned_outside(
 
 
 def _narrowed(change: Change, provider: Provider) -> Iterator[Finding]:
-    was, now = change.base.allowed(provider), change.head.allowed(provider)
+    was, now = change.precedent.allowed(provider), change.head.allowed(provider)
     if was.is_empty or was & now == was:
         return
-    old, constraints = change.base.constraints.get(provider, []), change.head.constraints[provider]
+    old, constraints = change.precedent.constraints.get(provider, []), change.head.constraints[provider]
     none_fits = partial(change.releases.none_fits, provider)
     if now.is_empty:
         yield _clash(change, code(provider), _PROVIDER_ERROR, old, constraints, partial(_constraints_on, provider))
@@ -85,7 +85,7 @@ def _narrowed(change: Change, provider: Provider) -> Iterator[Finding]:
 
 def _newly_locked(change: Change, provider: Provider) -> Iterator[Finding]:
     head = change.head
-    before, locked = change.base.lock.entries.get(provider), head.lock.entries.get(provider)
+    before, locked = change.precedent.lock.entries.get(provider), head.lock.entries.get(provider)
     if not locked or (before and before.version == locked.version) or not head.uses(provider):
         return
     exact = Constraint.parse(str(locked.version), Dialect.PROVIDER)
