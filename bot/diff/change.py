@@ -58,6 +58,10 @@ class Change(Struct, eq=False, dict=True):
                     node.counterpart = twin.module
                 if module.unread:
                     node.unread_is_unchanged = self.presuming or _unread_in(node) <= _unread_like(node, other)
+        for node, _ in self.precedent.loaded:
+            twin = self.head.nodes.get(node.path)
+            if twin and node.directory not in (None, twin.directory) and not self.head_module(node.origin).files:
+                node.moved_to = twin.directory
 
     @property
     def path(self) -> str:

@@ -126,11 +126,6 @@ def shown(addresses: Iterable[Address | BlockPath]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(show, addresses)))
 
 
-def home(node: ModuleNode) -> str:
-    """Tells modules apart, and stays the same when a root's directory moves."""
-    return node.origin if node.parent else ""
-
-
 def provider_home(change: Change, node: ModuleNode) -> str:
     """For a subject. A provider that a wrapper generates is one cause, whichever module each unit runs."""
     return node.origin if node.parent else change.path

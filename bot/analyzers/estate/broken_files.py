@@ -53,7 +53,7 @@ def _broken(paths: Sequence[str], setups: Setups) -> Iterator[Finding]:
             continue
         if any(map(_PLACEHOLDER.search, lines_of(new, path))) and not (is_values and old.entry(path)):
             continue
-        if setups.head.is_template(parent_of(path)):
+        if setups.head.is_template(parent_of(path)) or _has_only_moved(path, setups):
             continue
         line, message = error
         yield finding(
@@ -67,6 +67,12 @@ def _broken(paths: Sequence[str], setups: Setups) -> Iterator[Finding]:
             evidence=f"It does not parse: {message.worded(code)}.",
             cure="Correct the syntax.",
         )
+
+
+def _has_only_moved(path: str, setups: Setups) -> bool:
+    old, new = setups.trees.old, setups.trees.new
+    namesakes = (each for each in setups.changed if posixpath.basename(each) == posixpath.basename(path))
+    return any(old.entry(each) == new.entry(path) and not new.entry(each) for each in namesakes)
 
 
 def _error(tree: Tree, path: str) -> tuple[int, Message] | None:

@@ -11,7 +11,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot import shortcuts
-from bot.analyzers.drafts.drafting import home
 from bot.analyzers.faults import mixins
 from bot.analyzers.faults.uncommitted import ignores_configuration, is_ignored, is_in_template, is_set_in_a_sample
 from bot.caching import cached_on_owner
@@ -174,7 +173,7 @@ class _Comparison:
     def _earlier(self, node: ModuleNode) -> list[ModuleNode]:
         """The places of the same module in the base."""
         base = self._change.precedent
-        return [old for old, _ in base.loaded if old.path == node.path or home(old) == home(node)]
+        return [old for old, _ in base.loaded if old.path == node.path or old.home == node.home]
 
     def _all_faults_in(self, old: ModuleNode) -> list[Fault]:
         return [*call_faults(old), *chain.from_iterable(map(self._faults_at, vertices(old)))]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bot.analyzers.drafts.blame import Suspect, blame, in_base, in_head, instances_of, selection, value_of
-from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, home, named, run
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, fails, failure, named, run
 from bot.analyzers.faults.comparison import NewFault
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule, Severity
@@ -79,9 +79,9 @@ def plain_finding(change: Change, rule: Rule, verdict: NewFault) -> Finding:
     cure = sentence(fault.cure, fault.parts)
     if not fault.site.local:
         cure = "Correct what the module is given, or use a release of it that does not have this fault."
-    subject = f"{home(fault.node)} {fault.key}"
+    subject = f"{fault.node.home} {fault.key}"
     place = place_of(change, [fault])
-    former = fault.former_key and f"{home(fault.node)} {fault.former_key}"
+    former = fault.former_key and f"{fault.node.home} {fault.former_key}"
     addresses = (str(fault.vertex),)
     return finding(
         change, rule, subject, place, verdict, explain_fault(fault), cure=cure, addresses=addresses, former=former

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from bot.analyzers.drafts.drafting import home
 from bot.caching import cached_on_owner
 from bot.diff.blocks import all_blocks, new_blocks
 from bot.diff.change import Change
@@ -36,8 +35,8 @@ def edited_modules(change: Change) -> Iterator[tuple[ModuleNode, Module, ModuleN
     """Each module that is not as the base has it, once, with what it was."""
     unchanged = {module for _, module in change.precedent.loaded}
     edited = {module: node for node, module in reversed(change.head.loaded) if module not in unchanged}
-    by_home = {home(node): node for node, _ in change.precedent.loaded} if edited else {}
-    return ((node, module, by_home.get(home(node))) for module, node in edited.items())
+    by_home = {node.home: node for node, _ in change.precedent.loaded} if edited else {}
+    return ((node, module, by_home.get(node.home)) for module, node in edited.items())
 
 
 @cached_on_owner

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import code, fails, failure, home, named
+from bot.analyzers.drafts.drafting import code, fails, failure, named
 from bot.analyzers.faults.language import language_faults
 from bot.analyzers.faults.mixins import unless_a_piece
 from bot.caching import cached_on_owner
@@ -34,7 +34,7 @@ def new_problems(change: Change, rule: Rule, topic: Topic) -> Iterator[Finding]:
     reported = {(problem.site.path, problem.site.line) for _, problem in new.values()}
     for node, problem, is_sure in language_faults(change):
         if is_sure and _topic(problem) is topic and (problem.site.path, problem.site.line) not in reported:
-            new.setdefault((home(node), problem.key), (node, problem))
+            new.setdefault((node.home, problem.key), (node, problem))
     for node, problem in new.values():
         sites = [local for site in (problem.site, *problem.related) for local in node.sites(site)]
         if problem.code == SYNTAX and problem.site.local:
@@ -66,7 +66,9 @@ def is_newly_missing(change: Change, node: ModuleNode) -> bool:
     """A directory that the base calls and lacks as well is filled in by the pipeline, if by anything."""
     missing = node.gap.missing_directory if node.gap else None
     return bool(missing) and not any(
-        old.gap and old.gap.missing_directory == missing for old in change.precedent.nodes.values()
+        old.gap.missing_directory == missing or (old.path, old.source) == (node.path, node.source)
+        for old in change.precedent.nodes.values()
+        if old.gap and old.gap.missing_directory
     )
 
 
@@ -87,4 +89,4 @@ def _problems(root: Root) -> dict[tuple[str, str], tuple[ModuleNode, Problem]]:
     for node in root.nodes.values():
         found += [(node.parent or node, problem) for problem in node.problems]
         found += [(node, problem) for problem in node.module.problems] if node.module else []
-    return {(home(node), problem.key): (node, problem) for node, problem in found}
+    return {(node.home, problem.key): (node, problem) for node, problem in found}

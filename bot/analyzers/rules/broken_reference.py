@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bot.analyzers.drafts.blame import in_head
-from bot.analyzers.drafts.drafting import code, home, listing, named
+from bot.analyzers.drafts.drafting import code, listing, named
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import finding, place_of, plain_finding, sentence, worst_of_each
 from bot.analyzers.faults.problems import Topic, new_problems
@@ -71,7 +71,7 @@ def _undeclared(change: Change, node: ModuleNode, name: Name, verdicts: Sequence
     if edits and new and is_lost and not node.parent:
         edits += renamed_input(change, name, new.name)
     fix = {"cure": cure, "edits": edits, "fix_rewires": True, "fix_is_guess": bool(new and not new.is_plain)}
-    subject = f"{home(node)} undeclared {name}"
+    subject = f"{node.home} undeclared {name}"
     addresses = (str(Vertex(node, name)),)
     return finding(change, RULE, subject, place, verdicts[0], evidence, addresses=addresses, **fix)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home
+from bot.analyzers.drafts.drafting import as_guess, code, fails, failure
 from bot.diff.change import Change
 from bot.findings import Finding, Link, Rule, Severity
 from bot.terraform.addresses import MODULE, Address, block_path
@@ -80,7 +80,7 @@ def _finding(change: Change, loop: Sequence[Edge], title: str) -> Finding:
     return failure(
         change,
         RULE,
-        min(f"{home(source.node)} {source.name}" for source, _ in steps),
+        min(f"{source.node.home} {source.name}" for source, _ in steps),
         blame(change, in_head(written), in_head(blocks)),
         consequence=fails(change, "plan", title),
         evidence=evidence,

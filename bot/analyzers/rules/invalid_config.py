@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bot.analyzers.calls.guides import likely_folder, see_guide
 from bot.analyzers.drafts.blame import blame, in_base, in_head, instances_of
-from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home, named
+from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, named
 from bot.analyzers.faults.language import language_gaps
 from bot.analyzers.faults.mixins import unless_a_piece
 from bot.analyzers.faults.problems import Topic, is_newly_missing, new_problems, problem_finding
@@ -118,7 +118,7 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
 def _import_faults(root: Root, managed: Callable[[Address], bool]) -> Iterator[_Fault]:
     def fault(node: ModuleNode, block: Import, kind: str, text: str, target: object, cure: str) -> _Fault:
         problem = Problem(f"import {kind}", block.declaration.site, Message(text, target), cure)
-        return (home(node), problem.key), (node, problem, block.target if not node.parent else node.path)
+        return (node.home, problem.key), (node, problem, block.target if not node.parent else node.path)
 
     for node, module in root.loaded:
         for block in module.imports:

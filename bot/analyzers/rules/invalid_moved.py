@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.blame import blame, in_head, instances_of
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, code, draft, fails, failure, home, objects_at
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, code, draft, fails, failure, objects_at
 from bot.analyzers.faults.problems import Topic, new_problems
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
 from bot.analyzers.losses.dead_ends import corrects, is_dead_end, misdirected_move
@@ -39,7 +39,7 @@ class Rejection(Struct, frozen=True):
 
     @property
     def key(self) -> tuple[str, ...]:
-        return self.error, home(self.blocks[0][0]), *map(str, self.addresses)
+        return self.error, self.blocks[0][0].home, *map(str, self.addresses)
 
 
 def check(change: Change) -> Iterator[Finding]:

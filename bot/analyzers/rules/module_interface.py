@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.analyzers.calls.guides import see_guide
 from bot.analyzers.drafts.blame import in_head
-from bot.analyzers.drafts.drafting import ROOTS, code, home, listing, named, shown
+from bot.analyzers.drafts.drafting import ROOTS, code, listing, named, shown
 from bot.analyzers.faults.comparison import NewFault, new_faults
 from bot.analyzers.faults.findings import explain_fault, finding, place_of, sentence
 from bot.analyzers.faults.interfaces import breaking_changes, root_input_faults
@@ -45,7 +45,7 @@ def check(change: Change) -> Iterator[Finding]:
         renamed = (Vertex(callee, new.name).declared for fault in faults if (new := _successor(change, fault)))
         place = place_of(change, faults, [*in_head(new.site.header for new in renamed if new and new.site.local)])
         is_shared = not callee.parent or parent_of(place.path) == callee.directory
-        causes.setdefault(home(callee) if is_shared else str(callee.path[-1]), (place, []))[1].append(callee)
+        causes.setdefault(callee.home if is_shared else str(callee.path[-1]), (place, []))[1].append(callee)
     for subject, (place, callees) in causes.items():
         yield _finding(change, subject, place, {callee: by_callee[callee] for callee in callees})
 

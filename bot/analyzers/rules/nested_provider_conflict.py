@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from bot.analyzers.calls.nesting import Ban, forbidding
 from bot.analyzers.drafts.blame import blame, in_head
-from bot.analyzers.drafts.drafting import code, fails, failure, home, listing, named
+from bot.analyzers.drafts.drafting import code, fails, failure, listing, named
 from bot.diff.change import Change
 from bot.findings import Finding, Link, Rule, Severity
 from bot.terraform.addresses import show
@@ -20,10 +20,10 @@ RULE = Rule(
 
 def check(change: Change) -> Iterator[Finding]:
     conflicts = _conflicts(change.head)
-    old = {(node.path, home(node)) for node in _conflicts(change.precedent)} if conflicts else set()
+    old = {(node.path, node.home) for node in _conflicts(change.precedent)} if conflicts else set()
     for node, bans in conflicts.items():
         before = change.predecessors.get(node, node)
-        if (before.path, home(before)) in old or not node.module:
+        if (before.path, before.home) in old or not node.module:
             continue
         blocks = node.module.configured_providers
         own = [block.site for block in blocks if block.site.local]

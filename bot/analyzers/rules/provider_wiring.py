@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec import Struct
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head
-from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home, named
+from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, named
 from bot.analyzers.faults.mixins import may_be_generated
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity
@@ -44,8 +44,8 @@ class Fault(Struct, frozen=True):
 
     @property
     def key(self) -> tuple[str, ...]:
-        caller = home(self.node.parent) if self.node.parent else ""
-        return self.kind, caller, home(self.node), str(self.local)
+        caller = self.node.parent.home if self.node.parent else ""
+        return self.kind, caller, self.node.home, str(self.local)
 
 
 def check(change: Change) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot import shortcuts
 from bot.analyzers.drafts.blame import Suspect, blame, in_head, selection, value_of
-from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, home
+from bot.analyzers.drafts.drafting import as_guess, code, fails, failure
 from bot.analyzers.faults.comparison import new_faults
 from bot.analyzers.faults.findings import plain_finding, worst_of_each
 from bot.diff.change import Change
@@ -131,7 +131,7 @@ def _finding(change: Change, vertex: Vertex, needed: tuple[str, Argument], leaf:
         *(_lines_of(change, address) for address in reversed(chain)),
         selection(change, vertex.node),
     )
-    subject, title = f"{home(vertex.node)} {vertex.name}", f"Invalid {keyword} argument"
+    subject, title = f"{vertex.node.home} {vertex.name}", f"Invalid {keyword} argument"
     if keyword == "id":
         subject, title, cure = f"{subject} import", "Invalid import id argument", "Write out the id of the object."
     addresses = (str(vertex), *map(show, chain))

@@ -84,6 +84,8 @@ class ModuleNode(Struct, eq=False, dict=True):
     unread_is_unchanged: bool = False
     # Set when two commits are compared: the module at the other, unless it is the very same.
     counterpart: Module | None = None
+    # Set at the base when two commits are compared: the directory to which the change moves the module.
+    moved_to: str | None = None
     # Set when the graph is walked: the outputs that are no dead ends. None among them stands for all.
     outputs_in_use: set[str | None] | None = None
 
@@ -112,6 +114,11 @@ class ModuleNode(Struct, eq=False, dict=True):
         if isinstance(self.source, LocalSource):
             return join(self.parent.origin if self.parent else ".", self.source.path)
         return join(self.source.package, self.source.subdir or ".")
+
+    @property
+    def home(self) -> str:
+        """Tells modules apart, and is the same at both commits when a directory moves."""
+        return (self.moved_to or self.origin) if self.parent else ""
 
     def sites(self, site: Site) -> list[Site]:
         """The lines of the repository that answer for a site in this module."""

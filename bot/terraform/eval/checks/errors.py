@@ -74,7 +74,7 @@ def _of_step(fault: Fault, error: EvaluationError, steps: Traversal) -> Fault:
             text="{1} reads the output {2}, which the module does not have.",
             cure="Read another output, or delete what needs it.",
             parts=(written, holder, error.key),
-            key=f"no output {callee.origin} {error.key}",
+            key=f"no output {callee.home} {error.key}",
             target=Name(OUTPUT, str(error.key)),
             callee=callee,
         )

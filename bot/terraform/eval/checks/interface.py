@@ -189,7 +189,7 @@ def variable_fault(
 ) -> Fault:
     target = Name(VARIABLE, name)
     names = names_in(part for part in parts if not isinstance(part, Site))
-    key = " ".join((title or "dropped", callee.origin if callee.parent else "", name, *names))
+    key = " ".join((title or "dropped", callee.home, name, *names))
     caller = callee.parent or callee
     parts = (Raw.undeclared(name) if title == UNSUPPORTED else name, *parts)
     return Fault(kind, Vertex(callee, target), caller, site, title, text, cure, parts, key, argument, target, callee)

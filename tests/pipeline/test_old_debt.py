@@ -1,4 +1,4 @@
-"""A new deployment answers for its own values and its empty state, and not for its root's old debt."""
+"""Old debt stays quiet when its root gains a deployment, and when its directory moves."""
 
 import pytest
 
@@ -23,9 +23,39 @@ DEBTS = {
     "version-conflict": {"debt.tf": requires("> 6.0") + call("m", "./m"), "m/main.tf": requires("< 5.0")},
 }
 
+MODULE_DEBTS = {
+    "an input": {"debt.tf": call("m", "./m"), "m/main.tf": 'variable "v" {}\n'},
+    "an output": {"debt.tf": call("m", "./m") + "locals {\n  a = module.m.a\n}\n", "m/main.tf": "\n"},
+    "a name": {"debt.tf": call("m", "./m"), "m/main.tf": 'variable "version" {\n  default = 1\n}\n'},
+    "an alias": {"debt.tf": call("m", "./m"), "m/main.tf": resource("null_resource", "a", provider="null.other")},
+    "a move": {"debt.tf": call("m", "./m"), "m/main.tf": MOVED.format("a", "b") + MOVED.format("b", "a")},
+}
+
+
+def copied(debt):
+    return {"debt.tf": debt["debt.tf"].replace("./m", "./modules/m"), "modules/m/main.tf": debt["m/main.tf"]}
+
+
+@pytest.mark.parametrize("debt", [*DEBTS.values(), *MODULE_DEBTS.values(), {"a.tftest.hcl": "run {\n"}])
+def test_old_debt_moves_with_its_root(debt):
+    base = ESTATE | debt
+
+    assert placed(review(base, dict.fromkeys(base) | {f"live/{path}": text for path, text in base.items()})) == []
+
+
+@pytest.mark.parametrize("debt", MODULE_DEBTS.values(), ids=MODULE_DEBTS)
+def test_old_debt_moves_with_its_module(debt):
+    assert placed(review(ESTATE | debt, copied(debt) | {"m/main.tf": None})) == []
+
+
+def test_a_copy_of_a_module_answers_for_itself():
+    debt = MODULE_DEBTS["an input"]
+
+    assert placed(review(ESTATE | debt, copied(debt))) == [("module-interface", "error", "modules/m/main.tf:1")]
+
 
 @pytest.mark.parametrize("rule", DEBTS)
-def test_old_debt_stays_quiet(rule):
+def test_a_new_deployment_does_not_answer_for_old_debt(rule):
     assert placed(review(ESTATE | DEBTS[rule], STAGING)) == []
 
 
@@ -43,14 +73,14 @@ def test_a_module_that_was_always_missing_is_still_not_checked():
     assert gap.module == "module.m"
 
 
-def test_its_own_values_fail():
+def test_a_new_deployment_answers_for_its_own_values():
     code = resource("terraform_data", "a", count="var.size") + 'output "a" {\n  value = terraform_data.a[0].id\n}\n'
     (finding,) = review(ESTATE | {"a.tf": code}, STAGING).findings
 
     assert (finding.rule, finding.breaks_plan, finding.deployments) == ("broken-reference", True, (". (staging)",))
 
 
-def test_its_first_plan_lacks_what_the_others_have_applied():
+def test_a_new_deployment_lacks_what_the_others_have_applied():
     code = resource("terraform_data", "a") + resource("terraform_data", "b", count="length(terraform_data.a.id)")
     (finding,) = review(ESTATE | {"a.tf": code}, STAGING).findings
 
