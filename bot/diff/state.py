@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
@@ -43,16 +43,14 @@ class _State:
         self._by_pattern: dict[Address, dict[Tracked, None]] = {}
         self._inexact: dict[BlockPath, dict[Tracked, None]] = {}
         self._unloaded: dict[BlockPath, dict[Tracked, None]] = {}
-        # How many resource instances certainly exist at an address, in a resource, and directly in a module.
-        self._occupied: Counter[Address] = Counter()
+        # The resource instances at an address, in a resource, and directly in a module, by what they need to exist.
+        self._occupied: defaultdict[Address, Counter[frozenset[object]]] = defaultdict(Counter)
         for tracked in everything:
             self._register(tracked, 1)
 
     def apply(self, statement: Statement) -> None:
         moves = [(tracked, statement.apply(tracked.address)) for tracked in self._by_pattern.get(statement.source, ())]
-        refused = {
-            tracked for tracked, target in moves if not tracked.instance.is_module and self._is_taken(target, statement)
-        }
+        refused = {tracked for tracked, target in moves if self._is_taken(target, statement, tracked.instance)}
         for tracked, target in moves:
             if tracked in refused:
                 tracked.blocked = statement if tracked.instance.is_certain else None
@@ -67,12 +65,12 @@ class _State:
         for tracked in self._partly_matching(statement):
             tracked.doubtful = True
 
-    def _is_taken(self, target: Address, statement: Statement) -> bool:
-        if statement.source == statement.target:
+    def _is_taken(self, target: Address, statement: Statement, moving: Instance) -> bool:
+        """Whether an object is in the way wherever the one that moves exists."""
+        if statement.source == statement.target or moving.is_module:
             return False
-        if statement.moves_module:
-            return self._occupied[target[:-1]] > 0
-        return self._occupied[with_key(target, ANY) if statement.is_whole else target] > 0
+        place = target[:-1] if statement.moves_module else with_key(target, ANY) if statement.is_whole else target
+        return any(count and needs <= _needs(moving) for needs, count in self._occupied[place].items())
 
     def _partly_matching(self, statement: Statement) -> Iterator[Tracked]:
         path = block_path(statement.source)
@@ -105,6 +103,12 @@ class _State:
                 group[tracked] = None
             else:
                 del group[tracked]
-        if not instance.is_module and instance.is_certain:
+        if not instance.is_module:
+            needs = _needs(instance)
             for place in (address, with_key(address, ANY), address[:-1]):
-                self._occupied[place] += change
+                self._occupied[place][needs] += change
+
+
+def _needs(instance: Instance) -> frozenset[object]:
+    """The conditions that must hold, and the collections that must not be empty, for it to exist."""
+    return instance.guard | {step.key for step in instance.address if isinstance(step.key, SomeKey)}

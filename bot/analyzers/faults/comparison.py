@@ -96,17 +96,15 @@ class _Comparison:
         if fault.kind is FaultKind.DROPPED:
             return NewFault(fault, Severity.WARNING)
         if fault.may_be_idle:
-            return NewFault(fault, Severity.WARNING, _IDLE)
+            return None if self._rests_on_placeholders(fault) else NewFault(fault, Severity.WARNING, _IDLE)
         if fault.callee and self._is_left_out(fault.callee):
             return NewFault(fault, Severity.WARNING, _UNCOMMITTED)
         if fault.proviso:
             return NewFault(fault, Severity.WARNING, fault.proviso)
         if fault.missing_file and not self._is_lost(fault.missing_file):
             return NewFault(fault, Severity.WARNING, _WRITTEN)
-        if fault.needs_values and not _recurs(fault, self._without_defaults) and self._are_defaults_doubtful(fault):
-            return (
-                NewFault(fault, Severity.WARNING, _OVERRIDDEN) if _recurs(fault, self._without_placeholders) else None
-            )
+        if self._rests_on_doubtful_defaults(fault):
+            return None if self._rests_on_placeholders(fault) else NewFault(fault, Severity.WARNING, _OVERRIDDEN)
         if fault.needs_values and self._without_sampled and not _recurs(fault, self._without_sampled):
             return NewFault(fault, Severity.WARNING, _SAMPLED)
         return NewFault(fault)
@@ -184,6 +182,12 @@ class _Comparison:
         wrong = (each for each in vertices(old) if self._base.budget.run(any, reference_faults(self._base, each, None)))
         return [*chain.from_iterable(map(self._faults_at, wrong))]
 
+    def _rests_on_doubtful_defaults(self, fault: Fault) -> bool:
+        return fault.needs_values and not _recurs(fault, self._without_defaults) and self._are_defaults_doubtful(fault)
+
+    def _rests_on_placeholders(self, fault: Fault) -> bool:
+        return self._rests_on_doubtful_defaults(fault) and not _recurs(fault, self._without_placeholders)
+
     def _are_defaults_doubtful(self, fault: Fault) -> bool:
         """Whether the pipeline seems to set variables: one has no value, or the base too would fail if it did not."""
         head = self._change.head
@@ -195,7 +199,8 @@ class _Comparison:
         if is_unset or (self._change.is_new and not head.inputs.given):
             return True
         olds = (old for node in {fault.node, fault.vertex.node, head.top} for old in self._earlier(node))
-        return any(each.needs_values and each.title for old in olds for each in self._faults_in(old))
+        faults = (each for old in olds for each in self._faults_in(old))
+        return any(each.needs_values and each.title and not each.may_be_idle for each in faults)
 
     @cached_property
     def _without_defaults(self) -> Phases:
@@ -274,7 +279,7 @@ def _is_called_alike(old: ModuleNode | None, new: ModuleNode) -> bool:
 
 
 def _recurs(fault: Fault, phases: Phases) -> bool:
-    return any(other.key == fault.key and not other.may_be_idle for other in faults_at(phases, [fault.vertex]))
+    return any(Fault.repeats(fault, other) for other in faults_at(phases, [fault.vertex]))
 
 
 def _has_empty_default(variable: InputVariable) -> bool:

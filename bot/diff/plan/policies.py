@@ -11,7 +11,6 @@ from bot.hcl.values import SetValue, Unknown, Value, to_text
 from bot.hcl.values.budget import spend_on_text
 from bot.providers.edits import REPEATED
 
-DOCUMENT = "data.aws_iam_policy_document"
 # The text of a policy that the provider renders. Its argument is the policy as an object.
 RENDERED = "rendered policy"
 # A policy in which order and spelling count for nothing. Its argument is what `normalised` gives.

@@ -14,7 +14,7 @@ from bot.diff.forecast import Forecast
 from bot.diff.outcome import Pending
 from bot.diff.plan.attributes import Resolver, SomeInstance, configured
 from bot.diff.plan.cases import with_known_blocks
-from bot.diff.plan.policies import DOCUMENT, rendered
+from bot.diff.plan.policies import rendered
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import Unknown, Value, fingerprint, terms
 from bot.hcl.values.picks import unpicked
@@ -31,7 +31,7 @@ from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.local_files import READ_HERE, attribute_of
 from bot.terraform.eval.provider_tables import tables_for
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.symbols import DataSource, Managed
+from bot.terraform.eval.symbols import POLICY_DOCUMENT, DataSource, Managed
 
 # Most terms are these, to which a view does nothing but see their arguments.
 _PLAIN_OPERATIONS = {
@@ -140,7 +140,7 @@ class _View(Resolver):
             term = Unknown("get", (Unknown(source.op, (*source.args[:2], ())), path[0]))
             if (read := attribute_of(self.root.environment.workdir, term)) is not term:
                 return read
-        if source.op == DOCUMENT and path in (("json",), ("minified_json",)):
+        if source.op == POLICY_DOCUMENT and path in (("json",), ("minified_json",)):
             arguments = self(source.args[0])
             assert isinstance(arguments, dict)
             return rendered(with_known_blocks(arguments)) or super().lookup(source, path)

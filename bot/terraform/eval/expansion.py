@@ -15,6 +15,7 @@ from bot.hcl.values.operators import index
 from bot.hcl.values.terms import conditional, or_failure, shape
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import Key, SomeKey, repetition_of
+from bot.terraform.eval.symbols import once_applied
 
 MAX_INSTANCES = 200_000
 
@@ -77,6 +78,8 @@ def _by_branch(members_of: Callable[[Value], _Members], value: Value) -> _Member
     if not isinstance(value, Unknown) or value.op != "conditional":
         return members_of(value)
     condition, *branches = value.args
+    if (holds := once_applied(condition)) is not None:
+        return _by_branch(members_of, branches[not holds])
     # Where it fails, nothing was ever applied, and nothing will be.
     if len(working := [arm for arm in branches if arm is not FAILURE]) == 1:
         branches = working
@@ -117,6 +120,8 @@ def _for_each(value: Value) -> _Members:
         case Unknown(op="instances", args=(source, _)):
             chained = _by_branch(_for_each, source).items()
             return {key: Member(each.guard, partial(_some_element, value, key_value(key))) for key, each in chained}
+        case Unknown(op="for", args=(_, False, *_)):
+            return {}
         case Unknown(op="for_items", args=(_, tuple(conditions), tuple(names), tuple(items), False)):
             rows = [*zip(conditions, map(_key_of, names), items, strict=True)]
             found = {key: Member(_guard(kept, True), partial(_given, item)) for kept, key, item in rows}
@@ -148,6 +153,8 @@ def _of_set(members: Value) -> _Members:
             return {key: Member(CERTAIN, partial(key_value, key)) for key in map(_key_of, members)}
         case SetValue() | tuple():
             return _of_items((True, member) for member in members)
+        case Unknown(op="for", args=(_, False, *_)):
+            return {}
         case Unknown(op="for_items", args=(_, tuple(conditions), None, tuple(items), _)):
             return _of_items(zip(conditions, items, strict=True))
         case Unknown(op="toset" | "tolist" | "distinct" | "sort" | "concat" | "setunion", args=parts):

@@ -12,6 +12,7 @@ from bot.hcl.values.types import ANY_LIST, ANY_MAP, STRING, Type, typed
 from bot.terraform.addresses import Address, is_managed
 
 TEXT_ATTRIBUTES = ("id", "arn")
+POLICY_DOCUMENT = "data.aws_iam_policy_document"
 
 
 class Managed(Struct, frozen=True):
@@ -31,6 +32,24 @@ def attribute_read(term: Unknown) -> tuple[Address, str] | None:
     match term.op, term.args:
         case "get", (Unknown(symbol=Managed(address)), str(name)) if is_managed(address[-1].kind):
             return address, name
+    return None
+
+
+def once_applied(condition: Value) -> bool | None:
+    """What a test comes to, if it only asks whether an attribute is set that every object has."""
+    match condition:
+        case Unknown(op="==", args=(Unknown(op="get", args=(Unknown() as owner, str(name))) as term, None | "")):
+            is_read = attribute_read(term) or isinstance(owner.symbol, DataSource)
+            return (
+                False
+                if is_read and (name in TEXT_ATTRIBUTES or (owner.op, name) == (POLICY_DOCUMENT, "json"))
+                else None
+            )
+        case Unknown(op="!", args=(inner,)):
+            return None if (holds := once_applied(inner)) is None else not holds
+        case Unknown(op="&&" | "||" as op, args=parts):
+            verdicts, decisive = {*map(once_applied, parts)}, op == "||"
+            return decisive if decisive in verdicts else None if None in verdicts else not decisive
     return None
 
 

@@ -28,12 +28,14 @@ def archive_faults(phases: Phases, vertex: Vertex, _: Settings) -> Iterator[Faul
     if vertex.name.kind != ARCHIVE or not isinstance(block, Resource):
         return
     refers = any(use.target and is_managed(use.target.kind) for _, placed in vertex.arguments() for use in placed.uses)
-    for context, is_sure in phases.planned(vertex.node, block):
+    for context in phases.planned(vertex.node, block):
         match context.module.instance(block, context.key):
             case Unknown(args=(dict(arguments), _, awaited)):
                 for name in FILE_SOURCES[ARCHIVE.removeprefix("data.")]:
                     if fault := _if_taken_away(phases, vertex, block.arguments.get(name), arguments.get(name)):
-                        yield replace(fault, may_be_idle=not is_sure, proviso=_WAITS if refers or awaited else "")
+                        yield replace(
+                            fault, may_be_idle=not context.is_sure, proviso=_WAITS if refers or awaited else ""
+                        )
 
 
 def _if_taken_away(phases: Phases, vertex: Vertex, argument: Argument | None, given: object) -> Fault | None:

@@ -27,7 +27,7 @@ def branch_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Fa
         instances = phases.planned(node, vertex.repeated_in(node))
         if not (first := next(instances, None)):
             continue
-        for branch in _open_branches(placed.argument.expression, first[0].hcl):
+        for branch in _open_branches(placed.argument.expression, first.hcl):
             try:
                 evaluate(branch, phases.validation(node).hcl)
             except EvaluationError as error:

@@ -57,7 +57,7 @@ def self_reference(
         placed = edge.use.placed
         part = placed.within[0].block.type if placed.within else placed.name
         planned = list(Phases(root).planned(vertex.node, block))
-        sure = Counter(context.module.address for context, is_sure in planned if is_sure)
+        sure = Counter(context.module.address for context in planned if context.is_sure)
         if part in ("count", "for_each") and not root.tofu:
             return SelfReference(edge, "Self-referential block")
         if part not in block.meta and planned:

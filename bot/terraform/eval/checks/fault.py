@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import Enum, auto
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -15,6 +17,9 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.graph import Vertex
 
 LATER = "The plan of this change may still pass on what the state holds. Those after its apply will not."
+
+
+_Fault = TypeVar("_Fault", bound="Fault")
 
 
 class FaultKind(Enum):
@@ -57,7 +62,17 @@ class Fault(Struct, frozen=True):
     former_key: str = ""
 
     def repeats(self, old: Fault) -> bool:
-        return self.key == old.key
+        """What becomes sure is a new fault."""
+        return self.key == old.key and self.may_be_idle >= old.may_be_idle
+
+
+def distinct(faults: Iterable[_Fault]) -> list[_Fault]:
+    """The first with each key, unless it may be idle and a later one is not."""
+    found: dict[str, _Fault] = {}
+    for fault in faults:
+        if fault.key not in found or found[fault.key].may_be_idle > fault.may_be_idle:
+            found[fault.key] = fault
+    return list(found.values())
 
 
 def spell(steps: Traversal) -> Raw:

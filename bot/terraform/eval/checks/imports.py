@@ -21,9 +21,9 @@ def import_faults(phases: Phases, vertex: Vertex) -> list[Fault]:
     """Terraform evaluates the block in every plan, also once the state holds its object."""
     block, faults = vertex.declared, list[Fault]()
     assert isinstance(block, Declaration)
-    for context, is_sure in phases.planned(vertex.node, None):
+    for context in phases.planned(vertex.node, None):
         evaluation = Evaluation(phases, vertex, vertex.node, context, faults)
-        if is_sure and _has_known_instances(evaluation, block):
+        if _has_known_instances(evaluation, block):
             for scope in import_scopes(block, context.hcl):
                 if not faults:
                     _check(evaluation, block, scope)

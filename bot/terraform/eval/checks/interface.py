@@ -73,7 +73,7 @@ def variable_faults(phases: Phases, vertex: Vertex) -> list[Fault]:
         else:
             value = default if node.parent else None
         _validate(evaluation, variable, inner, value)
-        if context.is_plan and any(fault.kind is not FaultKind.DROPPED for fault in faults):
+        if context.is_plan and context.is_sure and any(fault.kind is not FaultKind.DROPPED for fault in faults):
             break
     return faults
 

@@ -113,7 +113,7 @@ def _refused(
         return
     node, call = (vertex.node.parent, vertex.node.call) if argument is vertex.given else (vertex.node, None)
     assert node
-    planned = [(context.hcl, is_sure) for context, is_sure in phases.planned(node, call)]
+    planned = [(context.hcl, context.is_sure) for context in phases.planned(node, call)]
     validated = [] if any(is_sure for _, is_sure in planned) else [(phases.validation(node).hcl, True)]
     for scope, is_sure in sorted((*validated, *planned), key=lambda each: not each[1]):
         marks = sorted(marks_of(evaluate_or_unknown(argument, scope)), key=lambda each: (each.is_idle, repr(each)))

@@ -23,7 +23,7 @@ from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.bodies import body_of, has_read_only, outline
 from bot.terraform.eval.checks.dynamic import is_evaluated, scopes_around
-from bot.terraform.eval.checks.fault import LATER, Fault, FaultKind, spell
+from bot.terraform.eval.checks.fault import LATER, Fault, FaultKind, distinct, spell
 from bot.terraform.eval.checks.indirect import attributes_read, names_taken
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex
@@ -140,19 +140,17 @@ def block_faults(
     # What validation refuses needs no instance, and so comes first. It fares alike in all deployments of a workspace.
     passed = _validated(node, block)
     key = witnesses, root.environment.workspace, None if only is None else frozenset(only)
-    found: dict[str, ProviderFault] = {}
+    found: list[ProviderFault] = []
     if not shortcuts.ENABLED or (unknown := passed.get(key)) is None:
         validated = body_of(written, phases.validation(node).hcl)
         names = list(among(validated.names, only))
-        found = {fault.key: fault for fault in faults(Check(kind, validated, names, False), True)}
+        found += faults(Check(kind, validated, names, False), True)
         unknown = [name for name in names if not validated.is_known(name)]
         passed |= {} if found else {key: unknown}
     names = list(among(unknown, valued))
-    for context, is_sure, varying in _instances(phases, node, block, names):
-        for fault in faults(Check(kind, body_of(written, context.hcl), varying, True), is_sure):
-            if fault.key not in found or (found[fault.key].may_be_idle and not fault.may_be_idle):
-                found[fault.key] = fault
-    yield from found.values()
+    for context, varying in _instances(phases, node, block, names):
+        found += faults(Check(kind, body_of(written, context.hcl), varying, True), context.is_sure)
+    yield from distinct(found)
 
 
 @cached_on_owner
@@ -179,17 +177,17 @@ def _accepted(block: Declaration) -> set[Hashable]:
 
 def _instances(
     phases: Phases, node: ModuleNode, block: Declaration, names: list[str]
-) -> Iterator[tuple[Context, bool, list[str]]]:
+) -> Iterator[tuple[Context, list[str]]]:
     """Each with the settings that may have values which no instance before it had."""
     if not names:
         return
     reading = {placed.setting for placed in placed_arguments(block) if placed.reads_its_instance}
     varying = [name for name in names if name in reading or block.block.type == "action"]
     previous = None
-    for context, is_sure in phases.planned(node, block if isinstance(block, Repeatable) else None):
-        if wanted := (varying if (context.module, is_sure) == previous else names):
-            yield context, is_sure, wanted
-        previous = context.module, is_sure
+    for context in phases.planned(node, block if isinstance(block, Repeatable) else None):
+        if wanted := (varying if context.follows(previous) else names):
+            yield context, wanted
+        previous = context
 
 
 def _in_keys(phases: Phases, vertex: Vertex, block: Resource) -> Iterator[ProviderFault]:
@@ -200,14 +198,14 @@ def _in_keys(phases: Phases, vertex: Vertex, block: Resource) -> Iterator[Provid
     witnesses = witnesses_for(phases.root, provider, False)
     if not (release := witnesses.nearest) or witnesses.is_distant:
         return
-    for context, is_sure in phases.planned(vertex.node, block):
+    for context in phases.planned(vertex.node, block):
         for refusal in key_refusals(body_of(block, context.hcl), release.schema(TABLE)):
             is_unused = refusal.cause is Cause.UNUSED_KEY
             applied = phases.state.instances.of_block(vertex.path) if phases.state and is_unused else ()
             is_old = any(declares(table.argument(DECLARING), refusal.value) for table in applied)
             verdict = Verdict(refusal, Certainty.SURE, release)
             fault = _fault(vertex, vertex.node, provider, TABLE, verdict, *_place(verdict, block))
-            yield replace(fault, needs_values=True, may_be_idle=not is_sure, proviso=LATER if is_old else "")
+            yield replace(fault, needs_values=True, may_be_idle=not context.is_sure, proviso=LATER if is_old else "")
 
 
 def _place(verdict: Verdict, top: Declaration) -> tuple[Site, Argument | None]:
@@ -270,13 +268,16 @@ def _in_values(phases: Phases, vertex: Vertex, node: ModuleNode, placed: NestedA
         return
     holding = vertex.repeated_in(node)
     repeated = holding if holding and argument not in holding.repetitions.values() else None
-    contexts = islice((context for context, is_sure in phases.planned(node, repeated) if is_sure), 1)
-    for scope in islice(filter(None, (each for context in contexts for each in scopes_around(placed, context.hcl))), 1):
+    if not (context := phases.likeliest(node, repeated)):
+        return
+    for scope in islice(filter(None, scopes_around(placed, context.hcl)), 1):
         for address, name in attributes_read(argument, scope, names):
             path = block_path(address)
             if isinstance(target := root.block_at(path), Resource):
                 found = _read(phases, vertex, root.nodes[path[:-1]], target, (name,), argument.site, argument)
-                yield from (replace(fault, node=node, read=f".{name}", needs_values=True) for fault in found)
+                for fault in found:
+                    is_idle = fault.may_be_idle or not context.is_sure
+                    yield replace(fault, node=node, read=f".{name}", needs_values=True, may_be_idle=is_idle)
 
 
 def _read(

@@ -15,7 +15,7 @@ from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.archives import archive_faults
 from bot.terraform.eval.checks.branches import branch_faults
 from bot.terraform.eval.checks.dynamic import is_evaluated
-from bot.terraform.eval.checks.fault import Fault, FaultKind
+from bot.terraform.eval.checks.fault import Fault, FaultKind, distinct
 from bot.terraform.eval.checks.imports import import_faults
 from bot.terraform.eval.checks.interface import variable_faults
 from bot.terraform.eval.checks.marks import mark_faults
@@ -84,7 +84,6 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
     computed = variable_faults(phases, vertex) if kind == VARIABLE else value_faults(phases, vertex, only)
     # An argument with a wrong reference may fail in more ways for the same reason.
     wrong = {fault.argument for fault in written}
-    found: dict[str, Fault] = {}
     # The evaluator knows an attribute's type, and so meets a wrong step into it too.
     titles = {fault.argument: fault.title for fault in computed}
     refused = [
@@ -93,7 +92,5 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
     ]
     misread = {fault.argument for fault in refused if fault.read and fault.verdict.refusal.cause is Cause.WRONG_STEP}
     computed = [fault for fault in computed if fault.argument not in misread]
-    for fault in chain(computed, *(check(phases, vertex, only) for check in _FURTHER_CHECKS), refused):
-        if fault.argument not in wrong and (fault.key not in found or found[fault.key].may_be_idle):
-            found[fault.key] = fault
-    return [*written, *found.values()]
+    found = chain(computed, *(check(phases, vertex, only) for check in _FURTHER_CHECKS), refused)
+    return [*written, *distinct(fault for fault in found if fault.argument not in wrong)]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from bot.hcl.syntax.traversals import Dynamic, Key
 from bot.terraform.config.declarations import Resource
 from bot.terraform.eval.checks.fault import LATER, Fault, FaultKind, spell
@@ -20,19 +22,20 @@ def trigger_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[F
                 # An instance that this plan destroys is still among its changes.
                 olds = phases.state.instances.of_block((*vertex.node.path, target.name)) if phases.state else []
                 held = {None, *(old.address[-1].key for old in olds)} if olds else set()
-                is_held = keys <= held or not all(old.is_certain for old in olds)
-                yield _fault(vertex, use, None in keys, LATER if is_held else "")
+                is_held = keys.keys() <= held or not all(old.is_certain for old in olds)
+                fault = _fault(vertex, use, None in keys, LATER if is_held else "")
+                yield replace(fault, may_be_idle=not any(keys.values()))
 
 
-def _missing_keys(phases: Phases, vertex: Vertex, use: Use, target: Resource) -> set[object]:
-    """None stands for a block that is named as a whole, and has no instance."""
-    step, missing = next(iter(use.rest), None), set[object]()
-    for context, is_sure in phases.planned(vertex.node, vertex.repeated_in(vertex.node)):
+def _missing_keys(phases: Phases, vertex: Vertex, use: Use, target: Resource) -> dict[object, bool]:
+    """Each with whether an instance surely names it. None stands for a block that is named as a whole."""
+    step, missing = next(iter(use.rest), None), dict[object, bool]()
+    for context in phases.planned(vertex.node, vertex.repeated_in(vertex.node)):
         # The only index that may be computed is the key of the instance itself.
         key = step.value if isinstance(step, Key) else context.key if step is Dynamic.INDEX else None
         instances = context.module.expansion(target)
-        if is_sure and not (instances.that_may_be(key) if isinstance(key, str | int) else instances):
-            missing.add(key)
+        if not (instances.that_may_be(key) if isinstance(key, str | int) else instances):
+            missing[key] = missing.get(key) or context.is_sure
     return missing
 
 

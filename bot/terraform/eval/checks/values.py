@@ -31,7 +31,7 @@ from bot.terraform.config.declarations import Argument, Declaration, ModuleCall,
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import items_of, value_of
 from bot.terraform.eval.checks.errors import fault_of
-from bot.terraform.eval.checks.fault import Fault, FaultKind
+from bot.terraform.eval.checks.fault import Fault, FaultKind, distinct
 from bot.terraform.eval.checks.phases import Context, Phases
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.symbols import with_evident_types
@@ -61,21 +61,13 @@ class Evaluation(Struct, frozen=True):
         except HclSyntaxError:
             return _FAILED
         except EvaluationError as error:
-            fault = fault_of(error, self.vertex, self.node, argument)
             # Validation does not try each value of an unknown, so only the plan of an instance meets such a fault.
             if self.context.is_plan or not error.is_by_cases:
-                self.add(fault)
-            elif self._may_have_instances():
-                self.add(replace(fault, may_be_idle=True))
+                self.add(fault_of(error, self.vertex, self.node, argument))
             return _FAILED
         if self.context.is_plan:
             self._undecided_keys(argument, value)
         return unmark(value)[0]
-
-    def _may_have_instances(self) -> bool:
-        """Whether the files leave that open."""
-        block = self.vertex.repeated_in(self.node)
-        return self.phases.may_exist(self.node, block) and not self.phases.surely_exists(self.node, block)
 
     def _undecided_keys(self, argument: Argument, value: Value) -> None:
         """A loop's key fails only if its item passes a filter, which the files may leave open."""
@@ -90,7 +82,8 @@ class Evaluation(Struct, frozen=True):
                         return
 
     def add(self, fault: Fault) -> None:
-        self.faults.append(replace(fault, needs_values=self.context.is_plan))
+        is_idle = fault.may_be_idle or not self.context.is_sure
+        self.faults.append(replace(fault, needs_values=self.context.is_plan, may_be_idle=is_idle))
 
     def refuse(self, argument: Argument, title: str, text: str, cure: str, *parts: object) -> None:
         """In the sentences, {0} is the declaration."""
@@ -151,10 +144,10 @@ def value_faults(phases: Phases, vertex: Vertex, only: Settings) -> list[Fault]:
     previous = None
     for context in phases.contexts(node, repeated):
         evaluation = Evaluation(phases, vertex, node, context, faults)
-        for placed in varying if context.module is previous else own:
+        for placed in varying if context.follows(previous) else own:
             if not (context.is_plan and placed.is_in("provisioner", "connection")):
                 evaluation.value(placed.argument, context.hcl)
-        previous = context.module
+        previous = context
         if isinstance(declared, Declaration) and not isinstance(declared, ModuleCall):
             _dynamic_blocks(evaluation, declared, context.hcl, only=only)
             # A postcondition reads the other settings too, through `self`.
@@ -171,7 +164,7 @@ def assertion_faults(phases: Phases, vertex: Vertex) -> Iterator[Fault]:
     faults: list[Fault] = []
     for context, rule in product(phases.contexts(vertex.node), rules) if rules else ():
         Evaluation(phases, vertex, vertex.node, context, faults).is_true(rule, context.hcl)
-    yield from {fault.key: fault for fault in reversed(faults)}.values()
+    yield from distinct(faults)
 
 
 def _is_plain(placed: NestedArgument) -> bool:
