@@ -53,7 +53,7 @@ class _State:
         refused = {tracked for tracked, target in moves if self._is_taken(target, statement, tracked.instance)}
         for tracked, target in moves:
             if tracked in refused:
-                tracked.blocked = statement if tracked.instance.is_certain else None
+                tracked.blocked = statement
                 tracked.doubtful |= not tracked.instance.is_certain
             else:
                 self._register(tracked, -1)

@@ -105,5 +105,7 @@ def test_a_fallback_surely_goes_when_its_module_is_given_an_existing_object():
 def test_a_move_is_skipped_where_its_target_exists_whenever_its_source_does(other, lost):
     base = ROOT + resource("terraform_data", "a", count="var.u ? 1 : 0") + resource("terraform_data", "b", count=other)
     moved = "moved {\n  from = terraform_data.a\n  to   = terraform_data.b\n}\n"
+    report = review(base, ROOT + resource("terraform_data", "b", count=1) + moved)
 
-    assert review(base, ROOT + resource("terraform_data", "b", count=1) + moved).roots[0].undecided == lost
+    assert report.roots[0].undecided == lost
+    assert verdicts(report) == [("invalid-moved", "warning")] * len(lost)

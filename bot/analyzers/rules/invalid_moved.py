@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.analyzers.drafts.blame import blame, in_head, instances_of
-from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, code, draft, fails, failure, objects_at
+from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, as_guess, code, draft, fails, failure, objects_at
 from bot.analyzers.faults.problems import Topic, new_problems
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
 from bot.analyzers.losses.dead_ends import corrects, is_dead_end, misdirected_move
@@ -176,7 +176,7 @@ def _ineffective(change: Change) -> Iterator[Finding]:
     for outcome in forecast.outcomes:
         if outcome.tracked.via:
             carried.setdefault(outcome.tracked.via[-1], []).append(outcome)
-        if outcome.tracked.blocked and outcome.is_deleted:
+        if outcome.tracked.blocked and not (outcome.successor or outcome.is_forgotten):
             blocked.setdefault(outcome.tracked.blocked, []).append(outcome)
 
     for statement in new:
@@ -186,7 +186,9 @@ def _ineffective(change: Change) -> Iterator[Finding]:
         if statement in blocked:
             evidence = f"The move {_describe(statement)} is skipped, because the state already holds its target."
             cure = "Move to an address that is free, or first move the object that is there away."
-            yield _useless(change, statement, blocked[statement], evidence, cure)
+            finding = _useless(change, statement, blocked[statement], evidence, cure)
+            is_sure = any(outcome.is_deleted for outcome in blocked[statement])
+            yield finding if is_sure else as_guess(finding, "That holds wherever its source has an instance.")
         elif any(_is_refused(change, outcome) for outcome in moved):
             yield failure(
                 change,
