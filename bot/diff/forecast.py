@@ -25,8 +25,8 @@ class Forecast:
     ) -> None:
         """With `only`, every other block is known to have the same instances at both commits, and is left out."""
         self.base, self.head = base, head
-        self.written = written_statements(head)
-        sources = (block_path(statement.source) for statement in self.written)
+        self.written = written_statements(head, base)
+        sources = (block_path(statement.source) for statement in self.written if not statement.is_applied)
         self.only = None if only is None else _with_calls((*only, *sources))
         before = list(self._instances(base))
         self.statements, self.cycles = in_order(

@@ -49,7 +49,11 @@ class _State:
             self._register(tracked, 1)
 
     def apply(self, statement: Statement) -> None:
-        moves = [(tracked, statement.apply(tracked.address)) for tracked in self._by_pattern.get(statement.source, ())]
+        def may_move(tracked: Tracked) -> bool:
+            return bool(tracked.via) or not statement.is_applied
+
+        matching = filter(may_move, self._by_pattern.get(statement.source, ()))
+        moves = [(tracked, statement.apply(tracked.address)) for tracked in matching]
         refused = {tracked for tracked, target in moves if self._is_taken(target, statement, tracked.instance)}
         for tracked, target in moves:
             if tracked in refused:
@@ -62,7 +66,7 @@ class _State:
                 tracked.doubtful |= was_many and not statement.is_whole and target[-1].key is None
                 tracked.address, tracked.via = target, (*tracked.via, statement)
                 self._register(tracked, 1)
-        for tracked in self._partly_matching(statement):
+        for tracked in filter(may_move, self._partly_matching(statement)):
             tracked.doubtful = True
 
     def _is_taken(self, target: Address, statement: Statement, moving: Instance) -> bool:

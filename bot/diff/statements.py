@@ -27,6 +27,8 @@ class Statement(Struct, frozen=True, eq=False, dict=True):
     # None for an implied move and for one that pairing supposes.
     written: Moved | None = None
     node: ModuleNode | None = None
+    # The base has it too. So the state holds nothing at its source, unless a new move brings it there.
+    is_applied: bool = False
 
     @property
     def is_whole(self) -> bool:
@@ -49,15 +51,17 @@ class Statement(Struct, frozen=True, eq=False, dict=True):
         return (*target, *address[len(self.source) :])
 
 
-def written_statements(root: Root) -> list[Statement]:
+def written_statements(root: Root, base: Root | None = None) -> list[Statement]:
     statements = []
     for node, module in root.loaded:
+        before = old.module if base and (old := base.nodes.get(node.path)) else None
         for moved in module.moved:
             prefix = tuple(Step(*name, ANY) for name in node.path)
             source, target = moved.ends
             if source[-1].key is None and target[-1].key is None:
                 source, target = with_key(source, ANY), with_key(target, ANY)
-            statements.append(Statement(prefix + source, prefix + target, len(prefix), moved, node))
+            is_applied = before is not None and moved.ends in before.moved_ends
+            statements.append(Statement(prefix + source, prefix + target, len(prefix), moved, node, is_applied))
     return statements
 
 

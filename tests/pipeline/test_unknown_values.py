@@ -176,3 +176,20 @@ def test_a_provider_is_retargeted_through_the_argument_of_a_resource():
     provider = 'provider "aws" {\n  region = terraform_data.place.input\n}\n'
     report = review({"main.tf": BACKEND + provider + resource("aws_sqs_queue", "q"), "p.tf": old}, {"p.tf": new})
     assert "provider-retargeted" in [each.rule for each in report.findings]
+
+
+KEYED_MOVE = 'moved {\n  from = aws_sqs_queue.q["old"]\n  to   = aws_sqs_queue.q["new"]\n}\n'
+KEYED = UNKNOWN + resource("aws_sqs_queue", "q", for_each="var.u", delay_seconds=1)
+
+
+@pytest.mark.parametrize(("earlier", "undecided"), [(KEYED_MOVE, ()), ("", ("aws_sqs_queue.q[*]",))])
+def test_only_a_new_move_may_take_one_of_the_unknown_keys(earlier, undecided):
+    report = review(KEYED + earlier, KEYED.replace("= 1", "= 2") + KEYED_MOVE)
+    assert report.roots[0].undecided == undecided
+
+
+def test_an_old_move_carries_on_what_a_new_one_brings():
+    moved = "moved {{\n  from = aws_sqs_queue.{}\n  to   = aws_sqs_queue.{}\n}}\n".format
+    base = BACKEND + resource("aws_sqs_queue", "a") + moved("b", "c")
+    (root,) = review(base, BACKEND + resource("aws_sqs_queue", "c") + moved("b", "c") + moved("a", "b")).roots
+    assert (root.destroyed, root.created, len(root.moved)) == ((), (), 1)

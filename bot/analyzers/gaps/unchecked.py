@@ -9,7 +9,6 @@ from bot.analyzers.faults.problems import is_newly_missing
 from bot.analyzers.faults.wrappers import deleted_files
 from bot.analyzers.gaps.defaults import hidden_defaults
 from bot.diff.change import Change
-from bot.diff.statements import written_statements
 from bot.findings import GapKind, Unchecked
 from bot.hcl.values import Fingerprinter, fingerprint
 from bot.providers.catalogue import target_settings, targets
@@ -138,12 +137,8 @@ def _affected_calls(change: Change) -> set[BlockPath]:
             if not same:
                 affected.add(block_path(outcome.address))
     affected.update(_given_other_values(change))
-    known = {
-        (statement.node and statement.node.path, statement.written and statement.written.ends)
-        for statement in written_statements(change.base)
-    }
     for statement in forecast.written:
-        if statement.node and statement.written and (statement.node.path, statement.written.ends) not in known:
+        if not statement.is_applied:
             for end in (block_path(statement.source), block_path(statement.target)):
                 affected |= {end[:length] for length in range(1, len(end))}
     return affected
