@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, cast
 
 from bot.analyzers import rules
 from bot.analyzers.gaps.unchecked import gaps
-from bot.analyzers.losses.other_state import in_another_state
+from bot.analyzers.losses.other_state import in_a_sample, in_another_state
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Unchecked
 from bot.hcl.syntax import HclSyntaxError
@@ -47,7 +47,8 @@ def run_rules(change: Change, only: str = "") -> RuleResults:
             change.head.environment.budget.run(results.extend, check(change))
         except (LimitExceeded, HclSyntaxError) as error:
             limit = limit or str(error)
-    findings = in_another_state(change, [result for result in results if isinstance(result, Finding)])
+    findings = [result for result in results if isinstance(result, Finding)]
+    findings = in_another_state(change, in_a_sample(change, findings))
     # What a file held before is unknown if it could not be read, so none of it can be called new.
     unseen = {unread.file.path for unread in change.base.unread}
     return RuleResults(

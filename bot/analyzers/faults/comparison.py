@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot import shortcuts
-from bot.analyzers.faults import mixins
+from bot.analyzers.faults import mixins, own_releases
 from bot.analyzers.faults.uncommitted import ignores_configuration, is_ignored, is_in_template, is_set_in_a_sample
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
@@ -99,6 +99,8 @@ class _Comparison:
             return None if self._rests_on_placeholders(fault) else NewFault(fault, Severity.WARNING, _IDLE)
         if fault.callee and self._is_left_out(fault.callee):
             return NewFault(fault, Severity.WARNING, _UNCOMMITTED)
+        if own_releases.lies_in_own_release(self._change, fault.callee or fault.node):
+            return NewFault(fault, Severity.WARNING, own_releases.PROVISO)
         if fault.proviso:
             return NewFault(fault, Severity.WARNING, fault.proviso)
         if fault.missing_file and not self._is_lost(fault.missing_file):

@@ -1,4 +1,4 @@
-"""A root that is pointed at another state touches none of its objects, unless someone copies the old state there."""
+"""Roots for whose state the base is a poor stand-in: one that is pointed at another, and an example, which has none."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from bot.diff.change import Change
 from bot.findings import Finding, Severity
 
 _PROVISO = "That holds only if the old state is copied to the new one."
+_IF_APPLIED = "That holds wherever this example has been applied."
 _OF_OBJECTS = frozenset(
     {"data-destroyed", "index-shift", "missing-moved", "provider-orphaned", "provider-retargeted"}
     | {"replacement-conflict", "resource-protected", "resource-replaced", "safeguard-removed"}
@@ -23,6 +24,18 @@ def in_another_state(change: Change, findings: list[Finding]) -> list[Finding]:
     guards = change.protections
     rules = _OF_OBJECTS - {"resource-protected"} if guards.types or guards.addresses else _OF_OBJECTS
     return [_lowered(each) if each.rule in rules else each for each in findings]
+
+
+def in_a_sample(change: Change, findings: list[Finding]) -> list[Finding]:
+    """What would become of an example's objects only warns of what the module's callers may meet."""
+
+    def as_warning(finding: Finding) -> Finding:
+        return as_guess(finding, _IF_APPLIED) if finding.breaks_plan else replace(finding, severity=Severity.WARNING)
+
+    return [
+        as_warning(each) if each.rule in _OF_OBJECTS and each.severity is Severity.ERROR and change.is_sample else each
+        for each in findings
+    ]
 
 
 def _lowered(finding: Finding) -> Finding:

@@ -57,9 +57,9 @@ def _destroying(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if not is_only_forgotten(outcome.new)]
 
 
-def severity(change: Change, outcomes: Sequence[Outcome]) -> Severity:
+def severity(outcomes: Sequence[Outcome]) -> Severity:
     sure = (each for each in _destroying(outcomes) if each.replaces is Answer.YES and not never_created(each))
-    return Severity.ERROR if any_data(sure) and not change.is_sample else Severity.WARNING
+    return Severity.ERROR if any_data(sure) else Severity.WARNING
 
 
 def stakes(outcomes: Sequence[Outcome]) -> dict[str, Any]:

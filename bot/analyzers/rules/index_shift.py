@@ -53,7 +53,7 @@ def _finding(change: Change, place: Place, shifts: Sequence[Shift]) -> Finding:
         RULE,
         min(f"{shift.counted.scope.node.origin} {shift.counted.block.name}" for shift in shifts),
         place,
-        severity(change, outcomes),
+        severity(outcomes),
         consequence=consequence(outcomes),
         evidence=" ".join(filter(None, sentences)),
         cure=(

@@ -94,7 +94,7 @@ def _renamed(change: Change, proposal: Proposal, objects: Sequence[Outcome]) -> 
         RULE,
         subject,
         blame(change, _arrival(change, pair.new, len(proposal.node.path)), departure(change, pair.old)),
-        severity=Severity.ERROR if sure_stake and not change.is_sample else mildest,
+        severity=Severity.ERROR if sure_stake else mildest,
         consequence=_consequence(pair.old),
         objects=objects_at(paired.old.address for paired in proposal.pairs),
         evidence=f"{became} {listing(targets)} ({_why(pair)}). {stake}".strip(),

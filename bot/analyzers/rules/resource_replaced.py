@@ -70,7 +70,7 @@ def _finding(change: Change, place: Place, outcomes: Sequence[Outcome]) -> Findi
         RULE,
         subject(outcomes),
         place,
-        severity(change, outcomes),
+        severity(outcomes),
         consequence=consequence(outcomes),
         evidence=f"{evidence} {stake} {along_with(change, outcomes)}".strip(),
         cure=cure,
