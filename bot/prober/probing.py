@@ -309,9 +309,23 @@ class Probe:
             optional = [(block, one) for block, one in level if block.use != "required"]
             self._record("set", [Trial(block, None, one) for block, one in optional])
             self._record("unset", [Trial(block, one, None) for block, one in optional])
+            for block, one in optional:
+                self._with_its_companions(block, one)
             several = [(block, one, self._one_more(block, one)) for block, one in level if not block.is_single]
             self._record("more", [Trial(*trial) for trial in several])
             self._record("fewer", [Trial(block, more, one) for block, one, more in several])
+
+    def _with_its_companions(self, block: Shape, value: Any) -> None:
+        """A block may have to come and go with a setting, such as an action's type. Only "no" is true of both."""
+        if block.dotted not in self.samples.seeds.beside:
+            return
+        parent = self.top[block.path[:-1]]
+        without = self.samples.config([(parent.path, self.samples.value(parent, 0))] if parent.path else ())
+        having = self.samples.config([(block.path, value)])
+        for edit, sides in (("set", (without, having)), ("unset", (having, without))):
+            with suppress(Refused):
+                if edit not in self.facts[block]["replaces"] and not self.bench.update(*sides)[2]:
+                    self.facts[block]["replaces"][edit] = "no"
 
     def _one_more(self, block: Shape, value: Any) -> Any:
         elements = block.elements(value)

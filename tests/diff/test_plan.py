@@ -5,7 +5,7 @@ import pytest
 from bot.diff.partial_strings import surely_differ
 from bot.hcl.values import Unknown
 from bot.hcl.values.terms import template
-from tests.reviewing import BACKEND, call, resource, review
+from tests.reviewing import BACKEND, call, requires, resource, review
 
 VARIABLES = 'variable "env" {}\nvariable "other" {}\nvariable "pets" {}\n'
 ENV, OTHER = Unknown.of("env"), Unknown.of("other")
@@ -243,12 +243,25 @@ def test_the_partition_follows_from_the_region(region, expected):
     assert lists(start + pet('"arn:aws:x"'), start + pet('"arn:${data.aws_partition.p.partition}:x"')) == expected
 
 
-@pytest.mark.parametrize(("project", "expected"), [('"p"', ()), ('"q"', ("google_compute_router.r",))])
-def test_an_object_that_names_no_project_is_in_that_of_its_provider(project, expected):
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("google_compute_router", "project"), ("google_compute_router", "region"), ("google_compute_disk", "zone")],
+)
+@pytest.mark.parametrize("value", ["p", "q"])
+def test_an_object_that_names_no_place_is_in_that_of_its_provider(kind, name, value):
     def tree(**more):
-        return 'provider "google" { project = "p" }\n' + resource("google_compute_router", "r", name='"n"', **more)
+        return f'provider "google" {{ {name} = "p" }}\n' + resource(kind, "r", name='"n"', **more)
 
-    assert lists(tree(), tree(project=project)) == ((), expected)
+    assert lists(tree(), tree(**{name: f'"{value}"'})) == ((), () if value == "p" else (f"{kind}.r",))
+
+
+@pytest.mark.parametrize("release", ["5.100.0", "6.46.0"])
+def test_a_listener_that_comes_to_redirect_stays(release):
+    def tree(action):
+        return requires(release) + f'resource "aws_lb_listener" "l" {{\ndefault_action {{\n{action}\n}}\n}}\n'
+
+    forward, redirect = 'type = "forward"', 'type = "redirect"\nredirect {\nstatus_code = "HTTP_301"\n}'
+    assert lists(tree(forward), tree(redirect)) == lists(tree(redirect), tree(forward)) == QUIET
 
 
 @pytest.mark.parametrize("passed", ["merge(aws_sqs_queue.q, { x = 1 })", "var.env ? aws_sqs_queue.q : aws_sqs_queue.r"])

@@ -125,6 +125,6 @@ def test_an_argument_that_is_said_not_to_replace_is_never_a_cause(provider):
 
 
 def test_other_tables_settle_what_one_has_no_verdict_on():
-    selection, kind = select(("", "hashicorp", "azurerm"), *terms("4.74.0")), "azurerm_application_gateway"
-    assert not selection.fields(kind, ("sku", "tier"))[0].replaces
-    assert answer(selection, kind, *({"sku": ({"tier": tier},)} for tier in ("Standard_v2", "WAF_v2"))) is NO
+    selection, kind = select(("", "hashicorp", "azurerm"), *terms("4.74.0")), "azurerm_cdn_endpoint"
+    assert not selection.fields(kind, ("origin_host_header",))[0].replaces
+    assert answer(selection, kind, *({"origin_host_header": host} for host in ("a.example", "b.example"))) is NO

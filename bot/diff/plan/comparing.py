@@ -35,8 +35,8 @@ from bot.terraform.eval.root import Root
 
 # Takes the name of an argument or of a nested block.
 MayDiffer: TypeAlias = Callable[[str], bool]
-# By provider type, the setting that a resource takes from its provider unless it has its own.
-_INHERITED = {"aws": "region", "google": "project", "google-beta": "project"}
+# By provider type, the settings that a resource takes from its provider unless it has its own.
+_INHERITED = {"aws": {"region"}, "google": {"project", "region", "zone"}}
 _PREFIX = "_prefix"
 # What the providers add to a prefix starts with the time.
 _GENERATED = deferred(r"\d{14}")
@@ -132,8 +132,9 @@ class ArgumentComparison:
             renamed = RENAMED_ARGUMENTS.get(old.block.name.kind, {})
             before = {renamed.get(name, name): value for name, value in before.items()}
             before = after | {name: before[name] for name in after if name in before}
-        if unset := {*_INHERITED.values()} & after.keys() - before.keys():
-            before = _inherited(self._prior, old, unset) | before
+        provider = self._prior.root.binding_of(old).config.provider.type.removesuffix("-beta")
+        unset = _INHERITED.get(provider, set()) & after.keys() - before.keys()
+        before = dict(_inherited(self._prior, old, sorted(unset))) | before
         if old.block is not new.block and old.block.ignored_paths:
             before = no_longer_ignoring(old.block, new.block, before, after)
         if self._differences.are_equal(before, after):
@@ -142,8 +143,8 @@ class ArgumentComparison:
         if release := witnesses_for(root, root.binding_of(new).config.provider, False).nearest:
             carrying = Carrying(release, new.block.name.kind)
             before, unsure = carrying.carried(before, after), carrying.unsure
-        # Some objects are in the project of a parent that they name.
-        unsure = unsure | {(name,) for name in unset & {"project"}}
+        # Some of Google's objects are where a parent is that they name.
+        unsure = unsure | {(name,) for name in unset if provider == "google"}
         after = ignoring(new.block, before, after)
         if self._differences.are_equal(before, after):
             return None
@@ -222,15 +223,13 @@ def _agreed(by_case: Sequence[Cause | None], all_cases: tuple[Value, Value]) -> 
         yield replace(_reason(surest), answer=answer, all_cases=all_cases if is_one_case else None)
 
 
-def _inherited(view: Prior, instance: Instance, unset: Collection[str]) -> dict[str, Value]:
+def _inherited(view: Prior, instance: Instance, unset: Iterable[str]) -> Iterator[tuple[str, Value]]:
     """An object that names no region or project is in that of its provider."""
-    binding = view.root.binding_of(instance)
-    if (name := _INHERITED.get(binding.config.provider.type, "")) not in unset:
-        return {}
-    fields = tables_for(view.root, binding.config.provider).fields(instance.block.name.kind, (name,))
-    is_inherited = all(each.use in ("computed", "output") for each in fields)
-    value = view.root.settings(binding).get(name) if is_inherited else None
-    return {} if value is None else {name: view(value)}
+    for name in unset:
+        fields = tables_describing(view.root, instance).fields(instance.block.name.kind, (name,))
+        is_inherited = all(each.use in ("computed", "output") for each in fields)
+        if is_inherited and (value := view.root.settings(view.root.binding_of(instance)).get(name)) is not None:
+            yield name, view(value)
 
 
 def _in_order(arguments: Arguments, names: Iterable[str]) -> dict[str, Value]:
