@@ -3156,3 +3156,28 @@ file-provisioner-with-both:
           content = "b"
         }
       }
+empty-output-is-known-by-its-type:
+  error: Resource precondition failed
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { input = {} }
+      resource "terraform_data" "b" {
+        lifecycle {
+          precondition {
+            condition     = length(terraform_data.a.output) > 0
+            error_message = "No."
+          }
+        }
+      }
+empty-output-still-waits-as-a-for-each:
+  error: Invalid for_each argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { input = {} }
+      resource "terraform_data" "b" { for_each = terraform_data.a.output }
+loop-that-keeps-nothing-still-waits:
+  error: Invalid for_each argument
+  files:
+    main.tf: |
+      resource "terraform_data" "a" { input = ["x"] }
+      resource "terraform_data" "b" { for_each = { for v in terraform_data.a.output : v => v if false } }

@@ -85,6 +85,7 @@ def test_a_source_that_moves_away_fails_the_plan(settings):
         (DIRECTORY + "\n  count = 0", MOVED, False),
         (DIRECTORY, MOVED | {".gitignore": "src\n"}, False),
         (DIRECTORY, root('source_dir = "../build"', trigger="1"), False),
+        (DIRECTORY, root('source_dir = "./src"', trigger="1"), True),
     ],
 )
 def test_a_source_that_may_be_built_or_is_not_needed_does_not_block(settings, changes, is_warned_of):

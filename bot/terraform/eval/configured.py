@@ -62,6 +62,9 @@ def as_echoed(term: Unknown, given: Value) -> Value:
     plain = reveal(given)
     if isinstance(plain, Unknown):
         return typed(term, plain.type)
+    if type(plain) in (tuple, dict) and not plain:
+        # No other value has that type.
+        return given
     return typed(term, type_of(plain)) if is_known(plain) and not has_open_kind(plain) else term
 
 

@@ -1,9 +1,10 @@
-"""Archives whose source the change takes away. The provider makes them during the plan."""
+"""Archives whose source the change takes away, or no longer finds. The provider makes them during the plan."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from posixpath import basename
 
 from msgspec.structs import replace
 
@@ -18,6 +19,7 @@ from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.local_files import ARCHIVE
+from bot.terraform.eval.root import Root
 from bot.terraform.eval.uses import Settings
 
 _WAITS = "That holds unless a resource that it waits for writes its source first."
@@ -32,27 +34,30 @@ def archive_faults(phases: Phases, vertex: Vertex, _: Settings) -> Iterator[Faul
         match context.module.instance(block, context.key):
             case Unknown(args=(dict(arguments), _, awaited)):
                 for name in FILE_SOURCES[ARCHIVE.removeprefix("data.")]:
-                    if fault := _if_taken_away(phases, vertex, block.arguments.get(name), arguments.get(name)):
+                    if fault := _if_taken_away(phases, vertex, block.arguments.get(name), arguments.get(name), name):
                         yield replace(
                             fault, may_be_idle=not context.is_sure, proviso=_WAITS if refers or awaited else ""
                         )
 
 
-def _if_taken_away(phases: Phases, vertex: Vertex, argument: Argument | None, given: object) -> Fault | None:
+def _if_taken_away(phases: Phases, vertex: Vertex, argument: Argument | None, given: object, name: str) -> Fault | None:
     """A source that neither commit has, or that git is now told to ignore, is most likely built by the pipeline."""
     if not (argument and isinstance(given, str) and phases.state and phases.is_missed):
         return None
     path, before = clean_path(given), phases.state.environment.workdir
     with suppress(OutOfReach):
-        if before.has(path) and not phases.root.environment.workdir.has(path) and phases.is_missed(path, False):
+        if phases.root.environment.workdir.has(path):
+            return None
+        was_there = before.has(path)
+        if (was_there or _has_gone_astray(phases.state, vertex, name, path)) and phases.is_missed(path, not was_there):
             return Fault(
                 FaultKind.EXPRESSION,
                 vertex,
                 vertex.node,
                 argument.site,
                 "Archive creation error",
-                "{0} is made from {1}, which is no longer there.",
-                f"Correct its `{argument.attribute.name}`, or put back what it names.",
+                "{0} is made from {1}, which is not there.",
+                f"Correct its `{name}`, or put back what it names.",
                 (vertex.name, next(iter(before.places_of(path)), None) or Raw.of(path, "file.path")),
                 f"no file {path}",
                 argument,
@@ -60,3 +65,17 @@ def _if_taken_away(phases: Phases, vertex: Vertex, argument: Argument | None, gi
                 missing_file=path,
             )
     return None
+
+
+def _has_gone_astray(base: Root, vertex: Vertex, name: str, path: str) -> bool:
+    """Whether the base's archive has a committed source of that name elsewhere, as when its module has moved."""
+    old = vertex.declared_among(base.nodes)
+    if not isinstance(old, Resource):
+        return False
+    scope = base.scope_of(base.nodes[vertex.node.path])
+    sources = (scope.arguments(old, key).get(name) for key in scope.expansion(old))
+    return any(
+        basename(clean_path(source)) == basename(path) and base.environment.workdir.has(source)
+        for source in sources
+        if isinstance(source, str)
+    )
