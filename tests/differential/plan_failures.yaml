@@ -3181,3 +3181,10 @@ loop-that-keeps-nothing-still-waits:
     main.tf: |
       resource "terraform_data" "a" { input = ["x"] }
       resource "terraform_data" "b" { for_each = { for v in terraform_data.a.output : v => v if false } }
+loop-over-one-object-in-a-for-each-that-keeps-nothing:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      resource "terraform_data" "b" {
+        for_each = { for name, one in { a = [for v in terraform_data.k : v.id] } : name => one if name == "b" }
+      }

@@ -85,10 +85,13 @@ class Vertex(Struct, frozen=True):
         is_given = self.name.kind == VARIABLE and call and self.name.name not in call.meta
         return call.arguments.get(self.name.name) if is_given and call else None
 
-    def repeated_in(self, node: ModuleNode) -> Repeatable | None:
-        """The block for whose instances its arguments in that module are evaluated: its own, or the module's call."""
+    def repeated_for(self, node: ModuleNode, argument: Argument) -> Repeatable | None:
+        """The block for whose instances an argument that is written in `node` is evaluated: its own, or the call.
+
+        A `count` or a `for_each` is evaluated even if it gives none.
+        """
         block = self.declared if node is self.node else self.node.call
-        return block if isinstance(block, Repeatable) else None
+        return block if isinstance(block, Repeatable) and argument not in block.repetitions.values() else None
 
     def arguments(self, only: Settings = None) -> Sequence[tuple[ModuleNode, NestedArgument]]:
         """Its arguments, each with the module that it is written in. A call's inputs belong to the variables."""

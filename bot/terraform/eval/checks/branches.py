@@ -24,7 +24,7 @@ def branch_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Fa
     for node, placed in vertex.arguments(only):
         if not any(use.target and use.target.kind == MODULE and use.rest for use in placed.uses):
             continue
-        instances = phases.planned(node, vertex.repeated_in(node))
+        instances = phases.planned(node, vertex.repeated_for(node, placed.argument))
         if not (first := next(instances, None)):
             continue
         for branch in _open_branches(placed.argument.expression, first.hcl):

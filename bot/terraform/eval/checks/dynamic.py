@@ -20,7 +20,7 @@ def is_evaluated(phases: Phases, vertex: Vertex, argument: Argument | None) -> b
     if not placed or not placed.iterators or any(scopes_around(placed, phases.validation(vertex.node).hcl)):
         return True
     verdict: bool | None = False
-    for context in phases.planned(vertex.node, vertex.repeated_in(vertex.node)):
+    for context in phases.planned(vertex.node, vertex.repeated_for(vertex.node, placed.argument)):
         for scope in scopes_around(placed, context.hcl):
             if scope and context.is_sure:
                 return True

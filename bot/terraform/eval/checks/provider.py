@@ -255,7 +255,7 @@ def _in_reference(phases: Phases, vertex: Vertex, node: ModuleNode, use: Use) ->
         if not any(isinstance(step, Dynamic) for step in reaching):
             yield fault
             continue
-        needed = [target, vertex.repeated_in(node)]
+        needed = [target, vertex.repeated_for(node, use.argument)]
         if use.steps in unconditional(use.argument.expression) and all(phases.may_exist(node, each) for each in needed):
             yield replace(fault, may_be_idle=not all(phases.surely_exists(node, each) for each in needed))
 
@@ -266,9 +266,7 @@ def _in_values(phases: Phases, vertex: Vertex, node: ModuleNode, placed: NestedA
     direct = (use.steps for use in placed.uses if use.target in node.module.resources)
     if not (names := names_taken(placed).difference(*(steps for steps in direct if len(steps) > 2))):
         return
-    holding = vertex.repeated_in(node)
-    repeated = holding if holding and argument not in holding.repetitions.values() else None
-    if not (context := phases.likeliest(node, repeated)):
+    if not (context := phases.likeliest(node, vertex.repeated_for(node, argument))):
         return
     for scope in islice(filter(None, scopes_around(placed, context.hcl)), 1):
         for address, name in attributes_read(argument, scope, names):

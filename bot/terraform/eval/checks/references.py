@@ -13,7 +13,6 @@ from bot.hcl.syntax.traversals import Dynamic, Key, children, traversal, uncondi
 from bot.terraform.addresses import MODULE, Name, is_managed
 from bot.terraform.config.declarations import Declaration, Repeatable, Resource
 from bot.terraform.config.module import Module
-from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.fault import Fault, FaultKind, escaped, spell
 from bot.terraform.eval.checks.phases import Phases
 from bot.terraform.eval.graph import Vertex
@@ -51,7 +50,9 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
         assert node.module
         holder = vertex.name if node is vertex.node else vertex.node.path[-1]
         for use, verdict in _wrong_uses(node.module, holder, placed):
-            if _is_met(phases, node, holder, placed, verdict):
+            repeated = vertex.repeated_for(node, placed.argument)
+            is_met = not verdict.needs_instance or phases.may_exist(node, repeated)
+            if is_met and not placed.is_unused_in(node.module.declarations[holder]):
                 written = spell(use.steps)
                 about = (
                     use.target if verdict.kind is FaultKind.UNDECLARED else spell(use.steps[: 4 if use.target else 2])
@@ -73,7 +74,7 @@ def reference_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator
                     f"{verdict.title} {about}",
                     use.argument,
                     use.target,
-                    may_be_idle=verdict.needs_instance and not phases.surely_exists(node, node.module.block(holder)),
+                    may_be_idle=verdict.needs_instance and not phases.surely_exists(node, repeated),
                 )
 
 
@@ -192,13 +193,3 @@ def _of_built_in(module: Module, holder: Name, use: Use) -> _Verdict | None:
     text = f"{{1}} reads {{0}}, which exists only in the other arguments of a block with `{keyword}`."
     cure = f"Give the block `{keyword}`, or take the value from elsewhere."
     return _Verdict(title, text, cure, needs_instance=holder.kind == MODULE)
-
-
-def _is_met(phases: Phases, node: ModuleNode, holder: Name, placed: NestedArgument, verdict: _Verdict) -> bool:
-    """Whether Terraform comes to the argument at all."""
-    assert node.module
-    block = node.module.declarations[holder]
-    repeated = block if isinstance(block, Repeatable) else None
-    if verdict.needs_instance and not phases.may_exist(node, repeated):
-        return False
-    return not placed.is_unused_in(block)

@@ -30,7 +30,7 @@ def trigger_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[F
 def _missing_keys(phases: Phases, vertex: Vertex, use: Use, target: Resource) -> dict[object, bool]:
     """Each with whether an instance surely names it. None stands for a block that is named as a whole."""
     step, missing = next(iter(use.rest), None), dict[object, bool]()
-    for context in phases.planned(vertex.node, vertex.repeated_in(vertex.node)):
+    for context in phases.planned(vertex.node, vertex.repeated_for(vertex.node, use.argument)):
         # The only index that may be computed is the key of the instance itself.
         key = step.value if isinstance(step, Key) else context.key if step is Dynamic.INDEX else None
         instances = context.module.expansion(target)
