@@ -125,7 +125,7 @@ def _stakes(finding: Finding) -> Hashable:
 def _edit(finding: Finding) -> Hashable:
     """What a finding is about and why, apart from where."""
     directories = _directories(finding)
-    subject = [word for word in finding.subject.split(" ") if word not in directories]
+    subject = [word for word in finding.subject.split() if word not in directories]
     return _stakes(finding), *subject, _without(finding.evidence, directories)
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.report.groups import grouped
 from bot.sources.modules.fetcher import Fetcher, Package
 from bot.sources.trees.memory import MemoryTree
 from tests.reviewing import BACKEND, call, placed, resource, review
@@ -44,3 +45,10 @@ def test_an_example_may_set_what_only_the_next_release_of_its_own_module_has(mon
     head = {"modules/m/main.tf": module(*"abcd"), f"{root}/main.tf": call("m", source, d=2)}
 
     assert verdicts(review(base, head)) == [("module-interface", severity)]
+
+
+def test_a_fault_of_a_published_module_and_of_its_example_is_one_cause():
+    base = {"m/main.tf": module("a"), "m/examples/x/main.tf": call("m", "../..")}
+    (group,) = grouped(review(base, {"m/x.tf": 'output "o" {\n  value = local.gone\n}\n'}).findings)
+
+    assert set(group.roots) == {"m", "m/examples/x"}

@@ -96,7 +96,11 @@ class _Comparison:
         if fault.kind is FaultKind.DROPPED:
             return NewFault(fault, Severity.WARNING)
         if fault.may_be_idle:
-            return None if self._rests_on_placeholders(fault) else NewFault(fault, Severity.WARNING, _IDLE)
+            return (
+                None
+                if self._rests_on_placeholders(fault)
+                else NewFault(fault, Severity.WARNING, fault.proviso or _IDLE)
+            )
         if fault.callee and self._is_left_out(fault.callee):
             return NewFault(fault, Severity.WARNING, _UNCOMMITTED)
         if own_releases.lies_in_own_release(self._change, fault.callee or fault.node):

@@ -31,6 +31,7 @@ from bot.hcl.values.numbers import to_number
 from bot.hcl.values.terms import conditional, is_choice, map_leaves, on_branches, or_failure
 from bot.hcl.values.types import (
     ANY,
+    ANY_LIST,
     BOOL,
     NUMBER,
     OPAQUE,
@@ -223,6 +224,8 @@ def converted_to_match(value: Value, other: Value) -> Value:
         return _of_open_kind(value)
     if isinstance(value, Unknown) and value.op == "conditional":
         return _each_matched(value, other)
+    if isinstance(value, Unknown) and isinstance(value.type, ListType | SetType | MapType) and other in ((), {}):
+        return value
     own = type_of(value)
     common = unify((own, type_of(other)))
     return value if own == common else _unified(value, common)
@@ -242,7 +245,8 @@ def _each_matched(choice: Unknown, other: Value) -> Value:
 
 def _unified(value: Value, common: Type) -> Value:
     """The declared types of unknowns had no part in finding the common type, so they cannot be held to it."""
-    return _convert(map_leaves(value, lambda term: typed(term, None)), common)
+    binds_none = common == ANY_LIST and not isinstance(value, Unknown)
+    return _convert(value if binds_none else map_leaves(value, lambda term: typed(term, None)), common)
 
 
 def _of_open_kind(value: Value) -> Value:

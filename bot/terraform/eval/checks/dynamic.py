@@ -30,12 +30,15 @@ def is_evaluated(phases: Phases, vertex: Vertex, argument: Argument | None) -> b
 
 def scopes_around(placed: NestedArgument, scope: Scope) -> Iterator[Scope | None]:
     """One for each element of the dynamic blocks around the argument. None stands for those of an unknown."""
-    loops = [
+    return _entered(loops_around(placed), scope)
+
+
+def loops_around(placed: NestedArgument) -> list[Declaration]:
+    return [
         nested
         for nested in placed.within
         if nested.block.type == "dynamic" and nested.arguments.get("for_each") not in (None, placed.argument)
     ]
-    return _entered(loops, scope)
 
 
 def _entered(loops: Sequence[Declaration], scope: Scope) -> Iterator[Scope | None]:
