@@ -7,7 +7,7 @@ from bot.sources.git.comparison import compare_trees
 from bot.sources.modules.fetcher import Fetcher
 from bot.sources.trees import base as trees
 from bot.sources.trees.memory import MemoryTree
-from tests.reviewing import BACKEND, placed, resource, review
+from tests.reviewing import BACKEND, call, placed, resource, review
 
 CODE = {"src/a.py": "1\n", "src/t/b.py": "2\n"}
 MOVED = dict.fromkeys(CODE) | {path.replace("src", "code"): text for path, text in CODE.items()}
@@ -85,12 +85,19 @@ def test_a_source_that_moves_away_fails_the_plan(settings):
         (DIRECTORY + "\n  count = 0", MOVED, False),
         (DIRECTORY, MOVED | {".gitignore": "src\n"}, False),
         (DIRECTORY, root('source_dir = "../build"', trigger="1"), False),
-        (DIRECTORY, root('source_dir = "./src"', trigger="1"), True),
+        (DIRECTORY, root('source_dir = "../build/src"', trigger="1"), False),
     ],
 )
 def test_a_source_that_may_be_built_or_is_not_needed_does_not_block(settings, changes, is_warned_of):
     report = review(root(settings, trigger="1") | CODE | {"app/x.tf": 'variable "x" {}\n'}, changes)
     assert [severity for _, severity, _ in placed(report)] == ["warning"] * is_warned_of
+
+
+def test_a_module_that_moves_away_from_its_source_is_warned_of():
+    archive = root(DIRECTORY, trigger="1")["app/main.tf"].replace(BACKEND, "")
+    base = CODE | {"main.tf": BACKEND + call("m", "./m"), "m/main.tf": archive}
+    head = {"main.tf": BACKEND + call("m", "./modules/m"), "m/main.tf": None, "modules/m/main.tf": archive}
+    assert [finding[:2] for finding in placed(review(base, head))] == [("invalid-expression", "warning")]
 
 
 def test_a_source_that_moves_into_a_submodule_is_not_lost(tmp_path):

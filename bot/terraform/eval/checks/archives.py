@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from posixpath import basename
 
 from msgspec.structs import replace
 
@@ -49,7 +48,9 @@ def _if_taken_away(phases: Phases, vertex: Vertex, argument: Argument | None, gi
         if phases.root.environment.workdir.has(path):
             return None
         was_there = before.has(path)
-        if (was_there or _has_gone_astray(phases.state, vertex, name, path)) and phases.is_missed(path, not was_there):
+        if (was_there or _was_found_from_elsewhere(phases.state, vertex, name)) and phases.is_missed(
+            path, not was_there
+        ):
             return Fault(
                 FaultKind.EXPRESSION,
                 vertex,
@@ -67,15 +68,11 @@ def _if_taken_away(phases: Phases, vertex: Vertex, argument: Argument | None, gi
     return None
 
 
-def _has_gone_astray(base: Root, vertex: Vertex, name: str, path: str) -> bool:
-    """Whether the base's archive has a committed source of that name elsewhere, as when its module has moved."""
-    old = vertex.declared_among(base.nodes)
-    if not isinstance(old, Resource):
+def _was_found_from_elsewhere(base: Root, vertex: Vertex, name: str) -> bool:
+    """Whether the archive's module has moved, away from a committed source."""
+    node, old = base.nodes.get(vertex.node.path), vertex.declared_among(base.nodes)
+    if not node or not node.moved_to or not isinstance(old, Resource):
         return False
-    scope = base.scope_of(base.nodes[vertex.node.path])
+    scope = base.scope_of(node)
     sources = (scope.arguments(old, key).get(name) for key in scope.expansion(old))
-    return any(
-        basename(clean_path(source)) == basename(path) and base.environment.workdir.has(source)
-        for source in sources
-        if isinstance(source, str)
-    )
+    return any(isinstance(source, str) and base.environment.workdir.has(source) for source in sources)
