@@ -3188,3 +3188,26 @@ loop-over-one-object-in-a-for-each-that-keeps-nothing:
       resource "terraform_data" "b" {
         for_each = { for name, one in { a = [for v in terraform_data.k : v.id] } : name => one if name == "b" }
       }
+element-lacks-an-attribute-of-its-type:
+  error: Unsupported attribute
+  files:
+    main.tf: |
+      variable "m" {
+        type    = map(object({ a = string }))
+        default = { k = { a = "a", b = "b" } }
+      }
+      resource "terraform_data" "b" {
+        for_each = var.m
+        input    = each.value.b
+      }
+no-element-meets-what-its-type-lacks:
+  files:
+    main.tf: |
+      variable "m" {
+        type    = map(object({ a = string }))
+        default = {}
+      }
+      resource "terraform_data" "b" {
+        for_each = var.m
+        input    = each.value.b
+      }

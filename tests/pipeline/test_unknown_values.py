@@ -193,3 +193,11 @@ def test_an_old_move_carries_on_what_a_new_one_brings():
     base = BACKEND + resource("aws_sqs_queue", "a") + moved("b", "c")
     (root,) = review(base, BACKEND + resource("aws_sqs_queue", "c") + moved("b", "c") + moved("a", "b")).roots
     assert (root.destroyed, root.created, len(root.moved)) == ((), (), 1)
+
+
+@pytest.mark.parametrize("kind", ["set", "list", "map"])
+def test_a_loop_that_reads_another_attribute_of_unknown_members_may_replace(kind):
+    declared = f"type = {kind}(object({{ a = string, b = string }}))"
+    old, new = (module(declared, name=f'join("", [for each in var.v : each.{name}])') for name in "ab")
+    report = review({"main.tf": UNKNOWN + call("m", "./m", v="var.u.x"), "m/main.tf": old}, {"m/main.tf": new})
+    assert ([line[:2] for line in lines(report)], placed(report)) == ([("replace", False)], [])

@@ -141,9 +141,16 @@ def _object(keys: Iterable[str], values: Sequence[Value], grouped: bool) -> Valu
     return result
 
 
+def _item(collection: Unknown, key: Value) -> Value:
+    """A set cannot be indexed, but a loop comes to each of its members."""
+    if isinstance(declared := collection.type, SetType):
+        collection = typed(collection, ListType(declared.element))
+    return index(collection, key)
+
+
 def _symbolic_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Unknown) -> Value:
     body, current = scope.looping_over(collection)
-    inner = _bind(node, body, current, terms.or_failure(index, collection, current))
+    inner = _bind(node, body, current, terms.or_failure(_item, collection, current))
     condition, key, value = (
         None if part is None else terms.or_failure(evaluator.later, part, inner)
         for part in (node.condition, node.key, node.value)
@@ -152,7 +159,7 @@ def _symbolic_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collect
 
     def element(wanted: Value) -> Value:
         source = wanted if key is current and isinstance(wanted, str | Unknown) else Unknown("source", (term, wanted))
-        return evaluator.later(node.value, _bind(node, body, source, index(collection, source)))
+        return evaluator.later(node.value, _bind(node, body, source, _item(collection, source)))
 
     if collection.element and not node.grouped:
         term.element = element

@@ -13,8 +13,8 @@ from bot.providers.checking import Cause
 from bot.terraform.addresses import Name
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.archives import archive_faults
-from bot.terraform.eval.checks.attributes import attribute_faults
 from bot.terraform.eval.checks.branches import branch_faults
+from bot.terraform.eval.checks.declared_types import type_faults
 from bot.terraform.eval.checks.dynamic import is_evaluated
 from bot.terraform.eval.checks.fault import Fault, FaultKind, distinct
 from bot.terraform.eval.checks.imports import import_faults
@@ -30,7 +30,7 @@ from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import Settings
 from bot.terraform.references import CHECK, IMPORT, PROVIDER, VARIABLE
 
-_FURTHER_CHECKS = mark_faults, branch_faults, attribute_faults, trigger_faults, provisioner_faults, archive_faults
+_FURTHER_CHECKS = mark_faults, branch_faults, type_faults, trigger_faults, provisioner_faults, archive_faults
 
 
 def faults_at(phases: Phases, vertices: Iterable[Vertex]) -> list[Fault]:

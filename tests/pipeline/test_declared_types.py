@@ -1,4 +1,4 @@
-"""An attribute that a variable's type lacks is told before any caller gives the value that meets it."""
+"""What a variable's type rules out is told before any caller gives the value that meets it."""
 
 import pytest
 
@@ -42,6 +42,7 @@ def verdicts(report):
         "for_each = { for v in values(var.m) : v.@ => v }",
         'name = join("", [for v in var.m : v.a if v.@ != ""])',
         "name = var.on ? var.o.@ : null",
+        "for_each = { for v in var.m.k.rules : v.a => v };name = each.value.@",
         rules("var.m"),
         "for_each = var.m;" + rules("each.value.rules != null ? each.value.rules : []"),
         "for_each = var.m;" + rules("each.value.one == null ? [] : [each.value.one]"),
@@ -61,11 +62,24 @@ def test_an_element_or_a_branch_reads_only_what_the_type_has(body, name, expecte
         "for_each = { for k, v in var.m : k => merge(v, { @ = 1 }) };name = each.value.@",
         "for_each = var.on;name = each.value.@",
         "for_each = var.m;name = [for each in [{ value = { @ = 1 } }] : each.value.@][0]",
+        'name = var.on ? tobool("Not with this.") : null',
         "count = 0;name = var.on ? var.o.@ : null",
     ],
 )
 def test_what_is_guarded_or_has_another_type_is_quiet(body):
     assert verdicts(review(BACKEND + VARIABLES, {"g.tf": group(body, "b")})) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'for_each = var.m;name = "for ${each.value}"',
+        "for_each = var.m;name = each.value.a.@",
+        "for_each = var.m;" + rules("each.value.one != null ? each.value.one : []"),
+    ],
+)
+def test_an_element_is_used_as_its_type_allows(body):
+    assert verdicts(review(BACKEND + VARIABLES, {"g.tf": group(body, "a")})) == [("invalid-expression", "warning")]
 
 
 READER = {"m/main.tf": VARIABLES + group("for_each = var.m;name = each.value.@", "a")}
