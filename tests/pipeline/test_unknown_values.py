@@ -201,3 +201,23 @@ def test_a_loop_that_reads_another_attribute_of_unknown_members_may_replace(kind
     old, new = (module(declared, name=f'join("", [for each in var.v : each.{name}])') for name in "ab")
     report = review({"main.tf": UNKNOWN + call("m", "./m", v="var.u.x"), "m/main.tf": old}, {"m/main.tf": new})
     assert ([line[:2] for line in lines(report)], placed(report)) == ([("replace", False)], [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name"),
+    [
+        (("list", "toset(var.v)"), ("set", "var.v"), "each.value"),
+        (("set", "var.v"), ("list", "toset(var.v)"), "each.key"),
+        (("map", "toset(keys(var.v))"), ("map", "var.v"), "each.key"),
+    ],
+)
+def test_the_same_unknown_keys_in_another_collection_keep_their_instances(old, new, name):
+    before, after = (module(f"type = {kind}(string)", for_each=keys, name=name) for kind, keys in (old, new))
+    report = review({"main.tf": UNKNOWN + call("m", "./m", v="var.u.x"), "m/main.tf": before}, {"m/main.tf": after})
+    assert lines(report) == []
+
+
+def test_the_values_of_an_unknown_map_are_not_its_keys():
+    old, new = (module("", for_each=keys, name="each.value") for keys in ("toset(keys(var.v))", "var.v"))
+    report = review({"main.tf": UNKNOWN + call("m", "./m", v="var.u.x"), "m/main.tf": old}, {"m/main.tf": new})
+    assert [line[:2] for line in lines(report)] == [("replace", False)]

@@ -13,6 +13,7 @@ from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_te
 from bot.hcl.values.budget import spend
 from bot.hcl.values.operators import index
 from bot.hcl.values.terms import conditional, or_failure, shape
+from bot.hcl.values.types import SetType
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import Key, SomeKey, repetition_of
 from bot.terraform.eval.symbols import once_applied
@@ -111,7 +112,7 @@ def _for_each(value: Value) -> _Members:
     if isinstance(value, Mapping):
         return {key: Member(CERTAIN, partial(value.__getitem__, key)) for key in sorted(value)}
     match value:
-        case SetValue() | tuple() | Unknown(op="toset" | "setunion"):
+        case SetValue() | tuple() | Unknown(op="toset" | "setunion") | Unknown(type=SetType()):
             return _of_set(value)
         case Unknown(op="tomap", args=(Unknown(op="conditional" | "merge" | "for_items") as inner,)):
             return _by_branch(_for_each, inner)
@@ -209,7 +210,13 @@ def _some_key(repetition: Literal["count", "for_each"], term: Value) -> SomeKey:
 
 
 def _deciding_keys(repetition: str, term: Value) -> Value:
-    return shape(term) if repetition == "for_each" else term
+    """What is valid as a `for_each` both with `toset` and without is a set, and so has the same keys either way."""
+    match term:
+        case _ if repetition != "for_each":
+            return term
+        case Unknown(op="toset", args=(Unknown(op="keys", args=(inner,)) | (Unknown() as inner),)):
+            return shape(inner)
+    return shape(term)
 
 
 _BLANKS = ("", _key_of(None))
