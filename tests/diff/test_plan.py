@@ -295,3 +295,10 @@ def test_the_google_client_has_the_region_of_its_provider():
         return BACKEND + given + resource("google_compute_address", "a", name='"a"', region=region)
 
     assert review(files('"us-east1"'), files("data.google_client_config.c.region")).roots[0].changes == ()
+
+
+def test_an_object_loses_the_default_tags_of_a_provider_block_that_goes():
+    tagged = 'provider "aws" {\n  default_tags {\n    tags = { a = "a" }\n  }\n}\n'
+    base = {"main.tf": BACKEND + 'provider "aws" {}\n' + call("m", "./m"), "m/main.tf": resource("aws_sqs_queue", "q")}
+
+    assert review(base | {"m/aws.tf": tagged}, {"m/aws.tf": None}).roots[0].updated == ("module.m.aws_sqs_queue.q",)

@@ -159,7 +159,8 @@ def _undecided(change: Change) -> Iterator[Unchecked]:
     # A file that could not be read is listed already, as the cause.
     if any(file.path in change.changed for file, _ in change.head.inputs.unread):
         return
-    for path, outcome in blocks.items():
+    for path in sorted(blocks):
+        outcome = blocks[path]
         suspects = repetitions_around(change, change.head, outcome.successor) if outcome.successor else ()
         place = blame(change, suspects, in_base(outcome.old.sites))
         cause = f"it may destroy instances of {path[-1].kind}: a count or for_each changes, and its value is unknown"

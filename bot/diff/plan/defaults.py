@@ -42,6 +42,9 @@ def with_edited_provider(base: Root, head: Root, reach: AffectedDeclarations) ->
                 if not reach.keeps_settings(binding) and default_tags(root, binding):
                     edited.add(binding.config)
     for node, module in head.loaded if edited else ():
+        old = base.nodes.get(node.path)
         for block in module.managed:
-            if head.binding(node, block.provider).config in edited:
+            # The block that it used may be gone, and its name now lead to one that is not edited.
+            before = [base.binding(old, block.provider)] if old and old.module else []
+            if any(binding.config in edited for binding in (head.binding(node, block.provider), *before)):
                 yield Vertex(node, block.name)
