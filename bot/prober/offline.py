@@ -179,6 +179,7 @@ class Cloud:
             ),
             "azuread": azure,
             "kubernetes": {"host": url, "token": "fake"},
+            "kubectl": {"host": url, "token": "fake", "load_config_file": False},
             "helm": {"kubernetes": _one(shape, "kubernetes", {"host": url, "token": "fake"})},
             "github": {"base_url": f"{url}/", "owner": PLACES["owner"]},
         }

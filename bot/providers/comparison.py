@@ -9,7 +9,7 @@ from decimal import Decimal, InvalidOperation
 
 from bot.hcl.values import SetValue, Unknown, Value, to_text
 from bot.hcl.values.budget import spend
-from bot.providers.answers import CompareUnknown, Difference
+from bot.providers.answers import Answer, CompareUnknown, Difference
 from bot.providers.schema import Field
 
 # Sets with unknown members are matched pair by pair, up to this many pairs.
@@ -53,6 +53,10 @@ def converted(value: Value, type: str) -> Value:
 
 def is_empty(value: Value) -> bool:
     return not isinstance(value, Unknown) and not value
+
+
+def is_switched_on(flag: Value) -> Answer:
+    return Answer.MAYBE if isinstance(flag, Unknown) else Answer.of(converted(flag, "bool") is True)
 
 
 def difference(field: Field, old: Value, new: Value, compare_unknown: CompareUnknown) -> Difference:

@@ -12,8 +12,9 @@ from typing import Any
 from bot.hcl.values import SetValue, Unknown, Value, is_known
 from bot.hcl.values.marks import reveal
 from bot.patterns import deferred
+from bot.providers import manifests
 from bot.providers.answers import Answer, ArgumentPath
-from bot.providers.comparison import converted
+from bot.providers.comparison import is_switched_on
 from bot.providers.edits import Arguments, Edit
 
 # Takes the edit, and all the resource's arguments before and after. None leaves the answer to the table.
@@ -32,10 +33,6 @@ def _on_text(judge: Callable[[str, str], Answer]) -> Condition:
         return Answer.MAYBE if edit.kind == "change" and edit.old is not None else None
 
     return condition
-
-
-def is_switched_on(flag: Value) -> Answer:
-    return Answer.MAYBE if isinstance(flag, Unknown) else Answer.of(converted(flag, "bool") is True)
 
 
 def _if_asked_for(edit: Edit, before: Arguments, after: Arguments) -> Answer:
@@ -268,24 +265,6 @@ def _not_to_first_version(edit: Edit, *_: Arguments) -> Answer:
     return Answer.of(bool(edit.old) or edit.new != 1)
 
 
-def _other_object(edit: Edit, *_: Arguments) -> Answer:
-    """A manifest changes in place unless it names another object, or its kind has no schema, as a custom one may."""
-    old, new = (
-        [_member(side, *path) for path in (["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"])]
-        for side in (edit.old, edit.new)
-    )
-    if differing := [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]:
-        return Answer.YES if any(map(is_known, differing)) else Answer.MAYBE
-    is_built_in = isinstance(new[0], str) and ("." not in new[0] or ".k8s.io/" in new[0])
-    return Answer.NO if is_built_in else Answer.MAYBE
-
-
-def _member(value: Value, *path: str) -> Value:
-    for name in path:
-        value = value.get(name) if isinstance(value, Mapping) else value
-    return value
-
-
 # By type and argument. Each entry has a test against the real provider.
 CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("aws_instance", "user_data"): _if_asked_for,
@@ -335,7 +314,9 @@ CONDITIONS: Mapping[tuple[str, str], Condition] = {
     ("azurerm_netapp_volume", "pool_name"): _unless_with("service_level"),
     **{(f"azurerm_storage_{kind}", "storage_account_id"): _other_account for kind in ("container", "queue", "share")},
     ("azurerm_mssql_database", "sku_name"): _on_text(_leaves_hyperscale),
-    ("kubernetes_manifest", "manifest"): _other_object,
+    ("kubernetes_manifest", "manifest"): manifests.of_object,
+    ("kubectl_manifest", "yaml_body"): manifests.of_text,
+    ("kubectl_manifest", "override_namespace"): manifests.of_namespace,
     ("kubernetes_persistent_volume_claim", "spec.resources.requests"): _claims_less,
     ("kubernetes_persistent_volume_claim_v1", "spec.resources.requests"): _claims_less,
     **{

@@ -34,8 +34,11 @@ _NAMESPACES = {
     "terraform": ("builtin",),
 }
 _USUAL_NAMESPACES = ("hashicorp", "opentofu")
-# Built from the same source as the other, with more types and arguments.
-_SUPERSETS = {"google-beta": "google"}
+# Each shares its source with a shipped provider, and has types or arguments that this lacks.
+_SUPERSETS = {
+    **{("", namespace, "google-beta"): "google" for namespace in _USUAL_NAMESPACES},
+    ("", "gavinbunney", "kubectl"): "kubectl",
+}
 
 _Versioned = TypeVar("_Versioned", Table, Release)
 
@@ -58,7 +61,7 @@ def data_on(source: Source, directories: Iterable[Path] = ()) -> ProviderData:
 @lru_cache(maxsize=256)
 def _data_on(source: Source, learned: Sequence[tuple[Path, int]]) -> ProviderData:
     name = shipped_name(source)
-    original = _SUPERSETS.get(name, name) if name else None
+    original = _SUPERSETS.get(source, name)
     tables = [*tables_of(original)] if original else []
     history = history_of(original) if original else None
     shipped = history.releases if history else []

@@ -31,6 +31,11 @@ def columns(*specs):
     return json.dumps([dict(zip(("name", "type", "mode"), spec.split(), strict=False)) for spec in specs])
 
 
+def manifest(version="v1", kind="ConfigMap", name="a", namespace="one", data="old"):
+    metadata = f"  name: {name}\n" + (f"  namespace: {namespace}\n" if namespace else "")
+    return f"---\napiVersion: {version}\nkind: {kind}\nmetadata:\n{metadata}data:\n  k: {data}\n"
+
+
 # The type, the argument, its two values, the other arguments, and the answer.
 EXAMPLES = [
     *FROM_SOURCE,
@@ -95,6 +100,24 @@ EXAMPLES = [
         for kind, name in CONDITIONS
         if kind.startswith("kubernetes") and "data" in name
         for flag in (False, True)
+    ),
+    *(
+        ("kubectl_manifest", "yaml_body", manifest(), manifest(**edit), others, expected)
+        for edit, others, expected in (
+            ({"data": "new"}, {}, NO),
+            ({"name": '"a"'}, {}, NO),
+            ({"name": "b"}, {}, YES),
+            ({"kind": "Secret"}, {}, YES),
+            ({"version": "v2"}, {}, YES),
+            ({"namespace": "two"}, {}, YES),
+            ({"namespace": None}, {}, YES),
+            ({"namespace": "two"}, {"override_namespace": "three"}, NO),
+            ({"data": "new"}, {"force_new": True}, YES),
+        )
+    ),
+    *(
+        ("kubectl_manifest", "override_namespace", old, new, {"yaml_body": manifest()}, expected)
+        for old, new, expected in ((None, "one", NO), ("one", None, NO), (None, "two", YES), ("two", None, YES))
     ),
 ]
 each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: f"{example[0]}.{example[1]}")

@@ -1,4 +1,4 @@
-"""What replaces a `kubernetes_manifest`, which its provider can plan only against a cluster."""
+"""What replaces a manifest. The kubernetes provider can plan one only against a cluster."""
 
 import json
 import threading
@@ -138,3 +138,36 @@ def test_a_manifest_that_cannot_be_read_may_be_replaced():
     variables = 'variable "a" {}\nvariable "b" {}\n'
     old, new = (variables + resource("kubernetes_manifest", "m", manifest=f"yamldecode(var.{name})") for name in "ab")
     assert forecast(old, new) == ("replace", False)
+
+
+def applied(body, source="alekc/kubectl"):
+    required = requires(">= 1.14", "kubectl").replace("hashicorp/kubectl", source)
+    return required + 'variable "a" {}\nvariable "b" {}\n' + resource("kubectl_manifest", "m", yaml_body=body)
+
+
+WRITTEN = '"apiVersion: v1\\nkind: ConfigMap\\nmetadata:\\n  name: ${%s}\\ndata:\\n  k: ${%s}\\n"'
+ENCODED = 'yamlencode({ apiVersion = "v1", kind = "ConfigMap", metadata = { name = %s }, data = { k = %s } })'
+
+
+@pytest.mark.parametrize("source", ["alekc/kubectl", "gavinbunney/kubectl"])
+@pytest.mark.parametrize("form", [WRITTEN, ENCODED])
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (("var.a", '"old"'), ("var.a", '"new"'), ("update", True)),
+        (('"a"', "var.a"), ('"b"', "var.a"), ("replace", True)),
+        (("var.a", '"old"'), ("var.b", '"old"'), ("replace", False)),
+    ],
+)
+def test_a_text_with_unknown_parts_is_read(source, form, old, new, expected):
+    assert forecast(applied(form % old, source), applied(form % new, source)) == expected
+
+
+@pytest.mark.parametrize("form", ["%s", '"kind: Secret\\n${%s}"', '"metadata: {name: a}\\n---\\n${%s}"'])
+def test_a_text_that_does_not_show_one_name_may_be_replaced(form):
+    assert forecast(applied(form % "var.a"), applied(form % "var.b")) == ("replace", False)
+
+
+def test_what_only_the_original_provider_has_is_not_blocked():
+    root = BACKEND + applied('"a"', "gavinbunney/kubectl")
+    assert not review(root, root + 'data "kubectl_kustomize_documents" "d" {\n  target = "."\n}\n').fails

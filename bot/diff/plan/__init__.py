@@ -27,7 +27,7 @@ from bot.hcl.evaluation.substitution import terms_in
 from bot.hcl.values import Unknown, Value
 from bot.providers.answers import Answer, ArgumentPath
 from bot.providers.catalogue import is_precious
-from bot.providers.conditions import is_switched_on
+from bot.providers.comparison import is_switched_on
 from bot.providers.recomputing import RECOMPUTING
 from bot.terraform.addresses import Address, Name, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
