@@ -104,3 +104,20 @@ def test_a_token_that_the_pipeline_replaces_is_unknown(path, form, port, fails):
     root = BACKEND + 'variable "ports" {\n  type = list(number)\n}\n'
     report = review({"a/main.tf": root, path: form % "ports = [1]"}, {path: form % f'ports = ["{port}"]'})
     assert report.fails is fails
+
+
+@pytest.mark.parametrize(
+    ("values", "fails"),
+    [
+        ('name = "<NAME>"', False),
+        ('name = "app-<your name>"\nothers = ["<LIST_OF_OTHERS>"]', False),
+        ('name = "app-<b>"', True),
+        ('name = "app-<b>"\n# others = ["<LIST_OF_OTHERS>"]', True),
+        ('name = "App"\nothers = ["<LIST_OF_OTHERS>"]', True),
+    ],
+)
+def test_the_blanks_of_a_form_are_unknown(values, fails):
+    rule = 'validation {\n    condition     = can(regex("^[a-z-]+$", var.name))\n    error_message = "No."\n  }'
+    root = BACKEND + f'variable "name" {{\n  {rule}\n}}\nvariable "others" {{\n  default = []\n}}\n'
+    report = review({"a/main.tf": root, "a/terraform.tfvars": 'name = "a"\n'}, {"a/terraform.tfvars": values + "\n"})
+    assert report.fails is fails

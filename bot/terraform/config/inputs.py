@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
@@ -25,7 +26,12 @@ TFVARS_SUFFIXES = (".tfvars", ".tfvars.json")
 _DEFAULT_NAMES = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTOMATIC_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
 _WITHOUT_TEXT = SCALAR_TYPES - {str}
-_TOKEN = deferred(r"(#\{[\w. -]{1,100}\}#|^__[A-Z][A-Z0-9_]{0,100}__$)")
+# A pipeline's step replaces these in the files before Terraform reads them.
+_TOKENS = r"#\{[\w. -]{1,100}\}#|^__[A-Z][A-Z0-9_]{0,100}__$"
+# A file in which this is a whole value is a form for its user to fill in. In any other it may be markup.
+_BLANK = r"<\w[\w. -]{0,100}>"
+_BLANK_VALUE = deferred(rf'(?m)^[^#\n]*"{_BLANK}"'.encode())
+_TOKEN, _TOKEN_OR_BLANK = deferred(f"({_TOKENS})"), deferred(f"({_TOKENS}|{_BLANK})")
 
 
 class Input(Struct, frozen=True):
@@ -68,7 +74,7 @@ class Inputs(Struct):
 
     def add(self, file: File) -> None:
         try:
-            if hides_values(file.read()):
+            if hides_values(data := file.read()):
                 self._hide(file, "it is encrypted")
                 return
             attributes = file.body().attributes
@@ -85,7 +91,9 @@ class Inputs(Struct):
                 message = Message("{} holds a block, and a variable file only gives values.", file.name)
                 cure = "Declare variables in a `.tf` file." if block.type == "variable" else "Put `=` after its name."
                 self.problems.append(Problem("block", file.site(block.line), message, cure))
-            self.given |= {name: InputValue(partial(_written, at), file.site_of(at)) for name, at in attributes.items()}
+            is_form = b'"<' in data and _BLANK_VALUE.search(data)
+            written = partial(_written, _TOKEN_OR_BLANK if is_form else _TOKEN)
+            self.given |= {name: InputValue(partial(written, at), file.site_of(at)) for name, at in attributes.items()}
 
     def _hide(self, file: File, reason: str, kind: type[Unread] = Unread) -> None:
         self.unread.append(kind(file, f"{reason}, so the values in it are unknown"))
@@ -109,17 +117,16 @@ def _unless(unread_blob: str, earlier: InputValue) -> Value:
     return Unknown("unread", (unread_blob, earlier.value()))
 
 
-def _written(attribute: Attribute) -> Value:
-    return with_tokens_unknown(constant(attribute.expression))
+def _written(token: re.Pattern[str], attribute: Attribute) -> Value:
+    return with_tokens_unknown(constant(attribute.expression), token)
 
 
-def with_tokens_unknown(value: Value) -> Value:
-    """A pipeline's step replaces `#{name}#` and `__NAME__` in the files before Terraform reads them."""
-    return map_leaves(value, _with_token_unknown, _WITHOUT_TEXT)
+def with_tokens_unknown(value: Value, token: re.Pattern[str] = _TOKEN) -> Value:
+    return map_leaves(value, partial(_with_token_unknown, token), _WITHOUT_TEXT)
 
 
-def _with_token_unknown(value: Value) -> Value:
-    if not isinstance(value, str) or not ("#{" in value or "__" in value) or len(parts := _TOKEN.split(value)) < 2:
+def _with_token_unknown(token: re.Pattern[str], value: Value) -> Value:
+    if not isinstance(value, str) or len(parts := token.split(value)) < 2:
         return value
     filled = [Unknown.of(Input(part)) if at % 2 else part for at, part in enumerate(parts) if part]
     return template(filled) if filled[1:] else filled[0]
