@@ -295,6 +295,13 @@ def test_no_replacement_follows_from_a_syntax_error():
     assert (severities(sound, broken), losses(review(sound, broken))) == ([("invalid-config", "error")], [])
 
 
+@pytest.mark.parametrize("changes", [{"main.tf": BACKEND + call("m", "./gone")}, {"m/main.tf": "resource {{"}])
+def test_nothing_is_undecided_only_because_its_module_no_longer_loads(changes):
+    report = review({"main.tf": BACKEND + call("m", "./m"), "m/main.tf": resource("aws_sqs_queue", "q")}, changes)
+    assert [each.rule for each in report.findings] == ["invalid-config"]
+    assert not any(root.undecided for root in report.roots)
+
+
 def test_a_key_is_plainly_deleted_though_new_keys_have_its_words():
     block = "for_each = toset(var.x)\n  bucket   = each.key"
     before, after = buckets(block, x='["a.net"]'), buckets(block, x='["eu.a.net", "us.a.net"]')

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from bot.analyzers.faults.comparison import new_faults
+from bot.analyzers.faults.problems import is_newly_missing
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
-from bot.diff.outcome import Outcome
+from bot.diff.outcome import Doubt, Outcome
 from bot.providers.answers import Answer
 from bot.providers.certainty import Certainty
 from bot.terraform.addresses import BlockPath, block_path
-from bot.terraform.config.module import Unparsed
+from bot.terraform.config.module import Unparsed, Unread
 from bot.terraform.eval.checks.fault import Fault, FaultKind
 from bot.terraform.eval.checks.provider import ProviderFault
 from bot.terraform.eval.graph import Vertex, walk
@@ -26,6 +29,8 @@ def fed_by(change: Change, fault: Fault) -> list[BlockPath]:
 
 def follows_from_refusal(change: Change, outcome: Outcome) -> bool:
     """Takes an object that leaves, or one in the plan's cascade."""
+    if outcome.doubt is Doubt.UNREAD and _is_in_unloadable_module(change, outcome):
+        return True
     if not outcome.stays:
         return block_path(outcome.old.address) in _unfed(change)
     origin = change.plan.origin(outcome)
@@ -39,12 +44,25 @@ def follows_from_refusal(change: Change, outcome: Outcome) -> bool:
     return bool(refused and all(name in refused or (name and origin.new.argument(name) is None) for name in names))
 
 
+def _is_in_unloadable_module(change: Change, outcome: Outcome) -> bool:
+    """The change leaves a module around the object without its directory, or with a file that does not parse."""
+    path = block_path(outcome.address)
+    around = filter(None, (change.head.nodes.get(path[:length]) for length in range(len(path) + 1)))
+    return any(
+        is_newly_missing(change, node) or _has_changed_unparsed(change, node.module.unread if node.module else ())
+        for node in around
+    )
+
+
+def _has_changed_unparsed(change: Change, unread: Iterable[Unread]) -> bool:
+    return any(isinstance(each, Unparsed) and each.file.path in change.changed for each in unread)
+
+
 def _hangs_on_a_syntax_error(change: Change, outcome: Outcome) -> bool:
     """A broken file hides values, which makes a "maybe" of all that reads them. It is listed as not checked."""
     if outcome.replaces is Answer.YES:
         return False
-    unread = (each for root in (change.base, change.head) for each in root.unread)
-    return any(isinstance(each, Unparsed) and each.file.path in change.changed for each in unread)
+    return _has_changed_unparsed(change, (*change.base.unread, *change.head.unread))
 
 
 @cached_on_owner
