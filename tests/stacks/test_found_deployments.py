@@ -119,6 +119,8 @@ def by_workspace(names):
         (f"concat({TABLE}[local.env], {{ prod = [], qa = [] }}[local.env])", ["app-prod"]),
         ('yamldecode(file("${path.module}/env/${terraform.workspace}.yaml"))', ["dev", "prod"]),
         ('local.env == "prod" || substr(terraform.workspace, 3, -1) == "-qa" ? ["a"] : []', ["app-prod", "app-qa"]),
+        (f'{TABLE}[lower(replace(terraform.workspace, "_", "-"))]', ["dev", "prod"]),
+        (f'{TABLE}[replace(terraform.workspace, "/[de]/", "")]', []),
         (f"{TABLE}[md5(terraform.workspace)]", []),
     ],
 )

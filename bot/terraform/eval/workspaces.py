@@ -215,7 +215,7 @@ def _is_traceable(term: Value) -> bool:
     if not isinstance(term, Unknown) or term == _WORKSPACE:
         return term == _WORKSPACE
     unknown = [part for part in term.args[term.op == "conditional" :] if isinstance(part, Unknown)]
-    is_reversible = term.op in ("trimprefix", "lower", "tostring", "template", "conditional")
+    is_reversible = term.op in ("trimprefix", "lower", "replace", "tostring", "template", "conditional")
     return is_reversible and len(unknown) == 1 and _is_traceable(unknown[0])
 
 
@@ -229,6 +229,8 @@ def _traced(term: Value, text: str) -> str | None:
         case "trimprefix", (inner, str(prefix)):
             return _traced(inner, prefix + text)
         case "lower" | "tostring", (inner,):
+            return _traced(inner, text)
+        case "replace", (inner, str(part), str()) if part not in text and not part.startswith("/"):
             return _traced(inner, text)
         case "conditional", (_, *branches):
             return next(_traced(branch, text) for branch in branches if isinstance(branch, Unknown))
