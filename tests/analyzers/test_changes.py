@@ -69,6 +69,19 @@ def test_no_value_or_key_that_may_be_secret_is_shown(spelled):
     assert "hunter" not in render_json(report)
 
 
+@pytest.mark.parametrize(
+    ("name", "spelled", "said"),
+    [
+        ("message_retention_seconds", "{}", "message_retention_seconds: 3600 → 7200"),
+        ("message_retention_seconds", "sensitive({})", "message_retention_seconds changes"),
+        ("kms_master_key_id", "{}", "kms_master_key_id changes"),
+        ("tags", "{{ delay_seconds = {} }}", "tags changes"),
+    ],
+)
+def test_a_long_number_is_shown_only_where_the_provider_asks_for_a_number(name, spelled, said):
+    assert of(lambda n: queue(**{name: spelled.format(n)}), 3600, 7200) == [("update", "aws_sqs_queue.q", said)]
+
+
 def test_a_sensitive_number_is_not_shown():
     assert of(lambda n: queue(delay_seconds=f"sensitive({n})"), 5, 9) == [
         ("update", "aws_sqs_queue.q", "delay_seconds changes")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.changes.grants import grants
-from bot.analyzers.secrecy.choices import is_choice
+from bot.analyzers.secrecy.public_values import is_public
 from bot.diff.outcome import Outcome
 from bot.diff.plan import Plan
 from bot.diff.plan.comparing import tables_describing
@@ -60,7 +60,7 @@ def argument_name(path: ArgumentPath) -> str:
 
 def _of_argument(value: Value, kind: str, name: str) -> str | None:
     shown = shown_value(value, name)
-    return str(value) if shown == MASK and is_choice(kind, name, value) else shown
+    return str(value) if shown == MASK and is_public(kind, name, value) else shown
 
 
 def _scalar(value: Value, setting: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bot.analyzers.drafts.drafting import changes, code, listing, quoted, shown
-from bot.analyzers.secrecy.choices import is_choice
+from bot.analyzers.secrecy.public_values import is_public
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome, Reason
 from bot.diff.plan.lifecycle import IGNORED
@@ -75,7 +75,7 @@ def _edit(argument: str, reason: Reason, kind: str) -> str:
     setting = str(reason.path[-1])
     if isinstance(reason.old, Unknown) and reason.old.op == IGNORED:
         return f"The {argument} is no longer ignored. If the object has another value by now, that forces a new one."
-    if reason.old != reason.new and all(is_choice(kind, setting, value) for value in (reason.old, reason.new)):
+    if reason.old != reason.new and all(is_public(kind, setting, value) for value in (reason.old, reason.new)):
         edit = f"changes from {code(reason.old)} to {code(reason.new)}"
     elif reason.old is None:
         edit = f"is now set to {quoted(reason.new, setting)}" if safe_text(reason.new, setting) else "is now set"

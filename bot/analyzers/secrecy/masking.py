@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from bot.analyzers.fixes.source import Source
 from bot.analyzers.fixes.tokens import Entry, Token, TokenKind, entries_of
-from bot.analyzers.secrecy.choices import is_choice
+from bot.analyzers.secrecy.public_values import is_public
 from bot.findings import Edit
 from bot.redaction import KEY, MASK, looks_generated, safe_text
 
@@ -103,14 +103,17 @@ def _in_entry(entry: Entry, top: Entry, depth: int, parent: str = "") -> Iterato
             yield from _in_entry(each, top, depth + 1, entry.name)
     elif entry.name not in _TAKE_BARE_WORDS and parent != "providers" and _lacks_quotes(value):
         yield from _whole(value)
-    elif not _is_choice(entry, top):
+    elif not _is_public(entry, top):
         yield from _literals(value, _setting(entry, top, depth))
 
 
-def _is_choice(entry: Entry, top: Entry) -> bool:
-    if top.name != "resource" or len(top.head) < 2 or [token.kind for token in entry.value] != [TokenKind.STRING]:
+def _is_public(entry: Entry, top: Entry) -> bool:
+    kinds = [token.kind for token in entry.value]
+    if top.name != "resource" or len(top.head) < 2 or kinds not in ([TokenKind.STRING], [TokenKind.NUMBER]):
         return False
-    return is_choice(top.head[1].text.strip('"'), entry.name, entry.value[0].text[1:-1])
+    text = entry.value[0].text
+    value = text[1:-1] if TokenKind.STRING in kinds else Decimal(text)
+    return is_public(top.head[1].text.strip('"'), entry.name, value)
 
 
 def _setting(entry: Entry, top: Entry, depth: int) -> str:
