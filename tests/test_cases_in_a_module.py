@@ -33,7 +33,7 @@ def wrapped(tree):
 FITTING = [case for case in CASES if fits_in_a_module(case)]
 
 
-@pytest.mark.parametrize("case", filter(goes_wrong, FITTING), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", [*filter(goes_wrong, FITTING)], ids=lambda case: case.name)
 def test_what_fails_or_loses_something_is_still_told(case):
     base = wrapped(case.base)
     report = review(base, dict.fromkeys(base) | wrapped(case.head_tree))

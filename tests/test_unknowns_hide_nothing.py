@@ -30,7 +30,8 @@ FORMS = {
     """,
     # A small number.
     "N": """
-        0 ; 1 ; var.n ; (<B> ? <N> : <N>) ; (length(<L>) - 1) ; (length(<M>) % 2) ; min(<N>, <N>)
+        0 ; 1 ; var.n ; (<B> ? <N> : <N>) ; (length(<L>) - 1) ; (length(<M>) % 2) ; min(<N>, <N>) ;
+        (length(<I>) % 2)
     """,
     # A bool.
     "B": """
@@ -42,7 +43,7 @@ FORMS = {
         var.l ; var.w ; ["a", "b"] ; [<S>, <S>] ; concat(<L>, <L>) ; keys(<M>) ; values(<M>) ; reverse(<L>) ;
         sort(<L>) ; (<I>[*].x) ; [for v in <L> : v if v != <S>] ; [for v in <L> : "${v}${<S>}"] ;
         [for k, v in <O> : v.x] ; distinct(<L>) ; [for k, v in <O> : k] ; (<B> ? <L> : <L>) ; flatten([<L>, <L>]) ;
-        slice(<L>, 0, 2) ; compact(<L>) ; tolist(toset(<L>)) ; [for i, v in <L> : <L>[i]]
+        slice(<L>, 0, 2) ; compact(<L>) ; tolist(toset(<L>)) ; [for i, v in <L> : <L>[i]] ; [for v in <I> : v.y]
     """,
     # A map of strings.
     "M": """
@@ -55,11 +56,16 @@ FORMS = {
     "O": """
         var.o ; module.e ; local.o ; { for k, v in terraform_data.e : k => v.input } ; merge(<O>, <O>) ;
         { for k, v in <O> : k => v } ; { for k, v in <M> : k => { x = v, y = <S> } } ;
-        { for k, v in <O> : k => merge(v, { x = <S> }) } ; (<B> ? <O> : <O>) ; { a = <O>[<K>], b = <O>[<K>] }
+        { for k, v in <O> : k => merge(v, { x = <S> }) } ; (<B> ? <O> : <O>) ; { a = <O>[<K>], b = <O>[<K>] } ;
+        { for v in <I> : "${v.x}${v.y}" => v } ; { for i, v in <I> : ["a", "b", "c"][i] => v if i < 3 }
     """,
     # A list of objects.
     "I": """
-        module.c ; (terraform_data.c[*].input) ; values(<O>) ; concat(<I>, <I>) ; reverse(<I>) ; [for v in <O> : v]
+        module.c ; (terraform_data.c[*].input) ; values(<O>) ; concat(<I>, <I>) ; reverse(<I>) ; [for v in <O> : v] ;
+        [for v in <L> : { x = v, y = <S> }] ; [for v in <I> : merge(v, { y = <S> })] ;
+        [for v in <I> : v if v.y != <S>] ;
+        flatten([for o in <I> : [for v in <L> : { x = o.x, y = v }]]) ; flatten([<I>, { x = <S>, y = <S> }]) ;
+        distinct(<I>) ; tolist(toset(<I>)) ; (<B> ? <I> : <I>) ; module.made.list ; tolist(module.made.set)
     """,
     # A string that only the apply gives.
     "A": """
@@ -76,6 +82,13 @@ FORMS = {
 }
 VARIABLES = "stknpqlwmzo"
 MODULE = "".join(f'variable "{name}" {{}}\noutput "{name}" {{\n  value = var.{name}\n}}\n' for name in "xy")
+
+
+CONVERTING = "".join(
+    f'variable "{kind}" {{\n  type = {kind}(object({{ x = string, y = string }}))\n}}\n'
+    f'output "{kind}" {{\n  value = var.{kind}\n}}\n'
+    for kind in ("list", "set")
+)
 
 
 def expression(rng, kind, depth):
@@ -100,8 +113,11 @@ def edited(rng, node):
 
 def configuration(parts):
     text = {name: written(node) for name, node in parts.items()}
+    items = f"[for v in var.l : {{ x = v == {text['given']} ? var.s : v, y = v == var.t ? var.s : var.k }}]"
     return {
         "m/main.tf": MODULE,
+        "converting/main.tf": CONVERTING,
+        "made.tf": call("made", "./converting", list=items, set=items),
         "q/main.tf": 'variable "name" {}\noutput "arn" {\n  value = aws_sqs_queue.inner.arn\n}\n'
         + resource("aws_sqs_queue", "inner", name="var.name"),
         "cascade.tf": call("q", "./q", for_each=text["map"], name=f'"${{each.value}}${{{text["given"]}}}"')
@@ -160,6 +176,17 @@ def test_a_loss_for_some_values_is_a_maybe_for_unknown_ones(seed):
         told.add("aws_sns_topic_subscription.s")
     for given in trials:
         assert lost(review(base | given, head), sure_only=True) <= told
+
+
+@pytest.mark.parametrize("form", ['try({}, "none")', 'can({}) ? "some" : "none"'])
+def test_a_key_that_only_decides_whether_a_step_fails(form):
+    def files(key):
+        name = form.format(f'{{ for k, v in var.m : k => "same" }}[var.{key}]')
+        return (
+            BACKEND + "".join(f'variable "{each}" {{}}\n' for each in "mst") + resource("aws_sqs_queue", "q", name=name)
+        )
+
+    assert lost(review(files("s"), files("t")), sure_only=False) == {"aws_sqs_queue.q"}
 
 
 def test_many_of_the_changes_lose_something():

@@ -9,6 +9,7 @@ from bot.hcl.values.terms import or_failure
 from tests.hcl.evaluation import run
 
 ROWS = "{for k, x in u : k => {name = x.name, size = SIZE}}"
+LISTED = "[for x in u : {name = x.name, size = x.size * SIZE}]"
 READS = [
     "items[v].name",
     'lookup(items[v], "name", "none")',
@@ -16,6 +17,8 @@ READS = [
     "[for x in items : x.name]",
     '{for k, x in items : x.name => k if x.name != ""}',
     "keys({for k, x in items : k => x.size})",
+    '{for x in items : "${x.name}/" => x}[v].name',
+    "length(items)",
 ]
 
 
@@ -34,6 +37,12 @@ def read(expression, items, **given):
         f"{{for j, y in {ROWS} : j => y}}",
         "{for k, x in u : k => merge(x, {size = SIZE})}",
         "{for k, x in u : k => x.on ? {name = k, size = SIZE} : x}",
+        LISTED,
+        f"flatten([for y in w : {LISTED}])",
+        f"flatten([for y in w : y.on ? {LISTED} : [{{name = y.name, size = SIZE}}]])",
+        f"concat(w, {LISTED})",
+        f"values({ROWS})",
+        f"convert({LISTED}, list(object({{name = string, size = number}})))",
     ],
 )
 def test_another_attribute_makes_no_difference(expression, items):
@@ -50,8 +59,13 @@ def test_another_attribute_makes_no_difference(expression, items):
         '{for k, x in u : "${k}${SIZE}" => {name = k}}',
         "{for k, x in u : k => merge({name = SIZE}, x)}",
         "{for k, x in u : k => x.size > SIZE ? {name = k} : x}",
-        # A variable may make it a set, which is ordered by both attributes.
-        "[for x in u : {name = x.name, size = x.size * SIZE}]",
+        "[for x in u : {name = x.name} if x.size > SIZE]",
+        "flatten([for x in u : [for y in range(x.size, SIZE) : {name = x.name}]])",
+        # Both attributes decide the order of a set, and which items are duplicates.
+        f"tolist(toset({LISTED}))",
+        f"distinct({LISTED})",
+        f"tolist(convert({LISTED}, set(object({{name = string, size = number}}))))",
+        f"flatten([convert({LISTED}, set(any))])",
     ],
 )
 def test_what_decides_the_attribute_or_the_keys_does(items):

@@ -356,7 +356,7 @@ class _Evaluation:
     def _apply(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         function = scope.functions.get(name)
         match name, arguments:
-            case "lookup", [Unknown(type=None) as table, str(key), *rest] if not terms.is_choice(table):
+            case "lookup", [Unknown() as table, str(key), *rest] if not terms.is_choice(table):
                 arguments = [narrowed(table, key), key, *rest]
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
         if name in ("compact", "distinct") and _waits(result, scope):
@@ -502,7 +502,15 @@ def _not_shown_by(result: Value, risks: list[Value]) -> list[Value]:
         part = pending.pop()
         if remaining.pop(originals.get(id(part), id(part)), None) is not None and isinstance(part, Unknown):
             pending.extend(part.args)
-    return list(remaining.values())
+    return [*remaining.values(), *filter(None, map(_key_in_loop, risks))]
+
+
+def _key_in_loop(risk: Value) -> Value:
+    """What a loop gives for a key may be the same for each, though the key decides whether it gives anything."""
+    match risk:
+        case Unknown(op="get", args=(Unknown(op="for", args=(current, _, key, *_)) as table, wanted)) if key == current:
+            return Unknown("get", (terms.shape(table), wanted))
+    return None
 
 
 _HANDLERS: dict[type, Callable[[_Evaluation, Any, Scope], Value]] = {

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from bot.hcl.syntax import Attribute
 from bot.hcl.values import Unknown, Value
 from bot.hcl.values.budget import Budget
+from bot.hcl.values.narrowing import without_attributes
 from bot.hcl.values.terms import shape
 
 Function: TypeAlias = Callable[..., Value]
@@ -57,6 +58,6 @@ class Scope:
         """A scope for the body of a loop, and a term for its current key that no variable's name affects."""
         child = self.child({})
         # Terraform knows no key of a conditional that waits, though both branches have the same.
-        keys = shape(collection) if self.phase is Phase.APPLY else collection
+        keys = shape(without_attributes(collection)) if self.phase is Phase.APPLY else collection
         child.loops = (*self.loops, keys)
         return child, Unknown("key", (keys, self.loops.count(keys)))

@@ -42,7 +42,7 @@ from bot.hcl.values import (
 from bot.hcl.values.budget import spend
 from bot.hcl.values.conversion import convert, element_type, is_settled, type_of, unify_values
 from bot.hcl.values.marks import Mark, mark, unmark
-from bot.hcl.values.narrowing import narrowed
+from bot.hcl.values.narrowing import narrowed, without_attributes
 from bot.hcl.values.traits import Takes
 from bot.hcl.values.types import (
     ANY,
@@ -87,7 +87,7 @@ def _length_of_unknown(term: Unknown) -> Value:
             return length(collection)
         case (("keys" | "values" | "tolist"), (collection,)):
             return length(collection)
-    outline = terms.shape(term, sequences=True)
+    outline = terms.shape(without_attributes(term), sequences=True)
     return terms.through_choice(length, "length", (outline,)) if isinstance(outline, Unknown) else length(outline)
 
 

@@ -141,7 +141,7 @@ class Unknown:
         self.type: Any = None
         # What `shape` has made of it, and by attribute what `narrowed` has.
         self.shape: Value = None
-        self.narrowings: dict[str, Value] | None = None
+        self.narrowings: dict[Hashable, Value] | None = None
         self._digest: bytes | None = None
         self._symbols: frozenset[Any] | None = None
 

@@ -27,6 +27,7 @@ from bot.hcl.values import (
 )
 from bot.hcl.values.budget import active_budget, spend
 from bot.hcl.values.marks import mark, unmark
+from bot.hcl.values.narrowing import LISTING
 from bot.hcl.values.numbers import to_number
 from bot.hcl.values.terms import conditional, is_choice, map_leaves, on_branches, or_failure
 from bot.hcl.values.types import (
@@ -73,7 +74,7 @@ def to_bool(value: Value) -> bool:
 
 
 def convert(value: Value, wanted: Type) -> Value:
-    """An unknown keeps its identity, except that a conditional has its branches converted."""
+    """An unknown keeps its identity, except that a conditional has its branches converted, and objects make a set."""
     return active_budget().run(_convert, value, wanted)
 
 
@@ -139,6 +140,9 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
         return on_branches(term, lambda branch: _convert(branch, wanted))
     if term.type:
         require_fit(term.type, wanted)
+    if isinstance(wanted, SetType) and wanted.element not in (STRING, NUMBER, BOOL) and term.op in LISTING:
+        # Each attribute now has a part in the order of the items, and in their number.
+        term = Unknown("toset", (term,), term.element)
     # An attribute within it may yet be replaced by its argument, and the result must then be converted.
     declared = wanted if term.type or term.args else None
     element = term.element

@@ -9,50 +9,117 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from operator import is_
 
-from bot.hcl.values import Unknown, Value, terms
+from bot.hcl.values import ListValue, Unknown, Value, terms
 from bot.hcl.values.budget import spend
+from bot.hcl.values.types import ListType, MapType, ObjectType, Type, typed
+
+# These give the items of their arguments in an order that no attribute affects. A set's order hangs on them all.
+LISTING = frozenset({"for", "concat", "flatten", "reverse", "tolist", "values"})
+_COMBINING = frozenset({"merge", "merge...", "conditional"})
 
 
 def narrowed(value: Value, name: str) -> Value:
     """An object that has this attribute as the given one does, and as few others as can be."""
     if isinstance(value, dict):
         return value if value.keys() <= {name} else {name: value[name]} if name in value else {}
-    if not isinstance(value, Unknown) or value.op not in ("get", "merge", "merge...", "conditional"):
+    if not isinstance(value, Unknown):
         return value
-    if value.op == "get" and not isinstance(value.args[1], Unknown):
-        return value
-    if value.narrowings is None:
-        value.narrowings = {}
-    if name not in value.narrowings:
-        narrow = partial(narrowed, name=name)
-        if value.op == "get":
-            items, key = value.args
-            value.narrowings[name] = terms.rebuilt(value, (_each_item(items, narrow), key))
-        else:
-            value.narrowings[name] = _each_map(value, narrow)
-    return value.narrowings[name]
+    if value.op in _COMBINING or (value.op == "get" and isinstance(value.args[1], Unknown)):
+        return _remembered(value, _object, name)
+    return value
+
+
+def without_attributes(collection: Value) -> Value:
+    """A collection with the same keys, whose items hold as little as can be."""
+    return _items(collection, "")
 
 
 def narrowings_of(term: Unknown) -> Iterable[Value]:
     return term.narrowings.values() if term.narrowings else ()
 
 
-def _each_item(items: Value, change: Callable[[Value], Value]) -> Value:
-    """A list is left as it is: it may be made a set, whose order hangs on every attribute."""
+def _remembered(term: Unknown, narrow: Callable[[Unknown, str], Value], name: str) -> Value:
+    if term.narrowings is None:
+        term.narrowings = {}
+    if (narrow, name) not in term.narrowings:
+        spend(1)
+        result = narrow(term, name)
+        # The type gives the attribute its default, should the term come to be computed.
+        if term.type and result is not term and isinstance(result, Unknown):
+            result = typed(result, _narrowed_type(term.type, name, narrow is _object))
+        term.narrowings[narrow, name] = result
+    return term.narrowings[narrow, name]
+
+
+def _narrowed_type(declared: Type, name: str, is_item: bool) -> Type | None:
+    match declared:
+        case ObjectType(attributes, defaults) if is_item:
+            kept = [name] if name in attributes else []
+            return ObjectType(
+                {each: attributes[each] for each in kept}, {each: defaults[each] for each in kept if each in defaults}
+            )
+        case ListType(element) | MapType(element) if not is_item:
+            inner = _narrowed_type(element, name, not isinstance(element, ListType))
+            return inner and type(declared)(inner)
+        case ObjectType():
+            return None
+    return declared
+
+
+def _object(term: Unknown, name: str) -> Value:
+    if term.op == "get":
+        return terms.rebuilt(term, (_items(term.args[0], name), term.args[1]))
+    return _each_part(term, partial(narrowed, name=name))
+
+
+def _items(items: Value, name: str, narrow: Callable[[Value, str], Value] = narrowed) -> Value:
     match items:
         case dict():
             spend(len(items))
-            changed = {key: change(item) for key, item in items.items()}
+            changed = {key: narrow(item, name) for key, item in items.items()}
             return items if all(map(is_, changed.values(), items.values())) else changed
-        case Unknown(op="for", args=(current, condition, key, item, False)) if key is not None:
-            return terms.rebuilt(items, (current, condition, key, change(item), False))
-        case Unknown():
-            return _each_map(items, partial(_each_item, change=change))
+        case tuple() if not (isinstance(items, ListValue) and items.kind_is_open):
+            spend(len(items))
+            members = tuple([narrow(item, name) for item in items])
+            return items if all(map(is_, members, items)) else members
+        case Unknown() if items.op in LISTING or items.op in _COMBINING:
+            return _remembered(items, _collection if narrow is narrowed else _lists, name)
     return items
 
 
-def _each_map(term: Unknown, change: Callable[[Value], Value]) -> Value:
-    """Changes the maps that the term merges, or chooses between. The result is as evaluation would give it."""
+def _collection(term: Unknown, name: str, narrow: Callable[[Value, str], Value] = narrowed) -> Value:
+    match term.op, term.args:
+        case "for", (current, condition, key, item, False):
+            return terms.rebuilt(term, (current, condition, key, narrow(item, name), False))
+        case "for", _:
+            return term
+        case "flatten", lists:
+            return terms.rebuilt(term, tuple(_leaves(each, name) for each in lists))
+        case op, parts if op in LISTING:
+            return terms.rebuilt(term, tuple(_items(part, name, narrow) for part in parts))
+    return _each_part(term, partial(_items, name=name, narrow=narrow))
+
+
+def _leaves(value: Value, name: str) -> Value:
+    """Takes lists within lists, as `flatten` does."""
+    match value:
+        case Unknown(op="conditional"):
+            return _each_part(value, partial(_leaves, name=name))
+        case Unknown(op="for", args=(_, _, key, *_)) if key is not None:
+            return value
+        case tuple():
+            return _items(value, name, _leaves)
+        case Unknown(op=op) if op in LISTING:
+            return _items(value, name, _leaves)
+    return narrowed(value, name)
+
+
+def _lists(term: Unknown, name: str) -> Value:
+    return _collection(term, name, _leaves)
+
+
+def _each_part(term: Unknown, change: Callable[[Value], Value]) -> Value:
+    """Changes what the term merges, or chooses between. The result is as evaluation would give it."""
     spend(1)
     match term.op, term.args:
         case "merge", parts:

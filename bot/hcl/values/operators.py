@@ -66,11 +66,11 @@ def index(target: Value, key: Value) -> Value:
             raise EvaluationError("null is not an index")
         if target.type:
             inner = _member_type(target.type, key)
-            return target.element(key) if target.element else typed(Unknown("get", (target, key)), inner)
+            return target.element(key) if target.element else typed(_step(target, key), inner)
         if target.element:
             return target.element(key)
         if isinstance(key, str) and not terms.is_choice(target):
-            return Unknown("get", (narrowed(target, key), key))
+            return _step(target, key)
         return terms.through_choice(index, "get", (target, key))
     if not isinstance(target, dict | tuple | LazyObject):
         raise EvaluationError(f"{describe(target)} has no attributes or indexes")
@@ -88,6 +88,10 @@ def index(target: Value, key: Value) -> Value:
     if name not in target:
         raise EvaluationError("the key does not identify an element")
     return target[name]
+
+
+def _step(target: Unknown, key: Value) -> Unknown:
+    return Unknown("get", (narrowed(target, key) if isinstance(key, str) else target, key))
 
 
 def _member_type(declared: Type, key: Value) -> Type | None:

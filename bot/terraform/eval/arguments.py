@@ -10,6 +10,7 @@ from bot.hcl.evaluation import Scope, evaluate
 from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.hcl.values import EvaluationError, SetValue, Unknown, Value
 from bot.hcl.values.marks import conceal, mark, unmark
+from bot.hcl.values.narrowing import without_attributes
 from bot.providers.edits import REPEATED
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.eval.uses import iterator_of
@@ -62,7 +63,7 @@ def _objects(block: Declaration, scope: Scope) -> Iterator[Value]:
         item = mark({"key": key, "value": value}, marks)
         content = evaluate_arguments(block.blocks["content"][0], scope.child({iterator: item}))
         # This one block then stands for any number of them.
-        yield {**content, REPEATED: collection} if isinstance(collection, Unknown) else content
+        yield {**content, REPEATED: without_attributes(collection)} if isinstance(collection, Unknown) else content
 
 
 def items_of(collection: Value) -> Iterator[tuple[Value, Value]]:
@@ -73,5 +74,5 @@ def items_of(collection: Value) -> Iterator[tuple[Value, Value]]:
     elif isinstance(collection, tuple):
         yield from enumerate(collection)
     elif isinstance(collection, Unknown):
-        key = Unknown("key", (collection,))
+        key = Unknown("key", (without_attributes(collection),))
         yield key, collection.element(key) if collection.element else Unknown("get", (collection, key))
