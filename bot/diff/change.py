@@ -17,6 +17,7 @@ from bot.diff.protections import Protections
 from bot.diff.reach import AffectedDeclarations, EditedDeclarations
 from bot.diff.releases import Releases
 from bot.diff.roles import is_example, is_sample
+from bot.hcl.values.types import lost_attributes
 from bot.stacks.file_names import is_surely_a_sample
 from bot.terraform.addresses import Address
 from bot.terraform.config.files import join, parent_of
@@ -58,6 +59,8 @@ class Change(Struct, eq=False, dict=True):
                     node.counterpart = twin.module
                 if module.unread:
                     node.unread_is_unchanged = self.presuming or _unread_in(node) <= _unread_like(node, other)
+        if self.base.published and self.head.published and not self.is_new:
+            self.base.top.only_gains_inputs = self.head.top.only_gains_inputs = _only_gains_inputs(self.base, self.head)
         for node, _ in self.precedent.loaded:
             twin = self.head.nodes.get(node.path)
             if twin and node.directory not in (None, twin.directory) and not self.head_module(node.origin).files:
@@ -160,3 +163,12 @@ def _unread_like(node: ModuleNode, root: Root) -> set[tuple[str, bool]]:
 def _rebased(path: str, directory: str, other: str) -> str:
     """Follows a file of a root whose directory moved."""
     return join(other, posixpath.basename(path)) if parent_of(path) == directory else path
+
+
+def _only_gains_inputs(base: Root, head: Root) -> bool:
+    """Where one goes, callers must edit their calls, and may well give its value to a new one."""
+    old, new = base.scope.module.variables, head.scope.module.variables
+    if not base.top.is_complete or not old.keys() <= new.keys():
+        return False
+    edited = (name for name in old if old[name].block is not new[name].block)
+    return not any(any(lost_attributes(old[name].valid_type, new[name].valid_type)) for name in edited)

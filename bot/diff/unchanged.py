@@ -8,8 +8,8 @@ from bot import shortcuts
 from bot.diff.edits import Edits
 from bot.hcl.syntax import traversals as references
 from bot.hcl.syntax.traversals import Dynamic, Traversal
-from bot.hcl.values import Unknown, Value, fingerprint
-from bot.hcl.values.defaults import has_other_defaults
+from bot.hcl.values import Unknown, Value
+from bot.hcl.values.defaults import Retyping
 from bot.hcl.values.equivalence import Equivalence
 from bot.hcl.values.terms import shape
 from bot.terraform.addresses import Address, Key, block_path, is_managed
@@ -42,14 +42,14 @@ class Unchanged:
             Input(str(vertex.name))
             for vertex, was, now in (edits.rewritten if head.published else ())
             if isinstance(was, InputVariable) and isinstance(now, InputVariable) and not vertex.node.parent
-            if fingerprint(was.valid_default) != fingerprint(now.valid_default)
+            if now.has_other_default(was)
         }
         # The terms of two variables can be equal, though what is read from them is not.
         self._hides_defaults = any(
             isinstance(was, InputVariable)
             and isinstance(now, InputVariable)
-            and has_other_defaults(was.valid_type, now.valid_type)
-            for _, was, now in edits.rewritten
+            and Retyping(was.valid_type, now.valid_type, vertex.node.only_gains_inputs).has_other_defaults
+            for vertex, was, now in edits.rewritten
         )
         # The names of calls, each with whether it stands for the keys of its instances.
         self._presumed: set[tuple[str, bool]] = set()
@@ -141,11 +141,13 @@ class Unchanged:
             return not (
                 for_keys or (reader and reader.op in ("get", "splat")) or self._keeps(term.symbol.address, None)
             )
+        if self._hides_defaults and term.element and not reader:
+            return True
         return term.op == "unread" or (term.op == "symbol" and term.symbol in self._other_defaults)
 
     def _scopes(self, vertex: Vertex) -> list[tuple[ModuleScope, ModuleScope]] | None:
         """None where equal values would prove nothing."""
-        if not shortcuts.ENABLED or self._hides_defaults or vertex.node in self._edits.whole_modules:
+        if not shortcuts.ENABLED or vertex.node in self._edits.whole_modules:
             return None
         node = self._base.nodes.get(vertex.node.path)
         if not node or not Vertex(node, vertex.name).declared or not vertex.declared:

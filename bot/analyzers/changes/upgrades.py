@@ -9,7 +9,6 @@ from urllib.parse import quote
 from bot.analyzers.changes.values import shown_value
 from bot.diff.change import Change
 from bot.forecasts import ModuleUpgrade, ValueChange
-from bot.hcl.values import fingerprint
 from bot.redaction import MASK, safe_text
 from bot.sources.address import GitSource, RegistrySource
 from bot.terraform.addresses import show
@@ -52,9 +51,10 @@ def _defaults(old: ModuleNode, new: ModuleNode) -> Iterator[ValueChange]:
     assert old.module and new.module and old.call and new.call
     for name, variable in new.module.variables.items():
         if name in old.module.variables and name not in old.call.arguments and name not in new.call.arguments:
-            before, after = old.module.variables[name].valid_default, variable.valid_default
+            was = old.module.variables[name]
+            before, after = was.valid_default, variable.valid_default
             # Modules often exchange an empty default for null, and mean the same by it.
-            if before and after and fingerprint(before) != fingerprint(after) and not _are_empty(before[0], after[0]):
+            if before and after and variable.has_other_default(was) and not _are_empty(before[0], after[0]):
                 yield ValueChange(name, shown_value(before[0]) or "null", shown_value(after[0]) or "null")
 
 

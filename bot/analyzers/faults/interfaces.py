@@ -14,7 +14,7 @@ from bot.findings import Finding, Rule, Severity
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError
 from bot.hcl.values.marks import MarkKind
-from bot.hcl.values.types import ListType, MapType, ObjectType, SetType, Type, require_fit
+from bot.hcl.values.types import lost_attributes, require_fit
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import InputVariable
 from bot.terraform.config.files import parent_of
@@ -135,13 +135,5 @@ def _narrowing(was: InputVariable, now: InputVariable) -> str:
         require_fit(old, new)
     except EvaluationError:
         return "no longer accepts all the values that it did"
-    lost = next(_lost_attributes(old, new), None)
+    lost = next(lost_attributes(old, new), None)
     return f"loses the attribute {code(lost)}, which is then silently dropped" if lost else ""
-
-
-def _lost_attributes(old: Type, new: Type) -> Iterator[str]:
-    if isinstance(old, ObjectType) and isinstance(new, ObjectType):
-        for name, inner in old.attributes.items():
-            yield from _lost_attributes(inner, new.attributes[name]) if name in new.attributes else [name]
-    elif isinstance(old, ListType | SetType | MapType) and isinstance(new, ListType | SetType | MapType):
-        yield from _lost_attributes(old.element, new.element)

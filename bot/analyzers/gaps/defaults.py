@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from bot.diff.change import Change
 from bot.findings import GapKind, Unchecked
 from bot.hcl.syntax import HclSyntaxError
-from bot.hcl.values import EvaluationError, Unknown, fingerprint
-from bot.hcl.values.defaults import has_other_defaults
+from bot.hcl.values import EvaluationError, Unknown
+from bot.hcl.values.defaults import Retyping
 from bot.providers.catalogue import is_precious
 from bot.terraform.config.declarations import InputVariable
 from bot.terraform.eval.graph import Vertex, walk
@@ -31,7 +31,7 @@ def hidden_defaults(change: Change) -> Iterator[Unchecked]:
 
 
 def _hides_default(change: Change, vertex: Vertex, old: InputVariable, new: InputVariable) -> bool:
-    if vertex.node.parent or not old.default or not new.default or fingerprint(old.default) == fingerprint(new.default):
+    if vertex.node.parent or not old.default or not new.default or not new.has_other_default(old):
         return False
     inputs = change.head.inputs
     return change.head.published or (inputs.hidden is not None and vertex.name.name not in inputs.given)
@@ -39,7 +39,7 @@ def _hides_default(change: Change, vertex: Vertex, old: InputVariable, new: Inpu
 
 def _hides_attribute(change: Change, vertex: Vertex, old: InputVariable, new: InputVariable) -> bool:
     """The plan sees the default where the attribute is read, and not where the object is used whole."""
-    if not has_other_defaults(old.type, new.type):
+    if not Retyping(old.type, new.type).has_other_defaults:
         return False
     if any(is_precious(each.address[-1].kind) for each in (*change.forecast.undecided, *change.plan.replacements)):
         return False

@@ -104,11 +104,12 @@ class Renames:
         """A variable of a published module at both commits, for a caller who changes nothing."""
         name = term.symbol.name if isinstance(term.symbol, Input) else ""
         if name not in self._defaults:
-            old, new = (_default(root, name.removeprefix("var.")) for root in (self.base, self.head))
+            was, now = (root.scope.module.variables.get(name.removeprefix("var.")) for root in (self.base, self.head))
+            old, new = (each and each.valid_default for each in (was, now))
             values: tuple[Value, Value] = term, term
-            if new and self.base.top.is_complete and name.removeprefix("var.") not in self.base.scope.module.variables:
+            if new and self.base.top.is_complete and not was:
                 values = term, new[0]
-            elif old and new and fingerprint(old) != fingerprint(new):
+            elif was and now and old and new and now.has_other_default(was):
                 is_set = Unknown.of(Input(f"whether {name} is set"))
                 values = terms.conditional(is_set, term, old[0]), terms.conditional(is_set, term, new[0])
             self._defaults[name] = values
@@ -217,8 +218,3 @@ class Planned(_View):
         ):
             return Unknown.of(Pending(symbol.address, path, waits is Answer.YES and bool(path)))
         return super().lookup(source, path)
-
-
-def _default(root: Root, name: str) -> tuple[Value] | None:
-    variable = root.scope.module.variables.get(name)
-    return variable.valid_default if variable else None

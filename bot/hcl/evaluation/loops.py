@@ -158,7 +158,8 @@ def _symbolic_loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collect
     term = Unknown("for", (current, True if condition is None else condition, key, value, node.grouped))
 
     def element(wanted: Value) -> Value:
-        source = wanted if key is current and isinstance(wanted, str | Unknown) else Unknown("source", (term, wanted))
+        is_same_key = key is current and isinstance(wanted, str | Unknown)
+        source = wanted if is_same_key else Unknown("source", (terms.shape(term), wanted))
         return evaluator.later(node.value, _bind(node, body, source, _item(collection, source)))
 
     if collection.element and not node.grouped:

@@ -10,7 +10,7 @@ from bot.hcl.syntax import Attribute
 from bot.hcl.values import Unknown, Value
 from bot.hcl.values.budget import Budget
 from bot.hcl.values.narrowing import without_attributes
-from bot.hcl.values.terms import shape
+from bot.hcl.values.terms import source_of_keys
 
 Function: TypeAlias = Callable[..., Value]
 # A callable stands for a value that is computed only if it is read.
@@ -58,6 +58,6 @@ class Scope:
         """A scope for the body of a loop, and a term for its current key that no variable's name affects."""
         child = self.child({})
         # Terraform knows no key of a conditional that waits, though both branches have the same.
-        keys = shape(without_attributes(collection)) if self.phase is Phase.APPLY else collection
+        keys = source_of_keys(without_attributes(collection)) if self.phase is Phase.APPLY else collection
         child.loops = (*self.loops, keys)
         return child, Unknown("key", (keys, self.loops.count(keys)))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from operator import is_
 
-from bot.hcl.values import ListValue, Unknown, Value, terms
+from bot.hcl.values import Unknown, Value, terms
 from bot.hcl.values.budget import spend
 from bot.hcl.values.types import ListType, MapType, ObjectType, Type, typed
 
@@ -72,50 +72,31 @@ def _object(term: Unknown, name: str) -> Value:
     return _each_part(term, partial(narrowed, name=name))
 
 
-def _items(items: Value, name: str, narrow: Callable[[Value, str], Value] = narrowed) -> Value:
+def _items(items: Value, name: str) -> Value:
     match items:
         case dict():
             spend(len(items))
-            changed = {key: narrow(item, name) for key, item in items.items()}
+            changed = {key: narrowed(item, name) for key, item in items.items()}
             return items if all(map(is_, changed.values(), items.values())) else changed
-        case tuple() if not (isinstance(items, ListValue) and items.kind_is_open):
-            spend(len(items))
-            members = tuple([narrow(item, name) for item in items])
-            return items if all(map(is_, members, items)) else members
+        case tuple():
+            return terms.with_leaves(items, partial(narrowed, name=name))
         case Unknown() if items.op in LISTING or items.op in _COMBINING:
-            return _remembered(items, _collection if narrow is narrowed else _lists, name)
+            return _remembered(items, _collection, name)
     return items
 
 
-def _collection(term: Unknown, name: str, narrow: Callable[[Value, str], Value] = narrowed) -> Value:
+def _collection(term: Unknown, name: str) -> Value:
+    each = partial(_items, name=name)
     match term.op, term.args:
         case "for", (current, condition, key, item, False):
-            return terms.rebuilt(term, (current, condition, key, narrow(item, name), False))
+            return terms.rebuilt(term, (current, condition, key, narrowed(item, name), False))
         case "for", _:
             return term
         case "flatten", lists:
-            return terms.rebuilt(term, tuple(_leaves(each, name) for each in lists))
+            return terms.rebuilt(term, tuple(terms.with_leaves(part, partial(narrowed, name=name)) for part in lists))
         case op, parts if op in LISTING:
-            return terms.rebuilt(term, tuple(_items(part, name, narrow) for part in parts))
-    return _each_part(term, partial(_items, name=name, narrow=narrow))
-
-
-def _leaves(value: Value, name: str) -> Value:
-    """Takes lists within lists, as `flatten` does."""
-    match value:
-        case Unknown(op="conditional"):
-            return _each_part(value, partial(_leaves, name=name))
-        case Unknown(op="for", args=(_, _, key, *_)) if key is not None:
-            return value
-        case tuple():
-            return _items(value, name, _leaves)
-        case Unknown(op=op) if op in LISTING:
-            return _items(value, name, _leaves)
-    return narrowed(value, name)
-
-
-def _lists(term: Unknown, name: str) -> Value:
-    return _collection(term, name, _leaves)
+            return terms.rebuilt(term, tuple(map(each, parts)))
+    return _each_part(term, each)
 
 
 def _each_part(term: Unknown, change: Callable[[Value], Value]) -> Value:

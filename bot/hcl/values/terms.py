@@ -264,12 +264,40 @@ def _shape_of_term(value: Unknown, sequences: bool) -> Value:
     return value
 
 
+def source_of_keys(collection: Value) -> Value:
+    """Its shape, or for a loop that keeps each key, that of what it loops over, which need not be a map."""
+    match outline := shape(collection):
+        case Unknown(op="for", args=(Unknown(op="key", args=(looped, _)) as current, True, key)) if key == current:
+            return looped
+    return outline
+
+
 def with_expanded_maps(term: Unknown, change: Callable[[Value], Value]) -> Unknown:
     """Changes each map of `merge([for …]...)`."""
-    match term.args:
-        case (*maps, Unknown(op="for", args=(current, condition, None, item, False)) as loop):
-            return rebuilt(term, (*map(change, maps), rebuilt(loop, (current, condition, None, change(item), False))))
-    return term
+    return rebuilt(term, tuple(with_leaves(part, change) for part in term.args))
+
+
+def with_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
+    """Changes all that is no list, in lists within lists, as far as their terms show it."""
+    spend(1)
+    inner = partial(with_leaves, change=change)
+    match value:
+        case ListValue(kind_is_open=True) | Unknown(op="values" | "splat" | "instances"):
+            return value
+        case Unknown(op="for_items", args=(_, _, None, *_)):
+            return value
+        case tuple():
+            members = tuple(map(inner, value))
+            return value if all(map(is_, members, value)) else members
+        case Unknown(op="for", args=(current, condition, None, item, False)):
+            return rebuilt(value, (current, condition, None, inner(item), False))
+        case Unknown(op="concat" | "flatten" | "reverse" | "tolist", args=parts):
+            # Its type may give the items their defaults, once it can be computed.
+            return value if value.type else rebuilt(value, tuple(map(inner, parts)))
+        case Unknown(op="conditional", args=(Unknown() as condition, *branches)):
+            changed = [*map(inner, branches)]
+            return value if all(map(is_, changed, branches)) else conditional(condition, *changed)
+    return change(value)
 
 
 def rebuilt(term: Unknown, arguments: tuple[Value, ...]) -> Unknown:

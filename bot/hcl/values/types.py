@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import TypeAlias
@@ -90,6 +90,14 @@ def require_fit(given: Type, wanted: Type) -> None:
     elif isinstance(wanted, ListType | SetType | MapType):
         for inner in _inner_types(given):
             require_fit(inner, wanted.element)
+
+
+def lost_attributes(old: Type | None, new: Type | None) -> Iterator[str]:
+    if isinstance(old, ObjectType) and isinstance(new, ObjectType):
+        for name, inner in old.attributes.items():
+            yield from lost_attributes(inner, new.attributes[name]) if name in new.attributes else [name]
+    elif isinstance(old, ListType | SetType | MapType) and isinstance(new, ListType | SetType | MapType):
+        yield from lost_attributes(old.element, new.element)
 
 
 def family(declared: Type) -> str:

@@ -12,8 +12,8 @@ from bot.findings import Place, code
 from bot.forecasts.release import Bump, Reason
 from bot.hcl.syntax import Binary, Call, Expression, Literal, TupleOf
 from bot.hcl.syntax.traversals import traversals
-from bot.hcl.values import EvaluationError, fingerprint
-from bot.hcl.values.defaults import has_other_defaults
+from bot.hcl.values import EvaluationError
+from bot.hcl.values.defaults import Retyping
 from bot.hcl.values.types import ANY
 from bot.redaction import MASK
 from bot.terraform.config.declarations import Argument, Declaration, InputVariable
@@ -62,7 +62,7 @@ class Interface:
         if was.is_nullable and not now.is_nullable:
             fate = "takes the default for" if "default" in now.arguments else "refuses"
             yield self._reason(Bump.MAJOR, f"The variable {name} now {fate} `null`.", now.arguments["nullable"].site)
-        if has_other_defaults(was.type, now.type):
+        if Retyping(was.type, now.type).has_other_defaults:
             yield self._reason(Bump.MAJOR, f"An optional attribute of {name} has another default.", now.site)
         elif was.type in (None, ANY) and now.type not in (None, ANY):
             text = f"The variable {name} accepted any value, and now has a type."
@@ -78,8 +78,8 @@ class Interface:
             yield self._reason(Bump.MINOR, f"The variable {name} is now optional.", written[1].site)
             return
         before, after = was.valid_default, now.valid_default
-        # A default that is written as before differs only by the attributes that its type gains.
-        if written[0].expression == written[1].expression or fingerprint(before) == fingerprint(after):
+        # Another default of an attribute is a reason of its own.
+        if written[0].expression == written[1].expression or not now.has_other_default(was):
             return
         old, new = ("null" if side and side[0] is None else side and shown_value(side[0]) for side in (before, after))
         is_shown = old is not None and new is not None and MASK not in (old, new)

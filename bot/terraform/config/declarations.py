@@ -27,8 +27,9 @@ from bot.hcl.syntax import (
 )
 from bot.hcl.syntax.parse import parse_expression
 from bot.hcl.syntax.traversals import Key, traversal
-from bot.hcl.values import EvaluationError, Value
+from bot.hcl.values import EvaluationError, Value, fingerprint
 from bot.hcl.values.conversion import convert
+from bot.hcl.values.defaults import Retyping
 from bot.hcl.values.marks import Mark, MarkKind, conceal, mark
 from bot.hcl.values.types import Type
 from bot.patterns import deferred
@@ -203,6 +204,15 @@ class InputVariable(Declaration):
             return self.default and (conceal(mark(self.default[0], frozenset(map(Mark, self.mark_kinds)))),)
         except (EvaluationError, HclSyntaxError):
             return None
+
+    def has_other_default(self, was: InputVariable) -> bool:
+        """One that is written as before is the same, though it takes in each attribute that its type gains."""
+        if fingerprint(was.valid_default) == fingerprint(self.valid_default):
+            return False
+        if not was.valid_default or not self.valid_default:
+            return True
+        is_rewritten = was.arguments["default"].expression != self.arguments["default"].expression
+        return is_rewritten or Retyping(was.valid_type, self.valid_type).has_other_defaults
 
     @cached_property
     def is_nullable(self) -> bool:

@@ -84,6 +84,8 @@ class ModuleNode(Struct, eq=False, dict=True):
     unread_is_unchanged: bool = False
     # Set when two commits are compared: the module at the other, unless it is the very same.
     counterpart: Module | None = None
+    # Set when two commits of a published module are compared, if the head takes every input that the base does.
+    only_gains_inputs: bool = False
     # Set at the base when two commits are compared: the directory to which the change moves the module.
     moved_to: str | None = None
     # Set when the graph is walked: the outputs that are no dead ends. None among them stands for all.

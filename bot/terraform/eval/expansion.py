@@ -12,7 +12,7 @@ from msgspec import Struct
 from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_text
 from bot.hcl.values.budget import spend
 from bot.hcl.values.operators import index
-from bot.hcl.values.terms import conditional, or_failure, shape
+from bot.hcl.values.terms import conditional, or_failure, source_of_keys
 from bot.hcl.values.types import SetType
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import Key, SomeKey, repetition_of
@@ -215,8 +215,8 @@ def _deciding_keys(repetition: str, term: Value) -> Value:
         case _ if repetition != "for_each":
             return term
         case Unknown(op="toset", args=(Unknown(op="keys", args=(inner,)) | (Unknown() as inner),)):
-            return shape(inner)
-    return shape(term)
+            return source_of_keys(inner)
+    return source_of_keys(term)
 
 
 _BLANKS = ("", _key_of(None))

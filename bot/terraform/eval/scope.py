@@ -16,7 +16,7 @@ from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.conversion import convert
-from bot.hcl.values.defaults import instead_of_null, showing_defaults
+from bot.hcl.values.defaults import Retyping, instead_of_null
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark, without_idle_marks
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.operators import one_of
@@ -267,7 +267,12 @@ class ModuleScope:
         other = self.node.counterpart.variables.get(name) if self.node.counterpart else None
         if other is None or other.block is declaration.block:
             return value
-        return showing_defaults(value, declaration.type, other.valid_type)
+        return Retyping(declaration.type, other.valid_type, self._keeps_its_caller).showing_defaults(value)
+
+    @property
+    def _keeps_its_caller(self) -> bool:
+        """Whether its inputs are those of a caller who changes nothing, and so sets nothing that is new."""
+        return self.node.only_gains_inputs and self._phase is Phase.APPLY and not self.environment.is_supposed
 
     def _refined(self, value: Value) -> Value:
         return value if self._phase is Phase.APPLY else with_evident_types(value)
@@ -283,7 +288,8 @@ class ModuleScope:
             )
         inputs = self.environment.inputs
         if inputs is None:
-            return (Unknown.of(Input(f"var.{name}")),)
+            is_new = self.node.counterpart and name not in self.node.counterpart.variables
+            return None if is_new and self._keeps_its_caller else (Unknown.of(Input(f"var.{name}")),)
         if name in inputs.given:
             return (inputs.given[name].value(),)
         return (_unread(inputs.hidden, name),) if inputs.hidden is not None else None
