@@ -22,7 +22,8 @@ FORMS = {
         (<B> ? <S> : <S>) ; <L>[<N>] ; <M>[<K>] ; <O>[<K>].x ; <O>[<K>].y ; upper(<S>) ; lookup(<M>, <K>, <S>) ;
         try(<M>[<S>], <S>) ; try(<O>[<S>].x, <S>) ; element(<L>, <N>) ; tostring(<N>) ; join("", <L>) ;
         coalesce(<S>, <S>) ; jsonencode(<M>) ; format("%s%s", <S>, <S>) ; <I>[<N>].x ; element(<I>, <N>).y ;
-        lookup(<O>, <K>).x ; templatefile("t.tpl", <M>) ; "%{for v in <L>}${v}%{endfor}"
+        lookup(<O>, <K>).x ; templatefile("t.tpl", <M>) ; "%{for v in <L>}${v}%{endfor}" ;
+        coalesce(null, <S>) ; lookup({}, <S>, <S>) ; lookup(<M>, <K>) ; element(<L>, 0)
     """,
     # A key that every map has.
     "K": """
@@ -36,21 +37,25 @@ FORMS = {
     # A bool.
     "B": """
         var.p ; var.q ; true ; false ; !<B> ; (<B> && <B>) ; (<B> || <B>) ; (<S> == <S>) ; (<N> > <N>) ;
-        contains(<L>, <S>) ; can(<M>[<S>])
+        contains(<L>, <S>) ; can(<M>[<S>]) ; contains(["a", "b"], <S>) ; alltrue([<B>, <B>]) ; anytrue([<B>, <B>]) ;
+        (<B> == true) ; (<B> ? <B> : <B>) ; (var.s == "a") ; (var.s != "b")
     """,
     # A list of strings.
     "L": """
         var.l ; var.w ; ["a", "b"] ; [<S>, <S>] ; concat(<L>, <L>) ; keys(<M>) ; values(<M>) ; reverse(<L>) ;
         sort(<L>) ; (<I>[*].x) ; [for v in <L> : v if v != <S>] ; [for v in <L> : "${v}${<S>}"] ;
         [for k, v in <O> : v.x] ; distinct(<L>) ; [for k, v in <O> : k] ; (<B> ? <L> : <L>) ; flatten([<L>, <L>]) ;
-        slice(<L>, 0, 2) ; compact(<L>) ; tolist(toset(<L>)) ; [for i, v in <L> : <L>[i]] ; [for v in <I> : v.y]
+        slice(<L>, 0, 2) ; compact(<L>) ; tolist(toset(<L>)) ; [for i, v in <L> : <L>[i]] ; [for v in <I> : v.y] ;
+        concat(<L>, []) ; [for k, v in <M> : k if <B>] ; [for v in <L> : v if v != <S> || <B>]
     """,
     # A map of strings.
     "M": """
         var.m ; var.z ; { a = "a", b = "b" } ; { a = <S>, b = <S> } ; merge(<M>, <M>) ;
         { for k, v in <O> : k => v.x } ; { for k, v in <O> : k => v.y } ; { for k, v in <M> : k => <S> } ;
         { for k, v in <M> : k => v if v != <S> } ; (<B> ? <M> : <M>) ; tomap(<M>) ; zipmap(["a", "b"], [<S>, <S>]) ;
-        { for v in distinct(<L>) : v => <S> } ; merge([<M>, <M>]...)
+        { for v in distinct(<L>) : v => <S> } ; merge([<M>, <M>]...) ; { for k, v in <M> : k => v if <B> } ;
+        { for k, v in <O> : v.x => v.y if k != <K> } ; merge(flatten([for v in <L> : [{ (v) = <S> }, <M>]])...) ;
+        { for k, v in <M> : k => "${v}${jsonencode(<M>)}" }
     """,
     # A map of objects.
     "O": """
@@ -103,8 +108,19 @@ def written(node):
     return re.sub("<[A-Z]>", lambda _: written(next(parts)), node[1])
 
 
+def around(rng, node):
+    """A larger expression that has this one as a part."""
+    while True:
+        kind, form, parts = expression(rng, node[0], 1)
+        if places := [at for at, part in enumerate(parts) if part[0] == kind]:
+            parts[rng.choice(places)] = node
+            return kind, form, parts
+
+
 def edited(rng, node):
     kind, form, parts = node
+    if rng.random() < 0.15:
+        return around(rng, node)
     if not parts or rng.random() < 0.2:
         return expression(rng, kind, rng.randrange(2))
     chosen = rng.randrange(len(parts))
@@ -134,6 +150,7 @@ def configuration(parts):
         )
         + resource("aws_sqs_queue", "named", name=text["name"])
         + resource("aws_sqs_queue", "counted", count=text["count"])
+        + resource("aws_sqs_queue", "switched", count=f"{text['flag']} ? 1 : 0")
         + resource("aws_sqs_queue", "keyed", for_each=text["map"], name="each.value")
         + resource("aws_sqs_queue", "listed", for_each=f"toset({text['list']})"),
     }
@@ -154,10 +171,11 @@ def values(rng):
 
 def change(seed):
     rng = random.Random(seed)
-    kinds = {"name": "S", "count": "N", "map": "M", "list": "L", "arn": "A"}
+    kinds = {"name": "S", "count": "N", "map": "M", "list": "L", "arn": "A", "flag": "B"}
     old = {name: expression(rng, kind, 3) for name, kind in kinds.items()} | {"given": expression(rng, "S", 0)}
     names = ["given"] if rng.random() < 0.3 else rng.sample([*kinds], 3)
     new = old | {name: expression(rng, "S", 0) if name == "given" else edited(rng, old[name]) for name in names}
+    old, new = rng.sample([old, new], 2)
     return configuration(old), configuration(new), [values(rng) for _ in range(4)]
 
 

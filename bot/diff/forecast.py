@@ -12,6 +12,7 @@ from bot.diff.outcome import Action, Doubt, Outcome
 from bot.diff.state import Tracked, apply_moves
 from bot.diff.statements import Statement, implied_statements, in_order, written_statements
 from bot.terraform.addresses import Address, BlockPath, block_path, enclosing
+from bot.terraform.eval.existence import entails
 from bot.terraform.eval.imports import import_targets
 from bot.terraform.eval.instances import Instance
 from bot.terraform.eval.root import Root
@@ -97,6 +98,12 @@ class Forecast:
             if not new.is_module
         }
 
+    @property
+    def spreading(self) -> list[Outcome]:
+        """The objects that stay wherever they exist, and may come to exist in more cases."""
+        staying = (outcome for outcome in self.outcomes if outcome.stays and not outcome.old.is_module)
+        return [outcome for outcome in staying if not entails(outcome.new.guard, outcome.old.guard)]
+
     @cached_property
     def imported(self) -> set[Address]:
         return {outcome.address for outcome in self.newcomers.values() if outcome.action is Action.IMPORT}
@@ -161,7 +168,8 @@ class Forecast:
     def _outcome(self, tracked: Tracked) -> Outcome:
         successor = self.head.instances.get(tracked.address)
         if successor:
-            sure = successor.guard <= tracked.instance.guard and not (tracked.doubtful and not successor.is_module)
+            is_misplaced = tracked.doubtful and not successor.is_module
+            sure = not is_misplaced and entails(tracked.instance.guard, successor.guard)
             return Outcome(tracked, successor, None if sure else Doubt.KEYS)
         outcome = self._follow(tracked)
         if outcome.is_deleted:

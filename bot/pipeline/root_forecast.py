@@ -30,7 +30,7 @@ def filled(blank: RootForecast, change: Change) -> RootForecast:
         undecided=shown(outcome for outcome in lost.leaving if not (outcome.is_sure or outcome.is_forgotten)),
         replaced=shown(outcome for outcome in lost.replaced if outcome.is_surely_replaced),
         maybe_replaced=shown(outcome for outcome in lost.replaced if not outcome.is_surely_replaced),
-        created=shown((*created, *lost.superseded)),
+        created=shown((*created, *forecast.spreading, *lost.superseded)),
         moved=tuple(sorted({(show(old), show(new)) for old, new in forecast.moved})),
         forgotten=shown((*(outcome for outcome in lost.leaving if outcome.is_forgotten), *lost.superseded)),
         imported=shown(outcome for outcome in forecast.newcomers.values() if outcome.action is Action.IMPORT),

@@ -23,8 +23,9 @@ from bot.forecasts import Cause, CauseKind, InstanceChange, Place
 from bot.hcl.values import Value, is_known
 from bot.hcl.values.marks import marks_within
 from bot.providers.answers import Answer
-from bot.terraform.addresses import Address, BlockPath, block_path, show
+from bot.terraform.addresses import Address, BlockPath, block_path, enclosing, show
 from bot.terraform.config.declarations import Repeatable
+from bot.terraform.eval.existence import entails
 from bot.terraform.eval.instances import Instance
 
 _MOST_AWAITED = 5
@@ -50,6 +51,7 @@ class Lines:
             actions = (Action.FORGET, Action.CREATE) if outcome in superseded else (line.action,)
             yield from (replace(line, action=action) for action in actions)
         yield from map(self._arriving, self._forecast.newcomers.values())
+        yield from map(self._spreading, self._forecast.spreading)
         told = {outcome.old for outcome in changing}
         for outcome in self._forecast.outcomes:
             if outcome.is_moved and outcome.old not in told:
@@ -96,6 +98,14 @@ class Lines:
         is_sure = new.is_certain and (outcome.action is Action.IMPORT or self._plan.creates(new) is Answer.YES)
         cause = cause if is_sure else self._awaiting(cause, outcome, [])
         return InstanceChange(show(new.address), outcome.arrival or Action.CREATE, is_sure, cause)
+
+    def _spreading(self, outcome: Outcome) -> InstanceChange:
+        change, new = self._change, outcome.new
+        steps = ([root.instances.get(start) for root in (change.base, change.head)] for start in enclosing(new.address))
+        step = next((now for was, now in steps if was and now and not entails(now.guard, was.guard)), new)
+        if (key := ("spreading", block_path(step.address), new.block)) not in self._causes:
+            self._causes[key] = self._of_arrival(outcome, step)
+        return InstanceChange(show(new.address), Action.CREATE, False, self._awaiting(self._causes[key], outcome, []))
 
     def _of_arrival(self, outcome: Outcome, step: Instance) -> Cause:
         change, node, path = self._change, step.scope.node, block_path(step.address)
@@ -216,7 +226,7 @@ def _first_unsure(change: Change, outcome: Outcome) -> Address:
     new = outcome.new
     for length in range(1, len(new.address)):
         start = new.address[:length]
-        if outcome.address[:length] != start or not change.head.instances[start].guard <= outcome.old.guard:
+        if outcome.address[:length] != start or not entails(outcome.old.guard, change.head.instances[start].guard):
             return start
     return new.address
 

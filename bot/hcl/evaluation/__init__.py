@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.hcl import syntax
 from bot.hcl.evaluation import loops
+from bot.hcl.evaluation.rewrites import rewritten
 from bot.hcl.evaluation.scope import Function, Phase, Scope
 from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.messages import Message
@@ -165,6 +166,9 @@ class _Evaluation:
         # Terraform drops the marks of a key that picks from an object.
         key = self.bare(node, key) if isinstance(target, tuple | MapValue) else unmark(key)[0]
         try:
+            # A plan waits for the key, but no key will be found.
+            if self.risks is not None and scope.phase is Phase.APPLY and isinstance(target, dict) and not target:
+                raise EvaluationError("the key does not identify an element")
             return self._index(target, key)
         except EvaluationError as error:
             title = "Attempt to index null value" if target is None else "Invalid index"
@@ -361,6 +365,8 @@ class _Evaluation:
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
         if name in ("compact", "distinct") and _waits(result, scope):
             result = mark(Unknown("wholly", tuple(arguments)), unmark(result)[1])
+        if type(result) is Unknown and result.op == name and scope.phase is Phase.APPLY:
+            result = rewritten(result, may_be_caught=self.risks is not None)
         result = _showing_instances(result, scope)
         if self.risks is None:
             return result

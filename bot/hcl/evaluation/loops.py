@@ -12,7 +12,7 @@ from itertools import compress
 from typing import Protocol
 
 from bot.hcl import syntax
-from bot.hcl.evaluation.scope import Binding, Scope
+from bot.hcl.evaluation.scope import Binding, Phase, Scope
 from bot.hcl.values import (
     EvaluationError,
     LazyObject,
@@ -53,10 +53,19 @@ def loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Value
     if terms.is_choice(collection):
         result = terms.on_branches(collection, partial(loop, evaluator, node, scope))
         evaluator.may_fail(collection)
+    elif _is_separable(node, scope, collection):
+        parts = [loop(evaluator, node, scope, part) for part in collection.args]
+        result = scope.functions["concat" if node.key is None else "merge"](*parts)
     else:
         result = _symbolic_loop(evaluator, node, scope, collection)
         evaluator.may_fail(result)
     return result
+
+
+def _is_separable(node: syntax.For, scope: Scope, collection: Unknown) -> bool:
+    """Whether it may take each list by itself, so that what one gives stays the same where another is added."""
+    is_plain = collection.op == "concat" and not collection.type and not collection.element
+    return is_plain and scope.phase is Phase.APPLY and not node.key_name and not node.grouped
 
 
 def _entries(collection: Value) -> Iterable[tuple[Value, Binding]]:
@@ -143,6 +152,12 @@ def _object(keys: Iterable[str], values: Sequence[Value], grouped: bool) -> Valu
 
 def _item(collection: Unknown, key: Value) -> Value:
     """A set cannot be indexed, but a loop comes to each of its members."""
+    match collection:
+        case Unknown(op="for", args=(current, True, name, item, False), type=None, element=None) if (
+            current == name == key
+        ):
+            # This loop comes to the same keys as the one that made its collection.
+            return item
     if isinstance(declared := collection.type, SetType):
         collection = typed(collection, ListType(declared.element))
     return index(collection, key)

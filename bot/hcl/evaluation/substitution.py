@@ -74,7 +74,8 @@ class Assumption(Substitution):
         self._subject, self._symbols, self._value = subject, subject.symbols, value
 
     def term(self, term: Unknown) -> Value:
-        if not self._symbols <= term.symbols:
+        # Another loop over the same keys has a current key of its own, which is spelled alike.
+        if not self._symbols <= term.symbols or (term.op == "for" and term.args[0] == self._subject):
             return term
         return self._value if term.op == self._subject.op and term == self._subject else super().term(term)
 

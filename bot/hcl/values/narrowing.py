@@ -107,7 +107,7 @@ def _each_part(term: Unknown, change: Callable[[Value], Value]) -> Value:
             kept = tuple(filter(None, map(change, parts)))
             unknown = [part for part in kept if isinstance(part, Unknown)]
             is_computable = not unknown or (len(unknown) == 1 and terms.is_choice(unknown[0]))
-            return term if is_computable else terms.rebuilt(term, kept)
+            return term if is_computable else kept[0] if len(kept) == 1 else terms.rebuilt(term, kept)
         case "conditional", (Unknown() as condition, *branches):
             changed = [*map(change, branches)]
             return term if all(map(is_, changed, branches)) else terms.conditional(condition, *changed)

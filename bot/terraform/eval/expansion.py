@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from bot.hcl.evaluation.substitution import Assumption
 from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_text
 from bot.hcl.values.budget import spend
 from bot.hcl.values.operators import index
@@ -16,13 +17,10 @@ from bot.hcl.values.terms import conditional, or_failure, source_of_keys
 from bot.hcl.values.types import SetType
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import Key, SomeKey, repetition_of
+from bot.terraform.eval.existence import CERTAIN, Guard, chosen, either, guard_of
 from bot.terraform.eval.symbols import once_applied
 
 MAX_INSTANCES = 200_000
-
-# The conditions, none of which can be computed, that must all hold for an instance to exist.
-Guard: TypeAlias = frozenset[bytes]
-CERTAIN: Guard = frozenset()
 
 
 class Member(Struct, frozen=True):
@@ -69,7 +67,7 @@ def expand(repetition: str, value: Value) -> Expansion:
 def _members(repetition: str, value: Value) -> _Members:
     if repetition == "enabled":
         if isinstance(value, Unknown):
-            return {None: Member(_guard(value, True))}
+            return {None: Member(guard_of(value))}
         return SINGLE if value in (True, "true") else {}
     return _by_branch(_count if repetition == "count" else _for_each, value)
 
@@ -119,17 +117,43 @@ def _for_each(value: Value) -> _Members:
         case Unknown(op="merge", args=parts):
             return _merged(parts)
         case Unknown(op="instances", args=(source, _)):
-            chained = _by_branch(_for_each, source).items()
-            return {key: Member(each.guard, partial(_some_element, value, key_value(key))) for key, each in chained}
+            return _keyed_like(source, value)
         case Unknown(op="for", args=(_, False, *_)):
             return {}
+        case Unknown(op="for", args=(_, _, None, *_) | (_, _, _, _, True)):
+            pass
+        case Unknown(op="for", args=(Unknown() as current, Unknown() as kept, name, *rest)):
+            whole = Unknown("for", (current, True, name, *rest), value.element)
+            return _filtered(_for_each(whole), current, name, kept)
+        case Unknown(op="for", args=(Unknown(args=(source, _)) as current, _, name, *_)) if name == current:
+            if _is_made_map(source):
+                return _keyed_like(source, value)
         case Unknown(op="for_items", args=(_, tuple(conditions), tuple(names), tuple(items), False)):
             rows = [*zip(conditions, map(_key_of, names), items, strict=True)]
-            found = {key: Member(_guard(kept, True), partial(_given, item)) for kept, key, item in rows}
+            found = {key: Member(guard_of(kept), partial(_given, item)) for kept, key, item in rows}
             if len(found) == len(rows):
                 return found
     key = _some_key("for_each", value)
     return {key: Member(CERTAIN, partial(_some_element, value, key_value(key)))}
+
+
+def _is_made_map(value: Value) -> bool:
+    return isinstance(value, Unknown) and (value.op == "merge" or (value.op == "for" and value.args[2] is not None))
+
+
+def _keyed_like(source: Value, table: Unknown) -> _Members:
+    members = _by_branch(_for_each, source).items()
+    return {key: Member(each.guard, partial(_some_element, table, key_value(key))) for key, each in members}
+
+
+def _filtered(members: _Members, current: Unknown, name: Value, kept: Unknown) -> _Members:
+    """A loop's condition guards the instances that it would give without one, so an edit to it leaves their keys."""
+
+    def guard(key: Key) -> Guard:
+        source = key_value(key) if name == current else Unknown("source", (name, key_value(key)))
+        return guard_of(Assumption(current, source)(kept))
+
+    return {key: Member(member.guard | guard(key), member.value) for key, member in members.items()}
 
 
 def _merged(parts: Sequence[Value]) -> _Members:
@@ -156,17 +180,24 @@ def _of_set(members: Value) -> _Members:
             return _of_items((True, member) for member in members)
         case Unknown(op="for", args=(_, False, *_)):
             return {}
+        case Unknown(op="for", args=(Unknown() as current, Unknown() as kept, None, item, False)):
+            return _filtered(_of_set(Unknown("for", (current, True, None, item, False))), current, item, kept)
+        case Unknown(op="for", args=(Unknown() as current, _, None, item, False)) if item == current:
+            return _of_keys(Unknown("for", (current, True, current)))
         case Unknown(op="for_items", args=(_, tuple(conditions), None, tuple(items), _)):
             return _of_items(zip(conditions, items, strict=True))
         case Unknown(op="toset" | "tolist" | "distinct" | "sort" | "concat" | "setunion", args=parts):
             return _united(entry for part in parts for entry in _by_branch(_of_set, part).items())
         case Unknown(op="compact", args=(inner,)) if isinstance(inner, tuple) or _is_in_parts(inner):
             return {key: member for key, member in _by_branch(_of_set, inner).items() if key not in _BLANKS}
-        case Unknown(op="keys", args=(Unknown(op="merge" | "instances") as table,)):
-            keyed = _by_branch(_for_each, table)
-            return {key: Member(member.guard, partial(key_value, key)) for key, member in keyed.items()}
+        case Unknown(op="keys", args=(Unknown(op="merge" | "instances" | "for") as table,)):
+            return _of_keys(table)
     key = _some_key("for_each", Unknown("toset", (members,)))
     return {key: Member(CERTAIN, partial(key_value, key))}
+
+
+def _of_keys(table: Unknown) -> _Members:
+    return {key: Member(member.guard, partial(key_value, key)) for key, member in _for_each(table).items()}
 
 
 def _is_in_parts(value: Value) -> bool:
@@ -176,7 +207,7 @@ def _is_in_parts(value: Value) -> bool:
 def _of_items(items: Iterable[tuple[Value, Value]]) -> _Members:
     """Each item comes with the condition on which it is there."""
     return _united(
-        (key, Member(member.guard | _guard(condition, True), member.value))
+        (key, Member(member.guard | guard_of(condition), member.value))
         for condition, item in items
         for key, member in _by_branch(_of_item, item).items()
     )
@@ -196,8 +227,7 @@ def _united(entries: Iterable[tuple[Key, Member]]) -> _Members:
     members: dict[Key, Member] = {}
     for key, member in entries:
         if (other := members.setdefault(key, member)).guard and other.guard != member.guard:
-            either = b"|".join(sorted(b"".join(sorted(each.guard)) for each in (member, other)))
-            members[key] = Member(member.guard and frozenset({either}), member.value)
+            members[key] = Member(either(member.guard, other.guard), member.value)
     return members
 
 
@@ -229,29 +259,16 @@ def _some_element(collection: Value, key: Value) -> Value:
 
 
 def _either(condition: Value, if_true: _Members, if_false: _Members) -> _Members:
-    holds, fails = _guard(condition, True), _guard(condition, False)
+    holds, fails = guard_of(condition), guard_of(condition, False)
     merged = {key: Member(member.guard | holds, member.value) for key, member in if_true.items()}
     for key, other in if_false.items():
-        if (chosen := if_true.get(key)) is None:
+        if (first := if_true.get(key)) is None:
             merged[key] = Member(other.guard | fails, other.value)
         else:
-            mixed = b"?".join(b"".join(sorted(guard)) for guard in (holds, chosen.guard, other.guard))
-            guard = chosen.guard if chosen.guard == other.guard else frozenset({mixed})
-            merged[key] = Member(guard, partial(_choice, condition, chosen, other))
+            merged[key] = Member(chosen(condition, first.guard, other.guard), partial(_choice, condition, first, other))
     return merged
 
 
-def _choice(condition: Value, chosen: Member, other: Member) -> Value:
+def _choice(condition: Value, first: Member, other: Member) -> Value:
     assert isinstance(condition, Unknown)
-    return conditional(condition, chosen.value(), other.value())
-
-
-def _guard(condition: Value, holds: bool) -> Guard:
-    """Split into its parts, so that dropping one condition of several is seen to destroy nothing."""
-    if not isinstance(condition, Unknown):
-        return CERTAIN
-    if condition.op == "!":
-        return _guard(condition.args[0], not holds)
-    if condition.op == ("&&" if holds else "||"):
-        return CERTAIN.union(*(_guard(part, holds) for part in condition.args))
-    return frozenset({(b"+" if holds else b"-") + fingerprint(condition)})
+    return conditional(condition, first.value(), other.value())

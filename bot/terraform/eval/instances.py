@@ -14,7 +14,8 @@ from bot.terraform.config.declarations import Repeatable
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.arguments import evaluate_setting
-from bot.terraform.eval.expansion import CERTAIN, MAX_INSTANCES, Guard
+from bot.terraform.eval.existence import CERTAIN, Guard
+from bot.terraform.eval.expansion import MAX_INSTANCES
 from bot.terraform.eval.scope import ModuleScope
 
 
