@@ -40,6 +40,7 @@ def read(expression, items, **given):
         LISTED,
         f"flatten([for y in w : {LISTED}])",
         f"flatten([for y in w : y.on ? {LISTED} : [{{name = y.name, size = SIZE}}]])",
+        "merge(flatten([for x in u : [for y in w : {(y) = {name = x.name, size = SIZE}}]])...)",
         f"concat(w, {LISTED})",
         f"values({ROWS})",
         f"convert({LISTED}, list(object({{name = string, size = number}})))",

@@ -7,7 +7,7 @@ from functools import partial
 
 from bot.hcl.evaluation.loops import gathered
 from bot.hcl.functions import STANDARD
-from bot.hcl.values import FAILURE, MARKED, Unknown, Value, operators, terms
+from bot.hcl.values import FAILURE, MARKED, SetValue, Unknown, Value, operators, terms
 from bot.hcl.values.marks import NO_MARKS, conceal, mark, unmark
 from bot.hcl.values.picks import PICK, picked
 
@@ -42,6 +42,9 @@ def recomputed(term: Unknown, arguments: tuple[Value, ...]) -> Value:
         return FAILURE
     if term.op in _OPERATORS and (marks := NO_MARKS.union(*(unmark(each)[1] for each in arguments))):
         return conceal(mark(recomputed(term, tuple(unmark(each)[0] for each in arguments)), marks))
+    match term.op, arguments:
+        case "for", (Unknown(args=(tuple() | dict() | SetValue() as looped, _)), _, key, *_) if not looped:
+            return () if key is None else {}
     operation = _FORGIVING.get(term.op) or _STRICT.get(term.op)
     return terms.or_failure(operation, *arguments) if operation else Unknown(term.op, arguments)
 

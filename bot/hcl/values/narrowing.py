@@ -80,7 +80,7 @@ def _items(items: Value, name: str) -> Value:
             return items if all(map(is_, changed.values(), items.values())) else changed
         case tuple():
             return terms.with_leaves(items, partial(narrowed, name=name))
-        case Unknown() if items.op in LISTING or items.op in _COMBINING:
+        case Unknown() if items.op in LISTING or items.op in _COMBINING or items.op == "object":
             return _remembered(items, _collection, name)
     return items
 
@@ -92,6 +92,8 @@ def _collection(term: Unknown, name: str) -> Value:
             return terms.rebuilt(term, (current, condition, key, narrowed(item, name), False))
         case "for", _:
             return term
+        case "object", (keys, items):
+            return terms.rebuilt(term, (keys, each(items)))
         case "flatten", lists:
             return terms.rebuilt(term, tuple(terms.with_leaves(part, partial(narrowed, name=name)) for part in lists))
         case op, parts if op in LISTING:
