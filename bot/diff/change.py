@@ -166,9 +166,11 @@ def _rebased(path: str, directory: str, other: str) -> str:
 
 
 def _only_gains_inputs(base: Root, head: Root) -> bool:
-    """Where one goes, callers must edit their calls, and may well give its value to a new one."""
+    """Where one goes or a required one comes, callers must edit their calls, and may well set what else is new."""
     old, new = base.scope.module.variables, head.scope.module.variables
     if not base.top.is_complete or not old.keys() <= new.keys():
+        return False
+    if any("default" not in new[name].arguments for name in new.keys() - old.keys()):
         return False
     edited = (name for name in old if old[name].block is not new[name].block)
     return not any(any(lost_attributes(old[name].valid_type, new[name].valid_type)) for name in edited)

@@ -43,6 +43,12 @@ def test_a_new_flag_may_be_set_where_an_old_one_goes():
     assert actions(review(SWITCHED, head)) == ["delete"]
 
 
+def test_a_rename_behind_a_new_flag_is_told_where_callers_must_edit_anyway():
+    flagged = resource("aws_sqs_queue", "r", count="var.on ? 1 : 0", name='"jobs"')
+    head = module(variable("on", "bool", "false"), variable("owner", "string"), flagged)
+    assert ("missing-moved", "warning") in [each[:2] for each in placed(review(module(queue(name='"jobs"')), head))]
+
+
 def test_a_block_that_a_new_flag_turns_off_is_still_checked():
     head = module(variable("on", "bool", "false"), queue(count="var.on ? 1 : 0", name="local.none"))
     assert [each[:2] for each in placed(review(module(), head))] == [("broken-reference", "error")]
