@@ -33,6 +33,8 @@ WIDER_LOOPS = [
     ("{ for k, v in var.m : k => v if v.on }", "{ for k, v in var.m : k => v if v.on || var.p }"),
     ("{ for x in var.l : x.name => x if x.on }", "{ for x in var.l : x.name => x }"),
     ("{ for x in var.l : x.name => x }", "{ for x in concat(var.l, var.n) : x.name => x }"),
+    ('{ for x in concat(["a"], var.l) : x => 1 }', '{ for x in distinct(concat(["a", "b", "a"], var.l)) : x => 1 }'),
+    ("{ for x in sort(var.l) : x => 1 }", "{ for x in setunion(var.l, var.n) : x => 1 }"),
     ("toset([for x in var.l : x.name if x.on])", "toset([for x in var.l : x.name])"),
     ("{ for k, v in var.m : k => 1 }", "{ for k, v in merge(var.m, { a = 1 }) : k => 1 }"),
 ]

@@ -6,7 +6,7 @@ A loop that cannot be carried out gives one of these terms, whose first three ar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from typing import Protocol
@@ -31,6 +31,7 @@ from bot.hcl.values.types import ANY, ListType, SetType, Simple, refuse_types, t
 # No variable can have this name.
 SPLAT_ITEM = "*"
 _NO_ITEM = Unknown("no_item", ())
+_REARRANGING = frozenset({"concat", "distinct", "reverse", "setunion", "sort", "tolist", "toset"})
 
 
 class Evaluator(Protocol):
@@ -53,19 +54,36 @@ def loop(evaluator: Evaluator, node: syntax.For, scope: Scope, collection: Value
     if terms.is_choice(collection):
         result = terms.on_branches(collection, partial(loop, evaluator, node, scope))
         evaluator.may_fail(collection)
-    elif _is_separable(node, scope, collection):
-        parts = [loop(evaluator, node, scope, part) for part in collection.args]
-        result = scope.functions["concat" if node.key is None else "merge"](*parts)
+    elif lists := _separately(node, scope, collection):
+        parts = [loop(evaluator, node, scope, part) for part in lists]
+        result = scope.functions["concat" if node.key is None else "merge"](*parts) if parts[1:] else parts[0]
     else:
         result = _symbolic_loop(evaluator, node, scope, collection)
         evaluator.may_fail(result)
     return result
 
 
-def _is_separable(node: syntax.For, scope: Scope, collection: Unknown) -> bool:
-    """Whether it may take each list by itself, so that what one gives stays the same where another is added."""
-    is_plain = collection.op == "concat" and not collection.type and not collection.element
-    return is_plain and scope.phase is Phase.APPLY and not node.key_name and not node.grouped
+def _separately(node: syntax.For, scope: Scope, collection: Unknown) -> Sequence[Value]:
+    """The lists that it may take one by one, so that what one gives stays the same where another is added."""
+    if collection.type or collection.element or scope.phase is not Phase.APPLY or node.key_name or node.grouped:
+        return ()
+    if collection.op == "concat":
+        return collection.args
+    # An object is the same in whatever order its items come, and however often.
+    if node.key is not None and collection.op in _REARRANGING:
+        lists = [*_within_rearranging(collection)]
+        known = (part for part in lists if not isinstance(part, Unknown))
+        if all(isinstance(part, tuple | SetValue) and {*map(type, part)} <= {str} for part in known):
+            return [tuple(dict.fromkeys(part)) if isinstance(part, tuple) else part for part in lists]
+    return ()
+
+
+def _within_rearranging(value: Value) -> Iterator[Value]:
+    if isinstance(value, Unknown) and value.op in _REARRANGING and not value.type and not value.element:
+        for part in value.args:
+            yield from _within_rearranging(part)
+    else:
+        yield value
 
 
 def _entries(collection: Value) -> Iterable[tuple[Value, Binding]]:
