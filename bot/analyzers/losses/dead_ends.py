@@ -7,7 +7,7 @@ from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.diff.proposals import Proposal
 from bot.diff.statements import ANY, Patterns, Statement
-from bot.terraform.addresses import MODULE, block_path, is_managed
+from bot.terraform.addresses import MODULE, Address, block_path, is_managed
 
 
 def misdirected_move(change: Change, rename: Proposal) -> Statement | None:
@@ -41,17 +41,19 @@ def is_dead_end(change: Change, statement: Statement, moves_something: bool = Tr
         return False
     if any(other is not statement for _, other in _by_source(change).around(statement.target)):
         return False
-    if change.head.lacks(path):
-        return True
-    # A key that the block has under no inputs.
-    scope = change.head.detached(node)
-    for step in statement.target[statement.depth :]:
-        block = scope.module.block(step.block)
-        if not block or step.key is ANY or not scope.node.is_complete:
-            return False
-        keys = scope.expansion(block).that_may_be(step.key)
-        if not keys:
-            return bool(scope.expansion(block))
+    return change.head.lacks(path) or bool(with_impossible_key(change, statement))
+
+
+def with_impossible_key(change: Change, statement: Statement) -> Address:
+    """Its target as it is written, up to a key that the block has under no inputs. Empty if there is none."""
+    assert statement.node
+    scope, target = change.head.detached(statement.node), statement.target[statement.depth :]
+    for length, step in enumerate(target, 1):
+        block = scope.module.block(step.block) if scope.node.is_complete else None
+        if not block or step.key is ANY:
+            break
+        if not (keys := scope.expansion(block).that_may_be(step.key)):
+            return target[:length] if scope.expansion(block) else ()
         if step.kind == MODULE:
             scope = scope.child(step.name, keys[0])
-    return False
+    return ()

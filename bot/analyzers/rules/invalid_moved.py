@@ -11,7 +11,7 @@ from bot.analyzers.drafts.blame import blame, in_head, instances_of
 from bot.analyzers.drafts.drafting import OBJECTS, ROOTS, as_guess, code, draft, fails, failure, objects_at
 from bot.analyzers.faults.problems import Topic, new_problems
 from bot.analyzers.fixes.edits import is_new_move, moves_of, write_moves
-from bot.analyzers.losses.dead_ends import corrects, is_dead_end, misdirected_move
+from bot.analyzers.losses.dead_ends import corrects, is_dead_end, misdirected_move, with_impossible_key
 from bot.analyzers.losses.stakes import any_data
 from bot.diff.change import Change
 from bot.diff.outcome import Outcome
@@ -203,6 +203,9 @@ def _ineffective(change: Change) -> Iterator[Finding]:
         elif is_dead_end(change, statement, bool(moved)):
             evidence = f"The move {_describe(statement)} ends at an address that is neither declared nor removed."
             cure = "Correct its `to`. If the object is meant to go, delete the `moved` block."
+            if (start := with_impossible_key(change, statement)) and start != target:
+                evidence += f" There is no instance {code(show(start))}."
+                cure = "Correct that key in both addresses." if source[: len(start)] == start else cure
             finding = _useless(change, statement, [outcome for outcome in moved if outcome.is_deleted], evidence, cure)
             proposals = change.proposals if moved else ()
             rename = next((each for each in proposals if misdirected_move(change, each) is statement), None)

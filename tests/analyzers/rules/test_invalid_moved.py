@@ -33,3 +33,12 @@ def test_a_misspelt_target_is_one_fault_for_the_module_and_its_callers():
         "modules/inner/part/main.tf": queue.replace('"old"', '"new"'),
     }
     assert [finding.rule for finding in review(base, head).findings] == ["invalid-moved"]
+
+
+def test_a_key_that_a_call_does_not_have_is_named():
+    base = {"main.tf": call("m", "./m"), "m/main.tf": resource("aws_sqs_queue", "old")}
+    moved = "moved {\n  from = module.m[0].aws_sqs_queue.old\n  to   = module.m[0].aws_sqs_queue.new\n}\n"
+    report = review(base, {"moved.tf": moved, "m/main.tf": resource("aws_sqs_queue", "new")})
+    (finding,) = (each for each in report.findings if each.rule == "invalid-moved")
+    assert "There is no instance `module.m[0]`." in finding.evidence
+    assert finding.cure == "Correct that key in both addresses."
