@@ -68,7 +68,7 @@ def difference(field: Field, old: Value, new: Value, compare_unknown: CompareUnk
         if isinstance(left, str) and isinstance(right, str):
             return _compare_text(field, left, right)
         if isinstance(left, SetValue) and isinstance(right, SetValue):
-            return _compare_sets(left.members, right.members, compare)
+            return _compare_sets(field, left.members, right.members, compare)
         if isinstance(left, tuple) and isinstance(right, tuple) and len(left) == len(right):
             return max(map(compare, left, right), default=Difference.SAME)
         if isinstance(left, dict) and isinstance(right, dict):
@@ -91,7 +91,7 @@ def _compare_text(field: Field, old: str, new: str) -> Difference:
 
 
 def _compare_sets(
-    old: Sequence[Value], new: Sequence[Value], compare: Callable[[Value, Value], Difference]
+    field: Field, old: Sequence[Value], new: Sequence[Value], compare: Callable[[Value, Value], Difference]
 ) -> Difference:
     """Each member is judged by its closest counterpart on the other side."""
     if not old or not new:
@@ -102,6 +102,8 @@ def _compare_sets(
     left, right = ([m for m in side if not (isinstance(m, str) and m in shared)] for side in (old, new))
     if not left or not right:
         return Difference.DIFFERENT if left or right else Difference.SAME
+    if not field.ignores and {*map(type, (*left, *right))} == {str}:
+        return Difference.DIFFERENT
     if len(left) * len(right) > MOST_PAIRS:
         return Difference.UNSURE
     grid = [[compare(before, after) for after in right] for before in left]

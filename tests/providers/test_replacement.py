@@ -58,6 +58,7 @@ def compare_unknown(old, new):
         ("name", OPEN, OTHER, MAYBE),
         ("name", LATER, LATER, YES),
         ("note", "a", LATER, NO),
+        ("groups", tuple(f"a{n}" for n in range(200)), tuple(f"b{n}" for n in range(200)), YES),
         ("zone", None, "a", MAYBE),
         ("zone", "a", None, NO),
         ("zone", None, LATER, YES),

@@ -517,3 +517,9 @@ def test_a_resource_that_is_handed_on_keeps_its_schema(arguments, is_refused):
     base = root("6.46.0", SUBNETS + call("m", "./m")) | HANDED_ON
     head = {"new.tf": resource("aws_sqs_queue", "q", **arguments) + call("o", "./optional", it="module.m.vpc")}
     assert [severity for severity, _ in found(review(base, head))] == ["error"] * is_refused
+
+
+def test_deeply_nested_blocks_are_checked_within_the_limits():
+    nested = 'resource "aws_sqs_queue" "q" {\n' + "inner {\nnames = [1]\n" * 30 + "}\n" * 31
+    report = review(requires("6.46.0"), requires("6.46.0") + nested)
+    assert ([finding.rule for finding in report.findings], report.unchecked) == (["provider-schema"], ())

@@ -67,14 +67,15 @@ def _given(argument: Argument, scope: Scope) -> Value:
 def outline(body: Body, names: Iterable[str]) -> Hashable:
     """All that a provider's judgement can hang on in some settings. To it, unknowns of one type and text are alike."""
     return tuple(
-        _outline(body.arguments[name])
-        if name in body.arguments
-        else tuple(
-            tuple((each.origin, outline(each, each.names)) for each in group)
-            for group in (body.blocks[name].bodies, body.blocks[name].templates, body.blocks[name].validated[-1:])
-        )
+        _outline(body.arguments[name]) if name in body.arguments else _outline_of_blocks(body.blocks[name])
         for name in names
     )
+
+
+def _outline_of_blocks(blocks: Blocks) -> Hashable:
+    """The validated ones are among the others, and to outline them again would double the work at each level."""
+    groups = (blocks.bodies, blocks.templates)
+    return len(blocks.validated), *(tuple((each.origin, outline(each, each.names)) for each in one) for one in groups)
 
 
 def has_read_only(body: Body, names: Collection[str]) -> bool:
