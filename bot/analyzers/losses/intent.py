@@ -12,6 +12,7 @@ from bot.hcl.syntax import Call
 from bot.terraform.addresses import block_path
 from bot.terraform.config.declarations import Repeatable
 from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.trace import numbers_of
 
 
 def is_plainly_deleted(change: Change, outcome: Outcome) -> bool:
@@ -53,9 +54,12 @@ def _lowers_count(change: Change, block: Repeatable, old: Instance) -> bool:
     written = block.repetition[1] if block.repetition else None
     if not written or written.literal is not None:
         return block.site.local
-    sources = (suspect.site for suspect in instances_of(change, change.base, old.scope.node, old.block))
-    is_counted = isinstance(written.expression, Call) and written.expression.name == "length"
-    return is_counted and any(
+    node, before = old.scope.node, old.block.repetition
+    if isinstance(written.expression, Call) and written.expression.name == "length":
+        sources = [suspect.site for suspect in instances_of(change, change.base, node, old.block)]
+    else:
+        sources = [site for site in numbers_of(change.base, node, before[1]) if site.local] if before else []
+    return any(
         site.path in change.changed and change.base_file(site.path).first_deleted(site.line, site.end_line)
         for site in sources
     )

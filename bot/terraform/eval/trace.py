@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
 from bot.caching import cached_on_owner
+from bot.hcl.syntax import Attribute, Call, Conditional, Expression, GetAttr, Variable
 from bot.terraform.config.declarations import Argument, InputVariable, ModuleCall, Resource
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.configured import DERIVED_FROM
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.root import Root
-from bot.terraform.eval.uses import Use, placed_arguments, resolve
+from bot.terraform.eval.uses import NestedArgument, Use, placed_arguments, resolve
 
 
 class _Origin:
@@ -45,6 +47,35 @@ def trace(
             if source not in seen:
                 seen.add(source)
                 queue.append(source)
+
+
+def numbers_of(root: Root, node: ModuleNode, count: Argument) -> Iterator[Site]:
+    """The lines that give a count its number, or the list that it counts, and not those that only choose."""
+    parts, followed, traced = [(node, count, count.expression)], set(), set[object]()
+    for at, argument, part in parts:
+        match part:
+            case Conditional():
+                parts += (at, argument, part.if_true), (at, argument, part.if_false)
+            case Call("length"):
+                for holder, source in _sources_within(root, at, argument, part):
+                    yield from [source] if isinstance(source, Site) else trace(root, holder, [source], traced)
+            case GetAttr(Variable("local" | "var")):
+                for holder, source in islice(_sources_within(root, at, argument, part), 1):
+                    if isinstance(source, Site):
+                        yield source
+                    elif source.literal is not None:
+                        yield from [source.site] if source.attribute.name != "default" else []
+                    elif (holder, source) not in followed:
+                        followed.add((holder, source))
+                        parts.append((holder, source, source.expression))
+
+
+def _sources_within(
+    root: Root, node: ModuleNode, argument: Argument, part: Expression
+) -> Iterator[tuple[ModuleNode, Argument | Site]]:
+    whole = argument.attribute
+    alone = Argument(argument.file, Attribute(whole.name, whole.line, whole.end_line, lambda: part))
+    return (source for use in NestedArgument(alone).uses for source in _sources(root, node, use))
 
 
 def _sources(root: Root, node: ModuleNode, use: Use) -> Iterator[tuple[ModuleNode, Argument | Site]]:

@@ -160,3 +160,35 @@ def test_a_new_block_of_the_same_label_is_named(label, is_named):
     (finding,) = review({"main.tf": BACKEND + resource("aws_s3_bucket", label, bucket='"old"')}, head).findings
     assert (f'`module.env["prod"].aws_s3_bucket.{label}`' in finding.evidence) is is_named
     assert ("Nothing new" in finding.evidence) is not is_named
+
+
+SIZES = 'variable "names" {}\nvariable "on" {}\nvariable "size" {}\nvariable "usual" {\n  default = %s\n}\n'
+COUNTED = "locals {\n  listed = length(var.names)\n  passed = var.size\n}\n"
+INPUTS = {"names": '["a", "b"]', "on": "true", "size": "2"}
+
+
+@pytest.mark.parametrize(
+    ("count", "edited", "value", "severity"),
+    [
+        ("local.listed", "names", '["a"]', "warning"),
+        ("var.on ? length(var.names) : 0", "names", '["a"]', "warning"),
+        ("var.on ? local.passed : 0", "size", "1", "warning"),
+        ("var.on ? length(var.names) : 1", "on", "false", "error"),
+        ("var.size > 1 ? local.listed : 0", "size", "1", "error"),
+        ("var.usual", "usual", "1", "error"),
+    ],
+)
+def test_to_lower_a_count_is_plain_wherever_its_number_is_written(count, edited, value, severity):
+    def files(usual=2, **inputs):
+        return {
+            "main.tf": BACKEND + SIZES % usual + COUNTED + resource("aws_ebs_volume", "v", count=count),
+            "terraform.tfvars": "".join(f"{name} = {given}\n" for name, given in (INPUTS | inputs).items()),
+        }
+
+    assert [each[:2] for each in placed(review(files(), files(**{edited: value})))] == [("data-destroyed", severity)]
+
+
+def test_a_count_that_refers_to_itself_gives_no_number():
+    looped = "locals {\n  a = true ? 2 : local.b\n  b = local.a\n}\n" + BACKEND
+    base, head = (looped + resource("aws_ebs_volume", "v", count=count) for count in ("local.a", "true ? 1 : local.a"))
+    assert not review(base, head).unchecked
