@@ -112,7 +112,7 @@ class NamedWorkspaces:
     def _joined(self, result: RootResult, general: RootResult) -> RootResult:
         old, new, is_named = self._old, self._new, bool(self._pair.new.name)
         reported = {finding.id for finding in result.findings}
-        are_all = (new if new.found else old).are_all and (old.are_all or not old.found)
+        are_all = (new if new.found else old).are_all
         before, after = ({workspace.name for workspace in each.found} for each in (old, new))
         dropped = sorted(before - after) if new.found and not is_named else []
         result.findings = held_to(result.findings, general.findings) + [
@@ -122,6 +122,9 @@ class NamedWorkspaces:
         ]
         if dropped and new.are_all:
             cause = f"the files no longer provide for the workspace {', '.join(dropped)}, whose state is not checked"
+            result.unchecked.append(Unchecked(self._change.path, cause, kind=GapKind.SETUP))
+        elif new.are_all and old.found and not old.are_all and not is_named:
+            cause = f"a plan now fails in any workspace but {', '.join(sorted(after))}, and others may have a state"
             result.unchecked.append(Unchecked(self._change.path, cause, kind=GapKind.SETUP))
         is_settled = is_named or (are_all and (new.are_all or not dropped))
         # What a named workspace destroys is no open question any more.
