@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import Suspect, blame
-from bot.analyzers.drafts.drafting import ROOTS, code, draft
+from bot.analyzers.drafts.drafting import ROOTS, code, draft, listing
 from bot.analyzers.faults.comparison import NewFault
 from bot.analyzers.faults.renames import successor
 from bot.analyzers.faults.uncommitted import is_set_in_a_sample, sets
 from bot.diff.change import Change
-from bot.findings import Finding, Rule, Severity
+from bot.findings import Finding, Rule, Severity, agreeing
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError
 from bot.hcl.values.marks import MarkKind
-from bot.hcl.values.types import lost_attributes, require_fit
+from bot.hcl.values.types import lost_attributes, require_fit, unfit_attribute
 from bot.terraform.addresses import Name
 from bot.terraform.config.declarations import InputVariable
 from bot.terraform.config.files import parent_of
@@ -133,7 +133,10 @@ def _narrowing(was: InputVariable, now: InputVariable) -> str:
         return ""
     try:
         require_fit(old, new)
-    except EvaluationError:
-        return "no longer accepts all the values that it did"
-    lost = next(lost_attributes(old, new), None)
-    return f"loses the attribute {code(lost)}, which is then silently dropped" if lost else ""
+    except EvaluationError as error:
+        where = f"in {code(path)}, " if (path := ".".join(unfit_attribute(old, new))) else ""
+        return f"no longer accepts all the values that it did: {where}{error.worded(code)}"
+    if not (lost := [*dict.fromkeys(lost_attributes(old, new))]):
+        return ""
+    noun, verb = agreeing(lost, "attribute", "attributes"), agreeing(lost, "is", "are")
+    return f"loses the {noun} {listing(lost)}, which {verb} then silently dropped"

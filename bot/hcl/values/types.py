@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
+from itertools import takewhile
 from typing import TypeAlias
 
 from msgspec import Struct, field
@@ -90,6 +91,19 @@ def require_fit(given: Type, wanted: Type) -> None:
     elif isinstance(wanted, ListType | SetType | MapType):
         for inner in _inner_types(given):
             require_fit(inner, wanted.element)
+
+
+def unfit_attribute(given: Type, wanted: Type) -> tuple[str, ...]:
+    """The path to the attribute at which `require_fit` refuses."""
+    if isinstance(given, ObjectType) and isinstance(wanted, ObjectType):
+        for name in takewhile(lambda name: name in given.attributes or name in wanted.defaults, wanted.attributes):
+            try:
+                require_fit(given.attributes.get(name, ANY), wanted.attributes[name])
+            except EvaluationError:
+                return name, *unfit_attribute(given.attributes[name], wanted.attributes[name])
+    elif isinstance(given, ListType | SetType | MapType) and isinstance(wanted, ListType | SetType | MapType):
+        return unfit_attribute(given.element, wanted.element) if family(given) == family(wanted) else ()
+    return ()
 
 
 def lost_attributes(old: Type | None, new: Type | None) -> Iterator[str]:

@@ -77,7 +77,10 @@ def test_a_terragrunt_unit_is_a_caller(module, fails):
     ("head", "said"),
     [
         (variable("shape", type="object({ a = string })", default="null"), "loses the attribute `b`"),
-        (variable("shape", type="string", default="null"), "no longer accepts all the values that it did"),
+        (variable("shape", type="string", default="null"), "that it did: a string is required, not an object"),
+        (variable("shape", type="object({ c = string })", default="null"), "the attribute `c` is required"),
+        (variable("shape", type="object({ a = list(any) })", default="null"), "in `a`, a list is required"),
+        (variable("shape", type="object({})", default="null"), "loses the attributes `a` and `b`, which are"),
         (variable("shape", type="object({ a = string, b = string })"), "is now required"),
         (variable("shape", type="any", default="null") + variable("more", default=1), None),
     ],
