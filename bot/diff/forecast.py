@@ -33,13 +33,12 @@ class Forecast:
         self.statements, self.cycles = in_order(
             [*self.written, *implied_statements(before, head, self.written), *supposed]
         )
-        # By the block that a removed block names, whether any such block forgets it.
-        self._removed: dict[BlockPath, bool] = {}
-        for node, module in head.loaded:
-            for removed in module.removed:
-                forgets = head.tofu if removed.destroy is None else not removed.destroy
-                path = node.path + removed.source
-                self._removed[path] = forgets or self._removed.get(path, False)
+        # By the block that removed blocks name, the place of the one that counts, and whether it forgets.
+        self._removed: dict[BlockPath, tuple[int, bool]] = {}
+        written = ((node.path + each.source, each) for node, module in head.loaded for each in module.removed)
+        for place, (path, removed) in enumerate(written):
+            if head.tofu or path not in self._removed:
+                self._removed[path] = place, head.tofu if removed.destroy is None else not removed.destroy
         self.outcomes = [self._outcome(tracked) for tracked in apply_moves(before, self.statements)]
 
     def widened(self) -> Forecast:
@@ -163,7 +162,9 @@ class Forecast:
         return any(path[:length] in self._removed for length in range(1, len(path) + 1))
 
     def _is_forgotten(self, path: BlockPath) -> bool:
-        return any(self._removed.get(path[:length]) for length in range(1, len(path) + 1))
+        """OpenTofu follows the last block that covers it. Terraform forgets if the first for any address does."""
+        covering = sorted(filter(None, (self._removed.get(path[:length]) for length in range(1, len(path) + 1))))
+        return any(forgets for _, forgets in (covering[-1:] if self.head.tofu else covering))
 
     def _outcome(self, tracked: Tracked) -> Outcome:
         successor = self.head.instances.get(tracked.address)

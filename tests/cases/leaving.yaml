@@ -835,7 +835,7 @@ removed-resource-forgotten-in-a-destroyed-call:
       }
 
 removed-twice-and-disagreeing:
-  why: One block forgets and a later one destroys; forgetting wins.
+  why: One block forgets and a later one destroys; the first counts.
   expect: []
   base:
     main.tf: |
@@ -1041,4 +1041,102 @@ removed-in-a-module-with-no-instances-still-declared:
       removed {
         from = null_resource.db
         lifecycle { destroy = false }
+      }
+
+removed-twice-and-destroying-first:
+  why: The first block for an address counts, though a later one forgets.
+  expect: []
+  base:
+    main.tf: |
+      resource "null_resource" "db" { triggers = { engine = "postgres" } }
+  head:
+    main.tf: |
+      removed {
+        from = null_resource.db
+        lifecycle { destroy = true }
+      }
+      removed {
+        from = null_resource.db
+        lifecycle { destroy = false }
+      }
+
+removed-in-a-module-and-by-its-caller:
+  why: The caller's block counts.
+  expect: []
+  base:
+    main.tf: |
+      module "app" { source = "./app" }
+    app/main.tf: |
+      resource "null_resource" "db" { triggers = { engine = "postgres" } }
+  head:
+    main.tf: |
+      module "app" { source = "./app" }
+      removed {
+        from = module.app.null_resource.db
+        lifecycle { destroy = true }
+      }
+    app/main.tf: |
+      removed {
+        from = null_resource.db
+        lifecycle { destroy = false }
+      }
+
+tofu-removed-twice-and-destroying-last:
+  why: OpenTofu follows the last block.
+  tool: tofu
+  expect: []
+  base:
+    main.tofu: |
+      resource "null_resource" "db" { triggers = { engine = "postgres" } }
+  head:
+    main.tofu: |
+      removed {
+        from = null_resource.db
+        lifecycle { destroy = false }
+      }
+      removed {
+        from = null_resource.db
+        lifecycle { destroy = true }
+      }
+
+tofu-removed-in-a-module-and-by-its-caller:
+  why: The module's block comes last.
+  tool: tofu
+  expect: []
+  base:
+    main.tofu: |
+      module "app" { source = "./app" }
+    app/main.tf: |
+      resource "null_resource" "db" { triggers = { engine = "postgres" } }
+  head:
+    main.tofu: |
+      module "app" { source = "./app" }
+      removed {
+        from = module.app.null_resource.db
+        lifecycle { destroy = false }
+      }
+    app/main.tf: |
+      removed {
+        from = null_resource.db
+        lifecycle { destroy = true }
+      }
+
+tofu-removed-call-forgotten-with-one-resource-destroyed:
+  why: The last block counts, whatever it names.
+  tool: tofu
+  expect: []
+  base:
+    main.tofu: |
+      module "app" { source = "./app" }
+    app/main.tf: |
+      resource "null_resource" "db" { triggers = { engine = "postgres" } }
+  head:
+    main.tofu: |
+      removed {
+        from = module.app
+        lifecycle { destroy = false }
+      }
+      removed {
+        from = module.app.null_resource.db
+        lifecycle { destroy = true }
       }
