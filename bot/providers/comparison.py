@@ -36,6 +36,8 @@ def converted(value: Value, type: str) -> Value:
     """The value as Terraform hands it to the provider. A type is written as `string` or `set/string`."""
     spend(1)
     outer, _, inner = type.partition("/")
+    if outer == "set" and isinstance(value, Unknown) and value.op in ("toset", "tolist", "distinct", "sort"):
+        return converted(value.args[0], type)
     if isinstance(value, Mapping):
         return {key: converted(value[key], inner) for key in value if value[key] is not None}
     if isinstance(value, tuple | SetValue):

@@ -8,7 +8,7 @@ from bot.diff.change import Change
 from bot.findings import GapKind, Unchecked
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, Unknown
-from bot.hcl.values.defaults import Retyping
+from bot.hcl.values.retyping import Retyping
 from bot.providers.catalogue import is_precious
 from bot.terraform.config.declarations import InputVariable
 from bot.terraform.eval.graph import Vertex, walk

@@ -39,6 +39,7 @@ from bot.hcl.values.conversion import (
 from bot.hcl.values.marks import NO_MARKS, Marks, conceal, idle, mark, reveal, unmark
 from bot.hcl.values.narrowing import narrowed, narrowings_of
 from bot.hcl.values.picks import showing_instances
+from bot.hcl.values.retyping import Parts, is_surely_read, parts_behind
 from bot.hcl.values.types import STRING, MapType, ObjectType, Simple, describe_type, refuse_types, typed
 
 __all__ = ["Budget", "Function", "Scope", "evaluate"]
@@ -175,6 +176,11 @@ class _Evaluation:
             raise EvaluationError(error, title, target, key) from None
 
     def _index(self, target: Value, key: Value) -> Value:
+        if self.risks is not None and isinstance(target, Unknown) and isinstance(target.element, Parts):
+            result = target.element(key, is_caught=True)
+            if not is_surely_read(result):
+                self._outcome(inner.whole if (inner := parts_behind(result)) else result, target, key)
+            return result
         result = operators.index(target, key)
         if self.risks is not None and isinstance(target, Unknown) and target.element:
             if not target.symbol:
@@ -360,6 +366,8 @@ class _Evaluation:
     def _apply(self, name: str, arguments: list[Value], scope: Scope) -> Value:
         function = scope.functions.get(name)
         match name, arguments:
+            case "lookup", [table, str(key), default] if parts := parts_behind(table):
+                return mark(parts.looked_up(key, default), unmark(table)[1])
             case "lookup", [Unknown() as table, str(key), *rest] if not terms.is_choice(table):
                 arguments = [narrowed(table, key), key, *rest]
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))

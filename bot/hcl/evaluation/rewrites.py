@@ -24,6 +24,8 @@ def rewritten(term: Unknown, may_be_caught: bool) -> Value:
             return default
         case "lookup", (Unknown() as table, key):
             return operators.index(table, key)
+        case "contains", (Unknown(op="toset", args=(Unknown() as items,)), member):
+            return Unknown("contains", (items, member))
         case "element", (Unknown() as items, 0):
             return operators.index(items, 0)
         case "setsubtract", (whole, tuple() | SetValue() as removed) if not removed:

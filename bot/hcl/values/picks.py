@@ -9,9 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from bot.hcl.values import FAILURE, MARKED, Unknown, Value, terms
+from bot.hcl.values import FAILURE, MARKED, SCALAR_TYPES, Unknown, Value, parts_of, terms
+from bot.hcl.values.budget import spend
 from bot.hcl.values.marks import mark, unmark
 from bot.hcl.values.operators import index, one_of
+from bot.hcl.values.retyping import Parts
 from bot.hcl.values.traits import Takes, traits_of
 
 # Its arguments are a part of the instance that stands for all, and the key.
@@ -42,8 +44,14 @@ def unpicked(value: Value) -> Value:
 
 def showing_instances(term: Unknown) -> Value:
     """The term of a function or a conditional, from which the instances among its arguments can be read."""
-    takes = traits_of(term.op).takes
-    if not takes or not (sources := [*_with_instances(term.args)]):
+    if term.op == MARKED:
+        inner, marks = unmark(term)
+        shown = showing_instances(inner) if isinstance(inner, Unknown) else inner
+        return term if shown is inner else mark(shown, marks)
+    traits = traits_of(term.op)
+    if traits.waits_for_parts and (hidden := [*_hidden_in(term.args, term)]):
+        return one_of(None, [term, *hidden])
+    if not (takes := traits.takes) or not (sources := [*_with_instances(term.args)]):
         return term
 
     def or_an_instance(opaque: Unknown) -> Value:
@@ -54,6 +62,26 @@ def showing_instances(term: Unknown) -> Value:
         return or_an_instance(part) if isinstance(part, Unknown) and part.op == "get" else part
 
     return or_an_instance(term) if takes is Takes.MEMBER else term.twin(element, term.type)
+
+
+def _hidden_in(value: Value, reader: Unknown) -> Iterator[Value]:
+    """What a function that reads all of a value sees in it, and its term does not show."""
+    pending, seen = [value], set()
+    for part in pending:
+        if type(part) in SCALAR_TYPES or id(part) in seen:
+            continue
+        seen.add(id(part))
+        spend(1)
+        if not isinstance(part, Unknown):
+            pending += parts_of(part)
+        elif isinstance(part.element, Parts):
+            yield Unknown("retyped", (part.element.outline,))
+        elif part.op == "instances" and part.element:
+            yield Unknown("instance", (index(part, reader),))
+        elif part.op == "for":
+            pending += part.args[3:4]
+        elif part.op == MARKED or traits_of(part.op).takes is Takes.MEMBERS:
+            pending += part.args[part.op == "conditional" :]
 
 
 def _with_instances(values: Sequence[Value]) -> Iterator[Unknown]:

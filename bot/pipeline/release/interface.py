@@ -13,7 +13,7 @@ from bot.forecasts.release import Bump, Reason
 from bot.hcl.syntax import Binary, Call, Expression, Literal, TupleOf
 from bot.hcl.syntax.traversals import traversals
 from bot.hcl.values import EvaluationError
-from bot.hcl.values.defaults import Retyping
+from bot.hcl.values.retyping import Retyping
 from bot.hcl.values.types import ANY
 from bot.redaction import MASK
 from bot.terraform.config.declarations import Argument, Declaration, InputVariable

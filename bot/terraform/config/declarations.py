@@ -29,8 +29,8 @@ from bot.hcl.syntax.parse import parse_expression
 from bot.hcl.syntax.traversals import Key, traversal
 from bot.hcl.values import EvaluationError, Value, fingerprint
 from bot.hcl.values.conversion import convert
-from bot.hcl.values.defaults import Retyping
 from bot.hcl.values.marks import Mark, MarkKind, conceal, mark
+from bot.hcl.values.retyping import Retyping
 from bot.hcl.values.types import Type
 from bot.patterns import deferred
 from bot.terraform.addresses import MODULE, LocalProvider, Name

@@ -16,11 +16,11 @@ from bot.hcl.evaluation.type_constraints import parse_type
 from bot.hcl.syntax import HclSyntaxError
 from bot.hcl.values import EvaluationError, LazyObject, Unknown, Value
 from bot.hcl.values.conversion import convert
-from bot.hcl.values.defaults import Retyping, instead_of_null
 from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark, without_idle_marks
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.operators import one_of
 from bot.hcl.values.picks import picked
+from bot.hcl.values.retyping import Retyping, instead_of_null
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, ANY_OBJECT, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, SomeKey, Step, is_managed
 from bot.terraform.config.declarations import Declaration, InputVariable, Repeatable, Resource
@@ -267,7 +267,7 @@ class ModuleScope:
         other = self.node.counterpart.variables.get(name) if self.node.counterpart else None
         if other is None or other.block is declaration.block:
             return value
-        return Retyping(declaration.type, other.valid_type, self._keeps_its_caller).showing_defaults(value)
+        return Retyping(declaration.type, other.valid_type, self._keeps_its_caller).shown(value)
 
     @property
     def _keeps_its_caller(self) -> bool:
