@@ -10,7 +10,6 @@ from bot.hcl.syntax import traversals as references
 from bot.hcl.syntax.traversals import Dynamic, Traversal
 from bot.hcl.values import Unknown, Value
 from bot.hcl.values.equivalence import Equivalence
-from bot.hcl.values.retyping import Retyping, parts_behind
 from bot.hcl.values.terms import shape
 from bot.terraform.addresses import Address, Key, block_path, is_managed
 from bot.terraform.config.declarations import InputVariable, Repeatable
@@ -44,13 +43,6 @@ class Unchanged:
             if isinstance(was, InputVariable) and isinstance(now, InputVariable) and not vertex.node.parent
             if now.has_other_default(was)
         }
-        # The terms of two variables can be equal, though what is read from them is not.
-        self._is_retyped = any(
-            isinstance(was, InputVariable)
-            and isinstance(now, InputVariable)
-            and Retyping(was.valid_type, now.valid_type).differs
-            for vertex, was, now in edits.rewritten
-        )
         # The names of calls, each with whether it stands for the keys of its instances.
         self._presumed: set[tuple[str, bool]] = set()
         self._altered: set[tuple[str, bool]] = set()
@@ -141,7 +133,8 @@ class Unchanged:
             return not (
                 for_keys or (reader and reader.op in ("get", "splat")) or self._keeps(term.symbol.address, None)
             )
-        if self._is_retyped and term.element and (not reader or parts_behind(term)):
+        # The terms of two variables can be equal, though what is read from them is not.
+        if term.retyping:
             return True
         return term.op == "unread" or (term.op == "symbol" and term.symbol in self._other_defaults)
 

@@ -86,3 +86,14 @@ def test_a_call_with_unknown_keys_that_is_encoded_whole_shows_its_outputs(whole)
     base = {"main.tf": ROOT + 'variable "v" {}\n' + call("m", "./m", for_each="var.v") + queue} | module(1, 1)
     assert review(base, module(2, 1)).roots[0].maybe_replaced == ("aws_sqs_queue.q",)
     assert not review(base, module(1, 2)).roots[0].changes
+
+
+def test_a_module_fills_in_what_the_new_type_of_its_caller_lacks():
+    def files(default):
+        declared = 'variable "v" {\n  type = map(object({ a = optional(string, "%s") }))\n}\n'
+        return {"main.tf": ROOT + declared % default + call("m", "./m", v="var.v")}
+
+    inner = 'variable "v" {\n  type = map(' + optional('"d"') + ")\n}\n"
+    queues = (resource("aws_sqs_queue", name, for_each="var.v", name=f"each.value.{name}") for name in "ab")
+    report = review(files("x") | {"m/main.tf": inner + "".join(queues)}, files("y"))
+    assert report.roots[0].maybe_replaced == ("module.m.aws_sqs_queue.a[*]",)

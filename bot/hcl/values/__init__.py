@@ -128,10 +128,11 @@ class Unknown:
     """A term that stands for a value which the files do not determine. Equal terms stand for equal values.
 
     `element` says what indexing the value by a key gives, should it have that key. `type` is the type that it is
-    declared to have, if that is to be checked. Neither is part of its identity.
+    declared to have, if that is to be checked. `retyping` is set where a variable that it went through has another type
+    at the other commit. None of them is part of its identity.
     """
 
-    __slots__ = ("_digest", "_symbols", "args", "element", "narrowings", "op", "shape", "symbol", "type")
+    __slots__ = ("_digest", "_symbols", "args", "element", "narrowings", "op", "retyping", "shape", "symbol", "type")
 
     def __init__(self, op: str, args: tuple[Value, ...], element: Callable[[Value], Value] | None = None) -> None:
         self.op = op
@@ -139,6 +140,7 @@ class Unknown:
         self.element = element
         self.symbol: Hashable = None
         self.type: Any = None
+        self.retyping: Any = None
         # What `shape` has made of it, and by attribute what `narrowed` has.
         self.shape: Value = None
         self.narrowings: dict[Hashable, Value] | None = None
@@ -156,7 +158,7 @@ class Unknown:
     def twin(self, element: Callable[[Value], Value] | None, declared: Any) -> Unknown:
         """An equal term, of which something else is known."""
         twin = Unknown(self.op, self.args, element)
-        twin.symbol, twin.type, twin._symbols = self.symbol, declared, self._symbols
+        twin.symbol, twin.type, twin.retyping, twin._symbols = self.symbol, declared, self.retyping, self._symbols
         return twin
 
     @property

@@ -153,7 +153,8 @@ def _convert_unknown(term: Unknown, wanted: Type) -> Value:
         if isinstance(wanted, ListType | MapType):
             return convert(element(key), wanted.element)
         if isinstance(wanted, ObjectType) and isinstance(key, str) and key in wanted.attributes:
-            return _attribute({key: element(key)}, wanted, key)
+            part = or_failure(element, key) if key in wanted.defaults else element(key)
+            return _attribute({} if part is FAILURE else {key: part}, wanted, key)
         # An empty collection in the other branch of a conditional says nothing of the elements.
         return element(key) if wanted in (TupleType(()), ObjectType({})) else Unknown("get", (term, key))
 

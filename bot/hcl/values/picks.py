@@ -13,7 +13,6 @@ from bot.hcl.values import FAILURE, MARKED, SCALAR_TYPES, Unknown, Value, parts_
 from bot.hcl.values.budget import spend
 from bot.hcl.values.marks import mark, unmark
 from bot.hcl.values.operators import index, one_of
-from bot.hcl.values.retyping import Parts
 from bot.hcl.values.traits import Takes, traits_of
 
 # Its arguments are a part of the instance that stands for all, and the key.
@@ -74,8 +73,8 @@ def _hidden_in(value: Value, reader: Unknown) -> Iterator[Value]:
         spend(1)
         if not isinstance(part, Unknown):
             pending += parts_of(part)
-        elif isinstance(part.element, Parts):
-            yield Unknown("retyped", (part.element.outline,))
+        elif part.retyping:
+            yield Unknown("retyped", (part.retyping.outline,))
         elif part.op == "instances" and part.element:
             yield Unknown("instance", (index(part, reader),))
         elif part.op == "for":

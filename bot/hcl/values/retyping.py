@@ -70,7 +70,7 @@ class Retyping(Struct, eq=False, dict=True):
                 return terms.on_branches(value, self.shown)
             if isinstance(self.own, SetType) and isinstance(self.other, ListType):
                 return Unknown("toset", (value,))
-            return value.twin(Parts(self, value), value.type) if self._has_other_parts else value
+            return self._reading(value, value) if self._has_other_parts else value
         if isinstance(value, LazyObject):
             return LazyObject(value, Parts(self, value))
         if isinstance(value, dict) and value:
@@ -78,6 +78,17 @@ class Retyping(Struct, eq=False, dict=True):
         if isinstance(value, tuple) and value:
             return type(value)(map(Parts(self, value), range(len(value))))
         return value
+
+    def _reading(self, term: Unknown, whole: Unknown) -> Unknown:
+        twin = term.twin(Parts(self, whole), term.type)
+        twin.retyping = self
+        return twin
+
+    @cached_property
+    def outline(self) -> Value:
+        """What tells a value as a whole from the same one under the other type."""
+        types = (each.own for each in self._at_any_depth())
+        return tuple((_names(each), dict(getattr(each, "defaults", {})), type(each).__name__) for each in types)
 
     @property
     def _has_other_parts(self) -> bool:
@@ -118,12 +129,6 @@ class Parts(Struct, frozen=True, eq=False):
             return default
         return part if is_surely_read(part) or not isinstance(part, Unknown) else Unknown("try", (part, default))
 
-    @property
-    def outline(self) -> Value:
-        """What tells the value as a whole from the same one under the other type."""
-        types = (each.own for each in self.types._at_any_depth())
-        return tuple((_names(each), dict(getattr(each, "defaults", {})), type(each).__name__) for each in types)
-
 
 def parts_behind(value: Value) -> Parts | None:
     term = unmark(value)[0]
@@ -136,9 +141,9 @@ def is_surely_read(part: Value) -> bool:
 
 def _optional(part: Unknown, default: Value, declared: Type, inner: Retyping) -> Value:
     """It has the term that `try` gave it before there was a type."""
-    if default is None or (isinstance(declared, ObjectType) and default == declared.blank):
-        return Unknown("try", (part, default), Parts(inner, part) if inner.differs else None)
-    return inner.shown(Unknown("try", (part, default)))
+    term = Unknown("try", (part, default))
+    is_blank = default is None or (isinstance(declared, ObjectType) and default == declared.blank)
+    return inner._reading(term, part) if is_blank and inner.differs else inner.shown(term)
 
 
 def _names(declared: Type | None) -> tuple[str, ...] | None:

@@ -254,7 +254,7 @@ _BLANKS = ("", _key_of(None))
 
 def _some_element(collection: Value, key: Value) -> Value:
     if isinstance(collection, Unknown) and collection.element:
-        return collection.element(key)
+        return or_failure(collection.element, key)
     return Unknown("get", (collection, key))
 
 
