@@ -97,3 +97,61 @@ def test_a_module_fills_in_what_the_new_type_of_its_caller_lacks():
     queues = (resource("aws_sqs_queue", name, for_each="var.v", name=f"each.value.{name}") for name in "ab")
     report = review(files("x") | {"m/main.tf": inner + "".join(queues)}, files("y"))
     assert report.roots[0].maybe_replaced == ("module.m.aws_sqs_queue.a[*]",)
+
+
+def with_module(declared, given, **arguments):
+    """The actions where a module's variable is first declared with `x` in it, and then with `y`."""
+
+    def module(text):
+        variable = f'variable "v" {{\n  {declared.replace("DEFAULT", text)}\n}}\n'
+        return {"m/main.tf": variable + resource("aws_sqs_queue", "q", **arguments)}
+
+    report = review({"main.tf": ROOT + 'variable "u" {}\n' + call("m", "./m", v=given)} | module('"x"'), module('"y"'))
+    return [line.action for root in report.roots for line in root.changes]
+
+
+ITEM = "object({ a = optional(string, DEFAULT), b = string })"
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments"),
+    [
+        (ITEM, {"name": "merge(var.v, { c = 1 }).ATTRIBUTE"}),
+        (ITEM, {"name": 'coalesce(var.v, { a = "", b = "" }).ATTRIBUTE'}),
+        (ITEM, {"name": '(var.v.b == "" ? { a = "", b = "" } : var.v).ATTRIBUTE'}),
+        (f"list({ITEM})", {"name": 'join("", var.v[*].ATTRIBUTE)'}),
+        (f"list({ITEM})", {"name": "element(reverse(var.v), 1).ATTRIBUTE"}),
+        (f"list({ITEM})", {"name": 'join("", [for x in flatten([for y in var.v : [y]]) : x.ATTRIBUTE])'}),
+        (f"map({ITEM})", {"name": "values(var.v)[0].ATTRIBUTE"}),
+        (f"map({ITEM})", {"name": 'lookup(var.v, "k", { a = "", b = "" }).ATTRIBUTE'}),
+        (f"map({ITEM})", {"name": 'try(var.v.k, { a = "", b = "" }).ATTRIBUTE'}),
+        (f"map({ITEM})", {"for_each": 'merge(var.v, { k = { a = "", b = "" } })', "name": "each.value.ATTRIBUTE"}),
+    ],
+)
+def test_another_default_is_followed_through_functions_and_touches_no_other_attribute(kind, arguments):
+    def reading(name):
+        return {key: text.replace("ATTRIBUTE", name) for key, text in arguments.items()}
+
+    assert with_module(f"type = {kind}", "var.u", **reading("a")) == ["replace"]
+    assert with_module(f"type = {kind}", "var.u", **reading("b")) == []
+
+
+@pytest.mark.parametrize(
+    ("declared", "given", "name"),
+    [
+        ("default = DEFAULT\n  nullable = false", "VALUE", "var.v"),
+        (f"type = {ITEM}", '{ a = VALUE, b = "" }', "var.v.a"),
+        ("type = object({ c = optional(object({ a = string }), { a = DEFAULT }) })", "{ c = OBJECT }", "var.v.c.a"),
+    ],
+)
+def test_another_default_counts_where_a_caller_may_pass_on_null(declared, given, name):
+    def passing(value, whole):
+        return with_module(declared, given.replace("VALUE", value).replace("OBJECT", whole), name=name)
+
+    assert (passing("var.u", "var.u"), passing('"a-${var.u}"', "{ a = var.u }")) == (["replace"], [])
+
+
+def test_a_splat_takes_a_retyped_list_for_a_list():
+    old, new = ((f"list({kind})", 'length(var.v[*].a) == 1 ? "x" : "y"') for kind in (A, optional()))
+    assert actions(old, new) == []
+    assert actions((old[0], '"x"'), new) == ["replace"]

@@ -367,7 +367,7 @@ class _Evaluation:
         function = scope.functions.get(name)
         match name, arguments:
             case "lookup", [table, str(key), default] if parts := parts_behind(table):
-                return mark(parts.looked_up(key, default), unmark(table)[1])
+                return mark(_showing_instances(parts.looked_up(key, default), scope), unmark(table)[1])
             case "lookup", [Unknown() as table, str(key), *rest] if not terms.is_choice(table):
                 arguments = [narrowed(table, key), key, *rest]
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))

@@ -204,7 +204,8 @@ def splat(evaluator: Evaluator, node: syntax.Splat, scope: Scope, target: Value)
     if target is None:
         return ()
     # One instance of a resource is no list.
-    if isinstance(target, Unknown) and (isinstance(target.type, ListType) or not (target.symbol and target.element)):
+    is_instance = isinstance(target, Unknown) and target.symbol and target.element and not target.retyping
+    if isinstance(target, Unknown) and (isinstance(target.type, ListType) or not is_instance):
         if terms.is_choice(target):
             evaluator.may_fail(target)
             return terms.on_branches(target, partial(splat, evaluator, node, scope))

@@ -136,7 +136,8 @@ class _Interchangeable(Equivalence):
 def _knows_more(term: Unknown, reader: Unknown | None) -> bool:
     """Whether more can be had from it than it shows, as from a resource whose attribute is not yet picked."""
     is_taken = reader is not None and (reader.op in ("keys", "length") or (reader.op == "get" and bool(term.symbol)))
-    return term.op in ("cycle", "unread") or (term.element is not None and not is_taken and term.op != PICK)
+    has_parts = term.element is not None and not is_taken and term.op != PICK
+    return has_parts or term.op in ("cycle", "unread") or term.retyping is not None
 
 
 def _instance_of(scope: Scope) -> tuple[Value, ...]:
@@ -166,7 +167,7 @@ def _read(scope: Scope, path: _Path) -> Value:
             if step not in value:
                 break
             value = value[str(step)]
-        elif type(value) is Unknown and value.element and value.symbol:
+        elif type(value) is Unknown and value.element and value.symbol and not value.retyping:
             return value.element(step)
         else:
             break

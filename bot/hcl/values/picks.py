@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from bot.hcl.values import FAILURE, MARKED, SCALAR_TYPES, Unknown, Value, parts_of, terms
+from bot.hcl.values import FAILURE, MARKED, SCALAR_TYPES, LazyObject, Unknown, Value, parts_of, terms
 from bot.hcl.values.budget import spend
 from bot.hcl.values.marks import mark, unmark
 from bot.hcl.values.operators import index, one_of
+from bot.hcl.values.retyping import carrying, defaults_behind
 from bot.hcl.values.traits import Takes, traits_of
 
 # Its arguments are a part of the instance that stands for all, and the key.
@@ -50,8 +51,11 @@ def showing_instances(term: Unknown) -> Value:
     traits = traits_of(term.op)
     if traits.waits_for_parts and (hidden := [*_hidden_in(term.args, term)]):
         return one_of(None, [term, *hidden])
-    if not (takes := traits.takes) or not (sources := [*_with_instances(term.args)]):
+    if not (takes := traits.takes):
         return term
+    if not (sources := [*_with_instances(term.args)]):
+        members = _terms_among(term.args[term.op == "conditional" :], through_functions=False)
+        return carrying(term, {name: each for member in members for name, each in defaults_behind(member).items()})
 
     def or_an_instance(opaque: Unknown) -> Value:
         return one_of(None, [opaque, *(index(each, opaque) for each in sources)])
@@ -65,22 +69,29 @@ def showing_instances(term: Unknown) -> Value:
 
 def _hidden_in(value: Value, reader: Unknown) -> Iterator[Value]:
     """What a function that reads all of a value sees in it, and its term does not show."""
+    for term in _terms_among(value, through_functions=True):
+        if term.retyping:
+            yield Unknown("retyped", (term.retyping.outline,))
+        elif term.op == "instances" and term.element:
+            yield Unknown("instance", (index(term, reader),))
+
+
+def _terms_among(value: Value, through_functions: bool) -> Iterator[Unknown]:
+    """The value's members that are terms, at any depth, and what stands for the members of those."""
     pending, seen = [value], set()
     for part in pending:
-        if type(part) in SCALAR_TYPES or id(part) in seen:
+        if type(part) in SCALAR_TYPES or id(part) in seen or (type(part) is LazyObject and not through_functions):
             continue
         seen.add(id(part))
-        spend(1)
         if not isinstance(part, Unknown):
-            pending += parts_of(part)
-        elif part.retyping:
-            yield Unknown("retyped", (part.retyping.outline,))
-        elif part.op == "instances" and part.element:
-            yield Unknown("instance", (index(part, reader),))
-        elif part.op == "for":
+            pending += part.values() if isinstance(part, dict) else parts_of(part)
+            continue
+        yield part
+        if part.op == "for":
             pending += part.args[3:4]
-        elif part.op == MARKED or traits_of(part.op).takes is Takes.MEMBERS:
+        elif part.op == MARKED or (through_functions and traits_of(part.op).takes is Takes.MEMBERS):
             pending += part.args[part.op == "conditional" :]
+    spend(len(seen) >> 2)
 
 
 def _with_instances(values: Sequence[Value]) -> Iterator[Unknown]:

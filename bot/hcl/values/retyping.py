@@ -30,13 +30,18 @@ class Retyping(Struct, eq=False, dict=True):
 
     @property
     def has_other_defaults(self) -> bool:
-        """Whether they fill in one attribute differently."""
-        return any(
-            _has_other_default(each.own, each.other, name)
+        return bool(self.other_defaults)
+
+    @cached_property
+    def other_defaults(self) -> dict[str, Value]:
+        """The attributes, at any depth, that they fill in differently."""
+        return {
+            name: default
             for each in self._at_any_depth()
             if isinstance(each.own, ObjectType) and isinstance(each.other, ObjectType)
-            for name in each.own.attributes
-        )
+            for name, default in each.own.defaults.items()
+            if _has_other_default(each.own, each.other, name)
+        }
 
     @cached_property
     def differs(self) -> bool:
@@ -112,10 +117,8 @@ class Parts(Struct, frozen=True, eq=False):
         if isinstance(own, ObjectType) and isinstance(other, ObjectType):
             if key not in other.attributes:
                 return own.defaults.get(key, part) if self.types.fits_both else part
-            # An attribute that the caller writes out is taken to be set.
-            is_open = isinstance(self.whole, Unknown) and _has_other_default(own, other, key)
-            if is_open and isinstance(is_unset := equals(part, None), Unknown):
-                return terms.conditional(is_unset, own.defaults[key], part)
+            if _has_other_default(own, other, key):
+                return unless_null(inner.shown(part), own.defaults[key])
         elif isinstance(self.whole, Unknown) and isinstance(part, Unknown):
             # Where a read that is not caught succeeds, the attribute is set, and so it is alike under both types.
             declared = own if isinstance(own, ObjectType) or is_caught else other
@@ -157,10 +160,47 @@ def _member(declared: Type | None, key: str | None) -> Type | None:
 
 
 def _has_other_default(own: ObjectType, other: ObjectType, name: str) -> bool:
+    return name in own.defaults and name in other.defaults and _differ(own.defaults[name], other.defaults[name])
+
+
+def _differ(one: Value, other: Value) -> bool:
     # The default of an object takes in each attribute that its type gains.
-    if name not in own.defaults or name not in other.defaults or isinstance(own.attributes[name], ObjectType):
-        return False
-    return fingerprint(own.defaults[name]) != fingerprint(other.defaults[name])
+    if type(one) is dict and type(other) is dict:
+        return any(_differ(one[name], other[name]) for name in one.keys() & other.keys())
+    return fingerprint(one) != fingerprint(other)
+
+
+def unless_null(value: Value, default: Value) -> Value:
+    """For a default that differs, since a caller may pass on a null that the files do not show."""
+    inner, marks = unmark(value)
+    is_null = isinstance(inner, Unknown) and equals(inner, None)
+    return mark(terms.conditional(is_null, default, inner), marks) if isinstance(is_null, Unknown) else value
+
+
+class _Carried(Struct, frozen=True, eq=False):
+    """The `element` of what a function makes of such a value. The attribute is known by its name alone."""
+
+    defaults: dict[str, Value]
+    whole: Unknown
+
+    def __call__(self, key: Value) -> Value:
+        part = index(self.whole, key)
+        if isinstance(key, str) and key in self.defaults:
+            part = unless_null(part, self.defaults[key])
+        return carrying(part, self.defaults)
+
+
+def carrying(value: Value, defaults: dict[str, Value]) -> Value:
+    if not defaults or not isinstance(value, Unknown) or value.op == MARKED or value.symbol or value is FAILURE:
+        return value
+    return value.twin(_Carried(defaults, value), value.type)
+
+
+def defaults_behind(term: Unknown) -> dict[str, Value]:
+    """Those that differ, and that what is read from the term may take."""
+    if isinstance(term.element, _Carried):
+        return term.element.defaults
+    return term.retyping.other_defaults if term.retyping else {}
 
 
 def instead_of_null(value: Value, default: Value) -> Value:

@@ -20,7 +20,7 @@ from bot.hcl.values.marks import NO_MARKS, Mark, MarkKind, mark, unmark, without
 from bot.hcl.values.numbers import to_integer
 from bot.hcl.values.operators import one_of
 from bot.hcl.values.picks import picked
-from bot.hcl.values.retyping import Retyping, instead_of_null
+from bot.hcl.values.retyping import Retyping, instead_of_null, unless_null
 from bot.hcl.values.types import ANY_LIST, ANY_MAP, ANY_OBJECT, typed
 from bot.terraform.addresses import MODULE, Address, Key, Name, SomeKey, Step, is_managed
 from bot.terraform.config.declarations import Declaration, InputVariable, Repeatable, Resource
@@ -267,6 +267,9 @@ class ModuleScope:
         other = self.node.counterpart.variables.get(name) if self.node.counterpart else None
         if other is None or other.block is declaration.block:
             return value
+        is_filled = self.parent and not declaration.is_nullable and not other.is_nullable and other.valid_default
+        if is_filled and declaration.default and declaration.has_other_default(other):
+            value = unless_null(value, declaration.default[0])
         return Retyping(declaration.type, other.valid_type, self._keeps_its_caller).shown(value)
 
     @property
