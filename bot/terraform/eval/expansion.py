@@ -69,7 +69,7 @@ def _members(repetition: str, value: Value) -> _Members:
     if repetition == "enabled":
         if isinstance(value, Unknown):
             return {None: Member(guard_of(value))}
-        return SINGLE if value in (True, "true") else {}
+        return SINGLE if value in (True, "true", "1") else {}
     return _by_branch(_count if repetition == "count" else _for_each, value)
 
 

@@ -21,7 +21,7 @@ from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.provider_tables import sensitive_attributes
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.symbols import DataSource, Managed
-from bot.terraform.eval.uses import Settings
+from bot.terraform.eval.uses import Settings, setting_of
 from bot.terraform.references import IMPORT, OUTPUT, PROVIDER, VARIABLE
 from bot.versions import Version
 
@@ -52,6 +52,13 @@ _KEYS = _Refusal(
     "Invalid for_each argument",
     "The `for_each` of {0} is computed from {1}, which is sensitive, and Terraform prints instance keys.",
     "Loop over keys that are not sensitive, such as `nonsensitive(toset(keys(…)))`, and look values up.",
+)
+_SWITCH = _Refusal(
+    SENSITIVE,
+    FaultKind.SENSITIVE_KEYS,
+    "Invalid enabled argument",
+    "The `enabled` of {0} is computed from {1}, which is sensitive, and the plan would show it.",
+    "Wrap it in `nonsensitive(…)`, if whether the object exists is no secret.",
 )
 _IMPORTED = _Refusal(
     SENSITIVE,
@@ -100,10 +107,12 @@ def mark_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Faul
     elif vertex.name.kind == IMPORT:
         yield from refuse(block.arguments.get("id"), _own_marks, _IMPORTED, replace(_KEPT, title=_IMPORTED.title))
     if isinstance(block, Repeatable) or vertex.name.kind in (IMPORT, PROVIDER):
-        for keyword, refusals in (("for_each", [_KEYS]), ("count", [])):
-            if only is None or keyword in only:
+        written = block.repetitions if isinstance(block, Repeatable) else block.arguments
+        for keyword, refusals in (("for_each", [_KEYS]), ("count", []), ("enabled", [_SWITCH])):
+            is_repetition = keyword != "enabled" or isinstance(block, Repeatable)
+            if is_repetition and (only is None or setting_of(keyword) in only):
                 kept = replace(_KEPT, title=f"Invalid {keyword} argument")
-                yield from refuse(block.arguments.get(keyword), _own_marks, *refusals, kept)
+                yield from refuse(written.get(keyword), _own_marks, *refusals, kept)
 
 
 def _refused(
