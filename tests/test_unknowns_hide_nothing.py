@@ -179,14 +179,30 @@ def change(seed):
     return configuration(old), configuration(new), [values(rng) for _ in range(4)]
 
 
+def retyping(seed):
+    """The expressions stay, and an attribute that some values leave out gets another default."""
+    rng = random.Random(seed)
+    base, _, trials = change(seed)
+
+    def typed(default):
+        declared = f'variable "o" {{\n  type = map(object({{ x = string, y = optional(string, "{default}") }}))\n}}'
+        return base | {"main.tf": base["main.tf"].replace('variable "o" {}', declared)}
+
+    def without_some(text):
+        return re.sub(r', "y": "."', lambda found: rng.choice(["", found[0]]), text)
+
+    return typed("a"), typed("g"), [{path: without_some(text) for path, text in each.items()} for each in trials]
+
+
 def lost(report, sure_only):
     lines = (line for root in report.roots for line in root.changes if line.action in ("delete", "replace"))
     return {re.sub(r"\[.*?\]", "", line.address) for line in lines if line.sure or not sure_only}
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
-def test_a_loss_for_some_values_is_a_maybe_for_unknown_ones(seed):
-    base, head, trials = change(seed)
+@pytest.mark.parametrize("make", [change, retyping])
+def test_a_loss_for_some_values_is_a_maybe_for_unknown_ones(make, seed):
+    base, head, trials = make(seed)
     unknown = review(base, head)
     told = lost(unknown, sure_only=False)
     # The plan does not follow an undecided object to those that read it.

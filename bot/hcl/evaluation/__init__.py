@@ -38,7 +38,7 @@ from bot.hcl.values.conversion import (
 )
 from bot.hcl.values.marks import NO_MARKS, Marks, conceal, idle, mark, reveal, unmark
 from bot.hcl.values.narrowing import narrowed, narrowings_of
-from bot.hcl.values.picks import showing_instances
+from bot.hcl.values.picks import showing_defaults, showing_instances
 from bot.hcl.values.retyping import Parts, is_surely_read, parts_behind
 from bot.hcl.values.types import STRING, MapType, ObjectType, Simple, describe_type, refuse_types, typed
 
@@ -170,7 +170,9 @@ class _Evaluation:
             # A plan waits for the key, but no key will be found.
             if self.risks is not None and scope.phase is Phase.APPLY and isinstance(target, dict) and not target:
                 raise EvaluationError("the key does not identify an element")
-            return self._index(target, key)
+            member = self._index(target, key)
+            is_open = type(key) is Unknown and type(target) is not Unknown and scope.phase is Phase.APPLY
+            return showing_defaults(member, target) if is_open else member
         except EvaluationError as error:
             title = "Attempt to index null value" if target is None else "Invalid index"
             raise EvaluationError(error, title, target, key) from None

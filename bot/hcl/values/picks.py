@@ -53,9 +53,9 @@ def showing_instances(term: Unknown) -> Value:
         return one_of(None, [term, *hidden])
     if not (takes := traits.takes):
         return term
+    defaults = _defaults_within(term.args[term.op == "conditional" :])
     if not (sources := [*_with_instances(term.args)]):
-        members = _terms_among(term.args[term.op == "conditional" :], through_functions=False)
-        return carrying(term, {name: each for member in members for name, each in defaults_behind(member).items()})
+        return carrying(term, defaults)
 
     def or_an_instance(opaque: Unknown) -> Value:
         return one_of(None, [opaque, *(index(each, opaque) for each in sources)])
@@ -64,7 +64,17 @@ def showing_instances(term: Unknown) -> Value:
         part = term.element(key) if term.element else Unknown("get", (term, key))
         return or_an_instance(part) if isinstance(part, Unknown) and part.op == "get" else part
 
-    return or_an_instance(term) if takes is Takes.MEMBER else term.twin(element, term.type)
+    return carrying(or_an_instance(term) if takes is Takes.MEMBER else term.twin(element, term.type), defaults)
+
+
+def showing_defaults(member: Value, collection: Value) -> Value:
+    """A member that an unknown key picks from a known collection."""
+    return carrying(member, _defaults_within(collection)) if type(member) is Unknown and member.op == "get" else member
+
+
+def _defaults_within(value: Value) -> dict[str, Value]:
+    members = _terms_among(value, through_functions=False)
+    return {name: each for member in members for name, each in defaults_behind(member).items()}
 
 
 def _hidden_in(value: Value, reader: Unknown) -> Iterator[Value]:
