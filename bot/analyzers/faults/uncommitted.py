@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from bot.analyzers.drafts.drafting import code
 from bot.sources.trees.tree import Tree, text_of
 from bot.stacks.file_names import is_sample_file
+from bot.stacks.scripts import script_that_makes
 from bot.terraform.config.files import ancestors, join
 
 _TEMPLATES = tuple(f".tf.{suffix}" for suffix in ("j2", "jinja", "jinja2", "erb", "tpl", "tmpl", "tftpl", "template"))
@@ -30,6 +32,12 @@ def sets(tree: Tree, path: str, variable: str) -> bool:
     """By its text, as a sample need not parse."""
     text = text_of(tree, path).decode("utf-8-sig", errors="replace")
     return bool(re.search(rf'(?m)^[ \t]*"?{re.escape(variable)}"?[ \t]*[=:]', text))
+
+
+def unless_made(tree: Tree, path: str) -> str:
+    """The proviso for a missing file or directory that a script seems to put in place."""
+    script = script_that_makes(tree, path)
+    return f"That holds unless the pipeline puts it there, as {code(script)} suggests." if script else ""
 
 
 def is_ignored(tree: Tree, path: str) -> bool:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bot.analyzers.drafts.blame import blame, in_base, in_head, whole_file
-from bot.analyzers.drafts.drafting import ROOTS, code, failure
+from bot.analyzers.drafts.drafting import ROOTS, as_guess, code, failure
 from bot.analyzers.faults.findings import sentence
+from bot.analyzers.faults.uncommitted import unless_made
 from bot.caching import cached_on_owner
 from bot.diff.change import Change
 from bot.findings import Finding, Place, Rule
@@ -29,7 +30,7 @@ def deleted_files(change: Change) -> dict[str, Site]:
 def needed_files(change: Change, rule: Rule) -> Iterator[Finding]:
     for path, site in deleted_files(change).items():
         # A unit that a stack no longer generates has no file in the change.
-        yield failure(
+        finding = failure(
             change,
             rule,
             f"needs {path}",
@@ -38,6 +39,7 @@ def needed_files(change: Change, rule: Rule) -> Iterator[Finding]:
             evidence=f"This deletes {code(path)}, which {code(site.path)} still needs.",
             cure="Keep the file, or change what refers to it.",
         )
+        yield as_guess(finding, proviso) if (proviso := unless_made(change.trees.new, path)) else finding
 
 
 @cached_on_owner

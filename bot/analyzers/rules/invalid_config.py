@@ -14,7 +14,7 @@ from bot.analyzers.drafts.drafting import as_guess, code, fails, failure, named
 from bot.analyzers.faults.language import language_gaps
 from bot.analyzers.faults.mixins import unless_a_piece
 from bot.analyzers.faults.problems import Topic, is_newly_missing, new_problems, problem_finding
-from bot.analyzers.faults.uncommitted import is_ignored
+from bot.analyzers.faults.uncommitted import is_ignored, unless_made
 from bot.analyzers.faults.wrappers import needed_files, wrapper_mistakes
 from bot.diff.change import Change
 from bot.findings import Finding, Rule, Severity, Unchecked
@@ -108,9 +108,9 @@ def _missing_modules(change: Change) -> Iterator[Finding]:
             addresses=(show(node.path),) if node.path else (),
         )
         is_new_here = not is_fetched and not change.trees.old.entries(missing)
-        is_supplied = is_new_here and is_ignored(change.trees.new, node.origin)
-        if is_supplied:
-            yield as_guess(replace(finding, folds_with=missing), _SUPPLIED)
+        tree = change.trees.new
+        if is_new_here and (proviso := _SUPPLIED if is_ignored(tree, node.origin) else unless_made(tree, node.origin)):
+            yield as_guess(replace(finding, folds_with=missing), proviso)
         else:
             yield unless_a_piece(change, node.parent or node, finding)
 

@@ -17,7 +17,7 @@ from bot.sources.trees.base import selector
 from bot.sources.trees.tree import Tree, text_of
 from bot.stacks.file_names import is_sample_file
 from bot.stacks.scripts.names import MAKE_SUFFIXES, YAML_SUFFIXES
-from bot.terraform.config.files import Site
+from bot.terraform.config.files import Site, ancestors
 from bot.terraform.config.layout import is_tool_data
 
 # Imported when a script is met, for a quick start in repositories that have none.
@@ -41,6 +41,11 @@ _OPTION = deferred(
 _COMMAND = deferred(
     rb"(?m)^[^#\n]{0,200}?\b(?:terraform|tofu|terragrunt)(?: +-\S+| +run-all)* +(init\b[^\n#]{0,200}|plan\b|apply\b)"
 )
+# The end of the last word, as far as no variable or `..` is part of it.
+_DESTINATION = deferred(
+    rb"(?m)^[^#\n]{0,200}?(?:\b(?:cp|mv|ln|rsync|clone) | >)[^#;&|\n]{0,400}?(?<=[ />\"'])"
+    rb"((?:\w[\w.-]*/){0,9}\w[\w.-]*)/?[\"']?[ \t]*\r?$"
+)
 
 
 class Scripts:
@@ -61,6 +66,16 @@ def upgrading_script(tree: Tree) -> str | None:
         inits = [re.search(r"-upgrade(?!=false)", each) for each in commands if each.startswith("init")]
         if inits and all(inits) and len(inits) < len(commands) and not is_sample_file(path):
             return path
+    return None
+
+
+def script_that_makes(tree: Tree, path: str) -> str | None:
+    """One that copies, moves, writes or clones something to a path with that ending, or to a directory above it."""
+    endings = {f"/{place}" for place in (path, *ancestors(path))}
+    for script, destinations in sorted(tree.search(_DESTINATION, _SCRIPTS).items()):
+        made = (place for each in destinations for place in endings if place.endswith(f"/{each}"))
+        if not is_sample_file(script) and any(not tree.entry(place[1:]) for place in made):
+            return script
     return None
 
 

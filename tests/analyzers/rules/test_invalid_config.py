@@ -133,3 +133,27 @@ def test_what_git_ignores_may_come_from_the_pipeline(ignored, severities):
     root = BACKEND + call("m", "../vendor/m") + resource("terraform_data", "a", input="local.account")
     found = sorted(placed(review({".gitignore": ignored}, {"app/main.tf": root})))
     assert [each[:2] for each in found] == [*zip(("broken-reference", "invalid-config"), severities, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("line", "severity"),
+    [
+        ("mv root.aws.hcl root.hcl", "warning"),
+        ('cp "root.$CLOUD.hcl" "${TOP}/root.hcl"\r', "warning"),
+        ("envsubst < root.tpl > ./root.hcl", "warning"),
+        ("# mv root.aws.hcl root.hcl", "error"),
+        ("cp root.hcl backup/", "error"),
+        ("cp a.hcl other-root.hcl", "error"),
+    ],
+)
+def test_a_script_may_put_a_deleted_file_back(line, severity):
+    unit = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n'
+    base = {"root.hcl": "inputs = {}\n", "app/terragrunt.hcl": unit, "app/main.tf": ROOT, "ci/run.sh": f"{line}\n"}
+    assert [each[:2] for each in placed(review(base, {"root.hcl": None}))] == [("invalid-config", severity)]
+
+
+@pytest.mark.parametrize(("target", "severity"), [("app/vendor", "warning"), ("app", "error"), ("vendors", "error")])
+def test_a_script_may_clone_a_module(target, severity):
+    base = {"app/main.tf": BACKEND, "Makefile": f"fetch:\n\tgit clone --depth=1 $(URL) {target}\n"}
+    report = review(base, {"app/call.tf": call("m", "./vendor/modules/m")})
+    assert [each[:2] for each in placed(report)] == [("invalid-config", severity)]
