@@ -15,6 +15,10 @@ from bot.terraform.eval.root import Root
 # By provider type: its setting, a resource's own argument, and the attribute that holds both.
 _NAMES = {"aws": ("default_tags", "tags", "tags_all"), "google": ("default_labels", "labels", "terraform_labels")}
 
+ALL_TAGS = frozenset(whole for *_, whole in _NAMES.values())
+# This data source repeats them.
+READER = "data.aws_default_tags"
+
 
 def names_for(binding: Binding) -> tuple[str, str, str] | None:
     return _NAMES.get(binding.config.provider.type.removesuffix("-beta"))
@@ -34,7 +38,7 @@ def all_tags(defaults: Value, own: Value) -> Value:
 
 
 def with_edited_provider(base: Root, head: Root, reach: AffectedDeclarations) -> Iterator[Vertex]:
-    """The resources whose provider block has default tags at either commit, and may have other settings now."""
+    """The resources, and readers of tags, whose provider block has default tags at either commit, and may differ."""
     edited = set()
     for root in (base, head):
         for node, module in root.loaded:
@@ -43,7 +47,7 @@ def with_edited_provider(base: Root, head: Root, reach: AffectedDeclarations) ->
                     edited.add(binding.config)
     for node, module in head.loaded if edited else ():
         old = base.nodes.get(node.path)
-        for block in module.managed:
+        for block in (*module.managed, *(each for each in module.resources.values() if each.name.kind == READER)):
             # The block that it used may be gone, and its name now lead to one that is not edited.
             before = [base.binding(old, block.provider)] if old and old.module else []
             if any(binding.config in edited for binding in (head.binding(node, block.provider), *before)):

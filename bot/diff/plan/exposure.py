@@ -9,6 +9,7 @@ from bot import shortcuts
 from bot.diff.outcome import Outcome
 from bot.diff.plan.attributes import repeated_by
 from bot.diff.plan.comparing import tables_describing
+from bot.diff.plan.defaults import ALL_TAGS, READER
 from bot.diff.reach import AffectedDeclarations
 from bot.terraform.addresses import MODULE
 from bot.terraform.eval.graph import END, Edge, Vertex
@@ -62,7 +63,7 @@ class Exposure:
             return True
         if attribute:
             name = str(repeated_by(kind, (attribute,))[0])
-            is_set = any(name in each.block.settings for each in (outcome.old, outcome.new))
+            is_set = name in ALL_TAGS or any(name in each.block.settings for each in (outcome.old, outcome.new))
             fields = tables_describing(self._head, outcome.new).fields(kind, (attribute,))
             if not is_set and not any(field.recomputed or field.nested is not None for field in fields):
                 return False
@@ -93,6 +94,8 @@ class Exposure:
             self._carriers[key] = False
             if vertex.name.kind in (END, MODULE):
                 self._carriers[key] = self._lead_to_a_change(vertex.sources())
+            elif vertex.name.kind == READER:
+                self._carriers[key] = True
             else:
                 only = {setting} if setting else self._facts.downstream.get(vertex)
                 self._carriers[key] = self._reads_a_change(vertex, only) or self._facts.is_held_up(vertex)

@@ -14,14 +14,17 @@ from bot.diff.forecast import Forecast
 from bot.diff.outcome import Pending
 from bot.diff.plan.attributes import Resolver, SomeInstance, configured
 from bot.diff.plan.cases import with_known_blocks
+from bot.diff.plan.defaults import ALL_TAGS, READER, all_tags, default_tags, names_for
 from bot.diff.plan.policies import rendered
 from bot.hcl.evaluation.substitution import Substitution
-from bot.hcl.values import Unknown, Value, fingerprint, terms
+from bot.hcl.values import FAILURE, Unknown, Value, fingerprint, terms
+from bot.hcl.values.operators import index
 from bot.hcl.values.picks import unpicked
 from bot.hcl.values.traits import TRAITS
 from bot.patterns import deferred
 from bot.providers.answers import Answer, ArgumentPath
 from bot.providers.catalogue import target_settings, targets
+from bot.providers.comparison import converted
 from bot.terraform.addresses import Address, ProviderConfig, SomeKey, block_path
 from bot.terraform.config.declarations import Resource
 from bot.terraform.config.inputs import Input
@@ -147,6 +150,9 @@ class _View(Resolver):
             return rendered(with_known_blocks(arguments)) or super().lookup(source, path)
         if (setting := _ECHOED_SETTINGS.get((source.op, *path))) and not source.args[0]:
             return self._setting(source.symbol, setting) or super().lookup(source, path)
+        binding = self._binding_of(source) if source.op == READER and path[:1] == ("tags",) else None
+        if binding and (tags := default_tags(self.root, binding)):
+            return _within(self(tags), path[1:])
         if (usual := _USUAL_PARTITION.get((source.op, *path))) and not source.args[0]:
             region = self._setting(source.symbol, "region")
             return usual if region and _COMMERCIAL_REGION.fullmatch(region) else super().lookup(source, path)
@@ -154,10 +160,21 @@ class _View(Resolver):
 
     def provider(self, source: Unknown) -> Value:
         """Where it points, whatever a module calls it. A configuration that both commits have counts as one."""
+        binding = self._binding_of(source)
+        return self.renames.target(self.root, binding) if binding else super().provider(source)
+
+    def attribute(self, instance: Instance, path: ArgumentPath) -> Value:
+        binding = self.root.binding_of(instance) if path and path[0] in ALL_TAGS else None
+        if binding and (names := names_for(binding)) and path[0] == names[2] and not configured(instance, path[:1]):
+            tags = all_tags(default_tags(self.root, binding), instance.argument(names[1]))
+            return _within(self(tags), path[1:])
+        return super().attribute(instance, path)
+
+    def _binding_of(self, source: Unknown) -> Binding | None:
         path = block_path(source.symbol.address) if isinstance(source.symbol, DataSource) else ()
         if not path or not isinstance(block := self.root.block_at(path), Resource):
-            return super().provider(source)
-        return self.renames.target(self.root, self.root.binding(self.root.nodes[path[:-1]], block.provider))
+            return None
+        return self.root.binding(self.root.nodes[path[:-1]], block.provider)
 
     def _is_declared(self, value: Value) -> bool:
         """Whether it is an attribute that the provider surely has, so that reading it cannot fail."""
@@ -179,6 +196,17 @@ class _View(Resolver):
                 value = root.settings(root.binding(root.nodes[path[:-1]], block.provider)).get(name)
                 found.add(value if isinstance(value, str) else None)
         return found.pop() if len(found) == 1 else None
+
+
+def _within(tags: Value, path: ArgumentPath) -> Value:
+    """The environment may add tags, so one that the files lack is unknown."""
+    tags = converted(tags, "map/string")
+    found = terms.or_failure(index, tags, path[0]) if path else tags
+    return (
+        Unknown("get", (Unknown.of(Input("the default tags of the environment")), path[0]))
+        if found is FAILURE
+        else found
+    )
 
 
 class Prior(_View):
