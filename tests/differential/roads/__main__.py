@@ -26,10 +26,18 @@ def main() -> int:
     if reason := tool.why_unavailable(arguments.tool):
         parser.error(reason)
     tally: Counter[str] = Counter()
+    left_out = 0
     with tempfile.TemporaryDirectory() as cache:
         for seed in range(arguments.seed, arguments.seed + arguments.count):
             case = build(seed, arguments.tool)
-            word, verdict = judged(case, Path(cache))
+            try:
+                word, verdict = judged(case, Path(cache))
+            except tool.BrokenCase:
+                # The roads are built for Terraform, and OpenTofu cannot apply a few of them.
+                if arguments.tool == "terraform":
+                    raise
+                left_out += 1
+                continue
             tally[word] += 1
             if word not in AGREEING:
                 arguments.out.mkdir(parents=True, exist_ok=True)
@@ -37,6 +45,7 @@ def main() -> int:
                 print(f"{case.name}: {word}: {verdict}. {case.why}", flush=True)
     for word, count in tally.most_common():
         print(f"{count:6} {word}")
+    print(f"{left_out:6} left out, as the base does not apply")
     return int(not tally.keys() <= AGREEING)
 
 
