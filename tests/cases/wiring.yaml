@@ -1084,3 +1084,112 @@ tofu-provider-instance-goes-and-its-resource-changes-over:
         for_each = toset(["a"])
       }
       resource "null_resource" "db" { provider = null.by["a"] }
+
+tofu-provider-key-loses-its-local:
+  why: The key of a provider's instance is a reference like any other.
+  tool: tofu
+  expect: [broken-reference]
+  base:
+    main.tofu: |
+      provider "tls" {
+        alias    = "by"
+        for_each = toset(["a"])
+      }
+      resource "tls_private_key" "own" {
+        provider  = tls.by[local.own]
+        algorithm = "ED25519"
+      }
+      module "app" {
+        source    = "./app"
+        providers = { tls = tls.by[local.passed] }
+      }
+    keys.tofu: |
+      locals {
+        own    = "a"
+        passed = "a"
+      }
+    app/main.tf: |
+      terraform {
+        required_providers {
+          tls = { source = "hashicorp/tls" }
+        }
+      }
+      resource "tls_private_key" "inner" { algorithm = "ED25519" }
+  head:
+    keys.tofu: |
+      locals {
+        passed = "a"
+      }
+
+tofu-passed-provider-key-loses-its-local:
+  why: So is one in a call's providers.
+  tool: tofu
+  expect: [broken-reference]
+  base:
+    main.tofu: |
+      provider "tls" {
+        alias    = "by"
+        for_each = toset(["a"])
+      }
+      resource "tls_private_key" "own" {
+        provider  = tls.by[local.own]
+        algorithm = "ED25519"
+      }
+      module "app" {
+        source    = "./app"
+        providers = { tls = tls.by[local.passed] }
+      }
+    keys.tofu: |
+      locals {
+        own    = "a"
+        passed = "a"
+      }
+    app/main.tf: |
+      terraform {
+        required_providers {
+          tls = { source = "hashicorp/tls" }
+        }
+      }
+      resource "tls_private_key" "inner" { algorithm = "ED25519" }
+  head:
+    keys.tofu: |
+      locals {
+        own = "a"
+      }
+
+tofu-provider-key-changes-in-a-local:
+  why: Only the local is edited.
+  tool: tofu
+  expect: [provider-wiring]
+  base:
+    main.tofu: |
+      provider "tls" {
+        alias    = "by"
+        for_each = toset(["a"])
+      }
+      resource "tls_private_key" "own" {
+        provider  = tls.by[local.own]
+        algorithm = "ED25519"
+      }
+      module "app" {
+        source    = "./app"
+        providers = { tls = tls.by[local.passed] }
+      }
+    keys.tofu: |
+      locals {
+        own    = "a"
+        passed = "a"
+      }
+    app/main.tf: |
+      terraform {
+        required_providers {
+          tls = { source = "hashicorp/tls" }
+        }
+      }
+      resource "tls_private_key" "inner" { algorithm = "ED25519" }
+  head:
+    keys.tofu: |
+      locals {
+        own    = "a"
+        passed = "b"
+      }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -11,7 +12,7 @@ from bot.analyzers.drafts.drafting import ROOTS, changes, code, draft, listing, 
 from bot.diff.change import Change
 from bot.diff.partial_strings import differ_in_text
 from bot.findings import Finding, GapKind, Rule, Severity, Unchecked
-from bot.hcl.values import Value, fingerprint, is_known, symbols
+from bot.hcl.values import FAILURE, Unknown, Value, fingerprint, is_known, symbols
 from bot.patterns import deferred
 from bot.providers.catalogue import OWN_TARGETS, target_settings, targets
 from bot.terraform.addresses import ProviderConfig
@@ -19,6 +20,7 @@ from bot.terraform.config.declarations import Argument, ProviderBlock
 from bot.terraform.config.files import Site
 from bot.terraform.eval.bindings import Binding, block_for
 from bot.terraform.eval.instances import Instance
+from bot.terraform.eval.provider_instances import instance_key, is_repeated, settings_at
 from bot.terraform.eval.provider_tables import witnesses_for
 from bot.terraform.eval.root import Root
 from bot.terraform.eval.symbols import Managed
@@ -27,6 +29,8 @@ RULE = Rule(
     "provider-retargeted", Severity.WARNING, "Existing resources are pointed at another region, account or cluster"
 )
 
+# Those of the provider's instance at both commits, where it has `for_each`.
+_Keys: TypeAlias = tuple[Value, Value]
 _ACCOUNT = deferred(r"arn:[\w-]+:iam::\d+:")
 
 
@@ -69,14 +73,14 @@ def _only_read_through(change: Change, told: Collection[ProviderConfig]) -> Iter
 
 
 def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[tuple[Instance, Instance]]]]:
-    groups: dict[tuple[Binding, Binding], list[tuple[Instance, Instance]]] = {}
-    for old, new in change.survivors:
+    groups: dict[tuple[Binding, Binding, _Keys], list[tuple[Instance, Instance]]] = {}
+    for old, new, keys in _with_provider_keys(change):
         before, after = change.base.binding_of(old), change.head.binding_of(new)
-        may_differ = before.config != after.config or not change.reach.keeps_settings(after)
+        may_differ = before.config != after.config or keys[0] != keys[1] or not change.reach.keeps_settings(after)
         if after.block and may_differ and target_settings(after.config.provider.type):
-            groups.setdefault((before, after), []).append((old, new))
-    for (before, after), pairs in groups.items():
-        for shift in sorted(_shifts(change, before, after), key=lambda shift: not shift.sure):
+            groups.setdefault((before, after, keys), []).append((old, new))
+    for (before, after, keys), pairs in groups.items():
+        for shift in sorted(_shifts(change, before, after, keys), key=lambda shift: not shift.sure):
             if hit := [(old, new) for old, new in pairs if not _sets_it_itself(new, shift.setting)]:
                 yield before, after, shift, hit
                 break
@@ -85,14 +89,31 @@ def _retargeted(change: Change) -> Iterator[tuple[Binding, Binding, Shift, list[
     if head.gap and base.module and head.module:
         for local in sorted(base.module.providers.keys() & head.module.providers.keys()):
             before, after = change.base.binding(base, local), change.head.binding(head, local)
-            if (before, after) not in groups:
+            if not any(group[:2] == (before, after) for group in groups):
                 shifts = sorted(_shifts(change, before, after), key=lambda shift: not shift.sure)
                 yield from ((before, after, shift, []) for shift in shifts[:1])
 
 
-def _shifts(change: Change, before: Binding, after: Binding) -> Iterator[Shift]:
+def _with_provider_keys(change: Change) -> Iterator[tuple[Instance, Instance, _Keys]]:
+    """One instance stands for its block, unless each may have another instance of the provider."""
+    base, head, keyed = change.base, change.head, set()
+    for old, new in change.survivors:
+        if is_repeated(base.binding_of(old)) or is_repeated(head.binding_of(new)):
+            keyed.add((new.scope.node, new.block))
+        else:
+            yield old, new, (None, None)
+    for new, outcome in change.forecast.survivors.items() if keyed else ():
+        if (new.scope.node, new.block) in keyed:
+            old = outcome.old
+            keys = instance_key(old, base.binding_of(old)), instance_key(new, head.binding_of(new))
+            if all(isinstance(key, str | Unknown | None) and key is not FAILURE for key in keys):
+                yield old, new, keys
+
+
+def _shifts(change: Change, before: Binding, after: Binding, keys: _Keys = (None, None)) -> Iterator[Shift]:
     kind = after.config.provider.type
-    old, new = targets(kind, change.base.settings(before)), targets(kind, change.head.settings(after))
+    old = targets(kind, settings_at(change.base, before, keys[0]))
+    new = targets(kind, settings_at(change.head, after, keys[1]))
     # Leaving one configuration for another that stands beside it is a choice of target, whatever the values.
     old_node = change.head.nodes.get(before.config.module)
     switched = before.config != after.config and bool(

@@ -32,6 +32,7 @@ from bot.hcl.values.conversion import convert
 from bot.hcl.values.marks import Mark, MarkKind, conceal, mark
 from bot.hcl.values.retyping import Retyping
 from bot.hcl.values.types import Type
+from bot.limits import LimitExceeded
 from bot.patterns import deferred
 from bot.terraform.addresses import MODULE, LocalProvider, Name
 from bot.terraform.config.files import File, Site
@@ -89,6 +90,11 @@ class Argument(Struct, frozen=True, dict=True):
     @property
     def site(self) -> Site:
         return self.file.site_of(self.attribute)
+
+    def with_only(self, part: Expression) -> Argument:
+        """A part of its expression, in the same place."""
+        whole = self.attribute
+        return Argument(self.file, Attribute(whole.name, whole.line, whole.end_line, lambda: part))
 
     def site_at(self, line: int) -> Site:
         """One of its lines, if it has several and that is one of them."""
@@ -363,6 +369,19 @@ def provider_reference(expression: Expression) -> ProviderReference | None:
         case Literal(str(text)) if not alias:
             return ProviderReference(LocalProvider(*text.split(".", 1)), key)
     return None
+
+
+def provider_keys_in(argument: Argument) -> Argument | None:
+    """What OpenTofu evaluates of `provider` or `providers`: the keys that pick instances of a provider."""
+    try:
+        written = argument.attribute.static_expression
+    except (HclSyntaxError, LimitExceeded):
+        return None
+    references = map(
+        provider_reference, [each.value for each in written.items] if isinstance(written, ObjectOf) else [written]
+    )
+    keys = tuple(each.key for each in references if each and each.key and not isinstance(each.key, Literal))
+    return argument.with_only(TupleOf(keys)) if keys else None
 
 
 def syntax_problem(file: File, error: HclSyntaxError) -> Problem:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from bot.caching import cached_on_owner
-from bot.hcl.syntax import Attribute, Call, Conditional, Expression, GetAttr, Variable
+from bot.hcl.syntax import Call, Conditional, Expression, GetAttr, Variable
 from bot.terraform.config.declarations import Argument, InputVariable, ModuleCall, Resource
 from bot.terraform.config.files import Site
 from bot.terraform.config.module_tree import ModuleNode
@@ -73,9 +73,7 @@ def numbers_of(root: Root, node: ModuleNode, count: Argument) -> Iterator[Site]:
 def _sources_within(
     root: Root, node: ModuleNode, argument: Argument, part: Expression
 ) -> Iterator[tuple[ModuleNode, Argument | Site]]:
-    whole = argument.attribute
-    alone = Argument(argument.file, Attribute(whole.name, whole.line, whole.end_line, lambda: part))
-    return (source for use in NestedArgument(alone).uses for source in _sources(root, node, use))
+    return (source for use in NestedArgument(argument.with_only(part)).uses for source in _sources(root, node, use))
 
 
 def _sources(root: Root, node: ModuleNode, use: Use) -> Iterator[tuple[ModuleNode, Argument | Site]]:

@@ -60,3 +60,30 @@ def test_a_module_that_gains_a_block_with_an_unknown_region_may_keep_its_place()
     report = review({"main.tf": root, "m/main.tf": module}, {"m/main.tf": module + provider("aws", "region = var.r")})
     assert [finding.rule for finding in report.findings] == ["nested-provider"]
     assert [gap.path for gap in report.unchecked] == ["m/main.tf"]
+
+
+def regions(main="eu-west-1", spare="us-east-1", used='"main"', **arguments):
+    table = f'{{ main = "{main}", spare = "{spare}", twin = "eu-west-1" }}'
+    repeated = provider("aws", f'alias = "by"\n  for_each = {table}\n  region = each.value')
+    user = resource(
+        "aws_sqs_queue", "q", provider="aws.by[local.used]" if not arguments else "aws.by[each.key]", **arguments
+    )
+    return {"main.tofu": f"locals {{\n  used = {used}\n}}\n" + repeated + user}
+
+
+BOTH = {"for_each": 'toset(["main", "spare"])'}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "addresses"),
+    [
+        (regions(), regions(main="eu-north-1"), ["aws_sqs_queue.q"]),
+        (regions(), regions(used='"spare"'), ["aws_sqs_queue.q"]),
+        (regions(), regions(used='"twin"'), []),
+        (regions(), regions(spare="eu-north-1"), []),
+        (regions(**BOTH), regions(main="eu-north-1", **BOTH), ['aws_sqs_queue.q["main"]']),
+    ],
+)
+def test_each_instance_of_a_provider_has_its_own_target(before, after, addresses):
+    report = review(before, after)
+    assert [at for each in report.findings if each.rule == "provider-retargeted" for at in each.addresses] == addresses
