@@ -9,6 +9,8 @@ from bot.terraform.addresses import MODULE, Name
 
 # The kinds of name that are no resource's and no call's.
 VARIABLE, LOCAL, OUTPUT, PROVIDER, CHECK, IMPORT = "var", "local", "output", "provider", "check", "import"
+# The kind of a backend and of the encryption of a state, in which OpenTofu takes references.
+SETTINGS = "terraform"
 # These stand for no declaration.
 BUILT_IN_NAMES = frozenset({"count", "each", "path", "self", "terraform", "tofu"})
 # This may stand before the type of a managed resource, and changes nothing.

@@ -371,17 +371,20 @@ def provider_reference(expression: Expression) -> ProviderReference | None:
     return None
 
 
-def provider_keys_in(argument: Argument) -> Argument | None:
-    """What OpenTofu evaluates of `provider` or `providers`: the keys that pick instances of a provider."""
+def keys_in(argument: Argument) -> Argument | None:
+    """What is evaluated of an address, or of a map of them: the keys that pick instances."""
     try:
         written = argument.attribute.static_expression
     except (HclSyntaxError, LimitExceeded):
         return None
-    references = map(
-        provider_reference, [each.value for each in written.items] if isinstance(written, ObjectOf) else [written]
-    )
-    keys = tuple(each.key for each in references if each and each.key and not isinstance(each.key, Literal))
-    return argument.with_only(TupleOf(keys)) if keys else None
+    addresses: list[Expression] = [each.value for each in written.items] if isinstance(written, ObjectOf) else [written]
+    keys: list[Expression] = []
+    for address in addresses:
+        if isinstance(address, GetAttr | Index):
+            addresses.append(address.target)
+        if isinstance(address, Index) and not isinstance(address.key, Literal):
+            keys.append(address.key)
+    return argument.with_only(TupleOf(tuple(keys))) if keys else None
 
 
 def syntax_problem(file: File, error: HclSyntaxError) -> Problem:

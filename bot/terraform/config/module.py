@@ -25,7 +25,7 @@ from bot.terraform.config.declarations import (
 from bot.terraform.config.files import TOFU_SUFFIXES, File
 from bot.terraform.config.refactoring import Import, Moved, Removed
 from bot.terraform.config.requirements import Requirement, VersionConstraint
-from bot.terraform.references import CHECK, IMPORT, LOCAL, OUTPUT, PROVIDER, VARIABLE
+from bot.terraform.references import CHECK, IMPORT, LOCAL, OUTPUT, PROVIDER, SETTINGS, VARIABLE
 
 
 class Unread(NamedTuple):
@@ -86,6 +86,10 @@ class Module(Struct, eq=False, dict=True, weakref=True):
         found |= {call.name: call for call in self.calls.values()}
         found |= {Name(OUTPUT, name): block for name, block in self.outputs.items()}
         found |= {Name(IMPORT, str(position)): each.declaration for position, each in enumerate(self.imports)}
+        found |= {name: Declaration(each.file, each.block) for name, each in self.actions.items()}
+        for each in filter(None, (self.backend, *self.tofu_settings)):
+            if any(argument.literal is None for argument in each.all_arguments()):
+                found[Name(SETTINGS, each.block.type)] = each
         return found | {Name(CHECK, name): block for name, block in self.checks.items()}
 
     @cached_property

@@ -13,7 +13,7 @@ from bot.hcl.syntax import Expression, HclSyntaxError, Literal, ObjectOf, TupleO
 from bot.hcl.syntax.traversals import Traversal, children, traversal, traversals
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import MODULE, Name, is_managed
-from bot.terraform.config.declarations import Argument, Declaration, block_type, provider_keys_in, unquoted
+from bot.terraform.config.declarations import Argument, Declaration, block_type, keys_in, unquoted
 from bot.terraform.config.files import File, Site
 from bot.terraform.config.module import Module
 from bot.terraform.config.words import lines_with, spans_any
@@ -150,7 +150,7 @@ def _placed(
     for name, argument in block.arguments.items():
         if name in wanted and name not in skipped:
             yield NestedArgument(argument, within, iterators if name == "for_each" else inner)
-        elif name in skipped and name in ("provider", "providers") and (keys := provider_keys_in(argument)):
+        elif name in skipped and name in ("provider", "providers", "to") and (keys := keys_in(argument)):
             yield NestedArgument(keys, within)
     for blocks in block.blocks.values():
         for nested in blocks:

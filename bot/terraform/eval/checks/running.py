@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bot import shortcuts
 from bot.caching import cached_on_owner
 from bot.providers.checking import Cause
-from bot.terraform.addresses import Name
+from bot.terraform.addresses import MODULE, Name
 from bot.terraform.config.module_tree import ModuleNode
 from bot.terraform.eval.checks.archives import archive_faults
 from bot.terraform.eval.checks.branches import branch_faults
@@ -28,7 +28,7 @@ from bot.terraform.eval.checks.triggers import trigger_faults
 from bot.terraform.eval.checks.values import assertion_faults, value_faults
 from bot.terraform.eval.graph import Vertex
 from bot.terraform.eval.uses import Settings
-from bot.terraform.references import CHECK, IMPORT, PROVIDER, VARIABLE
+from bot.terraform.references import CHECK, IMPORT, LOCAL, PROVIDER, SETTINGS, VARIABLE
 
 _FURTHER_CHECKS = mark_faults, branch_faults, type_faults, trigger_faults, provisioner_faults, archive_faults
 
@@ -76,6 +76,9 @@ def _faults(phases: Phases, vertex: Vertex, only: Settings = None) -> list[Fault
     if kind == PROVIDER and not is_used(phases, vertex):
         return []
     written = list(reference_faults(phases, vertex, only))
+    if kind == SETTINGS or kind.startswith("action."):
+        # These have names of their own, and what else they refuse is told elsewhere.
+        return [fault for fault in written if fault.target and fault.target.kind in (VARIABLE, LOCAL, MODULE)]
     if kind in (CHECK, IMPORT):
         others = (
             (assertion_faults if kind == CHECK else import_faults)(phases, vertex),
