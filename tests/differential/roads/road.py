@@ -248,4 +248,6 @@ def condition(block: str, subject: str) -> str:
 def build(seed: int, tool: str = "terraform") -> Case:
     base, head = Road(seed, False), Road(seed, True)
     changed: dict[str, str | None] = {path: text for path, text in head.files.items() if text != base.files[path]}
-    return Case(f"road-{seed}", f"{base.change}: {', '.join(base.steps)}", base.files, changed, [], tool=tool)
+    # With no sign of it, foreshock would take the tool for Terraform.
+    files = base.files | ({"sign.tofu": "locals {}\n"} if tool == "tofu" else {})
+    return Case(f"road-{seed}", f"{base.change}: {', '.join(base.steps)}", files, changed, [], tool=tool)

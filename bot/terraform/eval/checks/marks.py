@@ -111,8 +111,9 @@ def mark_faults(phases: Phases, vertex: Vertex, only: Settings) -> Iterator[Faul
         for keyword, refusals in (("for_each", [_KEYS]), ("count", []), ("enabled", [_SWITCH])):
             is_repetition = keyword != "enabled" or isinstance(block, Repeatable)
             if is_repetition and (only is None or setting_of(keyword) in only):
-                kept = replace(_KEPT, title=f"Invalid {keyword} argument")
-                yield from refuse(written.get(keyword), _own_marks, *refusals, kept)
+                is_taken = keyword == "count" and root.tofu
+                kept = [] if is_taken else [replace(_KEPT, title=f"Invalid {keyword} argument")]
+                yield from refuse(written.get(keyword), _own_marks, *refusals, *kept)
 
 
 def _refused(
