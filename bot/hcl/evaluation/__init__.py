@@ -28,6 +28,7 @@ from bot.hcl.values import (
     to_text,
 )
 from bot.hcl.values.budget import Budget, active_budget
+from bot.hcl.values.contents import showing_contents, showing_defaults
 from bot.hcl.values.conversion import (
     are_of_other_families,
     convert,
@@ -38,7 +39,6 @@ from bot.hcl.values.conversion import (
 )
 from bot.hcl.values.marks import NO_MARKS, Marks, conceal, idle, mark, reveal, unmark
 from bot.hcl.values.narrowing import narrowed, narrowings_of
-from bot.hcl.values.picks import showing_defaults, showing_instances
 from bot.hcl.values.retyping import Parts, is_surely_read, parts_behind
 from bot.hcl.values.types import STRING, MapType, ObjectType, Simple, describe_type, refuse_types, typed
 
@@ -297,7 +297,7 @@ class _Evaluation:
             if_true, if_false = conceal(if_true), conceal(if_false)
             if if_true is not FAILURE and if_false is not FAILURE:
                 if_true, if_false = _matched(if_true, if_false), _matched(if_false, if_true)
-            return self._outcome(_showing_instances(terms.conditional(condition, if_true, if_false), scope), condition)
+            return self._outcome(_showing_contents(terms.conditional(condition, if_true, if_false), scope), condition)
         chosen, rest = (node.if_true, node.if_false) if condition else (node.if_false, node.if_true)
         taken = self.bare(node, self.value(chosen, scope))
         self._pass_over(node, rest, scope)
@@ -338,7 +338,7 @@ class _Evaluation:
         if name in ("try", "can") and not node.expand_last:
             if name == "can":
                 return self._can(node.arguments, scope)
-            return _showing_instances(self._try(node.arguments, scope), scope)
+            return _showing_contents(self._try(node.arguments, scope), scope)
         if name == "convert" and len(node.arguments) == 2:
             return self._convert(node.arguments[0], node.arguments[1], scope)
         arguments = [self.value(argument, scope) for argument in node.arguments]
@@ -369,7 +369,7 @@ class _Evaluation:
         function = scope.functions.get(name)
         match name, arguments:
             case "lookup", [table, str(key), default] if parts := parts_behind(table):
-                return mark(_showing_instances(parts.looked_up(key, default), scope), unmark(table)[1])
+                return mark(_showing_contents(parts.looked_up(key, default), scope), unmark(table)[1])
             case "lookup", [Unknown() as table, str(key), *rest] if not terms.is_choice(table):
                 arguments = [narrowed(table, key), key, *rest]
         result = _as_text(function(*arguments), scope) if function else Unknown(name, tuple(arguments))
@@ -377,7 +377,7 @@ class _Evaluation:
             result = mark(Unknown("wholly", tuple(arguments)), unmark(result)[1])
         if type(result) is Unknown and result.op == name and scope.phase is Phase.APPLY:
             result = rewritten(result, may_be_caught=self.risks is not None)
-        result = _showing_instances(result, scope)
+        result = _showing_contents(result, scope)
         if self.risks is None:
             return result
         if isinstance(inner := unmark(result)[0], Unknown):
@@ -444,9 +444,9 @@ def _as_tried(result: Value, scope: Scope) -> Value:
     return Unknown("wholly", (result,)) if _waits(result, scope) else result
 
 
-def _showing_instances(result: Value, scope: Scope) -> Value:
+def _showing_contents(result: Value, scope: Scope) -> Value:
     """Only what the commits are compared by needs this."""
-    return showing_instances(result) if type(result) is Unknown and scope.phase is Phase.APPLY else result
+    return showing_contents(result) if type(result) is Unknown and scope.phase is Phase.APPLY else result
 
 
 def _as_text(result: Value, scope: Scope) -> Value:

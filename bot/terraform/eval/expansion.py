@@ -12,8 +12,8 @@ from msgspec import Struct
 from bot.hcl.evaluation.substitution import Assumption
 from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_text
 from bot.hcl.values.budget import spend
+from bot.hcl.values.contents import showing_contents
 from bot.hcl.values.operators import index
-from bot.hcl.values.picks import showing_instances
 from bot.hcl.values.terms import conditional, or_failure, source_of_keys
 from bot.hcl.values.types import SetType
 from bot.limits import LimitExceeded
@@ -166,7 +166,7 @@ def _merged(parts: Sequence[Value]) -> _Members:
         first = max((place for place in holders if key in tables[place] and not tables[place][key].guard), default=0)
         if len(holders := [place for place in holders if place >= first]) == 1:
             return tables[holders[0]][key].value()
-        whole = showing_instances(Unknown("merge", tuple(parts[place] for place in holders)))
+        whole = showing_contents(Unknown("merge", tuple(parts[place] for place in holders)))
         return or_failure(index, whole, key_value(key))
 
     merged = _united(entry for table in tables for entry in table.items())
