@@ -17,7 +17,7 @@ _NAMES = {"aws": ("default_tags", "tags", "tags_all"), "google": ("default_label
 
 ALL_TAGS = frozenset(whole for *_, whole in _NAMES.values())
 # This data source repeats them.
-READER = "data.aws_default_tags"
+DEFAULT_TAGS_SOURCE = "data.aws_default_tags"
 
 
 def names_for(binding: Binding) -> tuple[str, str, str] | None:
@@ -47,7 +47,8 @@ def with_edited_provider(base: Root, head: Root, reach: AffectedDeclarations) ->
                     edited.add(binding.config)
     for node, module in head.loaded if edited else ():
         old = base.nodes.get(node.path)
-        for block in (*module.managed, *(each for each in module.resources.values() if each.name.kind == READER)):
+        readers = (each for each in module.resources.values() if each.name.kind == DEFAULT_TAGS_SOURCE)
+        for block in (*module.managed, *readers):
             # The block that it used may be gone, and its name now lead to one that is not edited.
             before = [base.binding(old, block.provider)] if old and old.module else []
             if any(binding.config in edited for binding in (head.binding(node, block.provider), *before)):

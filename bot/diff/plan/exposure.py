@@ -9,7 +9,7 @@ from bot import shortcuts
 from bot.diff.outcome import Outcome
 from bot.diff.plan.attributes import repeated_by
 from bot.diff.plan.comparing import tables_describing
-from bot.diff.plan.defaults import ALL_TAGS, READER
+from bot.diff.plan.defaults import ALL_TAGS, DEFAULT_TAGS_SOURCE
 from bot.diff.reach import AffectedDeclarations
 from bot.terraform.addresses import MODULE
 from bot.terraform.eval.graph import END, Edge, Vertex
@@ -94,7 +94,7 @@ class Exposure:
             self._carriers[key] = False
             if vertex.name.kind in (END, MODULE):
                 self._carriers[key] = self._lead_to_a_change(vertex.sources())
-            elif vertex.name.kind == READER:
+            elif vertex.name.kind == DEFAULT_TAGS_SOURCE:
                 self._carriers[key] = True
             else:
                 only = {setting} if setting else self._facts.downstream.get(vertex)

@@ -14,7 +14,7 @@ from bot.diff.forecast import Forecast
 from bot.diff.outcome import Pending
 from bot.diff.plan.attributes import Resolver, SomeInstance, configured
 from bot.diff.plan.cases import with_known_blocks
-from bot.diff.plan.defaults import ALL_TAGS, READER, all_tags, default_tags, names_for
+from bot.diff.plan.defaults import ALL_TAGS, DEFAULT_TAGS_SOURCE, all_tags, default_tags, names_for
 from bot.diff.plan.policies import rendered
 from bot.hcl.evaluation.substitution import Substitution
 from bot.hcl.values import FAILURE, Unknown, Value, fingerprint, terms
@@ -150,7 +150,11 @@ class _View(Resolver):
             return rendered(with_known_blocks(arguments)) or super().lookup(source, path)
         if (setting := _ECHOED_SETTINGS.get((source.op, *path))) and not source.args[0]:
             return self._setting(source.symbol, setting) or super().lookup(source, path)
-        binding = self._binding_of(source) if source.op == READER and path[:1] == ("tags",) else None
+        binding = (
+            _binding_of(self.root, source.symbol)
+            if source.op == DEFAULT_TAGS_SOURCE and path[:1] == ("tags",)
+            else None
+        )
         if binding and (tags := default_tags(self.root, binding)):
             return _within(self(tags), path[1:])
         if (usual := _USUAL_PARTITION.get((source.op, *path))) and not source.args[0]:
@@ -160,7 +164,7 @@ class _View(Resolver):
 
     def provider(self, source: Unknown) -> Value:
         """Where it points, whatever a module calls it. A configuration that both commits have counts as one."""
-        binding = self._binding_of(source)
+        binding = _binding_of(self.root, source.symbol)
         return self.renames.target(self.root, binding) if binding else super().provider(source)
 
     def attribute(self, instance: Instance, path: ArgumentPath) -> Value:
@@ -169,12 +173,6 @@ class _View(Resolver):
             tags = all_tags(default_tags(self.root, binding), instance.argument(names[1]))
             return _within(self(tags), path[1:])
         return super().attribute(instance, path)
-
-    def _binding_of(self, source: Unknown) -> Binding | None:
-        path = block_path(source.symbol.address) if isinstance(source.symbol, DataSource) else ()
-        if not path or not isinstance(block := self.root.block_at(path), Resource):
-            return None
-        return self.root.binding(self.root.nodes[path[:-1]], block.provider)
 
     def _is_declared(self, value: Value) -> bool:
         """Whether it is an attribute that the provider surely has, so that reading it cannot fail."""
@@ -189,13 +187,20 @@ class _View(Resolver):
 
     def _setting(self, symbol: Hashable, name: str) -> str | None:
         """That of the data source's provider. An object in another region is not replaced but left behind."""
-        path = block_path(symbol.address) if isinstance(symbol, DataSource) else ()
         found = set()
         for root in (self.renames.base, self.renames.head):
-            if path and isinstance(block := root.block_at(path), Resource):
-                value = root.settings(root.binding(root.nodes[path[:-1]], block.provider)).get(name)
+            if binding := _binding_of(root, symbol):
+                value = root.settings(binding).get(name)
                 found.add(value if isinstance(value, str) else None)
         return found.pop() if len(found) == 1 else None
+
+
+def _binding_of(root: Root, symbol: Hashable) -> Binding | None:
+    """The provider configuration of a data source, if the root has that data source."""
+    path = block_path(symbol.address) if isinstance(symbol, DataSource) else ()
+    if not path or not isinstance(block := root.block_at(path), Resource):
+        return None
+    return root.binding(root.nodes[path[:-1]], block.provider)
 
 
 def _within(tags: Value, path: ArgumentPath) -> Value:

@@ -76,12 +76,13 @@ class Retyping(Struct, eq=False, dict=True):
             if isinstance(self.own, SetType) and isinstance(self.other, ListType):
                 return Unknown("toset", (value,))
             return self._reading(value, value) if self._has_other_parts else value
+        part = Parts(self, value)
         if isinstance(value, LazyObject):
-            return LazyObject(value, Parts(self, value))
+            return LazyObject(value, part)
         if isinstance(value, dict) and value:
-            return type(value)({key: Parts(self, value)(key) for key in value})
+            return type(value)({key: part(key) for key in value})
         if isinstance(value, tuple) and value:
-            return type(value)(map(Parts(self, value), range(len(value))))
+            return type(value)(map(part, range(len(value))))
         return value
 
     def _reading(self, term: Unknown, whole: Unknown) -> Unknown:

@@ -264,6 +264,13 @@ def _shape_of_term(value: Unknown, sequences: bool) -> Value:
     return value
 
 
+def some_element(collection: Value, key: Value) -> Value:
+    """What a key picks from a collection that cannot be computed."""
+    if isinstance(collection, Unknown) and collection.element:
+        return or_failure(collection.element, key)
+    return Unknown("get", (collection, key))
+
+
 def source_of_keys(collection: Value) -> Value:
     """Its shape, or for a loop that keeps each key, that of what it loops over, which need not be a map."""
     match outline := shape(collection):

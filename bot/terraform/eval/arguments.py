@@ -11,7 +11,7 @@ from bot.hcl.syntax import HclSyntaxError, Literal
 from bot.hcl.values import EvaluationError, SetValue, Unknown, Value
 from bot.hcl.values.marks import conceal, mark, unmark
 from bot.hcl.values.narrowing import without_attributes
-from bot.hcl.values.terms import or_failure
+from bot.hcl.values.terms import some_element
 from bot.providers.edits import REPEATED
 from bot.terraform.config.declarations import Argument, Declaration
 from bot.terraform.eval.uses import iterator_of
@@ -76,4 +76,4 @@ def items_of(collection: Value) -> Iterator[tuple[Value, Value]]:
         yield from enumerate(collection)
     elif isinstance(collection, Unknown):
         key = Unknown("key", (without_attributes(collection),))
-        yield key, or_failure(collection.element, key) if collection.element else Unknown("get", (collection, key))
+        yield key, some_element(collection, key)

@@ -14,7 +14,7 @@ from bot.hcl.values import FAILURE, SetValue, Unknown, Value, fingerprint, to_te
 from bot.hcl.values.budget import spend
 from bot.hcl.values.contents import showing_contents
 from bot.hcl.values.operators import index
-from bot.hcl.values.terms import conditional, or_failure, source_of_keys
+from bot.hcl.values.terms import conditional, or_failure, some_element, source_of_keys
 from bot.hcl.values.types import SetType
 from bot.limits import LimitExceeded
 from bot.terraform.addresses import Key, SomeKey, repetition_of
@@ -135,7 +135,7 @@ def _for_each(value: Value) -> _Members:
             if len(found) == len(rows):
                 return found
     key = _some_key("for_each", value)
-    return {key: Member(CERTAIN, partial(_some_element, value, key_value(key)))}
+    return {key: Member(CERTAIN, partial(some_element, value, key_value(key)))}
 
 
 def _is_made_map(value: Value) -> bool:
@@ -144,7 +144,7 @@ def _is_made_map(value: Value) -> bool:
 
 def _keyed_like(source: Value, table: Unknown) -> _Members:
     members = _by_branch(_for_each, source).items()
-    return {key: Member(each.guard, partial(_some_element, table, key_value(key))) for key, each in members}
+    return {key: Member(each.guard, partial(some_element, table, key_value(key))) for key, each in members}
 
 
 def _filtered(members: _Members, current: Unknown, name: Value, kept: Unknown) -> _Members:
@@ -252,12 +252,6 @@ def _deciding_keys(repetition: str, term: Value) -> Value:
 
 
 _BLANKS = ("", _key_of(None))
-
-
-def _some_element(collection: Value, key: Value) -> Value:
-    if isinstance(collection, Unknown) and collection.element:
-        return or_failure(collection.element, key)
-    return Unknown("get", (collection, key))
 
 
 def _either(condition: Value, if_true: _Members, if_false: _Members) -> _Members:
